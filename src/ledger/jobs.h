@@ -1,0 +1,26 @@
+/* jobs.h: reads jobs with their holdings. Check the ledger afterwards: see ledger.h. */
+#pragma once
+
+#include "ledger/ledger.h"
+#include "model/job.h"
+
+typedef enum {
+    JOB_HOLDINGS = 1 << 0,
+    JOB_STEPS = 1 << 1,
+    JOB_CAPTURES = 1 << 2,
+    JOB_RESTATED = 1 << 3, /* today's figures even in a closed period */
+} JobParts;
+
+/* `job` lasts for the call only. `counted` is the part of its span to count, and is never empty. */
+typedef void (*JobVisitor)(const Job *job, Window counted, void *context);
+
+/* Visits the jobs that held GPUs, shards or MPS in the covered part of `window`, in an order that depends only on the
+ * facts. A closed period gives its jobs as they were closed. A job that crosses the edge of a closed period, or a gap
+ * in coverage, is visited once for each part. */
+void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, JobParts parts, JobVisitor visit,
+                       void *context);
+
+/* The Job of every row whose job, array or heterogeneous id is `id`, whole and by start. The caller owns the array. */
+GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id);
+/* The job's SuspensionRow elements, by start. The caller owns the array. */
+GArray *ledger_suspensions(Ledger *ledger, const Job *job);

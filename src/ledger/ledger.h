@@ -1,0 +1,34 @@
+/* ledger.h: the SQLite file that holds facts, holdings and findings. Failures are ERROR_LEDGER.
+ *
+ * The first failure sticks to the ledger and turns every later call into a no-op that returns nothing. So functions
+ * take no GError, and a caller asks ledger_check() before it shows or relies on what it has read. */
+#pragma once
+
+#include "model/facts.h"
+
+typedef struct Ledger Ledger;
+
+typedef enum {
+    LEDGER_READ,    /* an existing ledger, as one snapshot; works during a run */
+    LEDGER_RUN,     /* creates it if need be; ERROR_BUSY if another run holds it */
+    LEDGER_AMEND,   /* as LEDGER_RUN, for a ledger that exists */
+    LEDGER_CAPTURE, /* creates it if need be; ERROR_BUSY if anyone is writing, yet never makes a run fail */
+} LedgerAccess;
+
+/* The caller owns the result. All but LEDGER_READ start a transaction. */
+Ledger *ledger_open(const char *path, LedgerAccess access, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Rolls back unfinished work. Accepts NULL. */
+void ledger_close(Ledger *ledger);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_close)
+
+/* False, with the first failure, if anything has failed. */
+bool ledger_check(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Makes the work so far durable, and starts the next transaction. */
+bool ledger_commit(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+
+/* The time zone that days were counted in, interned; NULL before the first run. */
+const char *ledger_timezone(Ledger *ledger);
+/* Cluster, by name. The caller owns the array. */
+GArray *ledger_clusters(Ledger *ledger);
+/* The Window elements, in order, for which the cluster's figures are complete. The caller owns the array. */
+GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster);

@@ -1,0 +1,66 @@
+/* balance.h: one day's reconciliation, hour by hour. For every hour, TRES and column,
+ *     stored usage rows - ledger = sum of causes + unexplained */
+#pragma once
+
+#include "model/inventory.h"
+#include "model/job.h"
+
+typedef enum {
+    COLUMN_ALLOCATED,
+    COLUMN_DOWN,
+    COLUMN_PLANNED_DOWN,
+    COLUMN_IDLE,
+    COLUMN_REPORTED,
+    COLUMN_COUNT
+} UsageColumn;
+
+/* All that bears on one local day of one cluster. Borrows everything. */
+typedef struct {
+    const Cluster *cluster;
+    const Calendar *calendar;
+    const Inventory *inventory;
+    Window day; /* whole, even where the horizon falls inside it */
+    /* Placed jobs, by start, that began before the day's end and ended in or after it, or whose end was recorded in
+     * or after it. Jobs without GPUs are among them only if slurmdbd is older than 20.11. */
+    Job *const *jobs;
+    size_t job_count;
+    const GArray *events;        /* EventRow that touch the day, cluster rows first, then by node and start */
+    const GArray *reservations;  /* ReservationRow that touch the day, by start */
+    const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
+    Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
+    bool follows_purged_jobs;    /* the day before ended with DayBalance.ends_with_purged_jobs */
+    const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
+    const GArray *associations;  /* AssociationRow, by id */
+} DayFacts;
+
+typedef struct {
+    int64_t hour;
+    const Tres *tres;
+    int64_t ledger[COLUMN_COUNT];
+    int64_t stored[COLUMN_COUNT];
+    int64_t allocated_min, allocated_max; /* of ledger[COLUMN_ALLOCATED], which for a type can be an estimate */
+} HourBalance;
+
+typedef struct {
+    int64_t hour;
+    const Tres *tres;
+    UsageColumn column;
+    const char *cause;   /* interned id, such as held-job */
+    const char *subject; /* "job 17", "reservation course", "node a02"; "" for the rest when there are many */
+    int64_t amount;
+} HourCause;
+
+typedef struct {
+    GArray *hours;  /* HourBalance */
+    GArray *causes; /* HourCause; (hour, tres, column, cause, subject) is unique */
+    GStringChunk *text;
+    bool differs_from_replay; /* some stored hour does, so a later change of a job's mod_time can alter the causes */
+    bool ends_with_purged_jobs;
+} DayBalance;
+
+DayBalance *day_balance_new(void);
+void day_balance_free(DayBalance *balance);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayBalance, day_balance_free)
+
+/* allocated, down, planned_down, idle or reported */
+const char *usage_column_name(UsageColumn column);

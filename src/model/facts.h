@@ -1,0 +1,131 @@
+/* facts.h: slurmdbd's rows, with the differences between its schemas evened out. Times are Unix seconds, 0 for "not
+ * yet". Text is valid UTF-8. A name marked "interned" comes from g_intern_string() and is compared by pointer. */
+#pragma once
+
+#include "model/calendar.h"
+#include "model/tres.h"
+
+/* A Slurm release series as year * 100 + month: 1905, 2205, 2605. */
+typedef int32_t Release;
+
+enum {
+    JOB_STATE_REQUEUED = 1024,
+    JOB_STATE_RESIZING = 8192,
+    JOB_STATE_REVOKED = 524288,
+    JOB_FLAG_START_RECEIVED = 16, /* set only by 22.05 and later, so it dates a row in an upgraded database */
+};
+
+#define SLURM_NO_VALUE UINT32_C(4294967294)
+
+/* How the submit line asked for GPUs. Only a hint, since #SBATCH lines are not recorded. */
+typedef enum { REQUEST_UNKNOWN, REQUEST_PER_NODE, REQUEST_PER_JOB, REQUEST_PER_TASK } RequestShape;
+
+typedef struct {
+    uint64_t key; /* job_db_inx */
+    int64_t submit, eligible, start, end;
+    int64_t modified;
+    int64_t memory_mb;
+    const TresSet *tres;
+    const char *nodelist;  /* "" if it has none */
+    const char *name;      /* "" if it has none */
+    const char *account;   /* interned; NULL if the row has none */
+    const char *partition; /* interned; NULL if the row has none */
+    uint32_t id;
+    uint32_t array_id, array_task; /* 0 and 0 outside an array */
+    uint32_t het_id, het_offset;   /* 0 and 0 outside a heterogeneous job */
+    uint32_t association, uid, gid, qos, reservation;
+    uint32_t state, flags, exit_code;
+    uint32_t time_limit; /* minutes; 0 if unlimited or unknown */
+    uint32_t node_count, cpus, cpus_requested;
+    RequestShape shape;
+    Release release; /* of the controller when the row was first read; the row itself may be older */
+} JobRow;
+
+/* The numbers of 20.11 and later, whatever the schema. */
+enum { STEP_EXTERN = -4, STEP_BATCH = -5, STEP_INTERACTIVE = -6 };
+
+typedef struct {
+    uint64_t job_key;
+    int64_t start, end;
+    const TresSet *tres;
+    const char *nodelist;
+    int32_t id;
+    int32_t het_component; /* -1 if it has none */
+} StepRow;
+
+typedef struct {
+    uint64_t job_key;
+    int64_t start, end;
+} SuspensionRow;
+
+typedef struct {
+    int64_t start, end;
+    const char *node;          /* interned; NULL for the cluster's registrations and outages */
+    const char *cluster_nodes; /* a registration's hostlist, else "" */
+    const char *reason;
+    const TresSet *tres;
+    uint32_t state;
+} EventRow;
+
+typedef struct {
+    int64_t start, end;
+    int64_t forced_start; /* time_force; 0 before 25.05 */
+    uint64_t flags;
+    const char *name, *nodelist;
+    const char *associations; /* assoclist: ids between commas */
+    const TresSet *tres;
+    uint32_t id;
+} ReservationRow;
+
+typedef struct {
+    uint32_t id;
+    const char *account;   /* interned */
+    const char *user;      /* interned; NULL on an account's own row */
+    const char *partition; /* interned; NULL if not tied to one */
+    const char *parent;    /* interned; NULL on root and on users' rows */
+    const char *lineage;   /* interned; NULL before 23.11 */
+    int32_t left, right;   /* lft and rgt; 0 since 25.05 */
+    bool deleted;
+} AssociationRow;
+
+/* One step in an account's history, as the runs saw it. */
+typedef struct {
+    const char *account; /* interned */
+    const char *parent;  /* interned; NULL for root */
+    int64_t since;       /* 0 for the first that was seen */
+} AccountParent;
+
+typedef struct {
+    uint32_t id;
+    const char *name; /* interned */
+} QosRow;
+
+/* A row of a cluster's hour, day or month usage table. */
+typedef struct {
+    Grain grain;
+    const Tres *tres;
+    int64_t start, created, modified;
+    int64_t count, allocated, down, planned_down, idle, planned, overcommitted;
+    Release release; /* of slurmdbd when these values were first read */
+    bool deleted;
+} UsageRow;
+
+/* A row of an association usage table. */
+typedef struct {
+    Grain grain;
+    uint32_t association;
+    const Tres *tres;
+    int64_t start, modified, allocated;
+} AccountUsageRow;
+
+typedef struct {
+    const char *name; /* interned */
+    int64_t created;
+    Release release;                /* slurmdbd's, from the schema */
+    Release controller_release;     /* from rpc_version; never above `release` */
+    int64_t rolled_to[GRAIN_COUNT]; /* last_ran_table */
+    int64_t horizon;                /* the newest time that slurmdbd wrote */
+    /* Known to the ledger only: */
+    int64_t ledger_id;
+    int64_t jobs_purged_before; /* jobs that ended earlier were purged before the ledger could read them; or 0 */
+} Cluster;

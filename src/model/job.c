@@ -1,0 +1,102 @@
+#include "model/job.h"
+
+#include <inttypes.h>
+
+void job_free(Job *job)
+{
+    if (job == NULL)
+        return;
+    if (job->placement_memo != NULL)
+        job->free_placement_memo(job->placement_memo);
+    g_free(job->steps);
+    g_free(job->captured);
+    g_free(job->holdings);
+    g_free(job->text);
+    g_free(job->step_text);
+    g_free(job);
+}
+
+JobLabel job_row_label(const JobRow *row)
+{
+    JobLabel label;
+    if (row->array_id != 0)
+        g_snprintf(label.text, sizeof label.text, "%" PRIu32 "_%" PRIu32, row->array_id, row->array_task);
+    else if (row->het_id != 0)
+        g_snprintf(label.text, sizeof label.text, "%" PRIu32 "+%" PRIu32, row->het_id, row->het_offset);
+    else
+        g_snprintf(label.text, sizeof label.text, "%" PRIu32, row->id);
+    return label;
+}
+
+JobLabel step_row_label(const StepRow *step)
+{
+    JobLabel label;
+    if (step->id == STEP_BATCH)
+        g_strlcpy(label.text, "batch", sizeof label.text);
+    else if (step->id == STEP_EXTERN)
+        g_strlcpy(label.text, "extern", sizeof label.text);
+    else if (step->id == STEP_INTERACTIVE)
+        g_strlcpy(label.text, "interactive", sizeof label.text);
+    else if (step->het_component >= 0)
+        g_snprintf(label.text, sizeof label.text, "%" PRId32 "+%" PRId32, step->id, step->het_component);
+    else
+        g_snprintf(label.text, sizeof label.text, "%" PRId32, step->id);
+    return label;
+}
+
+const char *job_state_name(uint32_t state)
+{
+    static const char *const names[] = {"PENDING", "RUNNING",   "SUSPENDED", "COMPLETED", "CANCELLED", "FAILED",
+                                        "TIMEOUT", "NODE_FAIL", "PREEMPTED", "BOOT_FAIL", "DEADLINE",  "OUT_OF_MEMORY"};
+    switch (state) {
+    case JOB_STATE_REQUEUED:
+        return "REQUEUED";
+    case JOB_STATE_RESIZING:
+        return "RESIZING";
+    case JOB_STATE_REVOKED:
+        return "REVOKED";
+    default:
+        return state < G_N_ELEMENTS(names) ? names[state] : "UNKNOWN";
+    }
+}
+
+const char *basis_name(Basis basis)
+{
+    static const char *const names[] = {"single-node", "captured", "deduced", "estimated"};
+    return (size_t)basis < G_N_ELEMENTS(names) ? names[basis] : "unknown";
+}
+
+bool job_holdings_add_up(const Job *job)
+{
+    int64_t sums[GRES_KIND_COUNT] = {0};
+    for (size_t i = 0; i < job->holding_count; i++) {
+        const Holding *holding = &job->holdings[i];
+        if (holding->bounds.min < 0 || holding->count < holding->bounds.min || holding->count > holding->bounds.max)
+            return false;
+        sums[holding->kind] += holding->count;
+    }
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (sums[kind] != tres_set_total(job->row.tres, kind))
+            return false;
+    }
+    return true;
+}
+
+static bool bounds_equal(Bounds a, Bounds b)
+{
+    return a.min == b.min && a.max == b.max;
+}
+
+bool holdings_equal(const Holding *a, size_t a_count, const Holding *b, size_t b_count)
+{
+    if (a_count != b_count)
+        return false;
+    for (size_t i = 0; i < a_count; i++, a++, b++) {
+        if (a->node != b->node || a->type != b->type || a->indexes != b->indexes || a->gpu_share != b->gpu_share ||
+            a->kind != b->kind || a->basis != b->basis || a->evidence != b->evidence || a->count != b->count ||
+            !bounds_equal(a->bounds, b->bounds) || !bounds_equal(a->on_node, b->on_node) ||
+            !bounds_equal(a->of_type, b->of_type))
+            return false;
+    }
+    return true;
+}

@@ -1,0 +1,92 @@
+/* job.h: a job row with everything that is known about it, and where its GPUs were. */
+#pragma once
+
+#include "model/facts.h"
+
+typedef enum { BASIS_SINGLE_NODE, BASIS_CAPTURED, BASIS_DEDUCED, BASIS_ESTIMATED } Basis;
+
+typedef struct {
+    int32_t min, max;
+} Bounds;
+
+/* What one job row held of one GRES and type on one node. */
+typedef struct {
+    const char *node;    /* interned; NULL if the row's node list cannot be read */
+    const char *type;    /* interned; NULL if untyped, or if nothing tells the type */
+    const char *indexes; /* interned; Slurm's device indexes from a capture, else NULL */
+    double gpu_share;    /* shards and MPS: one unit's share of a GPU, 0 if unknown. GPUs: 0 */
+    GresKind kind;
+    Basis basis;
+    uint32_t evidence; /* the Evidence bits of placement/evidence.h */
+    int32_t count;     /* the best count; 0 where the job only may have held some */
+    Bounds bounds;     /* of this node and type */
+    Bounds on_node;    /* of all the job's types on this node */
+    Bounds of_type;    /* of this type on all the job's nodes */
+} Holding;
+
+/* One GRES item of one node in `scontrol -d show job`. */
+typedef struct {
+    const char *node;    /* interned */
+    const char *type;    /* interned; NULL if not shown */
+    const char *indexes; /* interned; "0-1,3", or NULL if not shown */
+    GresKind kind;
+    int32_t count; /* -1 if not shown, as for MPS in 19.05 */
+} CapturedGres;
+
+typedef enum { PRESENCE_IN_SOURCE, PRESENCE_PURGED, PRESENCE_VANISHED } Presence;
+
+/* Owns its text and arrays. */
+typedef struct {
+    JobRow row;
+    int64_t ledger_id;
+    Window span;         /* from max(start, submit) to its end, or to the horizon while it is open */
+    const char *account; /* interned; the row's, else its association's; may be NULL */
+    const char *user;    /* interned; the association's, else the uid in digits */
+    const char *qos;     /* interned; may be NULL */
+    Presence presence;
+    bool follows_resize; /* an earlier row of the same run ended in a resize at span.from */
+
+    StepRow *steps; /* with those of earlier rows of a resize chain, which have another job_key */
+    size_t step_count;
+    CapturedGres *captured;
+    size_t captured_count;
+    Holding *holdings; /* ordered by kind, then node, then type */
+    size_t holding_count;
+
+    void *placement_memo; /* what placement worked out from this job alone */
+    GDestroyNotify free_placement_memo;
+    char *text; /* the block that row.nodelist and row.name point into, or NULL */
+    char *step_text;
+} Job;
+
+void job_free(Job *job);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
+
+/* A resized job's new row can keep the old start; its submit time is the resize. */
+static inline int64_t job_row_began(const JobRow *row)
+{
+    return MAX(row->start, row->submit);
+}
+
+static inline Window job_row_span(const JobRow *row, int64_t horizon)
+{
+    int64_t began = job_row_began(row);
+    return (Window){began, MAX(began, row->end != 0 ? row->end : horizon)};
+}
+
+typedef struct {
+    char text[32];
+} JobLabel;
+
+/* The id as sacct prints it: 17, 17_3 or 17+1. */
+JobLabel job_row_label(const JobRow *row);
+/* The step as sacct names it: batch, extern, interactive, 0 or 0+1. */
+JobLabel step_row_label(const StepRow *step);
+/* COMPLETED, NODE_FAIL, RESIZING and so on. */
+const char *job_state_name(uint32_t state);
+/* single-node, captured, deduced or estimated */
+const char *basis_name(Basis basis);
+
+/* Whether the best counts add up to the row's total of each kind, and each lies within its bounds. */
+bool job_holdings_add_up(const Job *job);
+bool holdings_equal(const Holding *a, size_t a_count, const Holding *b, size_t b_count);

@@ -1,0 +1,19 @@
+/* source_settings.h: where slurmdbd's data is. Paths are absolute; text is NULL where not given. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    char *dump;          /* a mysqldump file; excludes all the rest but `database` */
+    char *slurmdbd_conf; /* supplies whatever the rest leaves out */
+    char *socket;
+    char *host;
+    uint32_t port; /* 0 for the default */
+    char *user;
+    char *password_file;
+    char *database;
+    bool tls; /* require TLS and verify the server's certificate and name */
+    char *tls_ca, *tls_cert, *tls_key;
+    uint32_t connect_timeout, read_timeout; /* seconds */
+} SourceSettings;

@@ -1,0 +1,14 @@
+/* hostlist.h: Slurm's lists of node names, such as a[01-04],gpu7. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum { HOSTLIST_NODE_LIMIT = 262144 };
+
+/* Appends the names, interned, in the list's order and with its duplicates. "", "(null)" and "None assigned" hold
+ * none. A malformed list, or one past the limit, is an ERROR_INPUT and appends nothing. */
+bool hostlist_expand(const char *text, GPtrArray *names, GError **error);
+
+/* The shortest usual form of `names`, in their order. The caller frees it. */
+char *hostlist_compress(const char *const *names, size_t count);

@@ -1,0 +1,50 @@
+/* source.h: slurmdbd's data, from its server or from a dump. Never writes. Failures are ERROR_SOURCE. */
+#pragma once
+
+#include "model/batch.h"
+#include "model/source_settings.h"
+
+typedef struct Source Source;
+
+typedef struct {
+    Cluster cluster;
+    bool deleted;
+    bool tracks_gpus; /* some registration or job of the cluster lists a GPU TRES */
+    /* The oldest job rows that have ended, with GPUs or not; TIME_MAX if there are none. Purges remove older ones. */
+    int64_t oldest_end, oldest_submit;
+} SourceCluster;
+
+/* Which rows of a cluster to read. Associations and QOS come with every read. */
+typedef struct {
+    const char *cluster; /* interned */
+    /* Job rows with time_start < to and time_end >= from or 0, with their steps and suspensions. May be empty. */
+    Window jobs;
+    const GArray *keys;  /* uint64_t, sorted: these job rows as well. May be NULL */
+    uint64_t keys_above; /* if not 0, job rows with a larger key as well */
+    /* Events and reservations that touch this window, and usage rows whose period does. May be empty. */
+    Window history;
+    /* Servers only. Read `jobs` in key order from after `resume_after`, each slice in a snapshot of its own. */
+    bool sliced;
+    uint64_t resume_after;
+} SourceScope;
+
+/* Connects and probes the schema, or checks that the dump is whole. The caller owns the result. */
+Source *source_open(const SourceSettings *settings, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Also ends a read that is under way. Accepts NULL. */
+void source_close(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
+
+/* Where the data is, for messages and the record of runs. Never holds a password. */
+const char *source_description(const Source *source);
+bool source_is_dump(const Source *source);
+/* SourceCluster, by name. Each read renews the entries, in place, from its own snapshot. */
+const GArray *source_clusters(const Source *source);
+
+/* Servers only. Among the cluster's hour rows written after `*mark`, finds the earliest hour, or TIME_MAX, and moves
+ * `*mark` to the newest mod_time. */
+bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
+
+/* Starts to read on another thread, in one snapshot unless sliced. `scopes` must last until the read ends. */
+void source_start(Source *source, const SourceScope *scopes, size_t scope_count);
+/* Waits for the next batch, which the caller owns. NULL ends the read, with `error` set if it failed. */
+FactBatch *source_next(Source *source, GError **error) G_GNUC_WARN_UNUSED_RESULT;
