@@ -1,0 +1,43 @@
+/* config.h: the checked configuration. Paths are absolute, and text is NULL where it is not given. */
+#pragma once
+
+#include "model/calendar.h"
+#include "model/finding.h"
+#include "model/inventory_settings.h"
+#include "model/source_settings.h"
+
+typedef struct Terms Terms;
+
+typedef struct {
+    char *path;
+    char *digest; /* SHA-256 of the file's text */
+
+    bool has_source;
+    SourceSettings source;
+    GPtrArray *clusters; /* interned names; empty for every cluster */
+    char *timezone;      /* NULL for the system's */
+    char *ledger;        /* never NULL */
+    InventorySettings inventory;
+
+    char **scontrol_command;  /* argv without scontrol's own arguments; never NULL */
+    char **sreport_command;   /* likewise, but NULL unless configured */
+    uint32_t command_timeout; /* seconds */
+
+    int64_t tolerance;      /* the unexplained GPU-seconds that are let pass */
+    Severity fail_on;       /* the least severity of a finding that leads to exit code 1 */
+    int64_t runaway_after;  /* seconds after which an open job without a time limit is suspect */
+    GHashTable *mig_shares; /* interned lower-case type -> double, its share of the card; never NULL */
+    FiscalStart fiscal_start;
+
+    char *metrics_file; /* a Prometheus textfile */
+    char *facility;     /* the name on statements */
+    char *pseudonym_key_file;
+    Terms *terms; /* awards and rates */
+} Config;
+
+/* A NULL `path` is $GPULEDGER_CONFIG, else ./gpuledger.yaml if it exists, else /etc/gpuledger/gpuledger.yaml.
+ * The caller owns the result. Failures are ERROR_INPUT. */
+Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Accepts NULL. */
+void config_free(Config *config);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
