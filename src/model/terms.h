@@ -22,7 +22,7 @@ typedef struct {
     Decimal price; /* DECIMAL_NONE if not given */
 } Rate;
 
-typedef struct {
+typedef struct Terms {
     GArray *awards;       /* Award; ids differ, and no two claim an account of one cluster at one time */
     GArray *rates;        /* Rate; those of one TRES do not overlap */
     const char *currency; /* NULL if not named */
