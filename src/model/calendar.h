@@ -7,6 +7,9 @@ typedef struct Calendar Calendar;
 
 typedef enum { GRAIN_HOUR, GRAIN_DAY, GRAIN_MONTH, GRAIN_COUNT } Grain;
 
+/* hour, day or month */
+const char *grain_name(Grain grain);
+
 typedef struct {
     int month, day;
 } FiscalStart;
