@@ -36,6 +36,8 @@ const char *document_digest(const Document *document);
 
 /* Sets `error` to "FILE:LINE: message" and returns false. */
 bool value_fail(const Value *value, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+/* How much of its key a message may quote. In `{password:secret}`, with no space, all of that is the key. */
+int value_key_width(const Value *value);
 
 /* Checks that `value` is a map with no keys but `known`, which ends with NULL. Suggests the nearest one. */
 bool value_check_keys(const Value *value, const char *const *known, GError **error);
@@ -56,3 +58,7 @@ bool value_read_string(const Value *value, char **text, GError **error);
 bool value_read_path(const Value *value, char **path, GError **error);
 bool value_read_integer(const Value *value, int64_t min, int64_t max, int64_t *number, GError **error);
 bool value_read_bool(const Value *value, bool *flag, GError **error);
+/* Seconds, written as a number with an optional unit: 90, 90s, 15m, 12h or 30d. */
+bool value_read_duration(const Value *value, int64_t min, int64_t *seconds, GError **error);
+/* A list of words, or text that is split at spaces outside quotes. Replaces `*argv`, which the caller frees. */
+bool value_read_command(const Value *value, char ***argv, GError **error);

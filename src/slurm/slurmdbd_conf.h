@@ -25,15 +25,15 @@ typedef struct {
 typedef struct {
     char *host, *user, *password;
     char *database; /* StorageLoc */
+    char *socket;   /* from StorageHost=unix:PATH, which leaves `host` NULL */
     uint32_t port;
     char *password_script; /* StoragePassScript, which gpuledger does not run */
     char *parameters;      /* StorageParameters as written, and its parts: */
-    char *socket, *tls_ca, *tls_ca_path, *tls_cert, *tls_key, *tls_cipher;
+    char *tls_ca, *tls_ca_path, *tls_cert, *tls_key, *tls_cipher;
     PurgeSetting purges[PURGE_KIND_COUNT];
 } SlurmdbdConf;
 
 /* Follows includes. A failure is an ERROR_INPUT that never quotes the file's text. */
 bool slurmdbd_conf_read(const char *path, SlurmdbdConf *conf, GError **error);
-/* Also wipes the password. */
 void slurmdbd_conf_clear(SlurmdbdConf *conf);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SlurmdbdConf, slurmdbd_conf_clear)

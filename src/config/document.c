@@ -1,0 +1,287 @@
+#include "config/document.h"
+
+#include "model/error.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <yaml.h>
+
+/* The limit on values counts an alias as all that it stands for, which stops a small file from unfolding into a huge
+ * one. */
+enum { SIZE_LIMIT_MIB = 8, SIZE_LIMIT = SIZE_LIMIT_MIB << 20, DEPTH_LIMIT = 16, VALUE_LIMIT = 1000000 };
+
+struct Document {
+    Value *root;
+    const char *path, *digest;
+    GPtrArray *blocks; /* every allocation of the tree */
+};
+
+typedef struct {
+    const Value *value;
+    size_t weight; /* how many values it holds */
+} Anchor;
+
+typedef struct {
+    Document *document;
+    yaml_parser_t parser;
+    yaml_event_t event; /* the current one */
+    GHashTable *anchors;
+    size_t weight;
+    GError **error;
+} Builder;
+
+static void *document_keep(Document *document, void *block)
+{
+    g_ptr_array_add(document->blocks, block);
+    return block;
+}
+
+static Value *value_new(Document *document, Value value)
+{
+    Value *copy = document_keep(document, g_new(Value, 1));
+    *copy = value;
+    return copy;
+}
+
+static bool builder_fail(const Builder *builder, const char *message)
+{
+    return error_set(builder->error, ERROR_INPUT, "%s:%zu: %s", builder->document->path,
+                     builder->event.start_mark.line + 1, message);
+}
+
+static bool builder_advance(Builder *builder)
+{
+    yaml_event_delete(&builder->event);
+    if (yaml_parser_parse(&builder->parser, &builder->event))
+        return true;
+    const yaml_parser_t *parser = &builder->parser;
+    if (parser->error == YAML_READER_ERROR)
+        return error_set(builder->error, ERROR_INPUT, "%s: %s at byte %zu\nhint: save the file as UTF-8 text",
+                         builder->document->path, parser->problem, parser->problem_offset);
+    return error_set(builder->error, ERROR_INPUT,
+                     "%s:%zu: bad YAML: %s\nhint: indent with spaces, put a space after each ':', and quote text that "
+                     "has ':', '#' or brackets",
+                     builder->document->path, parser->problem_mark.line + 1,
+                     parser->problem != NULL ? parser->problem : "out of memory");
+}
+
+static bool scalar_build(Builder *builder, Value *value)
+{
+    static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
+    const char *text = (const char *)builder->event.data.scalar.value;
+    if (strlen(text) != builder->event.data.scalar.length)
+        return builder_fail(builder, "a value has a NUL character");
+    if (builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && g_strv_contains(nulls, text))
+        return true;
+    value->kind = VALUE_TEXT;
+    value->text = document_keep(builder->document, g_strdup(text));
+    return true;
+}
+
+static bool alias_build(Builder *builder, Value *value)
+{
+    const Anchor *anchor = g_hash_table_lookup(builder->anchors, builder->event.data.alias.anchor);
+    if (anchor == NULL)
+        return builder_fail(builder, "an alias has no anchor above it\nhint: quote text that starts with '*'");
+    value->kind = anchor->value->kind;
+    value->text = anchor->value->text;
+    value->items = anchor->value->items;
+    value->count = anchor->value->count;
+    builder->weight += anchor->weight;
+    return true;
+}
+
+static void value_take_items(Document *document, Value *value, GPtrArray *items)
+{
+    value->count = items->len;
+    value->items = document_keep(document, g_ptr_array_free(items, FALSE));
+}
+
+/* `<<: *defaults` supplies the keys that the map does not give itself. */
+static bool map_merge(const Value *merge, GHashTable *by_key, GPtrArray *items, GError **error)
+{
+    for (size_t i = 0; i < value_length(merge); i++) {
+        const Value *defaults = value_item(merge, i);
+        if (defaults->kind != VALUE_MAP)
+            return value_fail(merge, error, "'<<' takes a map or a list of maps");
+        for (size_t j = 0; j < defaults->count; j++) {
+            if (g_hash_table_insert(by_key, (gpointer)defaults->items[j]->key, defaults->items[j]))
+                g_ptr_array_add(items, defaults->items[j]);
+        }
+    }
+    return true;
+}
+
+// NOLINTBEGIN(misc-no-recursion): at most DEPTH_LIMIT deep
+static Value *value_build(Builder *builder, const char *key, int depth);
+
+static bool list_build(Builder *builder, Value *list, int depth)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    list->kind = VALUE_LIST;
+    while (builder_advance(builder)) {
+        if (builder->event.type == YAML_SEQUENCE_END_EVENT) {
+            value_take_items(builder->document, list, g_steal_pointer(&items));
+            return true;
+        }
+        Value *item = value_build(builder, list->key, depth + 1);
+        if (item == NULL)
+            break;
+        g_ptr_array_add(items, item);
+    }
+    return false;
+}
+
+static Value *entry_build(Builder *builder, int depth)
+{
+    const Value *key = value_build(builder, "", depth + 1);
+    if (key == NULL)
+        return NULL;
+    if (key->kind != VALUE_TEXT) {
+        value_fail(key, builder->error, "a key must be a name");
+        return NULL;
+    }
+    Value *entry = builder_advance(builder) ? value_build(builder, key->text, depth + 1) : NULL;
+    if (entry != NULL)
+        entry->line = key->line;
+    return entry;
+}
+
+static bool map_build(Builder *builder, Value *map, int depth)
+{
+    g_autoptr(GPtrArray) items = g_ptr_array_new();
+    g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
+    map->kind = VALUE_MAP;
+    while (builder_advance(builder)) {
+        if (builder->event.type == YAML_MAPPING_END_EVENT) {
+            if (!map_merge(g_hash_table_lookup(by_key, "<<"), by_key, items, builder->error))
+                break;
+            value_take_items(builder->document, map, g_steal_pointer(&items));
+            return true;
+        }
+        Value *entry = entry_build(builder, depth);
+        if (entry == NULL)
+            break;
+        const Value *first = g_hash_table_lookup(by_key, entry->key);
+        if (first != NULL)
+            return value_fail(entry, builder->error, "'%.*s' is given twice, first on line %zu\nhint: keep one of them",
+                              value_key_width(entry), entry->key, first->line);
+        g_hash_table_insert(by_key, (gpointer)entry->key, entry);
+        if (strcmp(entry->key, "<<") != 0)
+            g_ptr_array_add(items, entry);
+    }
+    return false;
+}
+
+/* Builds the value that starts at the current event, and stops at its last. */
+static Value *value_build(Builder *builder, const char *key, int depth)
+{
+    const yaml_event_t *event = &builder->event;
+    Value *value = value_new(builder->document,
+                             (Value){.file = builder->document->path, .line = event->start_mark.line + 1, .key = key});
+    size_t weight_before = builder->weight++;
+    g_autofree char *anchor_name = NULL;
+    bool built = false;
+    if (depth > DEPTH_LIMIT) {
+        value_fail(value, builder->error, "values are nested more than %d deep", DEPTH_LIMIT);
+    } else if (event->type == YAML_ALIAS_EVENT) {
+        built = alias_build(builder, value);
+    } else if (event->type == YAML_SCALAR_EVENT) {
+        anchor_name = g_strdup((const char *)event->data.scalar.anchor);
+        built = scalar_build(builder, value);
+    } else if (event->type == YAML_SEQUENCE_START_EVENT) {
+        anchor_name = g_strdup((const char *)event->data.sequence_start.anchor);
+        built = list_build(builder, value, depth);
+    } else {
+        anchor_name = g_strdup((const char *)event->data.mapping_start.anchor);
+        built = map_build(builder, value, depth);
+    }
+    if (built && builder->weight > VALUE_LIMIT)
+        built = value_fail(value, builder->error, "with its aliases the file has more than %d values", VALUE_LIMIT);
+    if (built && anchor_name != NULL) {
+        Anchor *anchor = g_new(Anchor, 1);
+        *anchor = (Anchor){value, builder->weight - weight_before};
+        g_hash_table_insert(builder->anchors, g_steal_pointer(&anchor_name), anchor);
+    }
+    return built ? value : NULL;
+}
+// NOLINTEND(misc-no-recursion)
+
+static bool stream_build(Builder *builder)
+{
+    Document *document = builder->document;
+    while (builder_advance(builder)) {
+        if (builder->event.type == YAML_STREAM_END_EVENT) {
+            if (document->root == NULL)
+                document->root = value_new(document, (Value){VALUE_MAP, document->path, .line = 1, .key = ""});
+            return true;
+        }
+        if (builder->event.type != YAML_DOCUMENT_START_EVENT)
+            continue;
+        Value *root = builder_advance(builder) ? value_build(builder, "", 0) : NULL;
+        if (root == NULL)
+            break;
+        if (root->kind == VALUE_NULL)
+            continue;
+        if (document->root != NULL)
+            return value_fail(root, builder->error, "a second YAML document starts here\nhint: remove the '---'");
+        document->root = root;
+    }
+    return false;
+}
+
+Document *document_parse(const char *path, const char *text, size_t length, GError **error)
+{
+    g_autoptr(Document) document = g_new0(Document, 1);
+    document->blocks = g_ptr_array_new_with_free_func(g_free);
+    document->path = document_keep(document, g_strdup(path));
+    document->digest =
+        document_keep(document, g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, length));
+
+    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Builder builder = {.document = document, .anchors = anchors, .error = error};
+    yaml_parser_initialize(&builder.parser);
+    yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);
+    bool built = stream_build(&builder);
+    yaml_event_delete(&builder.event);
+    yaml_parser_delete(&builder.parser);
+    return built ? g_steal_pointer(&document) : NULL;
+}
+
+Document *document_load(const char *path, GError **error)
+{
+    g_autofree char *text = g_malloc(SIZE_LIMIT + 1);
+    FILE *file = fopen(path, "rbe");
+    size_t length = file != NULL ? fread(text, 1, SIZE_LIMIT + 1, file) : 0;
+    int failure = file == NULL || ferror(file) ? errno : 0;
+    if (file != NULL)
+        (void)fclose(file);
+
+    if (failure != 0)
+        error_set(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(failure));
+    else if (length > SIZE_LIMIT)
+        error_set(error, ERROR_INPUT, "%s is larger than %d MiB\nhint: check that it is the YAML file", path,
+                  SIZE_LIMIT_MIB);
+    else
+        return document_parse(path, text, length, error);
+    return NULL;
+}
+
+void document_free(Document *document)
+{
+    if (document == NULL)
+        return;
+    g_ptr_array_unref(document->blocks);
+    g_free(document);
+}
+
+const Value *document_root(const Document *document)
+{
+    return document->root;
+}
+
+const char *document_digest(const Document *document)
+{
+    return document->digest;
+}

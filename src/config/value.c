@@ -1,0 +1,254 @@
+#include "config/document.h"
+
+#include "model/error.h"
+#include "model/window.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { KEY_WIDTH_LIMIT = 48 };
+
+bool value_fail(const Value *value, GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return error_set(error, ERROR_INPUT, "%s:%zu: %s", value->file, value->line, message);
+}
+
+int value_key_width(const Value *value)
+{
+    return (int)MIN(strcspn(value->key, ":= \t\n"), KEY_WIDTH_LIMIT);
+}
+
+/* Levenshtein's distance without regard to case. `a_length` is at most KEY_WIDTH_LIMIT. */
+static size_t edit_distance(const char *a, size_t a_length, const char *b)
+{
+    size_t row[KEY_WIDTH_LIMIT + 1];
+    for (size_t i = 0; i <= a_length; i++)
+        row[i] = i;
+    for (; *b != '\0'; b++) {
+        size_t diagonal = row[0]++;
+        for (size_t i = 1; i <= a_length; i++) {
+            size_t replaced = diagonal + (g_ascii_tolower(a[i - 1]) != g_ascii_tolower(*b) ? 1 : 0);
+            diagonal = row[i];
+            row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+        }
+    }
+    return row[a_length];
+}
+
+static const char *nearest_key(const char *key, size_t length, const char *const *known)
+{
+    const char *nearest = NULL;
+    size_t least = length <= 3 ? 2 : 3;
+    for (; *known != NULL; known++) {
+        bool starts_alike = length > 3 && g_ascii_strncasecmp(key, *known, MIN(length, strlen(*known))) == 0;
+        size_t distance = edit_distance(key, length, *known);
+        if (starts_alike)
+            distance = MIN(distance, 2);
+        if (distance < least) {
+            least = distance;
+            nearest = *known;
+        }
+    }
+    return nearest;
+}
+
+static bool unknown_key_fail(const Value *entry, const char *const *known, GError **error)
+{
+    static const char *const secrets[] = {"password", "passwd", "pass", "storagepass", NULL};
+    int width = value_key_width(entry);
+    g_autofree char *lower = g_ascii_strdown(entry->key, width);
+    if (g_strv_contains(secrets, lower))
+        return value_fail(entry, error,
+                          "unknown key '%s': a password does not belong in this file\nhint: put it in a file that only "
+                          "this user can read, and name that file as 'password_file' under 'source'",
+                          lower);
+    if (entry->key[width] == ':' || entry->key[width] == '=')
+        return value_fail(entry, error,
+                          "unknown key that starts '%.*s%c'\nhint: write '%.*s: VALUE', with a colon and a space",
+                          width, entry->key, entry->key[width], width, entry->key);
+    const char *nearest = nearest_key(entry->key, (size_t)width, known);
+    if (nearest != NULL)
+        return value_fail(entry, error, "unknown key '%.*s'\nhint: did you mean '%s'?", width, entry->key, nearest);
+    g_autofree char *all = g_strjoinv(", ", (char **)known);
+    return value_fail(entry, error, "unknown key '%.*s'\nhint: check its indentation; the keys here are %s", width,
+                      entry->key, all);
+}
+
+bool value_check_keys(const Value *value, const char *const *known, GError **error)
+{
+    if (value == NULL)
+        return true;
+    if (value->kind != VALUE_MAP) {
+        g_autofree char *all = g_strjoinv(", ", (char **)known);
+        return value_fail(value, error, "expected 'key: value' pairs%s%s\nhint: the keys here are %s",
+                          value->key[0] != '\0' ? " under " : "", value->key, all);
+    }
+    for (size_t i = 0; i < value->count; i++) {
+        if (!g_strv_contains(known, value->items[i]->key))
+            return unknown_key_fail(value->items[i], known, error);
+    }
+    return true;
+}
+
+const Value *value_get(const Value *map, const char *key)
+{
+    for (size_t i = 0; map != NULL && map->kind == VALUE_MAP && i < map->count; i++) {
+        if (strcmp(map->items[i]->key, key) == 0)
+            return map->items[i]->kind != VALUE_NULL ? map->items[i] : NULL;
+    }
+    return NULL;
+}
+
+const Value *value_require(const Value *map, const char *key, GError **error)
+{
+    const Value *value = value_get(map, key);
+    if (value == NULL)
+        value_fail(map, error, "'%s' is missing\nhint: add '%s: ...'", key, key);
+    return value;
+}
+
+size_t value_length(const Value *value)
+{
+    if (value == NULL)
+        return 0;
+    return value->kind == VALUE_LIST ? value->count : 1;
+}
+
+const Value *value_item(const Value *value, size_t index)
+{
+    return value->kind == VALUE_LIST ? value->items[index] : value;
+}
+
+bool value_read_text(const Value *value, const char **text, GError **error)
+{
+    if (value == NULL)
+        return true;
+    if (value->kind == VALUE_LIST || value->kind == VALUE_MAP)
+        return value_fail(value, error, "'%s' takes a single value here, not a %s", value->key,
+                          value->kind == VALUE_LIST ? "list" : "map");
+    if (value->kind == VALUE_NULL || value->text[0] == '\0')
+        return value_fail(value, error, "'%s' has an empty value\nhint: fill it in or remove it", value->key);
+    *text = value->text;
+    return true;
+}
+
+bool value_read_string(const Value *value, char **text, GError **error)
+{
+    const char *borrowed = NULL;
+    if (!value_read_text(value, &borrowed, error))
+        return false;
+    if (borrowed != NULL) {
+        g_free(*text);
+        *text = g_strdup(borrowed);
+    }
+    return true;
+}
+
+static void path_resolve(const Value *value, char **path)
+{
+    if (g_path_is_absolute(*path))
+        return;
+    g_autofree char *relative = *path;
+    g_autofree char *folder = g_path_get_dirname(value->file);
+    g_autofree char *working = g_get_current_dir();
+    if (g_str_has_prefix(relative, "~/"))
+        *path = g_build_filename(g_get_home_dir(), relative + 2, NULL);
+    else if (g_path_is_absolute(folder))
+        *path = g_build_filename(folder, relative, NULL);
+    else
+        *path = g_build_filename(working, strcmp(folder, ".") == 0 ? "" : folder, relative, NULL);
+}
+
+bool value_read_path(const Value *value, char **path, GError **error)
+{
+    if (!value_read_string(value, path, error))
+        return false;
+    if (value != NULL)
+        path_resolve(value, path);
+    return true;
+}
+
+bool value_read_integer(const Value *value, int64_t min, int64_t max, int64_t *number, GError **error)
+{
+    const char *text = NULL;
+    if (!value_read_text(value, &text, error))
+        return false;
+    if (text == NULL || g_ascii_string_to_signed(text, 10, min, max, number, NULL))
+        return true;
+    return value_fail(value, error, "'%s' must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'", value->key,
+                      min, max, text);
+}
+
+bool value_read_bool(const Value *value, bool *flag, GError **error)
+{
+    static const char *const yes[] = {"true", "yes", "on", NULL};
+    static const char *const no[] = {"false", "no", "off", NULL};
+    const char *text = NULL;
+    if (!value_read_text(value, &text, error))
+        return false;
+    if (text == NULL)
+        return true;
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    if (!g_strv_contains(yes, lower) && !g_strv_contains(no, lower))
+        return value_fail(value, error, "'%s' must be true or false, not '%s'", value->key, text);
+    *flag = g_strv_contains(yes, lower);
+    return true;
+}
+
+/* 0 for an unknown unit. */
+static int64_t unit_seconds(const char *unit)
+{
+    static const struct {
+        const char *name;
+        int64_t seconds;
+    } units[] = {{"seconds", 1}, {"minutes", 60}, {"hours", HOUR_SECONDS}, {"days", DAY_SECONDS}};
+    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
+        if (g_ascii_strncasecmp(unit, units[i].name, strlen(unit)) == 0)
+            return units[i].seconds;
+    }
+    return 0;
+}
+
+bool value_read_duration(const Value *value, int64_t min, int64_t *seconds, GError **error)
+{
+    const char *text = NULL;
+    if (!value_read_text(value, &text, error))
+        return false;
+    if (text == NULL)
+        return true;
+    char *unit = NULL;
+    int64_t number = g_ascii_strtoll(text, &unit, 10);
+    int64_t scale = unit_seconds(unit + strspn(unit, " "));
+    if (!g_ascii_isdigit(text[0]) || scale == 0 || number > G_MAXINT32 / scale || number * scale < min)
+        return value_fail(value, error,
+                          "'%s' must be from %" PRId64 " to %d seconds, not '%s'\nhint: write a whole number of "
+                          "seconds, or one with a unit, as in 15m, 12h or 30d",
+                          value->key, min, G_MAXINT32, text);
+    *seconds = number * scale;
+    return true;
+}
+
+bool value_read_command(const Value *value, char ***argv, GError **error)
+{
+    if (value == NULL)
+        return true;
+    g_auto(GStrv) words = NULL;
+    if (value->kind == VALUE_LIST && value->count > 0) {
+        words = g_new0(char *, value->count + 1);
+        for (size_t i = 0; i < value->count; i++) {
+            if (!value_read_string(value->items[i], &words[i], error))
+                return false;
+        }
+    } else if (value->kind != VALUE_TEXT || !g_shell_parse_argv(value->text, NULL, &words, NULL)) {
+        return value_fail(value, error, "'%s' must be a program, or a list of a program and its arguments", value->key);
+    }
+    if (strchr(words[0], '/') != NULL)
+        path_resolve(value, &words[0]);
+    g_strfreev(*argv);
+    *argv = g_steal_pointer(&words);
+    return true;
+}
