@@ -19,7 +19,7 @@ void findings_add(GPtrArray *findings, const char *id, Severity severity, const 
     va_list arguments;
     va_start(arguments, format);
     Finding *finding = g_new(Finding, 1);
-    *finding = (Finding){id, severity, g_strdup(subject), window, amount, g_strdup_vprintf(format, arguments)};
+    *finding = (Finding){id, severity, g_strdup(subject), window, amount, g_strdup_vprintf(format, arguments), false};
     va_end(arguments);
     g_ptr_array_add(findings, finding);
 }

@@ -12,6 +12,7 @@ typedef struct {
     Window window;
     int64_t amount; /* the GPU-seconds at stake, signed; 0 if none */
     char *message;
+    bool accrues; /* the amount grows with time alone, so a change in it is no news */
 } Finding;
 
 /* An array that owns its Finding elements. */
