@@ -1,0 +1,1 @@
+SELECT horizon, rolled_up_to FROM clusters WHERE cluster = :name;
