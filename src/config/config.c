@@ -1,8 +1,8 @@
 #include "config/config.h"
 
 #include "config/document.h"
+#include "config/terms.h"
 #include "model/error.h"
-#include "model/terms.h"
 #include "model/tres.h"
 
 #include <string.h>
@@ -275,8 +275,11 @@ Config *config_load(const char *path, GError **error)
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
     config->runaway_after = (int64_t)DEFAULT_RUNAWAY_DAYS * DAY_SECONDS;
     config->mig_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    config->terms = terms_new();
-    return config_read(document_root(document), config, error) ? g_steal_pointer(&config) : NULL;
+    if (!config_read(document_root(document), config, error))
+        return NULL;
+    g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
+    config->terms = calendar != NULL ? terms_read(document_root(document), calendar, error) : NULL;
+    return config->terms != NULL ? g_steal_pointer(&config) : NULL;
 }
 
 void config_free(Config *config)
