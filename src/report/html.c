@@ -1,0 +1,101 @@
+#include "report/html.h"
+
+#include "embedded.h"
+#include "report/chart.h"
+#include "report/table_private.h"
+
+/* Up to this many rows, a printed table is kept on one page. */
+enum { SHORT_TABLE_ROWS = 12 };
+
+void html_printf(GString *page, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
+    va_end(arguments);
+    g_string_append(page, markup);
+}
+
+GString *html_begin(const char *issuer, const char *title, const char *subject)
+{
+    GString *page =
+        g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                     "<meta http-equiv=\"Content-Security-Policy\" "
+                     "content=\"default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
+                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
+    html_printf(page, "<title>%s: %s</title>\n<style>\n", title, subject);
+    g_string_append(page, report_page);
+    g_string_append(page, "</style>\n</head>\n<body>\n<main>\n");
+    chart_define_fills(page);
+    g_string_append(page, "<header>\n");
+    if (issuer != NULL)
+        html_printf(page, "<p class=\"issuer\">%s</p>\n", issuer);
+    html_printf(page, "<h1>%s</h1>\n<p class=\"subject\">%s</p>\n</header>\n", title, subject);
+    return page;
+}
+
+void html_end(GString *page, const char *footer)
+{
+    html_printf(page, "<footer>%s</footer>\n</main>\n</body>\n</html>\n", footer);
+}
+
+static const char *column_class(const Column *column)
+{
+    switch (column->kind) {
+    case COLUMN_TEXT:
+    case COLUMN_JSON:
+    case COLUMN_BOOLEAN:
+        return " class=\"text\"";
+    case COLUMN_TIME:
+    case COLUMN_DAY:
+    case COLUMN_MONTH:
+        return " class=\"date\"";
+    default:
+        return "";
+    }
+}
+
+static void append_row(GString *page, const Table *table, const Cell *cells, bool is_total)
+{
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    const char *empty_total = "Total";
+    g_string_append(page, "<tr>");
+    for (size_t i = 0; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        if (!column_shows(column, FORMAT_TABLE))
+            continue;
+        const char *empty = column->if_null != NULL ? column->if_null : "–";
+        const char *text = is_total ? empty_total : empty;
+        if (cells[i].present)
+            text = table_cell_text(table, column, cells[i], true, buffer);
+        g_autofree char *visible = text_for_terminal(text);
+        g_autofree char *escaped = g_markup_escape_text(visible, -1);
+        g_string_append_printf(page, "<td%s>%s</td>", column_class(column), escaped);
+        empty_total = "";
+    }
+    g_string_append(page, "</tr>\n");
+}
+
+void html_table(GString *page, const char *id, const Table *table)
+{
+    html_printf(page, "<div class=\"table %s\"><table", table->row_count <= SHORT_TABLE_ROWS ? "short" : "long");
+    if (id != NULL)
+        html_printf(page, " id=\"%s\"", id);
+    g_string_append(page, ">\n<thead><tr>");
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (!column_shows(&table->columns[i], FORMAT_TABLE))
+            continue;
+        g_string_append_printf(page, "<th scope=\"col\"%s>", column_class(&table->columns[i]));
+        html_printf(page, "%s</th>", table->columns[i].heading);
+    }
+    g_string_append(page, "</tr></thead>\n<tbody>\n");
+    for (size_t row = 0; row < table->row_count; row++)
+        append_row(page, table, table_row(table, row), false);
+    g_string_append(page, "</tbody>\n");
+    if (table->total != NULL) {
+        g_string_append(page, "<tfoot>");
+        append_row(page, table, table->total, true);
+        g_string_append(page, "</tfoot>\n");
+    }
+    g_string_append(page, "</table></div>\n");
+}
