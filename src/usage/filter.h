@@ -1,0 +1,34 @@
+/* filter.h: which jobs and holdings a sum of usage takes. A zeroed filter takes all. */
+#pragma once
+
+#include "model/job.h"
+
+/* What selects the usage whose type or award is null. */
+#define FILTER_UNTYPED "untyped"
+#define FILTER_UNASSIGNED "unassigned"
+
+/* Each set comes from name_set_add(), or is NULL for "any". */
+typedef struct {
+    GHashTable *nodes, *types;
+    GHashTable *accounts, *users, *partitions, *qos, *awards;
+    GHashTable *jobs;      /* 17, 17_3 or 17+1; a plain id also takes a whole array or heterogeneous job */
+    bool with_subaccounts; /* as the account tree was at the time */
+    bool without_steps;    /* only nodes on which the job ran no step */
+} UsageFilter;
+
+void usage_filter_clear(UsageFilter *filter);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UsageFilter, usage_filter_clear)
+
+/* Creates the set if it is NULL. Letter case makes no difference. */
+void name_set_add(GHashTable **set, const char *name);
+
+static inline bool name_set_takes(GHashTable *set, const char *name)
+{
+    return set == NULL || (name != NULL && g_hash_table_contains(set, name));
+}
+
+/* Leaves out awards and sub-accounts, which can change while a job runs. */
+bool usage_filter_takes_job(const UsageFilter *filter, const Job *job);
+bool usage_filter_takes_place(const UsageFilter *filter, const char *node, const char *type);
+/* Whether it asks for more than a node and a type can tell. */
+bool usage_filter_needs_jobs(const UsageFilter *filter);

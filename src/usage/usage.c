@@ -1,0 +1,229 @@
+#include "usage/usage_private.h"
+
+#include "model/inventory.h"
+#include "usage/group_bounds.h"
+#include "usage/mig.h"
+
+#include <string.h>
+
+G_STATIC_ASSERT(sizeof(UsageValue) == sizeof(int64_t));
+
+static guint group_hash(const void *key)
+{
+    const UsageGroup *group = key;
+    uint64_t hash = 0;
+    for (size_t i = 0; i < group->value_count; i++)
+        hash = ((hash >> 32) ^ hash ^ (uint64_t)group->values[i].time) * UINT64_C(0x9e3779b97f4a7c15);
+    return (guint)(hash >> 32);
+}
+
+static gboolean groups_equal(const void *left, const void *right)
+{
+    const UsageGroup *a = left, *b = right;
+    return memcmp(a->values, b->values, a->value_count * sizeof(UsageValue)) == 0;
+}
+
+static UsageGroup *group_new(size_t value_count)
+{
+    UsageGroup *group = g_malloc0(sizeof(UsageGroup) + value_count * sizeof(UsageValue));
+    group->value_count = value_count;
+    return group;
+}
+
+static Terms *terms_claiming(GHashTable *accounts)
+{
+    Terms *terms = terms_new();
+    Award *award = terms_add_award(terms, "subtree");
+    g_autoptr(GList) names = g_hash_table_get_keys(accounts);
+    for (const GList *name = names; name != NULL; name = name->next) {
+        g_autofree char *lower = g_utf8_strdown(name->data, -1);
+        g_ptr_array_add(award->accounts, (void *)g_intern_string(lower));
+    }
+    return terms;
+}
+
+Usage *usage_new(const UsageQuery *query)
+{
+    Usage *usage = g_new0(Usage, 1);
+    usage->query = *query;
+    for (size_t i = 0; i < query->key_count; i++)
+        usage->has[query->keys[i]] = true;
+    usage->members = g_array_new(FALSE, FALSE, sizeof(GroupMember));
+    usage->probe = group_new(query->key_count);
+    usage->index = g_hash_table_new(group_hash, groups_equal);
+    usage->groups = g_ptr_array_new_with_free_func(g_free);
+    usage->jobs = job_identities_new();
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        usage->types[kind] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    if (query->filter.with_subaccounts && query->filter.accounts != NULL) {
+        usage->subtree_terms = terms_claiming(query->filter.accounts);
+        usage->subtree_history = terms_history_new(usage->subtree_terms);
+    }
+    return usage;
+}
+
+void usage_free(Usage *usage)
+{
+    if (usage == NULL)
+        return;
+    g_array_unref(usage->members);
+    g_free(usage->probe);
+    g_clear_pointer(&usage->index, g_hash_table_unref);
+    g_ptr_array_unref(usage->groups);
+    job_identities_free(usage->jobs);
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        g_hash_table_unref(usage->types[kind]);
+    award_finder_free(usage->awards);
+    award_finder_free(usage->subtree);
+    terms_history_free(usage->subtree_history);
+    terms_free(usage->subtree_terms);
+    g_free(usage);
+}
+
+const UsageQuery *usage_query(const Usage *usage)
+{
+    return &usage->query;
+}
+
+bool usage_query_has(const UsageQuery *query, UsageKey key)
+{
+    for (size_t i = 0; i < query->key_count; i++) {
+        if (query->keys[i] == key)
+            return true;
+    }
+    return false;
+}
+
+bool usage_needs_steps(const Usage *usage)
+{
+    return usage->has[KEY_STEP] || usage->query.filter.without_steps;
+}
+
+/* Both node and type are needed, since wider groups have tighter bounds than the daily sums add up to. */
+bool usage_takes_node_days(const Usage *usage)
+{
+    const bool *has = usage->has;
+    size_t coarse_keys = (size_t)has[KEY_CLUSTER] + has[KEY_DAY] + has[KEY_MONTH];
+    return has[KEY_NODE] && has[KEY_TYPE] && usage->query.key_count == 2 + coarse_keys && !usage->query.priced &&
+           !usage_filter_needs_jobs(&usage->query.filter);
+}
+
+void usage_begin_cluster(Usage *usage, const char *cluster, const GArray *parents)
+{
+    usage->current[KEY_CLUSTER].name = cluster;
+    g_clear_pointer(&usage->awards, award_finder_free);
+    g_clear_pointer(&usage->subtree, award_finder_free);
+    if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL)
+        usage->awards = award_finder_new(usage->query.terms, cluster, parents);
+    if (usage->subtree_history != NULL)
+        usage->subtree = award_finder_new(usage->subtree_history, cluster, parents);
+}
+
+UsageGroup *usage_current_group(Usage *usage)
+{
+    size_t count = usage->query.key_count;
+    for (size_t i = 0; i < count; i++)
+        usage->probe->values[i] = usage->current[usage->query.keys[i]];
+    UsageGroup *group = g_hash_table_lookup(usage->index, usage->probe);
+    if (group == NULL) {
+        group = usage->probe;
+        usage->probe = group_new(count);
+        g_hash_table_add(usage->index, group);
+        g_ptr_array_add(usage->groups, group);
+    }
+    return group;
+}
+
+TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type)
+{
+    TypeState *state = g_hash_table_lookup(usage->types[kind], type);
+    if (state != NULL)
+        return state;
+    GHashTable *shares = usage->query.mig_shares;
+    const double *configured = shares != NULL && type != NULL ? g_hash_table_lookup(shares, type) : NULL;
+    state = g_new0(TypeState, 1);
+    state->seen = (TypeSeen){
+        .tres = tres_get(kind, type),
+        .card_share = configured != NULL ? *configured : mig_default_share(type),
+        .share_is_configured = configured != NULL,
+    };
+    g_hash_table_insert(usage->types[kind], (void *)type, state);
+    return state;
+}
+
+static int order(int64_t a, int64_t b)
+{
+    return (a > b) - (a < b);
+}
+
+static int value_compare(UsageKey key, UsageValue a, UsageValue b)
+{
+    switch (key) {
+    case KEY_JOB:
+        return job_identity_compare(a.job, b.job);
+    case KEY_STEP:
+        return a.step.id != b.step.id ? order(a.step.id, b.step.id) : order(a.step.het_component, b.step.het_component);
+    case KEY_HOUR:
+    case KEY_DAY:
+    case KEY_MONTH:
+        return order(a.time, b.time);
+    case KEY_BASIS:
+        return order(a.basis, b.basis);
+    default:
+        return a.name == b.name ? 0 : node_name_compare(a.name, b.name);
+    }
+}
+
+static int group_compare(const void *left, const void *right, void *context)
+{
+    const UsageGroup *a = *(UsageGroup *const *)left, *b = *(UsageGroup *const *)right;
+    const UsageQuery *query = context;
+    int result = 0;
+    for (size_t i = 0; i < query->key_count && result == 0; i++)
+        result = value_compare(query->keys[i], a->values[i], b->values[i]);
+    return result;
+}
+
+const GPtrArray *usage_groups(Usage *usage)
+{
+    if (usage->index != NULL) {
+        g_clear_pointer(&usage->index, g_hash_table_unref);
+        g_ptr_array_sort_with_data(usage->groups, group_compare, &usage->query);
+    }
+    return usage->groups;
+}
+
+UsageGroup usage_total(Usage *usage)
+{
+    UsageGroup total = {0};
+    const GPtrArray *groups = usage_groups(usage);
+    for (guint i = 0; i < groups->len; i++) {
+        const UsageGroup *group = groups->pdata[i];
+        for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+            total.held[kind].seconds += group->held[kind].seconds;
+        total.gpu_equivalent_seconds += group->gpu_equivalent_seconds;
+        total.unknown_share_seconds += group->unknown_share_seconds;
+        total.weighted += group->weighted;
+        total.cost += group->cost;
+        total.unrated_seconds += group->unrated_seconds;
+        total.unpriced_seconds += group->unpriced_seconds;
+    }
+    return total;
+}
+
+static int type_compare(const void *a, const void *b)
+{
+    return tres_compare(((const TypeSeen *)a)->tres, ((const TypeSeen *)b)->tres);
+}
+
+GArray *usage_types(const Usage *usage)
+{
+    GArray *types = g_array_new(FALSE, FALSE, sizeof(TypeSeen));
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        g_autoptr(GList) states = g_hash_table_get_values(usage->types[kind]);
+        for (const GList *state = states; state != NULL; state = state->next)
+            g_array_append_val(types, ((const TypeState *)state->data)->seen);
+    }
+    g_array_sort(types, type_compare);
+    return types;
+}

@@ -1,0 +1,188 @@
+#include "usage/usage_private.h"
+
+#include "placement/steps.h"
+#include "usage/group_bounds.h"
+
+/* Sets the hour, day and month that hold `time`, and lowers `*until` to the first of their ends. */
+static void enter_periods(Usage *usage, int64_t time, int64_t *until)
+{
+    static const UsageKey keys[GRAIN_COUNT] = {KEY_HOUR, KEY_DAY, KEY_MONTH};
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        if (!usage->has[keys[grain]])
+            continue;
+        if (!window_contains(usage->periods[grain], time))
+            usage->periods[grain] = calendar_period(usage->query.calendar, grain, time);
+        usage->current[keys[grain]].time = usage->periods[grain].from;
+        *until = MIN(*until, usage->periods[grain].to);
+    }
+}
+
+/* Sets the award at `time` and lowers `*until` likewise. False if the filter leaves that time out. */
+static bool enter_award(Usage *usage, const char *account, int64_t time, int64_t *until)
+{
+    if (usage->subtree != NULL && award_finder_at(usage->subtree, account, time, until) == NULL)
+        return false;
+    if (usage->awards == NULL)
+        return true;
+    const Award *award = award_finder_at(usage->awards, account, time, until);
+    usage->current[KEY_AWARD].name = award != NULL ? award->id : NULL;
+    return name_set_takes(usage->query.filter.awards, award != NULL ? award->id : FILTER_UNASSIGNED);
+}
+
+static const Rate *rate_at(const Usage *usage, TypeState *type, int64_t time, int64_t *until)
+{
+    if (!window_contains(type->rate_window, time)) {
+        type->rate_window = (Window){time, INT64_MAX};
+        const Terms *terms = terms_history_at(usage->query.terms, time, &type->rate_window.to);
+        type->rate = terms_rate_at(terms, type->seen.tres, time, &type->rate_window.to);
+    }
+    *until = MIN(*until, type->rate_window.to);
+    return type->rate;
+}
+
+static void add_charges(const Usage *usage, UsageGroup *group, TypeState *type, int64_t count, Window window)
+{
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        const Rate *rate = rate_at(usage, type, part.from, &part.to);
+        int64_t seconds = count * window_seconds(part);
+        if (rate != NULL) {
+            group->weighted += exact_product(seconds, rate->weight);
+        } else {
+            group->unrated_seconds += seconds;
+            type->seen.unrated = true;
+        }
+        if (rate != NULL && rate->price != DECIMAL_NONE) {
+            group->cost += exact_product(seconds, rate->price);
+        } else {
+            group->unpriced_seconds += seconds;
+            type->seen.unpriced = true;
+        }
+    }
+}
+
+/* Adds `sum` to the current group, at its own node and type. */
+static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *type)
+{
+    usage->current[KEY_NODE].name = sum->node;
+    usage->current[KEY_TYPE].name = sum->type;
+    UsageGroup *group = usage_current_group(usage);
+    BoundedSeconds *held = &group->held[sum->kind];
+    held->seconds += sum->held.seconds;
+    held->min += sum->held.min;
+    held->max += sum->held.max;
+    double gpus = sum->kind == GRES_GPU ? (double)sum->held.seconds : sum->gpu_share_seconds;
+    group->gpu_equivalent_seconds += gpus * type->seen.card_share;
+    if (sum->kind != GRES_GPU)
+        group->unknown_share_seconds += sum->unknown_share_seconds;
+    return group;
+}
+
+static void add_member(Usage *usage, const GroupMember *member, Window window)
+{
+    const Holding *holding = member->holding;
+    int64_t seconds = window_seconds(window);
+    int64_t held = holding->count * seconds;
+    DailySum sum = {
+        .node = holding->node,
+        .type = holding->type,
+        .kind = holding->kind,
+        .held = {held, member->min * seconds, member->max * seconds},
+        .gpu_share_seconds = (double)held * holding->gpu_share,
+        .unknown_share_seconds = holding->gpu_share > 0 ? 0 : held,
+    };
+    usage->current[KEY_BASIS].basis = holding->basis;
+    TypeState *type = usage_type_state(usage, holding->kind, holding->type);
+    UsageGroup *group = add_sum(usage, &sum, type);
+    if (usage->query.priced && holding->count > 0)
+        add_charges(usage, group, type, holding->count, window);
+}
+
+static GroupMember member_of(const Usage *usage, const Holding *holding, StepPlacer *steps)
+{
+    const UsageFilter *filter = &usage->query.filter;
+    return (GroupMember){
+        .holding = holding,
+        .node = usage->has[KEY_NODE] ? holding->node : NULL,
+        .type = usage->has[KEY_TYPE] ? holding->type : NULL,
+        .basis = usage->has[KEY_BASIS] ? holding->basis : BASIS_ESTIMATED,
+        .selected = usage_filter_takes_place(filter, holding->node, holding->type) &&
+                    (!filter->without_steps || step_placer_node_unused(steps, holding->node)),
+        .min = holding->bounds.min,
+        .max = holding->bounds.max,
+    };
+}
+
+/* Fills usage->members with the holdings that add something. Returns how many there are. */
+static size_t choose_members(Usage *usage, const Holding *holdings, size_t count, StepPlacer *steps)
+{
+    if (usage->members->len < count)
+        g_array_set_size(usage->members, (guint)count);
+    GroupMember *members = (GroupMember *)(void *)usage->members->data;
+    /* By node and type each holding is a group of its own, whose bounds placement has already narrowed. */
+    bool merges = !usage->has[KEY_NODE] || !usage->has[KEY_TYPE];
+    for (size_t i = 0, first = 0; i < count; i++) {
+        members[i] = member_of(usage, &holdings[i], steps);
+        if (merges && (i + 1 == count || holdings[i + 1].kind != holdings[i].kind)) {
+            group_bounds_set(members + first, i + 1 - first);
+            first = i + 1;
+        }
+    }
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (members[i].selected && (members[i].min != 0 || members[i].max != 0))
+            members[kept++] = members[i];
+    }
+    return kept;
+}
+
+static void add_members(Usage *usage, const Job *job, size_t member_count, Window window)
+{
+    for (Window part = window; member_count > 0 && part.from < window.to; part = (Window){part.to, window.to}) {
+        if (!enter_award(usage, job->account, part.from, &part.to))
+            continue;
+        enter_periods(usage, part.from, &part.to);
+        for (size_t i = 0; i < member_count; i++)
+            add_member(usage, &g_array_index(usage->members, GroupMember, i), part);
+    }
+}
+
+static void add_steps(Usage *usage, const Job *job, Window counted, StepPlacer *steps)
+{
+    for (const StepRow *step = job->steps; step != job->steps + job->step_count; step++) {
+        if (window_overlap(step_window(job, step), counted) == 0)
+            continue;
+        StepUse use = step_placer_place(steps, step);
+        usage->current[KEY_STEP].step.id = step->id;
+        usage->current[KEY_STEP].step.het_component = step->id >= 0 ? step->het_component : -1;
+        size_t member_count = choose_members(usage, use.holdings, use.holding_count, steps);
+        add_members(usage, job, member_count, window_intersect(use.window, counted));
+    }
+}
+
+void usage_add_job(Usage *usage, const Job *job, Window counted)
+{
+    if (!usage_filter_takes_job(&usage->query.filter, job) || (usage_needs_steps(usage) && job->step_count == 0))
+        return;
+    UsageValue *current = usage->current;
+    current[KEY_ACCOUNT].name = job->account;
+    current[KEY_USER].name = job->user;
+    current[KEY_PARTITION].name = job->row.partition;
+    current[KEY_QOS].name = job->qos;
+    if (usage->has[KEY_JOB])
+        current[KEY_JOB].job = job_identities_get(usage->jobs, current[KEY_CLUSTER].name, job);
+
+    g_autoptr(StepPlacer) steps = usage_needs_steps(usage) ? step_placer_new(job) : NULL;
+    if (usage->has[KEY_STEP])
+        add_steps(usage, job, counted, steps);
+    else
+        add_members(usage, job, choose_members(usage, job->holdings, job->holding_count, steps), counted);
+}
+
+void usage_add_daily_sum(Usage *usage, const DailySum *sum)
+{
+    if (sum->held.max == 0 || !usage_filter_takes_place(&usage->query.filter, sum->node, sum->type))
+        return;
+    int64_t until = TIME_MAX;
+    enter_periods(usage, sum->day, &until);
+    add_sum(usage, sum, usage_type_state(usage, sum->kind, sum->type));
+}

@@ -1,0 +1,35 @@
+/* usage_private.h: usage.c keeps the groups, and usage_add.c fills them. */
+#pragma once
+
+#include "usage/usage.h"
+
+typedef struct {
+    TypeSeen seen;
+    Window rate_window; /* in which `rate` holds */
+    const Rate *rate;
+} TypeState;
+
+struct Usage {
+    UsageQuery query;
+    bool has[USAGE_KEY_COUNT];
+
+    UsageValue current[USAGE_KEY_COUNT]; /* by key: where the next seconds go */
+    Window periods[GRAIN_COUNT];         /* the hour, day and month that were last looked up */
+    GArray *members;                     /* GroupMember of the job or step in hand */
+
+    UsageGroup *probe;
+    GHashTable *index; /* of `groups`; NULL once they are sorted */
+    GPtrArray *groups;
+    JobIdentities *jobs;
+    GHashTable *types[GRES_KIND_COUNT]; /* type to TypeState */
+
+    AwardFinder *awards; /* NULL unless awards matter */
+    /* Sub-accounts are found as those of an award that claims the filter's accounts. All NULL unless asked for. */
+    Terms *subtree_terms;
+    TermsHistory *subtree_history;
+    AwardFinder *subtree;
+};
+
+/* The group of `usage->current`, made if need be. */
+UsageGroup *usage_current_group(Usage *usage);
+TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type);
