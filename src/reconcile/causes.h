@@ -51,6 +51,8 @@ typedef enum {
     /* Days, months and sreport's print */
     CAUSE_DAY_ROW_STALE,
     CAUSE_MONTH_ROW_STALE,
+    CAUSE_MIXED_DELETED_FLAGS,
+    CAUSE_NOT_COVERED,
     CAUSE_ROUNDING,
     CAUSE_PLANNED_DOWN_HIDDEN,
     CAUSE_COUNT

@@ -1,0 +1,10 @@
+/* checks.h: the checks of a run that are not tied to one day. Each loads what it needs and stores its findings. */
+#pragma once
+
+#include "cli/command.h"
+
+/* Compares a month's day rows with its hours, and its month row with its days. */
+void check_usage_tables(Ledger *ledger, const Cluster *cluster, const Calendar *calendar, Window month,
+                        int64_t tolerance, int64_t now);
+/* Looks for runaway jobs, and for GPU types that Slurm does not track. Call it once coverage is up to date. */
+void check_cluster(Ledger *ledger, const Cluster *cluster, const Invocation *call);
