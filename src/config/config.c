@@ -107,11 +107,13 @@ static bool timezone_read(const Value *value, char **zone, GError **error)
     return calendar != NULL || value_fail(value, error, "%s", unknown->message);
 }
 
-char **config_scontrol_argv(const Config *config, const char *const *arguments)
+char **config_scontrol_argv(const Config *config, const char *cluster, const char *const *arguments)
 {
     GPtrArray *argv = g_ptr_array_new();
     for (char **word = config->scontrol_command; *word != NULL; word++)
         g_ptr_array_add(argv, g_strdup(*word));
+    if (cluster != NULL)
+        g_ptr_array_add(argv, g_strconcat("--clusters=", cluster, NULL));
     for (; *arguments != NULL; arguments++)
         g_ptr_array_add(argv, g_strdup(*arguments));
     g_ptr_array_add(argv, NULL);
@@ -131,7 +133,7 @@ static bool inventory_entry_read(const Value *value, const Config *config, Inven
         return value_fail(value, error, "an inventory entry takes either 'file' or 'command'");
     if (entry->command != NULL && entry->command[1] == NULL && strcmp(entry->command[0], "scontrol") == 0) {
         g_strfreev(entry->command);
-        entry->command = config_scontrol_argv(config, (const char *const[]){"show", "node", NULL});
+        entry->command = config_scontrol_argv(config, entry->cluster, (const char *const[]){"show", "node", NULL});
     }
     return true;
 }

@@ -42,5 +42,6 @@ Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 
-/* The scontrol command followed by `arguments`, which end with NULL. The caller frees it with g_strfreev(). */
-char **config_scontrol_argv(const Config *config, const char *const *arguments);
+/* The scontrol command for `cluster`, or for the local one if that is NULL, followed by `arguments`, which end with
+ * NULL. The caller frees it with g_strfreev(). */
+char **config_scontrol_argv(const Config *config, const char *cluster, const char *const *arguments);

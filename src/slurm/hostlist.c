@@ -1,9 +1,10 @@
 #include "slurm/hostlist.h"
 
 #include "model/error.h"
+#include "model/inventory.h"
 
 #include <inttypes.h>
-#include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { NAME_LIMIT = 255, DIGIT_LIMIT = 18, BRACKET_LIMIT = 8, QUOTED_LIMIT = 60 };
@@ -232,4 +233,24 @@ char *hostlist_compress(const char *const *names, size_t count)
         g_string_append_c(text, ']');
     }
     return g_string_free(text, FALSE);
+}
+
+static int name_compare(const void *a, const void *b)
+{
+    return node_name_compare(*(const char *const *)a, *(const char *const *)b);
+}
+
+void hostlist_sort(const char **names, size_t count)
+{
+    if (count > 1)
+        qsort((void *)names, count, sizeof *names, name_compare);
+}
+
+char *hostlist_canonical(const char *text)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (!hostlist_expand(text, names, NULL))
+        return NULL;
+    hostlist_sort((const char **)names->pdata, names->len);
+    return hostlist_compress((const char *const *)names->pdata, names->len);
 }

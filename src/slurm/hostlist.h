@@ -12,3 +12,8 @@ bool hostlist_expand(const char *text, GPtrArray *names, GError **error);
 
 /* The shortest usual form of `names`, in their order. The caller frees it. */
 char *hostlist_compress(const char *const *names, size_t count);
+
+/* Puts names in natural order. */
+void hostlist_sort(const char **names, size_t count);
+/* One spelling for a set of nodes: sorted, then compressed. NULL for a malformed list. The caller frees it. */
+char *hostlist_canonical(const char *text);

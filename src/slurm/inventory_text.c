@@ -1,0 +1,17 @@
+#include "slurm/inventory_text.h"
+
+static bool text_matches(const char *text, const char *pattern)
+{
+    return g_regex_match_simple(pattern, text, G_REGEX_CASELESS | G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+bool inventory_text_read(const char *name, const char *text, const char *cluster, NodeTable *table, GError **error)
+{
+    /* Both scontrol and slurm.conf have NodeName= lines. Only scontrol has these keys, or gives Gres= a line of its own
+     * that continues nothing. */
+    if (text_matches(text, "^[^#\\n]*\\b(CPUTot|CfgTRES)=|^NodeName=[^\\\\\\n]*\\n[ \\t]+Gres="))
+        return scontrol_nodes_read(name, text, table, error);
+    if (text_matches(text, "^[ \\t]*((NodeName|ClusterName|PartitionName|Name)[ \\t]*=|Include[ \\t])"))
+        return slurm_conf_read(name, text, cluster, table, error);
+    return sinfo_read(name, text, table, error);
+}

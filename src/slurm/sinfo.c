@@ -1,0 +1,370 @@
+#include "slurm/inventory_text.h"
+
+#include "model/error.h"
+#include "slurm/gres_string.h"
+#include "slurm/hostlist.h"
+#include "slurm/saved_text.h"
+
+#include <string.h>
+
+enum { COLUMN_LIMIT = 64, NO_COLUMN = -1, DEFAULT_WIDTH = 20 };
+
+#define SINFO_HINT "\nhint: save the output of `sinfo -a -N -O NodeList:100,Gres:400,Partition:100`"
+
+static const char separators[] = " \t|;";
+
+typedef struct {
+    const char *text;
+    size_t padding; /* the separators after it */
+} Field;
+
+typedef struct {
+    size_t line;
+    bool is_padded; /* sinfo was given widths, so it cuts what does not fit */
+    int count;
+    Field fields[];
+} Row;
+
+typedef struct {
+    const char *name;
+    const Row *header; /* NULL if there is none */
+    GPtrArray *rows;
+    int node, gres, partition; /* columns */
+} Listing;
+
+/* Cuts `line` into fields. Those past the limit are dropped. */
+static Row *row_new(char *line, size_t number)
+{
+    Field fields[COLUMN_LIMIT];
+    int count = 0;
+    bool is_padded = strstr(line, "  ") != NULL;
+    for (char *text = line + strspn(line, separators); *text != '\0' && count < COLUMN_LIMIT;) {
+        char *end = text + strcspn(text, separators);
+        size_t padding = strspn(end, separators);
+        fields[count++] = (Field){text, padding};
+        *end = '\0';
+        text = end + padding;
+    }
+    Row *row = g_malloc(sizeof(Row) + (size_t)count * sizeof(Field));
+    *row = (Row){number, is_padded, count};
+    memcpy(row->fields, fields, (size_t)count * sizeof(Field));
+    return row;
+}
+
+static int row_find(const Row *row, const char *title)
+{
+    for (int column = 0; column < row->count; column++) {
+        if (g_ascii_strcasecmp(row->fields[column].text, title) == 0)
+            return column;
+    }
+    return NO_COLUMN;
+}
+
+static int header_node_column(const Row *row)
+{
+    int column = row_find(row, "NODELIST");
+    return column != NO_COLUMN ? column : row_find(row, "HOSTNAMES");
+}
+
+static const char *cell(const Listing *listing, guint row, int column)
+{
+    return ((const Row *)listing->rows->pdata[row])->fields[column].text;
+}
+
+static bool looks_like_gres(const char *text)
+{
+    const char *colon = strchr(text, ':');
+    return strstr(text, "(null)") != NULL || (g_ascii_isalpha(text[0]) && colon != NULL && colon[1] != '\0');
+}
+
+static bool row_has_gres(const Row *row)
+{
+    for (int column = 0; column < row->count; column++) {
+        if (looks_like_gres(row->fields[column].text))
+            return true;
+    }
+    return false;
+}
+
+/* A comment, a shell's prompt or the command that was typed. */
+static bool row_is_chatter(const Row *row)
+{
+    return row->count == 0 || row->fields[0].text[0] == '#' || strpbrk(row->fields[0].text, "@$") != NULL ||
+           row_find(row, "sinfo") != NO_COLUMN;
+}
+
+/* Keeps the rows of the table. Titles may stand above and below it. `all` owns every row. */
+static bool listing_split(Listing *listing, char *text, GPtrArray *all, GError **error)
+{
+    size_t number = 0;
+    const Row *stray = NULL;
+    for (char *line; (line = saved_text_next_line(&text)) != NULL;) {
+        Row *row = row_new(line, ++number);
+        g_ptr_array_add(all, row);
+        if (row_is_chatter(row))
+            continue;
+        if (header_node_column(row) != NO_COLUMN) {
+            if (listing->header == NULL)
+                g_ptr_array_set_size(listing->rows, 0);
+            listing->header = row;
+            stray = NULL;
+        } else if (!row_has_gres(row)) {
+            stray = listing->rows->len > 0 || listing->header != NULL ? row : NULL;
+        } else if (stray != NULL) {
+            return error_set(error, ERROR_INPUT, "%s:%zu: the line has no GRES" SINFO_HINT, listing->name, stray->line);
+        } else {
+            g_ptr_array_add(listing->rows, row);
+        }
+    }
+    return true;
+}
+
+static bool listing_check_shape(const Listing *listing, GError **error)
+{
+    const Row *model = listing->header != NULL ? listing->header : listing->rows->pdata[0];
+    bool ends_in_prose = listing->header != NULL && row_find(model, "REASON") == model->count - 1;
+    for (guint i = 0; i < listing->rows->len; i++) {
+        const Row *row = listing->rows->pdata[i];
+        if (row->count < model->count || (row->count > model->count && !ends_in_prose))
+            return error_set(error, ERROR_INPUT,
+                             "%s:%zu: the line has %d fields, but line %zu has %d; sinfo cuts a long field and runs it "
+                             "into the next" SINFO_HINT,
+                             listing->name, row->line, row->count, model->line, model->count);
+    }
+    return true;
+}
+
+/* GresUsed has (IDX:0-1) or (4/8,0/8) where Gres has nothing or (S:0-1). */
+static bool shows_use(const char *text)
+{
+    for (const char *open = text; (open = strchr(open, '(')) != NULL; open++) {
+        if (g_ascii_toupper(open[1]) == 'I' || open[1] == '-' || g_ascii_isdigit(open[1]))
+            return true;
+    }
+    return false;
+}
+
+static bool names_gpus(const char *text)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return strstr(lower, "gpu:") != NULL;
+}
+
+static bool has_zero_count(const char *text)
+{
+    g_autoptr(GArray) items = gres_string_parse(text, NULL);
+    for (guint i = 0; items != NULL && i < items->len; i++) {
+        if (g_array_index(items, GresItem, i).count == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_state(const char *text)
+{
+    static const char *const states[] = {"idle",  "alloc",    "allocated", "mix",  "mixed",   "down",
+                                         "drain", "drained",  "draining",  "drng", "comp",    "completing",
+                                         "resv",  "reserved", "maint",     "unk",  "unknown", "fail",
+                                         "plnd",  "planned",  "inval",     "up",   NULL};
+    g_autofree char *word = g_ascii_strdown(text, (gssize)strcspn(text, "*~#!%$@^-"));
+    return strpbrk(text, "0123456789") == NULL && g_strv_contains(states, word);
+}
+
+static bool is_default_partition(const char *text)
+{
+    return g_str_has_suffix(text, "*") && !is_state(text);
+}
+
+static bool could_be_nodes(const char *text)
+{
+    bool has_letter = false;
+    for (const char *c = text; *c != '\0'; c++)
+        has_letter = has_letter || g_ascii_isalpha(*c);
+    return has_letter && strpbrk(text, ":/*(=") == NULL && !is_state(text);
+}
+
+static bool has_digit(const char *text)
+{
+    return strpbrk(text, "0123456789") != NULL;
+}
+
+static guint column_count_if(const Listing *listing, int column, bool (*holds)(const char *))
+{
+    guint count = 0;
+    for (guint row = 0; row < listing->rows->len; row++)
+        count += holds(cell(listing, row, column)) ? 1 : 0;
+    return count;
+}
+
+static guint column_count_distinct(const Listing *listing, int column)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint row = 0; row < listing->rows->len; row++)
+        g_hash_table_add(seen, (gpointer)cell(listing, row, column));
+    return g_hash_table_size(seen);
+}
+
+/* Whether no row has more of anything in column `other` than in `column`. */
+static bool column_covers(const Listing *listing, int column, int other)
+{
+    for (guint row = 0; row < listing->rows->len; row++) {
+        const TresSet *whole = gres_string_capacity(cell(listing, row, column), NULL);
+        const TresSet *part = gres_string_capacity(cell(listing, row, other), NULL);
+        for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+            if (whole == NULL || part == NULL || tres_set_total(whole, kind) < tres_set_total(part, kind))
+                return false;
+        }
+    }
+    return true;
+}
+
+/* GPUs without device files show no indexes in GresUsed. Then Gres is the column that is never the smaller. */
+static int gres_column_guess(const Listing *listing, int columns)
+{
+    int best = NO_COLUMN;
+    for (int column = 0; column < columns; column++) {
+        if (column_count_if(listing, column, names_gpus) == 0 || column_count_if(listing, column, shows_use) > 0 ||
+            column_count_if(listing, column, has_zero_count) > 0)
+            continue;
+        if (best == NO_COLUMN || column_covers(listing, column, best))
+            best = column;
+        else if (!column_covers(listing, best, column))
+            return NO_COLUMN;
+    }
+    return best;
+}
+
+/* Node names vary more, and have digits more often, than partitions and features. A tie goes to the first column. */
+static int node_column_guess(const Listing *listing, int columns)
+{
+    int best = NO_COLUMN;
+    guint most_distinct = 0;
+    guint most_numbered = 0;
+    for (int column = 0; column < columns; column++) {
+        if (column_count_if(listing, column, could_be_nodes) < listing->rows->len)
+            continue;
+        guint distinct = column_count_distinct(listing, column);
+        guint numbered = column_count_if(listing, column, has_digit);
+        if (distinct > most_distinct || numbered > most_numbered)
+            best = distinct >= most_distinct && numbered >= most_numbered ? column : NO_COLUMN;
+        most_distinct = MAX(most_distinct, distinct);
+        most_numbered = MAX(most_numbered, numbered);
+    }
+    return best;
+}
+
+static bool listing_find_columns(Listing *listing, GError **error)
+{
+    if (listing->header != NULL) {
+        listing->node = header_node_column(listing->header);
+        listing->gres = row_find(listing->header, "GRES");
+        listing->partition = row_find(listing->header, "PARTITION");
+        return listing->gres != NO_COLUMN || error_set(error, ERROR_INPUT, "%s:%zu: there is no GRES column" SINFO_HINT,
+                                                       listing->name, listing->header->line);
+    }
+    int columns = ((const Row *)listing->rows->pdata[0])->count;
+    listing->node = node_column_guess(listing, columns);
+    listing->gres = gres_column_guess(listing, columns);
+    for (int column = 0; column < columns; column++) {
+        if (column_count_if(listing, column, is_default_partition) > 0)
+            listing->partition = column;
+    }
+    return (listing->node != NO_COLUMN && listing->gres != NO_COLUMN) ||
+           error_set(error, ERROR_INPUT, "%s: cannot tell which column holds the %s" SINFO_HINT, listing->name,
+                     listing->node == NO_COLUMN ? "nodes" : "nodes' GRES, as opposed to those in use");
+}
+
+static size_t field_width(const Field *field)
+{
+    return strlen(field->text) + field->padding;
+}
+
+/* The first row whose field fills a padded column to its edge, and so may have been cut; or NULL. The edge shows in
+ * the padding of other rows. Where there is none, it may be at sinfo's default width. */
+static const Row *column_find_full(const Listing *listing, int column)
+{
+    const Row *longest = listing->rows->pdata[0];
+    size_t padded_width = listing->header != NULL && listing->header->fields[column].padding > 1
+                              ? field_width(&listing->header->fields[column])
+                              : 0;
+    for (guint i = 0; i < listing->rows->len; i++) {
+        const Row *row = listing->rows->pdata[i];
+        if (strlen(row->fields[column].text) > strlen(longest->fields[column].text))
+            longest = row;
+        if (row->fields[column].padding > 1)
+            padded_width = MAX(padded_width, field_width(&row->fields[column]));
+    }
+    const Field *field = &longest->fields[column];
+    size_t length = strlen(field->text);
+    if (field->padding > 1 || (!longest->is_padded && padded_width == 0))
+        return NULL;
+    /* A field that is followed by one space either fits with one to spare, or is full and has a separator. Widths are
+     * round numbers, which tells the two apart. */
+    bool is_full = field->padding == 1 ? length % 5 == 0 && field_width(field) == padded_width : length == padded_width;
+    return is_full || length == DEFAULT_WIDTH ? longest : NULL;
+}
+
+static bool listing_check_whole(const Listing *listing, int column, GError **error)
+{
+    const Row *row = column_find_full(listing, column);
+    return row == NULL ||
+           error_set(error, ERROR_INPUT, "%s:%zu: '%s' fills its column, so sinfo may have cut it" SINFO_HINT,
+                     listing->name, row->line, row->fields[column].text);
+}
+
+/* sinfo prints every count, so an item without one was cut. */
+static bool gres_is_whole(const char *text)
+{
+    g_autoptr(GArray) items = gres_string_parse(text, NULL);
+    for (guint i = 0; items != NULL && i < items->len; i++) {
+        if (g_array_index(items, GresItem, i).count < 0)
+            return false;
+    }
+    return items != NULL && !shows_use(text);
+}
+
+static bool row_add(const Listing *listing, const Row *row, NodeTable *table, GError **error)
+{
+    const char *text = row->fields[listing->gres].text;
+    if (!gres_is_whole(text))
+        return error_set(error, ERROR_INPUT, "'%.80s' is not a whole GRES list; sinfo cuts long fields" SINFO_HINT,
+                         text);
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    const TresSet *gres = gres_string_capacity(text, error);
+    if (gres == NULL || !hostlist_expand(row->fields[listing->node].text, nodes, error))
+        return false;
+    const char *marked = listing->partition != NO_COLUMN ? row->fields[listing->partition].text : "";
+    g_autofree char *partition = g_strndup(marked, strcspn(marked, "*"));
+    for (guint i = 0; i < nodes->len; i++) {
+        if (!node_table_add(table, nodes->pdata[i], gres, (TextPlace){listing->name, row->line}, error))
+            return false;
+        node_table_add_partitions(table, nodes->pdata[i], partition);
+    }
+    return true;
+}
+
+bool sinfo_read(const char *name, const char *text, NodeTable *table, GError **error)
+{
+    g_autofree char *copy = g_strdup(text);
+    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    Listing listing = {.name = name, .rows = rows, .partition = NO_COLUMN};
+    if (!listing_split(&listing, copy, all, error))
+        return false;
+    if (rows->len == 0)
+        return error_set(error, ERROR_INPUT,
+                         "%s describes no node's GRES\nhint: an inventory is the output of `scontrol show node` or of "
+                         "`sinfo -N -O NodeList:100,Gres:400`, or slurm.conf",
+                         name);
+    if (!listing_check_shape(&listing, error) || !listing_find_columns(&listing, error) ||
+        !listing_check_whole(&listing, listing.gres, error) || !listing_check_whole(&listing, listing.node, error))
+        return false;
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = rows->pdata[i];
+        if (!row_add(&listing, row, table, error)) {
+            g_prefix_error(error, "%s:%zu: ", name, row->line);
+            return false;
+        }
+    }
+    return true;
+}
