@@ -320,7 +320,9 @@ static bool gres_is_whole(const char *text)
         if (g_array_index(items, GresItem, i).count < 0)
             return false;
     }
-    return items != NULL && !shows_use(text);
+    const char *last_comma = strrchr(text, ',');
+    bool ends_in_bare_name = last_comma != NULL && strpbrk(last_comma, ":)") == NULL;
+    return items != NULL && !ends_in_bare_name && !shows_use(text);
 }
 
 static bool row_add(const Listing *listing, const Row *row, NodeTable *table, GError **error)

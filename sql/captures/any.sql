@@ -1,0 +1,2 @@
+-- Whether the ledger has a capture at all.
+SELECT EXISTS (SELECT 1 FROM capture);

@@ -1,0 +1,2 @@
+-- Empties a capture that is being replaced.
+DELETE FROM capture_gres WHERE capture = :capture;

@@ -1,0 +1,21 @@
+/* capture.h: where one job row's GPUs were, as the controller showed it while the job ran. */
+#pragma once
+
+#include "model/job.h"
+
+/* A time in the repeated hour of an autumn night has two readings. Any other has the same one twice. */
+typedef struct {
+    uint32_t job_id;
+    int64_t submit[2];    /* the row's time_submit: the job's last resize, else its submission */
+    int64_t began[2];     /* the later of that and the job's start */
+    const char *nodelist; /* interned; as hostlist_canonical() spells it */
+    const char *cluster;  /* interned; "" for any */
+    bool sealed;          /* proved to be the controller's own text, not a user's */
+    GArray *gres;         /* CapturedGres, in the order shown */
+} Capture;
+
+/* An array of Capture that owns their `gres`. */
+GArray *captures_new(void);
+
+/* Whether two arrays of CapturedGres are alike. */
+bool captured_gres_equal(const GArray *a, const GArray *b);

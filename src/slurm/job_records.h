@@ -1,0 +1,33 @@
+/* job_records.h: the outline of `scontrol show job` text, before anything in it is believed. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+    const char *nodes;
+    const char *gres; /* NULL if the group has no GRES= */
+} NodeGres;
+
+/* The values that follow one SubmitTime=, each NULL if it is absent. */
+typedef struct {
+    const char *submit, *resize, *start;
+    const char *nodelist, *node_count;
+    const char *tres, *job_gres;
+    const char *state; /* this one and the next precede SubmitTime= */
+    bool is_batch;
+    GArray *groups;     /* NodeGres */
+    bool has_all_parts; /* it has the keys that every release prints */
+} JobBody;
+
+/* From one line that starts with JobId= to the next. */
+typedef struct {
+    uint32_t job_id;
+    size_t line;
+    GArray *bodies;           /* JobBody */
+    size_t commands, outputs; /* how often Command= and StdOut= appear, which end a real record */
+} JobRecord;
+
+/* The JobRecord elements, which point into `text` and cut it up. The caller owns the array. */
+GArray *job_records_scan(char *text);
