@@ -53,6 +53,7 @@ CREATE TABLE job (
     reach          INTEGER,           -- the last time that it bears on; NULL if that is within a day of `began`
     presence       INTEGER NOT NULL,  -- 0 in the source when last looked for, 1 purged, 2 vanished
     release        INTEGER NOT NULL,  -- of the controller when the row was first read
+    checksum       INTEGER NOT NULL,  -- of the columns from Slurm; shows an edit, though not a careful one
     time_submit    INTEGER NOT NULL,
     time_eligible  INTEGER NOT NULL,
     time_start     INTEGER NOT NULL,
@@ -123,6 +124,7 @@ CREATE TABLE event (
     tres          INTEGER NOT NULL,  -- tres_set
     cluster_nodes TEXT NOT NULL,
     reason        TEXT NOT NULL,
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is known to be gone
     PRIMARY KEY (cluster, node, time_start)
 ) WITHOUT ROWID;
 CREATE INDEX event_by_end ON event (cluster, time_end);
@@ -138,6 +140,7 @@ CREATE TABLE reservation (
     name         TEXT NOT NULL,
     nodelist     TEXT NOT NULL,
     associations TEXT NOT NULL,
+    seen         INTEGER NOT NULL,  -- as in event
     PRIMARY KEY (cluster, id, time_start)
 ) WITHOUT ROWID;
 CREATE INDEX reservation_by_end ON reservation (cluster, time_end);
@@ -189,18 +192,20 @@ CREATE TABLE slurm_usage (
     overcommitted INTEGER NOT NULL,
     deleted       INTEGER NOT NULL,
     release       INTEGER NOT NULL,  -- of slurmdbd when these values were first read
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source
     PRIMARY KEY (cluster, grain, time_start, tres)
 ) WITHOUT ROWID;
 
 CREATE TABLE slurm_account_usage (
     cluster     INTEGER NOT NULL,
     grain       INTEGER NOT NULL,
+    time_start  INTEGER NOT NULL,
     association INTEGER NOT NULL,
     tres        INTEGER NOT NULL,  -- name
-    time_start  INTEGER NOT NULL,
     mod_time    INTEGER NOT NULL,
     allocated   INTEGER NOT NULL,
-    PRIMARY KEY (cluster, grain, association, tres, time_start)  -- the order in which slurmdbd holds them
+    seen        INTEGER NOT NULL,
+    PRIMARY KEY (cluster, grain, time_start, association, tres)
 ) WITHOUT ROWID;
 
 -- The inventory as each run saw it.

@@ -65,3 +65,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Books, books_close)
 
 /* Names each gap on stderr. */
 void books_note_gaps(const Books *books, const Calendar *calendar);
+/* The same selection from a ledger that is open already, which the result then owns. */
+Books *books_select(const Invocation *call, Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+
+/* Whether the call wants the cluster: it is --cluster, else a configured one, else any. */
+bool call_selects_cluster(const Invocation *call, const char *name);
+/* Refuses a call that names a cluster which is not among `known`, the interned names of those in `place`. */
+bool call_check_clusters(const Invocation *call, const GPtrArray *known, const char *place, GError **error);

@@ -20,10 +20,11 @@ typedef struct {
     int64_t closing;
     int64_t found_at;
     const char *cluster;
+    uint64_t job_key;
     const char *job; /* as sacct prints it */
     const char *account, *user, *node, *type;
     GresKind kind;
-    Window window;   /* the job's part of the period, before or after */
+    Window window;   /* the days of the period that it falls in */
     int64_t seconds; /* signed */
 } Correction;
 
@@ -31,3 +32,8 @@ typedef struct {
 GArray *ledger_closings(Ledger *ledger, Window window);
 /* The Correction elements whose window overlaps `window`, oldest first. The caller owns the array. */
 GArray *ledger_corrections(Ledger *ledger, Window window);
+
+/* Freezes today's figures of every cluster for `closing->window`, and sets its id and digests. */
+void ledger_close_period(Ledger *ledger, Closing *closing);
+/* The digest of what the ledger now holds for a closed period, interned. */
+const char *ledger_closing_digest(Ledger *ledger, const Closing *closing);

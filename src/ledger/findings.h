@@ -6,7 +6,14 @@
 #include "model/finding.h"
 
 /* The check that reports a finding. */
-typedef enum { SCOPE_PLACEMENT, SCOPE_BALANCE, SCOPE_TABLES, SCOPE_CLUSTER, SCOPE_RECORD } FindingScope;
+typedef enum {
+    SCOPE_PLACEMENT,
+    SCOPE_BALANCE,
+    SCOPE_TABLES,
+    SCOPE_CLUSTER,
+    SCOPE_RECORD,
+    SCOPE_SOURCE_ROWS
+} FindingScope;
 
 typedef enum {
     FINDING_OPEN = 1 << 0,

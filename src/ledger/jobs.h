@@ -20,7 +20,13 @@ typedef void (*JobVisitor)(const Job *job, Window counted, void *context);
 void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, JobParts parts, JobVisitor visit,
                        void *context);
 
+/* The same for the copy of the period closed as `closing`, or for today's rows if that is 0, whatever is covered. */
+void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t closing, Window window, JobParts parts,
+                              JobVisitor visit, void *context);
+
 /* The Job of every row whose job, array or heterogeneous id is `id`, whole and by start. The caller owns the array. */
 GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id);
 /* The job's SuspensionRow elements, by start. The caller owns the array. */
 GArray *ledger_suspensions(Ledger *ledger, const Job *job);
+/* The ids, as text, of the rows that are no longer as a run wrote them. The caller owns the array. */
+GPtrArray *ledger_edited_jobs(Ledger *ledger, const Cluster *cluster);

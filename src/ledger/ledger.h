@@ -28,6 +28,11 @@ bool ledger_commit(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
 /* The time zone that days were counted in, interned; NULL before the first run. */
 const char *ledger_timezone(Ledger *ledger);
+/* The calendar of that zone, which the ledger owns. */
+const Calendar *ledger_calendar(Ledger *ledger);
+/* A line of text for each fault in the file's structure. The caller owns the array. */
+GPtrArray *ledger_faults(Ledger *ledger);
+
 /* Cluster, by name. The caller owns the array. */
 GArray *ledger_clusters(Ledger *ledger);
 /* The Window elements, in order, for which the cluster's figures are complete. The caller owns the array. */

@@ -22,3 +22,4 @@ GArray *ledger_visit_node_days(Ledger *ledger, const Cluster *cluster, Window wi
 
 /* Replaces a day's sums by those of `jobs`. */
 void ledger_store_node_day(Ledger *ledger, const Cluster *cluster, Window day, Job *const *jobs, size_t job_count);
+bool ledger_node_day_equals(Ledger *ledger, const Cluster *cluster, Window day, Job *const *jobs, size_t job_count);

@@ -30,9 +30,15 @@ void query_stop(Query *query);
 
 bool query_is_null(Query *query, int column);
 int64_t query_int(Query *query, int column);
+/* As query_int(), but a value outside [0, limit] is a failure and reads as 0. */
+int64_t query_bounded(Query *query, int column, int64_t limit);
+int64_t query_time(Query *query, int column);
 double query_real(Query *query, int column);
 /* Lasts until the next row. NULL for NULL. */
 const char *query_text(Query *query, int column);
+
+/* The text of a column, interned. NULL for NULL. */
+const char *query_interned(Query *query, int column);
 
 /* Rows of the `name` table stand for nodes, types, accounts and TRES. Id 0 stands for NULL. */
 int64_t ledger_name_id(Ledger *ledger, const char *interned);

@@ -16,6 +16,15 @@ void job_free(Job *job)
     g_free(job);
 }
 
+bool job_row_holds_gres(const JobRow *row)
+{
+    for (size_t i = 0; i < row->tres->length; i++) {
+        if (row->tres->items[i].count > 0)
+            return true;
+    }
+    return false;
+}
+
 JobLabel job_row_label(const JobRow *row)
 {
     JobLabel label;

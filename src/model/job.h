@@ -74,6 +74,9 @@ static inline Window job_row_span(const JobRow *row, int64_t horizon)
     return (Window){began, MAX(began, row->end != 0 ? row->end : horizon)};
 }
 
+/* Whether it has any GPUs, shards or MPS. */
+bool job_row_holds_gres(const JobRow *row);
+
 typedef struct {
     char text[32];
 } JobLabel;

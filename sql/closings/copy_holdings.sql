@@ -1,0 +1,1 @@
+INSERT INTO closed_holding SELECT *, :closing FROM holding WHERE job = :job;

@@ -1,0 +1,1 @@
+SELECT id, digest FROM closing ORDER BY id DESC LIMIT 1;

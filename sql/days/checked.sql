@@ -1,0 +1,1 @@
+SELECT DISTINCT scope, day FROM finding_origin WHERE cluster = :cluster AND day != 0;

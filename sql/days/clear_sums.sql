@@ -1,0 +1,1 @@
+DELETE FROM node_day WHERE cluster = :cluster AND day = :day;

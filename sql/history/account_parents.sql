@@ -1,0 +1,1 @@
+SELECT account, parent, since FROM account_parent WHERE cluster = :cluster ORDER BY account, since;

@@ -1,0 +1,4 @@
+SELECT id, account, user, partition_name, parent, lineage, lft, rgt, deleted
+  FROM association
+ WHERE cluster = :cluster
+ ORDER BY id;

@@ -1,0 +1,1 @@
+DELETE FROM holding WHERE job = :job;

@@ -1,0 +1,2 @@
+-- The values are in the table's order, as ledger/holdings.c binds them.
+INSERT INTO holding VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);

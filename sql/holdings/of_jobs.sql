@@ -1,0 +1,1 @@
+SELECT * FROM holding WHERE job BETWEEN :first AND :last ORDER BY job, position;

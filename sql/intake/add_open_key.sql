@@ -1,0 +1,1 @@
+INSERT OR IGNORE INTO open_key (cluster, db_inx) VALUES (:cluster, :key);

@@ -1,0 +1,1 @@
+DELETE FROM open_key WHERE cluster = :cluster;

@@ -1,0 +1,1 @@
+DELETE FROM step WHERE job = :job AND step_id = :id AND het_component = :component;

@@ -1,0 +1,1 @@
+INSERT OR REPLACE INTO qos (cluster, id, name) VALUES (:cluster, :id, :name);

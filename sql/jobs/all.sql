@@ -1,0 +1,1 @@
+SELECT * FROM job NOT INDEXED WHERE cluster = :cluster;

@@ -1,0 +1,1 @@
+INSERT INTO name (id, text) VALUES (:id, :text);

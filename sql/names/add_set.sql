@@ -1,0 +1,1 @@
+INSERT INTO tres_set (id, text) VALUES (:id, :text);

@@ -1,0 +1,1 @@
+SELECT id, text FROM name ORDER BY id;

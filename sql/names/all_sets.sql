@@ -1,0 +1,1 @@
+SELECT id, text FROM tres_set ORDER BY id;

@@ -1,0 +1,1 @@
+DELETE FROM node_capacity WHERE cluster = :cluster;

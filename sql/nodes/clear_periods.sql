@@ -1,0 +1,1 @@
+DELETE FROM node_period WHERE cluster = :cluster;

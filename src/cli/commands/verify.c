@@ -1,0 +1,57 @@
+#include "cli/audit.h"
+#include "cli/command.h"
+#include "cli/progress.h"
+#include "report/output.h"
+
+static char *digest;
+
+static const GOptionEntry OPTIONS[] = {
+    {"digest", 0, 0, G_OPTION_ARG_STRING, &digest, "Also require a closed period with this digest", "SHA256"},
+    {0},
+};
+
+static GString *describe(const Audit *audit)
+{
+    GString *text = g_string_new("");
+    for (guint i = 0; i < audit->faults->len; i++) {
+        g_autofree char *fault = text_for_terminal(g_ptr_array_index(audit->faults, i));
+        g_string_append_printf(text, "%s\n", fault);
+    }
+    if (audit->fault_count > 0) {
+        g_string_append_printf(text, "The ledger does not verify: %s difference(s).\n",
+                               text_thousands(audit->fault_count).text);
+        return text;
+    }
+    g_string_append_printf(text, "The ledger is whole: %s job rows, %s days and %s closed period(s) check out.\n",
+                           text_thousands(audit->jobs).text, text_thousands(audit->days).text,
+                           text_thousands(audit->closings).text);
+    if (audit->newest_digest != NULL)
+        g_string_append_printf(text, "The newest digest is %s\n", audit->newest_digest);
+    return text;
+}
+
+static ExitCode run(const Invocation *call, GError **error)
+{
+    g_autoptr(Ledger) ledger = ledger_open(call->config->ledger, LEDGER_READ, error);
+    if (ledger == NULL)
+        return EXIT_WITH_ERROR;
+    progress_enable(true);
+    Audit audit = audit_ledger(ledger, digest);
+    progress_clear();
+    g_autoptr(GString) text = describe(&audit);
+    g_ptr_array_unref(audit.faults);
+    if (!output_save(NULL, text->str, text->len, error))
+        return EXIT_WITH_ERROR;
+    return audit.fault_count > 0 ? EXIT_ATTENTION : EXIT_DONE;
+}
+
+const Command command_verify = {
+    .name = "verify",
+    .summary = "Work the figures out again from the stored facts, and check the digests",
+    .examples = "Exits 1, and names what differs, if the ledger is not whole.\n\n"
+                "Examples:\n"
+                "  gpuledger verify\n"
+                "  gpuledger verify --digest \"$(cat 2026-Q1.sha256)\"\n",
+    .options = OPTIONS,
+    .run = run,
+};

@@ -1,0 +1,128 @@
+/* gather.c: the start of a run, up to its first read. */
+#include "cli/gather.h"
+
+#include "ledger/days.h"
+#include "ledger/runs.h"
+#include "source/inventory_files.h"
+
+static void gathering_clear(gpointer data)
+{
+    Gathering *gathering = data;
+    g_clear_pointer(&gathering->nodes, g_array_unref);
+    g_clear_pointer(&gathering->keys, g_array_unref);
+    intake_free(gathering->intake);
+}
+
+void gather_free(Gather *gather)
+{
+    if (gather == NULL)
+        return;
+    source_close(gather->source);
+    g_array_unref(gather->clusters);
+    g_array_unref(gather->scopes);
+    g_free(gather);
+}
+
+bool gather_refuse_source(const Gather *gather, const char *cluster, const char *reason, GError **error)
+{
+    return error_set(error, ERROR_SOURCE,
+                     "%s is not the database that the ledger %s was built from: for cluster %s, %s\n"
+                     "hint: point `source` at the right database, or give this one a `ledger` of its own",
+                     source_description(gather->source), gather->call->config->ledger, cluster, reason);
+}
+
+bool gather_check_tracking(Gather *gather, GError **error)
+{
+    const Invocation *call = gather->call;
+    bool named = call->cluster != NULL || call->config->clusters->len > 0;
+    for (guint i = gather->clusters->len; i-- > 0;) {
+        const Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
+        if (gathering->in_source->tracks_gpus || gathering->cluster.horizon > 0)
+            continue;
+        if (named || gather->clusters->len == 1)
+            return error_set(error, ERROR_SOURCE,
+                             "GPUs are not tracked on cluster %s, so their use is unknown, not zero\n"
+                             "hint: add gres/gpu, and gres/gpu:TYPE for each type, to AccountingStorageTRES in "
+                             "slurm.conf and restart slurmctld; only later jobs are recorded",
+                             gathering->cluster.name);
+        g_array_remove_index(gather->clusters, i);
+    }
+    return true;
+}
+
+static bool enrol(Gather *gather, const SourceCluster *in_source, GError **error)
+{
+    const Cluster *fresh = &in_source->cluster;
+    Gathering gathering = {.in_source = in_source, .cluster = ledger_enrol_cluster(gather->ledger, fresh)};
+    if (gathering.cluster.created != fresh->created) {
+        const Calendar *calendar = gather->call->calendar;
+        g_autofree char *reason =
+            g_strdup_printf("it has the creation time %s, not %s", calendar_format(calendar, fresh->created).text,
+                            calendar_format(calendar, gathering.cluster.created).text);
+        return gather_refuse_source(gather, fresh->name, reason, error);
+    }
+    gathering.nodes = inventory_read(&gather->call->config->inventory, fresh->name, error);
+    if (gathering.nodes == NULL)
+        return false;
+    gathering.bookmark = ledger_bookmark(gather->ledger, &gathering.cluster);
+    gathering.intake = intake_new(gather->ledger, &gathering.cluster, gather->run, gather->call->now);
+    gathering.keys = intake_keys_to_reread(gathering.intake);
+    g_array_append_val(gather->clusters, gathering);
+    return true;
+}
+
+/* A ledger none of whose clusters is in the source belongs to another site. */
+static bool check_same_site(const Gather *gather, const GPtrArray *names, GError **error)
+{
+    g_autoptr(GArray) known = ledger_clusters(gather->ledger);
+    for (guint i = 0; i < known->len; i++) {
+        if (g_ptr_array_find((GPtrArray *)names, g_array_index(known, Cluster, i).name, NULL))
+            return true;
+    }
+    return known->len == 0 ||
+           gather_refuse_source(gather, g_array_index(known, Cluster, 0).name, "it has no record at all", error);
+}
+
+static bool enrol_clusters(Gather *gather, GError **error)
+{
+    const GArray *found = source_clusters(gather->source);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    for (guint i = 0; i < found->len; i++)
+        g_ptr_array_add(names, (gpointer)g_array_index(found, SourceCluster, i).cluster.name);
+    if (!call_check_clusters(gather->call, names, source_description(gather->source), error) ||
+        !check_same_site(gather, names, error))
+        return false;
+    for (guint i = 0; i < found->len; i++) {
+        const SourceCluster *in_source = &g_array_index(found, SourceCluster, i);
+        if (call_selects_cluster(gather->call, in_source->cluster.name) && !enrol(gather, in_source, error))
+            return false;
+    }
+    if (gather->clusters->len == 0)
+        return error_set(error, ERROR_SOURCE, "%s has no cluster\nhint: is it the database that slurmdbd writes to?",
+                         source_description(gather->source));
+    /* A dump shows what it tracks only once it has been read. */
+    return source_is_dump(gather->source) || gather_check_tracking(gather, error);
+}
+
+Gather *gather_begin(const Invocation *call, GatherOptions options, Ledger *ledger, GError **error)
+{
+    g_autoptr(Gather) gather = g_new(Gather, 1);
+    *gather = (Gather){call,
+                       options,
+                       ledger,
+                       NULL,
+                       0,
+                       g_array_new(FALSE, FALSE, sizeof(Gathering)),
+                       g_array_new(FALSE, FALSE, sizeof(SourceScope))};
+    g_array_set_clear_func(gather->clusters, gathering_clear);
+    gather->source = source_open(&call->config->source, error);
+    if (gather->source == NULL)
+        return NULL;
+
+    if (g_strcmp0(ledger_timezone(ledger), calendar_zone(call->calendar)) != 0)
+        ledger_count_days_in(ledger, calendar_zone(call->calendar), call->now);
+    RunRecord record = {call->now, source_description(gather->source), call->config->digest,
+                        call->has_window ? &call->window : NULL};
+    gather->run = ledger_record_run(ledger, &record);
+    return ledger_check(ledger, error) && enrol_clusters(gather, error) ? g_steal_pointer(&gather) : NULL;
+}

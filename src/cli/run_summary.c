@@ -1,0 +1,138 @@
+#include "cli/run_summary.h"
+
+#include "ledger/balances.h"
+#include "ledger/findings.h"
+#include "model/windows.h"
+#include "report/output.h"
+
+enum { LISTED_FINDING_LIMIT = 12 };
+
+typedef struct {
+    int64_t ledger, stored, explained;
+} Totals;
+
+/* Allocated of gres/gpu, or of its types where Slurm tracks only those. */
+static Totals allocated_totals(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    Totals totals[2] = {{0}};
+    bool has_untyped = false;
+    g_autoptr(DayBalance) balance = ledger_balance(ledger, cluster, window);
+    for (guint i = 0; i < balance->hours->len; i++) {
+        const HourBalance *hour = &g_array_index(balance->hours, HourBalance, i);
+        if (hour->tres->kind != GRES_GPU)
+            continue;
+        has_untyped |= hour->tres->type == NULL;
+        totals[hour->tres->type == NULL].ledger += hour->ledger[COLUMN_ALLOCATED];
+        totals[hour->tres->type == NULL].stored += hour->stored[COLUMN_ALLOCATED];
+    }
+    for (guint i = 0; i < balance->causes->len; i++) {
+        const HourCause *cause = &g_array_index(balance->causes, HourCause, i);
+        if (cause->tres->kind == GRES_GPU && cause->column == COLUMN_ALLOCATED)
+            totals[cause->tres->type == NULL].explained += cause->amount;
+    }
+    return totals[has_untyped];
+}
+
+static void print_figures(const Gather *gather, const Gathering *gathering, Window window, FILE *stream)
+{
+    const Calendar *calendar = gather->call->calendar;
+    Window hours = {calendar_period(calendar, GRAIN_HOUR, window.from).from,
+                    MIN(calendar_period(calendar, GRAIN_HOUR, window.to - 1).to, gathering->cluster.horizon)};
+    Totals totals = allocated_totals(gather->ledger, &gathering->cluster, hours);
+    (void)fprintf(stream, "  %s from %s to %s:\n", gather->call->has_window ? "The hours" : "The new hours",
+                  calendar_format(calendar, hours.from).text, calendar_format(calendar, hours.to).text);
+    const struct {
+        const char *label;
+        int64_t seconds;
+    } lines[] = {{"allocated, by the ledger", totals.ledger},
+                 {"allocated, by slurmdbd's sums", totals.stored},
+                 {"difference explained", totals.explained},
+                 {"difference unexplained", totals.stored - totals.ledger - totals.explained}};
+    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+        (void)fprintf(stream, "    %-30s %18s GPU-seconds  %14s GPU-hours\n", lines[i].label,
+                      text_thousands(lines[i].seconds).text, text_hours(lines[i].seconds).text);
+}
+
+static void print_cluster(const Gather *gather, const Gathering *gathering, FILE *stream)
+{
+    const Invocation *call = gather->call;
+    const Cluster *cluster = &gathering->cluster;
+    IntakeCounts counts = intake_counts(gathering->intake);
+    g_autofree char *name = text_for_terminal(cluster->name);
+    (void)fprintf(stream, "%s (Slurm %02d.%02d): %s new and %s updated job rows, up to %s\n", name,
+                  cluster->release / 100, cluster->release % 100, text_thousands(counts.jobs_added).text,
+                  text_thousands(counts.jobs_updated).text, calendar_format(call->calendar, cluster->horizon).text);
+
+    g_autoptr(GArray) covered = ledger_coverage(gather->ledger, cluster);
+    g_autoptr(GArray) gaps = windows_gaps(covered, call->has_window ? call->window : (Window){0, 0});
+    windows_clip(covered, call->has_window ? call->window : (Window){gathering->covered_to, TIME_MAX});
+    if (covered->len > 0)
+        print_figures(gather, gathering, windows_extent(covered), stream);
+    for (guint i = 0; i < gaps->len; i++) {
+        Window gap = g_array_index(gaps, Window, i);
+        if (gap.from > 0 && gap.to < TIME_MAX)
+            (void)fprintf(stream, "  Not covered, since the source has no records for it: %s to %s\n",
+                          calendar_format(call->calendar, gap.from).text, calendar_format(call->calendar, gap.to).text);
+    }
+    if (cluster->jobs_purged_before > gathering->covered_to)
+        (void)fprintf(stream, "  Not covered, since slurmdbd had purged its jobs: the time before %s\n",
+                      calendar_format(call->calendar, cluster->jobs_purged_before).text);
+    if (gathering->nodes->len == 0)
+        (void)fputs("  No inventory: types that Slurm did not record are unknown, and so are nodes' capacities,\n"
+                    "  which widens the bounds of multi-node jobs. `inventory` in the configuration gives them.\n",
+                    stream);
+}
+
+static void print_finding(const StoredFinding *stored, FILE *stream)
+{
+    g_autofree char *line = g_strdup_printf("%-7s %s %s: %s", severity_name(stored->finding.severity), stored->cluster,
+                                            stored->finding.id, stored->finding.message);
+    g_autofree char *safe = text_for_terminal(line);
+    (void)fprintf(stream, "%s\n", safe);
+}
+
+static bool print_findings(const Gather *gather, bool quiet, FILE *stream)
+{
+    const Invocation *call = gather->call;
+    Severity fail_on = call->config->fail_on;
+    FindingFilter filter = {.window = call->has_window ? call->window : (Window){0, 0}};
+    g_autoptr(GArray) findings = ledger_findings(gather->ledger, &filter);
+    int64_t open[SEVERITY_ERROR + 1] = {0};
+    int listed = 0;
+    int unlisted = 0;
+    bool needs_attention = false;
+    for (guint i = 0; i < findings->len; i++) {
+        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+        Severity severity = stored->finding.severity;
+        if (!call_selects_cluster(call, stored->cluster))
+            continue;
+        open[severity]++;
+        needs_attention |= severity >= fail_on;
+        bool is_news = stored->unannounced && severity >= MIN(fail_on, SEVERITY_WARNING);
+        if (!is_news && (quiet || severity < fail_on))
+            continue;
+        if (listed == 0 && !quiet)
+            (void)fputc('\n', stream);
+        if (listed < LISTED_FINDING_LIMIT)
+            print_finding(stored, stream);
+        *(listed < LISTED_FINDING_LIMIT ? &listed : &unlisted) += 1;
+    }
+    if (unlisted > 0)
+        (void)fprintf(stream, "... and %d more\n", unlisted);
+    if (!quiet || listed > 0)
+        (void)fprintf(stream, "\nOpen findings: %s errors, %s warnings, %s notices. `gpuledger findings` lists them.\n",
+                      text_thousands(open[SEVERITY_ERROR]).text, text_thousands(open[SEVERITY_WARNING]).text,
+                      text_thousands(open[SEVERITY_NOTICE]).text);
+    return needs_attention;
+}
+
+bool run_summary_print(const Gather *gather, bool quiet, bool *needs_attention, GError **error)
+{
+    g_autoptr(Output) output = output_open(NULL, error);
+    if (output == NULL)
+        return false;
+    for (guint i = 0; !quiet && i < gather->clusters->len; i++)
+        print_cluster(gather, &g_array_index(gather->clusters, Gathering, i), output_stream(output));
+    *needs_attention = print_findings(gather, quiet, output_stream(output));
+    return ledger_check(gather->ledger, error) && output_finish(output, error);
+}

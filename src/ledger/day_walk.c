@@ -1,0 +1,144 @@
+#include "ledger/day_walk.h"
+
+#include "ledger/days.h"
+#include "ledger/history.h"
+#include "ledger/job_columns.h"
+#include "ledger/job_reader.h"
+#include "model/windows.h"
+
+struct DayWalk {
+    Ledger *ledger;
+    JobReader *reader;
+    int lookahead_days;
+    GPtrArray *jobs;
+    int64_t loaded_to; /* jobs that began before this have been read */
+    Inventory *inventory;
+    GArray *associations, *usage, *account_usage;
+    FactBatch *history;
+    DayFacts facts;
+};
+
+DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, int lookahead_days)
+{
+    DayWalk *walk = g_new(DayWalk, 1);
+    *walk = (DayWalk){
+        .ledger = ledger,
+        .reader = job_reader_new(ledger, cluster, 0, parts),
+        .lookahead_days = lookahead_days,
+        .jobs = g_ptr_array_new(),
+        .loaded_to = INT64_MIN,
+        .inventory = ledger_inventory(ledger, cluster),
+        .associations = ledger_associations(ledger, cluster),
+    };
+    walk->facts = (DayFacts){
+        .cluster = cluster,
+        .calendar = ledger_calendar(ledger),
+        .inventory = walk->inventory,
+        .usage_extent = ledger_usage_extent(ledger, cluster),
+        .associations = walk->associations,
+    };
+    return walk;
+}
+
+/* Frees the jobs that began before `time` and no longer bear on it. */
+static void drop_jobs_before(DayWalk *walk, int64_t time)
+{
+    guint kept = 0;
+    for (guint i = 0; i < walk->jobs->len; i++) {
+        Job *job = g_ptr_array_index(walk->jobs, i);
+        if (job->span.from < time && job_row_reach(&job->row) < time)
+            job_free(job);
+        else
+            walk->jobs->pdata[kept++] = job;
+    }
+    g_ptr_array_set_size(walk->jobs, (gint)kept);
+}
+
+static void clear_facts(DayWalk *walk)
+{
+    g_clear_pointer(&walk->history, fact_batch_free);
+    g_clear_pointer(&walk->usage, g_array_unref);
+    g_clear_pointer(&walk->account_usage, g_array_unref);
+}
+
+void day_walk_free(DayWalk *walk)
+{
+    if (walk == NULL)
+        return;
+    drop_jobs_before(walk, INT64_MAX);
+    clear_facts(walk);
+    g_ptr_array_unref(walk->jobs);
+    job_reader_free(walk->reader);
+    inventory_free(walk->inventory);
+    g_array_unref(walk->associations);
+    g_free(walk);
+}
+
+static size_t first_starting_from(const GPtrArray *jobs, int64_t time)
+{
+    size_t index = 0;
+    while (index < jobs->len && ((const Job *)g_ptr_array_index(jobs, index))->span.from < time)
+        index++;
+    return index;
+}
+
+DayJobs day_walk_move(DayWalk *walk, Window day)
+{
+    if (day.from > walk->loaded_to) {
+        drop_jobs_before(walk, INT64_MAX);
+        job_reader_reaching(walk->reader, day.from, walk->jobs);
+        walk->loaded_to = day.from;
+    }
+    drop_jobs_before(walk, day.from);
+
+    int64_t needed_to = day.to;
+    for (int i = 0; i < walk->lookahead_days; i++)
+        needed_to = calendar_period(walk->facts.calendar, GRAIN_DAY, needed_to).to;
+    job_reader_began(walk->reader, (Window){walk->loaded_to, needed_to}, walk->jobs);
+    walk->loaded_to = needed_to;
+
+    DayJobs jobs = {(Job *const *)walk->jobs->pdata, walk->jobs->len, first_starting_from(walk->jobs, day.from),
+                    first_starting_from(walk->jobs, day.to)};
+    walk->facts.day = day;
+    walk->facts.jobs = jobs.jobs;
+    walk->facts.job_count = jobs.end_of_day;
+    return jobs;
+}
+
+const Inventory *day_walk_inventory(const DayWalk *walk)
+{
+    return walk->inventory;
+}
+
+const DayFacts *day_walk_facts(DayWalk *walk, bool with_account_usage)
+{
+    DayFacts *facts = &walk->facts;
+    clear_facts(walk);
+    walk->history = ledger_events(walk->ledger, facts->cluster, facts->day);
+    walk->usage = ledger_usage(walk->ledger, facts->cluster, GRAIN_HOUR, facts->day);
+    if (with_account_usage)
+        walk->account_usage = ledger_account_usage(walk->ledger, facts->cluster, GRAIN_HOUR, facts->day);
+    facts->events = walk->history->events;
+    facts->reservations = walk->history->reservations;
+    facts->usage = walk->usage;
+    facts->account_usage = walk->account_usage;
+    facts->follows_purged_jobs = ledger_day_follows_purged_jobs(walk->ledger, facts->cluster, facts->day);
+    return facts;
+}
+
+void ledger_visit_days(Ledger *ledger, const Cluster *cluster, const Calendar *calendar, Window window,
+                       DayVisitor visit, void *context)
+{
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    windows_clip(covered, window);
+    g_autoptr(DayWalk) walk = day_walk_new(ledger, cluster, JOB_HOLDINGS, 0);
+    Window extent = windows_extent(covered);
+    for (int64_t time = extent.from; time < extent.to;) {
+        Window day = calendar_period(calendar, GRAIN_DAY, time);
+        if (windows_overlap(covered, day)) {
+            day_walk_move(walk, day);
+            visit(day_walk_facts(walk, true), context);
+        }
+        time = day.to;
+    }
+}

@@ -1,0 +1,248 @@
+#include "ledger/internal.h"
+#include "ledger/lock.h"
+#include "model/error.h"
+
+#include <glib/gstdio.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+enum {
+    APPLICATION_ID = 0x4750554c, /* "GPUL" */
+    BUSY_WAIT_MS = 3000,
+};
+
+/* Element N turns format N into format N + 1. A released one never changes. */
+static const char *const MIGRATIONS[] = {sql_schema};
+static const int64_t FORMAT = G_N_ELEMENTS(MIGRATIONS);
+
+void ledger_fail(Ledger *ledger, const char *format, ...)
+{
+    if (ledger->failure != NULL)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *cause = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    error_set(&ledger->failure, ERROR_LEDGER, "ledger %s: %s", ledger->path, cause);
+}
+
+static const char *hint_for(int code)
+{
+    switch (code) {
+    case SQLITE_FULL:
+    case SQLITE_IOERR:
+        return "\nhint: check the free space and quota of its folder; the ledger is as the last commit left it";
+    case SQLITE_CORRUPT:
+        return "\nhint: restore it from a backup";
+    case SQLITE_NOTADB:
+        return "\nhint: `ledger` in the configuration must name a ledger, or a file that does not exist yet";
+    case SQLITE_CANTOPEN:
+    case SQLITE_READONLY:
+        return "\nhint: check the permissions of the file, of its -wal and -shm files and of its folder";
+    default:
+        return "";
+    }
+}
+
+void ledger_fail_in_sqlite(Ledger *ledger)
+{
+    int code = sqlite3_errcode(ledger->database);
+    if (code == SQLITE_BUSY && ledger->failure == NULL)
+        error_set(&ledger->failure, ERROR_BUSY,
+                  "another program is writing to the ledger %s\nhint: try again when it has ended", ledger->path);
+    ledger_fail(ledger, "%s%s", sqlite3_errmsg(ledger->database), hint_for(code));
+}
+
+void ledger_execute(Ledger *ledger, const char *sql)
+{
+    if (ledger->failure == NULL && sqlite3_exec(ledger->database, sql, NULL, NULL, NULL) != SQLITE_OK)
+        ledger_fail_in_sqlite(ledger);
+}
+
+/* SQLite reads a ledger through its -wal and -shm files, and cannot make them in a folder that is read-only. */
+static bool is_sealed_copy(const char *path)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *log = g_strconcat(path, "-wal", NULL);
+    return g_access(folder, W_OK) != 0 && !g_file_test(log, G_FILE_TEST_EXISTS);
+}
+
+static void connect_to_file(Ledger *ledger)
+{
+    bool reading = ledger->access == LEDGER_READ;
+    g_autofree char *escaped = g_uri_escape_string(ledger->path, "/", FALSE);
+    g_autofree char *uri =
+        g_strconcat("file:", escaped, reading && is_sealed_copy(ledger->path) ? "?immutable=1" : NULL, NULL);
+    int flags = reading ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
+
+    /* The statistics take a lock on every allocation. */
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
+    if (sqlite3_open_v2(uri, &ledger->database, flags | SQLITE_OPEN_URI | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK) {
+        ledger_fail_in_sqlite(ledger);
+        return;
+    }
+    sqlite3_busy_timeout(ledger->database, BUSY_WAIT_MS);
+    /* Left in place for readers who may not create files beside the ledger. */
+    int keep_log_files = 1;
+    sqlite3_file_control(ledger->database, "main", SQLITE_FCNTL_PERSIST_WAL, &keep_log_files);
+}
+
+/* The file's format, 0 if it is empty. Refuses what this release must not touch. */
+static int64_t read_format(Ledger *ledger)
+{
+    Query *query = query_start(ledger, sql_ledger_identify);
+    if (!query_next(query))
+        return 0;
+    bool is_ledger = query_int(query, 0) == APPLICATION_ID;
+    int64_t format = query_int(query, 1);
+    bool is_empty = query_int(query, 2) == 0 && format == 0;
+    query_stop(query);
+
+    if (!is_empty && (!is_ledger || format < 1))
+        ledger_fail(ledger, "this SQLite file is not a ledger%s", hint_for(SQLITE_NOTADB));
+    else if (format > FORMAT)
+        ledger_fail(ledger,
+                    "a newer gpuledger wrote it, in format %" PRId64 "; this one reads up to format %" PRId64
+                    "\nhint: upgrade gpuledger",
+                    format, FORMAT);
+    return format;
+}
+
+static void fail_as_missing(Ledger *ledger)
+{
+    ledger_fail(ledger, "there is no ledger here yet\nhint: `gpuledger run` creates it");
+}
+
+static void begin_reading(Ledger *ledger)
+{
+    ledger_execute(ledger, "BEGIN");
+    if (read_format(ledger) == 0)
+        fail_as_missing(ledger);
+}
+
+static void begin_writing(Ledger *ledger)
+{
+    int64_t format = read_format(ledger);
+    if (format == 0 && ledger->access == LEDGER_AMEND)
+        fail_as_missing(ledger);
+    ledger_execute(ledger, sql_ledger_prepare_to_write);
+    ledger_execute(ledger, "BEGIN IMMEDIATE");
+    for (; format < FORMAT && ledger->failure == NULL; format++) {
+        g_autofree char *stamp =
+            g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64, APPLICATION_ID, format + 1);
+        ledger_execute(ledger, MIGRATIONS[format]);
+        ledger_execute(ledger, stamp);
+    }
+}
+
+Ledger *ledger_open(const char *path, LedgerAccess access, GError **error)
+{
+    g_autoptr(Ledger) ledger = g_new0(Ledger, 1);
+    ledger->path = g_strdup(path);
+    ledger->access = access;
+    ledger->lock_file = -1;
+    ledger->queries = g_hash_table_new_full(NULL, NULL, NULL, query_free);
+    ledger->tres_by_name = g_hash_table_new(NULL, NULL);
+
+    if ((access == LEDGER_READ || access == LEDGER_AMEND) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        fail_as_missing(ledger);
+    } else if (access == LEDGER_READ) {
+        connect_to_file(ledger);
+        begin_reading(ledger);
+    } else {
+        ledger->lock_file = ledger_lock(path, access, error);
+        if (ledger->lock_file < 0)
+            return NULL;
+        ledger->provisional = !g_file_test(path, G_FILE_TEST_EXISTS);
+        connect_to_file(ledger);
+        begin_writing(ledger);
+    }
+    return ledger_check(ledger, error) ? g_steal_pointer(&ledger) : NULL;
+}
+
+static void remove_files(const Ledger *ledger)
+{
+    static const char *const suffixes[] = {"-wal", "-shm", ""};
+    for (size_t i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        g_autofree char *path = g_strconcat(ledger->path, suffixes[i], NULL);
+        g_unlink(path);
+    }
+}
+
+void ledger_close(Ledger *ledger)
+{
+    if (ledger == NULL)
+        return;
+    g_hash_table_unref(ledger->queries);
+    if (ledger->database != NULL && ledger->access != LEDGER_READ) {
+        /* Closing does this too, but not while a report is reading; a copy of the one file would then be behind. */
+        ledger_execute(ledger, "ROLLBACK; PRAGMA wal_checkpoint(PASSIVE)");
+    }
+    sqlite3_close(ledger->database);
+    if (ledger->provisional)
+        remove_files(ledger);
+    if (ledger->lock_file >= 0)
+        close(ledger->lock_file);
+    dictionary_clear(&ledger->names);
+    dictionary_clear(&ledger->tres_sets);
+    g_hash_table_unref(ledger->tres_by_name);
+    g_clear_pointer(&ledger->calendar, calendar_free);
+    g_clear_error(&ledger->failure);
+    g_free(ledger->path);
+    g_free(ledger);
+}
+
+bool ledger_check(Ledger *ledger, GError **error)
+{
+    if (ledger->failure == NULL)
+        return true;
+    g_propagate_error(error, g_error_copy(ledger->failure));
+    return false;
+}
+
+bool ledger_commit(Ledger *ledger, GError **error)
+{
+    ledger_execute(ledger, "COMMIT");
+    if (ledger->failure == NULL)
+        ledger->provisional = false;
+    ledger_execute(ledger, "BEGIN IMMEDIATE");
+    return ledger_check(ledger, error);
+}
+
+const char *ledger_timezone(Ledger *ledger)
+{
+    Query *query = query_start(ledger, sql_ledger_timezone);
+    const char *zone = query_next(query) ? g_intern_string(query_text(query, 0)) : NULL;
+    query_stop(query);
+    return zone;
+}
+
+void ledger_set_timezone(Ledger *ledger, const char *zone)
+{
+    Query *query = query_start(ledger, sql_ledger_set_timezone);
+    query_bind_text(query, ":zone", zone);
+    query_run(query);
+    g_clear_pointer(&ledger->calendar, calendar_free);
+}
+
+const Calendar *ledger_calendar(Ledger *ledger)
+{
+    if (ledger->calendar == NULL) {
+        const char *zone = ledger_timezone(ledger);
+        ledger->calendar = calendar_new(zone != NULL ? zone : "UTC", NULL);
+    }
+    if (ledger->calendar == NULL) {
+        ledger_fail(ledger, "its time zone is unknown on this machine\nhint: install or update tzdata");
+        ledger->calendar = calendar_new("UTC", NULL);
+    }
+    return ledger->calendar;
+}
+
+GPtrArray *ledger_faults(Ledger *ledger)
+{
+    GPtrArray *faults = g_ptr_array_new_with_free_func(g_free);
+    Query *query = query_start(ledger, sql_ledger_check_integrity);
+    while (query_next(query))
+        g_ptr_array_add(faults, g_strdup(query_text(query, 0)));
+    return faults;
+}
