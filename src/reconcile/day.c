@@ -1,0 +1,58 @@
+#include "reconcile/day.h"
+
+#include "reconcile/day_findings.h"
+#include "reconcile/entries.h"
+#include "reconcile/replay.h"
+
+#include <string.h>
+
+static void add_hour(DayBalance *balance, const Worksheet *sheet, const Hour *hour)
+{
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (!cell_is_tracked(cell))
+            continue;
+        HourBalance row = {.hour = hour->window.from,
+                           .tres = sheet->tres[t],
+                           .allocated_min = cell->allocated_min,
+                           .allocated_max = cell->allocated_max};
+        figures_columns(cell->ledger, row.ledger);
+        memcpy(row.stored, cell->stored, sizeof row.stored);
+        g_array_append_val(balance->hours, row);
+    }
+}
+
+static void add_cause(DayBalance *balance, const Worksheet *sheet, const Hour *hour, const Entry *entry)
+{
+    int64_t amounts[COLUMN_COUNT];
+    figures_columns(entry->change, amounts);
+    HourCause cause = {
+        .hour = hour->window.from,
+        .tres = sheet->tres[entry->tres],
+        .cause = g_intern_static_string(cause_get(entry->cause)->id),
+        .subject = subject_text(&entry->subject, balance->text),
+    };
+    for (cause.column = 0; cause.column < COLUMN_COUNT; cause.column++) {
+        cause.amount = amounts[cause.column];
+        if (cause.amount != 0)
+            g_array_append_val(balance->causes, cause);
+    }
+}
+
+DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *findings)
+{
+    g_autoptr(Worksheet) sheet = replay_day(facts);
+    day_findings_of_causes(sheet, findings);
+    day_findings_of_remainders(sheet, tolerance, findings);
+
+    DayBalance *balance = day_balance_new();
+    for (Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
+        add_hour(balance, sheet, hour);
+        entries_keep_largest(hour->entries);
+        for (guint i = 0; i < hour->entries->len; i++)
+            add_cause(balance, sheet, hour, &g_array_index(hour->entries, Entry, i));
+        balance->differs_from_replay |= hour->has_rows && !hour->agrees;
+        balance->ends_with_purged_jobs = hour->jobs_purged;
+    }
+    return balance;
+}

@@ -1,0 +1,248 @@
+#include "reconcile/day_findings.h"
+
+#include "reconcile/entries.h"
+#include "reconcile/replay.h"
+#include "reconcile/rollup.h"
+
+#include <inttypes.h>
+
+static const char *const column_titles[COLUMN_COUNT] = {"Allocated", "Down", "Planned Down", "Idle", "Reported"};
+
+/* Idle follows from the other columns, so it comes last. */
+static const UsageColumn columns_by_interest[COLUMN_COUNT] = {COLUMN_ALLOCATED, COLUMN_DOWN, COLUMN_PLANNED_DOWN,
+                                                              COLUMN_REPORTED, COLUMN_IDLE};
+
+static Window window_extend(Window window, Window more)
+{
+    return window_seconds(window) == 0 ? more : (Window){MIN(window.from, more.from), MAX(window.to, more.to)};
+}
+
+/* Appends "Allocated -120, Idle +120", and returns the first amount. */
+static int64_t append_amounts(GString *text, const int64_t amounts[COLUMN_COUNT])
+{
+    int64_t first = 0;
+    for (size_t i = 0; i < COLUMN_COUNT; i++) {
+        UsageColumn column = columns_by_interest[i];
+        if (amounts[column] == 0)
+            continue;
+        g_string_append_printf(text, "%s%s %+" PRId64 " s", first != 0 ? ", " : "", column_titles[column],
+                               amounts[column]);
+        first = first != 0 ? first : amounts[column];
+    }
+    if (first == 0)
+        g_string_append(text, "differences that cancel out");
+    return first;
+}
+
+/* The entries of one cause and kind of GRES, over the day. */
+typedef struct {
+    GArray *entries;
+    Window window;
+} Group;
+
+/* The untyped TRES includes the typed ones, so they speak only where it has nothing to say. */
+static Group *speaking_group(Group groups[2])
+{
+    return groups[0].entries != NULL ? &groups[0] : &groups[1];
+}
+
+static void append_tres_names(GString *text, const Worksheet *sheet, const GArray *entries)
+{
+    size_t last = SIZE_MAX;
+    for (guint i = 0; i < entries->len; i++) {
+        size_t tres = g_array_index(entries, Entry, i).tres;
+        if (tres != last)
+            g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", sheet->tres[tres]->name);
+        last = tres;
+    }
+}
+
+static void append_subjects(GString *text, GArray *entries)
+{
+    for (guint i = 0; i < entries->len; i++)
+        g_array_index(entries, Entry, i).tres = 0;
+    entries_merge(entries);
+    guint all = entries->len;
+    entries_keep_largest(entries);
+    g_autoptr(GStringChunk) labels = g_string_chunk_new(256);
+    guint named = 0;
+    for (; named < entries->len && g_array_index(entries, Entry, named).subject.kind != SUBJECT_NONE; named++)
+        g_string_append_printf(text, "%s%s", named == 0 ? " (" : ", ",
+                               subject_text(&g_array_index(entries, Entry, named).subject, labels));
+    if (named > 0 && named < entries->len)
+        g_string_append_printf(text, " and %u more", all - named);
+    if (named > 0)
+        g_string_append_c(text, ')');
+}
+
+static void add_cause_finding(const Worksheet *sheet, CauseId id, GresKind kind, Group *group, GPtrArray *findings)
+{
+    const Cause *cause = cause_get(id);
+    entries_merge(group->entries);
+    Figures total = {0};
+    for (guint i = 0; i < group->entries->len; i++)
+        total = figures_add(total, g_array_index(group->entries, Entry, i).change, 1);
+    int64_t amounts[COLUMN_COUNT];
+    figures_columns(total, amounts);
+    amounts[COLUMN_IDLE] = 0;
+
+    g_autoptr(GString) text = g_string_new("");
+    append_tres_names(text, sheet, group->entries);
+    g_string_append(text, id == CAUSE_ASSOCIATION_TRES_DROPPED ? " in sreport's account report: " : " in sreport: ");
+    int64_t amount = append_amounts(text, amounts);
+    g_string_append_printf(text, ", because %s", cause->meaning);
+    append_subjects(text, group->entries);
+    g_string_append_printf(text, "; %s", cause_advice(cause));
+    g_autofree char *repair = cause_repair_command(cause, sheet->facts->cluster, sheet->facts->calendar, group->window);
+    if (repair != NULL)
+        g_string_append_printf(text, "; to repair it%s: %s",
+                               id == CAUSE_ASSOCIATION_TRES_DROPPED ? ", upgrade slurmdbd and run" : ", run", repair);
+    findings_add(findings, cause->id, cause->severity, tres_get(kind, NULL)->name, group->window, amount, "%s",
+                 text->str);
+}
+
+typedef struct {
+    Group groups[CAUSE_COUNT][GRES_KIND_COUNT][2]; /* the untyped TRES, then the typed ones */
+} Groups;
+
+static void groups_add(Groups *all, const Worksheet *sheet, const Hour *hour, const Entry *entry)
+{
+    const Tres *tres = sheet->tres[entry->tres];
+    if (figures_are_zero(entry->change))
+        return;
+    Group *group = &all->groups[entry->cause][tres->kind][tres->type != NULL];
+    if (group->entries == NULL)
+        group->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_array_append_vals(group->entries, entry, 1);
+    group->window = window_extend(group->window, hour->window);
+}
+
+static void groups_finish(Groups *all, const Worksheet *sheet, GPtrArray *findings)
+{
+    for (CauseId id = 0; id < CAUSE_COUNT; id++) {
+        for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+            Group *pair = all->groups[id][kind];
+            if (speaking_group(pair)->entries != NULL)
+                add_cause_finding(sheet, id, kind, speaking_group(pair), findings);
+            g_clear_pointer(&pair[0].entries, g_array_unref);
+            g_clear_pointer(&pair[1].entries, g_array_unref);
+        }
+    }
+}
+
+void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings)
+{
+    Groups all = {0};
+    for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
+        for (guint i = 0; i < hour->entries->len; i++)
+            groups_add(&all, sheet, hour, &g_array_index(hour->entries, Entry, i));
+    }
+    groups_finish(&all, sheet, findings);
+}
+
+typedef struct {
+    int64_t amounts[COLUMN_COUNT];
+    int64_t overcommitted;
+    int64_t size; /* each hour's largest amount, summed without its sign */
+} Remainder;
+
+static Remainder cell_remainder(const Hour *hour, size_t tres)
+{
+    const Cell *cell = &hour->cells[tres];
+    Remainder remainder = {0};
+    if (!cell_is_tracked(cell))
+        return remainder;
+    Figures explained = cell->ledger;
+    for (guint i = 0; i < hour->entries->len; i++) {
+        const Entry *entry = &g_array_index(hour->entries, Entry, i);
+        if (entry->tres == tres)
+            explained = figures_add(explained, entry->change, 1);
+    }
+    figures_columns(explained, remainder.amounts);
+    for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
+        remainder.amounts[column] = cell->stored[column] - remainder.amounts[column];
+        remainder.size = MAX(remainder.size, ABS(remainder.amounts[column]));
+    }
+    if (cell->row != NULL && remainder.size == 0) {
+        remainder.overcommitted = stored_amount(cell->row->overcommitted) - rollup_overcommitted(cell->replay);
+        remainder.size = ABS(remainder.overcommitted);
+    }
+    return remainder;
+}
+
+/* Consecutive hours in which some TRES of one kind has a remainder. */
+typedef struct {
+    Window window;
+    Remainder *remainders; /* for each TRES */
+    bool off_the_hour;
+} Stretch;
+
+static bool stretch_add(Stretch *stretch, const Worksheet *sheet, const Hour *hour, GresKind kind)
+{
+    bool added = false;
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        Remainder remainder = sheet->tres[t]->kind == kind ? cell_remainder(hour, t) : (Remainder){0};
+        if (remainder.size == 0)
+            continue;
+        for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
+            stretch->remainders[t].amounts[column] += remainder.amounts[column];
+        stretch->remainders[t].overcommitted += remainder.overcommitted;
+        stretch->remainders[t].size += remainder.size;
+        stretch->window = window_extend(stretch->window, hour->window);
+        stretch->off_the_hour |= hour->cells[t].row != NULL && hour->cells[t].row->start > hour->registered.from &&
+                                 hour->registrations->len > 0;
+        added = true;
+    }
+    return added;
+}
+
+static const char *stretch_hint(const Worksheet *sheet, const Stretch *stretch)
+{
+    if (stretch->off_the_hour)
+        return "the rows do not start on the hour, so check that `timezone` is slurmdbd's";
+    if (stretch->window.to > sheet->facts->cluster->rolled_to[GRAIN_HOUR])
+        return "slurmdbd is due to roll these hours up again, so look again after its next rollup";
+    return "look for job, event or usage rows that were edited, deleted or loaded from an archive";
+}
+
+static void stretch_report(const Stretch *stretch, const Worksheet *sheet, GresKind kind, int64_t tolerance,
+                           GPtrArray *findings)
+{
+    g_autoptr(GString) text = g_string_new("");
+    int64_t amount = 0;
+    bool untyped_speaks = false;
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Remainder *remainder = &stretch->remainders[t];
+        if (remainder->size == 0 || remainder->size <= tolerance)
+            continue;
+        g_string_append_printf(text, "%s%s ", text->len > 0 ? "; " : "", sheet->tres[t]->name);
+        int64_t first = remainder->overcommitted;
+        if (remainder->size == ABS(first))
+            g_string_append_printf(text, "Over Comm %+" PRId64 " s", first);
+        else
+            first = append_amounts(text, remainder->amounts);
+        amount += untyped_speaks ? 0 : first;
+        untyped_speaks |= sheet->tres[t]->type == NULL;
+    }
+    if (text->len == 0)
+        return;
+    const Calendar *calendar = sheet->facts->calendar;
+    findings_add(findings, "unexplained", SEVERITY_ERROR, tres_get(kind, NULL)->name, stretch->window, amount,
+                 "nothing explains slurmdbd's hour rows from %s to %s: %s; %s",
+                 calendar_format(calendar, stretch->window.from).text,
+                 calendar_format(calendar, stretch->window.to).text, text->str, stretch_hint(sheet, stretch));
+}
+
+void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)
+{
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        for (size_t next = 0; next < sheet->hour_count; next++) {
+            g_autofree Remainder *remainders = g_new0(Remainder, sheet->tres_count);
+            Stretch stretch = {.remainders = remainders};
+            while (next < sheet->hour_count && stretch_add(&stretch, sheet, &sheet->hours[next], kind))
+                next++;
+            if (window_seconds(stretch.window) > 0)
+                stretch_report(&stretch, sheet, kind, tolerance, findings);
+        }
+    }
+}

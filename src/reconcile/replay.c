@@ -1,0 +1,82 @@
+#include "reconcile/replay.h"
+
+#include "reconcile/allocation.h"
+#include "reconcile/capacity.h"
+#include "reconcile/downtime.h"
+#include "reconcile/entries.h"
+#include "reconcile/rollup.h"
+#include "reconcile/stored.h"
+
+static void enter_clamps(Hour *hour, size_t tres)
+{
+    Figures raw = hour->cells[tres].replay;
+    Figures cut = figures_add(rollup_clamp(raw), raw, -1);
+    hour_enter(hour, tres, CAUSE_OVER_CAPACITY, NO_SUBJECT, (Figures){.allocated = cut.allocated});
+    hour_enter(hour, tres, CAUSE_DOWNTIME_CLAMPED, NO_SUBJECT,
+               (Figures){.down = cut.down, .planned_down = cut.planned_down});
+    hour_enter(hour, tres, CAUSE_TYPED_CAPACITY_MISSING, NO_SUBJECT, (Figures){.capacity = cut.capacity});
+}
+
+/* Where there is no row, the rules that would have shaped it explain nothing. */
+static void drop_entries_without_row(Hour *hour)
+{
+    guint kept = 0;
+    for (guint i = 0; i < hour->entries->len; i++) {
+        Entry entry = g_array_index(hour->entries, Entry, i);
+        if (hour->cells[entry.tres].row != NULL)
+            g_array_index(hour->entries, Entry, kept++) = entry;
+    }
+    g_array_set_size(hour->entries, kept);
+}
+
+static void close_cells(const Worksheet *sheet, Hour *hour)
+{
+    drop_entries_without_row(hour);
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (cell->row != NULL)
+            enter_clamps(hour, t);
+        else if (cell_is_tracked(cell) && stored_absence_cause(sheet, hour, t) != CAUSE_COUNT)
+            hour_enter(hour, t, stored_absence_cause(sheet, hour, t), NO_SUBJECT, figures_scale(cell->ledger, -1));
+    }
+}
+
+/* Rows are keyed by the start of the hour's registration, so a rollup that finds another start writes a second row. */
+static void add_older_rows(Worksheet *sheet)
+{
+    const GArray *usage = sheet->facts->usage;
+    for (guint i = 0; i < usage->len; i++) {
+        const UsageRow *row = &g_array_index(usage, UsageRow, i);
+        Hour *hour = worksheet_hour_at(sheet, row->start);
+        size_t t = worksheet_tres_index(sheet, row->tres);
+        if (hour == NULL || hour->cells[t].row == row)
+            continue;
+        Cell *cell = &hour->cells[t];
+        int64_t columns[COLUMN_COUNT];
+        usage_row_columns(row, columns);
+        for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
+            cell->stored[column] += columns[column];
+        if (row->modified < cell->row->modified)
+            hour_enter(hour, t, CAUSE_ROW_LEFT_BEHIND, NO_SUBJECT,
+                       (Figures){columns[COLUMN_ALLOCATED], columns[COLUMN_DOWN], columns[COLUMN_PLANNED_DOWN],
+                                 columns[COLUMN_REPORTED]});
+    }
+}
+
+Worksheet *replay_day(const DayFacts *facts)
+{
+    Worksheet *sheet = worksheet_new(facts);
+    if (sheet->tres_count == 0)
+        return sheet;
+    allocation_sum(sheet);
+    stored_explain(sheet);
+    allocation_attribute(sheet);
+    downtime_account(sheet);
+    capacity_account(sheet);
+    for (size_t i = 0; i < sheet->hour_count; i++)
+        close_cells(sheet, &sheet->hours[i]);
+    add_older_rows(sheet);
+    for (size_t i = 0; i < sheet->hour_count; i++)
+        entries_merge(sheet->hours[i].entries);
+    return sheet;
+}

@@ -1,0 +1,14 @@
+/* replay.h: fills in a day's worksheet. */
+#pragma once
+
+#include "reconcile/worksheet.h"
+
+/* Every figure and entry, with the entries of each hour merged and ordered by TRES, cause and subject. Borrows `facts`.
+ * The caller owns the result. */
+Worksheet *replay_day(const DayFacts *facts);
+
+/* Whether the TRES is reconciled in that hour. */
+static inline bool cell_is_tracked(const Cell *cell)
+{
+    return cell->row != NULL || cell->listed || cell->used;
+}
