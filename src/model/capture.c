@@ -12,6 +12,18 @@ GArray *captures_new(void)
     return captures;
 }
 
+void captures_add(GArray *captures, const Capture *capture)
+{
+    g_array_ref(capture->gres);
+    g_array_append_vals(captures, capture, 1);
+}
+
+void captures_append(GArray *captures, const GArray *more)
+{
+    for (guint i = 0; i < more->len; i++)
+        captures_add(captures, &g_array_index(more, Capture, i));
+}
+
 bool captured_gres_equal(const GArray *a, const GArray *b)
 {
     for (guint i = 0; i < a->len && i < b->len; i++) {

@@ -16,6 +16,9 @@ typedef struct {
 
 /* An array of Capture that owns their `gres`. */
 GArray *captures_new(void);
+/* Appends copies that share the originals' `gres`. */
+void captures_add(GArray *captures, const Capture *capture);
+void captures_append(GArray *captures, const GArray *more);
 
 /* Whether two arrays of CapturedGres are alike. */
 bool captured_gres_equal(const GArray *a, const GArray *b);

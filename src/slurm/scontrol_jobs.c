@@ -51,11 +51,8 @@ static void captures_drop_disputed(Reading *reading)
     g_autoptr(GArray) all = reading->jobs->captures;
     reading->jobs->captures = captures_new();
     for (guint i = 0; i < all->len; i++) {
-        if (g_hash_table_contains(reading->disputed, GUINT_TO_POINTER(i)))
-            continue;
-        Capture capture = g_array_index(all, Capture, i);
-        g_array_ref(capture.gres);
-        g_array_append_val(reading->jobs->captures, capture);
+        if (!g_hash_table_contains(reading->disputed, GUINT_TO_POINTER(i)))
+            captures_add(reading->jobs->captures, &g_array_index(all, Capture, i));
     }
 }
 

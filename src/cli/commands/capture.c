@@ -1,0 +1,122 @@
+#include "cli/capture_intake.h"
+#include "cli/command.h"
+#include "cli/refresh.h"
+#include "slurm/saved_text.h"
+#include "source/running_jobs.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { NOTE_LIMIT = 20, PIPE_WAIT_MILLISECONDS = 3000 };
+
+/* cron gives a command a pipe that is closed and empty, or /dev/null; ssh gives one that stays open and silent. */
+static bool stdin_has_text(void)
+{
+    struct stat status;
+    if (fstat(STDIN_FILENO, &status) != 0)
+        return false;
+    if (!S_ISFIFO(status.st_mode))
+        return S_ISREG(status.st_mode) && status.st_size > 0;
+    struct pollfd input = {.fd = STDIN_FILENO, .events = POLLIN};
+    if (poll(&input, 1, PIPE_WAIT_MILLISECONDS) == 0)
+        cli_note("nothing came on standard input, so scontrol is run\nhint: `capture -` waits for the input");
+    return (input.revents & POLLIN) != 0;
+}
+
+static JobTextOrigin call_origin(const Invocation *call)
+{
+    const GPtrArray *configured = call->config->clusters;
+    const char *cluster = call->cluster != NULL ? call->cluster : configured->len == 1 ? configured->pdata[0] : "";
+    g_autofree char *lower = g_ascii_strdown(cluster, -1);
+    return (JobTextOrigin){.calendar = call->calendar, .cluster = g_intern_string(lower)};
+}
+
+/* Reads a file, or runs scontrol if `path` is NULL. */
+static bool captures_read(const Invocation *call, const char *path, GArray *captures, GError **error)
+{
+    JobTextOrigin origin = call_origin(call);
+    g_autoptr(JobText) jobs = NULL;
+    if (path == NULL) {
+        g_auto(GStrv) scontrol = config_scontrol_argv(call->config, call->cluster, (const char *const[]){NULL});
+        jobs = running_jobs_read((const char *const *)scontrol, call->config->command_timeout, origin, error);
+    } else {
+        g_autofree char *text = saved_text_read(path, error);
+        origin.name = strcmp(path, "-") == 0 ? "standard input" : path;
+        jobs = text != NULL ? scontrol_jobs_parse(&origin, text, error) : NULL;
+    }
+    if (jobs == NULL)
+        return false;
+    for (guint i = 0; i < MIN(jobs->notes->len, NOTE_LIMIT); i++)
+        cli_note("%s", (const char *)jobs->notes->pdata[i]);
+    if (jobs->notes->len > NOTE_LIMIT)
+        cli_note("%u more records are skipped", jobs->notes->len - NOTE_LIMIT);
+    captures_append(captures, jobs->captures);
+    return true;
+}
+
+static bool captures_defer(const Invocation *call, const GArray *captures, GError **error)
+{
+    if (captures->len > 0 && !capture_spool_write(call->config->ledger, captures, error))
+        return false;
+    if (isatty(STDERR_FILENO))
+        cli_note("captured %u job(s); the ledger is busy, so the next run or capture stores them", captures->len);
+    return true;
+}
+
+static bool captures_store(const Invocation *call, Ledger *ledger, const GArray *captures, GError **error)
+{
+    CaptureTally tally = {0};
+    g_autoptr(GPtrArray) spooled = captures_take_spool(call, ledger, &tally);
+    captures_take(call, ledger, captures, &tally);
+    if ((tally.past > 0 && !refresh_ledger(call, ledger, error)) || !ledger_commit(ledger, error))
+        return false;
+    capture_spool_remove(spooled);
+
+    if (isatty(STDERR_FILENO))
+        cli_note("captured %u job(s): %zu new, of which %zu are in the ledger so far", captures->len, tally.added,
+                 tally.matched);
+    if (tally.past > 0 && tally.matched == 0 && captures->len > 0 && !g_array_index(captures, Capture, 0).sealed)
+        cli_note("none of the new captures fits a job in the ledger\nhint: check the cluster, and that the text's "
+                 "times are in %s",
+                 calendar_zone(call->calendar));
+    return true;
+}
+
+static bool capture(const Invocation *call, GError **error)
+{
+    g_autoptr(GArray) captures = captures_new();
+    if (call->operands[0] == NULL && !captures_read(call, stdin_has_text() ? "-" : NULL, captures, error))
+        return false;
+    for (char *const *path = call->operands; *path != NULL; path++) {
+        if (!captures_read(call, *path, captures, error))
+            return false;
+    }
+
+    g_autoptr(GError) refusal = NULL;
+    g_autoptr(Ledger) ledger = ledger_open(call->config->ledger, LEDGER_CAPTURE, &refusal);
+    if (ledger != NULL)
+        return captures_store(call, ledger, captures, error);
+    if (g_error_matches(refusal, GPULEDGER_ERROR, ERROR_BUSY))
+        return captures_defer(call, captures, error);
+    g_propagate_error(error, g_steal_pointer(&refusal));
+    return false;
+}
+
+static ExitCode capture_run(const Invocation *call, GError **error)
+{
+    return capture(call, error) ? EXIT_DONE : EXIT_WITH_ERROR;
+}
+
+const Command command_capture = {
+    .name = "capture",
+    .operands = "[FILE...]",
+    .max_operands = SIZE_MAX,
+    .summary = "Store where running jobs' GPUs are, from `scontrol -d show job`",
+    .examples = "  gpuledger capture                    run scontrol; made for cron, every minute\n"
+                "  gpuledger capture jobs.txt.gz        read saved output, plain or gzip\n"
+                "  ssh head scontrol -d show job | gpuledger capture -\n",
+    .common = TAKES_CLUSTER,
+    .run = capture_run,
+};
