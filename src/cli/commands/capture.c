@@ -114,7 +114,8 @@ const Command command_capture = {
     .operands = "[FILE...]",
     .max_operands = SIZE_MAX,
     .summary = "Store where running jobs' GPUs are, from `scontrol -d show job`",
-    .examples = "  gpuledger capture                    run scontrol; made for cron, every minute\n"
+    .examples = "Examples:\n"
+                "  gpuledger capture                    run scontrol; made for cron, every minute\n"
                 "  gpuledger capture jobs.txt.gz        read saved output, plain or gzip\n"
                 "  ssh head scontrol -d show job | gpuledger capture -\n",
     .common = TAKES_CLUSTER,

@@ -1,3 +1,4 @@
+#include "cli/capture_intake.h"
 #include "cli/checks.h"
 #include "cli/metrics.h"
 #include "cli/progress.h"
@@ -37,6 +38,15 @@ static bool work_out_figures(const Gather *gather, GError **error)
     return refresh_ledger(call, gather->ledger, error);
 }
 
+static bool store_figures(const Gather *gather, GError **error)
+{
+    g_autoptr(GPtrArray) spooled = captures_take_spool(gather->call, gather->ledger, NULL);
+    if (!work_out_figures(gather, error) || !ledger_commit(gather->ledger, error))
+        return false;
+    capture_spool_remove(spooled);
+    return true;
+}
+
 static ExitCode run(const Invocation *call, GError **error)
 {
     if (!call->config->has_source) {
@@ -52,8 +62,8 @@ static ExitCode run(const Invocation *call, GError **error)
 
     progress_enable(!quiet);
     g_autoptr(Gather) gather = gather_begin(call, (GatherOptions){full, correct_inventory}, ledger, error);
-    bool stored = gather != NULL && gather_read(gather, error) && gather_finish(gather, error) &&
-                  work_out_figures(gather, error) && ledger_commit(ledger, error);
+    bool stored =
+        gather != NULL && gather_read(gather, error) && gather_finish(gather, error) && store_figures(gather, error);
     progress_clear();
     bool needs_attention = false;
     if (!stored || !run_summary_print(gather, quiet, &needs_attention, error))
