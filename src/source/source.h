@@ -9,7 +9,8 @@ typedef struct Source Source;
 typedef struct {
     Cluster cluster;
     bool deleted;
-    bool tracks_gpus; /* some registration or job of the cluster lists a GPU TRES */
+    bool readable;    /* false if a table is missing or not granted; reading the cluster then fails with the cause */
+    bool tracks_gpus; /* some registration or job of the cluster lists a GPU TRES; also true if it is not readable */
     /* The oldest job rows that have ended, with GPUs or not; TIME_MAX if there are none. Purges remove older ones. */
     int64_t oldest_end, oldest_submit;
 } SourceCluster;
@@ -37,7 +38,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
 /* Where the data is, for messages and the record of runs. Never holds a password. */
 const char *source_description(const Source *source);
 bool source_is_dump(const Source *source);
-/* SourceCluster, by name. Each read renews the entries, in place, from its own snapshot. */
+/* SourceCluster, by name. A dump's are final from the start. A server's are renewed in place by source_start(), from
+ * the read's first snapshot; source_next() then raises a horizon to the newest change that it delivers. */
 const GArray *source_clusters(const Source *source);
 
 /* Servers only. Among the cluster's hour rows written after `*mark`, finds the earliest hour, or TIME_MAX, and moves

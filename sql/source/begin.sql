@@ -1,0 +1,2 @@
+-- Also ends the snapshot before it.
+START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY

@@ -1,0 +1,1 @@
+SELECT :columns FROM :table ORDER BY job_db_inx DESC LIMIT 1000

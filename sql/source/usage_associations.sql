@@ -1,0 +1,2 @@
+-- Skips through the primary key, one look-up for each association.
+SELECT id FROM :table GROUP BY id

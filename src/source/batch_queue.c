@@ -1,0 +1,60 @@
+#include "source/batch_queue.h"
+
+#include "model/error.h"
+
+enum { QUEUE_LENGTH = 3 };
+
+struct BatchQueue {
+    GMutex lock;
+    GCond changed;
+    GQueue batches;
+    bool closed;
+};
+
+BatchQueue *batch_queue_new(void)
+{
+    BatchQueue *queue = g_new0(BatchQueue, 1);
+    g_mutex_init(&queue->lock);
+    g_cond_init(&queue->changed);
+    return queue;
+}
+
+void batch_queue_free(BatchQueue *queue)
+{
+    while (queue->batches.length > 0)
+        fact_batch_free(g_queue_pop_head(&queue->batches));
+    g_cond_clear(&queue->changed);
+    g_mutex_clear(&queue->lock);
+    g_free(queue);
+}
+
+bool batch_queue_push(BatchQueue *queue, FactBatch *batch, GError **error)
+{
+    g_mutex_lock(&queue->lock);
+    while (queue->batches.length >= QUEUE_LENGTH && !queue->closed)
+        g_cond_wait(&queue->changed, &queue->lock);
+    g_queue_push_tail(&queue->batches, batch);
+    bool closed = queue->closed;
+    g_cond_broadcast(&queue->changed);
+    g_mutex_unlock(&queue->lock);
+    return !closed || error_set(error, ERROR_SOURCE, "the read was abandoned");
+}
+
+FactBatch *batch_queue_pop(BatchQueue *queue)
+{
+    g_mutex_lock(&queue->lock);
+    while (queue->batches.length == 0 && !queue->closed)
+        g_cond_wait(&queue->changed, &queue->lock);
+    FactBatch *batch = g_queue_pop_head(&queue->batches);
+    g_cond_broadcast(&queue->changed);
+    g_mutex_unlock(&queue->lock);
+    return batch;
+}
+
+void batch_queue_close(BatchQueue *queue)
+{
+    g_mutex_lock(&queue->lock);
+    queue->closed = true;
+    g_cond_broadcast(&queue->changed);
+    g_mutex_unlock(&queue->lock);
+}
