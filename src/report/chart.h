@@ -22,6 +22,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 size_t timeline_slot(const Timeline *timeline, int64_t time);
 /* Adds `count` for each second of `window` to `slots`. Time outside the timeline is left out. */
 void timeline_add(const Timeline *timeline, int64_t *slots, Window window, int64_t count);
+/* The same for a fraction of a GPU, to the nearest second in each slot. */
+void timeline_add_fraction(const Timeline *timeline, int64_t *slots, Window window, double count);
 
 /* Once for each page, before any chart. */
 void chart_define_fills(GString *page);

@@ -1,5 +1,7 @@
 #include "report/chart.h"
 
+#include <math.h>
+
 Timeline *timeline_new(const Calendar *calendar, Grain grain, Window window)
 {
     GArray *edges = g_array_new(FALSE, FALSE, sizeof(int64_t));
@@ -33,12 +35,18 @@ size_t timeline_slot(const Timeline *timeline, int64_t time)
     return slot;
 }
 
-void timeline_add(const Timeline *timeline, int64_t *slots, Window window, int64_t count)
+void timeline_add_fraction(const Timeline *timeline, int64_t *slots, Window window, double count)
 {
     const int64_t *edges = timeline->edges;
     window = window_intersect(window, (Window){edges[0], edges[timeline->count]});
     if (window_seconds(window) == 0)
         return;
     for (size_t slot = timeline_slot(timeline, window.from); edges[slot] < window.to; slot++)
-        slots[slot] += count * window_overlap(window, (Window){edges[slot], edges[slot + 1]});
+        slots[slot] += llround(count * (double)window_overlap(window, (Window){edges[slot], edges[slot + 1]}));
+}
+
+void timeline_add(const Timeline *timeline, int64_t *slots, Window window, int64_t count)
+{
+    /* Exact: GRES_COUNT_LIMIT GPUs for a day are far within a double's 53 bits. */
+    timeline_add_fraction(timeline, slots, window, (double)count);
 }
