@@ -179,7 +179,7 @@ static Release schema_release(const Catalog *catalog, const char *cluster)
     for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
         g_autofree char *table = table_name(marks[i].table, cluster);
         const GPtrArray *columns = catalog_columns(catalog, table);
-        if (columns != NULL && column_position(&(Column){.name = marks[i].new_column}, columns) >= 0)
+        if (columns != NULL && column_position(&(SourceColumn){.name = marks[i].new_column}, columns) >= 0)
             return marks[i].release;
     }
     return 1905;

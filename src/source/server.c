@@ -7,7 +7,7 @@ static char *columns_sql(const TableSpec *spec, const GPtrArray *names)
 {
     GString *sql = g_string_new("");
     for (size_t i = 0; i < spec->column_count; i++) {
-        const Column *column = &spec->columns[i];
+        const SourceColumn *column = &spec->columns[i];
         int position = column_position(column, names);
         g_autofree char *name = position >= 0 ? sql_identifier(names->pdata[position]) : g_strdup("NULL");
         g_string_append(sql, i > 0 ? "," : "");

@@ -2,31 +2,31 @@
 
 #include "model/calendar.h"
 
-static const Column cluster_columns[] = {
+static const SourceColumn cluster_columns[] = {
     [CLUSTER_NAME] = {.name = "name"},
     [CLUSTER_CREATED] = {.name = "creation_time"},
     [CLUSTER_DELETED] = {.name = "deleted", .optional = true},
     [CLUSTER_RPC_VERSION] = {.name = "rpc_version", .optional = true},
 };
 
-static const Column tres_columns[] = {
+static const SourceColumn tres_columns[] = {
     [TRES_ID] = {.name = "id"},
     [TRES_TYPE] = {.name = "type"},
     [TRES_NAME] = {.name = "name"},
 };
 
-static const Column qos_columns[] = {
+static const SourceColumn qos_columns[] = {
     [QOS_ID] = {.name = "id"},
     [QOS_NAME] = {.name = "name"},
 };
 
-static const Column last_ran_columns[] = {
+static const SourceColumn last_ran_columns[] = {
     [GRAIN_HOUR] = {.name = "hourly_rollup"},
     [GRAIN_DAY] = {.name = "daily_rollup"},
     [GRAIN_MONTH] = {.name = "monthly_rollup"},
 };
 
-static const Column job_columns[] = {
+static const SourceColumn job_columns[] = {
     [JOB_KEY] = {.name = "job_db_inx"},
     [JOB_SUBMIT] = {.name = "time_submit"},
     [JOB_START] = {.name = "time_start"},
@@ -58,7 +58,7 @@ static const Column job_columns[] = {
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(job_columns) <= FIELD_LIMIT);
 
-static const Column step_columns[] = {
+static const SourceColumn step_columns[] = {
     [STEP_JOB_KEY] = {.name = "job_db_inx"},
     [STEP_ID] = {.name = "id_step"},
     [STEP_HET_COMPONENT] = {.name = "step_het_comp", .optional = true},
@@ -68,13 +68,13 @@ static const Column step_columns[] = {
     [STEP_TRES] = {.name = "tres_alloc"},
 };
 
-static const Column suspend_columns[] = {
+static const SourceColumn suspend_columns[] = {
     [SUSPEND_JOB_KEY] = {.name = "job_db_inx"},
     [SUSPEND_START] = {.name = "time_start"},
     [SUSPEND_END] = {.name = "time_end"},
 };
 
-static const Column event_columns[] = {
+static const SourceColumn event_columns[] = {
     [EVENT_NODE] = {.name = "node_name"},
     [EVENT_START] = {.name = "time_start"},
     [EVENT_END] = {.name = "time_end"},
@@ -84,7 +84,7 @@ static const Column event_columns[] = {
     [EVENT_TRES] = {.name = "tres"},
 };
 
-static const Column reservation_columns[] = {
+static const SourceColumn reservation_columns[] = {
     [RESV_ID] = {.name = "id_resv"},        [RESV_START] = {.name = "time_start"},
     [RESV_END] = {.name = "time_end"},      [RESV_FORCED] = {.name = "time_force", .optional = true},
     [RESV_FLAGS] = {.name = "flags"},       [RESV_NAME] = {.name = "resv_name"},
@@ -92,7 +92,7 @@ static const Column reservation_columns[] = {
     [RESV_TRES] = {.name = "tres"},
 };
 
-static const Column association_columns[] = {
+static const SourceColumn association_columns[] = {
     [ASSOC_ID] = {.name = "id_assoc"},
     [ASSOC_ACCOUNT] = {.name = "acct"},
     [ASSOC_USER] = {.name = "user"},
@@ -104,7 +104,7 @@ static const Column association_columns[] = {
     [ASSOC_DELETED] = {.name = "deleted", .optional = true},
 };
 
-static const Column usage_columns[] = {
+static const SourceColumn usage_columns[] = {
     [USAGE_TRES] = {.name = "id_tres"},
     [USAGE_START] = {.name = "time_start"},
     [USAGE_CREATED] = {.name = "creation_time"},
@@ -119,7 +119,7 @@ static const Column usage_columns[] = {
     [USAGE_DELETED] = {.name = "deleted", .optional = true},
 };
 
-static const Column account_usage_columns[] = {
+static const SourceColumn account_usage_columns[] = {
     [SHARE_ASSOCIATION] = {.name = "id"},       [SHARE_TRES] = {.name = "id_tres"},
     [SHARE_START] = {.name = "time_start"},     [SHARE_MODIFIED] = {.name = "mod_time"},
     [SHARE_ALLOCATED] = {.name = "alloc_secs"},
@@ -156,7 +156,7 @@ char *table_name(TableKind kind, const char *cluster)
     return kind < TABLE_LAST_RAN ? g_strdup(suffix) : g_strconcat(cluster, "_", suffix, NULL);
 }
 
-int column_position(const Column *column, const GPtrArray *names)
+int column_position(const SourceColumn *column, const GPtrArray *names)
 {
     int older = -1;
     for (guint i = 0; i < names->len; i++) {

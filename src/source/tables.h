@@ -99,11 +99,11 @@ typedef struct {
     const char *older_name; /* or NULL */
     bool optional;
     const char *needed_if; /* an SQL condition that spares the server from sending the value; or NULL */
-} Column;
+} SourceColumn;
 
 typedef struct {
     const char *suffix; /* the name, less the cluster's prefix */
-    const Column *columns;
+    const SourceColumn *columns;
     size_t column_count;
     size_t key_count; /* the first columns identify a row */
 } TableSpec;
@@ -112,4 +112,4 @@ const TableSpec *table_spec(TableKind kind);
 /* The caller frees the result. */
 char *table_name(TableKind kind, const char *cluster);
 /* The position of `column` among a table's column names, or -1. */
-int column_position(const Column *column, const GPtrArray *names);
+int column_position(const SourceColumn *column, const GPtrArray *names);
