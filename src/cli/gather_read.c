@@ -144,6 +144,8 @@ static bool plan_window(const Gather *gather, Gathering *gathering, SourceScope 
     /* A job that ended just before the window may have been counted into it, if its end was recorded late. */
     scope->jobs = (Window){MAX(0, scope->history.from - LOOK_BACK_SECONDS), scope->history.to};
     scope->keys = gathering->keys;
+    /* Every read moves newest_key up, so this one must not pass over the rows in between. */
+    scope->keys_above = gathering->bookmark.backfilled ? gathering->bookmark.newest_key : 0;
     return true;
 }
 
