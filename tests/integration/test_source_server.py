@@ -155,7 +155,7 @@ class Rows(source_facts.TestCase):
         for source in (site.server_source(), {"dump": site.dump()}):
             with self.subTest(source):
                 self.assertEqual(sum(seconds_by(site, "node", source=source).values()), 1800)
-                found = site.ledger_sql("SELECT subject FROM finding WHERE kind = 'bad-row'")
+                found = site.ledger_sql("SELECT subject FROM finding WHERE id = 'bad-row'")
                 self.assertEqual({row["subject"] for row in found}, subjects)
                 self.assertEqual(site.ledger_sql("SELECT horizon FROM cluster"), [{"horizon": T0 + HOUR}])
 
