@@ -1,0 +1,219 @@
+#include "cli/books_usage.h"
+#include "cli/report_context.h"
+#include "cli/report_options.h"
+#include "ledger/terms.h"
+#include "report/text.h"
+#include "report/usage_table.h"
+
+#include <string.h>
+
+static ReportOptions options;
+
+/* As file names, the values are taken as they are, whatever the locale. */
+#define LIST G_OPTION_ARG_FILENAME_ARRAY
+
+static const GOptionEntry entries[] = {
+    {"by", 0, 0, LIST, &options.keys, "Group by these keys (default: node,type)", "KEYS"},
+    {"nodes", 0, 0, LIST, &options.nodes, "Only these nodes, such as 'a[01-04],gpu7'", "HOSTLIST"},
+    {"node", 0, G_OPTION_FLAG_HIDDEN, LIST, &options.nodes, NULL, NULL},
+    {"type", 0, 0, LIST, &options.types, "Only these GPU types; '" FILTER_UNTYPED "' for GPUs without one", "NAMES"},
+    {"account", 0, 0, LIST, &options.accounts, "Only these accounts, without their sub-accounts", "NAMES"},
+    {"sub-accounts", 0, 0, G_OPTION_ARG_NONE, &options.with_subaccounts, "Make --account include sub-accounts", NULL},
+    {"user", 0, 0, LIST, &options.users, "Only these users", "NAMES"},
+    {"partition", 0, 0, LIST, &options.partitions, "Only these partitions", "NAMES"},
+    {"qos", 0, 0, LIST, &options.qos, "Only these QOS", "NAMES"},
+    {"job", 0, 0, LIST, &options.jobs, "Only these jobs, such as 17, 17_3 or 17+1", "IDS"},
+    {"award", 0, 0, LIST, &options.awards, "Only these awards; '" FILTER_UNASSIGNED "' for usage without one", "IDS"},
+    {"without-steps", 0, 0, G_OPTION_ARG_NONE, &options.without_steps,
+     "Only GPUs held on nodes where the job never ran a step", NULL},
+    {"cost", 0, 0, G_OPTION_ARG_NONE, &options.cost, "Add weighted hours and cost, as reports on awards do", NULL},
+    {"restated", 0, 0, G_OPTION_ARG_NONE, &options.restated, "Include corrections to closed periods", NULL},
+    {0},
+};
+
+/* What the terms in force during the window hold. */
+typedef struct {
+    bool has_rates, has_prices, mixes_currencies;
+    const char *currency;
+    GHashTable *awards;
+} TermsSurvey;
+
+static void terms_survey_clear(TermsSurvey *survey)
+{
+    g_clear_pointer(&survey->awards, g_hash_table_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TermsSurvey, terms_survey_clear)
+
+static void survey_awards(TermsSurvey *survey, const Terms *terms)
+{
+    for (guint i = 0; i < terms->awards->len; i++)
+        name_set_add(&survey->awards, g_array_index(terms->awards, Award, i).id);
+}
+
+static void survey_rates(TermsSurvey *survey, const Terms *terms)
+{
+    for (guint i = 0; i < terms->rates->len; i++) {
+        survey->has_rates = true;
+        if (g_array_index(terms->rates, Rate, i).price == DECIMAL_NONE)
+            continue;
+        survey->mixes_currencies |= survey->has_prices && survey->currency != terms->currency;
+        survey->has_prices = true;
+        survey->currency = terms->currency;
+    }
+}
+
+static TermsSurvey survey_terms(const TermsHistory *history, const Terms *configured, Window window)
+{
+    TermsSurvey survey = {0};
+    name_set_add(&survey.awards, FILTER_UNASSIGNED);
+    survey_awards(&survey, configured);
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        const Terms *terms = terms_history_at(history, part.from, &part.to);
+        survey_awards(&survey, terms);
+        survey_rates(&survey, terms);
+    }
+    return survey;
+}
+
+static bool check_terms(const TermsSurvey *survey, const UsageFilter *filter, GError **error)
+{
+    g_autoptr(GList) wanted = filter->awards != NULL ? g_hash_table_get_keys(filter->awards) : NULL;
+    for (const GList *award = wanted; award != NULL; award = award->next) {
+        if (!name_set_takes(survey->awards, award->data))
+            return error_set(error, ERROR_INPUT,
+                             "unknown award '%s'\nhint: `gpuledger report --by award` lists those with usage",
+                             (const char *)award->data);
+    }
+    if (options.cost && !survey->has_rates)
+        return error_set(error, ERROR_INPUT,
+                         "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");
+    return true;
+}
+
+/* Each cluster numbers its own jobs. */
+static void tell_clusters_apart(UsageQuery *query, const Books *books)
+{
+    if (books->clusters->len > 1 && usage_query_has(query, KEY_JOB) && !usage_query_has(query, KEY_CLUSTER))
+        query->keys[query->key_count++] = KEY_CLUSTER;
+}
+
+static Usage *sum_without_steps(const UsageQuery *by_step)
+{
+    UsageQuery query = *by_step;
+    query.key_count = 0;
+    query.filter.without_steps = true;
+    return usage_new(&query);
+}
+
+static void explain_steps(ReportContext *context, Usage *without_steps)
+{
+    int64_t seconds = usage_total(without_steps).held[GRES_GPU].seconds;
+    json_object_set_new(context->members, "gpu_seconds_without_steps", json_integer(seconds));
+    report_context_note(context, "steps overlap and leave gaps, so they do not add up to their jobs");
+    if (seconds > 0)
+        report_context_note(
+            context,
+            "%s GPU-hours were held on nodes where the job never ran a step; --by job,node --without-steps lists them",
+            text_hours(seconds).text);
+}
+
+static void explain_emptiness(ReportContext *context, const Books *books)
+{
+    if (!books_cover_any(books))
+        report_context_note(context, "the window is not covered at all, so its usage is unknown, not zero");
+    else if (options.accounts != NULL && !options.with_subaccounts)
+        report_context_note(context, "no usage matches; --account takes in sub-accounts only with --sub-accounts");
+    else
+        report_context_note(context, "no usage matches");
+}
+
+/* A workbook is passed on without what stderr said, so it carries the notes itself. */
+static bool save_workbook(const Table *table, const ReportContext *context, TableTarget target, GError **error)
+{
+    static const Column columns[] = {{.name = "item", .heading = "Item"}, {.name = "value", .heading = "Value"}};
+    static const char *const members[][2] = {{"from", "From"}, {"to", "To (exclusive)"}, {"timezone", "Time zone"}};
+    g_autoptr(Table) about = table_new("About", columns, G_N_ELEMENTS(columns), NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        TABLE_ADD_ROW(about, cell_text(members[i][1]),
+                      cell_text(json_string_value(json_object_get(context->members, members[i][0]))));
+    for (guint i = 0; i < context->notes->len; i++)
+        TABLE_ADD_ROW(about, cell_text("Note"), cell_text(context->notes->pdata[i]));
+    return tables_save_workbook((const Table *[]){table, about}, 2, target, error);
+}
+
+static bool save(const Invocation *call, const Table *table, const ReportContext *context, GError **error)
+{
+    TableTarget target = {call->format, call->output, call->now};
+    if (strcmp(call->format, "xlsx") == 0 ? !save_workbook(table, context, target, error)
+                                          : !table_save(table, context->members, target, error))
+        return false;
+    for (guint i = 0; i < context->notes->len; i++)
+        cli_note("%s", (const char *)context->notes->pdata[i]);
+    return true;
+}
+
+static bool report(const Invocation *call, const Books *books, const UsageQuery *query, const TermsSurvey *terms,
+                   GError **error)
+{
+    g_autoptr(Usage) usage = usage_new(query);
+    g_autoptr(Usage) without_steps = usage_query_has(query, KEY_STEP) ? sum_without_steps(query) : NULL;
+    books_add_usage(books, options.restated, (Usage *[]){usage, without_steps}, without_steps != NULL ? 2 : 1);
+    g_auto(ReportContext) context = report_context_new(books, query, options.restated);
+    if (!ledger_check(books->ledger, error))
+        return false;
+
+    bool with_cost = query->priced && terms->has_prices && !terms->mixes_currencies;
+    g_autoptr(UsageTable) view = usage_table_new(usage, with_cost, terms->currency);
+    if (usage_groups(usage)->len == 0)
+        explain_emptiness(&context, books);
+    if (strcmp(call->format, "table") == 0 && usage_table_has_estimates(view))
+        report_context_note(&context, "~ marks an estimate: the true figure lies between the bounds beside it");
+    if (without_steps != NULL)
+        explain_steps(&context, without_steps);
+    report_context_add_types(&context, usage, with_cost);
+    if (with_cost)
+        json_object_set_new(context.members, "currency", json_pack("s?", terms->currency));
+    if (query->priced && terms->mixes_currencies)
+        report_context_note(&context, "no cost is shown, since the window's periods have different currencies");
+    return save(call, usage_table_get(view), &context, error);
+}
+
+static bool open_and_report(const Invocation *call, UsageQuery *query, GError **error)
+{
+    g_autoptr(Books) books = books_open(call, error);
+    if (books == NULL)
+        return false;
+    g_autoptr(TermsHistory) history = ledger_terms(books->ledger, call->config->terms);
+    g_auto(TermsSurvey) terms = survey_terms(history, call->config->terms, books->window);
+    if (!ledger_check(books->ledger, error) || !check_terms(&terms, &query->filter, error))
+        return false;
+    bool wants_cost = options.cost || usage_query_has(query, KEY_AWARD) || query->filter.awards != NULL;
+    query->priced = wants_cost && terms.has_rates && !usage_query_has(query, KEY_STEP);
+    query->terms = history;
+    tell_clusters_apart(query, books);
+    return report(call, books, query, &terms, error);
+}
+
+static ExitCode run(const Invocation *call, GError **error)
+{
+    UsageQuery query = {.calendar = call->calendar, .mig_shares = call->config->mig_shares};
+    bool done = report_options_read(&options, &query, error) && open_and_report(call, &query, error);
+    usage_filter_clear(&query.filter);
+    return done ? EXIT_DONE : EXIT_WITH_ERROR;
+}
+
+const Command command_report = {
+    .name = "report",
+    .summary = "Show usage from the ledger, grouped and filtered",
+    .examples = "  gpuledger report --period last-month\n"
+                "  gpuledger report --by account,user --period 2026-Q1 --format xlsx --output q1.xlsx\n"
+                "  gpuledger report --by day,type --nodes 'a[01-04]' --format csv\n"
+                "  gpuledger report --by step,node --job 4217\n"
+                "  gpuledger report --by job,node --without-steps --period yesterday\n"
+                "\n"
+                "Keys: cluster node type account user partition qos job step award hour day month basis",
+    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT,
+    .formats = "table,csv,json,xlsx",
+    .options = entries,
+    .run = run,
+};

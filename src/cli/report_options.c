@@ -1,0 +1,114 @@
+#include "cli/report_options.h"
+
+#include "model/error.h"
+#include "report/usage_table.h"
+#include "slurm/hostlist.h"
+
+/* An empty value is refused, since it is usually an unset shell variable, and would select everything. */
+static bool split(char *const *values, const char *option, GPtrArray *names, GError **error)
+{
+    for (; values != NULL && *values != NULL; values++) {
+        guint before = names->len;
+        g_auto(GStrv) parts = g_strsplit(*values, ",", -1);
+        for (char **part = parts; *part != NULL; part++) {
+            if (*g_strstrip(*part) != '\0')
+                g_ptr_array_add(names, (void *)g_intern_string(*part));
+        }
+        if (names->len == before)
+            return error_set(error, ERROR_INPUT, "--%s is empty\nhint: give one name, or several between commas",
+                             option);
+    }
+    return true;
+}
+
+static bool add_key(UsageQuery *query, const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (UsageKey key = 0; key < USAGE_KEY_COUNT; key++) {
+        g_string_append_printf(known, " %s", usage_key_name(key));
+        if (g_ascii_strcasecmp(name, usage_key_name(key)) != 0)
+            continue;
+        if (!usage_query_has(query, key))
+            query->keys[query->key_count++] = key;
+        return true;
+    }
+    return error_set(error, ERROR_INPUT, "unknown key '%s' in --by\nhint: the keys are%s", name, known->str);
+}
+
+static bool read_keys(char *const *values, UsageQuery *query, GError **error)
+{
+    if (values == NULL)
+        return add_key(query, "node", error) && add_key(query, "type", error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool ok = split(values, "by", names, error);
+    for (guint i = 0; ok && i < names->len; i++)
+        ok = add_key(query, names->pdata[i], error);
+    return ok;
+}
+
+static bool read_names(char *const *values, const char *option, GHashTable **set, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool ok = split(values, option, names, error);
+    for (guint i = 0; i < names->len; i++)
+        name_set_add(set, names->pdata[i]);
+    return ok;
+}
+
+static bool read_nodes(char *const *hostlists, GHashTable **set, GError **error)
+{
+    for (; hostlists != NULL && *hostlists != NULL; hostlists++) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        if (!hostlist_expand(*hostlists, names, error)) {
+            g_prefix_error(error, "--nodes: ");
+            return false;
+        }
+        if (names->len == 0)
+            return error_set(error, ERROR_INPUT, "--nodes is empty\nhint: give a host list such as 'a[01-04],gpu7'");
+        for (guint i = 0; i < names->len; i++)
+            name_set_add(set, names->pdata[i]);
+    }
+    return true;
+}
+
+static bool read_jobs(char *const *values, GHashTable **set, GError **error)
+{
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    if (!split(values, "job", ids, error))
+        return false;
+    for (guint i = 0; i < ids->len; i++) {
+        const char *id = ids->pdata[i];
+        if (!g_regex_match_simple("^[1-9][0-9]{0,9}([_+][0-9]{1,10})?$", id, G_REGEX_RAW, 0))
+            return error_set(error, ERROR_INPUT,
+                             "--job: '%s' is not a job id\nhint: write it as sacct does: 17, 17_3 or 17+1", id);
+        name_set_add(set, id);
+    }
+    return true;
+}
+
+static bool check_combination(const ReportOptions *options, const UsageQuery *query, GError **error)
+{
+    if (options->with_subaccounts && options->accounts == NULL)
+        return error_set(error, ERROR_INPUT, "--sub-accounts needs an account\nhint: add --account NAME");
+    if (usage_query_has(query, KEY_STEP) && options->without_steps)
+        return error_set(error, ERROR_INPUT,
+                         "--without-steps selects GPUs that no step had\nhint: leave step out of --by");
+    if (usage_query_has(query, KEY_STEP) && options->cost)
+        return error_set(error, ERROR_INPUT, "steps have no cost, since they overlap\nhint: leave step out of --by");
+    return true;
+}
+
+bool report_options_read(const ReportOptions *options, UsageQuery *query, GError **error)
+{
+    UsageFilter *filter = &query->filter;
+    filter->with_subaccounts = options->with_subaccounts;
+    filter->without_steps = options->without_steps;
+    return read_keys(options->keys, query, error) && read_nodes(options->nodes, &filter->nodes, error) &&
+           read_names(options->types, "type", &filter->types, error) &&
+           read_names(options->accounts, "account", &filter->accounts, error) &&
+           read_names(options->users, "user", &filter->users, error) &&
+           read_names(options->partitions, "partition", &filter->partitions, error) &&
+           read_names(options->qos, "qos", &filter->qos, error) &&
+           read_names(options->awards, "award", &filter->awards, error) &&
+           read_jobs(options->jobs, &filter->jobs, error) && check_combination(options, query, error);
+}

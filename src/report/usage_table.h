@@ -1,0 +1,20 @@
+/* usage_table.h: a sum of usage as a table. Programs always get the same fields; people get those that say something.
+ */
+#pragma once
+
+#include "report/table.h"
+#include "usage/usage.h"
+
+/* As --by takes it. */
+const char *usage_key_name(UsageKey key);
+
+typedef struct UsageTable UsageTable;
+
+/* Borrows `usage`. A priced sum gets a cost column if `with_cost`; `currency` may be NULL. */
+UsageTable *usage_table_new(Usage *usage, bool with_cost, const char *currency);
+void usage_table_free(UsageTable *view);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(UsageTable, usage_table_free)
+
+const Table *usage_table_get(const UsageTable *view);
+/* Whether any row's bounds differ. */
+bool usage_table_has_estimates(const UsageTable *view);

@@ -1,0 +1,113 @@
+#include "report/xdmod.h"
+
+#include "report/text.h"
+
+#include <inttypes.h>
+#include <time.h>
+
+/* Slurm stores a job's wait status. */
+enum { SIGNAL_MASK = 0x7f, STATUS_SHIFT = 8, STATUS_MASK = 0xff };
+enum { FIRST_FINAL_STATE = 3, LAST_FINAL_STATE = 11 };
+
+bool xdmod_skips(const JobRow *row)
+{
+    return row->state < FIRST_FINAL_STATE || row->state > LAST_FINAL_STATE;
+}
+
+/* The format has no quoting. */
+static void append_text(GString *line, const char *text)
+{
+    g_autofree char *safe = text_for_terminal(text != NULL ? text : "");
+    g_string_append(line, g_strdelimit(safe, "|", '_'));
+    g_string_append_c(line, '|');
+}
+
+static void append_number(GString *line, int64_t number)
+{
+    g_string_append(line, text_decimal(number, 0, false).text);
+    g_string_append_c(line, '|');
+}
+
+static void append_time(GString *line, int64_t seconds)
+{
+    char text[32] = "Unknown";
+    struct tm utc;
+    time_t time = seconds;
+    if (seconds > 0 && seconds < UINT32_MAX && gmtime_r(&time, &utc) != NULL)
+        (void)strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%S", &utc);
+    append_text(line, text);
+}
+
+static void append_duration(GString *line, int64_t seconds)
+{
+    if (seconds >= DAY_SECONDS)
+        g_string_append_printf(line, "%" PRId64 "-", seconds / DAY_SECONDS);
+    int rest = (int)(seconds % DAY_SECONDS);
+    g_string_append_printf(line, "%02d:%02d:%02d|", rest / HOUR_SECONDS, rest / 60 % 60, rest % 60);
+}
+
+static void append_outcome(GString *line, const JobRow *row, bool final_state)
+{
+    uint32_t status = row->exit_code < SLURM_NO_VALUE ? row->exit_code : 0;
+    uint32_t signal = status & SIGNAL_MASK;
+    g_string_append_printf(line, "%" PRIu32 ":%" PRIu32 "|", signal != 0 ? 0 : (status >> STATUS_SHIFT) & STATUS_MASK,
+                           signal);
+    if (final_state && xdmod_skips(row))
+        append_text(line, row->state == JOB_STATE_RESIZING ? "COMPLETED" : "CANCELLED");
+    else
+        append_text(line, job_state_name(row->state));
+}
+
+/* The shredder takes the GPU count from gres/gpu alone, which a site that tracks only types does not record. */
+static void append_allocated_tres(GString *line, const JobRow *row)
+{
+    g_autoptr(GString) tres = g_string_new(NULL);
+    g_string_printf(tres, "cpu=%" PRIu32 ",gres/gpu=%" PRId64, row->cpus, tres_set_total(row->tres, GRES_GPU));
+    for (const TresCount *item = row->tres->items; item < row->tres->items + row->tres->length; item++) {
+        if (item->count > 0 && (item->tres->kind != GRES_GPU || item->tres->type != NULL))
+            g_string_append_printf(tres, ",%s=%" PRId64, item->tres->name, item->count);
+    }
+    if (row->memory_mb > 0)
+        g_string_append_printf(tres, ",mem=%" PRId64 "M", row->memory_mb);
+    g_string_append_printf(tres, ",node=%" PRIu32, row->node_count);
+    append_text(line, tres->str);
+}
+
+static void append_owner(GString *line, const char *cluster, const Job *job)
+{
+    append_text(line, job_row_label(&job->row).text);
+    append_number(line, job->row.id);
+    append_text(line, cluster);
+    append_text(line, job->row.partition);
+    append_text(line, job->qos);
+    append_text(line, job->account);
+    append_number(line, job->row.gid); /* for the group's name, which slurmdbd does not store */
+    append_number(line, job->row.gid);
+    append_text(line, job->user);
+    append_number(line, job->row.uid);
+}
+
+void xdmod_append_job(GString *line, const char *cluster, const Job *job, bool final_state)
+{
+    const JobRow *row = &job->row;
+    append_owner(line, cluster, job);
+    append_time(line, row->submit);
+    append_time(line, row->eligible);
+    append_time(line, job->span.from);
+    append_time(line, job->span.to);
+    append_duration(line, window_seconds(job->span));
+    append_outcome(line, row, final_state);
+    append_number(line, row->node_count);
+    append_number(line, row->cpus);
+    append_number(line, row->cpus_requested);
+    append_text(line, NULL); /* reqmem */
+    append_text(line, NULL); /* reqtres */
+    append_allocated_tres(line, row);
+    if (row->time_limit != 0)
+        append_duration(line, (int64_t)row->time_limit * 60);
+    else
+        append_text(line, "UNLIMITED");
+    append_text(line, row->nodelist);
+    append_text(line, row->name);
+    line->str[line->len - 1] = '\n';
+}
