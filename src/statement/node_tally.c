@@ -1,6 +1,7 @@
 /* node_tally.c: each node's capacity, downtime and use. Down means what the ledger's Down and Planned Down mean in the
  * reconciliation: under a node event or a maintenance reservation, less what jobs held there all the same. */
 #include "ledger/history.h"
+#include "model/windows.h"
 #include "slurm/hostlist.h"
 #include "statement/tally.h"
 
@@ -8,7 +9,7 @@ enum { RESERVATION_MAINTENANCE_FLAG = 1 };
 
 typedef struct {
     NodeLine *line;
-    const GArray *outages; /* Window, merged; NULL if it has none */
+    const GArray *outages; /* see windows.h; NULL if it has none */
 } NodeEntry;
 
 struct NodeTally {
@@ -64,30 +65,7 @@ static void add_outage(GHashTable *outages, const char *node, Window window)
         windows = g_array_new(FALSE, FALSE, sizeof(Window));
         g_hash_table_insert(outages, (void *)node, windows);
     }
-    if (window_seconds(window) > 0)
-        g_array_append_val(windows, window);
-}
-
-static int compare_starts(const void *left, const void *right)
-{
-    const Window *a = left;
-    const Window *b = right;
-    return (a->from > b->from) - (a->from < b->from);
-}
-
-static void merge_outages(G_GNUC_UNUSED void *node, void *value, G_GNUC_UNUSED void *context)
-{
-    GArray *array = value;
-    g_array_sort(array, compare_starts);
-    Window *windows = (Window *)array->data;
-    guint kept = 0;
-    for (guint i = 0; i < array->len; i++) {
-        if (kept > 0 && windows[i].from <= windows[kept - 1].to)
-            windows[kept - 1].to = MAX(windows[kept - 1].to, windows[i].to);
-        else
-            windows[kept++] = windows[i];
-    }
-    g_array_set_size(array, kept);
+    windows_add(windows, window);
 }
 
 static GHashTable *find_outages(const FactBatch *facts)
@@ -106,7 +84,6 @@ static GHashTable *find_outages(const FactBatch *facts)
         for (guint n = 0; n < nodes->len; n++)
             add_outage(outages, nodes->pdata[n], (Window){MAX(row->start, row->forced_start), row->end});
     }
-    g_hash_table_foreach(outages, merge_outages, NULL);
     return outages;
 }
 

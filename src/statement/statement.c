@@ -1,5 +1,6 @@
 #include "ledger/history.h"
 #include "model/error.h"
+#include "model/windows.h"
 #include "statement/tally.h"
 
 /* 40 bits: two of 10,000 users share a pseudonym at about one site in 20,000. */
@@ -82,13 +83,8 @@ static bool concerns(const Statement *statement, const Cluster *cluster)
 
 static GArray *covered_parts(Ledger *ledger, const Cluster *cluster, Window window)
 {
-    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
-    GArray *parts = g_array_new(FALSE, FALSE, sizeof(Window));
-    for (guint i = 0; i < coverage->len; i++) {
-        Window part = window_intersect(g_array_index(coverage, Window, i), window);
-        if (window_seconds(part) > 0)
-            g_array_append_val(parts, part);
-    }
+    GArray *parts = ledger_coverage(ledger, cluster);
+    windows_clip(parts, window);
     return parts;
 }
 
@@ -111,14 +107,12 @@ static Window from_oldest_grant(const Statement *statement)
 /* From the first to the last moment of `window` that any of the clusters covers. */
 static Window covered_extent(Ledger *ledger, const GArray *clusters, Window window)
 {
-    Window extent = {TIME_MAX, 0};
+    g_autoptr(GArray) covered = windows_new((Window){0, 0});
     for (guint i = 0; i < clusters->len; i++) {
         g_autoptr(GArray) parts = covered_parts(ledger, &g_array_index(clusters, Cluster, i), window);
-        if (parts->len > 0)
-            extent = (Window){MIN(extent.from, g_array_index(parts, Window, 0).from),
-                              MAX(extent.to, g_array_index(parts, Window, parts->len - 1).to)};
+        windows_add(covered, windows_extent(parts));
     }
-    return extent;
+    return windows_extent(covered);
 }
 
 static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clusters, GError **error)
@@ -145,33 +139,30 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
 
 static void note_coverage(Statement *statement, const Cluster *cluster, const GArray *covered)
 {
-    Gap gap = {cluster->name, statement->window};
     for (guint i = 0; i < covered->len; i++) {
         Window part = g_array_index(covered, Window, i);
         size_t last = timeline_slot(statement->timeline, part.to - 1);
         for (size_t slot = timeline_slot(statement->timeline, part.from); slot <= last; slot++)
             statement->timeline->covered[slot] = true;
-        gap.window.to = part.from;
-        if (window_seconds(gap.window) > 0)
-            g_array_append_val(statement->gaps, gap);
-        gap.window = (Window){part.to, statement->window.to};
     }
-    if (window_seconds(gap.window) > 0)
+    g_autoptr(GArray) gaps = windows_gaps(covered, statement->window);
+    for (guint i = 0; i < gaps->len; i++) {
+        Gap gap = {cluster->name, g_array_index(gaps, Window, i)};
         g_array_append_val(statement->gaps, gap);
+    }
 }
 
 /* Time after the last covered moment is a gap of the statement itself, and is named as such. */
 static void note_grant_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     int64_t end = statement->timeline->edges[statement->timeline->count];
+    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
     for (guint i = 0; i < statement->awards->len; i++) {
         AwardLine *line = statement->awards->pdata[i];
         if (!has_grant(line) || (line->award->cluster != NULL && line->award->cluster != cluster->name))
             continue;
-        Window to_date = window_intersect(line->award->window, (Window){0, end});
-        g_autoptr(GArray) parts = covered_parts(ledger, cluster, to_date);
-        if ((parts->len == 1 ? window_seconds(g_array_index(parts, Window, 0)) : 0) < window_seconds(to_date))
-            line->partly_covered = true;
+        g_autoptr(GArray) gaps = windows_gaps(coverage, window_intersect(line->award->window, (Window){0, end}));
+        line->partly_covered |= gaps->len > 0;
     }
 }
 

@@ -132,7 +132,9 @@ static ExitCode run(const Invocation *call, GError **error)
 const Command command_statement = {
     .name = "statement",
     .summary = "Write the usage statement for an award, a funder or the facility",
-    .examples = "  gpuledger statement --award DEMO-001 --period FY2026-Q3 --output award.html\n"
+    .examples = "Without a window, an award's statement covers its term as far as the ledger does.\n\n"
+                "Examples:\n"
+                "  gpuledger statement --award DEMO-001 --period FY2026-Q3 --output award.html\n"
                 "  gpuledger statement --funder 'Example Foundation' --period 2026 --pseudonyms --output funder.xlsx\n"
                 "  gpuledger statement --period last-month\n",
     .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT,
