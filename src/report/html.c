@@ -39,6 +39,16 @@ void html_end(GString *page, const char *footer)
     html_printf(page, "<footer>%s</footer>\n</main>\n</body>\n</html>\n", footer);
 }
 
+void html_cautions(GString *page, const GPtrArray *sentences)
+{
+    if (sentences->len == 0)
+        return;
+    g_string_append(page, "<ul class=\"cautions\">\n");
+    for (guint i = 0; i < sentences->len; i++)
+        html_printf(page, "<li>%s</li>\n", (const char *)sentences->pdata[i]);
+    g_string_append(page, "</ul>\n");
+}
+
 static const char *column_class(const Column *column)
 {
     switch (column->kind) {

@@ -83,12 +83,7 @@ static void append_summary(GString *page, const Outline *outline)
         html_printf(page, "<div><dt>%s</dt><dd id=\"%s\">%s</dd></div>\n", item->label, item->id, item->value);
     }
     g_string_append(page, "</dl>\n");
-    if (outline->cautions->len == 0)
-        return;
-    g_string_append(page, "<ul class=\"cautions\">\n");
-    for (guint i = 0; i < outline->cautions->len; i++)
-        html_printf(page, "<li>%s</li>\n", (const char *)outline->cautions->pdata[i]);
-    g_string_append(page, "</ul>\n");
+    html_cautions(page, outline->cautions);
 }
 
 GString *outline_to_html(const Outline *outline)
