@@ -46,8 +46,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 const GArray *inventory_periods(const Inventory *inventory);
 /* NULL if nothing is known of `node`, which is interned, at that time. */
 const NodePeriod *inventory_node_at(const Inventory *inventory, const char *node, int64_t time);
+/* Whether an inventory file or command ever described `node`; any node, if that is NULL. */
+bool inventory_describes(const Inventory *inventory, const char *node);
 /* The TRES of the cluster's registration in force at that time, which are the tracked ones. NULL if there is none. */
 const TresSet *inventory_tracked_at(const Inventory *inventory, int64_t time);
+
+/* How many of a kind the node has, of all types. */
+int64_t node_period_total(const NodePeriod *period, GresKind kind);
 
 /* Natural order, n2 before n10. NULL comes last. */
 int node_name_compare(const char *a, const char *b);

@@ -1,0 +1,95 @@
+/* allocation.h: one job row's GPUs, shards or MPS as a table of unknown counts, by node and type. */
+#pragma once
+
+#include "model/inventory.h"
+#include "placement/conflicts.h"
+#include "placement/counts.h"
+#include "placement/evidence.h"
+#include "placement/network.h"
+#include "placement/nodes.h"
+
+/* What the parts of one day's solution share. */
+typedef struct {
+    const Inventory *inventory;
+    Network *network;
+    Conflicts *conflicts;
+    GArray *terms;     /* Unknown: room to gather the parts of a sum */
+    GArray *positions; /* uint32_t: room for node_list_select() */
+} Solver;
+
+/* One type on one node. */
+typedef struct {
+    const char *type;
+    const char *indexes; /* from a capture */
+    Unknown count;
+    uint32_t column;   /* in Allocation.columns */
+    uint32_t evidence; /* the EVIDENCE_TYPE bits */
+} Cell;
+
+/* One node. Its cells come in the order in which the scheduler would use them. */
+typedef struct {
+    const char *node;
+    const NodePeriod *period; /* NULL if nothing is known of the node */
+    Unknown count;
+    uint32_t first_cell, cell_count;
+    bool captured;
+} Share;
+
+/* One type on all nodes. */
+typedef struct {
+    const char *type;
+    Unknown count;
+} Column;
+
+typedef struct {
+    Job *job;
+    GresKind kind;
+    int32_t total;
+    Unknown whole;          /* the total, for use in sums */
+    const TresSet *tracked; /* NULL if unknown */
+    const NodeList *nodes;
+    Share *shares; /* one for each of `nodes` */
+    GArray *cells, *columns;
+    int32_t batch_node, batch_count; /* a batch step that is only a hint; node -1 if there is none */
+    uint32_t estimate;               /* the EVIDENCE_ESTIMATE bits */
+} Allocation;
+
+/* States all that the job's own rows prove, given the inventory. The job holds some of `kind`. */
+Allocation *allocation_new(Solver *solver, Job *job, GresKind kind);
+void allocation_free(Allocation *allocation);
+
+/* Whether nothing is left to find out. */
+bool allocation_is_exact(const Solver *solver, const Allocation *allocation);
+/* States that the row's typed counts are complete: it has no more of a named type, and none of another tracked one. */
+void allocation_try_complete_types(Solver *solver, const Allocation *allocation);
+/* Whether a typed count in the job's or a step's TRES may be one that Slurm made up. */
+bool allocation_type_may_be_guess(const Allocation *allocation, const char *type);
+
+/* NULL if the node cannot hold that type. */
+Cell *share_find_cell(const Allocation *allocation, const Share *share, const char *type);
+/* NULL if no node can hold that type. */
+const Column *allocation_find_column(const Allocation *allocation, const char *type);
+
+static inline Cell *share_cells(const Allocation *allocation, const Share *share)
+{
+    return &g_array_index(allocation->cells, Cell, share->first_cell);
+}
+
+/* The GPU-seconds of `count` units over the job's span; 0 for shards and MPS. */
+static inline int64_t allocation_gpu_seconds(const Allocation *allocation, int32_t count)
+{
+    return allocation->kind == GRES_GPU ? count * window_seconds(allocation->job->span) : 0;
+}
+
+/* Whether `period`, which may be NULL, gives all that the node has of a kind. Events omit untracked shards and MPS. */
+static inline bool period_is_complete(const NodePeriod *period, GresKind kind)
+{
+    return period != NULL && (period->origin == ORIGIN_INVENTORY ||
+                              (period->origin == ORIGIN_EVENT && node_period_total(period, kind) > 0));
+}
+
+/* Before 21.08, the row that a resize closed has the new size beside the old nodes. */
+static inline bool row_total_was_overwritten(const JobRow *row)
+{
+    return row->state == JOB_STATE_RESIZING && row->release < 2108;
+}

@@ -1,0 +1,266 @@
+#include "placement/capacity.h"
+
+#include <inttypes.h>
+
+#define NO_ENTRY UINT32_MAX
+
+typedef struct {
+    Load load;
+    Window span;
+    int32_t capacity;
+    uint32_t next; /* in the same lane */
+    bool capacity_is_proved, is_open;
+} Entry;
+
+/* The loads on one kind, or one GPU type, of one node, by start. */
+typedef struct Lane {
+    const char *node;
+    const char *type; /* NULL for all types */
+    GresKind kind;
+    uint32_t first, last;
+    bool has_unknowns;
+    int64_t watched_until; /* in a node's first lane */
+    struct Lane *next;     /* of the same node */
+} Lane;
+
+/* A load while the sweep passes over it. */
+typedef struct {
+    int64_t until;
+    Bounds bounds;
+    const Entry *entry;
+} Active;
+
+struct Capacity {
+    Solver *solver;
+    GHashTable *first_lanes; /* by interned node */
+    GPtrArray *lanes;        /* in order of first use, so that no result depends on hashing */
+    GArray *entries;
+    GArray *heap; /* Active, the first to end on top */
+    bool has_sighted_nodes;
+};
+
+typedef enum { SWEEP_CHECK, SWEEP_PROVE, SWEEP_ASSUME, SWEEP_ASSUME_SIGHTED } Purpose;
+
+typedef struct {
+    Capacity *capacity;
+    const Lane *lane;
+    Purpose purpose;
+    Active *heap;
+    guint size;
+    int64_t min, max; /* of the heap together */
+} Sweep;
+
+Capacity *capacity_new(Solver *solver)
+{
+    Capacity *capacity = g_new(Capacity, 1);
+    *capacity = (Capacity){solver,
+                           g_hash_table_new(NULL, NULL),
+                           g_ptr_array_new_with_free_func(g_free),
+                           g_array_new(FALSE, FALSE, sizeof(Entry)),
+                           g_array_new(FALSE, FALSE, sizeof(Active)),
+                           false};
+    return capacity;
+}
+
+void capacity_free(Capacity *capacity)
+{
+    g_hash_table_unref(capacity->first_lanes);
+    g_ptr_array_unref(capacity->lanes);
+    g_array_unref(capacity->entries);
+    g_array_unref(capacity->heap);
+    g_free(capacity);
+}
+
+static Lane *lane_new(Capacity *capacity, const char *node, GresKind kind, const char *type)
+{
+    Lane *lane = g_new(Lane, 1);
+    *lane = (Lane){.node = node, .type = type, .kind = kind, .first = NO_ENTRY};
+    g_ptr_array_add(capacity->lanes, lane);
+    return lane;
+}
+
+static Lane *lane_of(Capacity *capacity, const char *node, GresKind kind, const char *type)
+{
+    Lane *lane = g_hash_table_lookup(capacity->first_lanes, node);
+    if (lane == NULL) {
+        lane = lane_new(capacity, node, GRES_GPU, NULL);
+        g_hash_table_insert(capacity->first_lanes, (gpointer)node, lane);
+    }
+    while (lane->kind != kind || lane->type != type) {
+        if (lane->next == NULL)
+            lane->next = lane_new(capacity, node, kind, type);
+        lane = lane->next;
+    }
+    return lane;
+}
+
+static void add_entry(Capacity *capacity, Lane *lane, Load load, int64_t limit, bool proved)
+{
+    if (load.unknown != NO_UNKNOWN && !bounds_are_exact(network_bounds(capacity->solver->network, load.unknown)))
+        lane->has_unknowns = true;
+    capacity->has_sighted_nodes = capacity->has_sighted_nodes || !proved;
+    Entry entry = {load, load.job->span, count_clamp(limit), NO_ENTRY, proved, load.job->row.end == 0};
+    if (lane->first == NO_ENTRY)
+        lane->first = capacity->entries->len;
+    else
+        g_array_index(capacity->entries, Entry, lane->last).next = capacity->entries->len;
+    lane->last = capacity->entries->len;
+    g_array_append_val(capacity->entries, entry);
+}
+
+void capacity_add_node_load(Capacity *capacity, const NodePeriod *period, GresKind kind, Load load)
+{
+    int64_t limit = period != NULL ? node_period_total(period, kind) : 0;
+    if (limit > 0)
+        add_entry(capacity, lane_of(capacity, period->node, kind, NULL), load, limit, period->origin != ORIGIN_JOBS);
+}
+
+void capacity_add_type_load(Capacity *capacity, const NodePeriod *period, const char *type, Load load)
+{
+    if (type == NULL || period == NULL || period->gres->length == 1 || period->origin == ORIGIN_JOBS)
+        return;
+    int32_t limit = counts_of(period->gres, GRES_GPU, type);
+    if (limit > 0 && limit < node_period_total(period, GRES_GPU))
+        add_entry(capacity, lane_of(capacity, period->node, GRES_GPU, type), load, limit, true);
+}
+
+void capacity_watch(Capacity *capacity, const char *node, int64_t time)
+{
+    Lane *lane = lane_of(capacity, node, GRES_GPU, NULL);
+    lane->watched_until = MAX(lane->watched_until, time);
+}
+
+bool capacity_is_watched(const Capacity *capacity, const char *node, int64_t time)
+{
+    const Lane *lane = g_hash_table_lookup(capacity->first_lanes, node);
+    return lane != NULL && time < lane->watched_until;
+}
+
+static void heap_push(Sweep *sweep, Active active)
+{
+    guint hole = sweep->size++;
+    for (; hole > 0 && sweep->heap[(hole - 1) / 2].until > active.until; hole = (hole - 1) / 2)
+        sweep->heap[hole] = sweep->heap[(hole - 1) / 2];
+    sweep->heap[hole] = active;
+    sweep->min += active.bounds.min;
+    sweep->max += active.bounds.max;
+}
+
+static void heap_pop(Sweep *sweep)
+{
+    sweep->min -= sweep->heap[0].bounds.min;
+    sweep->max -= sweep->heap[0].bounds.max;
+    Active last = sweep->heap[--sweep->size];
+    guint hole = 0;
+    for (guint child = 1; child < sweep->size; hole = child, child = 2 * hole + 1) {
+        if (child + 1 < sweep->size && sweep->heap[child + 1].until < sweep->heap[child].until)
+            child++;
+        if (last.until <= sweep->heap[child].until)
+            break;
+        sweep->heap[hole] = sweep->heap[child];
+    }
+    sweep->heap[hole] = last;
+}
+
+/* A job's end can be recorded a second after its successor's start. A row without an end may be a runaway, which
+ * proves nothing past its start. */
+static Active activate(const Sweep *sweep, const Entry *entry)
+{
+    bool assuming = sweep->purpose >= SWEEP_ASSUME;
+    Active active = {entry->span.to - (assuming ? 0 : 1), exactly(assuming ? entry->load.count : entry->load.min),
+                     entry};
+    if (sweep->purpose == SWEEP_PROVE && entry->is_open)
+        active.until = MIN(active.until, entry->span.from + 1);
+    if (entry->load.unknown != NO_UNKNOWN)
+        active.bounds = network_bounds(sweep->capacity->solver->network, entry->load.unknown);
+    return active;
+}
+
+static void report_overload(const Sweep *sweep, const Entry *newest, int64_t held)
+{
+    const Lane *lane = sweep->lane;
+    const Entry *other = sweep->heap[sweep->size - 1].entry;
+    for (guint i = 0; i < sweep->size && i < 64 && (other == newest || !other->is_open); i++)
+        other = sweep->heap[i].entry != newest ? sweep->heap[i].entry : other;
+    if (other == newest) /* a job that is too large by itself has been reported */
+        return;
+    int64_t seconds = MIN(newest->span.to, other->span.to) - newest->span.from;
+    conflicts_add(sweep->capacity->solver->conflicts, CONFLICT_OVER_CAPACITY, newest->load.job, lane->node,
+                  lane->kind == GRES_GPU ? count_clamp(held - newest->capacity) * seconds : 0,
+                  "brings %s to at least %" PRId64 " of %s, but the node has %" PRId32 "; job %s%s was there too",
+                  lane->node, held, tres_get(lane->kind, lane->type)->name, newest->capacity,
+                  job_row_label(&other->load.job->row).text,
+                  other->is_open ? ", which has no end and may be a runaway," : "");
+}
+
+/* States the limit on the loads that are active together, of which `newest` started last. */
+static void state_limit(const Sweep *sweep, const Entry *newest)
+{
+    if (sweep->min > newest->capacity || sweep->max <= newest->capacity ||
+        newest->capacity_is_proved == (sweep->purpose == SWEEP_ASSUME_SIGHTED))
+        return;
+    Solver *solver = sweep->capacity->solver;
+    int32_t room = newest->capacity;
+    g_array_set_size(solver->terms, 0);
+    for (guint i = 0; i < sweep->size; i++) {
+        if (bounds_are_exact(sweep->heap[i].bounds))
+            room -= sweep->heap[i].bounds.min;
+        else
+            g_array_append_val(solver->terms, sweep->heap[i].entry->load.unknown);
+    }
+    Checkpoint checkpoint = network_checkpoint(solver->network);
+    const Unknown *terms = (const Unknown *)solver->terms->data;
+    if (solver->terms->len == 1)
+        network_restrict(solver->network, terms[0], at_most(room), EVIDENCE_NEIGHBOURS);
+    else
+        network_add_sum(solver->network, network_add_unknown(solver->network, at_most(room), EVIDENCE_NEIGHBOURS),
+                        terms, solver->terms->len, EVIDENCE_NEIGHBOURS, RANK_NEIGHBOURS);
+    if (!network_commit(solver->network, checkpoint) && sweep->purpose == SWEEP_PROVE)
+        report_overload(sweep, newest, (int64_t)newest->capacity + 1);
+}
+
+/* The load on a node peaks just before a job ends, so only those moments need a limit. */
+static void sweep_lane(Capacity *capacity, const Lane *lane, Purpose purpose)
+{
+    Sweep sweep = {.capacity = capacity, .lane = lane, .purpose = purpose, .heap = (Active *)capacity->heap->data};
+    const Entry *newest = NULL;
+    for (uint32_t index = lane->first; index != NO_ENTRY;) {
+        const Entry *entry = &g_array_index(capacity->entries, Entry, index);
+        index = entry->next;
+        Active active = activate(&sweep, entry);
+        if (active.until <= entry->span.from)
+            continue;
+        if (purpose != SWEEP_CHECK && newest != NULL && sweep.heap[0].until <= entry->span.from)
+            state_limit(&sweep, newest);
+        while (sweep.size > 0 && sweep.heap[0].until <= entry->span.from)
+            heap_pop(&sweep);
+        heap_push(&sweep, active);
+        newest = entry;
+        if (purpose == SWEEP_CHECK && entry->capacity_is_proved && sweep.min > entry->capacity)
+            report_overload(&sweep, entry, sweep.min);
+    }
+    if (purpose != SWEEP_CHECK && newest != NULL)
+        state_limit(&sweep, newest);
+}
+
+static void sweep_lanes(Capacity *capacity, Purpose purpose)
+{
+    g_array_set_size(capacity->heap, capacity->entries->len);
+    for (guint i = 0; i < capacity->lanes->len; i++) {
+        const Lane *lane = capacity->lanes->pdata[i];
+        if (purpose == SWEEP_CHECK || lane->has_unknowns)
+            sweep_lane(capacity, lane, purpose);
+    }
+}
+
+void capacity_prove(Capacity *capacity)
+{
+    sweep_lanes(capacity, SWEEP_CHECK);
+    sweep_lanes(capacity, SWEEP_PROVE);
+}
+
+void capacity_assume(Capacity *capacity, bool known_size)
+{
+    if (known_size || capacity->has_sighted_nodes)
+        sweep_lanes(capacity, known_size ? SWEEP_ASSUME : SWEEP_ASSUME_SIGHTED);
+}

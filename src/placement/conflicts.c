@@ -1,0 +1,104 @@
+#include "placement/conflicts.h"
+
+#include <inttypes.h>
+
+/* One wrong inventory file can put every node in conflict. The rest of a day's subjects share one finding. */
+enum { SUBJECTS_PER_KIND = 50 };
+static const char OTHER_SUBJECTS[] = "others";
+
+static const struct {
+    const char *id;
+    Severity severity;
+} KINDS[CONFLICT_KIND_COUNT] = {
+    [CONFLICT_OVER_CAPACITY] = {"node-over-capacity", SEVERITY_WARNING},
+    [CONFLICT_NOT_IN_INVENTORY] = {"node-not-in-inventory", SEVERITY_WARNING},
+    [CONFLICT_TYPE_NOT_ON_NODE] = {"type-not-on-node", SEVERITY_WARNING},
+    [CONFLICT_STEP_EXCEEDS_JOB] = {"step-exceeds-job", SEVERITY_WARNING},
+    [CONFLICT_STEP_TYPE] = {"step-type-mismatch", SEVERITY_WARNING},
+    [CONFLICT_GUESSED_STEP_TYPE] = {"step-type-mismatch", SEVERITY_NOTICE},
+    [CONFLICT_CAPTURE] = {"capture-conflict", SEVERITY_WARNING},
+    [CONFLICT_NODELIST] = {"nodelist-unreadable", SEVERITY_WARNING},
+};
+
+typedef struct {
+    ConflictKind kind;
+    char *subject;
+    char *message; /* of the first case */
+    const Job *last_job;
+    int64_t job_count, gpu_seconds;
+} Conflict;
+
+struct Conflicts {
+    Window day;
+    GPtrArray *gathered;    /* Conflict, in the order of their first cases */
+    GHashTable *by_subject; /* "id subject" to Conflict */
+    int subject_counts[CONFLICT_KIND_COUNT];
+};
+
+Conflicts *conflicts_new(Window day)
+{
+    Conflicts *conflicts = g_new0(Conflicts, 1);
+    conflicts->day = day;
+    conflicts->gathered = g_ptr_array_new_with_free_func(g_free);
+    conflicts->by_subject = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return conflicts;
+}
+
+static Conflict *conflict_of(Conflicts *conflicts, ConflictKind kind, const char *subject)
+{
+    g_autofree char *key = g_strconcat(KINDS[kind].id, " ", subject, NULL);
+    Conflict *conflict = g_hash_table_lookup(conflicts->by_subject, key);
+    if (conflict != NULL)
+        return conflict;
+    if (subject != OTHER_SUBJECTS && conflicts->subject_counts[kind]++ >= SUBJECTS_PER_KIND)
+        return NULL;
+    conflict = g_new(Conflict, 1);
+    *conflict = (Conflict){.kind = kind, .subject = g_strdup(subject)};
+    g_ptr_array_add(conflicts->gathered, conflict);
+    g_hash_table_insert(conflicts->by_subject, g_steal_pointer(&key), conflict);
+    return conflict;
+}
+
+void conflicts_add(Conflicts *conflicts, ConflictKind kind, const Job *job, const char *node, int64_t gpu_seconds,
+                   const char *format, ...)
+{
+    if (!window_contains(conflicts->day, job->span.from))
+        return;
+    JobLabel label = job_row_label(&job->row);
+    g_autofree char *job_subject = node == NULL ? g_strconcat("job ", label.text, NULL) : NULL;
+    Conflict *conflict = conflict_of(conflicts, kind, node != NULL ? node : job_subject);
+    if (conflict == NULL)
+        conflict = conflict_of(conflicts, kind, OTHER_SUBJECTS);
+
+    if (conflict->message == NULL || KINDS[kind].severity > KINDS[conflict->kind].severity) {
+        va_list arguments;
+        va_start(arguments, format);
+        g_autofree char *detail = g_strdup_vprintf(format, arguments);
+        va_end(arguments);
+        g_free(conflict->message);
+        conflict->message = g_strdup_printf("job %s %s", label.text, detail);
+        conflict->kind = kind;
+    }
+    if (conflict->last_job != job) {
+        conflict->last_job = job;
+        conflict->job_count++;
+        conflict->gpu_seconds += MIN(gpu_seconds, INT64_MAX - conflict->gpu_seconds);
+    }
+}
+
+void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
+{
+    for (guint i = 0; i < conflicts->gathered->len; i++) {
+        Conflict *conflict = conflicts->gathered->pdata[i];
+        char more[64] = "";
+        if (conflict->job_count > 1)
+            g_snprintf(more, sizeof more, " (and %" PRId64 " more like it that day)", conflict->job_count - 1);
+        findings_add(findings, KINDS[conflict->kind].id, KINDS[conflict->kind].severity, conflict->subject,
+                     conflicts->day, conflict->gpu_seconds, "%s%s", conflict->message, more);
+        g_free(conflict->subject);
+        g_free(conflict->message);
+    }
+    g_ptr_array_unref(conflicts->gathered);
+    g_hash_table_unref(conflicts->by_subject);
+    g_free(conflicts);
+}

@@ -1,0 +1,176 @@
+#include "placement/estimate.h"
+
+enum {
+    DEAD_END_LIMIT = 200, /* wrong guesses for one job */
+    RESTART_LIMIT = 12,   /* for one day */
+};
+
+/* The scheduler gives a per-node request the same count on every node. */
+static bool try_even(Solver *solver, Allocation *allocation)
+{
+    int32_t usable = 0;
+    for (uint32_t i = 0; i < allocation->nodes->count; i++)
+        usable += network_bounds(solver->network, allocation->shares[i].count).max > 0;
+    if (usable == 0 || allocation->total % usable != 0)
+        return false;
+    Checkpoint checkpoint = network_checkpoint(solver->network);
+    for (uint32_t i = 0; i < allocation->nodes->count; i++) {
+        Unknown count = allocation->shares[i].count;
+        if (network_bounds(solver->network, count).max > 0)
+            network_restrict(solver->network, count, exactly(allocation->total / usable), 0);
+    }
+    return network_commit(solver->network, checkpoint);
+}
+
+/* A node most likely has only the types that other jobs had there. */
+static void try_sighted_types(Solver *solver, const Allocation *allocation, const Share *share)
+{
+    const Cell *cells = share_cells(allocation, share);
+    if (share->cell_count < 2 || (cells[0].evidence & EVIDENCE_TYPE_SIGHTED) == 0)
+        return;
+    bool untyped_sighted = counts_of(share->period->gres, allocation->kind, NULL) > 0;
+    for (uint32_t i = 0; i < share->cell_count; i++) {
+        if ((cells[i].evidence & EVIDENCE_TYPE_SIGHTED) == 0 && (cells[i].type != NULL || !untyped_sighted))
+            network_try(solver->network, cells[i].count, exactly(0), 0);
+    }
+}
+
+void estimate_state_hints(Solver *solver, Allocation *allocation)
+{
+    const JobRow *row = &allocation->job->row;
+    if (!row_has_true_types(row) && row->release >= 2108)
+        allocation_try_complete_types(solver, allocation);
+    if (allocation->batch_node >= 0 && network_try(solver->network, allocation->shares[allocation->batch_node].count,
+                                                   exactly(allocation->batch_count), 0))
+        allocation->estimate |= EVIDENCE_ESTIMATE_BATCH;
+    for (uint32_t i = 0; i < allocation->nodes->count; i++) {
+        const Share *share = &allocation->shares[i];
+        if (share->period == NULL && allocation->total >= (int64_t)allocation->nodes->count)
+            network_try(solver->network, share->count, at_least(1), 0);
+        try_sighted_types(solver, allocation, share);
+    }
+    if (row->shape == REQUEST_PER_NODE && try_even(solver, allocation))
+        allocation->estimate |= EVIDENCE_ESTIMATE_EVEN;
+}
+
+/* One count being guessed: first `preferred`, then the lower ones, then the higher ones. */
+typedef struct {
+    Checkpoint checkpoint;
+    Bounds bounds;
+    int32_t preferred, tried;
+} Guess;
+
+/* The counts in the order in which they are guessed: the nodes, then the types on them. */
+static Unknown unknown_at(const Allocation *allocation, size_t position)
+{
+    size_t node_count = allocation->nodes->count;
+    return position < node_count ? allocation->shares[position].count
+                                 : g_array_index(allocation->cells, Cell, position - node_count).count;
+}
+
+/* For any other request, each node in turn gives all that it has free, and its types in the order of their devices.
+ * A node of unknown size is taken to be like the job's largest. */
+static Guess guess_new(const Solver *solver, const Allocation *allocation, size_t position, int32_t likely_size)
+{
+    Bounds bounds = network_bounds(solver->network, unknown_at(allocation, position));
+    int32_t preferred = bounds.max;
+    const Share *share = position < allocation->nodes->count ? &allocation->shares[position] : NULL;
+    if (share != NULL && !period_is_complete(share->period, allocation->kind)) {
+        int32_t sighted = share->period != NULL ? count_clamp(node_period_total(share->period, allocation->kind)) : 0;
+        preferred = CLAMP(MAX(sighted, likely_size), bounds.min, bounds.max);
+    }
+    return (Guess){network_checkpoint(solver->network), bounds, preferred, 0};
+}
+
+static int32_t likely_node_size(const Solver *solver, const Allocation *allocation)
+{
+    int32_t size = (allocation->total - 1) / (int32_t)allocation->nodes->count + 1;
+    for (uint32_t i = 0; i < allocation->nodes->count; i++)
+        size = MAX(size, network_bounds(solver->network, allocation->shares[i].count).min);
+    return size;
+}
+
+/* A depth-first search. Narrowing after each guess rules out nearly every dead end beforehand. */
+static bool try_fill(Solver *solver, const Allocation *allocation)
+{
+    size_t count = allocation->nodes->count + allocation->cells->len;
+    int32_t likely_size = likely_node_size(solver, allocation);
+    g_autofree Guess *guesses = g_new(Guess, count);
+    guesses[0] = guess_new(solver, allocation, 0, likely_size);
+    size_t depth = 0;
+    for (int dead_ends = 0; dead_ends < DEAD_END_LIMIT;) {
+        Guess *guess = &guesses[depth];
+        if (guess->tried > guess->bounds.max - guess->bounds.min) {
+            if (depth == 0)
+                break;
+            network_roll_back(solver->network, guesses[--depth].checkpoint);
+            continue;
+        }
+        int32_t value = guess->preferred - guess->tried >= guess->bounds.min ? guess->preferred - guess->tried
+                                                                             : guess->bounds.min + guess->tried;
+        guess->tried++;
+        if (!bounds_are_exact(guess->bounds) &&
+            !network_try(solver->network, unknown_at(allocation, depth), exactly(value), 0))
+            dead_ends++;
+        else if (++depth == count)
+            return true;
+        else
+            guesses[depth] = guess_new(solver, allocation, depth, likely_size);
+    }
+    network_roll_back(solver->network, guesses[0].checkpoint);
+    return false;
+}
+
+/* Most requests are per node, so a job that does not say is taken as one if that fits. */
+static bool try_estimate(Solver *solver, Allocation *allocation)
+{
+    if (allocation_is_exact(solver, allocation))
+        return true;
+    Checkpoint checkpoint = network_checkpoint(solver->network);
+    if (allocation->job->row.shape == REQUEST_UNKNOWN) {
+        allocation->estimate &= ~(uint32_t)EVIDENCE_ESTIMATE_EVEN;
+        if (try_even(solver, allocation) && try_fill(solver, allocation)) {
+            allocation->estimate |= EVIDENCE_ESTIMATE_EVEN;
+            return true;
+        }
+        network_roll_back(solver->network, checkpoint);
+    }
+    return try_fill(solver, allocation);
+}
+
+/* With only the sums of its nodes and its total left, any guess within the bounds succeeds. */
+static void force_estimate(Solver *solver, Allocation *allocation)
+{
+    for (Rank rank = RANK_NEIGHBOURS; rank > RANK_TOTALS; rank--) {
+        for (size_t i = 0; i < allocation->nodes->count + allocation->cells->len; i++)
+            network_release(solver->network, unknown_at(allocation, i), rank);
+        if (try_estimate(solver, allocation))
+            return;
+    }
+}
+
+/* A job that earlier guesses leave no room for goes first in the next round. */
+void estimate_all(Solver *solver, const GPtrArray *allocations)
+{
+    Checkpoint checkpoint = network_checkpoint(solver->network);
+    Allocation *urgent[RESTART_LIMIT];
+    size_t urgent_count = 0;
+    for (guint next = 0; next < allocations->len;) {
+        Allocation *allocation = allocations->pdata[next++];
+        if (try_estimate(solver, allocation))
+            continue;
+        if (urgent_count == RESTART_LIMIT) {
+            force_estimate(solver, allocation);
+            continue;
+        }
+        urgent[urgent_count++] = allocation;
+        network_roll_back(solver->network, checkpoint);
+        if (!try_estimate(solver, allocation)) {
+            force_estimate(solver, allocation);
+            checkpoint = network_checkpoint(solver->network);
+        }
+        for (size_t i = urgent_count; i-- > 0;)
+            try_estimate(solver, urgent[i]);
+        next = 0;
+    }
+}

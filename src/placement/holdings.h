@@ -1,0 +1,14 @@
+/* holdings.h: writes a job's holdings. */
+#pragma once
+
+#include "placement/allocation.h"
+
+/* The holding of a job on one node, where it takes no reasoning: one kind, one certain type and no conflict. False for
+ * any other job. `period` may be NULL. */
+bool holding_of_plain_job(const Job *job, const char *node, const NodePeriod *period, Holding *holding);
+
+/* Adds an estimated allocation to its job's holdings. `proved` is the network as it was before any estimate. */
+void holdings_add(const Solver *solver, const Allocation *allocation, const Knowledge *proved);
+
+/* Reports the nodes on which the job holds something, and that the inventory lacks. */
+void holdings_check_nodes(const Solver *solver, const Job *job);

@@ -1,0 +1,249 @@
+#include "placement/network.h"
+
+#define NO_TERM UINT32_MAX
+
+/* Sums that contradict each other can creep towards the contradiction one unit at a time. Real ones settle in a few
+ * visits each, so this many visits for each sum count as a contradiction. */
+enum { VISITS_PER_SUM = 256 };
+
+typedef struct {
+    Knowledge known;
+    uint32_t last_term; /* the head of the list of its terms */
+} Variable;
+
+typedef struct {
+    Unknown unknown;
+    uint32_t sum;
+    uint32_t previous_term; /* of the same unknown */
+} Term;
+
+typedef struct {
+    int64_t min, max;    /* of the parts together */
+    uint32_t total_term; /* the parts' terms follow it */
+    uint32_t part_count;
+    int32_t widest; /* no part's bounds are further apart */
+    uint16_t evidence;
+    Rank rank;
+    bool queued, released;
+} Sum;
+
+typedef struct {
+    Unknown unknown;
+    Knowledge before;
+} Change;
+
+struct Network {
+    GArray *variables, *terms, *sums, *changes, *queue;
+    bool contradicted;
+};
+
+static Variable *variable_at(const Network *network, Unknown unknown)
+{
+    return &g_array_index(network->variables, Variable, unknown);
+}
+
+static Term *term_at(const Network *network, uint32_t term)
+{
+    return &g_array_index(network->terms, Term, term);
+}
+
+static Sum *sum_at(const Network *network, uint32_t sum)
+{
+    return &g_array_index(network->sums, Sum, sum);
+}
+
+Network *network_new(void)
+{
+    Network *network = g_new0(Network, 1);
+    network->variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+    network->terms = g_array_new(FALSE, FALSE, sizeof(Term));
+    network->sums = g_array_new(FALSE, FALSE, sizeof(Sum));
+    network->changes = g_array_new(FALSE, FALSE, sizeof(Change));
+    network->queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    return network;
+}
+
+void network_free(Network *network)
+{
+    g_array_unref(network->variables);
+    g_array_unref(network->terms);
+    g_array_unref(network->sums);
+    g_array_unref(network->changes);
+    g_array_unref(network->queue);
+    g_free(network);
+}
+
+Unknown network_add_unknown(Network *network, Bounds bounds, uint16_t evidence)
+{
+    Variable variable = {{bounds, bounds.min > 0 ? evidence : 0, evidence}, NO_TERM};
+    g_array_append_val(network->variables, variable);
+    return network->variables->len - 1;
+}
+
+static void enqueue(Network *network, uint32_t index)
+{
+    Sum *sum = sum_at(network, index);
+    if (!sum->queued && !sum->released) {
+        sum->queued = true;
+        g_array_append_val(network->queue, index);
+    }
+}
+
+void network_add_sum(Network *network, Unknown total, const Unknown *parts, size_t count, uint16_t evidence, Rank rank)
+{
+    Sum sum = {.total_term = network->terms->len, .part_count = (uint32_t)count, .evidence = evidence, .rank = rank};
+    g_array_set_size(network->terms, sum.total_term + sum.part_count + 1);
+    for (uint32_t i = 0; i <= count; i++) {
+        Unknown unknown = i == 0 ? total : parts[i - 1];
+        Variable *variable = variable_at(network, unknown);
+        *term_at(network, sum.total_term + i) = (Term){unknown, network->sums->len, variable->last_term};
+        variable->last_term = sum.total_term + i;
+        if (i > 0) {
+            sum.min += variable->known.bounds.min;
+            sum.max += variable->known.bounds.max;
+            sum.widest = MAX(sum.widest, variable->known.bounds.max - variable->known.bounds.min);
+        }
+    }
+    g_array_append_val(network->sums, sum);
+    enqueue(network, network->sums->len - 1);
+}
+
+/* Keeps the sums of the parts up to date, so that a visit to a sum of thousands need not add them up. */
+static void assign(Network *network, Unknown unknown, Knowledge known, bool wake)
+{
+    Variable *variable = variable_at(network, unknown);
+    Bounds before = variable->known.bounds;
+    variable->known = known;
+    if (before.min == known.bounds.min && before.max == known.bounds.max)
+        return;
+    for (uint32_t term = variable->last_term; term != NO_TERM; term = term_at(network, term)->previous_term) {
+        Sum *sum = sum_at(network, term_at(network, term)->sum);
+        if (term != sum->total_term) {
+            sum->min += known.bounds.min - before.min;
+            sum->max += known.bounds.max - before.max;
+            sum->widest = MAX(sum->widest, known.bounds.max - known.bounds.min);
+        }
+        if (wake)
+            enqueue(network, term_at(network, term)->sum);
+    }
+}
+
+/* A bound that is only met again is credited to `confirming` as well. */
+static void narrow(Network *network, Unknown unknown, int64_t min, int64_t max, uint16_t evidence, uint16_t confirming)
+{
+    Change change = {unknown, variable_at(network, unknown)->known};
+    Knowledge known = change.before;
+    if (MAX(min, known.bounds.min) > MIN(max, known.bounds.max)) {
+        network->contradicted = true;
+        return;
+    }
+    if (min <= known.bounds.min && max >= known.bounds.max && confirming == 0)
+        return;
+    if (min >= known.bounds.min) {
+        known.min_evidence = min > known.bounds.min ? evidence : known.min_evidence | confirming;
+        known.bounds.min = (int32_t)min;
+    }
+    if (max <= known.bounds.max) {
+        known.max_evidence = max < known.bounds.max ? evidence : known.max_evidence | confirming;
+        known.bounds.max = (int32_t)max;
+    }
+    g_array_append_val(network->changes, change);
+    assign(network, unknown, known, true);
+}
+
+void network_restrict(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence)
+{
+    narrow(network, unknown, bounds.min, bounds.max, evidence, evidence);
+}
+
+static void visit(Network *network, Sum *sum)
+{
+    const Term *terms = term_at(network, sum->total_term);
+    narrow(network, terms[0].unknown, sum->min, sum->max, sum->evidence, 0);
+    Bounds total = network_bounds(network, terms[0].unknown);
+    if (network->contradicted || MIN(total.max - sum->min, sum->max - total.min) >= sum->widest)
+        return;
+    int32_t widest = 0;
+    for (uint32_t i = 1; i <= sum->part_count; i++) {
+        Bounds part = network_bounds(network, terms[i].unknown);
+        narrow(network, terms[i].unknown, total.min - (sum->max - part.max), total.max - (sum->min - part.min),
+               sum->evidence, 0);
+        part = network_bounds(network, terms[i].unknown);
+        widest = MAX(widest, part.max - part.min);
+    }
+    sum->widest = widest;
+}
+
+static void clear_queue(Network *network, guint from)
+{
+    for (guint i = from; i < network->queue->len; i++)
+        sum_at(network, g_array_index(network->queue, uint32_t, i))->queued = false;
+    g_array_set_size(network->queue, 0);
+}
+
+Checkpoint network_checkpoint(const Network *network)
+{
+    return (Checkpoint){network->variables->len, network->sums->len, network->terms->len, network->changes->len};
+}
+
+bool network_commit(Network *network, Checkpoint checkpoint)
+{
+    guint next = 0;
+    while (next < network->queue->len && !network->contradicted) {
+        Sum *sum = sum_at(network, g_array_index(network->queue, uint32_t, next++));
+        sum->queued = false;
+        visit(network, sum);
+        if (next / VISITS_PER_SUM > network->sums->len)
+            network->contradicted = true;
+    }
+    clear_queue(network, next);
+    if (!network->contradicted)
+        return true;
+    network_roll_back(network, checkpoint);
+    return false;
+}
+
+void network_roll_back(Network *network, Checkpoint checkpoint)
+{
+    clear_queue(network, 0);
+    for (guint i = network->changes->len; i-- > checkpoint.changes;) {
+        const Change *change = &g_array_index(network->changes, Change, i);
+        assign(network, change->unknown, change->before, false);
+    }
+    for (guint i = network->terms->len; i-- > checkpoint.terms;)
+        variable_at(network, term_at(network, i)->unknown)->last_term = term_at(network, i)->previous_term;
+    g_array_set_size(network->changes, checkpoint.changes);
+    g_array_set_size(network->terms, checkpoint.terms);
+    g_array_set_size(network->sums, checkpoint.sums);
+    g_array_set_size(network->variables, checkpoint.unknowns);
+    network->contradicted = false;
+}
+
+bool network_try(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence)
+{
+    Checkpoint checkpoint = network_checkpoint(network);
+    network_restrict(network, unknown, bounds, evidence);
+    return network_commit(network, checkpoint);
+}
+
+void network_release(Network *network, Unknown unknown, Rank rank)
+{
+    uint32_t term = variable_at(network, unknown)->last_term;
+    for (; term != NO_TERM; term = term_at(network, term)->previous_term) {
+        Sum *sum = sum_at(network, term_at(network, term)->sum);
+        sum->released = sum->released || sum->rank >= rank;
+    }
+}
+
+Bounds network_bounds(const Network *network, Unknown unknown)
+{
+    return variable_at(network, unknown)->known.bounds;
+}
+
+Knowledge *network_snapshot(const Network *network)
+{
+    Knowledge *snapshot = g_new(Knowledge, network->variables->len);
+    for (guint i = 0; i < network->variables->len; i++)
+        snapshot[i] = variable_at(network, i)->known;
+    return snapshot;
+}

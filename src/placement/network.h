@@ -1,0 +1,65 @@
+/* network.h: unknown counts tied together by sums, whose bounds narrow until nothing changes. Every kind of evidence
+ * is such a sum. What is added can be taken back, which is how conflicting evidence is set aside. */
+#pragma once
+
+#include "model/job.h"
+
+typedef struct Network Network;
+
+typedef uint32_t Unknown;
+#define NO_UNKNOWN UINT32_MAX
+
+typedef struct {
+    Bounds bounds;
+    uint16_t min_evidence, max_evidence; /* Evidence bits */
+} Knowledge;
+
+/* When no estimate satisfies every sum, the highest rank is given up first. */
+typedef enum { RANK_TOTALS, RANK_TYPES, RANK_STEPS, RANK_NEIGHBOURS } Rank;
+
+typedef struct {
+    guint unknowns, sums, terms, changes;
+} Checkpoint;
+
+Network *network_new(void);
+void network_free(Network *network);
+
+Unknown network_add_unknown(Network *network, Bounds bounds, uint16_t evidence);
+/* States that `total` is the sum of `parts`. `evidence` is credited with whatever follows from that. */
+void network_add_sum(Network *network, Unknown total, const Unknown *parts, size_t count, uint16_t evidence, Rank rank);
+/* States that the count lies within `bounds`. */
+void network_restrict(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence);
+
+/* Take one only when all that was stated has been committed. */
+Checkpoint network_checkpoint(const Network *network);
+/* Narrows until nothing changes. On a contradiction it goes back to `checkpoint` and returns false. */
+bool network_commit(Network *network, Checkpoint checkpoint);
+void network_roll_back(Network *network, Checkpoint checkpoint);
+/* network_restrict() and network_commit() in one. */
+bool network_try(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence);
+/* Gives up, for good, the sums of at least that rank in which `unknown` takes part. */
+void network_release(Network *network, Unknown unknown, Rank rank);
+
+Bounds network_bounds(const Network *network, Unknown unknown);
+/* A copy of the present Knowledge of every Unknown, which the caller frees. */
+Knowledge *network_snapshot(const Network *network);
+
+static inline Bounds exactly(int32_t count)
+{
+    return (Bounds){count, count};
+}
+
+static inline Bounds at_least(int32_t count)
+{
+    return (Bounds){count, INT32_MAX};
+}
+
+static inline Bounds at_most(int32_t count)
+{
+    return (Bounds){0, count};
+}
+
+static inline bool bounds_are_exact(Bounds bounds)
+{
+    return bounds.min == bounds.max;
+}

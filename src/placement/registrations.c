@@ -1,0 +1,149 @@
+#include "placement/registrations.h"
+
+#include "placement/counts.h"
+#include "slurm/hostlist.h"
+
+#include <string.h>
+
+typedef struct {
+    int64_t time;
+    const TresSet *before, *now;
+} TotalsChange;
+
+struct Registrations {
+    GHashTable *memberships; /* interned node to an array of Window; empty if no registration has a readable list */
+    GArray *changes;         /* TotalsChange, by time */
+};
+
+static void add_membership(Registrations *registrations, const GPtrArray *nodes, Window window)
+{
+    for (guint i = 0; i < nodes->len; i++) {
+        GArray *windows = g_hash_table_lookup(registrations->memberships, nodes->pdata[i]);
+        if (windows == NULL) {
+            windows = g_array_new(FALSE, FALSE, sizeof(Window));
+            g_hash_table_insert(registrations->memberships, nodes->pdata[i], windows);
+        }
+        Window *last = windows->len > 0 ? &g_array_index(windows, Window, windows->len - 1) : NULL;
+        if (last != NULL && last->to >= window.from)
+            last->to = window.to;
+        else
+            g_array_append_val(windows, window);
+    }
+}
+
+/* The first list reaches back to time 0, and each lasts until the next readable one that differs. */
+static void read_memberships(Registrations *registrations, const GPtrArray *rows)
+{
+    g_autoptr(GPtrArray) listed = g_ptr_array_new();
+    const char *listed_text = "";
+    int64_t since = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        const EventRow *row = rows->pdata[i];
+        if (strcmp(row->cluster_nodes, listed_text) == 0)
+            continue;
+        g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+        if (!hostlist_expand(row->cluster_nodes, nodes, NULL) || nodes->len == 0)
+            continue;
+        if (listed->len > 0) {
+            add_membership(registrations, listed, (Window){since, row->start});
+            since = row->start;
+        }
+        g_ptr_array_unref(listed);
+        listed = g_steal_pointer(&nodes);
+        listed_text = row->cluster_nodes;
+    }
+    add_membership(registrations, listed, (Window){since, TIME_MAX});
+}
+
+Registrations *registrations_new(const GArray *events)
+{
+    Registrations *registrations = g_new(Registrations, 1);
+    registrations->memberships = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    registrations->changes = g_array_new(FALSE, FALSE, sizeof(TotalsChange));
+
+    g_autoptr(GPtrArray) rows = g_ptr_array_new();
+    const TresSet *totals = NULL;
+    for (guint i = 0; i < events->len; i++) {
+        const EventRow *event = &g_array_index(events, EventRow, i);
+        if (event->node != NULL || event->state != 0)
+            continue;
+        g_ptr_array_add(rows, (gpointer)event);
+        TotalsChange change = {event->start, totals, event->tres};
+        if (totals != NULL && !counts_equal(totals, event->tres))
+            g_array_append_val(registrations->changes, change);
+        totals = event->tres;
+    }
+    read_memberships(registrations, rows);
+    return registrations;
+}
+
+void registrations_free(Registrations *registrations)
+{
+    if (registrations == NULL)
+        return;
+    g_hash_table_unref(registrations->memberships);
+    g_array_unref(registrations->changes);
+    g_free(registrations);
+}
+
+void registrations_clip(const Registrations *registrations, NodePeriod period, GArray *periods)
+{
+    Window whole = period.window;
+    if (g_hash_table_size(registrations->memberships) == 0 && window_seconds(whole) > 0)
+        g_array_append_val(periods, period);
+    const GArray *windows = g_hash_table_lookup(registrations->memberships, period.node);
+    for (guint i = 0; windows != NULL && i < windows->len; i++) {
+        period.window = window_intersect(whole, g_array_index(windows, Window, i));
+        if (window_seconds(period.window) > 0)
+            g_array_append_val(periods, period);
+    }
+}
+
+/* What a node adds to the cluster's total of `tres`. */
+static int64_t contribution(const TresSet *gres, const Tres *tres)
+{
+    return tres->type != NULL ? tres_set_count(gres, tres) : node_period_total(&(NodePeriod){.gres = gres}, tres->kind);
+}
+
+/* Other nodes may have changed at the same time, so a total may move further than this node explains. */
+static bool change_fits(const TotalsChange *change, const TresSet *before, const TresSet *now)
+{
+    bool moved = false;
+    const TresSet *sides[] = {change->before, change->now};
+    for (size_t side = 0; side < G_N_ELEMENTS(sides); side++) {
+        for (size_t i = 0; i < sides[side]->length; i++) {
+            const Tres *tres = sides[side]->items[i].tres;
+            int64_t node = contribution(now, tres) - contribution(before, tres);
+            int64_t cluster = tres_set_count(change->now, tres) - tres_set_count(change->before, tres);
+            if (node == 0 || sides[side]->items[i].count == 0) /* 19.05 stores every typed total as 0 */
+                continue;
+            if (node > 0 ? cluster < node : cluster > node)
+                return false;
+            moved = true;
+        }
+    }
+    return moved;
+}
+
+int64_t registrations_find_change(const Registrations *registrations, const TresSet *before, const TresSet *now,
+                                  int64_t after, int64_t until)
+{
+    for (guint i = registrations->changes->len; i-- > 0;) {
+        const TotalsChange *change = &g_array_index(registrations->changes, TotalsChange, i);
+        if (change->time <= after)
+            break;
+        if (change->time <= until && change_fits(change, before, now))
+            return change->time;
+    }
+    return 0;
+}
+
+int64_t registrations_unchanged_since(const Registrations *registrations, int64_t time)
+{
+    for (guint i = registrations->changes->len; i-- > 0;) {
+        int64_t changed = g_array_index(registrations->changes, TotalsChange, i).time;
+        if (changed <= time)
+            return changed;
+    }
+    return 0;
+}

@@ -1,0 +1,235 @@
+/* One day's placement: gather the jobs that bear on each other, prove, estimate, and write the holdings. */
+#include "placement/capacity.h"
+#include "placement/estimate.h"
+#include "placement/holdings.h"
+#include "placement/placement.h"
+
+/* The lookahead's local days may include a short one, and jobs past them must change nothing. */
+enum { LOOKAHEAD_SECONDS = PLACEMENT_LOOKAHEAD_DAYS * DAY_SECONDS - 3 * HOUR_SECONDS };
+
+/* A row that ended in a resize, which the job's next row may continue. */
+typedef struct {
+    Job *job;
+    Allocation *allocations[GRES_KIND_COUNT]; /* all NULL if the row's holdings are final */
+} ResizedRow;
+
+typedef struct {
+    Solver solver;
+    Window day;
+    Capacity *capacity;
+    GPtrArray *allocations; /* by start, the day's own first */
+    GHashTable *resized;    /* job id to its latest ResizedRow */
+    int64_t watched_until;
+} DaySolution;
+
+static const NodePeriod *period_of(const DaySolution *solution, const Job *job, const char *node)
+{
+    return inventory_node_at(solution->solver.inventory, node, job->span.from);
+}
+
+static void add_settled_loads(DaySolution *solution, const Job *job)
+{
+    const Holding *holdings = job->holdings;
+    size_t count = job->holding_count;
+    for (size_t first = 0, next = 0; first < count; first = next) {
+        const NodePeriod *period = period_of(solution, job, holdings[first].node);
+        Load whole = {job, NO_UNKNOWN, holdings[first].on_node.min, 0};
+        for (;
+             next < count && holdings[next].node == holdings[first].node && holdings[next].kind == holdings[first].kind;
+             next++) {
+            const Holding *holding = &holdings[next];
+            whole.count += holding->count;
+            if (holding->kind == GRES_GPU)
+                capacity_add_type_load(solution->capacity, period, holding->type,
+                                       (Load){job, NO_UNKNOWN, holding->bounds.min, holding->count});
+        }
+        capacity_add_node_load(solution->capacity, period, holdings[first].kind, whole);
+    }
+}
+
+static void add_loads(DaySolution *solution, const Allocation *allocation)
+{
+    const Job *job = allocation->job;
+    bool watch = job->span.from < solution->day.to && !allocation_is_exact(&solution->solver, allocation);
+    for (uint32_t node = 0; node < allocation->nodes->count; node++) {
+        const Share *share = &allocation->shares[node];
+        capacity_add_node_load(solution->capacity, share->period, allocation->kind, (Load){job, share->count, 0, 0});
+        for (uint32_t i = 0; allocation->kind == GRES_GPU && i < share->cell_count; i++) {
+            const Cell *cell = &share_cells(allocation, share)[i];
+            capacity_add_type_load(solution->capacity, share->period, cell->type, (Load){job, cell->count, 0, 0});
+        }
+        if (watch && share->period != NULL &&
+            (share->cell_count > 1 || !bounds_are_exact(network_bounds(solution->solver.network, share->count)))) {
+            /* One second more takes in the row that follows a resize. */
+            int64_t until = job->span.to + (job->row.state == JOB_STATE_RESIZING);
+            capacity_watch(solution->capacity, share->node, until);
+            solution->watched_until = MAX(solution->watched_until, until);
+        }
+    }
+}
+
+static ResizedRow *remember_resize(DaySolution *solution, Job *job)
+{
+    if (job->row.state != JOB_STATE_RESIZING || row_total_was_overwritten(&job->row))
+        return NULL;
+    ResizedRow *row = g_new0(ResizedRow, 1);
+    row->job = job;
+    g_hash_table_insert(solution->resized, GUINT_TO_POINTER(job->row.id), row);
+    return row;
+}
+
+/* A job that shrinks gives up whole nodes, and keeps what it has on the others. */
+static void link_to_earlier_row(DaySolution *solution, const Allocation *allocation)
+{
+    const Job *job = allocation->job;
+    const ResizedRow *earlier = g_hash_table_lookup(solution->resized, GUINT_TO_POINTER(job->row.id));
+    if (earlier == NULL || earlier->job->span.to != job->span.from || row_total_was_overwritten(&job->row))
+        return;
+    const NodeList *before = job_nodes(earlier->job);
+    for (uint32_t i = 0; i < allocation->nodes->count; i++) {
+        if (before->count <= allocation->nodes->count || node_list_find(before, allocation->nodes->names[i]) < 0)
+            return;
+    }
+    Network *network = solution->solver.network;
+    Checkpoint checkpoint = network_checkpoint(network);
+    const Allocation *unsolved = earlier->allocations[allocation->kind];
+    for (uint32_t i = 0; unsolved != NULL && i < allocation->nodes->count; i++) {
+        const Share *share = &unsolved->shares[node_list_find(before, allocation->nodes->names[i])];
+        network_add_sum(network, allocation->shares[i].count, &share->count, 1, EVIDENCE_RESIZE, RANK_NEIGHBOURS);
+    }
+    for (size_t i = 0; earlier->job->span.from < solution->day.from && i < earlier->job->holding_count; i++) {
+        const Holding *holding = &earlier->job->holdings[i];
+        int32_t position = node_list_find(allocation->nodes, holding->node);
+        if (holding->kind == allocation->kind && position >= 0)
+            network_restrict(network, allocation->shares[position].count, holding->on_node, EVIDENCE_RESIZE);
+    }
+    network_commit(network, checkpoint);
+}
+
+static void add_allocations(DaySolution *solution, Job *job)
+{
+    Allocation *added[GRES_KIND_COUNT] = {0};
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (tres_set_total(job->row.tres, kind) == 0)
+            continue;
+        added[kind] = allocation_new(&solution->solver, job, kind);
+        g_ptr_array_add(solution->allocations, added[kind]);
+        if (job->follows_resize)
+            link_to_earlier_row(solution, added[kind]);
+        add_loads(solution, added[kind]);
+    }
+    ResizedRow *resized = remember_resize(solution, job);
+    for (GresKind kind = 0; resized != NULL && kind < GRES_KIND_COUNT; kind++)
+        resized->allocations[kind] = added[kind];
+}
+
+/* Nine jobs in ten are plain, and never enter the network. */
+static bool add_plain_job(DaySolution *solution, Job *job)
+{
+    const char *node = job_only_node(job);
+    if (node == NULL || job->follows_resize)
+        return false;
+    const NodePeriod *period = period_of(solution, job, node);
+    Holding holding;
+    if (!holding_of_plain_job(job, node, period, &holding))
+        return false;
+    Load load = {job, NO_UNKNOWN, holding.count, holding.count};
+    capacity_add_node_load(solution->capacity, period, holding.kind, load);
+    if (holding.kind == GRES_GPU)
+        capacity_add_type_load(solution->capacity, period, holding.type, load);
+    if (job->span.from < solution->day.to) {
+        job->holdings = g_new(Holding, 1);
+        job->holdings[job->holding_count++] = holding;
+        if (period == NULL || period->origin != ORIGIN_INVENTORY)
+            holdings_check_nodes(&solution->solver, job);
+    }
+    return true;
+}
+
+static bool shares_a_watched_node(const DaySolution *solution, Job *job)
+{
+    const char *node = job_only_node(job);
+    if (node != NULL)
+        return capacity_is_watched(solution->capacity, node, job->span.from);
+    const NodeList *nodes = job_nodes(job);
+    for (uint32_t i = 0; i < nodes->count; i++) {
+        if (capacity_is_watched(solution->capacity, nodes->names[i], job->span.from))
+            return true;
+    }
+    return false;
+}
+
+static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
+{
+    Window day = solution->day;
+    for (size_t i = 0; i < job_count; i++) {
+        Job *job = jobs[i];
+        if (job->span.from < day.from) {
+            if (job->span.to > day.from) {
+                add_settled_loads(solution, job);
+                remember_resize(solution, job);
+            }
+            continue;
+        }
+        if (job->span.from < day.to) {
+            g_clear_pointer(&job->holdings, g_free);
+            job->holding_count = 0;
+        } else if (job->span.from >= MIN(solution->watched_until, day.to + LOOKAHEAD_SECONDS)) {
+            break;
+        } else if (!shares_a_watched_node(solution, job)) {
+            continue;
+        }
+        if (!add_plain_job(solution, job))
+            add_allocations(solution, job);
+    }
+}
+
+static void estimate(DaySolution *solution)
+{
+    g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
+    for (guint i = 0; i < solution->allocations->len; i++) {
+        if (!allocation_is_exact(&solution->solver, solution->allocations->pdata[i]))
+            g_ptr_array_add(unsettled, solution->allocations->pdata[i]);
+    }
+    capacity_assume(solution->capacity, true);
+    for (guint i = 0; i < unsettled->len; i++)
+        estimate_state_hints(&solution->solver, unsettled->pdata[i]);
+    capacity_assume(solution->capacity, false);
+    estimate_all(&solution->solver, unsettled);
+}
+
+static void write_holdings(const DaySolution *solution, const Knowledge *proved)
+{
+    for (guint i = 0; i < solution->allocations->len; i++) {
+        const Allocation *allocation = solution->allocations->pdata[i];
+        const Allocation *next = i + 1 < solution->allocations->len ? solution->allocations->pdata[i + 1] : NULL;
+        if (allocation->job->span.from >= solution->day.to)
+            break;
+        holdings_add(&solution->solver, allocation, proved);
+        if (next == NULL || next->job != allocation->job)
+            holdings_check_nodes(&solution->solver, allocation->job);
+    }
+}
+
+void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_count, Window day, GPtrArray *findings)
+{
+    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Unknown));
+    g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func((GDestroyNotify)allocation_free);
+    g_autoptr(GHashTable) resized = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    DaySolution solution = {.solver = {inventory, network_new(), conflicts_new(day), terms, positions},
+                            .day = day,
+                            .allocations = allocations,
+                            .resized = resized};
+    solution.capacity = capacity_new(&solution.solver);
+
+    gather(&solution, jobs, job_count);
+    capacity_prove(solution.capacity);
+    g_autofree Knowledge *proved = network_snapshot(solution.solver.network);
+    estimate(&solution);
+    write_holdings(&solution, proved);
+
+    conflicts_finish(solution.solver.conflicts, findings);
+    capacity_free(solution.capacity);
+    network_free(solution.solver.network);
+}

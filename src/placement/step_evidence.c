@@ -1,0 +1,236 @@
+#include "placement/step_evidence.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* How many nodes one job's steps may name, repeats aside. Leaving the rest out only widens the bounds. */
+enum { NODE_VISIT_LIMIT = 1000000 };
+
+typedef struct {
+    Solver *solver;
+    Allocation *allocation;
+    const StepRow *step;
+    bool on_all_nodes; /* else on those of solver->positions */
+    bool is_own;       /* it started during this row, not another one of a resize chain */
+    int64_t node_visits;
+} StepReader;
+
+static bool is_script(const StepRow *step)
+{
+    return step->id == STEP_BATCH || step->id == STEP_INTERACTIVE;
+}
+
+static bool started_in_row(const Job *job, const StepRow *step)
+{
+    return (!job->follows_resize || step->start > job->span.from) &&
+           (job->row.state != JOB_STATE_RESIZING || step->start < job->span.to);
+}
+
+static const Share *selected_share(const StepReader *reader, guint index)
+{
+    return &reader->allocation->shares[g_array_index(reader->solver->positions, uint32_t, index)];
+}
+
+/* The step's node, to gather its conflicts under. NULL if it has several. */
+static const char *only_node(const StepReader *reader)
+{
+    if (reader->on_all_nodes)
+        return reader->allocation->nodes->count == 1 ? reader->allocation->shares[0].node : NULL;
+    return reader->solver->positions->len == 1 ? selected_share(reader, 0)->node : NULL;
+}
+
+/* The most that the job can hold of `type` on the step's nodes. */
+static int64_t room_for_type(const StepReader *reader, const char *type)
+{
+    const Network *network = reader->solver->network;
+    if (reader->on_all_nodes) {
+        const Column *column = allocation_find_column(reader->allocation, type);
+        return column != NULL ? network_bounds(network, column->count).max : 0;
+    }
+    int64_t room = 0;
+    for (guint i = 0; i < reader->solver->positions->len; i++) {
+        const Cell *cell = share_find_cell(reader->allocation, selected_share(reader, i), type);
+        room += cell != NULL ? network_bounds(network, cell->count).max : 0;
+    }
+    return room;
+}
+
+/* Adds the node's unknown of one type, or of all for NULL, to the solver's terms. Returns its minimum. */
+static int64_t gather(const StepReader *reader, const Share *share, const char *type)
+{
+    const Cell *cell = type != NULL ? share_find_cell(reader->allocation, share, type) : NULL;
+    if (type != NULL && cell == NULL)
+        return 0;
+    Unknown unknown = cell != NULL ? cell->count : share->count;
+    g_array_append_val(reader->solver->terms, unknown);
+    return network_bounds(reader->solver->network, unknown).min;
+}
+
+/* States that the step's nodes hold at least `count` of `type`, or of all types for NULL. */
+static bool try_lower_bound(StepReader *reader, const char *type, int32_t count)
+{
+    Network *network = reader->solver->network;
+    const Allocation *allocation = reader->allocation;
+    const GArray *positions = reader->solver->positions;
+    GArray *terms = reader->solver->terms;
+    Unknown whole = type != NULL ? allocation_find_column(allocation, type)->count : allocation->whole;
+    if (reader->on_all_nodes)
+        return network_try(network, whole, at_least(count), 0);
+
+    g_array_set_size(terms, 0);
+    int64_t proved = 0;
+    for (guint i = 0; i < positions->len; i++)
+        proved += gather(reader, selected_share(reader, i), type);
+    if (terms->len == 1)
+        return network_try(network, g_array_index(terms, Unknown, 0), at_least(count), EVIDENCE_STEP);
+    if (proved >= count)
+        return true;
+
+    Checkpoint checkpoint = network_checkpoint(network);
+    Unknown inside = network_add_unknown(network, at_least(count), EVIDENCE_STEP);
+    network_add_sum(network, inside, (const Unknown *)terms->data, terms->len, EVIDENCE_STEP, RANK_STEPS);
+    /* What the step's nodes hold, the others cannot. */
+    g_array_set_size(terms, 0);
+    g_array_append_val(terms, inside);
+    for (uint32_t node = 0, next = 0; node < allocation->nodes->count; node++) {
+        if (next < positions->len && g_array_index(positions, uint32_t, next) == node)
+            next++;
+        else
+            gather(reader, &allocation->shares[node], type);
+    }
+    network_add_sum(network, whole, (const Unknown *)terms->data, terms->len, EVIDENCE_TOTAL, RANK_STEPS);
+    reader->node_visits += allocation->nodes->count;
+    return network_commit(network, checkpoint);
+}
+
+static void report_excess(const StepReader *reader, int32_t count)
+{
+    const Allocation *allocation = reader->allocation;
+    if (reader->is_own)
+        conflicts_add(reader->solver->conflicts, CONFLICT_STEP_EXCEEDS_JOB, allocation->job, NULL,
+                      allocation_gpu_seconds(allocation, allocation->total),
+                      "has a step %s with %" PRId32 " of gres/%s on %.80s, which does not fit the job's %" PRId32
+                      " on %.80s; the job's total stands",
+                      step_row_label(reader->step).text, count, gres_kind_name(allocation->kind),
+                      reader->step->nodelist, allocation->total, allocation->job->row.nodelist);
+}
+
+static bool type_is_trusted(const Allocation *allocation, const char *type)
+{
+    const JobRow *row = &allocation->job->row;
+    return row_has_true_types(row) || !allocation_type_may_be_guess(allocation, type) ||
+           (counts_of(row->tres, allocation->kind, type) > 0 && counts_of(row->tres, allocation->kind, NULL) > 0);
+}
+
+static void state_types(StepReader *reader)
+{
+    const Allocation *allocation = reader->allocation;
+    const TresSet *tres = reader->step->tres;
+    for (size_t i = 0; allocation->kind == GRES_GPU && i < tres->length; i++) {
+        if (!count_is_typed(&tres->items[i], GRES_GPU))
+            continue;
+        const char *type = tres->items[i].tres->type;
+        int32_t count = count_clamp(tres->items[i].count);
+        bool trusted = type_is_trusted(allocation, type);
+        if (room_for_type(reader, type) >= count && (!trusted || try_lower_bound(reader, type, count)))
+            continue;
+        if (reader->is_own)
+            conflicts_add(reader->solver->conflicts, trusted ? CONFLICT_STEP_TYPE : CONFLICT_GUESSED_STEP_TYPE,
+                          allocation->job, only_node(reader), 0,
+                          "has a step %s stored with %" PRId32 " %s GPUs, which the job did not hold on %.80s%s; "
+                          "the step is counted with the job's types",
+                          step_row_label(reader->step).text, count, type, reader->step->nodelist,
+                          trusted ? "" : " (Slurm before 21.08 guesses a step's type)");
+    }
+}
+
+/* The script's row shows the GPUs of the allocation's first node, even where --batch moved the script to another. */
+static void read_script(StepReader *reader, int32_t count)
+{
+    Allocation *allocation = reader->allocation;
+    if (reader->solver->positions->len != 1)
+        return;
+    const Share *share = selected_share(reader, 0);
+    if (share != &allocation->shares[0]) {
+        allocation->batch_node = (int32_t)(share - allocation->shares);
+        allocation->batch_count = count;
+    } else if (!network_try(reader->solver->network, share->count, exactly(count), EVIDENCE_BATCH)) {
+        report_excess(reader, count);
+    } else {
+        state_types(reader);
+        /* A tracked type that the step does not name was not there. */
+        for (uint32_t i = 0; row_has_true_types(&allocation->job->row) && i < share->cell_count; i++) {
+            const Cell *cell = &share_cells(allocation, share)[i];
+            if (cell->type != NULL && counts_of(allocation->job->row.tres, allocation->kind, cell->type) > 0 &&
+                share->cell_count > 1)
+                network_try(reader->solver->network, cell->count,
+                            at_most(counts_of(reader->step->tres, allocation->kind, cell->type)), EVIDENCE_BATCH);
+        }
+    }
+}
+
+static void read_step(StepReader *reader)
+{
+    const Allocation *allocation = reader->allocation;
+    const StepRow *step = reader->step;
+    int32_t count = counts_total(step->tres, allocation->kind);
+    if (count == 0) /* also the batch step before 20.11, whatever it had */
+        return;
+    if (count > allocation->total) {
+        report_excess(reader, count);
+        return;
+    }
+    reader->on_all_nodes = strcmp(step->nodelist, allocation->job->row.nodelist) == 0;
+    if (!reader->on_all_nodes) {
+        uint32_t strangers = node_list_select(allocation->nodes, step->nodelist, reader->solver->positions);
+        reader->node_visits += reader->solver->positions->len + strangers;
+        if (strangers > 0)
+            return;
+        reader->on_all_nodes = reader->solver->positions->len == allocation->nodes->count;
+    }
+    if (reader->on_all_nodes)
+        state_types(reader);
+    else if (is_script(step))
+        read_script(reader, count);
+    else if (count == allocation->total) /* an external launcher's step copies the job's TRES, wherever it runs */
+        return;
+    else if (try_lower_bound(reader, NULL, count))
+        state_types(reader);
+    else
+        report_excess(reader, count);
+}
+
+static guint hash_step(gconstpointer step)
+{
+    return g_str_hash(((const StepRow *)step)->nodelist) ^ g_direct_hash(((const StepRow *)step)->tres);
+}
+
+static gboolean steps_prove_the_same(gconstpointer left, gconstpointer right)
+{
+    const StepRow *a = left;
+    const StepRow *b = right;
+    return a->tres == b->tres && strcmp(a->nodelist, b->nodelist) == 0;
+}
+
+void step_evidence_state(Solver *solver, Allocation *allocation)
+{
+    enum { FEW_STEPS = 8 };
+    const Job *job = allocation->job;
+    StepReader reader = {.solver = solver, .allocation = allocation};
+    /* A shrinking job keeps what it has on the nodes that stay, so the script's step holds for every row. */
+    for (size_t i = 0; i < job->step_count; i++) {
+        reader.step = &job->steps[i];
+        reader.is_own = started_in_row(job, reader.step);
+        if (is_script(reader.step))
+            read_step(&reader);
+    }
+
+    g_autoptr(GHashTable) seen = job->step_count > FEW_STEPS ? g_hash_table_new(hash_step, steps_prove_the_same) : NULL;
+    reader.is_own = true;
+    for (size_t i = 0; i < job->step_count && reader.node_visits < NODE_VISIT_LIMIT; i++) {
+        reader.step = &job->steps[i];
+        if (reader.step->id >= 0 && started_in_row(job, reader.step) &&
+            (seen == NULL || g_hash_table_add(seen, (gpointer)reader.step)))
+            read_step(&reader);
+    }
+}
