@@ -111,11 +111,11 @@ static int compare_holdings(const void *left, const void *right)
 {
     const Holding *a = left;
     const Holding *b = right;
-    int order = node_name_compare(a->node, b->node);
+    int order = a->kind != b->kind ? (int)a->kind - (int)b->kind : node_name_compare(a->node, b->node);
     return order != 0 ? order : g_strcmp0(a->type, b->type);
 }
 
-static void sort_holdings(Holding *holdings, size_t count)
+void holdings_sort(Holding *holdings, size_t count)
 {
     for (size_t i = 1; i < count; i++) {
         if (compare_holdings(&holdings[i - 1], &holdings[i]) > 0) {
@@ -153,7 +153,7 @@ void holdings_add(const Solver *solver, const Allocation *allocation, const Know
             };
         }
     }
-    sort_holdings(job->holdings + first, job->holding_count - first);
+    holdings_sort(job->holdings + first, job->holding_count - first);
 }
 
 void holdings_check_nodes(const Solver *solver, const Job *job)

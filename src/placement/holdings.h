@@ -10,5 +10,8 @@ bool holding_of_plain_job(const Job *job, const char *node, const NodePeriod *pe
 /* Adds an estimated allocation to its job's holdings. `proved` is the network as it was before any estimate. */
 void holdings_add(const Solver *solver, const Allocation *allocation, const Knowledge *proved);
 
+/* By kind, node and type, as in a Job. */
+void holdings_sort(Holding *holdings, size_t count);
+
 /* Reports the nodes on which the job holds something, and that the inventory lacks. */
 void holdings_check_nodes(const Solver *solver, const Job *job);

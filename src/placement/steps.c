@@ -1,8 +1,6 @@
 #include "placement/steps.h"
 
-#include "placement/counts.h"
-#include "placement/network.h"
-#include "placement/nodes.h"
+#include "placement/holdings.h"
 
 #include <string.h>
 
@@ -72,15 +70,6 @@ static void select_nodes(StepPlacer *placer, const char *nodelist)
         g_array_append_vals(placer->positions, &(uint32_t){0}, 1);
         placer->lost = 0;
     }
-}
-
-static int compare_holdings(gconstpointer left, gconstpointer right)
-{
-    const Holding *a = left;
-    const Holding *b = right;
-    if (a->kind != b->kind)
-        return (int)a->kind - (int)b->kind;
-    return a->node != b->node ? node_name_compare(a->node, b->node) : g_strcmp0(a->type, b->type);
 }
 
 /* The holdings that share one of the step's counts: those of a type that it names, or all the others. */
@@ -270,7 +259,7 @@ static void place(StepPlacer *placer, const StepRow *step)
             g_array_index(holdings, Holding, kept++) = holding;
     }
     g_array_set_size(holdings, kept);
-    g_array_sort(holdings, compare_holdings);
+    holdings_sort((Holding *)holdings->data, kept);
     placer->placed = step;
 }
 
