@@ -1,7 +1,7 @@
 #include "reconcile/day_findings.h"
 
+#include "reconcile/association_hour.h"
 #include "reconcile/entries.h"
-#include "reconcile/replay.h"
 #include "reconcile/rollup.h"
 
 #include <inttypes.h>
@@ -130,12 +130,27 @@ static void groups_finish(Groups *all, const Worksheet *sheet, GPtrArray *findin
     }
 }
 
+/* The one fault of the account report that is a finding without being asked for: it loses usage unseen. */
+static void add_dropped_tres(Groups *all, const Worksheet *sheet, const Hour *hour)
+{
+    g_autoptr(GPtrArray) associations = association_hour_replay(sheet, hour);
+    for (guint a = 0; a < associations->len; a++) {
+        const GArray *entries = ((const AssociationHour *)associations->pdata[a])->entries;
+        for (guint i = 0; i < entries->len; i++) {
+            if (g_array_index(entries, Entry, i).cause == CAUSE_ASSOCIATION_TRES_DROPPED)
+                groups_add(all, sheet, hour, &g_array_index(entries, Entry, i));
+        }
+    }
+}
+
 void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings)
 {
     Groups all = {0};
     for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
         for (guint i = 0; i < hour->entries->len; i++)
             groups_add(&all, sheet, hour, &g_array_index(hour->entries, Entry, i));
+        if (sheet->facts->account_usage != NULL && hour->release <= LAST_RELEASE_DROPPING_TRES)
+            add_dropped_tres(&all, sheet, hour);
     }
     groups_finish(&all, sheet, findings);
 }

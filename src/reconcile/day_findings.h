@@ -1,12 +1,9 @@
 /* day_findings.h: puts a day's causes and remainders into words. */
 #pragma once
 
-#include "reconcile/accounts.h"
 #include "reconcile/worksheet.h"
 
 /* One finding for each cause and kind of GRES. */
 void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings);
 /* One for each kind of GRES and stretch of hours whose remainder exceeds `tolerance` seconds. */
 void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings);
-/* One for each kind of GRES of which the association rows lost some through the bug of 19.05 and 20.02. */
-void day_findings_of_dropped_tres(const Worksheet *sheet, GPtrArray *findings);

@@ -78,3 +78,13 @@ void entries_keep_largest(GArray *entries)
     }
     g_array_set_size(entries, kept);
 }
+
+void entries_drop_tres(GArray *entries, size_t tres)
+{
+    guint kept = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        if (g_array_index(entries, Entry, i).tres != tres)
+            g_array_index(entries, Entry, kept++) = g_array_index(entries, Entry, i);
+    }
+    g_array_set_size(entries, kept);
+}

@@ -8,3 +8,4 @@ void entries_merge(GArray *entries);
 /* Keeps the ten largest subjects of each TRES and cause, largest first, and sums the others under no subject. The
  * entries must be merged. */
 void entries_keep_largest(GArray *entries);
+void entries_drop_tres(GArray *entries, size_t tres);

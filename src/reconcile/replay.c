@@ -17,27 +17,19 @@ static void enter_clamps(Hour *hour, size_t tres)
     hour_enter(hour, tres, CAUSE_TYPED_CAPACITY_MISSING, NO_SUBJECT, (Figures){.capacity = cut.capacity});
 }
 
-/* Where there is no row, the rules that would have shaped it explain nothing. */
-static void drop_entries_without_row(Hour *hour)
-{
-    guint kept = 0;
-    for (guint i = 0; i < hour->entries->len; i++) {
-        Entry entry = g_array_index(hour->entries, Entry, i);
-        if (hour->cells[entry.tres].row != NULL)
-            g_array_index(hour->entries, Entry, kept++) = entry;
-    }
-    g_array_set_size(hour->entries, kept);
-}
-
 static void close_cells(const Worksheet *sheet, Hour *hour)
 {
-    drop_entries_without_row(hour);
     for (size_t t = 0; t < sheet->tres_count; t++) {
         const Cell *cell = &hour->cells[t];
-        if (cell->row != NULL)
+        if (cell->row != NULL) {
             enter_clamps(hour, t);
-        else if (cell_is_tracked(cell) && stored_absence_cause(sheet, hour, t) != CAUSE_COUNT)
-            hour_enter(hour, t, stored_absence_cause(sheet, hour, t), NO_SUBJECT, figures_scale(cell->ledger, -1));
+            continue;
+        }
+        /* Where there is no row, the rules that would have shaped it explain nothing. */
+        entries_drop_tres(hour->entries, t);
+        CauseId absence = stored_absence_cause(sheet, hour, t);
+        if (cell_is_tracked(cell) && absence != CAUSE_COUNT)
+            hour_enter(hour, t, absence, NO_SUBJECT, figures_scale(cell->ledger, -1));
     }
 }
 

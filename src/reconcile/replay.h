@@ -6,9 +6,3 @@
 /* Every figure and entry, with the entries of each hour merged and ordered by TRES, cause and subject. Borrows `facts`.
  * The caller owns the result. */
 Worksheet *replay_day(const DayFacts *facts);
-
-/* Whether the TRES is reconciled in that hour. */
-static inline bool cell_is_tracked(const Cell *cell)
-{
-    return cell->row != NULL || cell->listed || cell->used;
-}

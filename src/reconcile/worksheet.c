@@ -271,16 +271,27 @@ int subject_compare(const Subject *a, const Subject *b)
     return a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
 }
 
+static char *subject_label(const Subject *subject)
+{
+    JobRow row = {.id = subject->number, .array_task = subject->part, .het_offset = subject->part};
+    switch (subject->kind) {
+    case SUBJECT_NONE:
+        return g_strdup("");
+    case SUBJECT_NODE:
+        return g_strconcat("node ", subject->name, NULL);
+    case SUBJECT_RESERVATION:
+        return g_strconcat("reservation ", subject->name, NULL);
+    case SUBJECT_ASSOCIATION:
+        return g_strdup_printf("association %u", subject->number);
+    default:
+        row.array_id = subject->kind == SUBJECT_ARRAY_TASK ? subject->number : 0;
+        row.het_id = subject->kind == SUBJECT_HET_PART ? subject->number : 0;
+        return g_strconcat("job ", job_row_label(&row).text, NULL);
+    }
+}
+
 const char *subject_text(const Subject *subject, GStringChunk *text)
 {
-    if (subject->kind == SUBJECT_NONE)
-        return "";
-    JobRow row = {.id = subject->number, .array_task = subject->part, .het_offset = subject->part};
-    row.array_id = subject->kind == SUBJECT_ARRAY_TASK ? subject->number : 0;
-    row.het_id = subject->kind == SUBJECT_HET_PART ? subject->number : 0;
-    g_autofree char *label = subject->kind == SUBJECT_NODE ? g_strconcat("node ", subject->name, NULL)
-                             : subject->kind == SUBJECT_RESERVATION
-                                 ? g_strconcat("reservation ", subject->name, NULL)
-                                 : g_strconcat("job ", job_row_label(&row).text, NULL);
+    g_autofree char *label = subject_label(subject);
     return g_string_chunk_insert_const(text, label);
 }

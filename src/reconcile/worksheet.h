@@ -25,13 +25,20 @@ typedef struct {
     int64_t stored[COLUMN_COUNT]; /* older rows of the hour are added last */
 } Cell;
 
+/* Whether the TRES is reconciled in that hour. */
+static inline bool cell_is_tracked(const Cell *cell)
+{
+    return cell->row != NULL || cell->listed || cell->used;
+}
+
 typedef enum {
     SUBJECT_NONE,
     SUBJECT_JOB,
     SUBJECT_ARRAY_TASK,
     SUBJECT_HET_PART,
     SUBJECT_NODE,
-    SUBJECT_RESERVATION
+    SUBJECT_RESERVATION,
+    SUBJECT_ASSOCIATION,
 } SubjectKind;
 
 /* All rows of one job are one subject. */

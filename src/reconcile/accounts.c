@@ -1,0 +1,156 @@
+#include "reconcile/accounts.h"
+
+#include "reconcile/association_hour.h"
+#include "reconcile/entries.h"
+#include "reconcile/replay.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_RELEASE_WITH_LINEAGE = 2311 };
+
+typedef struct {
+    const Worksheet *sheet;
+    const AssociationRow *root; /* NULL if there is none */
+    AccountBalance *balance;
+} Builder;
+
+static const AssociationRow *find_root(const GArray *associations)
+{
+    for (guint i = 0; i < associations->len; i++) {
+        const AssociationRow *row = &g_array_index(associations, AssociationRow, i);
+        if (row->user == NULL && strcmp(row->account, "root") == 0)
+            return row;
+    }
+    return NULL;
+}
+
+static int compare_id(const void *id, const void *row)
+{
+    uint32_t wanted = *(const uint32_t *)id;
+    uint32_t found = ((const AssociationRow *)row)->id;
+    return (wanted > found) - (wanted < found);
+}
+
+/* Why root's line leaves an association out. CAUSE_COUNT if it does not. */
+static CauseId exclusion_cause(const Builder *builder, uint32_t id)
+{
+    const GArray *all = builder->sheet->facts->associations;
+    const AssociationRow *row = all->len > 0 ? bsearch(&id, all->data, all->len, sizeof *row, compare_id) : NULL;
+    const AssociationRow *root = builder->root;
+    if (row == NULL)
+        return CAUSE_ASSOCIATION_UNKNOWN;
+    if (root == NULL)
+        return CAUSE_ASSOCIATION_OUTSIDE_ROOT;
+    bool is_inside = builder->sheet->facts->cluster->release >= FIRST_RELEASE_WITH_LINEAGE && root->lineage != NULL
+                         ? row->lineage != NULL && g_str_has_prefix(row->lineage, root->lineage)
+                         : row->left >= root->left && row->left <= root->right;
+    return is_inside ? CAUSE_COUNT : CAUSE_ASSOCIATION_OUTSIDE_ROOT;
+}
+
+static void add_association(const Builder *builder, const Hour *hour, AssociationHour *association)
+{
+    const Worksheet *sheet = builder->sheet;
+    entries_keep_largest(association->entries);
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const AssociationCell *cell = &association->cells[t];
+        AccountHour row = {hour->window.from, sheet->tres[t], association->id, cell->ledger, cell->stored};
+        if (cell->ledger != 0 || cell->stored != 0 || cell->jobs != 0 || cell->shares != 0)
+            g_array_append_val(builder->balance->hours, row);
+    }
+    for (guint i = 0; i < association->entries->len; i++) {
+        const Entry *entry = &g_array_index(association->entries, Entry, i);
+        AccountCause cause = {hour->window.from,
+                              sheet->tres[entry->tres],
+                              association->id,
+                              g_intern_static_string(cause_get(entry->cause)->id),
+                              subject_text(&entry->subject, builder->balance->text),
+                              entry->change.allocated};
+        g_array_append_val(builder->balance->causes, cause);
+    }
+}
+
+static void add_to_root(const Builder *builder, const AssociationHour *association, GArray *entries, int64_t *used)
+{
+    CauseId exclusion = exclusion_cause(builder, association->id);
+    g_array_append_vals(entries, association->entries->data, association->entries->len);
+    for (size_t t = 0; t < builder->sheet->tres_count; t++) {
+        Entry entry = {t,
+                       exclusion,
+                       {.kind = SUBJECT_ASSOCIATION, .number = association->id},
+                       {.allocated = -association->cells[t].stored}};
+        if (exclusion == CAUSE_COUNT)
+            used[t] += association->cells[t].stored;
+        else
+            g_array_append_val(entries, entry);
+    }
+}
+
+/* Both tables are explained from the same ledger figure, so the causes that they share cancel. */
+static void add_root(const Builder *builder, const Hour *hour, GArray *entries, const int64_t *used)
+{
+    const Worksheet *sheet = builder->sheet;
+    for (guint i = 0; i < hour->entries->len; i++) {
+        Entry entry = g_array_index(hour->entries, Entry, i);
+        entry.change = (Figures){.allocated = -entry.change.allocated};
+        g_array_append_val(entries, entry);
+    }
+    entries_merge(entries);
+    entries_keep_largest(entries);
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        RootHour row = {hour->window.from, sheet->tres[t], used[t], hour->cells[t].stored[COLUMN_ALLOCATED]};
+        if (cell_is_tracked(&hour->cells[t]) || used[t] != 0)
+            g_array_append_val(builder->balance->root_hours, row);
+    }
+    for (guint i = 0; i < entries->len; i++) {
+        const Entry *entry = &g_array_index(entries, Entry, i);
+        HourCause cause = {hour->window.from,
+                           sheet->tres[entry->tres],
+                           COLUMN_ALLOCATED,
+                           g_intern_static_string(cause_get(entry->cause)->id),
+                           subject_text(&entry->subject, builder->balance->text),
+                           entry->change.allocated};
+        g_array_append_val(builder->balance->root_causes, cause);
+    }
+}
+
+static void add_hour(const Builder *builder, const Hour *hour)
+{
+    g_autoptr(GPtrArray) associations = association_hour_replay(builder->sheet, hour);
+    g_autoptr(GArray) root_entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_autofree int64_t *used = g_new0(int64_t, builder->sheet->tres_count);
+    for (guint i = 0; i < associations->len; i++) {
+        add_to_root(builder, associations->pdata[i], root_entries, used);
+        add_association(builder, hour, associations->pdata[i]);
+    }
+    add_root(builder, hour, root_entries, used);
+}
+
+AccountBalance *reconcile_accounts(const DayFacts *facts)
+{
+    AccountBalance *balance = g_new(AccountBalance, 1);
+    *balance = (AccountBalance){
+        .hours = g_array_new(FALSE, FALSE, sizeof(AccountHour)),
+        .causes = g_array_new(FALSE, FALSE, sizeof(AccountCause)),
+        .root_hours = g_array_new(FALSE, FALSE, sizeof(RootHour)),
+        .root_causes = g_array_new(FALSE, FALSE, sizeof(HourCause)),
+        .text = g_string_chunk_new(4096),
+    };
+    g_autoptr(Worksheet) sheet = replay_day(facts);
+    Builder builder = {sheet, find_root(facts->associations), balance};
+    for (size_t i = 0; i < sheet->hour_count; i++)
+        add_hour(&builder, &sheet->hours[i]);
+    return balance;
+}
+
+void account_balance_free(AccountBalance *balance)
+{
+    if (balance == NULL)
+        return;
+    g_array_unref(balance->hours);
+    g_array_unref(balance->causes);
+    g_array_unref(balance->root_hours);
+    g_array_unref(balance->root_causes);
+    g_string_chunk_free(balance->text);
+    g_free(balance);
+}
