@@ -57,9 +57,14 @@ static void free_summary(gpointer summary)
     cluster_summary_free(summary);
 }
 
+GPtrArray *summaries_new(void)
+{
+    return g_ptr_array_new_with_free_func(free_summary);
+}
+
 GPtrArray *summaries_for_books(const Books *books, const Invocation *call)
 {
-    GPtrArray *summaries = g_ptr_array_new_with_free_func(free_summary);
+    GPtrArray *summaries = summaries_new();
     for (guint i = 0; i < books->clusters->len; i++)
         g_ptr_array_add(summaries, summary_for_window(books->ledger, &g_array_index(books->clusters, Cluster, i), call,
                                                       summary_asked_window(books, call)));

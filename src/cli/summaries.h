@@ -11,6 +11,8 @@ GPtrArray *summaries_for_books(const Books *books, const Invocation *call);
 
 /* The parts of those, for callers that add to a summary before they finish it: */
 
+/* An array that owns its ClusterSummary elements. */
+GPtrArray *summaries_new(void);
 /* The books' window. An end that the call leaves open is cut to a whole hour, so that nothing needs rounding. */
 Window summary_asked_window(const Books *books, const Invocation *call);
 /* A summary without lines. With `exact`, `asked` is a window that sreport has already rounded. */

@@ -181,6 +181,13 @@ static void clear_finding(gpointer data)
     clear_acknowledgement(&stored->acknowledgement);
 }
 
+GArray *stored_findings_new(void)
+{
+    GArray *findings = g_array_new(FALSE, FALSE, sizeof(StoredFinding));
+    g_array_set_clear_func(findings, clear_finding);
+    return findings;
+}
+
 GArray *ledger_findings(Ledger *ledger, const FindingFilter *filter)
 {
     Query *query = query_start(ledger, sql_findings_list);
@@ -193,8 +200,7 @@ GArray *ledger_findings(Ledger *ledger, const FindingFilter *filter)
     if (filter->window.to != 0)
         query_bind_window(query, filter->window);
 
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(StoredFinding));
-    g_array_set_clear_func(findings, clear_finding);
+    GArray *findings = stored_findings_new();
     while (query_next(query)) {
         StoredFinding stored = read_finding(query);
         g_array_append_val(findings, stored);

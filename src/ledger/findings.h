@@ -62,6 +62,8 @@ void ledger_resolve_finding(Ledger *ledger, const Cluster *cluster, const char *
 void ledger_touch_findings(Ledger *ledger, int64_t now);
 void ledger_findings_announced(Ledger *ledger);
 
+/* An array of StoredFinding that owns their text. */
+GArray *stored_findings_new(void);
 /* StoredFinding, the gravest first and then by cluster and time. The caller owns the array, which owns the text. */
 GArray *ledger_findings(Ledger *ledger, const FindingFilter *filter);
 

@@ -1,19 +1,13 @@
 #include "reconcile/summary.h"
 
+#include "model/windows.h"
+
 ClusterSummary *cluster_summary_new(const Cluster *cluster, Window asked, Window window, Grain table,
                                     const GArray *coverage)
 {
-    GArray *unread = g_array_new(FALSE, FALSE, sizeof(Window));
-    int64_t reached = window.from;
-    for (guint i = 0; i <= coverage->len; i++) {
-        Window covered = i < coverage->len ? g_array_index(coverage, Window, i) : (Window){window.to, window.to};
-        Window gap = {reached, MIN(covered.from, window.to)};
-        if (window_seconds(gap) > 0)
-            g_array_append_val(unread, gap);
-        reached = MAX(reached, covered.to);
-    }
+    GArray *unread = windows_gaps(coverage, window);
     ClusterSummary *summary = g_new(ClusterSummary, 1);
-    *summary = (ClusterSummary){*cluster, asked, window, table, unread, balance_lines_new(), balance_lines_new()};
+    *summary = (ClusterSummary){*cluster, asked, window, table, unread, balance_lines_new(), balance_lines_new(), 0};
     return summary;
 }
 

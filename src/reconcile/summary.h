@@ -17,6 +17,7 @@ typedef struct {
     GPtrArray *lines;
     /* For the account report: root's Used as `sreport` against the cluster's Allocated as `ledger`, by TRES. */
     GPtrArray *root_lines;
+    size_t lines_not_printed; /* lines with usage that were left out because sreport's output lacks them */
 } ClusterSummary;
 
 /* A summary without lines. `coverage` is of Window. The caller owns the result. */

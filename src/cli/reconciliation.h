@@ -1,0 +1,41 @@
+/* reconciliation.h: all that `reconcile` works out, and its forms of output. */
+#pragma once
+
+#include "cli/command.h"
+#include "reconcile/summary.h"
+
+typedef enum { FIGURES_FROM_TABLES, FIGURES_FROM_COMMAND, FIGURES_FROM_FILE } FigureSource;
+
+typedef struct {
+    FigureSource source;
+    const char *file;      /* for FIGURES_FROM_FILE */
+    bool accounts;         /* the account report, in place of the utilization report */
+    Grain by;              /* GRAIN_HOUR, GRAIN_DAY or WHOLE_WINDOW; the first two only from the tables */
+    const GPtrArray *tres; /* the Tres to keep; empty for all */
+    bool show_all;         /* in a terminal, the figures that agree as well */
+} ReconcileRequest;
+
+typedef struct {
+    ReconcileRequest request;
+    const Invocation *call;
+    GPtrArray *summaries; /* ClusterSummary */
+    GArray *findings;     /* StoredFinding: see verdict.h */
+    GPtrArray *notes;     /* text: what was rounded, is not covered or was left out */
+} Reconciliation;
+
+/* Borrows its arguments. The caller owns the result. */
+Reconciliation *reconciliation_new(const Books *books, const Invocation *call, const ReconcileRequest *request,
+                                   GError **error) G_GNUC_WARN_UNUSED_RESULT;
+void reconciliation_free(Reconciliation *reconciliation);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reconciliation, reconciliation_free)
+
+/* Where sreport's figures are from, as a phrase. The caller frees it. */
+char *reconciliation_source_text(const Reconciliation *reconciliation, const ClusterSummary *summary);
+
+/* "job 17 (-600), job 18 (-60) and 3 more"; a lone subject has no amount. The caller frees it. */
+char *cause_subjects_text(const CauseTotal *cause, guint most);
+
+/* As CSV or JSON. */
+bool reconciliation_save_data(const Reconciliation *reconciliation, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* For a terminal. */
+bool reconciliation_save_text(const Reconciliation *reconciliation, GError **error) G_GNUC_WARN_UNUSED_RESULT;
