@@ -191,13 +191,13 @@ class Week(Case):
         script = site.write("wrapper.py", "import os, sys\n"
                                           "print(os.environ['TZ'], *sys.argv[2:], file=open('asked', 'w'))\n"
                                           "print(open(sys.argv[1]).read())\n")
-        site.configure(sreport=[sys.executable, script, site.recording.file("sreport-utilization-P.txt")])
+        site.configure(sreport_command=[sys.executable, script, site.recording.file("sreport-utilization-P.txt")])
         result = self.balanced(site, *self.window)
         self.assertEqual((result["source"], figures(result["rows"])), ("command", sreport_figures(site.recording)))
         self.assertRegex((site.folder / "asked").read_text(),
                          "^Europe/Berlin .*gres/gpu:a100.* cluster=dragon start=2026-03-27T00:00:00 end=2026-04-03T00:00:00")
         self.assertIn("not for", site.run("reconcile", "--period", "2026-03-28", expect=3).stderr)
-        site.configure(sreport=["false"])
+        site.configure(sreport_command=["false"])
         site.run("reconcile", expect=3)
         site.run("reconcile", "--tables")
 
