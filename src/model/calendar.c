@@ -133,7 +133,7 @@ static int64_t find_transition(const Calendar *calendar, int64_t before, int64_t
 /* A damaged row can hold any time, and GDate takes only a range of them. */
 static int64_t within_range(int64_t time)
 {
-    return CLAMP(time, -366 * DAY_SECONDS, YEAR_10000 - 62 * DAY_SECONDS);
+    return CLAMP(time, INT64_C(-366) * DAY_SECONDS, YEAR_10000 - INT64_C(62) * DAY_SECONDS);
 }
 
 int64_t wall_clock_midnight(int year, int month, int day)
@@ -200,7 +200,7 @@ static Window day_of(const Calendar *calendar, int64_t time)
     int64_t midnight = round_down(time + offset_at(calendar, time), DAY_SECONDS);
     Window day = {first_time_at(calendar, midnight), first_time_at(calendar, midnight + DAY_SECONDS)};
     /* Where the clock goes back across midnight, the new day has begun all the same. */
-    return time < day.to ? day : (Window){day.to, first_time_at(calendar, midnight + 2 * DAY_SECONDS)};
+    return time < day.to ? day : (Window){day.to, first_time_at(calendar, midnight + INT64_C(2) * DAY_SECONDS)};
 }
 
 static Window month_of(const Calendar *calendar, int64_t time)

@@ -29,13 +29,13 @@ static void test_periods(void **state)
         const char *time, *from;
         int64_t minutes;
     } cases[] = {
-        {"spring day", BERLIN, GRAIN_DAY, "2026-03-29T12:00:00+02:00", "2026-03-29T00:00:00+01:00", 23 * 60},
-        {"autumn day", BERLIN, GRAIN_DAY, "2026-10-25T23:59:59+01:00", "2026-10-25T00:00:00+02:00", 25 * 60},
+        {"spring day", BERLIN, GRAIN_DAY, "2026-03-29T12:00:00+02:00", "2026-03-29T00:00:00+01:00", 1380},
+        {"autumn day", BERLIN, GRAIN_DAY, "2026-10-25T23:59:59+01:00", "2026-10-25T00:00:00+02:00", 1500},
         {"first 02:00", BERLIN, GRAIN_HOUR, "2026-10-25T02:59:59+02:00", "2026-10-25T02:00:00+02:00", 60},
         {"second 02:00", BERLIN, GRAIN_HOUR, "2026-10-25T02:00:00+01:00", "2026-10-25T02:00:00+01:00", 60},
-        {"spring month", BERLIN, GRAIN_MONTH, "2026-03-31T23:59:59+02:00", "2026-03-01T00:00:00+01:00", 743 * 60},
-        {"December", "UTC", GRAIN_MONTH, "2026-12-31T23:00:00+00:00", "2026-12-01T00:00:00+00:00", 744 * 60},
-        {"leap February", "UTC", GRAIN_MONTH, "2028-02-10T00:00:00+00:00", "2028-02-01T00:00:00+00:00", 696 * 60},
+        {"spring month", BERLIN, GRAIN_MONTH, "2026-03-31T23:59:59+02:00", "2026-03-01T00:00:00+01:00", 44580},
+        {"December", "UTC", GRAIN_MONTH, "2026-12-31T23:00:00+00:00", "2026-12-01T00:00:00+00:00", 44640},
+        {"leap February", "UTC", GRAIN_MONTH, "2028-02-10T00:00:00+00:00", "2028-02-01T00:00:00+00:00", 41760},
         {"half-hour zone", "Asia/Kolkata", GRAIN_HOUR, "2026-06-29T10:20:00+05:30", "2026-06-29T10:00:00+05:30", 60},
         {"negative half hour", "America/St_Johns", GRAIN_DAY, "2026-01-05T00:10:00-03:30", "2026-01-05T00:00:00-03:30",
          1440},
@@ -44,9 +44,9 @@ static void test_periods(void **state)
         {"Lord Howe, autumn", "Australia/Lord_Howe", GRAIN_DAY, "2026-04-05T12:00:00+10:30",
          "2026-04-05T00:00:00+11:00", 1470},
         {"midnight skipped", "America/Sao_Paulo", GRAIN_DAY, "2018-11-04T12:00:00-02:00", "2018-11-04T01:00:00-02:00",
-         23 * 60},
+         1380},
         {"midnight repeated", "America/Havana", GRAIN_DAY, "2024-11-03T00:30:00-05:00", "2024-11-03T00:00:00-04:00",
-         25 * 60},
+         1500},
         {"before a skipped day", "Pacific/Apia", GRAIN_DAY, "2011-12-29T23:00:00-10:00", "2011-12-29T00:00:00-10:00",
          1440},
     };

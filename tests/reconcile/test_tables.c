@@ -11,7 +11,9 @@
 #include "reconcile/sreport_rules.h"
 #include "reconcile/tables.h"
 
-enum { HOUR = HOUR_SECONDS, DAY = DAY_SECONDS, GPUS = 8 };
+#define HOUR INT64_C(3600)
+#define DAY INT64_C(86400)
+#define GPUS INT64_C(8)
 #define APRIL INT64_C(1775001600) /* 2026-04-01T00:00:00Z */
 #define MAY (APRIL + 30 * DAY)
 
@@ -19,7 +21,7 @@ static void test_window_and_table(void **state)
 {
     static const struct {
         const char *name;
-        Release release;
+        int64_t release;
         Window asked, rounded; /* from APRIL */
         Grain table;
     } cases[] = {
@@ -37,7 +39,7 @@ static void test_window_and_table(void **state)
     g_autoptr(Calendar) calendar = calendar_new("UTC", NULL);
     int64_t now = APRIL + 40 * DAY + 5 * HOUR + 10;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        Window got = sreport_window(calendar, cases[i].release,
+        Window got = sreport_window(calendar, (Release)cases[i].release,
                                     (Window){APRIL + cases[i].asked.from, APRIL + cases[i].asked.to}, now);
         if (got.from != APRIL + cases[i].rounded.from || got.to != APRIL + cases[i].rounded.to ||
             sreport_table(calendar, got, now) != cases[i].table)

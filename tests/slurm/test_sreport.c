@@ -61,8 +61,10 @@ static void test_layouts_give_the_same_figures(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
         g_autoptr(PrintedReport) report = parse(cases[i].text, REPORT_UTILIZATION, &error);
-        if (report == NULL)
+        if (report == NULL) {
             fail_msg("%s: %s", cases[i].name, error->message);
+            continue;
+        }
         const PrintedRow *row = &g_array_index(report->rows, PrintedRow, 0);
         if (report->rows->len != 1 || report->unit != cases[i].unit || report->from[0] != 1774566000 ||
             report->to[0] != 1774652400 || strcmp(row->cluster, "dragon") != 0 || strcmp(row->tres, "gres/gpu") != 0 ||
