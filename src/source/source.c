@@ -5,6 +5,8 @@
 #include "source/dump.h"
 #include "source/server.h"
 
+#include <string.h>
+
 struct Source {
     Dump *dump;    /* NULL for a server */
     Server server; /* empty for a dump */
@@ -93,6 +95,30 @@ bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int
     *earliest_hour = newest > 0 ? (int64_t)MIN(g_array_index(found, uint64_t, 0), (uint64_t)TIME_MAX) : TIME_MAX;
     *mark = MAX(*mark, newest);
     return true;
+}
+
+/* Takes only the words before ON or TO, since the rest of a GRANT can hold the password's hash. */
+static bool privileges_take(void *context, Fields fields, G_GNUC_UNUSED GError **error)
+{
+    GString *excess = context;
+    const char *end = strstr(fields[0], " ON ") != NULL ? strstr(fields[0], " ON ") : strstr(fields[0], " TO ");
+    if (!g_str_has_prefix(fields[0], "GRANT ") || end == NULL)
+        return true;
+    const char *first = fields[0] + strlen("GRANT ");
+    g_autofree char *privileges = g_strndup(first, (size_t)MAX(end - first, 0));
+    bool only_columns = g_str_has_prefix(privileges, "SELECT (") &&
+                        strchr(privileges, ')') == strrchr(privileges, ')') && g_str_has_suffix(privileges, ")");
+    if (strcmp(privileges, "USAGE") != 0 && strcmp(privileges, "SELECT") != 0 && !only_columns &&
+        strstr(fields[0], " TO PUBLIC") == NULL)
+        g_string_append_printf(excess, "%s%s", excess->len > 0 ? ", " : "", privileges);
+    return true;
+}
+
+char *source_excess_privileges(Source *source, GError **error)
+{
+    GString *excess = g_string_new("");
+    bool succeeded = connection_run(source->server.connection, sql_source_grants, NULL, privileges_take, excess, error);
+    return g_string_free(excess, !succeeded);
 }
 
 static bool clusters_renew(Source *source, GError **error)

@@ -46,6 +46,10 @@ const GArray *source_clusters(const Source *source);
  * `*mark` to the newest mod_time. */
 bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
 
+/* Servers only. The user's privileges and roles other than SELECT, between commas; "" if there are none. The caller
+ * frees the result. */
+char *source_excess_privileges(Source *source, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+
 /* Starts to read on another thread, in one snapshot unless sliced. `scopes` must last until the read ends. */
 void source_start(Source *source, const SourceScope *scopes, size_t scope_count);
 /* Waits for the next batch, which the caller owns. NULL ends the read, with `error` set if it failed. */
