@@ -1,0 +1,207 @@
+"""Times gpuledger beside the floor, which only streams the same rows, and checks every result against the truth."""
+
+import argparse
+import contextlib
+import csv
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from database import DAY, START, Site, running_server
+
+REPEATS = 3
+GPU_JOBS = "FROM dragon_job_table WHERE tres_alloc LIKE '%1001=%'"
+FLOOR = ("SELECT job_db_inx, id_job, id_assoc, id_user, id_resv, account, `partition`, state, time_submit, time_eligible,"
+         f" time_start, time_end, mod_time, nodelist, tres_alloc {GPU_JOBS};"
+         "SELECT job_db_inx, id_step, time_start, time_end, nodelist, tres_alloc FROM dragon_step_table")
+# Each as a workload with its size and days, at half and at full scale.
+SHAPES = {
+    "a job on 4,000 nodes": [("wide", 2000, 1), ("wide", 4000, 1)],
+    "a job with 40,000 steps": [("steps", 20000, 1), ("steps", 40000, 1)],
+    "100,000 one-second tasks on a node": [("array", 50000, 1), ("array", 100000, 1)],
+    "a job open for a year": [("open", 16, 182), ("open", 16, 365)],
+    "100,000 jobs that all span nodes": [("spanning", 5000, 10), ("spanning", 5000, 20)],
+}
+
+
+@dataclass
+class Cost:
+    seconds: float
+    megabytes: float
+
+
+def measure(command: Sequence[str | Path]) -> Cost:
+    began = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        raise SystemExit(f"{' '.join(map(str, command))} exited with {process.returncode}")
+    return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
+
+
+def typical(attempt: Callable[[], Cost]) -> Cost:
+    """The median time and the highest memory."""
+    costs = [attempt() for _ in range(REPEATS)]
+    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+
+
+class Books:
+    """A configuration and a ledger for a site."""
+
+    def __init__(self, binary: Path, site: Site, dump: Path | None = None) -> None:
+        self.binary, self.site = binary, site
+        self.ledger = site.folder / "ledger.db"
+        self.config = site.folder / "gpuledger.yaml"
+        server = {"socket": str(site.server.socket), "user": "root", "database": site.name}
+        self.config.write_text(json.dumps({"source": {"dump": str(dump)} if dump else server, "timezone": "UTC",
+                                           "ledger": self.ledger.name, "inventory": ["slurm.conf"]}))
+
+    def command(self, name: str, *arguments: str) -> list[str | Path]:
+        return [self.binary, name, "--config", self.config, *arguments]
+
+    def run_from(self, earlier: Path | None) -> Cost:
+        """A run that starts from a copy of the `earlier` ledger, or from none."""
+        for path in self.site.folder.glob("ledger.db*"):
+            path.unlink()
+        if earlier:
+            shutil.copy(earlier, self.ledger)
+        os.sync()
+        cost = measure(self.command("run"))
+        self.check()
+        return cost
+
+    def first_run(self) -> Cost:
+        return typical(lambda: self.run_from(None))
+
+    def next_night(self) -> Cost:
+        earlier = self.ledger.rename(self.site.folder / "earlier.db")
+        self.site.add_next_day()
+        cost = typical(lambda: self.run_from(earlier))
+        earlier.unlink()
+        return cost
+
+    def check(self) -> None:
+        """Each type's total must equal the truth, and each node's bounds must hold it."""
+        report = subprocess.run(self.command("report", "--by", "node,type", "--format", "json"), check=True, stdout=subprocess.PIPE)
+        counted = {(row["node"], row["type"]): row for row in json.loads(report.stdout)["rows"]}
+        surplus: Counter[str] = Counter()
+        for row in counted.values():
+            surplus[row["type"]] += row["gpu_seconds"]
+        with (self.site.folder / "truth.csv").open() as file:
+            for true in csv.DictReader(file):
+                seconds, row = int(true["gpu_seconds"]), counted.get((true["node"], true["type"]), {})
+                surplus[true["type"]] -= seconds
+                if not row.get("gpu_seconds_min", 0) <= seconds <= row.get("gpu_seconds_max", 0):
+                    raise SystemExit(f"{self.site.name}: the truth {true} is outside the bounds of {row}")
+        if any(surplus.values()):
+            raise SystemExit(f"{self.site.name}: GPU-seconds differ from the truth by {dict(surplus)}")
+
+
+def show(work: str, figure: str, ratio: float | None = None, of: str = "", target: float | None = None) -> None:
+    comparison = "" if ratio is None else f"{ratio:8.2f} {of}"
+    verdict = "" if ratio is None or target is None else f"at most {target:.3g}: {'met' if ratio <= target else 'MISSED'}"
+    print(f"{work:44} {figure:>10} {comparison:32} {verdict}".rstrip(), flush=True)
+
+
+def show_time(work: str, cost: Cost, base: Cost, of: str, target: float | None) -> None:
+    show(work, f"{cost.seconds:.2f} s", cost.seconds / base.seconds, f"x {of}", target)
+
+
+def show_memory(*costs: Cost) -> None:
+    show("peak memory", "", max(cost.megabytes for cost in costs), "MB", 256)
+
+
+def bench_site(binary: Path, site: Site) -> tuple[Cost, Cost]:
+    """Returns the costs of the first run and of the next night's."""
+    print(f"\n{site.size * site.days:,} jobs in {site.days} days", flush=True)
+    site.prepare()
+    gpu_jobs = int(site.sql(f"SELECT count(*) {GPU_JOBS}")[0])
+    floor = typical(lambda: measure([*site.server.client(), "--quick", "-NB", site.name, "-e", FLOOR]))
+    show("the floor", f"{floor.seconds:.2f} s")
+    books = Books(binary, site)
+    first = books.first_run()
+    show_time("first run", first, floor, "the floor", 4)
+    show("ledger size", f"{books.ledger.stat().st_size / 1e6:.0f} MB", books.ledger.stat().st_size / gpu_jobs, "bytes a GPU job", 300)
+
+    window = ["--from", "2025-01-01", "--to", time.strftime("%F", time.gmtime(START + site.days * DAY))]
+    costs = [first]
+    for words, target in ((["report", "--by", "node,type"], 0.25), (["reconcile"], 0.25), (["statement", "--facility"], 1)):
+        costs.append(typical(lambda: measure(books.command(*words, *window))))
+        show_time(" ".join(words), costs[-1], floor, "the floor", target)
+    night = books.next_night()
+    show_time("the next night's run", night, floor, "the floor", 1 / 3)
+    show_memory(night, *costs)
+    return first, night
+
+
+def bench_dump(binary: Path, site: Site) -> None:
+    print(f"\nThe dump of {site.size * site.days:,} jobs", flush=True)
+    site.prepare()
+    dump = site.dump()
+    zcat = typical(lambda: measure(["zcat", dump]))
+    show("zcat", f"{zcat.seconds:.2f} s")
+    first = Books(binary, site, dump).first_run()
+    show_time("first run", first, zcat, "zcat", 4)
+    show_memory(first)
+
+
+def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
+    print("\nHard shapes: the first run. Linear growth is 2 x, or less where start-up dominates", flush=True)
+    costs: list[Cost] = []
+    for name, sizes in SHAPES.items():
+        for size in sizes:
+            site = make_site(*size)
+            site.prepare()
+            costs.append(Books(binary, site).first_run())
+        show_time(name, costs[-1], costs[-2], "half the size", 2.5)
+    show_memory(*costs)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "shapes"])
+    parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
+    parser.add_argument("--jobs", type=int, required=True)
+    parser.add_argument("--days", type=int, required=True)
+    parser.add_argument("--keep", type=Path, help="keep the generated sites here, and use those that are there")
+    options = parser.parse_args()
+    if not 0 < options.days <= options.jobs:
+        parser.error("there must be at least one day, and one job a day")
+    build = options.build.resolve()
+    binary = build / "gpuledger"
+
+    with contextlib.ExitStack() as stack:
+        root = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=build)))).resolve()
+        root.mkdir(parents=True, exist_ok=True)
+        server = stack.enter_context(running_server(root, options.jobs * (10 if "tenfold" in options.parts else 1)))
+
+        def make_site(workload: str, size: int, days: int) -> Site:
+            return Site(server, build / "bench-site", root, workload, size, days)
+
+        site = make_site("mix", -(-options.jobs // options.days), options.days)
+        print(f"{os.cpu_count()} cores, MariaDB {server.sql('SELECT version()')[0]}; each time is the median of {REPEATS}")
+        if "dump" in options.parts:
+            bench_dump(binary, site)
+        if "site" in options.parts or "tenfold" in options.parts:
+            first, night = bench_site(binary, site)
+        if "tenfold" in options.parts:
+            long_first, long_night = bench_site(binary, make_site("mix", site.size, 10 * site.days))
+            show_time("first run", long_first, first, "a tenth of the days", 12)
+            show_time("the next night's run", long_night, night, "a tenth of the days", 1)
+        if "shapes" in options.parts:
+            bench_shapes(binary, make_site)
+    print("\nEvery run's totals equal the generator's truth.", file=sys.stderr)
+
+
+if __name__ == "__main__":
+    main()
