@@ -135,7 +135,7 @@ def bench_site(binary: Path, site: Site) -> tuple[Cost, Cost]:
 
     window = ["--from", "2025-01-01", "--to", time.strftime("%F", time.gmtime(START + site.days * DAY))]
     costs = [first]
-    for words, target in ((["report", "--by", "node,type"], 0.25), (["reconcile"], 0.25), (["statement", "--facility"], 1)):
+    for words, target in ((["report", "--by", "node,type"], 0.25), (["reconcile"], 0.25), (["statement", "--format", "html"], 1)):
         costs.append(typical(lambda: measure(books.command(*words, *window))))
         show_time(" ".join(words), costs[-1], floor, "the floor", target)
     night = books.next_night()
