@@ -1,9 +1,14 @@
+facility: Example Computing Centre
+currency: EUR
 awards:
-  - {id: DEMO-001, title: Simulation of dense matter, funder: Example Research Council, pi: user1,
-     accounts: [science], from: 2026-01-01, to: 2027-01-01, gpu_hours: 5000}
+  - {id: DEMO-001, title: Simulation of dense matter, funder: Example Foundation, pi: user1,
+     accounts: [science], from: 2026-03-27, to: 2026-04-27, gpu_hours: 5000}
+  - {id: DEMO-002, title: Learning from few samples, funder: Example Research Council, pi: user6,
+     accounts: [ml], from: 2026-03-27, to: 2027-03-27}
 rates:
-  - {type: h100, from: 2026-01-01, weight: 8.0, price: "2.40", currency: EUR}
+  - {type: h100, from: 2026-01-01, weight: 8.0, price: "2.40"}
   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}
+  - {type: a100, from: 2026-04-01, weight: 4.0, price: "1.05"}
   - {type: rtx2080ti, from: 2026-01-01, weight: 1.5, price: "0.45"}
   - {type: gtx1080ti, from: 2026-01-01, weight: 1.0, price: "0.30"}
   - {type: p40, from: 2026-01-01, weight: 1.0, price: "0.30"}

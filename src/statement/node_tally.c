@@ -165,6 +165,20 @@ void node_tally_add(NodeTally *tally, const Job *job, Window part)
     }
 }
 
+/* Slurm seldom records the type of shards or MPS. On a node without untyped GPUs they were parts of its other ones. */
+static void spread_untyped_shares(NodeLine *node)
+{
+    CapacityLine *lines = (CapacityLine *)node->types->data;
+    int64_t capacity = 0;
+    for (guint i = 0; i < node->types->len; i++)
+        capacity += lines[i].capacity;
+    if (capacity == 0 || lines[0].type != NULL || lines[0].capacity > 0 || lines[0].used_max > 0)
+        return;
+    for (guint i = 1; i < node->types->len; i++)
+        lines[i].shared += lines[0].shared * (double)lines[i].capacity / (double)capacity;
+    g_array_remove_index(node->types, 0);
+}
+
 static int compare_types(const void *a, const void *b)
 {
     return g_strcmp0(((const CapacityLine *)a)->type, ((const CapacityLine *)b)->type);
@@ -181,6 +195,7 @@ void node_tally_finish(NodeTally *tally)
     for (guint i = tally->first_node; i < nodes->len; i++) {
         GArray *types = ((NodeLine *)nodes->pdata[i])->types;
         g_array_sort(types, compare_types);
+        spread_untyped_shares(nodes->pdata[i]);
         for (guint j = 0; j < types->len; j++) {
             CapacityLine *line = &g_array_index(types, CapacityLine, j);
             line->down = CLAMP(line->down, 0, line->capacity);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { OWN_COLUMN_LIMIT = 10, AMOUNT_COLUMNS = 11, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
+enum { OWN_COLUMN_LIMIT = 8, AMOUNT_COLUMNS = 11, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
 
 /* One way to divide the usage. Its own columns stand around those of the amounts. */
 typedef struct {
@@ -15,7 +15,7 @@ typedef struct {
     /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
     void (*fill)(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch);
     Cell total[OWN_COLUMN_LIMIT];
-    bool hides_share, hides_money;
+    bool hides_share, hides_money, hides_fractions;
 } Division;
 
 /* Each array has an element for each line, and then the total. */
@@ -64,9 +64,9 @@ static void amount_columns(const Outline *outline, const Division *division, Col
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
         {"percent", "Share", COLUMN_PERCENT, shown_if(!division->hides_share), .places = 1},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"shard_hours", "Shard-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_SHARD] > 0), .places = 2},
+        {"shard_hours", "Shard-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_SHARD] > 0 && !division->hides_fractions), .places = 2},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0), .places = 2},
+        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && !division->hides_fractions), .places = 2},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(total->rated && !division->hides_money), 2,
          "no rate"},
         {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(total->priced && !division->hides_money), 2,
@@ -132,7 +132,7 @@ static void fill_type(G_GNUC_UNUSED const Statement *statement, const Line *line
 {
     const TypeLine *type = (const TypeLine *)line;
     g_autofree char *range =
-        g_strconcat(text_hours(type->seconds_min).text, " to ", text_hours(type->seconds_max).text, NULL);
+        g_strconcat("estimated; proved ", text_hours(type->seconds_min).text, " to ", text_hours(type->seconds_max).text, NULL);
     cells[0] = cell_text(line->name);
     cells[1] = cell_int(type->seconds_min);
     cells[2] = cell_int(type->seconds_max);
@@ -148,22 +148,26 @@ static void add_types(Outline *outline)
         .columns = {{"type", "Type", COLUMN_TEXT, .if_null = "untyped"},
                     {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
                     {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
-                    {"range", "Proved range of GPU-hours", COLUMN_TEXT, .formats = FORMAT_TABLE}},
+                    {"range", "Certainty", COLUMN_TEXT, .formats = FORMAT_TABLE}},
         .leading = 1,
         .fill = fill_type,
         .hides_money = true,
+        .hides_fractions = outline->statement->total.rated, /* the charges show them */
     };
     add_division(outline, &types);
 }
 
-static Cell rate_cell(Decimal rate)
+/* The decimals that show every weight and price in full, and at least two. */
+static int rate_places(const GPtrArray *charges, Decimal *unit)
 {
-    return rate != DECIMAL_NONE ? cell_int(rate) : cell_null();
-}
-
-static Cell rate_text(Decimal rate, GStringChunk *scratch)
-{
-    return cell_text(rate != DECIMAL_NONE ? g_string_chunk_insert(scratch, decimal_format(rate, 2).text) : NULL);
+    int places = 2;
+    *unit = DECIMAL_ONE / 100;
+    for (guint i = 0; i < charges->len; i++) {
+        const Charge *charge = charges->pdata[i];
+        for (; MAX(charge->weight, 0) % *unit != 0 || MAX(charge->price, 0) % *unit != 0; *unit /= 10)
+            places++;
+    }
+    return places;
 }
 
 static void fill_charge(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
@@ -177,15 +181,17 @@ static void fill_charge(const Statement *statement, const Line *line, Cell *cell
     cells[2] = cell_text(gres_kind_name(charge->tres->kind));
     cells[3] = cell_int(charge->window.from);
     cells[4] = cell_int(charge->window.to);
-    cells[5] = rate_cell(charge->weight);
-    cells[6] = rate_cell(charge->price);
-    cells[7] = rate_text(charge->weight, scratch);
-    cells[8] = rate_text(charge->price, scratch);
+    Decimal unit = 1;
+    rate_places(statement->charges, &unit);
+    cells[5] = charge->weight != DECIMAL_NONE ? cell_int(charge->weight / unit) : cell_null();
+    cells[6] = charge->price != DECIMAL_NONE ? cell_int(charge->price / unit) : cell_null();
 }
 
 static void add_charges(Outline *outline)
 {
     const Amounts *total = &outline->statement->total;
+    Decimal unit = 1;
+    int places = rate_places(outline->statement->charges, &unit);
     const Division charges = {
         .id = "charges",
         .title = total->priced ? "Charges" : "Weighted usage",
@@ -195,11 +201,9 @@ static void add_charges(Outline *outline)
                     {"gres", "GRES", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
                     {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
                     {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
-                    {"weight", "Weight", COLUMN_DECIMAL, FORMATS_WITH_DETAIL, .places = DECIMAL_PLACES},
-                    {"price", "Price per hour", COLUMN_DECIMAL, FORMATS_WITH_DETAIL, .places = DECIMAL_PLACES},
-                    {"weight_text", "Weight", COLUMN_TEXT, .formats = FORMAT_TABLE},
-                    {"price_text", "Price per hour", COLUMN_TEXT, .formats = FORMAT_TABLE}},
-        .leading = 9,
+{"weight", "Weight", COLUMN_DECIMAL, .places = places},
+{"price", "Price per hour", COLUMN_DECIMAL, shown_if(total->priced), .places = places}},
+.leading = 7,
         .fill = fill_charge,
         .hides_share = true,
     };
