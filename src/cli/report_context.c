@@ -6,15 +6,16 @@
 void report_context_clear(ReportContext *context)
 {
     json_decref(context->members);
-    g_clear_pointer(&context->notes, g_ptr_array_unref);
 }
 
 void report_context_note(ReportContext *context, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(context->notes, g_strdup_vprintf(format, arguments));
+    g_autofree char *note = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    g_autofree char *valid = g_utf8_make_valid(note, -1);
+    json_array_append_new(context->notes, json_string(valid));
 }
 
 bool books_cover_any(const Books *books)
@@ -82,7 +83,7 @@ static void add_corrections(ReportContext *context, const Books *books, const Us
     static const Column columns[] = {
         {.name = "found_at", .kind = COLUMN_TIME},
         {.name = "cluster"},
-        {.name = "job_label"},
+        {.name = "job"},
         {.name = "account"},
         {.name = "user"},
         {.name = "node"},
@@ -120,8 +121,9 @@ ReportContext report_context_new(const Books *books, const UsageQuery *query, bo
     ReportContext context = {
         json_pack("{s:s, s:s, s:s, s:b}", "from", from.text, "to", to.text, "timezone", calendar_zone(calendar),
                   "restated", restated),
-        g_ptr_array_new_with_free_func(g_free),
+        json_array(),
     };
+    json_object_set_new(context.members, "notes", context.notes);
     add_gaps(&context, books, calendar);
     add_closings(&context, books, calendar, restated);
     add_corrections(&context, books, query, restated);

@@ -6,7 +6,7 @@
 
 typedef struct {
     json_t *members;
-    GPtrArray *notes;
+    json_t *notes; /* one of the members */
 } ReportContext;
 
 /* Starts with the window, the gaps, the closed periods and their corrections. Check the ledger afterwards. */

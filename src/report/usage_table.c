@@ -113,11 +113,10 @@ static void add_amounts(UsageTable *view, const UsageGroup *total)
     }
     add(view, FIELD_EQUIVALENT_SECONDS, 0,
         (Column){.name = "gpu_equivalent_seconds", .kind = COLUMN_REAL, .formats = FORMATS_FOR_PROGRAMS, .places = 3});
-    if (total->gpu_equivalent_seconds != (double)total->held[GRES_GPU].seconds)
+    if (total->gpu_equivalent_seconds != (double)total->held[GRES_GPU].seconds || total->unknown_share_seconds > 0)
         add(view, FIELD_EQUIVALENT_HOURS, 0,
             (Column){"gpu_equivalent_hours", "GPU-equivalent", COLUMN_REAL, FORMATS_FOR_PEOPLE, 2, "unknown"});
-    add(view, FIELD_UNKNOWN_SHARE, 0,
-        seconds_column("unknown_share_seconds", "Share unknown", total->unknown_share_seconds > 0));
+    add(view, FIELD_UNKNOWN_SHARE, 0, seconds_column("unknown_share_seconds", NULL, false));
 }
 
 static Rounded round_lines(const GPtrArray *groups, FieldKind field)
@@ -125,7 +124,7 @@ static Rounded round_lines(const GPtrArray *groups, FieldKind field)
     g_autofree Exact *exact = g_new(Exact, groups->len + 1);
     for (guint i = 0; i < groups->len; i++) {
         const UsageGroup *group = groups->pdata[i];
-        exact[i] = field == FIELD_COST ? group->cost : group->weighted;
+        exact[i] = field == FIELD_COST ? group->cost.amount : group->weighted.amount;
     }
     Rounded rounded = {.lines = g_new(int64_t, groups->len + 1)};
     rounded.total = exact_round_lines(exact, groups->len, rounded.lines);
@@ -134,16 +133,17 @@ static Rounded round_lines(const GPtrArray *groups, FieldKind field)
 
 static void add_charges(UsageTable *view, const UsageGroup *total, bool with_cost, const char *currency)
 {
+    int64_t unrated = total->weighted.left_out_gpu_seconds;
     view->weighted = round_lines(view->groups, FIELD_WEIGHTED);
     add(view, FIELD_WEIGHTED, 0, (Column){"weighted_hours", "Weighted hours", COLUMN_DECIMAL, 0, 2, "no rate"});
-    add(view, FIELD_UNRATED, 0, seconds_column("unrated_seconds", "Hours without rate", total->unrated_seconds > 0));
+    add(view, FIELD_UNRATED, 0, seconds_column("unrated_seconds", "Unrated GPU-hours", unrated > 0));
     if (!with_cost)
         return;
     view->cost = round_lines(view->groups, FIELD_COST);
     g_autofree char *heading = currency != NULL ? g_strdup_printf("Cost (%s)", currency) : g_strdup("Cost");
     add(view, FIELD_COST, 0, (Column){"cost", g_intern_string(heading), COLUMN_DECIMAL, 0, 2, "no price"});
     add(view, FIELD_UNPRICED, 0,
-        seconds_column("unpriced_seconds", "Hours without price", total->unpriced_seconds > total->unrated_seconds));
+        seconds_column("unpriced_seconds", "Unpriced GPU-hours", total->cost.left_out_gpu_seconds > unrated));
 }
 
 static Cell key_cell(UsageTable *view, UsageKey key, UsageValue value)
@@ -166,10 +166,10 @@ static Cell key_cell(UsageTable *view, UsageKey key, UsageValue value)
 }
 
 /* A figure that leaves out all of the group's usage is unknown, not zero. */
-static Cell unless_all_left_out(const UsageGroup *group, int64_t left_out, Cell cell)
+static Cell unless_all_left_out(const UsageGroup *group, bool takes_any, Cell cell)
 {
     int64_t seconds = group->held[GRES_GPU].seconds + group->held[GRES_SHARD].seconds + group->held[GRES_MPS].seconds;
-    return left_out > 0 && left_out == seconds ? cell_null() : cell;
+    return takes_any || seconds == 0 ? cell : cell_null();
 }
 
 /* The fields that also have a total. */
@@ -179,20 +179,20 @@ static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int
     case FIELD_HELD:
         return cell_int(group->held[field.index].seconds);
     case FIELD_EQUIVALENT_SECONDS:
-        return unless_all_left_out(group, group->unknown_share_seconds, cell_real(group->gpu_equivalent_seconds));
+        return unless_all_left_out(group, group->gpu_equivalent_seconds > 0, cell_real(group->gpu_equivalent_seconds));
     case FIELD_EQUIVALENT_HOURS:
-        return unless_all_left_out(group, group->unknown_share_seconds,
+        return unless_all_left_out(group, group->gpu_equivalent_seconds > 0,
                                    cell_real(group->gpu_equivalent_seconds / HOUR_SECONDS));
     case FIELD_UNKNOWN_SHARE:
         return cell_int(group->unknown_share_seconds);
     case FIELD_WEIGHTED:
-        return unless_all_left_out(group, group->unrated_seconds, cell_int(weighted));
+        return unless_all_left_out(group, group->weighted.charged_seconds > 0, cell_int(weighted));
     case FIELD_UNRATED:
-        return cell_int(group->unrated_seconds);
+        return cell_int(group->weighted.left_out_gpu_seconds);
     case FIELD_COST:
-        return unless_all_left_out(group, group->unpriced_seconds, cell_int(cost));
+        return unless_all_left_out(group, group->cost.charged_seconds > 0, cell_int(cost));
     case FIELD_UNPRICED:
-        return cell_int(group->unpriced_seconds);
+        return cell_int(group->cost.left_out_gpu_seconds);
     default:
         return cell_null();
     }

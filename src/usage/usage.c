@@ -193,6 +193,12 @@ const GPtrArray *usage_groups(Usage *usage)
     return usage->groups;
 }
 
+static Charge charge_sum(Charge a, Charge b)
+{
+    return (Charge){a.amount + b.amount, a.charged_seconds + b.charged_seconds,
+                    a.left_out_gpu_seconds + b.left_out_gpu_seconds};
+}
+
 UsageGroup usage_total(Usage *usage)
 {
     UsageGroup total = {0};
@@ -203,10 +209,8 @@ UsageGroup usage_total(Usage *usage)
             total.held[kind].seconds += group->held[kind].seconds;
         total.gpu_equivalent_seconds += group->gpu_equivalent_seconds;
         total.unknown_share_seconds += group->unknown_share_seconds;
-        total.weighted += group->weighted;
-        total.cost += group->cost;
-        total.unrated_seconds += group->unrated_seconds;
-        total.unpriced_seconds += group->unpriced_seconds;
+        total.weighted = charge_sum(total.weighted, group->weighted);
+        total.cost = charge_sum(total.cost, group->cost);
     }
     return total;
 }

@@ -49,11 +49,15 @@ typedef struct {
     int64_t seconds, min, max;
 } BoundedSeconds;
 
+/* Weighted hours or money. */
 typedef struct {
-    /* Only if the query is priced: */
-    Exact weighted, cost;
-    int64_t unrated_seconds;  /* of any GRES; left out of both */
-    int64_t unpriced_seconds; /* left out of `cost`, the unrated ones included */
+    Exact amount;
+    int64_t charged_seconds;      /* of any GRES */
+    int64_t left_out_gpu_seconds; /* for want of a rate or a price */
+} Charge;
+
+typedef struct {
+    Charge weighted, cost; /* only if the query is priced */
 
     BoundedSeconds held[GRES_KIND_COUNT];
     double gpu_equivalent_seconds;

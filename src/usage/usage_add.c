@@ -40,23 +40,28 @@ static const Rate *rate_at(const Usage *usage, TypeState *type, int64_t time, in
     return type->rate;
 }
 
+/* False if `per_hour` is DECIMAL_NONE. */
+static bool charge_add(Charge *charge, GresKind kind, int64_t seconds, Decimal per_hour)
+{
+    if (per_hour == DECIMAL_NONE) {
+        charge->left_out_gpu_seconds += kind == GRES_GPU ? seconds : 0;
+        return false;
+    }
+    charge->amount += exact_product(seconds, per_hour);
+    charge->charged_seconds += seconds;
+    return true;
+}
+
 static void add_charges(const Usage *usage, UsageGroup *group, TypeState *type, int64_t count, Window window)
 {
+    GresKind kind = type->seen.tres->kind;
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
         const Rate *rate = rate_at(usage, type, part.from, &part.to);
         int64_t seconds = count * window_seconds(part);
-        if (rate != NULL) {
-            group->weighted += exact_product(seconds, rate->weight);
-        } else {
-            group->unrated_seconds += seconds;
+        if (!charge_add(&group->weighted, kind, seconds, rate != NULL ? rate->weight : DECIMAL_NONE))
             type->seen.unrated = true;
-        }
-        if (rate != NULL && rate->price != DECIMAL_NONE) {
-            group->cost += exact_product(seconds, rate->price);
-        } else {
-            group->unpriced_seconds += seconds;
+        if (!charge_add(&group->cost, kind, seconds, rate != NULL ? rate->price : DECIMAL_NONE))
             type->seen.unpriced = true;
-        }
     }
 }
 

@@ -201,6 +201,34 @@ class Counting(harness.TestCase):
                 self.assertIn(message, self.site.run("report", *options, expect=2).stderr)
 
 
+class ClosedPeriod(harness.TestCase):
+    def test_it_keeps_its_figures_awards_and_rates_and_lists_corrections(self):
+        def terms(award, price):
+            return {"awards": [{"id": award, "accounts": ["physics"]}],
+                    "rates": [{"type": "a100", "weight": 1, "price": price}]}
+
+        def charged(*options):
+            rows = site.rows("report", "--by", "award", *options)
+            return [(row["award"], row["gpu_seconds"], row["cost"]) for row in rows]
+
+        site = self.empty_site(**terms("old", "2"))
+        site.db.register(T0, "n1", "cpu=8,gres/gpu=2")
+        site.db.add_job(1, T0 + 23 * HOUR, T0 + 25 * HOUR, "n1", "gres/gpu=1,gres/gpu:a100=1")
+        finish(site, T0 + 2 * DAY)
+        closing = site.run("close", "--period", "2026-04-01", "--reason", "no usage rows").stdout
+        site.configure(**terms("new", "5"))
+        site.db.add_job(2, T0, T0 + 2 * HOUR, "n1", "gres/gpu=1,gres/gpu:a100=1", mod_time=T0 + 2 * DAY)
+        finish(site, T0 + 3 * DAY)
+
+        self.assertEqual(charged(), [("new", HOUR, 5), ("old", HOUR, 2)])
+        self.assertEqual(charged("--restated"), [("new", HOUR, 5), ("old", 3 * HOUR, 6)])
+        report = site.json("report")
+        self.assertEqual(sums(report["rows"]), 2 * HOUR)
+        self.assertIn(report["closed_periods"][0]["digest"], closing)
+        self.assertEqual([(change["job"], change["seconds"]) for change in report["corrections"]], [("2", 7200)])
+        self.assertIn("--restated includes them", site.run("report").stderr)
+
+
 class AutumnNight(harness.TestCase):
     def test_the_repeated_hour_is_told_apart_by_its_offset(self):
         midnight = 1792879200  # 2026-10-25 in Berlin

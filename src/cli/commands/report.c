@@ -127,7 +127,6 @@ static void explain_emptiness(ReportContext *context, const Books *books)
         report_context_note(context, "no usage matches");
 }
 
-/* A workbook is passed on without what stderr said, so it carries the notes itself. */
 static bool save_workbook(const Table *table, const ReportContext *context, TableTarget target, GError **error)
 {
     static const Column columns[] = {{.name = "item", .heading = "Item"}, {.name = "value", .heading = "Value"}};
@@ -136,19 +135,29 @@ static bool save_workbook(const Table *table, const ReportContext *context, Tabl
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
         TABLE_ADD_ROW(about, cell_text(members[i][1]),
                       cell_text(json_string_value(json_object_get(context->members, members[i][0]))));
-    for (guint i = 0; i < context->notes->len; i++)
-        TABLE_ADD_ROW(about, cell_text("Note"), cell_text(context->notes->pdata[i]));
+    for (size_t i = 0; i < json_array_size(context->notes); i++)
+        TABLE_ADD_ROW(about, cell_text("Note"), cell_text(json_string_value(json_array_get(context->notes, i))));
     return tables_save_workbook((const Table *[]){table, about}, 2, target, error);
 }
 
-static bool save(const Invocation *call, const Table *table, const ReportContext *context, GError **error)
+/* A table and CSV have no room for notes, so theirs go to stderr. Missing time goes there in any format. */
+static bool save(const Invocation *call, const Books *books, const Table *table, const ReportContext *context,
+                 GError **error)
 {
     TableTarget target = {call->format, call->output, call->now};
-    if (strcmp(call->format, "xlsx") == 0 ? !save_workbook(table, context, target, error)
-                                          : !table_save(table, context->members, target, error))
+    bool is_workbook = strcmp(call->format, "xlsx") == 0;
+    if (!(is_workbook ? save_workbook(table, context, target, error)
+                      : table_save(table, context->members, target, error)))
         return false;
-    for (guint i = 0; i < context->notes->len; i++)
-        cli_note("%s", (const char *)context->notes->pdata[i]);
+    if (is_workbook || strcmp(call->format, "json") == 0) {
+        books_note_gaps(books, call->calendar);
+        return true;
+    }
+    if (call->period != NULL || strcmp(call->format, "table") == 0)
+        cli_note("usage from %s to %s (%s)", calendar_format(call->calendar, books->window.from).text,
+                 calendar_format(call->calendar, books->window.to).text, calendar_zone(call->calendar));
+    for (size_t i = 0; i < json_array_size(context->notes); i++)
+        cli_note("%s", json_string_value(json_array_get(context->notes, i)));
     return true;
 }
 
@@ -175,7 +184,7 @@ static bool report(const Invocation *call, const Books *books, const UsageQuery 
         json_object_set_new(context.members, "currency", json_pack("s?", terms->currency));
     if (query->priced && terms->mixes_currencies)
         report_context_note(&context, "no cost is shown, since the window's periods have different currencies");
-    return save(call, usage_table_get(view), &context, error);
+    return save(call, books, usage_table_get(view), &context, error);
 }
 
 static bool open_and_report(const Invocation *call, UsageQuery *query, GError **error)
