@@ -8,7 +8,6 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 import time
 from collections import Counter
@@ -41,11 +40,13 @@ class Cost:
 
 def measure(command: Sequence[str | Path]) -> Cost:
     began = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    process.returncode = os.waitstatus_to_exitcode(status)
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
+        assert process.stderr
+        messages = process.stderr.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode != 0:
-        raise SystemExit(f"{' '.join(map(str, command))} exited with {process.returncode}")
+        raise SystemExit(f"{' '.join(map(str, command))} exited with {process.returncode}\n{messages}")
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
 
 
@@ -200,7 +201,7 @@ def main() -> None:
             show_time("the next night's run", long_night, night, "a tenth of the days", 1)
         if "shapes" in options.parts:
             bench_shapes(binary, make_site)
-    print("\nEvery run's totals equal the generator's truth.", file=sys.stderr)
+    print("\nEvery run's totals equal the generator's truth.")
 
 
 if __name__ == "__main__":

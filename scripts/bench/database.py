@@ -26,7 +26,7 @@ class Server:
         return [program, "--no-defaults", f"--socket={self.socket}", "--user=root"]
 
     def sql(self, statements: str, database: str = "mysql") -> list[str]:
-        command = [*self.client(), "--local-infile", "--batch", "--skip-column-names", database]
+        command = [*self.client(), "--batch", "--skip-column-names", database]
         return subprocess.run(command, input=statements, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
 
 
@@ -112,7 +112,10 @@ class Site:
             with path.open() as rows:
                 columns = ", ".join(f"`{name}`" for name in rows.readline().strip().split(","))
             quoted = str(path).replace("\\", "\\\\").replace("'", "''")
-            self.sql(f"LOAD DATA LOCAL INFILE '{quoted}' REPLACE INTO TABLE {path.stem} IGNORE 1 LINES ({columns})")
+            # Without the checks, MariaDB builds the indexes of an empty table by sorting.
+            settings, mode = ("", "REPLACE") if since else (", unique_checks = 0, foreign_key_checks = 0", "")
+            self.sql(f"SET sql_mode = ''{settings};"
+                     f"LOAD DATA INFILE '{quoted}' {mode} INTO TABLE {path.stem} IGNORE 1 LINES ({columns})")
             path.unlink()
 
     def dump(self) -> Path:

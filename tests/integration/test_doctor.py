@@ -14,8 +14,15 @@ class Doctor(harness.TestCase):
             self.assertTrue(row["fix"], row)
         return found
 
-    def test_a_good_site(self):
+    def good_site(self):
+        """The recording leaves two of its GPU types untracked."""
         site = self.site()
+        tracked = site.db.tres("gres/gpu:rtx=2,gres/gpu:3g.40gb=2")
+        site.sql(f"UPDATE {{cluster}}_event_table SET tres = concat(tres, ',{tracked}') WHERE node_name = ''")
+        return site
+
+    def test_a_good_site(self):
+        site = self.good_site()
         self.assertEqual(self.problems(site), {})
         self.assertFalse(site.ledger.exists())
         site.run("run", expect=(0, 1))
@@ -25,7 +32,9 @@ class Doctor(harness.TestCase):
         self.assertIn("slurmdbd 22.05", text)
 
     def test_a_dump_has_no_grants_and_is_never_stale(self):
-        rows = self.dump_site().rows("doctor")
+        site = self.good_site()
+        site.configure(source={"dump": site.dump()})
+        rows = site.rows("doctor")
         self.assertEqual({row["check"]: row["status"] for row in rows if row["status"] != "ok"}, {"purge": "skipped"})
 
     def test_files_are_checked_even_without_a_connection(self):
@@ -47,8 +56,8 @@ class Doctor(harness.TestCase):
         self.assertIn("23:00 UTC", self.problems(self.site(timezone="UTC"), expect=1)["timezone"]["fix"])
 
     def test_untracked_types(self):
-        found = self.problems(self.site("busy-22.05"))
-        self.assertRegex(found["tres"]["fix"], "gres/gpu:a100.* to AccountingStorageTRES")
+        found = self.problems(self.site())
+        self.assertIn("add gres/gpu:rtx,gres/gpu:3g.40gb to AccountingStorageTRES", found["tres"]["fix"])
 
     def test_no_gpus_tracked(self):
         site = self.site()
@@ -68,7 +77,7 @@ class Doctor(harness.TestCase):
         self.assertIn("48 hours behind", self.problems(site, expect=1)["rollup"]["detail"])
 
     def test_purge_settings(self):
-        site = self.site()
+        site = self.good_site()
         login = (f"StorageHost=unix:{site.db.server.socket}\nStorageUser={READER}\nStoragePass={PASSWORD}\n"
                  f"StorageLoc={site.db.name}\n")
         conf = site.write("slurmdbd.conf", login + "PurgeJobAfter=12months\n")

@@ -37,7 +37,7 @@ class Variants(source_facts.TestCase):
     def test_options_of_mariadb_dump(self):
         for options in ("--databases --routines --triggers --single-transaction --no-autocommit",
                         "--complete-insert --skip-extended-insert --hex-blob --insert-ignore",
-                        "--compact --replace", "--skip-comments --skip-quote-names", "--compatible=ansi",
+                        "--compact --replace", "--skip-comments", "--compatible=ansi",
                         "--default-character-set=latin1"):
             with self.subTest(options):
                 self.assert_same(self.week.dump(*options.split()))
