@@ -136,14 +136,14 @@ static void add_charges(UsageTable *view, const UsageGroup *total, bool with_cos
     int64_t unrated = total->weighted.left_out_gpu_seconds;
     view->weighted = round_lines(view->groups, FIELD_WEIGHTED);
     add(view, FIELD_WEIGHTED, 0, (Column){"weighted_hours", "Weighted hours", COLUMN_DECIMAL, 0, 2, "no rate"});
-    add(view, FIELD_UNRATED, 0, seconds_column("unrated_seconds", "Unrated GPU-hours", unrated > 0));
+    add(view, FIELD_UNRATED, 0, seconds_column("unrated_gpu_seconds", "Unrated GPU-hours", unrated > 0));
     if (!with_cost)
         return;
     view->cost = round_lines(view->groups, FIELD_COST);
     g_autofree char *heading = currency != NULL ? g_strdup_printf("Cost (%s)", currency) : g_strdup("Cost");
     add(view, FIELD_COST, 0, (Column){"cost", g_intern_string(heading), COLUMN_DECIMAL, 0, 2, "no price"});
     add(view, FIELD_UNPRICED, 0,
-        seconds_column("unpriced_seconds", "Unpriced GPU-hours", total->cost.left_out_gpu_seconds > unrated));
+        seconds_column("unpriced_gpu_seconds", "Unpriced GPU-hours", total->cost.left_out_gpu_seconds > unrated));
 }
 
 static Cell key_cell(UsageTable *view, UsageKey key, UsageValue value)

@@ -136,7 +136,7 @@ class Counting(harness.TestCase):
 
     def test_a_type_without_a_rate_is_named_and_not_priced_at_zero(self):
         report = self.site.json("report", "--by", "type", "--type", "2080", "--cost")
-        self.assertEqual([(row["cost"], row["unrated_seconds"]) for row in report["rows"]], [(None, 70)])
+        self.assertEqual([(row["cost"], row["unrated_gpu_seconds"]) for row in report["rows"]], [(None, 70)])
         self.assertEqual(report["without_rate"], ["gres/gpu:2080"])
 
     def test_shards_of_an_unknown_size_have_no_equivalent(self):
