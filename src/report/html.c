@@ -6,6 +6,7 @@
 
 /* Up to this many rows, a printed table is kept on one page. */
 enum { SHORT_TABLE_ROWS = 12 };
+enum { RUNNING_TITLE_LIMIT = 100 };
 
 void html_printf(GString *page, const char *format, ...)
 {
@@ -14,6 +15,18 @@ void html_printf(GString *page, const char *format, ...)
     g_autofree char *markup = g_markup_vprintf_escaped(format, arguments);
     va_end(arguments);
     g_string_append(page, markup);
+}
+
+/* Repeats the title at the foot of each printed page. Code points in hex cannot end the string or the style sheet. */
+static void append_running_title(GString *page, const char *title, const char *subject)
+{
+    g_autofree char *whole = g_strconcat(title, " · ", subject, NULL);
+    g_autofree char *visible = text_for_terminal(whole);
+    g_string_append(page, "@page { @bottom-left { content: \"");
+    const char *next = visible;
+    for (int count = 0; *next != '\0' && count < RUNNING_TITLE_LIMIT; count++, next = g_utf8_next_char(next))
+        g_string_append_printf(page, "\\%06x", g_utf8_get_char(next));
+    g_string_append_printf(page, "%s\"; } }\n", *next != '\0' ? "…" : "");
 }
 
 GString *html_begin(const char *issuer, const char *title, const char *subject)
@@ -25,6 +38,7 @@ GString *html_begin(const char *issuer, const char *title, const char *subject)
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
     html_printf(page, "<title>%s: %s</title>\n<style>\n", title, subject);
     g_string_append(page, report_page);
+    append_running_title(page, title, subject);
     g_string_append(page, "</style>\n</head>\n<body>\n<main>\n");
     chart_define_fills(page);
     g_string_append(page, "<header>\n");

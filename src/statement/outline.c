@@ -98,6 +98,11 @@ static char *join_digests(const Statement *statement)
     return g_string_free(digests, FALSE);
 }
 
+static Cell cell_if(bool known, Exact value)
+{
+    return known ? cell_int(exact_round(value)) : cell_null();
+}
+
 static Table *totals_table(const Outline *outline)
 {
     const Statement *statement = outline->statement;
@@ -120,6 +125,10 @@ static Table *totals_table(const Outline *outline)
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(total->rated), .places = 2},
         {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(total->priced), .places = 2},
+        {"weighted_hours_min", "Weighted hours, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"weighted_hours_max", "Weighted hours, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"cost_min", "Cost, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"cost_max", "Cost, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"currency", "Currency", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"unrated_gpu_seconds", "GPU-seconds without a rate", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER, .formats = shown_if(total->priced)},
@@ -140,11 +149,12 @@ static Table *totals_table(const Outline *outline)
         cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests), cell_bool(request->restated),
         cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
         cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
-        total->rated ? cell_int(exact_round(total->weighted)) : cell_null(),
-        total->priced ? cell_int(exact_round(total->cost)) : cell_null(), cell_text(statement->currency),
-        cell_int(total->unrated_seconds), cell_int(total->unpriced_seconds), cell_int(statement->jobs),
-        cell_int(statement->allocations), cell_int(statement->users->len), cell_text(GPULEDGER_VERSION),
-        cell_int(request->now));
+        cell_if(total->rated, total->weighted), cell_if(total->priced, total->cost),
+        cell_if(total->rated, statement->weighted_range.min), cell_if(total->rated, statement->weighted_range.max),
+        cell_if(total->priced, statement->cost_range.min), cell_if(total->priced, statement->cost_range.max),
+        cell_text(statement->currency), cell_int(total->unrated_seconds), cell_int(total->unpriced_seconds),
+        cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+        cell_text(GPULEDGER_VERSION), cell_int(request->now));
     return table;
 }
 

@@ -59,7 +59,8 @@ static void add_reconciliation(Outline *outline)
         for (guint i = 0; i < reconciled->causes->len; i++) {
             const WaterfallStep *step = &g_array_index(reconciled->causes, WaterfallStep, i);
             const Cause *cause = cause_find(step->name);
-            add_step(table, step->name, cause != NULL ? cause->meaning : step->name, step->amount);
+            g_autofree char *meaning = g_strdup_printf("%s (%s)", cause != NULL ? cause->meaning : "other", step->name);
+            add_step(table, step->name, meaning, step->amount);
         }
         add_step(table, "unexplained", "unexplained", reconciled->unexplained);
         add_step(table, "sreport", "Slurm's own report, sreport", reconciled->sreport);

@@ -60,13 +60,13 @@ static void append_section(GString *page, const Statement *statement, const Sect
         append_usage_chart(page, statement);
     if (g_str_equal(section->id, "capacity_by_node"))
         append_heat_map(page, statement);
+    if (g_str_equal(section->id, "reconciliation") && statement_is_for_facility(statement))
+        append_waterfall(page, &statement->reconciled);
     html_table(page, section->id, section->table);
     if (section->note != NULL)
         html_printf(page, "<p class=\"note\">%s</p>\n", section->note);
     if (g_str_equal(section->id, "grants"))
         append_burn_downs(page, statement, section);
-    if (g_str_equal(section->id, "reconciliation") && statement_is_for_facility(statement))
-        append_waterfall(page, &statement->reconciled);
     g_string_append(page, "</section>\n");
 }
 

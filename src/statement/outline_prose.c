@@ -190,6 +190,17 @@ static void caution_about_rates(Outline *outline)
                         g_strdup_printf("No price applies to %s. The cost leaves that usage out.", unpriced));
 }
 
+static void caution_about_estimate(Outline *outline, const char *figure, ExactRange range)
+{
+    int64_t least = exact_round(range.min);
+    int64_t most = exact_round(range.max);
+    if (least < most)
+        g_ptr_array_add(
+            outline->cautions,
+            g_strdup_printf("The GPU type of some hours is estimated, and so %s: the records prove %s to %s.", figure,
+                            text_decimal(least, 2, true).text, text_decimal(most, 2, true).text));
+}
+
 static void caution_about_changes(Outline *outline)
 {
     const Statement *statement = outline->statement;
@@ -256,5 +267,7 @@ void outline_add_prose(Outline *outline)
     caution_about_gaps(outline);
     caution_about_awards(outline);
     caution_about_rates(outline);
+    caution_about_estimate(outline, "are the weighted hours", statement->weighted_range);
+    caution_about_estimate(outline, "is the cost", statement->cost_range);
     caution_about_changes(outline);
 }

@@ -64,9 +64,11 @@ static void amount_columns(const Outline *outline, const Division *division, Col
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
         {"percent", "Share", COLUMN_PERCENT, shown_if(!division->hides_share), .places = 1},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"shard_hours", "Shard-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_SHARD] > 0 && !division->hides_fractions), .places = 2},
+        {"shard_hours", "Shard-hours", COLUMN_DECIMAL,
+         shown_if(total->seconds[GRES_SHARD] > 0 && !division->hides_fractions), .places = 2},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && !division->hides_fractions), .places = 2},
+        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && !division->hides_fractions),
+         .places = 2},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(total->rated && !division->hides_money), 2,
          "no rate"},
         {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(total->priced && !division->hides_money), 2,
@@ -131,8 +133,8 @@ static Section *add_division(Outline *outline, const Division *division)
 static void fill_type(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
-    g_autofree char *range =
-        g_strconcat("estimated; proved ", text_hours(type->seconds_min).text, " to ", text_hours(type->seconds_max).text, NULL);
+    g_autofree char *range = g_strconcat("estimated; proved ", text_hours(type->seconds_min).text, " to ",
+                                         text_hours(type->seconds_max).text, NULL);
     cells[0] = cell_text(line->name);
     cells[1] = cell_int(type->seconds_min);
     cells[2] = cell_int(type->seconds_max);
@@ -201,9 +203,9 @@ static void add_charges(Outline *outline)
                     {"gres", "GRES", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
                     {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
                     {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
-{"weight", "Weight", COLUMN_DECIMAL, .places = places},
-{"price", "Price per hour", COLUMN_DECIMAL, shown_if(total->priced), .places = places}},
-.leading = 7,
+                    {"weight", "Weight", COLUMN_DECIMAL, .places = places},
+                    {"price", "Price per hour", COLUMN_DECIMAL, shown_if(total->priced), .places = places}},
+        .leading = 7,
         .fill = fill_charge,
         .hides_share = true,
     };

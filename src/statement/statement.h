@@ -39,6 +39,7 @@ typedef struct {
     const Tres *tres;
     Window window;
     Decimal weight, price; /* DECIMAL_NONE if there is none */
+    int64_t seconds_min, seconds_max;
 } Charge;
 
 typedef struct {
@@ -86,6 +87,10 @@ typedef struct {
 } Gap;
 
 typedef struct {
+    Exact min, max;
+} ExactRange;
+
+typedef struct {
     StatementRequest request;
     const Calendar *calendar;
     TermsHistory *terms;
@@ -100,8 +105,9 @@ typedef struct {
     Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
 
     Amounts total;
-    int64_t jobs;        /* distinct job ids */
-    int64_t allocations; /* job rows: a requeue or a resize adds one */
+    ExactRange weighted_range, cost_range; /* proved; wider than the total where types are estimated */
+    int64_t jobs;                          /* distinct job ids */
+    int64_t allocations;                   /* job rows: a requeue or a resize adds one */
     int64_t by_basis[BASIS_ESTIMATED + 1];
 
     /* Largest first, but months by time, awards by id and nodes by name: */

@@ -179,13 +179,11 @@ static void add_holding(UsageTally *tally, const Holding *holding, Window part, 
 {
     Statement *statement = tally->statement;
     TypeTally *type = type_named(tally, holding->type);
+    /* Each holding of a type repeats the bounds of the whole type. */
+    Bounds bounds = {0, 0};
     if (holding->kind == GRES_GPU) {
-        /* Each holding of a type repeats the bounds of the whole type. */
-        if (type->last_part != tally->part_number) {
-            type->last_part = tally->part_number;
-            type->line->seconds_min += holding->of_type.min * window_seconds(part);
-            type->line->seconds_max += holding->of_type.max * window_seconds(part);
-        }
+        bounds = type->last_part != tally->part_number ? holding->of_type : bounds;
+        type->last_part = tally->part_number;
         statement->by_basis[holding->basis] += holding->count * window_seconds(part);
         timeline_add(statement->timeline, type->line->slots, part, holding->count);
     }
@@ -194,7 +192,10 @@ static void add_holding(UsageTally *tally, const Holding *holding, Window part, 
     const GPtrArray *charges = type->charges[holding->kind];
     for (guint i = 0; i < charges->len; i++) {
         Charge *charge = charges->pdata[i];
-        int64_t seconds = holding->count * window_overlap(charge->window, part);
+        int64_t overlap = window_overlap(charge->window, part);
+        charge->seconds_min += bounds.min * overlap;
+        charge->seconds_max += bounds.max * overlap;
+        int64_t seconds = holding->count * overlap;
         if (seconds > 0) {
             amounts_charge(&charge->line.amounts, charge, seconds);
             amounts_charge(sum, charge, seconds);
@@ -279,17 +280,46 @@ static int compare_lines(const void *left, const void *right)
     return g_strcmp0(a->name, b->name);
 }
 
-static void finish_types(UsageTally *tally)
+static void finish_types(UsageTally *tally, GPtrArray *all_charges)
 {
     Statement *statement = tally->statement;
     for (guint i = 0; i < statement->types->len; i++) {
-        Line *line = statement->types->pdata[i];
-        const TypeTally *type = g_hash_table_lookup(tally->types, line->name);
-        for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++)
-            for (guint j = 0; type->charges[kind] != NULL && j < type->charges[kind]->len; j++)
-                amounts_add(&line->amounts, &((const Line *)type->charges[kind]->pdata[j])->amounts);
+        TypeLine *line = statement->types->pdata[i];
+        const TypeTally *type = g_hash_table_lookup(tally->types, line->line.name);
+        for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++) {
+            for (guint j = 0; type->charges[kind] != NULL && j < type->charges[kind]->len; j++) {
+                Charge *charge = type->charges[kind]->pdata[j];
+                amounts_add(&line->line.amounts, &charge->line.amounts);
+                line->seconds_min += charge->seconds_min;
+                line->seconds_max += charge->seconds_max;
+                g_ptr_array_add(all_charges, charge);
+            }
+        }
     }
     g_ptr_array_sort(statement->types, compare_lines);
+}
+
+/* The seconds whose type is not proved are all put at the lowest rate in question, and then all at the highest. */
+static ExactRange range_of(const GPtrArray *charges, bool of_cost)
+{
+    Exact proved = 0;
+    int64_t open_seconds = 0;
+    Decimal lowest = INT64_MAX;
+    Decimal highest = 0;
+    for (guint i = 0; i < charges->len; i++) {
+        const Charge *charge = charges->pdata[i];
+        Decimal rate = of_cost ? charge->price : charge->weight;
+        rate = MAX(rate, 0);
+        int64_t seconds = charge->line.amounts.seconds[charge->tres->kind];
+        if (charge->seconds_min < charge->seconds_max) {
+            open_seconds += seconds - charge->seconds_min;
+            seconds = charge->seconds_min;
+            lowest = MIN(lowest, rate);
+            highest = MAX(highest, rate);
+        }
+        proved += exact_product(seconds, rate);
+    }
+    return (ExactRange){proved + exact_product(open_seconds, lowest), proved + exact_product(open_seconds, highest)};
 }
 
 static void finish_charges(UsageTally *tally, GresKind kind)
@@ -331,7 +361,10 @@ static void finish_names(const Statement *statement, GPtrArray *lines)
 void usage_tally_finish(UsageTally *tally)
 {
     Statement *statement = tally->statement;
-    finish_types(tally);
+    g_autoptr(GPtrArray) all_charges = g_ptr_array_new();
+    finish_types(tally, all_charges);
+    statement->weighted_range = range_of(all_charges, false);
+    statement->cost_range = range_of(all_charges, true);
     for (GresKind kind = GRES_GPU; kind < GRES_KIND_COUNT; kind++)
         finish_charges(tally, kind);
     drop_uncovered_months(tally);

@@ -246,6 +246,16 @@ class ByHand(harness.TestCase):
         self.lab.configure(currency="USD")
         self.assertIn("one statement for each currency", self.lab.run("statement", expect=2).stderr)
 
+    def test_an_estimated_type_gives_the_cost_bounds(self):
+        nodes = "NodeName=a1 Gres=gpu:a100:8\nNodeName=p1 Gres=gpu:p40:4\nNodeName=v1 Gres=gpu:v100:4\n"
+        self.lab.configure(inventory=[self.lab.write("slurm.conf", nodes)],
+                           rates=[{"type": "p40", "price": 1}, {"type": "v100", "price": 10}])
+        self.lab.db.add_job(2, T0, T0 + HOUR, "p1,v1", "gres/gpu=4", "arts")
+        self.run_to(T0 + 3 * DAY)
+        arts = self.lab.json("statement", "--award", "ART")
+        self.assertEqual([arts["cost_min"], arts["cost_max"]], [3 * 1 + 10, 1 + 3 * 10])
+        self.assertIn("so is the cost: the records prove 13.00 to 31.00", " ".join(arts["cautions"]))
+
     def test_awards_and_rates_can_be_in_their_own_file(self):
         self.lab.write("terms.yaml", "\ufeffcurrency: CHF\r\nawards:\r\n- id: SCI\r\n  accounts: [Science]\r\n"
                                      "rates:\r\n- {type: A100, price: 0.5}\r\n")
