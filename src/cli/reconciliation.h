@@ -35,6 +35,18 @@ char *reconciliation_source_text(const Reconciliation *reconciliation, const Clu
 /* "job 17 (-600), job 18 (-60) and 3 more"; a lone subject has no amount. The caller frees it. */
 char *cause_subjects_text(const CauseTotal *cause, guint most);
 
+/* What the terminal and the page share: */
+
+/* As sreport heads it: Planned Down. */
+const char *usage_column_heading(UsageColumn column);
+/* Whether the line is worth a reader's time. */
+bool reconciliation_shows(const Reconciliation *reconciliation, const BalanceLine *line);
+/* One row for each period or account. The caller owns the table. */
+Table *reconciliation_list(const Reconciliation *reconciliation, const ClusterSummary *summary);
+/* Widens the span of each cause that the BalanceLine elements have. */
+void lines_widen_cause_spans(const GPtrArray *lines, Window spans[CAUSE_COUNT]);
+
+bool reconciliation_save_html(const Reconciliation *reconciliation, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* As CSV or JSON. */
 bool reconciliation_save_data(const Reconciliation *reconciliation, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* For a terminal. */

@@ -14,7 +14,11 @@ typedef struct {
     FILE *stream;
 } Page;
 
-static const char *const column_headings[COLUMN_COUNT] = {"Allocated", "Down", "Planned Down", "Idle", "Reported"};
+const char *usage_column_heading(UsageColumn column)
+{
+    static const char *const headings[COLUMN_COUNT] = {"Allocated", "Down", "Planned Down", "Idle", "Reported"};
+    return headings[column];
+}
 
 /* Names come from users, so every line is escaped. */
 G_GNUC_PRINTF(2, 3) static void print_line(const Page *page, const char *format, ...)
@@ -76,9 +80,9 @@ static void print_balance(const Page *page, const BalanceLine *line, const char 
 }
 
 /* Idle is what the other columns leave, so it only repeats their causes. */
-static bool is_worth_showing(const Page *page, const BalanceLine *line)
+bool reconciliation_shows(const Reconciliation *reconciliation, const BalanceLine *line)
 {
-    return page->reconciliation->request.show_all || line->remainders->len > 0 ||
+    return reconciliation->request.show_all || line->remainders->len > 0 ||
            (line->column != COLUMN_IDLE && !balance_line_agrees(line));
 }
 
@@ -110,8 +114,8 @@ static void print_utilization(const Page *page, const ClusterSummary *summary)
             print_gap(page);
             print_shares(page, summary, tres);
         }
-        if (is_worth_showing(page, line)) {
-            print_line(page, "  %s", column_headings[line->column]);
+        if (reconciliation_shows(page->reconciliation, line)) {
+            print_line(page, "  %s", usage_column_heading(line->column));
             print_balance(page, line, "Ledger", "sreport");
         } else if (line->column == COLUMN_ALLOCATED) {
             print_line(page, "  %-30s %16s", "Allocated agrees", text_thousands(line->ledger).text);
@@ -131,10 +135,9 @@ static char *causes_text(const BalanceLine *line)
     return g_string_free(text, FALSE);
 }
 
-/* One row for each period or account. */
-static void print_list(const Page *page, const ClusterSummary *summary)
+Table *reconciliation_list(const Reconciliation *reconciliation, const ClusterSummary *summary)
 {
-    const ReconcileRequest *request = &page->reconciliation->request;
+    const ReconcileRequest *request = &reconciliation->request;
     unsigned of_accounts = request->accounts ? FORMAT_TABLE : FORMATS_FOR_PROGRAMS;
     unsigned of_periods = request->accounts ? FORMATS_FOR_PROGRAMS : FORMAT_TABLE;
     bool by_day = request->by == GRAIN_DAY;
@@ -149,17 +152,24 @@ static void print_list(const Page *page, const ClusterSummary *summary)
         {.heading = "Unexplained", .kind = COLUMN_INTEGER},
         {.heading = "Causes"},
     };
-    g_autoptr(Table) table = table_new("Reconciliation", columns, G_N_ELEMENTS(columns), page->calendar);
+    Table *table = table_new("Reconciliation", columns, G_N_ELEMENTS(columns), reconciliation->call->calendar);
     const Tres *gpus = tres_get(GRES_GPU, NULL);
     for (guint i = 0; i < summary->lines->len; i++) {
         const BalanceLine *line = summary->lines->pdata[i];
-        if (!is_worth_showing(page, line) && !(request->accounts && (line->tres == gpus || request->tres->len > 0)))
+        if (!reconciliation_shows(reconciliation, line) &&
+            !(request->accounts && (line->tres == gpus || request->tres->len > 0)))
             continue;
         g_autofree char *causes = causes_text(line);
         TABLE_ADD_ROW(table, cell_int(line->period.from), cell_text(line->account), cell_text(line->user),
-                      cell_text(line->tres->name), cell_text(column_headings[line->column]), cell_int(line->ledger),
-                      cell_int(line->sreport), cell_int(line->unexplained), cell_text(causes));
+                      cell_text(line->tres->name), cell_text(usage_column_heading(line->column)),
+                      cell_int(line->ledger), cell_int(line->sreport), cell_int(line->unexplained), cell_text(causes));
     }
+    return table;
+}
+
+static void print_list(const Page *page, const ClusterSummary *summary)
+{
+    g_autoptr(Table) table = reconciliation_list(page->reconciliation, summary);
     print_gap(page);
     if (table_row_count(table) > 0)
         table_print_terminal(table, page->stream);
@@ -172,7 +182,7 @@ static void print_roots(const Page *page, const ClusterSummary *summary)
 {
     for (guint i = 0; i < summary->root_lines->len; i++) {
         const BalanceLine *line = summary->root_lines->pdata[i];
-        if (!is_worth_showing(page, line))
+        if (!reconciliation_shows(page->reconciliation, line))
             continue;
         int64_t difference = line->sreport - line->ledger;
         print_gap(page);
@@ -182,8 +192,7 @@ static void print_roots(const Page *page, const ClusterSummary *summary)
     }
 }
 
-/* Widens the span of each cause that `lines` have. */
-static void gather_causes(const GPtrArray *lines, Window spans[CAUSE_COUNT])
+void lines_widen_cause_spans(const GPtrArray *lines, Window spans[CAUSE_COUNT])
 {
     for (guint i = 0; i < lines->len; i++) {
         const BalanceLine *line = lines->pdata[i];
@@ -202,8 +211,8 @@ static void gather_causes(const GPtrArray *lines, Window spans[CAUSE_COUNT])
 static void print_meanings(const Page *page, const ClusterSummary *summary)
 {
     Window spans[CAUSE_COUNT] = {0};
-    gather_causes(summary->lines, spans);
-    gather_causes(summary->root_lines, spans);
+    lines_widen_cause_spans(summary->lines, spans);
+    lines_widen_cause_spans(summary->root_lines, spans);
     bool first = true;
     for (CauseId id = 0; id < CAUSE_COUNT; id++) {
         if (spans[id].to == 0)

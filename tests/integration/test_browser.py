@@ -85,6 +85,11 @@ class Pages(harness.TestCase):
         self.assert_totals(dom, self.week.recording.true_seconds())
         self.assertEqual(re.findall('<figure \\w+="(.*?)"', dom), ["usage-chart", "burn-down", "waterfall", "heat-map"])
 
+    def test_a_reconciliation(self):
+        dom = self.load_alone(self.page("reconcile"))
+        self.assertIn("Every difference is explained", dom)
+        self.assertRegex(re.sub("<.*?>", " ", dom), r"Ledger +9,132,270\s+held-job +job 132 +-288,000")
+
     def test_a_request_would_be_noticed_and_the_policy_stops_it(self):
         image = "http://images.test/logo.png"
         page = self.page("statement").replace("<main>", f'<main><img src="{image}">')

@@ -75,8 +75,12 @@ static bool read_source(const Config *config, FigureSource *source, GError **err
 static bool save(const Reconciliation *result, GError **error)
 {
     const char *format = result->call->format;
-    if (!(strcmp(format, "table") == 0 ? reconciliation_save_text(result, error)
-                                       : reconciliation_save_data(result, error)))
+    bool (*writer)(const Reconciliation *, GError **) = reconciliation_save_data;
+    if (strcmp(format, "table") == 0)
+        writer = reconciliation_save_text;
+    else if (strcmp(format, "html") == 0)
+        writer = reconciliation_save_html;
+    if (!writer(result, error))
         return false;
     for (guint i = 0; i < result->notes->len; i++)
         cli_note("%s", (const char *)result->notes->pdata[i]);
@@ -111,7 +115,7 @@ const Command command_reconcile = {
                 "  gpuledger reconcile --accounts --period 2026-Q1 --format json\n"
                 "  sreport -T gres/gpu cluster utilization | gpuledger reconcile --sreport-file -",
     .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT,
-    .formats = "table,csv,json",
+    .formats = "table,csv,json,html",
     .options = entries,
     .run = run,
 };
