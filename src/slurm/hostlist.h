@@ -4,7 +4,12 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* Interned names are never freed, so a fuzzer would fill its memory with the real limit. */
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+enum { HOSTLIST_NODE_LIMIT = 256 };
+#else
 enum { HOSTLIST_NODE_LIMIT = 262144 };
+#endif
 
 /* Appends the names, interned, in the list's order and with its duplicates. "", "(null)" and "None assigned" hold
  * none. A malformed list, or one past the limit, is an ERROR_INPUT and appends nothing. */

@@ -15,6 +15,7 @@ typedef struct {
     GHashTable *first_by_key; /* the index of the first capture with a key */
     GHashTable *disputed;     /* indexes of captures that a later record contradicts */
     bool shows_groups, shows_running;
+    bool shows_commands, shows_outputs; /* an excerpt may leave out the ends of all its records */
 } Reading;
 
 static const JobBody *record_body(const JobRecord *record, guint index)
@@ -110,9 +111,13 @@ static const JobBody *record_find_body(const JobRecord *record, size_t *rivals)
 }
 
 /* Whether the record stops before the keys that end a real one, so that the next JobId= line is in a user's text. */
-static bool record_is_cut(const JobRecord *record, const JobBody *body)
+static bool record_is_cut(const Reading *reading, const JobRecord *record, const JobBody *body)
 {
-    return record->outputs == 0 && (record->commands == 0 || (body != NULL && body->is_batch));
+    if (record->outputs > 0)
+        return false;
+    if (body == NULL)
+        return record->commands == 0;
+    return (reading->shows_commands && record->commands == 0) || (reading->shows_outputs && body->is_batch);
 }
 
 /* For each record, the one that would hold the rest of it if it were cut: the next with a StdOut= too many, unless
@@ -126,7 +131,7 @@ static size_t *records_find_ends(const Reading *reading)
         const JobRecord *record = &reading->records[i];
         size_t rivals = 0;
         ends[i] = MAX(i, surplus != 0 ? surplus : any);
-        if (record_is_cut(record, record_find_body(record, &rivals)))
+        if (record_is_cut(reading, record, record_find_body(record, &rivals)))
             surplus = 0;
         surplus = record->outputs > 1 ? i : surplus;
         any = record->outputs > 0 ? i : any;
@@ -136,22 +141,22 @@ static size_t *records_find_ends(const Reading *reading)
 
 static void unsealed_records_read(Reading *reading)
 {
+    for (size_t i = 0; i < reading->count; i++) {
+        reading->shows_commands |= reading->records[i].commands > 0;
+        reading->shows_outputs |= reading->records[i].outputs > 0;
+    }
     g_autofree size_t *ends = records_find_ends(reading);
-    bool has_endings = false; /* an excerpt of just the bodies has none */
-    for (size_t i = 0; i < reading->count; i++)
-        has_endings |= reading->records[i].commands > 0;
-
     size_t first_trusted = 0;
     for (size_t i = 0; i < reading->count; i++) {
         const JobRecord *record = &reading->records[i];
         size_t rivals = 0;
         const JobBody *body = record_find_body(record, &rivals);
-        bool is_cut = record_is_cut(record, body) && (has_endings || rivals == 0);
+        bool is_cut = record_is_cut(reading, record, body);
         if (i < first_trusted)
             record_skip(reading, record, "it may be text inside the record before it, which stops short");
         else if (rivals > 1)
             record_skip(reading, record, "its name, comment or command imitates a record");
-        else if (body == NULL || (is_cut && record->commands == 0))
+        else if (body == NULL || is_cut)
             record_skip(reading, record, "its record stops short");
         else
             body_accept(reading, record, body, "");

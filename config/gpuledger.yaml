@@ -1,0 +1,60 @@
+# gpuledger's configuration. Install it as /etc/gpuledger/gpuledger.yaml, then try `gpuledger doctor`.
+# Relative paths start at this file's folder. docs/configuration.md describes every key.
+
+# slurmdbd's database. gpuledger only reads it, so SELECT is all that the user needs.
+source:
+  socket: /run/mysqld/mysqld.sock
+  user: gpuledger
+  password_file: /etc/gpuledger/password
+  database: slurm_acct_db
+  # Over the network, in place of the socket:
+  # host: db.example.org
+  # port: 3306
+  # tls: true
+  # tls_ca: /etc/ssl/certs/site-ca.pem
+
+# Or take the connection from slurmdbd's own settings, or read a dump:
+# source: {slurmdbd_conf: /etc/slurm/slurmdbd.conf}
+# source: {dump: /backup/slurm_acct_db.sql.gz}
+
+ledger: /var/lib/gpuledger/ledger.db
+
+# The zone that slurmdbd runs in. The default is the system's.
+# timezone: Europe/Berlin
+
+# A name or a list. The default is every cluster in the database.
+# cluster: dragon
+
+# Which GPUs each node has. Without it, fewer GPU-seconds of multi-node jobs can be proved.
+# An entry is a file with `scontrol show node`, sinfo or slurm.conf text, or a command to run on each run.
+inventory:
+  - command: scontrol
+  # - /etc/slurm/slurm.conf
+  # - {file: wyvern-nodes.txt, cluster: wyvern}
+
+# Slurm's commands. No shell is involved. Without sreport_command, sreport's figures come from slurmdbd's tables.
+# scontrol_command: /opt/slurm/bin/scontrol
+# sreport_command: [ssh, head, sreport]
+# command_timeout: 5m
+
+# What calls for a person: exit code 1, and so mail from cron.
+# tolerance: 0          # unexplained GPU-seconds to let pass
+# fail_on: error        # or warning, or notice
+# runaway_after: 30d    # how long a job without a time limit may stay open
+
+# A MIG instance's share of its card, where the type's name does not tell it.
+# mig_shares:
+#   a100_half: 3/7
+
+# For the node exporter's textfile collector.
+# metrics_file: /var/lib/prometheus/node-exporter/gpuledger.prom
+
+# Statements for funders: see docs/statements.md.
+# facility: Example Research Computing
+# fiscal_start: 10-01
+# pseudonym_key_file: /etc/gpuledger/pseudonym.key
+# currency: USD
+# awards:
+#   - {id: NSF-2400001, funder: NSF, accounts: [science], from: 2026-01-01, to: 2027-01-01}
+# rates:
+#   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}

@@ -1,0 +1,31 @@
+/* fuzz.h: what the libFuzzer targets share. Each aborts if a parser crashes or breaks a promise of its header. */
+#pragma once
+
+#include "model/error.h"
+#include "slurm/node_table.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+/* The input up to its first NUL. The caller frees it. */
+static inline char *fuzz_text(const uint8_t *data, size_t size)
+{
+    return g_strndup(size > 0 ? (const char *)data : "", size);
+}
+
+/* A parser either succeeds or says why it did not. */
+static inline void fuzz_check_outcome(bool succeeded, const GError *error)
+{
+    g_assert(succeeded == (error == NULL));
+    g_assert(succeeded || error->domain == GPULEDGER_ERROR);
+}
+
+/* What the ledger stores of an inventory must read back the same. */
+static inline void fuzz_check_nodes(const NodeTable *table)
+{
+    g_autoptr(GArray) nodes = node_table_descriptions(table);
+    for (guint i = 0; i < nodes->len; i++) {
+        const NodeDescription *node = &g_array_index(nodes, NodeDescription, i);
+        g_assert(node->node[0] != '\0' && g_utf8_validate(node->node, -1, NULL));
+        g_assert(tres_set_from_text(node->gres->text) == node->gres);
+    }
+}
