@@ -227,6 +227,39 @@ static void close_association(const Replay *replay, AssociationHour *association
     entries_merge(association->entries);
 }
 
+static bool gives_stored_rows(const Replay *replay, const AssociationHour *association, const JobRow *row,
+                              int64_t seconds)
+{
+    for (size_t t = 0; t < replay->sheet->tres_count; t++) {
+        const AssociationCell *cell = &association->cells[t];
+        int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
+        if (cell->stored != cell->jobs + cell->shares + change)
+            return false;
+    }
+    return true;
+}
+
+/* The cluster's row does not show the jobs of most reservations, so their late records are looked for here. */
+static void find_late_reserved_jobs(Replay *replay)
+{
+    const Hour *hour = replay->hour;
+    g_autoptr(GArray) suspects = suspects_collect_reserved(replay->sheet, hour);
+    for (guint i = 0; i < suspects->len; i++) {
+        const Suspect *suspect = &g_array_index(suspects, Suspect, i);
+        const JobRow *row = &suspect->job->row;
+        JobRow then = suspect_job_row(suspect);
+        AssociationHour *association = association_of(replay, row->association);
+        int64_t seconds = window_seconds(rollup_job_window(hour, &then)) - window_seconds(rollup_job_window(hour, row));
+        if (ABS(seconds) <= 1 || !gives_stored_rows(replay, association, row, seconds))
+            continue;
+        for (size_t t = 0; t < replay->sheet->tres_count; t++) {
+            int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
+            association->cells[t].jobs += change;
+            enter((Place){association, t}, suspect_cause(suspect), job_subject(row), change);
+        }
+    }
+}
+
 static int compare_associations(gconstpointer a, gconstpointer b)
 {
     uint32_t first = (*(const AssociationHour *const *)a)->id;
@@ -251,6 +284,8 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
     for (guint i = 0; i < hour->reservations->len; i++)
         share_idle_time(&replay, hour->reservations->pdata[i]);
     add_stored_rows(&replay);
+    if (hour->has_rows)
+        find_late_reserved_jobs(&replay);
     g_ptr_array_sort(replay.associations, compare_associations);
     for (guint i = 0; i < replay.associations->len; i++)
         close_association(&replay, replay.associations->pdata[i]);

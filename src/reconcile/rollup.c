@@ -126,12 +126,16 @@ static int64_t outage_left(const Worksheet *sheet, const Hour *hour, const Event
     Window window = window_intersect(event_window(outage), hour->window);
     int64_t left = tres_set_count(outage->tres, tres) * window_seconds(window);
     const EventRow *registration = hour->registrations->pdata[hour->registrations->len - 1];
-    /* slurmdbd takes off the whole cluster's count for each down node. */
+    /* slurmdbd takes off the whole cluster's count for each down node, and replaces a count of 0 by the first node's.
+     */
     int64_t cluster_count = tres_set_count(registration->tres, tres);
     for (guint i = 0; left > 0 && i < hour->node_events->len; i++) {
         const EventRow *event = hour->node_events->pdata[i];
-        if (event_is_counted(hour, event) && window_overlap(event_window(event), hour->registered) > 0)
-            left -= cluster_count * window_overlap(event_window(event), window);
+        if (!event_is_counted(hour, event) || window_overlap(event_window(event), hour->registered) == 0)
+            continue;
+        if (cluster_count == 0)
+            cluster_count = tres_set_count(event->tres, tres);
+        left -= cluster_count * window_overlap(event_window(event), window);
     }
     for (size_t i = 0; left > 0 && i < sheet->facts->job_count; i++) {
         const JobRow *row = &sheet->facts->jobs[i]->row;

@@ -130,3 +130,19 @@ GArray *suspects_collect(const Worksheet *sheet, const Hour *hour)
     }
     return suspects;
 }
+
+GArray *suspects_collect_reserved(const Worksheet *sheet, const Hour *hour)
+{
+    GArray *suspects = g_array_new(FALSE, FALSE, sizeof(Suspect));
+    for (guint i = 0; i < sheet->irregular_jobs->len; i++) {
+        const Job *job = sheet->irregular_jobs->pdata[i];
+        if (job->row.reservation == 0 || job->row.start >= hour->window.to || job->row.modified < hour->rolled_at)
+            continue;
+        const Suspect both[] = {{.kind = END_MISSING, .job = job}, {.kind = START_MISSING, .job = job}};
+        for (size_t k = 0; k < G_N_ELEMENTS(both); k++) {
+            if (effect_in(hour, &both[k]).allocated == 0)
+                g_array_append_vals(suspects, &both[k], 1);
+        }
+    }
+    return suspects;
+}

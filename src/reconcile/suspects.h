@@ -28,6 +28,9 @@ JobRow suspect_job_row(const Suspect *suspect);
 /* The hour's Suspect elements that no other hour of the day clears. Every hour must have been replayed. */
 GArray *suspects_collect(const Worksheet *sheet, const Hour *hour);
 
+/* The late starts and ends of jobs in reservations that would leave no trace in the cluster's row. */
+GArray *suspects_collect_reserved(const Worksheet *sheet, const Hour *hour);
+
 /* Whether the stored row is what the rollup makes of `raw`. A row whose columns do not add up was changed afterwards,
  * and is allowed one wrong column. */
 bool cell_matches(const Cell *cell, Figures raw);

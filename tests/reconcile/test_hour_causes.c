@@ -1,0 +1,351 @@
+/* Each case plants one cause. The stored rows and the amounts are worked out by hand from Slurm's rules. */
+#include "reconcile/accounts.h"
+#include "reconcile/day.h"
+#include "support/planted_day.h"
+
+#include <inttypes.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+enum { MAINT = 0x1, IGNORE_JOBS = 0x40, DOWN = 0x1, CLOUD_OFF = 0x1082, POWERED_OFF = 0x1002, DOWN_IN_MAINT = 0x8001 };
+
+#define TWO_GPUS "gres/gpu=2,gres/gpu:a100=2"
+#define FOUR_GPUS "gres/gpu=4,gres/gpu:a100=4"
+
+typedef struct {
+    const char *name;
+    const char *expected; /* of gres/gpu; of gres/gpu:a100 if it begins with "typed: " */
+    Planting planting;
+} Case;
+
+/* clang-format off */
+static const Case rule_cases[] = {
+    {"an ordinary job", "", {.jobs = {{1, 600, 1200, 2}}, .rows = {{1200}}}},
+    {"held", "held-job job 1 allocated -1200", {.jobs = {{1, 600, 1200, 2, .held = true}}}},
+    {"eligible in a later hour", "eligible-after-start job 1 allocated -6000",
+     {.hours = 2, .jobs = {{1, 600, 4000, 2, .eligible = 3700}}, .rows = {{0}, {800}}}},
+    {"resized", "resize-overlap job 1 allocated 1800",
+     {.jobs = {{1, 100, 1000, 4}, {1, 100, 2000, 2, .submit = 1000, .eligible = 1000}}, .rows = {{3600 + 3800}}}},
+    {"rolled past the horizon", "past-horizon job 1 allocated 1200",
+     {.horizon = 3000, .jobs = {{1, 600, STILL_OPEN, 2}}, .rows = {{6000}}}},
+    {"in a reservation", "job-in-reservation job 1 allocated -1200",
+     {.jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 3600}}}},
+    {"overruns an IGNORE_JOBS reservation", "job-in-reservation job 1 allocated -400",
+     {.jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 1000, IGNORE_JOBS}}, .rows = {{800}}}},
+    {"IGNORE_JOBS in 19.05", "job-in-reservation job 1 allocated -1200",
+     {.release = 1905, .jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 3600, IGNORE_JOBS}}}},
+    {"overlapping reservation rows", "reservation-rows-overlap job 1 allocated 400",
+     {.jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 900, IGNORE_JOBS}, {700, 3600, IGNORE_JOBS}},
+      .rows = {{1600}}}},
+    {"reserved, less a down node", "reserved-gpus reservation r1 allocated 3600",
+     {.reservations = {{0, 1000, 0, FOUR_GPUS}}, .events = {{"a2", 100, 200, DOWN}}, .rows = {{3600, 400}}}},
+    {"no type in the row", "typed: type-not-recorded job 1 allocated -1200",
+     {.jobs = {{1, 600, 1200, 2, "gres/gpu=2"}}, .rows = {{1200}}, .typed_row = &(PlantedRow){0}}},
+    {"too many of a type", "typed: type-misrecorded job 1 allocated 600",
+     {.jobs = {{1, 600, 1200, 1, TWO_GPUS}}, .rows = {{1200}}}},
+    {"only a type in the row", "untyped-count-low job 1 allocated -1200",
+     {.jobs = {{1, 600, 1200, 2, "gres/gpu:a100=2"}}, .typed_row = &(PlantedRow){1200}}},
+    {"more than there is", "over-capacity allocated -3600", {.jobs = {{1, 0, 3600, 9}}, .rows = {{28800}}}},
+    {"maintenance", "maintenance-reservation reservation r1 planned_down -4000", {.reservations = {{0, 1000, MAINT}}}},
+    {"maintenance that names its GPUs", "", {.reservations = {{0, 1000, MAINT, FOUR_GPUS}}, .rows = {{0, 0, 4000}}}},
+    {"an event with the MAINT bit", "maintenance-event node a2 down -400", {.events = {{"a2", 100, 200, DOWN_IN_MAINT}}}},
+    {"a job on a down node", "job-on-down-node node a1 down 400",
+     {.jobs = {{1, 600, 1200, 2}}, .events = {{"a1", 1000, 2000, DOWN}}, .rows = {{1200, 4000}}}},
+    {"an old count in the event", "event-count-differs node a2 down -200",
+     {.events = {{"a2", 100, 200, DOWN, TWO_GPUS}}, .rows = {{0, 200}}}},
+    {"overlapping events", "event-overlap node a2 down 200",
+     {.events = {{"a2", 100, 200, DOWN}, {"a2", 150, 300, DOWN}}, .rows = {{0, 1000}}}},
+    {"powered down in 22.05", "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400",
+     {.events = {{"a2", 100, 200, POWERED_OFF}}, .rows = {{0, 400}}}},
+    {"powered down in 23.11", "", {.release = 2311, .events = {{"a2", 100, 200, POWERED_OFF}}, .rows = {{0, 0, 400}}}},
+    {"the gap to a reservation", "down-in-reservation node a2 down 3200",
+     {.events = {{"a2", 100, 200, DOWN}}, .reservations = {{1000, 2000}}, .rows = {{0, 3600}}}},
+    {"slurmctld was down", "controller-outage down 7200",
+     {.jobs = {{1, 600, 1200, 2}}, .events = {{"", 0, 1000, DOWN}}, .rows = {{1200, 7200}}}},
+    {"no room for the down time", "downtime-clamped down -7200",
+     {.jobs = {{1, 0, 3600, 6}}, .events = {{"a2", 0, 3600, DOWN}}, .rows = {{21600, 7200}}}},
+    {"a type registered as 0", "typed: typed-capacity-missing reported -27600",
+     {.jobs = {{1, 600, 1200, 2}}, .events = {{"", 0, STILL_OPEN, 0, "gres/gpu=8,gres/gpu:a100=0"}}, .rows = {{1200}},
+      .typed_row = &(PlantedRow){1200, .zero_capacity = true}}},
+    {"more registered than there are", "capacity-differs reported 7200",
+     {.events = {{"", 0, STILL_OPEN, 0, "gres/gpu=10,gres/gpu:a100=10"}}, .rows = {{.reported = 36000}}}},
+    {"without an inventory the registration stands", "",
+     {.no_inventory = true, .events = {{"", 0, STILL_OPEN, 0, "gres/gpu=10,gres/gpu:a100=10"}},
+      .rows = {{.reported = 36000}}}},
+    {"overlapping registrations", "registration-overlap reported 800",
+     {.events = {{"", 0, 1000}, {"", 900, STILL_OPEN}}, .rows = {{.reported = 29600}}}},
+    {"no registration", "not-registered allocated -1200, not-registered reported -1200",
+     {.jobs = {{1, 600, 1200, 2}}, .events = {{"", 3600, STILL_OPEN}}, .rows = {{.absent = true}}}},
+    {"a type that is not registered", "typed: tres-not-tracked allocated -1200, tres-not-tracked reported -28800",
+     {.jobs = {{1, 600, 1200, 2}}, .events = {{"", 0, STILL_OPEN, 0, "gres/gpu=8"}}, .rows = {{1200}},
+      .typed_row = &(PlantedRow){.absent = true}}},
+};
+
+static const Case stored_cases[] = {
+    {"a late end", "late-record job 1 allocated 4800", {.jobs = {{1, 600, 1200, 2, .modified = 4000}}, .rows = {{6000}}}},
+    {"an end that was on time", "unexplained allocated 4800, unexplained idle -4800",
+     {.jobs = {{1, 600, 1200, 2}}, .rows = {{6000}}}},
+    {"late starts", "late-record job 2 allocated -1200, late-record job 3 allocated -100",
+     {.jobs = {{1, 600, 9000, 1}, {2, 3000, 9000, 2}, {3, 3500, 9000, 1}}, .rows = {{3000}}}},
+    {"a backlog of ends and starts", "late-record job 1 allocated 600, late-record job 2 allocated -400",
+     {.jobs = {{1, 600, 3000, 1, .modified = 4000}, {2, 3100, 3300, 2, .modified = 4000}}, .rows = {{3000}}}},
+    {"a start that an earlier hour shows", "unexplained allocated -7200, unexplained idle 7200",
+     {.hours = 2, .jobs = {{1, 600, 9000, 2}}, .rows = {{6000}, {0}}}},
+    {"a start that the typed row shows", "unexplained allocated -6000, unexplained idle 6000",
+     {.jobs = {{1, 600, 9000, 2}}, .typed_row = &(PlantedRow){6000}}},
+    {"one second that a job would fit", "unexplained allocated -1, unexplained idle 1",
+     {.jobs = {{1, 3599, 9000, 1, "gres/gpu=1"}}}},
+    {"Idle alone was edited", "unexplained idle 1, unexplained reported 1", {.rows = {{.idle_error = 1}}}},
+    {"a late end and an edit", "late-record job 1 allocated 4800, unexplained allocated 1, unexplained reported 1",
+     {.jobs = {{1, 600, 1200, 2, .modified = 4000}}, .rows = {{6001, .idle_error = 1}}}},
+    {"rolled before the hold", "", {.jobs = {{1, 600, 9000, 2, .held = true}}, .rows = {{6000}}}},
+    {"a deleted job of a held job's size", "held-job job 1 allocated -7200, held-job job 1 allocated -7200, "
+                                           "unexplained allocated 8200, unexplained idle -8200",
+     {.hours = 2, .jobs = {{1, 0, 9000, 2, .held = true}}, .rows = {{1000}, {7200}}}},
+    {"a runaway, fixed and not yet rolled again", "late-record job 1 allocated 6000",
+     {.rolled_to = -86400, .jobs = {{1, 600, 600, 2}}, .rows = {{6000}}}},
+    {"a late event", "late-event node a2 down -400", {.events = {{"a2", 100, 200, DOWN}}}},
+    {"an event's late end", "late-event node a2 down 13600", {.events = {{"a2", 100, 200, DOWN}}, .rows = {{0, 14000}}}},
+    {"rolled again after a purge", "rerolled-after-purge job 1 allocated -1200",
+     {.jobs = {{1, 600, 1200, 2, .presence = PRESENCE_PURGED}, {2, 700, 1500, 1, .presence = PRESENCE_PURGED}},
+      .rows = {{800}}}},
+    {"purged jobs reach past the cutoff", "jobs-purged allocated 500, jobs-purged allocated 70",
+     {.hours = 2, .jobs_purged_before = 3600, .rows = {{500}, {70}}}},
+    {"but not past an hour without them", "jobs-purged allocated 500, unexplained allocated 70, unexplained idle -70",
+     {.hours = 3, .jobs_purged_before = 3600, .rows = {{500}, {0}, {70}}}},
+    {"nor since 23.02", "jobs-purged allocated 500, unexplained allocated 70, unexplained idle -70",
+     {.release = 2302, .hours = 2, .jobs_purged_before = 3600, .rows = {{500}, {70}}}},
+    {"they reach across midnight", "jobs-purged allocated 500",
+     {.jobs_purged_before = -7200, .follows_purged_jobs = true, .rows = {{500}}}},
+    {"a purged registration", "events-purged down 300, events-purged reported 28800",
+     {.events = {{"", 3600, STILL_OPEN}}, .rows = {{0, 300}}}},
+    {"a second row", "row-left-behind allocated 50, row-left-behind reported 24000",
+     {.older_row = &(PlantedRow){50, .reported = 24000}}},
+    {"rolled by an older release", "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400",
+     {.events = {{"a2", 100, 200, CLOUD_OFF}}, .rows = {{0, 400}}}},
+    {"which a job's flag rules out", "unexplained down 400, unexplained planned_down -400",
+     {.jobs = {{1, 600, 1200, 2, .flags = JOB_FLAG_START_RECEIVED}}, .events = {{"a2", 100, 200, CLOUD_OFF}},
+      .rows = {{1200, 400}}}},
+    {"the running hour", "not-rolled-up allocated -200, not-rolled-up reported -800",
+     {.horizon = 3700, .jobs = {{1, 600, STILL_OPEN, 2}}, .rows = {{6000}}}},
+    {"before the oldest row", "usage-purged reported -28800", {.usage_from = 3600, .rows = {{.absent = true}}}},
+    {"after the oldest row", "usage-missing reported -28800", {.rows = {{.absent = true}}}},
+    {"one TRES has lost its row", "typed: unexplained idle -28800, unexplained reported -28800",
+     {.typed_row = &(PlantedRow){.absent = true}}},
+};
+
+/* Here the causes of the associations come first, then those of root's Used minus Allocated. */
+static const Case account_cases[] = {
+    {"in a reservation", "root: job-in-reservation job 1 1200",
+     {.jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 3600}}, .account_rows = {{2, 1200}}}},
+    {"held, with its old row", "2: held-job job 1 -1200, 2: row-left-behind 1200, root: row-left-behind 1200",
+     {.jobs = {{1, 600, 1200, 2, .held = true}}, .account_rows = {{2, 1200, .stale = true}}}},
+    {"a late end", "2: late-record job 1 4800",
+     {.jobs = {{1, 600, 1200, 2, .modified = 4000}}, .rows = {{6000}}, .account_rows = {{2, 6000}}}},
+    {"a late end in a reservation", "2: late-record job 1 4800, root: job-in-reservation job 1 1200, root: late-record job 1 4800",
+     {.jobs = {{1, 600, 1200, 2, .modified = 4000, .reservation = 1}}, .account_rows = {{2, 6000}}}},
+    {"idle shares", "2: reservation-idle-share reservation r1 1501, 3: reservation-idle-share reservation r1 1501, "
+                    "root: reserved-gpus reservation r1 -3003, root: reservation-idle-share reservation r1 3002",
+     {.reservations = {{0, 1001, 0, "gres/gpu=3", ",2,3,"}}, .rows = {{3003}}, .typed_row = &(PlantedRow){0},
+      .account_rows = {{2, 1501}, {3, 1501}}}},
+    {"a first job without GPUs", "2: association-tres-dropped job 2 -1200, root: association-tres-dropped job 2 -1200",
+     {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}}},
+    {"the same after the fix", "",
+     {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}, .account_rows = {{2, 1200}}}},
+    {"a first job with GPUs", "unexplained -1200",
+     {.release = 1905, .jobs = {{2, 600, 1200, 2}, {1, 700, 800, 0, ""}}, .rows = {{1200}}}},
+    {"an unknown association", "root: association-unknown association 9 -1200",
+     {.jobs = {{1, 600, 1200, 2, .association = 9}}, .rows = {{1200}}, .account_rows = {{9, 1200}}}},
+    {"outside root", "root: association-outside-root association 4 -1200",
+     {.jobs = {{1, 600, 1200, 2, .association = 4}}, .rows = {{1200}}, .account_rows = {{4, 1200}}}},
+};
+/* clang-format on */
+
+static void append_item(GString *text, const char *const *words, int64_t amount)
+{
+    g_string_append(text, text->len > 0 ? ", " : "");
+    for (; *words != NULL; words++)
+        g_string_append_printf(text, "%s%s", *words, **words != '\0' ? " " : "");
+    g_string_append_printf(text, "%" PRId64, amount);
+}
+
+/* Idle is left out of the causes, since it follows; if it were wrong it would show as unexplained. */
+static char *describe(const DayBalance *balance, const Tres *tres, bool *has_remainder)
+{
+    GString *text = g_string_new("");
+    int64_t left[COLUMN_COUNT] = {0};
+    for (guint i = 0; i < balance->hours->len; i++) {
+        const HourBalance *hour = &g_array_index(balance->hours, HourBalance, i);
+        for (UsageColumn column = 0; hour->tres == tres && column < COLUMN_COUNT; column++)
+            left[column] += hour->stored[column] - hour->ledger[column];
+    }
+    for (guint i = 0; i < balance->causes->len; i++) {
+        const HourCause *cause = &g_array_index(balance->causes, HourCause, i);
+        left[cause->column] -= cause->tres == tres ? cause->amount : 0;
+        if (cause->tres == tres && cause->column != COLUMN_IDLE)
+            append_item(text, (const char *[]){cause->cause, cause->subject, usage_column_name(cause->column), NULL},
+                        cause->amount);
+    }
+    for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
+        *has_remainder |= left[column] != 0;
+        if (left[column] != 0)
+            append_item(text, (const char *[]){"unexplained", usage_column_name(column), NULL}, left[column]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static const Finding *find(const GPtrArray *findings, const char *id)
+{
+    for (guint i = 0; i < findings->len; i++) {
+        if (strcmp(((const Finding *)findings->pdata[i])->id, id) == 0)
+            return findings->pdata[i];
+    }
+    return NULL;
+}
+
+static void check_cases(const Case *cases, size_t count)
+{
+    for (const Case *c = cases; c < cases + count; c++) {
+        g_autoptr(PlantedDay) day = planted_day_new(&c->planting);
+        g_autoptr(GPtrArray) findings = findings_new();
+        g_autoptr(DayBalance) balance = reconcile_day(planted_day_facts(day), 0, findings);
+        bool typed = g_str_has_prefix(c->expected, "typed: ");
+        bool has_remainder = false;
+        g_autofree char *got = describe(balance, tres_get(GRES_GPU, typed ? "a100" : NULL), &has_remainder);
+        if (strcmp(got, c->expected + (typed ? strlen("typed: ") : 0)) != 0)
+            fail_msg("%s: got \"%s\", want \"%s\"", c->name, got, c->expected);
+        if (has_remainder != (find(findings, "unexplained") != NULL))
+            fail_msg("%s: the findings disagree about a remainder", c->name);
+    }
+}
+
+static void test_rules(void **state)
+{
+    check_cases(rule_cases, G_N_ELEMENTS(rule_cases));
+}
+
+static void test_stored_hours(void **state)
+{
+    check_cases(stored_cases, G_N_ELEMENTS(stored_cases));
+}
+
+static char *describe_accounts(const AccountBalance *balance, const Tres *tres)
+{
+    GString *text = g_string_new("");
+    int64_t left = 0;
+    for (guint i = 0; i < balance->hours->len; i++) {
+        const AccountHour *hour = &g_array_index(balance->hours, AccountHour, i);
+        left += hour->tres == tres ? hour->stored - hour->ledger : 0;
+    }
+    for (guint i = 0; i < balance->causes->len; i++) {
+        const AccountCause *cause = &g_array_index(balance->causes, AccountCause, i);
+        if (cause->tres != tres)
+            continue;
+        g_autofree char *owner = g_strdup_printf("%u:", cause->association);
+        append_item(text, (const char *[]){owner, cause->cause, cause->subject, NULL}, cause->amount);
+        left -= cause->amount;
+    }
+    const RootHour *root = &g_array_index(balance->root_hours, RootHour, 0);
+    int64_t root_left = root->used - root->allocated;
+    for (guint i = 0; i < balance->root_causes->len; i++) {
+        const HourCause *cause = &g_array_index(balance->root_causes, HourCause, i);
+        if (cause->tres != tres)
+            continue;
+        append_item(text, (const char *[]){"root:", cause->cause, cause->subject, NULL}, cause->amount);
+        root_left -= cause->amount;
+    }
+    assert_int_equal(root_left, left);
+    if (left != 0)
+        append_item(text, (const char *[]){"unexplained", NULL}, left);
+    return g_string_free(text, FALSE);
+}
+
+static void test_accounts(void **state)
+{
+    for (const Case *c = account_cases; c < account_cases + G_N_ELEMENTS(account_cases); c++) {
+        g_autoptr(PlantedDay) day = planted_day_new(&c->planting);
+        g_autoptr(AccountBalance) balance = reconcile_accounts(planted_day_facts(day));
+        g_autofree char *got = describe_accounts(balance, tres_get(GRES_GPU, NULL));
+        if (strcmp(got, c->expected) != 0)
+            fail_msg("%s: got \"%s\", want \"%s\"", c->name, got, c->expected);
+    }
+}
+
+static GPtrArray *findings_of(const Planting *planting, int64_t tolerance)
+{
+    g_autoptr(PlantedDay) day = planted_day_new(planting);
+    GPtrArray *findings = findings_new();
+    day_balance_free(reconcile_day(planted_day_facts(day), tolerance, findings));
+    return findings;
+}
+
+static void test_a_finding_counts_once_and_gives_the_repair(void **state)
+{
+    g_autoptr(GPtrArray) findings = findings_of(&stored_cases[0].planting, 0);
+    assert_int_equal(findings->len, 1);
+    const Finding *late = find(findings, "late-record");
+    assert_int_equal(late->amount, 4800);
+    assert_int_equal(late->severity, SEVERITY_WARNING);
+    assert_non_null(strstr(late->message, "(job 1)"));
+    assert_non_null(strstr(late->message, "sacctmgr rollup 2026-04-01T00:00:00 2026-04-01T01:00:00"));
+}
+
+static void test_dropped_tres_is_a_finding(void **state)
+{
+    Planting planting = {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}};
+    g_autoptr(GPtrArray) findings = findings_of(&planting, 0);
+    assert_int_equal(find(findings, "association-tres-dropped")->amount, -1200);
+}
+
+static void test_tolerance_applies_to_a_stretch_of_hours(void **state)
+{
+    Planting planting = {.hours = 3, .rows = {{0}, {3}, {4}}};
+    g_autoptr(GPtrArray) within = findings_of(&planting, 7);
+    assert_int_equal(within->len, 0);
+    g_autoptr(GPtrArray) beyond = findings_of(&planting, 6);
+    const Finding *finding = find(beyond, "unexplained");
+    assert_int_equal(finding->severity, SEVERITY_ERROR);
+    assert_int_equal(finding->amount, 7);
+    assert_int_equal(finding->window.from, PLANTED_DAY + 3600);
+    assert_int_equal(finding->window.to, PLANTED_DAY + 10800);
+}
+
+static void test_only_the_largest_subjects_are_named(void **state)
+{
+    Planting planting = {0};
+    for (uint32_t id = 1; id <= 13; id++)
+        planting.jobs[id - 1] = (PlantedJob){id, 0, id, 1, .held = true};
+    g_autoptr(PlantedDay) day = planted_day_new(&planting);
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_autoptr(DayBalance) balance = reconcile_day(planted_day_facts(day), 0, findings);
+    bool has_remainder = false;
+    g_autofree char *got = describe(balance, tres_get(GRES_GPU, NULL), &has_remainder);
+    assert_true(g_str_has_prefix(got, "held-job job 13 allocated -13, "));
+    assert_true(g_str_has_suffix(got, "held-job job 4 allocated -4, held-job allocated -6"));
+    assert_non_null(strstr(find(findings, "held-job")->message, "job 4 and 3 more)"));
+}
+
+static void test_absurd_rows_stay_unexplained(void **state)
+{
+    Planting planting = {.rows = {{INT64_MAX, INT64_MIN, .zero_capacity = true, .idle_error = INT64_MAX}}};
+    g_autoptr(GPtrArray) findings = findings_of(&planting, 0);
+    assert_true(find(findings, "unexplained")->amount > 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_rules),
+        cmocka_unit_test(test_stored_hours),
+        cmocka_unit_test(test_accounts),
+        cmocka_unit_test(test_a_finding_counts_once_and_gives_the_repair),
+        cmocka_unit_test(test_dropped_tres_is_a_finding),
+        cmocka_unit_test(test_tolerance_applies_to_a_stretch_of_hours),
+        cmocka_unit_test(test_only_the_largest_subjects_are_named),
+        cmocka_unit_test(test_absurd_rows_stay_unexplained),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
