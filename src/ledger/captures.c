@@ -110,6 +110,14 @@ static bool same_nodes(const char *canonical, const char *nodelist)
     return respelt != NULL && g_strcmp0(canonical, respelt) == 0;
 }
 
+/* A name that starts a record of its own can put any text in its job's place, which only the row reveals. slurmdbd
+ * keeps the whole characters of a name's first 255 bytes, so a name near that length may hide one. */
+static bool name_may_forge(const char *name)
+{
+    enum { CUT_NAME_LENGTH = 252 };
+    return strlen(name) >= CUT_NAME_LENGTH || strstr(name, "\nJobId=") != NULL;
+}
+
 /* 0 if there is none. */
 static int64_t capture_find(Ledger *ledger, const Cluster *cluster, const JobRow *row)
 {
@@ -118,8 +126,7 @@ static int64_t capture_find(Ledger *ledger, const Cluster *cluster, const JobRow
     query_bind_int(query, ":time_submit", row->submit);
     query_bind_text(query, ":cluster_name", cluster->name);
     while (query_next(query)) {
-        /* A name that starts a record of its own can put any text in this job's place. Only the row reveals that. */
-        bool is_credible = query_int(query, 2) != 0 || strstr(row->name, "\nJobId=") == NULL;
+        bool is_credible = query_int(query, 2) != 0 || !name_may_forge(row->name);
         if (is_credible && same_nodes(query_text(query, 1), row->nodelist)) {
             int64_t id = query_int(query, 0);
             query_stop(query);

@@ -58,7 +58,8 @@ class OneJob(harness.TestCase):
     """Job 7 holds 6 GPUs on a1 and a2 for 100 s. Without a capture, each node has from 1 to 5."""
 
     def setUp(self):
-        self.site = self.empty_site()
+        self.site = self.empty_site(inventory=["slurm.conf"])
+        self.site.write("slurm.conf", "NodeName=a[1-2] Gres=gpu:8\n")
         self.site.db.register(T0 - 10, "a[1-2]", "cpu=64,gres/gpu=16")
         self.add_job(7, T0)
 

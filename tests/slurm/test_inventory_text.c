@@ -123,6 +123,7 @@ static void test_slurm_conf(void **state)
         {"gres.conf", "NodeName=a Name=gpu File=/dev/nvidia0\n", "!nodes:1: this is gres.conf"},
         {"a lost backslash", "NodeName=a CPUs=8\nGres=gpu:4\n", "!nodes:2: Gres= is not on a NodeName= line"},
         {"a space in the list", "NodeName=a Gres=gpu:a:1, gpu:b:1\n", "!nodes:1: the line has something other than"},
+        {"a line in quotes", "NodeName=\"a Gres=gpu:4\"\n", "!nodes:1: bad node list"},
         {"a bad range", "NodeName=a\nPartitionName=p Nodes=a[2-1]\n", "!nodes:2: bad node list"},
     };
     TEXT_CASES_CHECK(cases, describe);
