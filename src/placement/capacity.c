@@ -162,15 +162,23 @@ static void heap_pop(Sweep *sweep)
     sweep->heap[hole] = last;
 }
 
+static int64_t last_sign_of_life(const Job *job)
+{
+    int64_t time = job->span.from + 1;
+    for (size_t i = 0; i < job->step_count; i++)
+        time = MAX(time, MAX(job->steps[i].start, job->steps[i].end) - 1);
+    return time;
+}
+
 /* A job's end can be recorded a second after its successor's start. A row without an end may be a runaway, which
- * proves nothing past its start. */
+ * proves nothing past its last step. */
 static Active activate(const Sweep *sweep, const Entry *entry)
 {
     bool assuming = sweep->purpose >= SWEEP_ASSUME;
     Active active = {entry->span.to - (assuming ? 0 : 1), exactly(assuming ? entry->load.count : entry->load.min),
                      entry};
     if (sweep->purpose == SWEEP_PROVE && entry->is_open)
-        active.until = MIN(active.until, entry->span.from + 1);
+        active.until = MIN(active.until, last_sign_of_life(entry->load.job));
     if (entry->load.unknown != NO_UNKNOWN)
         active.bounds = network_bounds(sweep->capacity->solver->network, entry->load.unknown);
     return active;

@@ -5,6 +5,7 @@
 /* Sums that contradict each other can creep towards the contradiction one unit at a time. Real ones settle in a few
  * visits each, so this many visits for each sum count as a contradiction. */
 enum { VISITS_PER_SUM = 256 };
+enum { PROBE_LIMIT = 8 };
 
 typedef struct {
     Knowledge known;
@@ -224,6 +225,30 @@ bool network_try(Network *network, Unknown unknown, Bounds bounds, uint16_t evid
     Checkpoint checkpoint = network_checkpoint(network);
     network_restrict(network, unknown, bounds, evidence);
     return network_commit(network, checkpoint);
+}
+
+static bool has_neighbours(const Network *network, Unknown unknown)
+{
+    uint32_t term = variable_at(network, unknown)->last_term;
+    while (term != NO_TERM && sum_at(network, term_at(network, term)->sum)->rank != RANK_NEIGHBOURS)
+        term = term_at(network, term)->previous_term;
+    return term != NO_TERM;
+}
+
+void network_probe(Network *network, Unknown unknown, uint16_t evidence)
+{
+    for (int probes = 0; probes < PROBE_LIMIT; probes++) {
+        Bounds bounds = network_bounds(network, unknown);
+        if (bounds_are_exact(bounds) || !has_neighbours(network, unknown))
+            return;
+        Checkpoint checkpoint = network_checkpoint(network);
+        if (network_try(network, unknown, exactly(bounds.min), 0)) {
+            network_roll_back(network, checkpoint);
+            return;
+        }
+        if (!network_try(network, unknown, at_least(bounds.min + 1), evidence))
+            return;
+    }
 }
 
 void network_release(Network *network, Unknown unknown, Rank rank)

@@ -7,6 +7,9 @@
 /* The lookahead's local days may include a short one, and jobs past them must change nothing. */
 enum { LOOKAHEAD_SECONDS = PLACEMENT_LOOKAHEAD_DAYS * DAY_SECONDS - 3 * HOUR_SECONDS };
 
+/* A probe can cost as much as its job has nodes, so only this many of a job's are probed. */
+enum { PROBED_NODE_LIMIT = 16 };
+
 /* A row that ended in a resize, which the job's next row may continue. */
 typedef struct {
     Job *job;
@@ -184,6 +187,18 @@ static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
     }
 }
 
+static void prove(DaySolution *solution)
+{
+    capacity_prove(solution->capacity);
+    for (guint i = 0; i < solution->allocations->len; i++) {
+        const Allocation *allocation = solution->allocations->pdata[i];
+        if (allocation->job->span.from >= solution->day.to)
+            break;
+        for (uint32_t node = 0; node < MIN(allocation->nodes->count, PROBED_NODE_LIMIT); node++)
+            network_probe(solution->solver.network, allocation->shares[node].count, EVIDENCE_NEIGHBOURS);
+    }
+}
+
 static void estimate(DaySolution *solution)
 {
     g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
@@ -224,7 +239,7 @@ void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_co
     solution.capacity = capacity_new(&solution.solver);
 
     gather(&solution, jobs, job_count);
-    capacity_prove(solution.capacity);
+    prove(&solution);
     g_autofree Knowledge *proved = network_snapshot(solution.solver.network);
     estimate(&solution);
     write_holdings(&solution, proved);

@@ -1,0 +1,216 @@
+#include "report/explanation.h"
+
+#include "placement/reasoning.h"
+#include "placement/steps.h"
+#include "report/text.h"
+
+#include <inttypes.h>
+
+static json_t *json_time(const Calendar *calendar, int64_t time)
+{
+    return time != 0 ? json_string(calendar_format(calendar, time).text) : json_null();
+}
+
+static json_t *holding_to_json(const Holding *holding, int64_t seconds)
+{
+    json_t *object = json_pack("{s:s?, s:s, s:s?, s:i, s:i, s:i, s:s, s:s?}", "node", holding->node, "gres",
+                               gres_kind_name(holding->kind), "type", holding->type, "count", holding->count, "min",
+                               holding->bounds.min, "max", holding->bounds.max, "basis", basis_name(holding->basis),
+                               "indexes", holding->indexes);
+    json_object_set_new(object, "seconds", json_integer(holding->count * seconds));
+    return object;
+}
+
+static int64_t gpu_seconds_of(const Holding *holdings, size_t count, int64_t seconds)
+{
+    int64_t gpus = 0;
+    for (size_t i = 0; i < count; i++)
+        gpus += holdings[i].kind == GRES_GPU ? holdings[i].count : 0;
+    return gpus * seconds;
+}
+
+static json_t *explain_holdings(const Job *job)
+{
+    json_t *list = json_array();
+    const Holding *holdings = job->holdings;
+    for (size_t first = 0, next = 0; first < job->holding_count; first = next) {
+        int32_t on_node = 0;
+        while (next < job->holding_count && holdings[next].node == holdings[first].node &&
+               holdings[next].kind == holdings[first].kind)
+            on_node += holdings[next++].count;
+        g_autofree char *node_reason = reasoning_for_node(job, &holdings[first], on_node);
+        for (size_t i = first; i < next; i++) {
+            g_autofree char *type_reason = reasoning_for_type(&holdings[i]);
+            json_t *object = holding_to_json(&holdings[i], window_seconds(job->span));
+            json_object_set_new(object, "evidence", json_string(node_reason));
+            json_object_set_new(object, "type_evidence", json_pack("s?", type_reason));
+            json_array_append_new(list, object);
+        }
+    }
+    return list;
+}
+
+static json_t *explain_steps(const Calendar *calendar, const Job *job, StepPlacer *placer)
+{
+    json_t *list = json_array();
+    for (size_t i = 0; i < job->step_count; i++) {
+        const StepRow *step = &job->steps[i];
+        StepUse use = step_placer_place(placer, step);
+        int64_t seconds = window_seconds(use.window);
+        if (seconds == 0 && step->job_key != job->row.key)
+            continue;
+        json_t *holdings = json_array();
+        for (size_t k = 0; k < use.holding_count; k++)
+            json_array_append_new(holdings, holding_to_json(&use.holdings[k], seconds));
+        json_int_t gpu_seconds = gpu_seconds_of(use.holdings, use.holding_count, seconds);
+        json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:I, s:s, s:s, s:I, s:o}", "step",
+                                              step_row_label(step).text, "start", json_time(calendar, use.window.from),
+                                              "end", json_time(calendar, use.window.to), "seconds", (json_int_t)seconds,
+                                              "nodelist", step->nodelist, "tres", step->tres->text, "gpu_seconds",
+                                              gpu_seconds, "holdings", holdings));
+    }
+    return list;
+}
+
+static json_t *list_suspensions(const Calendar *calendar, const GArray *suspensions)
+{
+    json_t *list = json_array();
+    for (guint i = 0; i < suspensions->len; i++) {
+        const SuspensionRow *suspension = &g_array_index(suspensions, SuspensionRow, i);
+        json_array_append_new(list, json_pack("{s:o, s:o}", "start", json_time(calendar, suspension->start), "end",
+                                              json_time(calendar, suspension->end)));
+    }
+    return list;
+}
+
+static json_t *list_unused_nodes(const Job *job, StepPlacer *placer)
+{
+    json_t *list = json_array();
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    for (size_t i = 0; i < job->holding_count; i++) {
+        const char *node = job->holdings[i].node;
+        if (job->holdings[i].count > 0 && step_placer_node_unused(placer, node) &&
+            g_hash_table_add(listed, (gpointer)node))
+            json_array_append_new(list, json_string(node));
+    }
+    return list;
+}
+
+json_t *explanation_new(const Calendar *calendar, const char *cluster, const Job *job, const GArray *suspensions)
+{
+    const JobRow *row = &job->row;
+    g_autoptr(StepPlacer) placer = step_placer_new(job);
+    /* As text, since the 64 bits of a recent key do not survive most JSON readers. */
+    g_autofree char *key = g_strdup_printf("%" PRIu64, row->key);
+    int64_t seconds = window_seconds(job->span);
+    json_t *object = json_pack("{s:s, s:I, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:s, s:s, s:s}", "cluster", cluster,
+                               "job", (json_int_t)row->id, "label", job_row_label(row).text, "job_db_inx", key, "name",
+                               row->name, "account", job->account, "user", job->user, "partition", row->partition, "qos",
+                               job->qos, "state", job_state_name(row->state), "nodelist", row->nodelist, "tres",
+                               row->tres->text);
+    json_object_set_new(object, "start", json_time(calendar, job->span.from));
+    json_object_set_new(object, "end", json_time(calendar, row->end));
+    json_object_set_new(object, "counted_to", json_time(calendar, job->span.to));
+    json_object_set_new(object, "follows_resize", json_boolean(job->follows_resize));
+    json_object_set_new(object, "seconds", json_integer(seconds));
+    json_object_set_new(object, "gpu_seconds", json_integer(gpu_seconds_of(job->holdings, job->holding_count, seconds)));
+    json_object_set_new(object, "holdings", explain_holdings(job));
+    json_object_set_new(object, "steps", explain_steps(calendar, job, placer));
+    json_object_set_new(object, "suspensions", list_suspensions(calendar, suspensions));
+    json_object_set_new(object, "nodes_without_steps", list_unused_nodes(job, placer));
+    return object;
+}
+
+static const char *text_of(const json_t *object, const char *key, const char *otherwise)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text != NULL && *text != '\0' ? text : otherwise;
+}
+
+static int64_t number_of(const json_t *object, const char *key)
+{
+    return json_integer_value(json_object_get(object, key));
+}
+
+/* Users' text cannot start a line of its own or steer the terminal. */
+G_GNUC_PRINTF(2, 3) static void print_line(FILE *stream, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = text_for_terminal(line);
+    (void)fprintf(stream, "%s\n", safe);
+}
+
+static void print_heading(const json_t *row, FILE *stream)
+{
+    print_line(stream, "Job %s on %s: %s, row %s%s", text_of(row, "label", ""), text_of(row, "cluster", ""),
+               text_of(row, "state", ""), text_of(row, "job_db_inx", ""),
+               json_is_true(json_object_get(row, "follows_resize")) ? ", after a resize" : "");
+    print_line(stream, "  Name      %s", text_of(row, "name", "-"));
+    print_line(stream, "  Owner     user %s, account %s, partition %s, QOS %s", text_of(row, "user", "-"),
+               text_of(row, "account", "-"), text_of(row, "partition", "-"), text_of(row, "qos", "-"));
+    print_line(stream, "  Time      %s to %s%s, %s s", text_of(row, "start", "-"), text_of(row, "counted_to", "-"),
+               json_is_null(json_object_get(row, "end")) ? " (the horizon; it has no end yet)" : "",
+               text_thousands(number_of(row, "seconds")).text);
+    print_line(stream, "  Recorded  %s on %s", text_of(row, "tres", "no GRES"), text_of(row, "nodelist", "no node"));
+    print_line(stream, "  Counted   %s GPU-seconds (%s GPU-hours)", text_thousands(number_of(row, "gpu_seconds")).text,
+               text_hours(number_of(row, "gpu_seconds")).text);
+    const json_t *suspensions = json_object_get(row, "suspensions");
+    for (size_t i = 0; i < json_array_size(suspensions); i++)
+        print_line(stream, "  Suspended %s to %s; it kept its GPUs, so that time counts",
+                   text_of(json_array_get(suspensions, i), "start", "-"),
+                   text_of(json_array_get(suspensions, i), "end", "the horizon"));
+}
+
+static void print_holdings(const json_t *row, FILE *stream)
+{
+    const json_t *holdings = json_object_get(row, "holdings");
+    const char *last_evidence = "";
+    print_line(stream, "  Holdings");
+    for (size_t i = 0; i < json_array_size(holdings); i++) {
+        const json_t *holding = json_array_get(holdings, i);
+        const char *evidence = text_of(holding, "evidence", "");
+        if (!g_str_equal(evidence, last_evidence))
+            print_line(stream, "    %s", evidence);
+        last_evidence = evidence;
+        if (text_of(holding, "type_evidence", NULL) != NULL)
+            print_line(stream, "      %s", text_of(holding, "type_evidence", ""));
+        if (text_of(holding, "indexes", NULL) != NULL)
+            print_line(stream, "      Slurm's device indexes: %s", text_of(holding, "indexes", ""));
+    }
+    const json_t *unused = json_object_get(row, "nodes_without_steps");
+    for (size_t i = 0; i < json_array_size(unused); i++)
+        print_line(stream, "    no step ran on %s", json_string_value(json_array_get(unused, i)));
+}
+
+static void print_step(const json_t *step, FILE *stream)
+{
+    print_line(stream, "    %s: %s s from %s on %s, stored with %s; %s GPU-seconds", text_of(step, "step", ""),
+               text_thousands(number_of(step, "seconds")).text, text_of(step, "start", "-"),
+               text_of(step, "nodelist", "no node"), text_of(step, "tres", "no GRES"),
+               text_thousands(number_of(step, "gpu_seconds")).text);
+    const json_t *holdings = json_object_get(step, "holdings");
+    for (size_t i = 0; i < json_array_size(holdings); i++) {
+        const json_t *holding = json_array_get(holdings, i);
+        char bounds[64] = "";
+        if (number_of(holding, "min") != number_of(holding, "max"))
+            g_snprintf(bounds, sizeof bounds, " (%" PRId64 " to %" PRId64 ")", number_of(holding, "min"),
+                       number_of(holding, "max"));
+        print_line(stream, "      %s: %" PRId64 " %s%s", text_of(holding, "node", "unknown nodes"),
+                   number_of(holding, "count"), text_of(holding, "type", text_of(holding, "gres", "")), bounds);
+    }
+}
+
+void explanation_print(const json_t *row, FILE *stream)
+{
+    print_heading(row, stream);
+    print_holdings(row, stream);
+    const json_t *steps = json_object_get(row, "steps");
+    print_line(stream, "  %s",
+               json_array_size(steps) > 0 ? "Steps, clipped to the job; they never add to its total"
+                                          : "No steps are recorded");
+    for (size_t i = 0; i < json_array_size(steps); i++)
+        print_step(json_array_get(steps, i), stream);
+}

@@ -1,0 +1,221 @@
+#include "usage/occupancy.h"
+
+#include "usage/mig.h"
+
+typedef struct {
+    OccupancyRow row;
+    int64_t job_min, job_max; /* of the job that is being added */
+} Group;
+
+/* What one node's jobs hold of one TRES; of all types together, unless the key is the type. */
+typedef struct {
+    const char *node;
+    const Tres *tres;
+    int64_t held;
+} Slot;
+
+struct Occupancy {
+    const Inventory *inventory;
+    int64_t time;
+    OccupancyKey key;
+    GHashTable *mig_shares;
+    GHashTable *by_name[GRES_KIND_COUNT]; /* to Group */
+    GPtrArray *groups;
+    GHashTable *slots; /* a set of Slot */
+    GHashTable *down;  /* a set of nodes */
+};
+
+static guint hash_slot(gconstpointer slot)
+{
+    return g_direct_hash(((const Slot *)slot)->node) * 31 + g_direct_hash(((const Slot *)slot)->tres);
+}
+
+static gboolean slots_equal(gconstpointer a, gconstpointer b)
+{
+    return ((const Slot *)a)->node == ((const Slot *)b)->node && ((const Slot *)a)->tres == ((const Slot *)b)->tres;
+}
+
+Occupancy *occupancy_new(const Inventory *inventory, int64_t time, OccupancyKey key, GHashTable *mig_shares)
+{
+    Occupancy *occupancy = g_new(Occupancy, 1);
+    *occupancy = (Occupancy){.inventory = inventory,
+                             .time = time,
+                             .key = key,
+                             .mig_shares = mig_shares,
+                             .groups = g_ptr_array_new_with_free_func(g_free),
+                             .slots = g_hash_table_new_full(hash_slot, slots_equal, g_free, NULL),
+                             .down = g_hash_table_new(NULL, NULL)};
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        occupancy->by_name[kind] = g_hash_table_new(NULL, NULL);
+    return occupancy;
+}
+
+void occupancy_free(Occupancy *occupancy)
+{
+    if (occupancy == NULL)
+        return;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        g_hash_table_unref(occupancy->by_name[kind]);
+    g_ptr_array_unref(occupancy->groups);
+    g_hash_table_unref(occupancy->slots);
+    g_hash_table_unref(occupancy->down);
+    g_free(occupancy);
+}
+
+static Group *group_named(Occupancy *occupancy, const char *name, GresKind kind)
+{
+    Group *group = g_hash_table_lookup(occupancy->by_name[kind], name);
+    if (group == NULL) {
+        group = g_new(Group, 1);
+        *group = (Group){.row = {.name = name, .kind = kind}};
+        g_hash_table_insert(occupancy->by_name[kind], (gpointer)name, group);
+        g_ptr_array_add(occupancy->groups, group);
+    }
+    return group;
+}
+
+/* Shards and MPS go without a type, since few job rows record one. */
+static Slot *slot_of(Occupancy *occupancy, const char *node, GresKind kind, const char *type)
+{
+    Slot wanted = {node, tres_get(kind, occupancy->key == OCCUPANCY_BY_TYPE && kind == GRES_GPU ? type : NULL), 0};
+    Slot *slot = g_hash_table_lookup(occupancy->slots, &wanted);
+    if (slot == NULL) {
+        slot = g_new(Slot, 1);
+        *slot = wanted;
+        g_hash_table_add(occupancy->slots, slot);
+    }
+    return slot;
+}
+
+/* A node counts in each of its partitions; in the job's, `partition`, if the inventory does not name them. */
+static GPtrArray *groups_of(Occupancy *occupancy, const Slot *slot, const char *partition)
+{
+    GPtrArray *groups = g_ptr_array_new();
+    const NodePeriod *period = inventory_node_at(occupancy->inventory, slot->node, occupancy->time);
+    GresKind kind = slot->tres->kind;
+    if (occupancy->key != OCCUPANCY_BY_PARTITION) {
+        const char *name = occupancy->key == OCCUPANCY_BY_NODE ? slot->node : slot->tres->type;
+        g_ptr_array_add(groups, group_named(occupancy, name, kind));
+        return groups;
+    }
+    g_auto(GStrv) names = g_strsplit(period != NULL && period->partitions != NULL ? period->partitions : "", ",", -1);
+    for (char **name = names; *name != NULL; name++) {
+        if (**name != '\0')
+            g_ptr_array_add(groups, group_named(occupancy, g_intern_string(*name), kind));
+    }
+    if (groups->len == 0) {
+        Group *group = group_named(occupancy, partition, kind);
+        group->row.capacity_unknown = true;
+        g_ptr_array_add(groups, group);
+    }
+    return groups;
+}
+
+static double gpu_share_of(const Occupancy *occupancy, const Holding *holding)
+{
+    return holding->kind == GRES_GPU ? mig_share(occupancy->mig_shares, holding->type) : holding->gpu_share;
+}
+
+/* A group holds no more than the job's total less what is proved elsewhere, and no less than the rest can leave. */
+static void add_kind(Occupancy *occupancy, const Job *job, GresKind kind)
+{
+    bool by_type = occupancy->key == OCCUPANCY_BY_TYPE && kind == GRES_GPU;
+    g_autoptr(GHashTable) touched = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) bounded = g_hash_table_new(NULL, NULL);
+    int64_t all_min = 0;
+    int64_t all_max = 0;
+    for (const Holding *holding = job->holdings; holding < job->holdings + job->holding_count; holding++) {
+        if (holding->kind != kind)
+            continue;
+        Bounds bounds = by_type ? holding->of_type : holding->on_node;
+        if (!g_hash_table_add(bounded, (gpointer)(by_type ? holding->type : holding->node)))
+            bounds = (Bounds){0, 0};
+        all_min += bounds.min;
+        all_max += bounds.max;
+        Slot *slot = slot_of(occupancy, holding->node, kind, holding->type);
+        slot->held += holding->count;
+        double share = gpu_share_of(occupancy, holding);
+        g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, job->row.partition);
+        for (guint i = 0; i < groups->len; i++) {
+            Group *group = groups->pdata[i];
+            g_hash_table_add(touched, group);
+            group->row.held += holding->count;
+            group->row.gpu_equivalents += holding->count * share;
+            group->row.share_unknown |= holding->count > 0 && share == 0;
+            group->job_min += bounds.min;
+            group->job_max += bounds.max;
+        }
+    }
+    int64_t total = tres_set_total(job->row.tres, kind);
+    g_autoptr(GList) groups = g_hash_table_get_keys(touched);
+    for (const GList *item = groups; item != NULL; item = item->next) {
+        Group *group = item->data;
+        group->row.held_min += MAX(group->job_min, total - (all_max - group->job_max));
+        group->row.held_max += MIN(group->job_max, total - (all_min - group->job_min));
+        group->job_min = group->job_max = 0;
+    }
+}
+
+static bool in_force(const Occupancy *occupancy, int64_t start, int64_t end)
+{
+    return start <= occupancy->time && (end == 0 || occupancy->time < end);
+}
+
+void occupancy_add_job(Occupancy *occupancy, const Job *job)
+{
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (job->holding_count > 0 && tres_set_total(job->row.tres, kind) > 0 &&
+            in_force(occupancy, job->span.from, job->row.end))
+            add_kind(occupancy, job, kind);
+    }
+}
+
+void occupancy_add_event(Occupancy *occupancy, const EventRow *event)
+{
+    if (event->node != NULL && in_force(occupancy, event->start, event->end))
+        g_hash_table_add(occupancy->down, (gpointer)event->node);
+}
+
+/* A draining node's jobs run on, so only the rest of it is down. */
+static void add_capacity(Occupancy *occupancy, const Slot *slot)
+{
+    const NodePeriod *period = inventory_node_at(occupancy->inventory, slot->node, occupancy->time);
+    int64_t capacity = 0;
+    if (period != NULL && period->origin != ORIGIN_JOBS)
+        capacity = occupancy->key == OCCUPANCY_BY_TYPE && slot->tres->kind == GRES_GPU
+                       ? tres_set_count(period->gres, slot->tres)
+                       : node_period_total(period, slot->tres->kind);
+    int64_t rest = MAX(0, capacity - slot->held);
+    g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, NULL);
+    for (guint i = 0; i < groups->len; i++) {
+        OccupancyRow *row = groups->pdata[i];
+        row->capacity += capacity;
+        row->capacity_unknown |= capacity == 0;
+        *(g_hash_table_contains(occupancy->down, slot->node) ? &row->down : &row->free) += rest;
+    }
+}
+
+static int compare_rows(gconstpointer left, gconstpointer right)
+{
+    const OccupancyRow *a = *(const OccupancyRow *const *)left;
+    const OccupancyRow *b = *(const OccupancyRow *const *)right;
+    return a->name != b->name ? node_name_compare(a->name, b->name) : (int)a->kind - (int)b->kind;
+}
+
+const GPtrArray *occupancy_finish(Occupancy *occupancy)
+{
+    const GArray *periods = inventory_periods(occupancy->inventory);
+    for (guint i = 0; i < periods->len; i++) {
+        const NodePeriod *period = &g_array_index(periods, NodePeriod, i);
+        for (size_t k = 0; window_contains(period->window, occupancy->time) && k < period->gres->length; k++) {
+            const TresCount *item = &period->gres->items[k];
+            if (item->count > 0)
+                slot_of(occupancy, period->node, item->tres->kind, item->tres->type);
+        }
+    }
+    g_autoptr(GList) slots = g_hash_table_get_keys(occupancy->slots);
+    for (const GList *slot = slots; slot != NULL; slot = slot->next)
+        add_capacity(occupancy, slot->data);
+    g_ptr_array_sort(occupancy->groups, compare_rows);
+    return occupancy->groups;
+}
