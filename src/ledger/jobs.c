@@ -56,6 +56,18 @@ void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, Jo
     }
 }
 
+void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, JobVisitor visit, void *context)
+{
+    g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, 0, JOB_HOLDINGS);
+    g_autoptr(GPtrArray) jobs = jobs_new();
+    job_reader_reaching(reader, time, jobs);
+    job_reader_began(reader, (Window){time, time + 1}, jobs);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = g_ptr_array_index(jobs, i);
+        visit(job, job->span, context);
+    }
+}
+
 GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id)
 {
     g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, 0, JOB_HOLDINGS | JOB_STEPS | JOB_CAPTURES);

@@ -103,17 +103,18 @@ json_t *explanation_new(const Calendar *calendar, const char *cluster, const Job
     /* As text, since the 64 bits of a recent key do not survive most JSON readers. */
     g_autofree char *key = g_strdup_printf("%" PRIu64, row->key);
     int64_t seconds = window_seconds(job->span);
-    json_t *object = json_pack("{s:s, s:I, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:s, s:s, s:s}", "cluster", cluster,
-                               "job", (json_int_t)row->id, "label", job_row_label(row).text, "job_db_inx", key, "name",
-                               row->name, "account", job->account, "user", job->user, "partition", row->partition, "qos",
-                               job->qos, "state", job_state_name(row->state), "nodelist", row->nodelist, "tres",
-                               row->tres->text);
+    json_t *object =
+        json_pack("{s:s, s:I, s:s, s:s, s:s, s:s?, s:s?, s:s?, s:s?, s:s, s:s, s:s}", "cluster", cluster, "job",
+                  (json_int_t)row->id, "label", job_row_label(row).text, "job_db_inx", key, "name", row->name,
+                  "account", job->account, "user", job->user, "partition", row->partition, "qos", job->qos, "state",
+                  job_state_name(row->state), "nodelist", row->nodelist, "tres", row->tres->text);
     json_object_set_new(object, "start", json_time(calendar, job->span.from));
     json_object_set_new(object, "end", json_time(calendar, row->end));
     json_object_set_new(object, "counted_to", json_time(calendar, job->span.to));
     json_object_set_new(object, "follows_resize", json_boolean(job->follows_resize));
     json_object_set_new(object, "seconds", json_integer(seconds));
-    json_object_set_new(object, "gpu_seconds", json_integer(gpu_seconds_of(job->holdings, job->holding_count, seconds)));
+    json_object_set_new(object, "gpu_seconds",
+                        json_integer(gpu_seconds_of(job->holdings, job->holding_count, seconds)));
     json_object_set_new(object, "holdings", explain_holdings(job));
     json_object_set_new(object, "steps", explain_steps(calendar, job, placer));
     json_object_set_new(object, "suspensions", list_suspensions(calendar, suspensions));

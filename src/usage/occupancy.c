@@ -18,8 +18,8 @@ struct Occupancy {
     const Inventory *inventory;
     int64_t time;
     OccupancyKey key;
-    GHashTable *mig_shares;
-    GHashTable *by_name[GRES_KIND_COUNT]; /* to Group */
+    GHashTable *mig_shares, *default_shares; /* by type */
+    GHashTable *by_name[GRES_KIND_COUNT];    /* to Group */
     GPtrArray *groups;
     GHashTable *slots; /* a set of Slot */
     GHashTable *down;  /* a set of nodes */
@@ -42,6 +42,7 @@ Occupancy *occupancy_new(const Inventory *inventory, int64_t time, OccupancyKey 
                              .time = time,
                              .key = key,
                              .mig_shares = mig_shares,
+                             .default_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .groups = g_ptr_array_new_with_free_func(g_free),
                              .slots = g_hash_table_new_full(hash_slot, slots_equal, g_free, NULL),
                              .down = g_hash_table_new(NULL, NULL)};
@@ -57,6 +58,7 @@ void occupancy_free(Occupancy *occupancy)
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         g_hash_table_unref(occupancy->by_name[kind]);
     g_ptr_array_unref(occupancy->groups);
+    g_hash_table_unref(occupancy->default_shares);
     g_hash_table_unref(occupancy->slots);
     g_hash_table_unref(occupancy->down);
     g_free(occupancy);
@@ -113,7 +115,17 @@ static GPtrArray *groups_of(Occupancy *occupancy, const Slot *slot, const char *
 
 static double gpu_share_of(const Occupancy *occupancy, const Holding *holding)
 {
-    return holding->kind == GRES_GPU ? mig_share(occupancy->mig_shares, holding->type) : holding->gpu_share;
+    if (holding->kind != GRES_GPU)
+        return holding->gpu_share;
+    double *share = holding->type != NULL ? g_hash_table_lookup(occupancy->mig_shares, holding->type) : NULL;
+    if (share == NULL)
+        share = g_hash_table_lookup(occupancy->default_shares, holding->type);
+    if (share == NULL) {
+        share = g_new(double, 1);
+        *share = mig_default_share(holding->type);
+        g_hash_table_insert(occupancy->default_shares, (gpointer)holding->type, share);
+    }
+    return *share;
 }
 
 /* A group holds no more than the job's total less what is proved elsewhere, and no less than the rest can leave. */

@@ -14,7 +14,8 @@ typedef struct {
 /* A step's suffix is let pass, since people copy ids from sacct's step lines. */
 static bool parse_job_id(const char *text, JobId *job, GError **error)
 {
-    g_autoptr(GRegex) form = g_regex_new("^\\s*([0-9]+)(?:([_+])([0-9]+))?(?:\\.[a-z0-9+]+)?\\s*$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) form =
+        g_regex_new("^\\s*([0-9]+)(?:([_+])([0-9]+))?(?:\\.[a-z0-9+]+)?\\s*$", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     g_auto(GStrv) parts = g_regex_match(form, text, 0, &match) ? g_match_info_fetch_all(match) : NULL;
     bool has_part = parts != NULL && g_strv_length(parts) > 3;
