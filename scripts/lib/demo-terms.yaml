@@ -14,3 +14,7 @@ rates:
   - {type: p40, from: 2026-01-01, weight: 1.0, price: "0.30"}
   - {type: 1g.10gb, from: 2026-01-01, weight: 0.5, price: "0.15"}
   - {type: untyped, from: 2026-01-01, weight: 1.0, price: "0.30"}
+  - {type: rtx, from: 2026-01-01, weight: 1.5, price: "0.45"}
+  - {type: 3g.40gb, from: 2026-01-01, weight: 2.0, price: "0.60"}
+  - {gres: shard, from: 2026-01-01, weight: 0.2, price: "0.05"}
+  - {gres: mps, from: 2026-01-01, weight: 0.01, price: "0.003"}

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { LEFT = 120, TOP = 14, BOTTOM = 330, HEIGHT = 366, BAR_LIMIT = 100, WIDEST_BAR = 130, DATE_LABELS = 4 };
+enum { LEFT = 136, TOP = 14, BOTTOM = 330, HEIGHT = 366, BAR_LIMIT = 100, WIDEST_BAR = 130, DATE_LABELS = 4 };
 
 static void draw_bar(GString *page, const Bins *bins, size_t bin, const Scale *y, const ChartSeries *series,
                      size_t count)

@@ -81,10 +81,10 @@ static void add_particulars(Outline *outline)
     if (only_award(statement) != NULL)
         add_award_particulars(outline, only_award(statement)->award);
     if (period != NULL && !g_str_equal(period, span.text))
-        add_item(outline->particulars, "period", "Period", "%s (%s), %s time", span.text, period,
+        add_item(outline->particulars, "period", "Period", "%s (%s), time zone %s", span.text, period,
                  calendar_zone(statement->calendar));
     else
-        add_item(outline->particulars, "period", "Period", "%s, %s time", span.text,
+        add_item(outline->particulars, "period", "Period", "%s, time zone %s", span.text,
                  calendar_zone(statement->calendar));
     g_autofree char *clusters = join_names(statement->clusters);
     add_item(outline->particulars, "clusters", statement->clusters->len > 1 ? "Clusters" : "Cluster", "%s", clusters);
