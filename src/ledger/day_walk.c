@@ -35,6 +35,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .calendar = ledger_calendar(ledger),
         .inventory = walk->inventory,
         .usage_extent = ledger_usage_extent(ledger, cluster),
+        .oldest_event_end = ledger_oldest_event_end(ledger, cluster),
         .associations = walk->associations,
     };
     return walk;

@@ -118,6 +118,15 @@ Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster)
     return extent;
 }
 
+int64_t ledger_oldest_event_end(Ledger *ledger, const Cluster *cluster)
+{
+    int64_t end = 0;
+    Query *query = query_for_cluster(ledger, sql_history_oldest_event_end, cluster);
+    while (query_next(query))
+        end = query_time(query, 0);
+    return end;
+}
+
 GArray *ledger_associations(Ledger *ledger, const Cluster *cluster)
 {
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(AssociationRow));

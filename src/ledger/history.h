@@ -12,6 +12,8 @@ GArray *ledger_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window
 GArray *ledger_account_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window);
 /* From the start of the oldest hour row to the end of the newest. */
 Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster);
+/* The earliest end of a node event; 0 if none has ended. */
+int64_t ledger_oldest_event_end(Ledger *ledger, const Cluster *cluster);
 /* AssociationRow, by id. */
 GArray *ledger_associations(Ledger *ledger, const Cluster *cluster);
 /* The history of the nodes, as the last run worked it out. */

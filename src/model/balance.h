@@ -28,6 +28,7 @@ typedef struct {
     const GArray *reservations;  /* ReservationRow that touch the day, by start */
     const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
     Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
+    int64_t oldest_event_end;    /* of all the cluster's node events; 0 if none has ended */
     bool follows_purged_jobs;    /* the day before ended with DayBalance.ends_with_purged_jobs */
     const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
     const GArray *associations;  /* AssociationRow, by id */

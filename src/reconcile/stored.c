@@ -3,7 +3,11 @@
 #include "reconcile/rollup.h"
 #include "reconcile/suspects.h"
 
-enum { LAST_RELEASE_PURGING_BY_SUBMIT = 2205, FIRST_RELEASE_FLAGGING_STARTS = 2205 };
+enum {
+    LAST_RELEASE_PURGING_BY_SUBMIT = 2205,
+    FIRST_RELEASE_FLAGGING_STARTS = 2205,
+    SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS,
+};
 
 static bool hour_matches(const Worksheet *sheet, const Hour *hour)
 {
@@ -77,8 +81,8 @@ static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
     }
 }
 
-/* Enters what the rows have beyond the replay. Returns whether some Allocated has. */
-static bool enter_purged(const Worksheet *sheet, Hour *hour, bool with_events)
+/* Enters the Allocated that the rows have beyond the replay. Returns whether there is any. */
+static bool enter_purged_jobs(const Worksheet *sheet, Hour *hour)
 {
     bool found = false;
     for (size_t t = 0; t < sheet->tres_count; t++) {
@@ -88,12 +92,29 @@ static bool enter_purged(const Worksheet *sheet, Hour *hour, bool with_events)
         int64_t excess = MAX(0, cell->stored[COLUMN_ALLOCATED] - cell->replay.allocated);
         adjust(hour, t, CAUSE_JOBS_PURGED, NO_SUBJECT, (Figures){.allocated = excess});
         found |= excess > 0;
-        if (with_events)
+    }
+    return found;
+}
+
+/* Sites often keep events for a shorter time than jobs, though hardly for less than a month. */
+static bool events_may_be_purged(const Worksheet *sheet, const Hour *hour)
+{
+    const DayFacts *facts = sheet->facts;
+    bool precedes_events = hour->window.from < facts->oldest_event_end &&
+                           hour->window.to + SHORTEST_EVENT_RETENTION < facts->cluster->horizon;
+    return (precedes_events || hour->window.from < facts->cluster->jobs_purged_before) &&
+           !hour_differs_by_lone_second(sheet, hour);
+}
+
+static void enter_purged_events(const Worksheet *sheet, Hour *hour)
+{
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (cell->row != NULL && !cell_matches(cell, cell->replay))
             adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT,
                    (Figures){.down = MAX(0, cell->stored[COLUMN_DOWN] - cell->replay.down),
                              .planned_down = MAX(0, cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down)});
     }
-    return found;
 }
 
 /* Up to 22.05 a purge goes by submit time, so the jobs that it took can reach past its cutoff. */
@@ -105,7 +126,7 @@ static void explain_purges(Worksheet *sheet)
     for (Hour *hour = sheet->hours; cutoff != 0 && hour < sheet->hours + sheet->hour_count; hour++) {
         bool before = hour->window.from < cutoff;
         bool may_reach = follows && cluster->release <= LAST_RELEASE_PURGING_BY_SUBMIT;
-        hour->jobs_purged = ((before || may_reach) && enter_purged(sheet, hour, before)) || before;
+        hour->jobs_purged = ((before || may_reach) && enter_purged_jobs(sheet, hour)) || before;
         follows = hour->jobs_purged;
     }
 }
@@ -129,6 +150,8 @@ void stored_explain(Worksheet *sheet)
     for (Hour *hour = sheet->hours; hour < end; hour++) {
         if (hour->late != NULL)
             enter_late_records(sheet, hour);
+        else if (events_may_be_purged(sheet, hour))
+            enter_purged_events(sheet, hour);
     }
     explain_purges(sheet);
 }

@@ -208,8 +208,7 @@ static bool solve(Search *search)
            try_any(search, 2, MOST_FOR_PAIRS) || try_any(search, 3, MOST_FOR_TRIPLES);
 }
 
-/* One second in one row is what an edit looks like, and on a busy cluster some job always fits it. */
-static bool is_lone_second(const Worksheet *sheet, const Hour *hour)
+bool hour_differs_by_lone_second(const Worksheet *sheet, const Hour *hour)
 {
     int64_t seconds = 0;
     for (const Cell *cell = hour->cells; cell < hour->cells + sheet->tres_count; cell++) {
@@ -231,7 +230,8 @@ GArray *suspects_search(const Worksheet *sheet, const Hour *hour)
     for (size_t t = 0; t < sheet->tres_count; t++)
         raw[t] = hour->cells[t].replay;
     Search search = {sheet, hour, &g_array_index(suspects, Suspect, 0), suspects->len, chosen, raw};
-    if (!(is_lone_second(sheet, hour) ? try_in_order(&search, 1U << END_MISSING, latest_arrival) : solve(&search)))
+    if (!(hour_differs_by_lone_second(sheet, hour) ? try_in_order(&search, 1U << END_MISSING, latest_arrival)
+                                                   : solve(&search)))
         return NULL;
 
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Suspect));

@@ -35,5 +35,8 @@ GArray *suspects_collect_reserved(const Worksheet *sheet, const Hour *hour);
  * and is allowed one wrong column. */
 bool cell_matches(const Cell *cell, Figures raw);
 
+/* One second in one row is what an edit looks like, and on a busy cluster some job always fits it. */
+bool hour_differs_by_lone_second(const Worksheet *sheet, const Hour *hour);
+
 /* A set of Suspect that gives every stored row of the hour to the second, or NULL. The caller owns it. */
 GArray *suspects_search(const Worksheet *sheet, const Hour *hour);

@@ -122,6 +122,8 @@ static const Case stored_cases[] = {
      {.jobs_purged_before = -7200, .follows_purged_jobs = true, .rows = {{500}}}},
     {"a purged registration", "events-purged down 300, events-purged reported 28800",
      {.events = {{"", 3600, STILL_OPEN}}, .rows = {{0, 300}}}},
+    {"recent down time without an event", "unexplained down 300, unexplained idle -300",
+     {.oldest_event_end = 9000, .rows = {{0, 300}}}},
     {"a second row", "row-left-behind allocated 50, row-left-behind reported 24000",
      {.older_row = &(PlantedRow){50, .reported = 24000}}},
     {"rolled by an older release", "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400",
@@ -300,6 +302,15 @@ static void test_dropped_tres_is_a_finding(void **state)
     assert_int_equal(find(findings, "association-tres-dropped")->amount, -1200);
 }
 
+static void test_old_down_time_before_the_oldest_event_is_purged(void **state)
+{
+    Planting planting = {
+        .hours = 2, .horizon = 40L * DAY_SECONDS, .oldest_event_end = 3600, .rows = {{0, 300}, {0, 70}}};
+    g_autoptr(GPtrArray) findings = findings_of(&planting, 0);
+    assert_int_equal(find(findings, "events-purged")->amount, 300);
+    assert_int_equal(find(findings, "unexplained")->amount, 70);
+}
+
 static void test_tolerance_applies_to_a_stretch_of_hours(void **state)
 {
     Planting planting = {.hours = 3, .rows = {{0}, {3}, {4}}};
@@ -343,6 +354,7 @@ int main(void)
         cmocka_unit_test(test_accounts),
         cmocka_unit_test(test_a_finding_counts_once_and_gives_the_repair),
         cmocka_unit_test(test_dropped_tres_is_a_finding),
+        cmocka_unit_test(test_old_down_time_before_the_oldest_event_is_purged),
         cmocka_unit_test(test_tolerance_applies_to_a_stretch_of_hours),
         cmocka_unit_test(test_only_the_largest_subjects_are_named),
         cmocka_unit_test(test_absurd_rows_stay_unexplained),

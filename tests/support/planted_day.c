@@ -181,6 +181,7 @@ PlantedDay *planted_day_new(const Planting *planting)
         .reservations = day->reservations,
         .usage = day->usage,
         .usage_extent = {PLANTED_DAY + planting->usage_from, day->cluster.rolled_to[GRAIN_HOUR]},
+        .oldest_event_end = time_or(planting->oldest_event_end, -PLANTED_DAY),
         .follows_purged_jobs = planting->follows_purged_jobs,
         .account_usage = day->account_usage,
         .associations = day->associations,

@@ -56,7 +56,7 @@ typedef struct {
     const PlantedRow *typed_row;       /* the first hour's, if it differs from the untyped one */
     const PlantedRow *older_row;       /* a second row in the first hour */
     PlantedAccountRow account_rows[4]; /* of the first hour */
-    int64_t horizon, rolled_to, jobs_purged_before, usage_from;
+    int64_t horizon, rolled_to, jobs_purged_before, usage_from, oldest_event_end;
     bool follows_purged_jobs, no_inventory;
 } Planting;
 
