@@ -5,6 +5,8 @@ FUZZ_BUILD := build/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
 	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+FUZZ_SOURCES := $(wildcard src/model/*.c src/slurm/*.c) $(patsubst %,src/source/dump_%.c,input parser row) \
+	tests/fuzz/interning.c
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
 
 fuzz: $(FUZZ_NAMES:%=fuzz-%)
@@ -12,8 +14,8 @@ fuzz: $(FUZZ_NAMES:%=fuzz-%)
 fuzz-programs:
 	$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='$(FUZZ_CFLAGS)' $(FUZZ_NAMES:%=$(FUZZ_BUILD)/tests/fuzz/fuzz_%)
 
-$(FUZZ_PROGRAMS): %: %.o $(BUILD)/libgpuledger.a
-	$(CC) $(CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $^ $(LIBRARIES)
+$(FUZZ_PROGRAMS): %: %.o $(FUZZ_SOURCES:%.c=$(BUILD)/%.o)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -Wl,--wrap=g_intern_string $(LDFLAGS) -o $@ $^ $(LIBRARIES)
 
 # -fork starts a fresh process now and then, which frees the names that the parsers intern.
 $(FUZZ_NAMES:%=fuzz-%): fuzz-%: fuzz-programs

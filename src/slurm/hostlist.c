@@ -18,7 +18,8 @@ typedef struct {
 
 static bool is_name_character(char c)
 {
-    return (unsigned char)c > ' ' && (unsigned char)c < 0x7f && c != ',' && c != '[' && c != ']' && c != '=';
+    return (unsigned char)c > ' ' && (unsigned char)c < 0x7f && c != ',' && c != '[' && c != ']' && c != '=' &&
+           c != '(';
 }
 
 static size_t name_span(const char *text)

@@ -18,6 +18,7 @@ static void test_lists_expand(void **state)
         {"one name", "gpu504-37", "gpu504-37"},
         {"no nodes", "None assigned", ""},
         {"null", "(null)", ""},
+        {"null is no name", "(null),a", "!a character"},
         {"empty", "", ""},
         {"ranges and names", "a[01-03,7],h1", "a01 a02 a03 a7 h1"},
         {"the low bound pads", "n[08-10],n[8-10]", "n08 n09 n10 n8 n9 n10"},
