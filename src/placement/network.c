@@ -140,7 +140,7 @@ static void narrow(Network *network, Unknown unknown, int64_t min, int64_t max, 
     }
     if (min <= known.bounds.min && max >= known.bounds.max && confirming == 0)
         return;
-    if (min >= known.bounds.min) {
+    if (min >= known.bounds.min && min > 0) {
         known.min_evidence = min > known.bounds.min ? evidence : known.min_evidence | confirming;
         known.bounds.min = (int32_t)min;
     }
@@ -235,20 +235,27 @@ static bool has_neighbours(const Network *network, Unknown unknown)
     return term != NO_TERM;
 }
 
+/* Whether `value`, one of the unknown's bounds, proved impossible and was ruled out. */
+static bool rule_out(Network *network, Unknown unknown, int32_t value, uint16_t evidence)
+{
+    Bounds bounds = network_bounds(network, unknown);
+    Checkpoint checkpoint = network_checkpoint(network);
+    if (bounds_are_exact(bounds) || network_try(network, unknown, exactly(value), 0)) {
+        network_roll_back(network, checkpoint);
+        return false;
+    }
+    return network_try(network, unknown, value == bounds.min ? at_least(value + 1) : at_most(value - 1), evidence);
+}
+
 void network_probe(Network *network, Unknown unknown, uint16_t evidence)
 {
-    for (int probes = 0; probes < PROBE_LIMIT; probes++) {
-        Bounds bounds = network_bounds(network, unknown);
-        if (bounds_are_exact(bounds) || !has_neighbours(network, unknown))
-            return;
-        Checkpoint checkpoint = network_checkpoint(network);
-        if (network_try(network, unknown, exactly(bounds.min), 0)) {
-            network_roll_back(network, checkpoint);
-            return;
-        }
-        if (!network_try(network, unknown, at_least(bounds.min + 1), evidence))
-            return;
-    }
+    if (!has_neighbours(network, unknown))
+        return;
+    int probes = 0;
+    while (probes++ < PROBE_LIMIT && rule_out(network, unknown, network_bounds(network, unknown).min, evidence))
+        continue;
+    while (probes++ < PROBE_LIMIT && rule_out(network, unknown, network_bounds(network, unknown).max, evidence))
+        continue;
 }
 
 void network_release(Network *network, Unknown unknown, Rank rank)

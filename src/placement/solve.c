@@ -7,6 +7,10 @@
 /* The lookahead's local days may include a short one, and jobs past them must change nothing. */
 enum { LOOKAHEAD_SECONDS = PLACEMENT_LOOKAHEAD_DAYS * DAY_SECONDS - 3 * HOUR_SECONDS };
 
+/* An estimate that reaches into the next day must leave room for the jobs there, which their own neighbours constrain.
+ * So this many later jobs are taken whether or not they share a node with one of the day's. */
+enum { NEAREST_JOBS = 400 };
+
 /* A probe can cost as much as its job has nodes, so only this many of a job's are probed. */
 enum { PROBED_NODE_LIMIT = 16 };
 
@@ -165,6 +169,7 @@ static bool shares_a_watched_node(const DaySolution *solution, Job *job)
 static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
 {
     Window day = solution->day;
+    int nearest_left = NEAREST_JOBS;
     for (size_t i = 0; i < job_count; i++) {
         Job *job = jobs[i];
         if (job->span.from < day.from) {
@@ -177,7 +182,11 @@ static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
         if (job->span.from < day.to) {
             g_clear_pointer(&job->holdings, g_free);
             job->holding_count = 0;
-        } else if (job->span.from >= MIN(solution->watched_until, day.to + LOOKAHEAD_SECONDS)) {
+        } else if (job->span.from >= day.to + LOOKAHEAD_SECONDS || solution->watched_until <= day.to) {
+            break;
+        } else if (nearest_left > 0) {
+            nearest_left--;
+        } else if (job->span.from >= solution->watched_until) {
             break;
         } else if (!shares_a_watched_node(solution, job)) {
             continue;

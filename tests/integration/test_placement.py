@@ -1,0 +1,121 @@
+"""Placement, explain and occupancy, on what real Slurm wrote and on rows written by hand."""
+
+import subprocess
+import sys
+
+import harness
+from harness import BATCH, EXTERN, HOUR, ROOT, T0
+
+CONFLICTS = {"node-over-capacity", "node-not-in-inventory", "type-not-on-node", "step-exceeds-job",
+             "step-type-mismatch", "capture-conflict", "nodelist-unreadable"}
+
+
+class Accuracy(harness.TestCase):
+    def test_the_recordings_meet_the_targets(self):
+        for name in harness.TRACKED:
+            with self.subTest(name):
+                result = subprocess.run([sys.executable, ROOT / "scripts/accuracy", harness.Recording(name).folder],
+                                        env=harness.environment(), capture_output=True, text=True)
+                self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+                lines = [line.strip("| ").split(" | ") for line in result.stdout.splitlines()[2:]]
+                scores = {line[1]: [float(cell.rstrip("%")) for cell in line[2:]] for line in lines}
+                misplaced, _, proved, _ = scores["inventory"]
+                self.assertLess(misplaced, 1)
+                self.assertGreaterEqual(proved, 70 if "19.05" in name else 90)
+                self.assertEqual(scores["captures"], [0, 0, 100, 0])
+
+
+class RecordedWeek(harness.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.week = cls.dump_site()
+        cls.week.run("run")
+
+    def test_a_healthy_cluster_has_no_conflicts(self):
+        output = self.week.run("findings", "--format", "json", expect=(0, 1)).stdout
+        self.assertIn("held-job", output)
+        self.assertEqual([name for name in CONFLICTS if name in output], [])
+
+    def test_explain_gives_both_rows_of_a_resized_job(self):
+        rows = self.week.rows("explain", "4")
+        self.assertEqual([[(holding["node"], holding["count"], holding["basis"]) for holding in row["holdings"]]
+                          for row in rows],
+                         [[("a02", 4, "deduced"), ("a03", 2, "deduced"), ("a04", 1, "deduced")],
+                          [("a02", 4, "deduced"), ("a03", 2, "deduced")]])
+        self.assertEqual([row["gpu_seconds"] for row in rows], [7 * 12960, 6 * 19440])
+        self.assertEqual(rows[0]["nodes_without_steps"], ["a03", "a04"])
+        self.assertIn("a02 holds 4: the batch step ran there with 4", self.week.run("explain", "4.batch").stdout)
+
+    def test_explain_refuses_what_is_no_job(self):
+        for text, message in (("4x", "is not a job id"), ("99999999999", "is not a job id"), ("4_1", "has no job 4_1"),
+                              ("123456", "has no job 123456")):
+            self.assertIn(message, self.week.run("explain", text, expect=2).stderr)
+
+    def test_occupancy_matches_the_truth(self):
+        recording = self.week.recording
+        for time in range(recording.start + HOUR, recording.end, 19 * HOUR):
+            running = [row for row in recording.truth if row["time_start"] <= time < row["time_end"]]
+            for key in ("node", "type"):
+                truth = harness.sums(running, key, "gres", of="count")
+                rows = self.week.rows("occupancy", "--at", recording.iso(time), "--by", key)
+                self.assertEqual(harness.sums(rows, "gres", of="held"), harness.sums(running, "gres", of="count"))
+                for row in rows:
+                    self.assertLessEqual(row["held_min"], truth.get((row[key], row["gres"]), 0))
+                    self.assertGreaterEqual(row["held_max"], truth.get((row[key], row["gres"]), 0))
+                    self.assertEqual(row["held"] + row["down"] + row["free"], row["capacity"])
+
+    def test_occupancy_shows_a_drained_node_in_its_partition(self):
+        row = self.week.rows("occupancy", "--at", "2026-03-30T12:00:00", "--by", "partition")[0]
+        self.assertEqual([row[key] for key in ("partition", "gres", "down", "capacity")], ["gpu", "gpu", 8, 75])
+
+    def test_occupancy_before_the_first_record_is_unknown(self):
+        result = self.week.run("occupancy", "--at", "2020-01-01", "--format", "csv")
+        self.assertIn("not covered", result.stderr)
+        self.assertEqual(len(result.stdout.splitlines()), 1)
+
+
+class RowsByHand(harness.TestCase):
+    def site_with(self, nodes, hostlist, tres):
+        site = self.empty_site()
+        if nodes:
+            site.configure(inventory=[site.write("slurm.conf", nodes)])
+        site.db.register(T0, hostlist, tres)
+        site.db.rolled_to(T0 + HOUR)
+        return site
+
+    def test_two_types_in_one_job(self):
+        site = self.site_with("NodeName=gpu504-37 Gres=gpu:gtx1080ti:8\nNodeName=gpu510-17 Gres=gpu:rtx2080ti:8\n",
+                              "gpu504-37,gpu510-17", "gres/gpu=16,gres/gpu:gtx1080ti=0,gres/gpu:rtx2080ti=0")
+        key = site.db.add_job(1, T0 + 34, T0 + 50, "gpu504-37,gpu510-17", "gres/gpu=8")
+        site.db.add_step(key, BATCH, T0 + 34, T0 + 50, "gpu504-37")
+        site.db.add_step(key, EXTERN, T0 + 34, T0 + 51, "gpu504-37,gpu510-17", "gres/gpu=8")
+        site.db.add_step(key, 0, T0 + 36, T0 + 52, "gpu510-17", "gres/gpu=4,gres/gpu:gtx1080ti=4")
+        site.run("run", expect=(0, 1))
+        row = site.rows("explain", "1")[0]
+        self.assertEqual([[holding[key] for key in ("type", "seconds", "min", "max", "basis")]
+                          for holding in row["holdings"]],
+                         [["gtx1080ti", 64, 1, 4, "estimated"], ["rtx2080ti", 64, 4, 7, "estimated"]])
+        self.assertEqual(harness.sums(row["steps"], "step"), {"extern": 128, "0": 56})
+        self.assertIn("step-type-mismatch", site.run("findings", "--format", "json", expect=(0, 1)).stdout)
+
+    def test_shards_at_the_horizon(self):
+        site = self.site_with("NodeName=gpu03 Gres=gpu:p40:6,gpu:rtx:2,shard:48\n", "gpu03", "gres/gpu=8,gres/shard=48")
+        site.db.add_job(1, T0, 0, "gpu03", "gres/shard=15")
+        site.db.add_job(2, T0 + HOUR, 0, "gpu03", "gres/shard=6")
+        site.db.add_job(3, T0, T0 + HOUR, "gpu03", "gres/gpu=1")
+        site.run("run", expect=(0, 1))
+        self.assertEqual([[row[key] for key in ("node", "gres", "held", "capacity", "gpu_equivalents")]
+                          for row in site.rows("occupancy")],
+                         [["gpu03", "gpu", 0, 8, 0], ["gpu03", "shard", 21, 48, 3.5]])
+
+    def test_ids_names_and_unknown_capacity(self):
+        site = self.site_with(None, "a1", "gres/gpu=8")
+        site.db.add_job(11, T0, 0, "a1", "gres/gpu=1", id_array_job=10, id_array_task=0, job_name="a\nJob 9\x1b[2J")
+        site.db.add_job(10, T0, 0, "a1", "gres/gpu=1", id_array_job=10, id_array_task=1)
+        site.db.add_job(21, T0, 0, "a1", "gres/gpu=1", het_job_id=20, het_job_offset=1)
+        site.run("run", expect=(0, 1))
+        for text, jobs in (("10", [10, 11]), ("10_0", [11]), ("11", [11]), ("20+1", [21]), ("20", [21])):
+            self.assertEqual(sorted(row["job"] for row in site.rows("explain", text)), jobs)
+        self.assertIn(r"a\nJob 9\x1b[2J", site.run("explain", "10_0").stdout)
+        self.assertEqual([(row["held"], row["free"], row["capacity"]) for row in site.rows("occupancy")],
+                         [(3, None, None)])
