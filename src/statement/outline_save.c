@@ -7,26 +7,30 @@
 
 enum { TEXT_WIDTH = 100, LABEL_WIDTH = 24 };
 
-static void print_paragraph(FILE *stream, const char *lead, const char *text)
+/* Breaks at spaces. The caller frees the lines. */
+static char **wrap(const char *text, glong width)
 {
     g_autofree char *safe = text_for_terminal(text);
-    g_auto(GStrv) words = g_strsplit(safe, " ", -1);
-    size_t indent = strlen(lead);
-    size_t column = indent;
-    fputs(lead, stream);
-    for (char **word = words; *word != NULL; word++) {
-        size_t length = (size_t)g_utf8_strlen(*word, -1);
-        if (word != words && column + 1 + length > TEXT_WIDTH) {
-            fprintf(stream, "\n%*s", (int)indent, "");
-            column = indent;
-        } else if (word != words) {
-            fputc(' ', stream);
-            column++;
+    char *space = NULL;
+    glong column = 0;
+    for (char *next = safe; *next != '\0'; next = g_utf8_next_char(next)) {
+        if (*next == ' ')
+            space = next;
+        if (++column > width && space != NULL) {
+            column = g_utf8_pointer_to_offset(space, next);
+            *space = '\n';
+            space = NULL;
         }
-        fputs(*word, stream);
-        column += length;
     }
-    fputc('\n', stream);
+    return g_strsplit(safe, "\n", -1);
+}
+
+static void print_paragraph(FILE *stream, const char *lead, const char *text)
+{
+    glong indent = g_utf8_strlen(lead, -1);
+    g_auto(GStrv) lines = wrap(text, TEXT_WIDTH - indent);
+    for (char **line = lines; *line != NULL; line++)
+        fprintf(stream, "%*s%s\n", (int)indent, line == lines ? lead : "", *line);
 }
 
 static void print_items(FILE *stream, const GArray *items)
@@ -151,27 +155,35 @@ static void print_csv(const Outline *outline, FILE *stream)
     table_print_csv(joined, stream);
 }
 
+/* A spreadsheet shows a long cell as one line, far wider than the window. */
+static void add_paragraph(Table *table, const char *label, const char *text)
+{
+    g_auto(GStrv) lines = wrap(text, TEXT_WIDTH);
+    for (char **line = lines; *line != NULL; line++)
+        TABLE_ADD_ROW(table, cell_text(line == lines ? label : NULL), cell_text(*line));
+}
+
 static Table *cover_sheet(const Outline *outline)
 {
     static const Column columns[] = {{"item", "Item", .kind = COLUMN_TEXT}, {"text", "Detail", .kind = COLUMN_TEXT}};
     Table *table = table_new("Statement", columns, G_N_ELEMENTS(columns), NULL);
-    TABLE_ADD_ROW(table, cell_text(STATEMENT_TITLE), cell_text(outline->subject));
+    add_paragraph(table, STATEMENT_TITLE, outline->subject);
     if (outline->statement->request.facility != NULL)
-        TABLE_ADD_ROW(table, cell_text("Facility"), cell_text(outline->statement->request.facility));
+        add_paragraph(table, "Facility", outline->statement->request.facility);
     for (guint i = 0; i < outline->particulars->len; i++) {
         const Item *item = &g_array_index(outline->particulars, Item, i);
-        TABLE_ADD_ROW(table, cell_text(item->label), cell_text(item->value));
+        add_paragraph(table, item->label, item->value);
     }
     for (guint i = 0; i < outline->cautions->len; i++)
-        TABLE_ADD_ROW(table, cell_text("Please note"), cell_text(outline->cautions->pdata[i]));
+        add_paragraph(table, "Please note", outline->cautions->pdata[i]);
     for (guint i = 0; i < outline->method->len; i++)
-        TABLE_ADD_ROW(table, cell_text("Method"), cell_text(outline->method->pdata[i]));
+        add_paragraph(table, "Method", outline->method->pdata[i]);
     for (guint i = 0; i < outline->sections->len; i++) {
         const Section *section = &g_array_index(outline->sections, Section, i);
         if (section->for_people && section->note != NULL)
-            TABLE_ADD_ROW(table, cell_text(section->title), cell_text(section->note));
+            add_paragraph(table, section->title, section->note);
     }
-    TABLE_ADD_ROW(table, cell_text("Origin"), cell_text(outline->footer));
+    add_paragraph(table, "Origin", outline->footer);
     return table;
 }
 

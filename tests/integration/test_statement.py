@@ -250,6 +250,8 @@ class ByHand(harness.TestCase):
         nodes = "NodeName=a1 Gres=gpu:a100:8\nNodeName=p1 Gres=gpu:p40:4\nNodeName=v1 Gres=gpu:v100:4\n"
         self.lab.configure(inventory=[self.lab.write("slurm.conf", nodes)],
                            rates=[{"type": "p40", "price": 1}, {"type": "v100", "price": 10}])
+        self.lab.sql("DELETE FROM {cluster}_event_table")
+        self.lab.db.register(T0, "a1,p1,v1", "cpu=192,gres/gpu=16,gres/gpu:a100=8")
         self.lab.db.add_job(2, T0, T0 + HOUR, "p1,v1", "gres/gpu=4", "arts")
         self.run_to(T0 + 3 * DAY)
         arts = self.lab.json("statement", "--award", "ART")
