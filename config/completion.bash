@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# bash completion for gpuledger. Commands, options, formats and keys come from --help, so they match the binary.
+# bash completion for gpuledger. Commands, options and formats come from --help, so they match the binary.
 
 _gpuledger_words() {
     local program=$1 command=$2 option=$3
@@ -9,7 +9,13 @@ _gpuledger_words() {
     --format)
         "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|xlsx|xdmod'
         ;;
-    --by) "$program" "$command" --help | sed -nE 's/^Keys: //p; s/^ *--by=([a-z|]+) .*/\1/p' | tr '|' ' ' ;;
+    --by)
+        case $command in
+        report) "$program" report --help | sed -n 's/^Keys: //p' ;;
+        reconcile) echo day hour ;;
+        occupancy) echo node type partition ;;
+        esac
+        ;;
     esac
 }
 
