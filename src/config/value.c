@@ -246,7 +246,7 @@ bool value_read_command(const Value *value, char ***argv, GError **error)
     } else if (value->kind != VALUE_TEXT || !g_shell_parse_argv(value->text, NULL, &words, NULL)) {
         return value_fail(value, error, "'%s' must be a program, or a list of a program and its arguments", value->key);
     }
-    if (strchr(words[0], '/') != NULL)
+    if (words[0] != NULL && strchr(words[0], '/') != NULL)
         path_resolve(value, &words[0]);
     g_strfreev(*argv);
     *argv = g_steal_pointer(&words);

@@ -85,7 +85,9 @@ bool node_table_add(NodeTable *table, const char *node, const TresSet *gres, Tex
         *entry = (Entry){.gres = gres, .place = {g_intern_string(place.file), place.line}};
         g_hash_table_insert(table->entries, (gpointer)node, entry);
     }
-    const TresSet *merged = entry->gres == gres ? gres : gres_merge(entry->gres, gres);
+    if (entry->gres == gres)
+        return true;
+    const TresSet *merged = gres_merge(entry->gres, gres);
     if (merged == NULL)
         return error_set(error, ERROR_INPUT,
                          "node %s has %s here, but %s at %s:%zu\nhint: remove the description that is out of date, or "

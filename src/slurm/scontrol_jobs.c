@@ -124,7 +124,7 @@ static bool record_is_cut(const Reading *reading, const JobRecord *record, const
  * another cut record comes first; else the next with a StdOut= at all; else itself. */
 static size_t *records_find_ends(const Reading *reading)
 {
-    size_t *ends = g_new(size_t, reading->count);
+    size_t *ends = g_new0(size_t, reading->count);
     size_t surplus = 0;
     size_t any = 0;
     for (size_t i = reading->count; i-- > 0;) {

@@ -204,12 +204,12 @@ static guint column_count_distinct(const Listing *listing, int column)
     return g_hash_table_size(seen);
 }
 
-/* Whether no row has more of anything in column `other` than in `column`. */
-static bool column_covers(const Listing *listing, int column, int other)
+/* Whether no row has more of anything in column `lesser` than in `greater`. */
+static bool column_covers(const Listing *listing, int greater, int lesser)
 {
     for (guint row = 0; row < listing->rows->len; row++) {
-        const TresSet *whole = gres_string_capacity(cell(listing, row, column), NULL);
-        const TresSet *part = gres_string_capacity(cell(listing, row, other), NULL);
+        const TresSet *whole = gres_string_capacity(cell(listing, row, greater), NULL);
+        const TresSet *part = gres_string_capacity(cell(listing, row, lesser), NULL);
         for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
             if (whole == NULL || part == NULL || tres_set_total(whole, kind) < tres_set_total(part, kind))
                 return false;

@@ -26,6 +26,7 @@ static void assert_command(char **argv, const char *expected)
 
 static void test_defaults(void **state)
 {
+    (void)state;
     g_autoptr(Config) config = load("ledger: /l.db\n", NULL);
     assert_non_null(config);
     /* printf 'ledger: /l.db\n' | sha256sum */
@@ -43,6 +44,7 @@ static void test_defaults(void **state)
 
 static void test_every_key(void **state)
 {
+    (void)state;
     g_autoptr(Config) config = load(
         "\xef\xbb\xbf---\r\n"
         "source: {host: db, port: 3307, user: u, password_file: pw, database: d, tls_ca: /ca, read_timeout: 2m}\r\n"
@@ -92,6 +94,7 @@ static char *ledger_name(const char *text, GError **error)
 
 static void test_errors_name_their_line(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"a near miss", LEDGER "\ntimzone: UTC\n", "!c.yaml:3: unknown key 'timzone'\nhint: did you mean 'timezone'?"},
         {"a plural", LEDGER "clusters: [a]\n", "!did you mean 'cluster'?"},
@@ -132,6 +135,7 @@ static void test_errors_name_their_line(void **state)
 
 static void test_a_password_is_refused_and_not_shown(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"under source", LEDGER "source:\n  password: hunter2\n",
          "!c.yaml:3: unknown key 'password': a password does not belong"},
@@ -147,6 +151,7 @@ static void test_a_password_is_refused_and_not_shown(void **state)
 
 static void test_limits(void **state)
 {
+    (void)state;
     g_autofree char *deep = g_strnfill(100000, '[');
     g_autofree char *large = g_strnfill((8 << 20) + 1, '#');
     g_autoptr(GString) aliases = g_string_new("a0: &a0 [x, x]\n");
@@ -163,6 +168,7 @@ static void test_limits(void **state)
 
 static void test_the_file_is_found(void **state)
 {
+    (void)state;
     scratch_file_write("gpuledger.yaml", "ledger: /local\n");
     scratch_file_write("named.yaml", "ledger: /named\n");
     g_unsetenv("GPULEDGER_CONFIG");

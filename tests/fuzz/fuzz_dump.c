@@ -12,6 +12,7 @@ typedef struct {
 
 static gssize input_read(void *context, char *buffer, size_t size, GError **error)
 {
+    (void)error;
     Input *input = context;
     size_t length = MIN(MIN(size, input->step), input->size);
     memcpy(buffer, input->data, length);
@@ -23,6 +24,7 @@ static gssize input_read(void *context, char *buffer, size_t size, GError **erro
 static bool table_visit(void *context, const char *database, const char *table, const GPtrArray *columns,
                         GError **error)
 {
+    (void)database, (void)table, (void)error;
     ((Input *)context)->width = columns->len;
     return true;
 }
@@ -30,6 +32,7 @@ static bool table_visit(void *context, const char *database, const char *table, 
 static bool insert_visit(void *context, const char *database, const char *table, const GPtrArray *columns,
                          size_t *width, GError **error)
 {
+    (void)database, (void)table;
     Input *input = context;
     input->width = columns != NULL ? columns->len : input->width;
     *width = input->width;
@@ -38,6 +41,7 @@ static bool insert_visit(void *context, const char *database, const char *table,
 
 static bool row_visit(void *context, const DumpValue *values, GError **error)
 {
+    (void)error;
     for (size_t i = 0; i < ((Input *)context)->width; i++) {
         size_t written = (size_t)(values[i].end - values[i].text);
         const char *text = dump_value_text(&values[i]);

@@ -9,6 +9,7 @@ static char *capacity(const char *text, GError **error)
 
 static void test_capacity(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"none", "(null)", ""},
         {"untyped", "gpu:4", "gres/gpu=4"},

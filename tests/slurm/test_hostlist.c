@@ -14,6 +14,7 @@ static char *expand(const char *text, GError **error)
 
 static void test_lists_expand(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"one name", "gpu504-37", "gpu504-37"},
         {"no nodes", "None assigned", ""},
@@ -50,12 +51,14 @@ static void test_lists_expand(void **state)
 
 static char *compress(const char *text, GError **error)
 {
+    (void)error;
     g_auto(GStrv) names = g_strsplit(text, " ", -1);
     return hostlist_compress((const char *const *)names, g_strv_length(names));
 }
 
 static void test_names_compress(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"none", "", ""},
         {"one", "a01", "a01"},
@@ -70,6 +73,7 @@ static void test_names_compress(void **state)
 
 static void test_one_set_has_one_spelling(void **state)
 {
+    (void)state;
     g_autofree char *canonical = hostlist_canonical("h2,a10,a[8-9],h1");
     assert_string_equal(canonical, "a[8-10],h[1-2]");
     assert_null(hostlist_canonical("a[1"));
@@ -77,6 +81,7 @@ static void test_one_set_has_one_spelling(void **state)
 
 static void test_compressing_loses_nothing(void **state)
 {
+    (void)state;
     static const char *const prefixes[] = {"", "n", "r1n", "gpu-"};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 500; round++) {

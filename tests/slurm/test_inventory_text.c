@@ -21,6 +21,7 @@ static char *describe(const char *text, GError **error)
 
 static void test_scontrol(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"with -d, after a prompt",
          "[root@head ~]# scontrol -d show node\n"
@@ -45,6 +46,7 @@ static void test_scontrol(void **state)
 
 static void test_sinfo(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"a header, and a node in two partitions",
          "Fri Mar 27 14:00:00 2026\nPARTITION  GRES_USED  NODELIST  GRES\ngpu*  gpu:1  a1  gpu:4\nlong  gpu:1  a1  "
@@ -76,6 +78,7 @@ static void test_sinfo(void **state)
 
 static void test_fields_that_sinfo_cut_are_refused(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"in the count", "a1                  gpu:rtx2080ti_abcd:1\n",
          "!nodes:1: 'gpu:rtx2080ti_abcd:1' fills its column"},
@@ -100,6 +103,7 @@ static void test_fields_that_sinfo_cut_are_refused(void **state)
 
 static void test_slurm_conf(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"defaults last until changed",
          "NodeName=DEFAULT Gres=gpu:4\nNodeName=a[1-2]\nNodeName=DEFAULT CPUs=8\nNodeName=b\nNodeName=c Gres=\"\"\n"
@@ -131,6 +135,7 @@ static void test_slurm_conf(void **state)
 
 static void test_includes(void **state)
 {
+    (void)state;
     scratch_file_write("dragon.conf", "NodeName=DEFAULT Gres=gpu:2\r\ninclude inner.conf\r\n");
     scratch_file_write("inner.conf", "\xef\xbb\xbfNodeName=a\n");
     scratch_file_write("loop.conf", "\nInclude ./loop.conf\n");

@@ -72,6 +72,7 @@ static void check_both_layouts(const TextCase *cases, size_t count)
 
 static void test_each_release_form(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"a group's GRES is per node",
          HEAD(7, "x") BODY("a[1-2]", "TRES=gres/gpu=4 JOB_GRES=gpu:4", GROUP("a[1-2]", "gpu:2(IDX:0,3)")) TAIL,
@@ -108,6 +109,7 @@ static void test_each_release_form(void **state)
 
 static void test_times(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"local",
          HEAD(1, "x") SPLIT("SubmitTime=2026-01-01T01:00:00 StartTime=2026-01-01T02:00:00", "gpu:3", "gpu:1") TAIL,
@@ -124,6 +126,7 @@ static void test_times(void **state)
 
 static void test_records_must_add_up(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"a node is missing", HEAD(1, "x") BODY("a[1-2]", "", GROUP("a1", "gpu:1")) TAIL, "skip 1;"},
         {"a node is foreign", HEAD(1, "x") BODY("a1", "", GROUP("a2", "gpu:1")) TAIL, "skip 1;"},
@@ -144,6 +147,7 @@ static void test_records_must_add_up(void **state)
 
 static void test_users_text_places_nothing(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"groups in the name", HEAD(1, "x JobId=2 NodeList=a9" GROUP("a1", "gpu:4")) TRUE_BODY TAIL, TRUTH(1)},
         {"groups in the comment", HEAD(1, "x") TRUE_BODY COMMENT("\n\n   ResizeTime=5000" GROUP("a1", "gpu:4")) TAIL,
@@ -170,6 +174,7 @@ static void test_users_text_places_nothing(void **state)
 
 static void test_a_seal_defeats_flawless_copies(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"honest jobs", HEAD(1, "x") SEALED_BODY TAIL HEAD(2, "y") SEALED_BODY TAIL, TRUTH(1) TRUTH(2)},
         {"a body in the name", HEAD(1, "x") SEALED_BODY TAIL HEAD(2, "y" FALSE_BODY) SEALED_BODY TAIL,

@@ -5,6 +5,7 @@
 
 static void test_settings_are_read(void **state)
 {
+    (void)state;
     scratch_file_write("secret.conf", "StoragePass=\"two words=\\#1\"\n");
     scratch_file_write("slurmdbd.conf", "AuthType=auth/munge\nstoragehost = db1 # primary\nStoragePort=3307\n"
                                         "StorageUser=old\nStorageUser=slurm\nInclude secret.conf\nStorageLoc=acct\n"
@@ -40,6 +41,7 @@ static char *socket_of(const char *text, GError **error)
 
 static void test_sockets_and_errors(void **state)
 {
+    (void)state;
     static const TextCase cases[] = {
         {"a socket", "StorageHost=unix:/run/db.sock\n", "/run/db.sock"},
         {"a password with a space", "\nStoragePass=my hunter2\n", "!slurmdbd.conf:2: StoragePass is followed by stray"},
