@@ -113,7 +113,6 @@ static bool map_merge(const Value *merge, GHashTable *by_key, GPtrArray *items, 
     return true;
 }
 
-// NOLINTBEGIN(misc-no-recursion): at most DEPTH_LIMIT deep
 static Value *value_build(Builder *builder, const char *key, int depth);
 
 static bool list_build(Builder *builder, Value *list, int depth)
@@ -206,7 +205,6 @@ static Value *value_build(Builder *builder, const char *key, int depth)
     }
     return built ? value : NULL;
 }
-// NOLINTEND(misc-no-recursion)
 
 static bool stream_build(Builder *builder)
 {

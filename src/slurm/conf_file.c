@@ -118,7 +118,6 @@ static char *include_path(const Reader *reader, const char *target, GError **err
     return NULL;
 }
 
-// NOLINTBEGIN(misc-no-recursion): at most CONF_INCLUDE_DEPTH_LIMIT deep
 static bool text_visit(Reader *reader, const char *path, char *text, GError **error);
 
 static bool include_visit(Reader *reader, ConfLine line, const char *target, GError **error)
@@ -156,7 +155,6 @@ static bool text_visit(Reader *reader, const char *path, char *text, GError **er
     }
     return true;
 }
-// NOLINTEND(misc-no-recursion)
 
 bool conf_text_visit(const char *path, const char *text, ConfVisitor visit, void *context, GError **error)
 {

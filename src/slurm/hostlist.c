@@ -105,7 +105,6 @@ static size_t number_write(char *out, uint64_t value, int width)
 }
 
 /* Appends the names of a checked pattern, after the `length` characters already in `name`. Returns its end. */
-// NOLINTNEXTLINE(misc-no-recursion): at most BRACKET_LIMIT deep
 static const char *pattern_expand(const char *pattern, char *name, size_t length, GPtrArray *names)
 {
     size_t literal = name_span(pattern);
