@@ -1,2 +1,1 @@
--- The values are in the table's order, as ledger/holdings.c binds them.
-INSERT INTO holding VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?);
+INSERT OR FAIL INTO holding VALUES

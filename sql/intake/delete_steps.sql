@@ -1,1 +1,1 @@
-DELETE FROM step WHERE job = :job;
+DELETE FROM step_list WHERE job = :job;

@@ -90,16 +90,15 @@ CREATE INDEX job_by_start ON job (cluster, began);
 CREATE INDEX job_by_reach ON job (cluster, reach, began) WHERE reach IS NOT NULL;
 CREATE INDEX job_resized ON job (cluster, job_id, time_end) WHERE state = 8192;
 
-CREATE TABLE step (
-    job           INTEGER NOT NULL,
-    step_id       INTEGER NOT NULL,  -- -4 extern, -5 batch, -6 interactive
-    het_component INTEGER NOT NULL,  -- -1 for none
-    time_start    INTEGER NOT NULL,
-    time_end      INTEGER NOT NULL,
-    tres          INTEGER NOT NULL,  -- tres_set
-    nodelist      TEXT NOT NULL,
-    PRIMARY KEY (job, step_id, het_component)
-) WITHOUT ROWID;
+-- A job's steps, packed: a row for each would take a third of the ledger. Each step is five numbers, as differences
+-- from the step before: its id (-4 extern, -5 batch, -6 interactive), heterogeneous component (-1 for none), start, end
+-- and tres_set. Then comes 0 for the node list of the step before, or 1 and a node list that ends in a zero byte.
+-- Numbers are signed varints, as in Protocol Buffers' sint64.
+CREATE TABLE step_list (
+    job      INTEGER PRIMARY KEY,
+    checksum INTEGER NOT NULL,
+    steps    BLOB NOT NULL
+);
 
 CREATE TABLE suspension (
     job        INTEGER NOT NULL,
@@ -205,6 +204,7 @@ CREATE TABLE slurm_account_usage (
     mod_time    INTEGER NOT NULL,
     allocated   INTEGER NOT NULL,
     seen        INTEGER NOT NULL,
+    checksum    INTEGER NOT NULL,  -- the sum of the five columns from time_start on, modulo 127
     PRIMARY KEY (cluster, grain, time_start, association, tres)
 ) WITHOUT ROWID;
 

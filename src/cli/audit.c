@@ -132,7 +132,7 @@ static void check_cluster_facts(Auditor *auditor)
     const Cluster *cluster = auditor->cluster;
     g_autoptr(GPtrArray) edited = ledger_edited_jobs(auditor->ledger, cluster);
     for (guint i = 0; i < edited->len; i++)
-        add_fault(auditor, "%s, job %s: its row is not as a run wrote it", cluster->name,
+        add_fault(auditor, "%s, job %s: its row or its steps are not as a run wrote them", cluster->name,
                   (const char *)g_ptr_array_index(edited, i));
     if (cluster->horizon == 0)
         return;

@@ -65,6 +65,8 @@ static bool enrol(Gather *gather, const SourceCluster *in_source, GError **error
     if (gathering.nodes == NULL)
         return false;
     gathering.bookmark = ledger_bookmark(gather->ledger, &gathering.cluster);
+    g_autoptr(GArray) stale = ledger_stale_windows(gather->ledger, &gathering.cluster, STALE_ALL);
+    gathering.has_stale_days = stale->len > 0;
     gathering.intake = intake_new(gather->ledger, &gathering.cluster, gather->run, gather->call->now);
     gathering.keys = intake_keys_to_reread(gathering.intake);
     g_array_append_val(gather->clusters, gathering);

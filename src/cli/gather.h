@@ -16,10 +16,11 @@ typedef struct {
     const SourceCluster *in_source;
     Cluster cluster; /* as the last run left it, until gather_finish() */
     Bookmark bookmark;
-    bool backfilling;   /* this run completes the first read of all history */
-    bool resumed;       /* from a backfill that was interrupted */
-    int64_t covered_to; /* before this run; 0 if nothing was covered */
-    GArray *nodes;      /* NodeDescription of today's inventory */
+    bool backfilling;    /* this run completes the first read of all history */
+    bool resumed;        /* from a backfill that was interrupted */
+    bool has_stale_days; /* likewise, but later on */
+    int64_t covered_to;  /* before this run; 0 if nothing was covered */
+    GArray *nodes;       /* NodeDescription of today's inventory */
     GArray *keys;
     Intake *intake;
 } Gathering;

@@ -10,42 +10,47 @@
 
 #include <string.h>
 
+enum { LONGEST_QUIET_START = 7 * DAY_SECONDS };
+
 static void add_gpu_seconds(const Job *job, Window counted, void *total)
 {
     *(int64_t *)total += tres_set_total(job->row.tres, GRES_GPU) * window_seconds(counted);
 }
 
-/* Whether slurmdbd's sums show that jobs which ended before `time` are no longer in its job table. */
-static bool jobs_were_purged(Ledger *ledger, const Cluster *cluster, int64_t time)
+/* Whether slurmdbd's sums for `window` hold jobs that are no longer in its job table. */
+static bool sums_exceed_jobs(Ledger *ledger, const Cluster *cluster, Window window)
 {
-    int64_t first_record = ledger_first_record(ledger, cluster);
-    int64_t first_sum = ledger_usage_extent(ledger, cluster).from;
-    if (time <= first_record)
-        return false;
-    if (first_sum > first_record + DAY_SECONDS)
-        return true; /* the sums were purged as well, so nothing says that the time was idle */
-
     int64_t untyped = 0;
     int64_t typed = 0;
-    g_autoptr(GArray) usage = ledger_usage(ledger, cluster, GRAIN_HOUR, (Window){0, time});
+    g_autoptr(GArray) usage = ledger_usage(ledger, cluster, GRAIN_HOUR, window);
     for (guint i = 0; i < usage->len; i++) {
         const UsageRow *row = &g_array_index(usage, UsageRow, i);
         if (row->tres->kind == GRES_GPU)
             *(row->tres->type == NULL ? &untyped : &typed) += CLAMP(row->allocated, 0, INT32_MAX);
     }
     int64_t counted = 0;
-    ledger_visit_stored_jobs(ledger, cluster, 0, (Window){first_record, time}, 0, add_gpu_seconds, &counted);
+    ledger_visit_stored_jobs(ledger, cluster, 0, window, 0, add_gpu_seconds, &counted);
     /* Resizes and late records add a little; a purge leaves only the few jobs that ran on past it. */
     return MAX(untyped, typed) > counted + counted / 10;
 }
 
-/* Later purges take nothing from the ledger, so only its first reads look. */
-static void find_purge(const Gather *gather, Gathering *gathering)
+/* The time before which slurmdbd has purged its jobs, as far as the rows from `read_from` on show; else 0. */
+static int64_t find_purge(const Gather *gather, const Gathering *gathering, int64_t read_from)
 {
     const Calendar *calendar = gather->call->calendar;
-    int64_t oldest_end = MIN(gathering->in_source->oldest_end, gathering->cluster.horizon);
-    if (jobs_were_purged(gather->ledger, &gathering->cluster, calendar_period(calendar, GRAIN_DAY, oldest_end).from))
-        gathering->cluster.jobs_purged_before = calendar_period(calendar, GRAIN_HOUR, oldest_end - 1).to;
+    const Cluster *cluster = &gathering->cluster;
+    int64_t start = MAX(ledger_first_record(gather->ledger, cluster), read_from);
+    int64_t oldest_end = MIN(gathering->in_source->oldest_end, cluster->horizon);
+    /* A purge cuts at midnight, unless its age is given in hours. */
+    Window first_day = {calendar_period(calendar, GRAIN_DAY, oldest_end).from,
+                        calendar_period(calendar, GRAIN_HOUR, oldest_end - 1).to};
+    if (first_day.from <= start)
+        return 0;
+    if (sums_exceed_jobs(gather->ledger, cluster, (Window){start, first_day.from}))
+        return sums_exceed_jobs(gather->ledger, cluster, first_day) ? first_day.to : first_day.from;
+    /* With the sums purged as well, nothing says that a long time without jobs was idle. */
+    int64_t unknown_to = MIN(first_day.from, ledger_usage_extent(gather->ledger, cluster).from);
+    return unknown_to > start + LONGEST_QUIET_START ? unknown_to : 0;
 }
 
 static void advance_cluster(const Gather *gather, Gathering *gathering)
@@ -98,8 +103,10 @@ static void finish_cluster(const Gather *gather, Gathering *gathering)
     gathering->covered_to = windows_extent(read).to;
     intake_flush(gathering->intake);
     advance_cluster(gather, gathering);
-    if (read->len == 0 || (gathering->backfilling && cluster->jobs_purged_before == 0))
-        find_purge(gather, gathering);
+    /* Once all of history has been read, a purge takes nothing from the ledger. */
+    if (!gathering->bookmark.backfilled && cluster->jobs_purged_before == 0)
+        cluster->jobs_purged_before =
+            find_purge(gather, gathering, gathering->backfilling ? 0 : gather->call->window.from);
     ledger_update_cluster(ledger, cluster);
 
     gathering->bookmark.backfilled |= gathering->backfilling;

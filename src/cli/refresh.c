@@ -142,7 +142,11 @@ bool refresh_cluster(const Invocation *call, Ledger *ledger, const Cluster *clus
         return ledger_check(ledger, error);
     g_autoptr(GArray) to_balance = ledger_stale_windows(ledger, cluster, STALE_ALL);
     g_autoptr(GArray) months = windows_new((Window){0, 0});
+    if (in_stages && !ledger_commit(ledger, error))
+        return false;
     g_autoptr(DayWalk) walk = derive_walk(ledger, cluster);
+    if (in_stages)
+        day_walk_read_ahead(walk);
     Refresh refresh = {call, ledger, cluster, ledger_calendar(ledger), walk, read, to_place, to_balance, months, 0};
 
     Window extent = windows_extent(to_place);

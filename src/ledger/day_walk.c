@@ -4,11 +4,14 @@
 #include "ledger/history.h"
 #include "ledger/job_columns.h"
 #include "ledger/job_reader.h"
+#include "ledger/read_ahead.h"
 #include "model/windows.h"
 
 struct DayWalk {
     Ledger *ledger;
     JobReader *reader;
+    JobParts parts;
+    ReadAhead *ahead; /* or NULL */
     int lookahead_days;
     GPtrArray *jobs;
     int64_t loaded_to; /* jobs that began before this have been read */
@@ -24,6 +27,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
     *walk = (DayWalk){
         .ledger = ledger,
         .reader = job_reader_new(ledger, cluster, 0, parts),
+        .parts = parts,
         .lookahead_days = lookahead_days,
         .jobs = g_ptr_array_new(),
         .loaded_to = INT64_MIN,
@@ -41,18 +45,25 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
     return walk;
 }
 
-/* Frees the jobs that began before `time` and no longer bear on it. */
-static void drop_jobs_before(DayWalk *walk, int64_t time)
+void day_walk_read_ahead(DayWalk *walk)
 {
+    walk->ahead = read_ahead_new(walk->ledger, walk->facts.cluster, walk->parts);
+}
+
+/* Moves the jobs that began before `time`, and no longer bear on it, to `dropped`. */
+static void drop_jobs_before(DayWalk *walk, int64_t time, GPtrArray *dropped)
+{
+    Job **jobs = (Job **)walk->jobs->pdata;
     guint kept = 0;
-    for (guint i = 0; i < walk->jobs->len; i++) {
-        Job *job = g_ptr_array_index(walk->jobs, i);
-        if (job->span.from < time && job_row_reach(&job->row) < time)
-            job_free(job);
+    guint next = 0;
+    for (; next < walk->jobs->len && jobs[next]->span.from < time; next++) {
+        if (job_row_reach(&jobs[next]->row) < time)
+            g_ptr_array_add(dropped, jobs[next]);
         else
-            walk->jobs->pdata[kept++] = job;
+            jobs[kept++] = jobs[next];
     }
-    g_ptr_array_set_size(walk->jobs, (gint)kept);
+    if (next > kept)
+        g_ptr_array_remove_range(walk->jobs, kept, next - kept);
 }
 
 static void clear_facts(DayWalk *walk)
@@ -66,8 +77,9 @@ void day_walk_free(DayWalk *walk)
 {
     if (walk == NULL)
         return;
-    drop_jobs_before(walk, INT64_MAX);
+    read_ahead_free(walk->ahead);
     clear_facts(walk);
+    g_ptr_array_set_free_func(walk->jobs, (GDestroyNotify)job_free);
     g_ptr_array_unref(walk->jobs);
     job_reader_free(walk->reader);
     inventory_free(walk->inventory);
@@ -85,18 +97,23 @@ static size_t first_starting_from(const GPtrArray *jobs, int64_t time)
 
 DayJobs day_walk_move(DayWalk *walk, Window day)
 {
+    g_autoptr(GPtrArray) dropped = jobs_new();
     if (day.from > walk->loaded_to) {
-        drop_jobs_before(walk, INT64_MAX);
+        drop_jobs_before(walk, INT64_MAX, dropped);
         job_reader_reaching(walk->reader, day.from, walk->jobs);
         walk->loaded_to = day.from;
     }
-    drop_jobs_before(walk, day.from);
+    drop_jobs_before(walk, day.from, dropped);
 
-    int64_t needed_to = day.to;
+    Window needed = {walk->loaded_to, day.to};
     for (int i = 0; i < walk->lookahead_days; i++)
-        needed_to = calendar_period(walk->facts.calendar, GRAIN_DAY, needed_to).to;
-    job_reader_began(walk->reader, (Window){walk->loaded_to, needed_to}, walk->jobs);
-    walk->loaded_to = needed_to;
+        needed.to = calendar_period(walk->facts.calendar, GRAIN_DAY, needed.to).to;
+    if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
+        job_reader_began(walk->reader, needed, walk->jobs);
+    walk->loaded_to = needed.to;
+    if (walk->ahead != NULL)
+        read_ahead_start(walk->ahead, calendar_period(walk->facts.calendar, GRAIN_DAY, needed.to),
+                         g_steal_pointer(&dropped));
 
     DayJobs jobs = {(Job *const *)walk->jobs->pdata, walk->jobs->len, first_starting_from(walk->jobs, day.from),
                     first_starting_from(walk->jobs, day.to)};

@@ -11,6 +11,10 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
 void day_walk_free(DayWalk *walk);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayWalk, day_walk_free)
 
+/* Has the next day's jobs read on another thread. That sees only what is committed, so the jobs, their steps and their
+ * captures must be, and must not change during the walk. */
+void day_walk_read_ahead(DayWalk *walk);
+
 /* By start and then key. A caller may change their holdings; the next days then see the change. */
 typedef struct {
     Job *const *jobs;

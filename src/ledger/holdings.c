@@ -1,6 +1,6 @@
 #include "ledger/holdings.h"
 
-#include "ledger/internal.h"
+#include "ledger/bulk.h"
 #include "ledger/job_reader.h"
 
 enum {
@@ -29,9 +29,9 @@ static Bounds read_bounds(Query *query, int column, int32_t count)
     return (Bounds){read_bound(query, column, count), read_bound(query, column + 1, count)};
 }
 
-static void read_holding(Query *query, const Job *job, void *holdings)
+static void read_holding(Query *query, Job *job, void *context)
 {
-    (void)job;
+    (void)context;
     int32_t count = (int32_t)query_bounded(query, AT_COUNT, INT32_MAX);
     Holding holding = {
         .kind = (GresKind)query_bounded(query, AT_GRES, GRES_KIND_COUNT - 1),
@@ -46,59 +46,42 @@ static void read_holding(Query *query, const Job *job, void *holdings)
         .gpu_share = query_real(query, AT_GPU_SHARE),
         .indexes = query_interned(query, AT_INDEXES),
     };
-    g_array_append_val((GArray *)holdings, holding);
-}
-
-static void hand_over(Job *job, void *context)
-{
-    GArray *holdings = context;
-    job->holding_count = holdings->len;
-    job->holdings = g_new(Holding, holdings->len);
-    for (guint i = 0; i < holdings->len; i++)
-        job->holdings[i] = g_array_index(holdings, Holding, i);
-    g_array_set_size(holdings, 0);
+    /* The array doubles whenever it is full, which it is at each power of two. */
+    if ((job->holding_count & (job->holding_count - 1)) == 0)
+        job->holdings = g_renew(Holding, job->holdings, MAX(1, 2 * job->holding_count));
+    job->holdings[job->holding_count++] = holding;
 }
 
 void ledger_attach_holdings(Ledger *ledger, int64_t closing, Job *const *jobs, size_t count)
 {
-    static const JobDetailReader reader = {read_holding, hand_over};
-    g_autoptr(GArray) holdings = g_array_new(FALSE, FALSE, sizeof(Holding));
     Query *query = query_start(ledger, closing == 0 ? sql_holdings_of_jobs : sql_closings_holdings_of_jobs);
     if (closing != 0)
         query_bind_int(query, ":closing", closing);
-    jobs_read_details(query, jobs, count, &reader, holdings);
-}
-
-static void bind_bounds(sqlite3_stmt *statement, int column, Bounds bounds, int32_t count)
-{
-    if (bounds.min != count)
-        sqlite3_bind_int(statement, column + 1, bounds.min);
-    if (bounds.max != count)
-        sqlite3_bind_int(statement, column + 2, bounds.max);
+    jobs_read_details(query, jobs, count, read_holding, NULL);
 }
 
 static void insert_holding(Ledger *ledger, const Job *job, size_t position)
 {
     const Holding *holding = &job->holdings[position];
-    const int64_t leading[AT_BOUNDS] = {
-        job->ledger_id,
-        (int64_t)position,
-        holding->kind,
-        ledger_name_id(ledger, holding->node),
-        ledger_name_id(ledger, holding->type),
-        holding->basis,
-        holding->evidence,
-        holding->count,
+    const Value row[] = {
+        value_int(job->ledger_id),
+        value_int((int64_t)position),
+        value_int(holding->kind),
+        value_int(ledger_name_id(ledger, holding->node)),
+        value_int(ledger_name_id(ledger, holding->type)),
+        value_int(holding->basis),
+        value_int(holding->evidence),
+        value_int(holding->count),
+        value_int_unless(holding->bounds.min, holding->count),
+        value_int_unless(holding->bounds.max, holding->count),
+        value_int_unless(holding->on_node.min, holding->count),
+        value_int_unless(holding->on_node.max, holding->count),
+        value_int_unless(holding->of_type.min, holding->count),
+        value_int_unless(holding->of_type.max, holding->count),
+        {.type = holding->gpu_share > 0 ? VALUE_REAL : VALUE_NULL, .real = holding->gpu_share},
+        value_text(holding->indexes),
     };
-    Query *query = query_start(ledger, sql_holdings_insert);
-    query_bind_leading(query, leading, AT_BOUNDS);
-    bind_bounds(query->statement, AT_BOUNDS, holding->bounds, holding->count);
-    bind_bounds(query->statement, AT_NODE_BOUNDS, holding->on_node, holding->count);
-    bind_bounds(query->statement, AT_TYPE_BOUNDS, holding->of_type, holding->count);
-    if (holding->gpu_share > 0)
-        sqlite3_bind_double(query->statement, AT_GPU_SHARE + 1, holding->gpu_share);
-    sqlite3_bind_text(query->statement, AT_INDEXES + 1, holding->indexes, -1, SQLITE_STATIC);
-    query_run(query);
+    ledger_insert(ledger, sql_holdings_insert, row, G_N_ELEMENTS(row));
 }
 
 void ledger_store_holdings(Ledger *ledger, const Job *job, bool replaces)

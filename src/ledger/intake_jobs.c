@@ -4,17 +4,12 @@
 #include "ledger/sightings.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 void intake_jobs_begin(Intake *intake)
 {
-    intake->largest_key = INT64_MIN;
-    Query *query = query_for_cluster(intake->ledger, sql_intake_job_limits, &intake->cluster);
-    while (query_next(query)) {
-        intake->last_earlier_id = query_bounded(query, 0, UINT32_MAX);
-        if (!query_is_null(query, 1))
-            intake->largest_key = query_int(query, 1);
-    }
+    intake->last_earlier_id = ledger_last_job_id(intake->ledger);
+    intake->largest_key =
+        query_single_int(query_for_cluster(intake->ledger, sql_intake_largest_key, &intake->cluster), INT64_MIN);
     intake->delivered = g_malloc0((gsize)(intake->last_earlier_id / 8 + 1));
 }
 
@@ -99,7 +94,7 @@ static void replace_job(Intake *intake, const StoredJob *job)
 }
 
 /* `query` stands on the ledger's row with the same key. */
-static int64_t update_job(Intake *intake, Query *query, const JobRow *row)
+static void update_job(Intake *intake, Query *query, const JobRow *row)
 {
     StoredJob before;
     stored_job_read(query, &before);
@@ -116,7 +111,7 @@ static int64_t update_job(Intake *intake, Query *query, const JobRow *row)
         mark_change(intake, &before.row, row, change);
     query_stop(query);
     if (change == ROW_SAME && before.presence == PRESENCE_IN_SOURCE)
-        return before.id;
+        return;
 
     if (before.presence != PRESENCE_IN_SOURCE) {
         g_autofree char *subject = job_subject(row);
@@ -128,54 +123,29 @@ static int64_t update_job(Intake *intake, Query *query, const JobRow *row)
     replace_job(intake, &after);
     sightings_add(intake->sightings, row);
     intake->counts.jobs_updated++;
-    return before.id;
 }
 
-static int64_t put_job(Intake *intake, const JobRow *row)
+static void put_job(Intake *intake, const JobRow *row)
 {
     if ((int64_t)row->key <= intake->largest_key) {
         Query *query = query_for_cluster(intake->ledger, sql_jobs_by_key, &intake->cluster);
         query_bind_int(query, ":key", (int64_t)row->key);
-        if (query_next(query))
-            return update_job(intake, query, row);
+        if (query_next(query)) {
+            update_job(intake, query, row);
+            return;
+        }
     }
-    int64_t id = stored_job_insert(intake->ledger, &intake->cluster, &(StoredJob){0, *row, PRESENCE_IN_SOURCE});
+    stored_job_insert(intake->ledger, &intake->cluster, &(StoredJob){0, *row, PRESENCE_IN_SOURCE});
     intake->largest_key = MAX(intake->largest_key, (int64_t)row->key);
     intake->counts.jobs_added++;
     mark_job(intake, row);
     sightings_add(intake->sightings, row);
-    return id;
-}
-
-static int compare_job_ids(const void *a, const void *b)
-{
-    uint64_t left = ((const JobId *)a)->key;
-    uint64_t right = ((const JobId *)b)->key;
-    return (left > right) - (left < right);
 }
 
 void intake_add_jobs(Intake *intake, const GArray *jobs)
 {
-    if (jobs->len == 0)
-        return;
-    g_array_set_size(intake->recent_jobs, jobs->len);
-    for (guint i = 0; i < jobs->len; i++) {
-        const JobRow *row = &g_array_index(jobs, JobRow, i);
-        g_array_index(intake->recent_jobs, JobId, i) = (JobId){row->key, put_job(intake, row)};
-    }
-    g_array_sort(intake->recent_jobs, compare_job_ids);
-}
-
-int64_t intake_job_id(Intake *intake, uint64_t key)
-{
-    const GArray *recent = intake->recent_jobs;
-    const JobId *found =
-        recent->len > 0 ? bsearch(&(JobId){key, 0}, recent->data, recent->len, sizeof(JobId), compare_job_ids) : NULL;
-    if (found != NULL)
-        return found->id;
-    Query *query = query_for_cluster(intake->ledger, sql_intake_job_id, &intake->cluster);
-    query_bind_int(query, ":key", (int64_t)key);
-    return query_single_int(query, 0);
+    for (guint i = 0; i < jobs->len; i++)
+        put_job(intake, &g_array_index(jobs, JobRow, i));
 }
 
 /* Whether an open row is still in the source: as a pending job again, or under a new key. */

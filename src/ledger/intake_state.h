@@ -10,11 +10,6 @@ typedef struct {
     int64_t start, end;
 } OldestRow;
 
-typedef struct {
-    uint64_t key;
-    int64_t id;
-} JobId;
-
 struct Intake {
     Ledger *ledger;
     Cluster cluster;
@@ -30,7 +25,6 @@ struct Intake {
     int64_t last_earlier_id; /* larger job ids are this run's */
     int64_t largest_key;     /* as SQLite compares them, signed */
     guint8 *delivered;       /* a bit for each earlier job id */
-    GArray *recent_jobs;     /* JobId of the latest batch with jobs, by key */
     GHashTable *sightings;
     int64_t same_jobs, foreign_jobs, reopened_jobs, vanished_jobs;
 
@@ -48,8 +42,6 @@ void oldest_row_note(OldestRow *oldest, int64_t start, int64_t end);
 void intake_jobs_begin(Intake *intake);
 void intake_add_jobs(Intake *intake, const GArray *jobs);
 void intake_find_missing_jobs(Intake *intake, const FinishedRead *read);
-/* 0 if the ledger has no row with that key. */
-int64_t intake_job_id(Intake *intake, uint64_t key);
 
 void intake_add_steps(Intake *intake, const GArray *steps);
 void intake_add_suspensions(Intake *intake, const GArray *suspensions);

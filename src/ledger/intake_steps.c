@@ -1,28 +1,38 @@
 #include "ledger/intake_state.h"
-#include "ledger/internal.h"
 #include "ledger/job_columns.h"
+#include "ledger/step_list.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-static bool insert_step(Intake *intake, int64_t job, const StepRow *step)
-{
-    const int64_t values[] = {job,         step->id,  step->het_component,
-                              step->start, step->end, ledger_tres_set_id(intake->ledger, step->tres)};
-    const int count = G_N_ELEMENTS(values);
-    Query *query = query_start(intake->ledger, sql_intake_add_step);
-    query_bind_leading(query, values, count);
-    sqlite3_bind_text(query->statement, count + 1, step->nodelist, -1, SQLITE_STATIC);
-    return query_run(query) > 0;
-}
+typedef struct {
+    int64_t key, id;
+} JobId;
 
-static Query *start_step_query(Intake *intake, const char *sql, int64_t job, const StepRow *step)
+/* Rows come in the order of their jobs' keys, so the ids are read ahead, a stretch of keys at a time. */
+typedef struct {
+    GArray *ids; /* JobId of every job whose key is from `first_key` up to the last one's */
+    int64_t first_key;
+    guint next;
+} JobIds;
+
+/* 0 if the ledger has no row with that key. */
+static int64_t find_job(Intake *intake, JobIds *ahead, uint64_t job_key)
 {
-    Query *query = query_start(intake->ledger, sql);
-    query_bind_int(query, ":job", job);
-    query_bind_int(query, ":id", step->id);
-    query_bind_int(query, ":component", step->het_component);
-    return query;
+    int64_t key = (int64_t)job_key;
+    while (ahead->next < ahead->ids->len && g_array_index(ahead->ids, JobId, ahead->next).key < key)
+        ahead->next++;
+    if (key < ahead->first_key || ahead->next == ahead->ids->len) {
+        g_array_set_size(ahead->ids, 0);
+        ahead->next = 0;
+        Query *query = query_for_cluster(intake->ledger, sql_intake_job_ids, &intake->cluster);
+        query_bind_int(query, ":key", key);
+        while (query_next(query))
+            g_array_append_vals(ahead->ids, &(JobId){query_int(query, 0), query_int(query, 1)}, 1);
+    }
+    ahead->first_key = key;
+    const JobId *found = ahead->ids->len > 0 ? &g_array_index(ahead->ids, JobId, ahead->next) : NULL;
+    return found != NULL && found->key == key ? found->id : 0;
 }
 
 static void report_change(Intake *intake, const StepRow *before)
@@ -35,27 +45,50 @@ static void report_change(Intake *intake, const StepRow *before)
                      "%s changed in the source after it had ended; it had %s", subject, values);
 }
 
-/* Returns whether the ledger's copy was different. */
-static bool update_step(Intake *intake, int64_t job, const StepRow *step)
+static bool steps_equal(const StepRow *a, const StepRow *b)
 {
-    Query *query = start_step_query(intake, sql_intake_step, job, step);
-    if (!query_next(query))
-        return false;
-    StepRow before = *step;
-    before.start = query_int(query, 0);
-    before.end = query_int(query, 1);
-    before.tres = query_tres_set(query, 2);
-    before.nodelist = query_text(query, 3);
-    bool differs = before.start != step->start || before.end != step->end || before.tres != step->tres ||
-                   g_strcmp0(before.nodelist, step->nodelist) != 0;
-    if (differs && before.end != 0)
-        report_change(intake, &before);
-    query_stop(query);
-    if (differs) {
-        query_run(start_step_query(intake, sql_intake_delete_step, job, step));
-        insert_step(intake, job, step);
+    return a->start == b->start && a->end == b->end && a->tres == b->tres && strcmp(a->nodelist, b->nodelist) == 0;
+}
+
+/* Adds to `steps` the stored ones that it lacks, which a purge removed. Returns whether it has any that are news. */
+static bool merge_stored_steps(Intake *intake, const GArray *stored, GArray *steps)
+{
+    guint delivered = steps->len;
+    guint unchanged = 0;
+    for (guint i = 0, next = 0; i < stored->len; i++) {
+        const StepRow *before = &g_array_index(stored, StepRow, i);
+        while (next < delivered && step_row_compare(&g_array_index(steps, StepRow, next), before) < 0)
+            next++;
+        if (next == delivered || step_row_compare(&g_array_index(steps, StepRow, next), before) != 0)
+            g_array_append_vals(steps, before, 1);
+        else if (steps_equal(before, &g_array_index(steps, StepRow, next)))
+            unchanged++;
+        else if (before->end != 0)
+            report_change(intake, before);
     }
-    return differs;
+    g_array_sort(steps, step_row_compare);
+    return unchanged < delivered;
+}
+
+/* `steps` are one job's, in order. Returns whether the ledger's were different. */
+static bool put_steps(Intake *intake, int64_t job, GArray *steps, bool may_have_steps, GString *buffer)
+{
+    Query *query = NULL;
+    bool changed = true;
+    if (may_have_steps) {
+        g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(StepRow));
+        query = query_start(intake->ledger, sql_jobs_steps);
+        query_bind_int(query, ":first", job);
+        query_bind_int(query, ":last", job);
+        if (query_next(query))
+            step_list_read(query, g_array_index(steps, StepRow, 0).job_key, stored);
+        changed = merge_stored_steps(intake, stored, steps);
+    }
+    if (changed)
+        step_list_store(intake->ledger, job, &g_array_index(steps, StepRow, 0), steps->len, buffer);
+    if (query != NULL)
+        query_stop(query);
+    return changed;
 }
 
 static void mark_placement(Intake *intake, int64_t id)
@@ -73,25 +106,38 @@ static void mark_placement(Intake *intake, int64_t id)
 
 void intake_add_steps(Intake *intake, const GArray *steps)
 {
-    for (guint i = 0; i < steps->len;) {
-        uint64_t key = g_array_index(steps, StepRow, i).job_key;
-        int64_t job = intake_job_id(intake, key);
-        bool changed = false;
-        for (; i < steps->len && g_array_index(steps, StepRow, i).job_key == key; i++) {
-            const StepRow *step = &g_array_index(steps, StepRow, i);
-            if (job != 0 && (insert_step(intake, job, step) || update_step(intake, job, step)))
-                changed = true;
-        }
-        if (changed && job <= intake->last_earlier_id)
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    JobIds ahead = {ids, 0, 0};
+    g_autoptr(GArray) of_job = g_array_new(FALSE, FALSE, sizeof(StepRow));
+    g_autoptr(GString) buffer = g_string_new("");
+    int64_t last_with_steps = query_single_int(query_start(intake->ledger, sql_intake_last_job_with_steps), 0);
+    for (guint first = 0, end = 0; first < steps->len; first = end) {
+        uint64_t key = g_array_index(steps, StepRow, first).job_key;
+        bool in_order = true;
+        for (end = first + 1; end < steps->len && g_array_index(steps, StepRow, end).job_key == key; end++)
+            in_order &=
+                step_row_compare(&g_array_index(steps, StepRow, end - 1), &g_array_index(steps, StepRow, end)) < 0;
+        int64_t job = find_job(intake, &ahead, key);
+        if (job == 0)
+            continue;
+
+        g_array_set_size(of_job, 0);
+        g_array_append_vals(of_job, &g_array_index(steps, StepRow, first), end - first);
+        if (!in_order)
+            g_array_sort(of_job, step_row_compare);
+        if (put_steps(intake, job, of_job, job <= last_with_steps, buffer) && job <= intake->last_earlier_id)
             mark_placement(intake, job);
+        last_with_steps = MAX(last_with_steps, job);
     }
 }
 
 void intake_add_suspensions(Intake *intake, const GArray *suspensions)
 {
+    g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
+    JobIds ahead = {ids, 0, 0};
     for (guint i = 0; i < suspensions->len; i++) {
         const SuspensionRow *suspension = &g_array_index(suspensions, SuspensionRow, i);
-        int64_t job = intake_job_id(intake, suspension->job_key);
+        int64_t job = find_job(intake, &ahead, suspension->job_key);
         if (job == 0)
             continue;
         Query *query = query_start(intake->ledger, sql_intake_put_suspension);

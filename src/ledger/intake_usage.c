@@ -1,6 +1,6 @@
 /* intake_usage.c: slurmdbd's own sums. The ledger mirrors them, but keeps those that a purge removed. */
+#include "ledger/bulk.h"
 #include "ledger/intake_state.h"
-#include "ledger/internal.h"
 
 /* A dump has association usage by association. Sorting this many rows by time turns scattered writes into a sweep. */
 enum { ACCOUNT_USAGE_BUFFER = 500000 };
@@ -64,17 +64,18 @@ void intake_flush_account_usage(Intake *intake)
     g_array_sort(intake->account_usage, compare_periods);
     for (guint i = 0; i < intake->account_usage->len; i++) {
         const AccountUsageRow *row = &g_array_index(intake->account_usage, AccountUsageRow, i);
-        const int64_t values[] = {intake->cluster.ledger_id,
-                                  row->grain,
-                                  row->start,
-                                  row->association,
-                                  ledger_name_id(intake->ledger, row->tres->name),
-                                  row->modified,
-                                  row->allocated,
-                                  intake->run};
-        Query *query = query_start(intake->ledger, sql_intake_put_account_usage);
-        query_bind_leading(query, values, G_N_ELEMENTS(values));
-        query_run(query);
+        int64_t tres = ledger_name_id(intake->ledger, row->tres->name);
+        int64_t checksum = (row->start + row->association + tres + row->modified + row->allocated % 127) % 127;
+        const Value values[] = {value_int(intake->cluster.ledger_id),
+                                value_int(row->grain),
+                                value_int(row->start),
+                                value_int(row->association),
+                                value_int(tres),
+                                value_int(row->modified),
+                                value_int(row->allocated),
+                                value_int(intake->run),
+                                value_int(checksum)};
+        ledger_insert(intake->ledger, sql_intake_put_account_usage, values, G_N_ELEMENTS(values));
     }
     g_array_set_size(intake->account_usage, 0);
 }

@@ -11,6 +11,8 @@ typedef struct {
     GHashTable *ids;   /* by value */
 } Dictionary;
 
+typedef struct Bulk Bulk;
+
 struct Ledger {
     char *path;
     sqlite3 *database;
@@ -19,6 +21,9 @@ struct Ledger {
     bool provisional; /* this process created the file, and has not committed to it yet */
     GError *failure;
     GHashTable *queries; /* by the address of their text */
+    GHashTable *bulks;   /* likewise */
+    Bulk *waiting;       /* the one that has rows to write, if any */
+    int64_t last_job_id; /* 0 until it is asked for */
     Dictionary names, tres_sets;
     GHashTable *tres_by_name;
     Calendar *calendar;
@@ -36,7 +41,10 @@ void ledger_execute(Ledger *ledger, const char *sql);
 
 void ledger_set_timezone(Ledger *ledger, const char *zone);
 
-/* Binds the first `count` parameters by position, for the few statements that run millions of times. */
-void query_bind_leading(Query *query, const int64_t *values, int count);
+/* NULL if it cannot be prepared. */
+sqlite3_stmt *ledger_prepare(Ledger *ledger, const char *sql);
+void ledger_write_waiting_rows(Ledger *ledger);
+
+void bulk_free(gpointer data);
 void query_free(gpointer query);
 void dictionary_clear(Dictionary *dictionary);

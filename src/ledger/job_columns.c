@@ -1,5 +1,6 @@
 #include "ledger/job_columns.h"
 
+#include "ledger/bulk.h"
 #include "ledger/internal.h"
 
 #include <inttypes.h>
@@ -140,36 +141,45 @@ void stored_job_read(Query *query, StoredJob *job)
     }
 }
 
+static Value field_value(Ledger *ledger, const JobRow *row, const Field *field)
+{
+    if (is_number(field))
+        return value_int(number_of(row, field));
+    if (field->type == FIELD_TRES)
+        return value_int(ledger_tres_set_id(ledger, row->tres));
+    const char *text = text_of(row, field);
+    return field->type == FIELD_TEXT ? value_text(text)
+                                     : value_int(ledger_name_id(ledger, *text != '\0' ? text : NULL));
+}
+
+int64_t ledger_last_job_id(Ledger *ledger)
+{
+    if (ledger->last_job_id == 0) {
+        Query *query = query_start(ledger, sql_jobs_last_id);
+        while (query_next(query))
+            ledger->last_job_id = query_bounded(query, 0, UINT32_MAX);
+    }
+    return ledger->last_job_id;
+}
+
 int64_t stored_job_insert(Ledger *ledger, const Cluster *cluster, const StoredJob *job)
 {
     const JobRow *row = &job->row;
-    int64_t began = job_row_began(row);
-    int64_t reach = indexed_reach(row);
-    const int64_t leading[AT_FIELDS] = {job->id, cluster->ledger_id, (int64_t)row->key, began,
-                                        reach,   job->presence,      row->release,      checksum_of(row)};
-
-    /* By position: looking up 37 names for each of millions of rows would double the cost. */
-    Query *query = query_start(ledger, sql_jobs_insert);
-    sqlite3_stmt *statement = query->statement;
-    for (int i = 0; i < AT_FIELDS; i++) {
-        if (leading[i] != 0 || (i != AT_ID && i != AT_REACH))
-            sqlite3_bind_int64(statement, i + 1, leading[i]);
-    }
-    for (int i = 0; i < (int)G_N_ELEMENTS(FIELDS); i++) {
-        const Field *field = &FIELDS[i];
-        int parameter = AT_FIELDS + i + 1;
-        const char *text = is_number(field) ? NULL : text_of(row, field);
-        if (text == NULL)
-            sqlite3_bind_int64(statement, parameter, number_of(row, field));
-        else if (field->type == FIELD_TEXT)
-            sqlite3_bind_text(statement, parameter, text, -1, SQLITE_STATIC);
-        else if (field->type == FIELD_NAME)
-            sqlite3_bind_int64(statement, parameter, ledger_name_id(ledger, *text != '\0' ? text : NULL));
-        else
-            sqlite3_bind_int64(statement, parameter, ledger_tres_set_id(ledger, row->tres));
-    }
-    query_run(query);
-    return sqlite3_last_insert_rowid(ledger->database);
+    int64_t id = job->id != 0 ? job->id : ledger_last_job_id(ledger) + 1;
+    ledger->last_job_id = MAX(ledger_last_job_id(ledger), id);
+    Value values[JOB_COLUMN_COUNT];
+    values[AT_ID] = value_int(id);
+    values[AT_CLUSTER] = value_int(cluster->ledger_id);
+    values[AT_KEY] = value_int((int64_t)row->key);
+    values[AT_BEGAN] = value_int(job_row_began(row));
+    values[AT_REACH] = value_int_unless(indexed_reach(row), 0);
+    values[AT_PRESENCE] = value_int(job->presence);
+    values[AT_RELEASE] = value_int(row->release);
+    values[AT_CHECKSUM] = value_int(checksum_of(row));
+    for (size_t i = 0; i < G_N_ELEMENTS(FIELDS); i++)
+        values[AT_FIELDS + i] = field_value(ledger, row, &FIELDS[i]);
+    ledger_insert(ledger, sql_jobs_insert, values, JOB_COLUMN_COUNT);
+    return id;
 }
 
 int64_t job_row_reach(const JobRow *row)

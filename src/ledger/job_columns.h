@@ -17,6 +17,8 @@ typedef struct {
 void stored_job_read(Query *query, StoredJob *job);
 /* Whether that row's checksum and indexed columns agree with the rest of it. */
 bool stored_job_is_intact(Query *query, const StoredJob *job);
+/* Every job that is added later gets a larger id. */
+int64_t ledger_last_job_id(Ledger *ledger);
 /* Returns the id, which is a new one if job->id is 0. */
 int64_t stored_job_insert(Ledger *ledger, const Cluster *cluster, const StoredJob *job);
 

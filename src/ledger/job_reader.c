@@ -90,16 +90,16 @@ static Job *read_job(const JobReader *reader, Query *query)
     stored_job_read(query, &stored);
     size_t nodelist_size = strlen(stored.row.nodelist) + 1;
     size_t name_size = strlen(stored.row.name) + 1;
-    Job *job = g_new(Job, 1);
+    Job *job = g_malloc(sizeof(Job) + nodelist_size + name_size);
     *job = (Job){
         .row = stored.row,
         .ledger_id = stored.id,
         .span = job_row_span(&stored.row, reader->cluster->horizon),
         .presence = stored.presence,
-        .text = g_malloc(nodelist_size + name_size),
     };
-    job->row.nodelist = memcpy(job->text, stored.row.nodelist, nodelist_size);
-    job->row.name = memcpy(job->text + nodelist_size, stored.row.name, name_size);
+    char *text = (char *)(job + 1);
+    job->row.nodelist = memcpy(text, stored.row.nodelist, nodelist_size);
+    job->row.name = memcpy(text + nodelist_size, stored.row.name, name_size);
     if (reader->closing == 0) {
         name_owner(reader, job);
     } else {
@@ -111,7 +111,7 @@ static Job *read_job(const JobReader *reader, Query *query)
     return job;
 }
 
-void jobs_read_details(Query *query, Job *const *jobs, size_t count, const JobDetailReader *reader, void *context)
+void jobs_read_details(Query *query, Job *const *jobs, size_t count, JobDetailReader read_row, void *context)
 {
     for (size_t next = 0; next < count;) {
         size_t end = next + 1;
@@ -122,12 +122,11 @@ void jobs_read_details(Query *query, Job *const *jobs, size_t count, const JobDe
         while (query_next(query)) {
             int64_t id = query_int(query, 0);
             while (next + 1 < end && jobs[next]->ledger_id < id)
-                reader->end_job(jobs[next++], context);
+                next++;
             if (jobs[next]->ledger_id == id)
-                reader->read_row(query, jobs[next], context);
+                read_row(query, jobs[next], context);
         }
-        while (next < end)
-            reader->end_job(jobs[next++], context);
+        next = end;
     }
 }
 

@@ -20,11 +20,8 @@ void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs);
 
 GPtrArray *jobs_new(void);
 
-/* Calls `read_row` for each row of a query, ordered by job, that takes the job ids :first and :last, and `end_job`
- * after a job's last row. `jobs` is ordered by ledger id. */
-typedef struct {
-    void (*read_row)(Query *query, const Job *job, void *context);
-    void (*end_job)(Job *job, void *context);
-} JobDetailReader;
+typedef void (*JobDetailReader)(Query *query, Job *job, void *context);
 
-void jobs_read_details(Query *query, Job *const *jobs, size_t count, const JobDetailReader *reader, void *context);
+/* Calls `read_row` for each row of a query that takes the job ids :first and :last, and is ordered by its first column,
+ * the job. `jobs` is ordered by ledger id. */
+void jobs_read_details(Query *query, Job *const *jobs, size_t count, JobDetailReader read_row, void *context);

@@ -3,6 +3,7 @@
 #include "ledger/closings.h"
 #include "ledger/job_columns.h"
 #include "ledger/job_reader.h"
+#include "ledger/step_list.h"
 #include "model/windows.h"
 
 /* Small enough that a slice's jobs stay in the processor's cache. */
@@ -99,6 +100,11 @@ GPtrArray *ledger_edited_jobs(Ledger *ledger, const Cluster *cluster)
         stored_job_read(query, &job);
         if (!stored_job_is_intact(query, &job))
             g_ptr_array_add(labels, g_strdup(job_row_label(&job.row).text));
+    }
+    query = query_for_cluster(ledger, sql_jobs_all_steps, cluster);
+    while (query_next(query)) {
+        if (!step_list_is_intact(query))
+            g_ptr_array_add(labels, g_strdup(query_text(query, 3)));
     }
     return labels;
 }

@@ -32,5 +32,5 @@ void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, 
 GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id);
 /* The job's SuspensionRow elements, by start. The caller owns the array. */
 GArray *ledger_suspensions(Ledger *ledger, const Job *job);
-/* The ids, as text, of the rows that are no longer as a run wrote them. The caller owns the array. */
+/* The ids, as text, of the jobs whose row or steps are no longer as a run wrote them. The caller owns the array. */
 GPtrArray *ledger_edited_jobs(Ledger *ledger, const Cluster *cluster);

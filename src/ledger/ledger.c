@@ -55,6 +55,7 @@ void ledger_fail_in_sqlite(Ledger *ledger)
 
 void ledger_execute(Ledger *ledger, const char *sql)
 {
+    ledger_write_waiting_rows(ledger);
     if (ledger->failure == NULL && sqlite3_exec(ledger->database, sql, NULL, NULL, NULL) != SQLITE_OK)
         ledger_fail_in_sqlite(ledger);
 }
@@ -142,6 +143,7 @@ Ledger *ledger_open(const char *path, LedgerAccess access, GError **error)
     ledger->access = access;
     ledger->lock_file = -1;
     ledger->queries = g_hash_table_new_full(NULL, NULL, NULL, query_free);
+    ledger->bulks = g_hash_table_new_full(NULL, NULL, NULL, bulk_free);
     ledger->tres_by_name = g_hash_table_new(NULL, NULL);
 
     if ((access == LEDGER_READ || access == LEDGER_AMEND) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
@@ -173,6 +175,8 @@ void ledger_close(Ledger *ledger)
 {
     if (ledger == NULL)
         return;
+    ledger->waiting = NULL;
+    g_hash_table_unref(ledger->bulks);
     g_hash_table_unref(ledger->queries);
     if (ledger->database != NULL && ledger->access != LEDGER_READ) {
         /* Closing does this too, but not while a report is reading; a copy of the one file would then be behind. */

@@ -112,8 +112,12 @@ int64_t ledger_tres_set_id(Ledger *ledger, const TresSet *set)
 
 const TresSet *query_tres_set(Query *query, int column)
 {
-    Ledger *ledger = query->ledger;
-    const TresSet *set = dictionary_value(ledger, &ledger->tres_sets, &TRES_SETS, query_int(query, column));
+    return ledger_tres_set(query->ledger, query_int(query, column));
+}
+
+const TresSet *ledger_tres_set(Ledger *ledger, int64_t id)
+{
+    const TresSet *set = dictionary_value(ledger, &ledger->tres_sets, &TRES_SETS, id);
     if (set != NULL)
         return set;
     ledger_fail(ledger, "a row has no TRES");

@@ -8,16 +8,23 @@ void query_free(gpointer query)
     g_free(query);
 }
 
+sqlite3_stmt *ledger_prepare(Ledger *ledger, const char *sql)
+{
+    sqlite3_stmt *statement = NULL;
+    if (ledger->failure == NULL &&
+        sqlite3_prepare_v3(ledger->database, sql, -1, SQLITE_PREPARE_PERSISTENT, &statement, NULL) != SQLITE_OK)
+        ledger_fail_in_sqlite(ledger);
+    return statement;
+}
+
 Query *query_start(Ledger *ledger, const char *sql)
 {
+    ledger_write_waiting_rows(ledger);
     Query *query = g_hash_table_lookup(ledger->queries, sql);
     if (query == NULL) {
-        query = g_new0(Query, 1);
-        query->ledger = ledger;
+        query = g_new(Query, 1);
+        *query = (Query){ledger, ledger_prepare(ledger, sql)};
         g_hash_table_insert(ledger->queries, (gpointer)sql, query);
-        if (ledger->failure == NULL && sqlite3_prepare_v3(ledger->database, sql, -1, SQLITE_PREPARE_PERSISTENT,
-                                                          &query->statement, NULL) != SQLITE_OK)
-            ledger_fail_in_sqlite(ledger);
     } else if (query->statement != NULL) {
         sqlite3_reset(query->statement);
         sqlite3_clear_bindings(query->statement);
@@ -54,12 +61,6 @@ void query_bind_real(Query *query, const char *name, double value)
 void query_bind_text(Query *query, const char *name, const char *text)
 {
     sqlite3_bind_text(query->statement, parameter(query, name), text, -1, SQLITE_STATIC);
-}
-
-void query_bind_leading(Query *query, const int64_t *values, int count)
-{
-    for (int i = 0; i < count; i++)
-        sqlite3_bind_int64(query->statement, i + 1, values[i]);
 }
 
 void query_bind_window(Query *query, Window window)

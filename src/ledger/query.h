@@ -46,6 +46,7 @@ const char *query_name(Query *query, int column);
 const Tres *query_tres(Query *query, int column);
 /* Rows of the `tres_set` table. */
 int64_t ledger_tres_set_id(Ledger *ledger, const TresSet *set);
+const TresSet *ledger_tres_set(Ledger *ledger, int64_t id);
 const TresSet *query_tres_set(Query *query, int column);
 
 /* Records a failure that SQLite cannot see, such as a value that makes no sense. */

@@ -11,8 +11,6 @@ void job_free(Job *job)
     g_free(job->steps);
     g_free(job->captured);
     g_free(job->holdings);
-    g_free(job->text);
-    g_free(job->step_text);
     g_free(job);
 }
 

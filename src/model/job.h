@@ -35,7 +35,7 @@ typedef struct {
 
 typedef enum { PRESENCE_IN_SOURCE, PRESENCE_PURGED, PRESENCE_VANISHED } Presence;
 
-/* Owns its text and arrays. */
+/* Owns its arrays. The ledger puts text in the same block as the job, or the steps, that it belongs to. */
 typedef struct {
     JobRow row;
     int64_t ledger_id;
@@ -55,8 +55,6 @@ typedef struct {
 
     void *placement_memo; /* what placement worked out from this job alone */
     GDestroyNotify free_placement_memo;
-    char *text; /* the block that row.nodelist and row.name point into, or NULL */
-    char *step_text;
 } Job;
 
 void job_free(Job *job);

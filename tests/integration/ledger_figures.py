@@ -5,7 +5,7 @@ QUERIES = {
     "holdings": f"""SELECT db_inx, began, time_end, gres, {NAME('node')} AS node, {NAME('type')} AS type, basis, count,
                            count_min, count_max, node_min, node_max, type_min, type_max
                       FROM holding JOIN job ON job.id = holding.job ORDER BY db_inx, position""",
-    "steps": "SELECT count(*), sum(time_end % 1000003) FROM step",
+    "steps": "SELECT db_inx FROM step_list JOIN job ON id = job ORDER BY 1",
     "sums": f"""SELECT day, {NAME('node')} AS n, gres, {NAME('type')} AS t, seconds, seconds_min, seconds_max
                   FROM node_day ORDER BY 1, 2, 3, 4""",
     "hours": f"""SELECT hour, {NAME('tres')} AS t, ledger_allocated, ledger_down, ledger_reported, stored_allocated,

@@ -40,10 +40,18 @@ def turn_back(site, time):
         UPDATE {{cluster}}_last_ran_table SET hourly_rollup = {time}, daily_rollup = {time}, monthly_rollup = {time}""")
 
 
+def outcome(site):
+    return {**figures(site), "findings": finding_ids(site), "step seconds": site.rows("report", "--by", "job,step")}
+
+
 class Sequences(harness.TestCase):
+    def assert_outcome(self, site, expected):
+        for name, found in outcome(site).items():
+            self.assertEqual(found, expected[name], name)
+
     def one_run(self, site):
         site.run("run")
-        expected = figures(site), finding_ids(site)
+        expected = outcome(site)
         remove_ledger(site)
         return expected
 
@@ -58,7 +66,7 @@ class Sequences(harness.TestCase):
                     site.run("run", expect=(0, 1))
                 restore(site)
                 site.run("run")
-                self.assertEqual((figures(site), finding_ids(site)), expected)
+                self.assert_outcome(site, expected)
                 site.run("verify")
 
     def test_runs_at_odd_hours_with_missed_nights_and_no_inventory(self):
@@ -70,7 +78,7 @@ class Sequences(harness.TestCase):
             site.run("run", expect=(0, 1))
         restore(site)
         site.run("run")
-        self.assertEqual((figures(site), finding_ids(site)), expected)
+        self.assert_outcome(site, expected)
 
     def test_windows_in_any_order_equal_one_run(self):
         for site in self.site("busy-22.05"), self.dump_site("week-22.05"):
@@ -80,7 +88,7 @@ class Sequences(harness.TestCase):
                     recording.end + DAY]
             for index in 2, 0, 1:
                 site.run("run", "--from", recording.iso(cuts[index]), "--to", recording.iso(cuts[index + 1]))
-            self.assertEqual((figures(site), finding_ids(site)), expected)
+            self.assert_outcome(site, expected)
 
     def test_a_window_covers_only_itself(self):
         site = self.site()
@@ -113,7 +121,7 @@ class Sequences(harness.TestCase):
         site.configure(timezone="Asia/Kolkata")
         self.assertIn("UTC", site.run("report", expect=2).stderr)
         site.run("run")
-        self.assertEqual((figures(site), finding_ids(site)), expected)
+        self.assert_outcome(site, expected)
 
 
 class Changes(harness.TestCase):
@@ -165,6 +173,7 @@ class Changes(harness.TestCase):
         self.here.configure(inventory=[self.here.write("nodes.conf", "NodeName=a[1-2] Gres=gpu:4\n")])
         self.db.add_job(1, T0, 0, "a[1-2]", "gres/gpu=5")
         self.night(1)
+        self.db.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + 3 * DAY + 90}, state = 3")
         self.db.add_job(2, T0 + 3 * DAY, T0 + 3 * DAY + 60, "a1", "gres/gpu=3")
         self.night(4)
         rows = self.here.rows("report", "--by", "node", "--job", "1", "--period", "2026-04-01")

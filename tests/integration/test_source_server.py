@@ -188,7 +188,7 @@ class LongHistory(source_facts.TestCase):
             ANALYZE TABLE dragon_job_table, dragon_step_table""")
         site.run("run", expect=(0, 1))
         gpu_jobs = 22000 + 2200
-        self.assertEqual(site.ledger_sql("SELECT (SELECT count(*) FROM job) AS jobs, count(*) AS steps FROM step"),
+        self.assertEqual(site.ledger_sql("SELECT (SELECT count(*) FROM job) AS jobs, count(*) AS steps FROM step_list"),
                          [{"jobs": gpu_jobs, "steps": gpu_jobs}])
 
         site.db.add_job(99999, T0 + DAY, T0 + DAY + 7, "a1", "gres/gpu=1", job_db_inx=2**64 - 2, mod_time=end + 1)

@@ -27,7 +27,8 @@ static bool work_out_figures(const Gather *gather, GError **error)
     for (guint i = 0; i < gather->clusters->len; i++) {
         const Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
         /* With no figures to keep showing meanwhile, each finished stretch may as well be kept. */
-        if (!refresh_cluster(call, gather->ledger, &gathering->cluster, gathering->covered_to == 0, error))
+        bool in_stages = gathering->covered_to == 0 || gathering->has_stale_days;
+        if (!refresh_cluster(call, gather->ledger, &gathering->cluster, in_stages, error))
             return false;
         check_cluster(gather->ledger, &gathering->cluster, call);
         IntakeCounts counts = intake_counts(gathering->intake);

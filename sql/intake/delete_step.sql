@@ -1,1 +1,0 @@
-DELETE FROM step WHERE job = :job AND step_id = :id AND het_component = :component;

@@ -1,0 +1,1 @@
+SELECT max(db_inx) FROM job WHERE cluster = :cluster;

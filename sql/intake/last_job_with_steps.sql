@@ -1,0 +1,1 @@
+SELECT max(job) FROM step_list;
