@@ -17,8 +17,8 @@ static void add_gpu_seconds(const Job *job, Window counted, void *total)
     *(int64_t *)total += tres_set_total(job->row.tres, GRES_GPU) * window_seconds(counted);
 }
 
-/* Whether slurmdbd's sums for `window` hold jobs that are no longer in its job table. */
-static bool sums_exceed_jobs(Ledger *ledger, const Cluster *cluster, Window window)
+/* Whether slurmdbd's sums for `window` exceed the jobs in its job table by more than `percent`. */
+static bool sums_exceed_jobs(Ledger *ledger, const Cluster *cluster, Window window, int percent)
 {
     int64_t untyped = 0;
     int64_t typed = 0;
@@ -30,8 +30,7 @@ static bool sums_exceed_jobs(Ledger *ledger, const Cluster *cluster, Window wind
     }
     int64_t counted = 0;
     ledger_visit_stored_jobs(ledger, cluster, 0, window, 0, add_gpu_seconds, &counted);
-    /* Resizes and late records add a little; a purge leaves only the few jobs that ran on past it. */
-    return MAX(untyped, typed) > counted + counted / 10;
+    return MAX(untyped, typed) > counted + counted / 100 * percent;
 }
 
 /* The time before which slurmdbd has purged its jobs, as far as the rows from `read_from` on show; else 0. */
@@ -46,8 +45,9 @@ static int64_t find_purge(const Gather *gather, const Gathering *gathering, int6
                         calendar_period(calendar, GRAIN_HOUR, oldest_end - 1).to};
     if (first_day.from <= start)
         return 0;
-    if (sums_exceed_jobs(gather->ledger, cluster, (Window){start, first_day.from}))
-        return sums_exceed_jobs(gather->ledger, cluster, first_day) ? first_day.to : first_day.from;
+    /* Resizes and late records add a little; a purge leaves only the few jobs that ran on past it. */
+    if (sums_exceed_jobs(gather->ledger, cluster, (Window){start, first_day.from}, 10))
+        return sums_exceed_jobs(gather->ledger, cluster, first_day, 0) ? first_day.to : first_day.from;
     /* With the sums purged as well, nothing says that a long time without jobs was idle. */
     int64_t unknown_to = MIN(first_day.from, ledger_usage_extent(gather->ledger, cluster).from);
     return unknown_to > start + LONGEST_QUIET_START ? unknown_to : 0;
