@@ -2,13 +2,12 @@
 
 #include <inttypes.h>
 
-#define NO_ENTRY UINT32_MAX
+enum { USUAL_ENTRIES = 32, SEARCHED_FOR_OPEN_ROW = 64 };
 
 typedef struct {
     Load load;
     Window span;
     int32_t capacity;
-    uint32_t next; /* in the same lane */
     bool capacity_is_proved, is_open;
 } Entry;
 
@@ -17,7 +16,7 @@ typedef struct Lane {
     const char *node;
     const char *type; /* NULL for all types */
     GresKind kind;
-    uint32_t first, last;
+    GArray *entries;
     bool has_unknowns;
     int64_t watched_until; /* in a node's first lane */
     struct Lane *next;     /* of the same node */
@@ -34,8 +33,7 @@ struct Capacity {
     Solver *solver;
     GHashTable *first_lanes; /* by interned node */
     GPtrArray *lanes;        /* in order of first use, so that no result depends on hashing */
-    GArray *entries;
-    GArray *heap; /* Active, the first to end on top */
+    GArray *heap;            /* Active, the first to end on top */
     bool has_sighted_nodes;
 };
 
@@ -50,15 +48,17 @@ typedef struct {
     int64_t min, max; /* of the heap together */
 } Sweep;
 
+static void lane_free(gpointer lane)
+{
+    g_array_unref(((Lane *)lane)->entries);
+    g_free(lane);
+}
+
 Capacity *capacity_new(Solver *solver)
 {
     Capacity *capacity = g_new(Capacity, 1);
-    *capacity = (Capacity){solver,
-                           g_hash_table_new(NULL, NULL),
-                           g_ptr_array_new_with_free_func(g_free),
-                           g_array_new(FALSE, FALSE, sizeof(Entry)),
-                           g_array_new(FALSE, FALSE, sizeof(Active)),
-                           false};
+    *capacity = (Capacity){solver, g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(lane_free),
+                           g_array_new(FALSE, FALSE, sizeof(Active)), false};
     return capacity;
 }
 
@@ -66,7 +66,6 @@ void capacity_free(Capacity *capacity)
 {
     g_hash_table_unref(capacity->first_lanes);
     g_ptr_array_unref(capacity->lanes);
-    g_array_unref(capacity->entries);
     g_array_unref(capacity->heap);
     g_free(capacity);
 }
@@ -74,7 +73,10 @@ void capacity_free(Capacity *capacity)
 static Lane *lane_new(Capacity *capacity, const char *node, GresKind kind, const char *type)
 {
     Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){.node = node, .type = type, .kind = kind, .first = NO_ENTRY};
+    *lane = (Lane){.node = node,
+                   .type = type,
+                   .kind = kind,
+                   .entries = g_array_sized_new(FALSE, FALSE, sizeof(Entry), USUAL_ENTRIES)};
     g_ptr_array_add(capacity->lanes, lane);
     return lane;
 }
@@ -99,13 +101,8 @@ static void add_entry(Capacity *capacity, Lane *lane, Load load, int64_t limit, 
     if (load.unknown != NO_UNKNOWN && !bounds_are_exact(network_bounds(capacity->solver->network, load.unknown)))
         lane->has_unknowns = true;
     capacity->has_sighted_nodes = capacity->has_sighted_nodes || !proved;
-    Entry entry = {load, load.job->span, count_clamp(limit), NO_ENTRY, proved, load.job->row.end == 0};
-    if (lane->first == NO_ENTRY)
-        lane->first = capacity->entries->len;
-    else
-        g_array_index(capacity->entries, Entry, lane->last).next = capacity->entries->len;
-    lane->last = capacity->entries->len;
-    g_array_append_val(capacity->entries, entry);
+    Entry entry = {load, load.job->span, count_clamp(limit), proved, load.job->row.end == 0};
+    g_array_append_val(lane->entries, entry);
 }
 
 void capacity_add_node_load(Capacity *capacity, const NodePeriod *period, GresKind kind, Load load)
@@ -188,7 +185,7 @@ static void report_overload(const Sweep *sweep, const Entry *newest, int64_t hel
 {
     const Lane *lane = sweep->lane;
     const Entry *other = sweep->heap[sweep->size - 1].entry;
-    for (guint i = 0; i < sweep->size && i < 64 && (other == newest || !other->is_open); i++)
+    for (guint i = 0; i < sweep->size && i < SEARCHED_FOR_OPEN_ROW && (other == newest || !other->is_open); i++)
         other = sweep->heap[i].entry != newest ? sweep->heap[i].entry : other;
     if (other == newest) /* a job that is too large by itself has been reported */
         return;
@@ -230,11 +227,11 @@ static void state_limit(const Sweep *sweep, const Entry *newest)
 /* The load on a node peaks just before a job ends, so only those moments need a limit. */
 static void sweep_lane(Capacity *capacity, const Lane *lane, Purpose purpose)
 {
+    g_array_set_size(capacity->heap, lane->entries->len);
     Sweep sweep = {.capacity = capacity, .lane = lane, .purpose = purpose, .heap = (Active *)capacity->heap->data};
     const Entry *newest = NULL;
-    for (uint32_t index = lane->first; index != NO_ENTRY;) {
-        const Entry *entry = &g_array_index(capacity->entries, Entry, index);
-        index = entry->next;
+    for (guint i = 0; i < lane->entries->len; i++) {
+        const Entry *entry = &g_array_index(lane->entries, Entry, i);
         Active active = activate(&sweep, entry);
         if (active.until <= entry->span.from)
             continue;
@@ -253,7 +250,6 @@ static void sweep_lane(Capacity *capacity, const Lane *lane, Purpose purpose)
 
 static void sweep_lanes(Capacity *capacity, Purpose purpose)
 {
-    g_array_set_size(capacity->heap, capacity->entries->len);
     for (guint i = 0; i < capacity->lanes->len; i++) {
         const Lane *lane = capacity->lanes->pdata[i];
         if (purpose == SWEEP_CHECK || lane->has_unknowns)

@@ -227,7 +227,7 @@ bool network_try(Network *network, Unknown unknown, Bounds bounds, uint16_t evid
     return network_commit(network, checkpoint);
 }
 
-static bool has_neighbours(const Network *network, Unknown unknown)
+bool network_has_neighbours(const Network *network, Unknown unknown)
 {
     uint32_t term = variable_at(network, unknown)->last_term;
     while (term != NO_TERM && sum_at(network, term_at(network, term)->sum)->rank != RANK_NEIGHBOURS)
@@ -249,8 +249,6 @@ static bool rule_out(Network *network, Unknown unknown, int32_t value, uint16_t 
 
 void network_probe(Network *network, Unknown unknown, uint16_t evidence)
 {
-    if (!has_neighbours(network, unknown))
-        return;
     int probes = 0;
     while (probes++ < PROBE_LIMIT && rule_out(network, unknown, network_bounds(network, unknown).min, evidence))
         continue;

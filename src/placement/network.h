@@ -37,8 +37,10 @@ bool network_commit(Network *network, Checkpoint checkpoint);
 void network_roll_back(Network *network, Checkpoint checkpoint);
 /* network_restrict() and network_commit() in one. */
 bool network_try(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence);
+/* Whether a sum ties the count to that of another job. */
+bool network_has_neighbours(const Network *network, Unknown unknown);
 /* Moves the bounds past the values that turn out impossible when tried. This finds what narrowing one sum at a time
- * misses where several jobs compete for several nodes, and does nothing elsewhere. */
+ * misses where several jobs compete for several nodes. */
 void network_probe(Network *network, Unknown unknown, uint16_t evidence);
 /* Gives up, for good, the sums of at least that rank in which `unknown` takes part. */
 void network_release(Network *network, Unknown unknown, Rank rank);

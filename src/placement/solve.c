@@ -166,11 +166,25 @@ static bool shares_a_watched_node(const DaySolution *solution, Job *job)
     return false;
 }
 
+/* A week of jobs is far larger than the processor's cache, and waiting for each was most of the time spent here. */
+static void prefetch(Job *const *jobs, size_t index, size_t job_count)
+{
+    enum { JOBS_AHEAD = 16, CACHE_LINE = 64 };
+    if (index + JOBS_AHEAD >= job_count)
+        return;
+    for (size_t offset = 0; offset < sizeof(Job); offset += CACHE_LINE)
+        __builtin_prefetch((const char *)jobs[index + JOBS_AHEAD] + offset);
+    const Job *nearer = jobs[index + JOBS_AHEAD / 2];
+    __builtin_prefetch(nearer->row.nodelist);
+    __builtin_prefetch(nearer->steps);
+}
+
 static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
 {
     Window day = solution->day;
     int nearest_left = NEAREST_JOBS;
     for (size_t i = 0; i < job_count; i++) {
+        prefetch(jobs, i, job_count);
         Job *job = jobs[i];
         if (job->span.from < day.from) {
             if (job->span.to > day.from) {
@@ -203,7 +217,11 @@ static void prove(DaySolution *solution)
         const Allocation *allocation = solution->allocations->pdata[i];
         if (allocation->job->span.from >= solution->day.to)
             break;
-        for (uint32_t node = 0; node < MIN(allocation->nodes->count, PROBED_NODE_LIMIT); node++)
+        uint32_t count = MIN(allocation->nodes->count, PROBED_NODE_LIMIT);
+        bool competes = false;
+        for (uint32_t node = 0; node < count && !competes; node++)
+            competes = network_has_neighbours(solution->solver.network, allocation->shares[node].count);
+        for (uint32_t node = 0; node < count && competes; node++)
             network_probe(solution->solver.network, allocation->shares[node].count, EVIDENCE_NEIGHBOURS);
     }
 }
