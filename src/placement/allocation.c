@@ -105,7 +105,7 @@ static void add_cells(Builder *builder, Share *share)
     const Allocation *allocation = builder->allocation;
     const JobRow *row = &allocation->job->row;
     bool is_gpu = allocation->kind == GRES_GPU;
-    bool believed = is_gpu && is_believed(builder, share);
+    bool believed = is_gpu && share->period != NULL && is_believed(builder, share);
     if (is_gpu && share->period != NULL)
         add_types_of(builder, share, share->period->gres, believed ? EVIDENCE_TYPE_OF_NODE : EVIDENCE_TYPE_SIGHTED);
     if (believed && counts_of(share->period->gres, GRES_GPU, NULL) == 0)
