@@ -79,8 +79,8 @@ class Installing(harness.TestCase):
         captures = site.write("jobs.txt", site.recording.bytes("scontrol-jobs.txt.gz"))
         site.configure(scontrol_command=["sh", "-c", f"cat {shlex.quote(str(captures))}"])
         site.run("run")
-        schedules = "".join((ROOT / "config" / name).read_text() for name in ("gpuledger.cron", "systemd/gpuledger.service"))
-        commands = re.findall(r"gpuledger (\w+ .*)--config /etc/gpuledger/gpuledger.yaml$", schedules, re.M)
+        schedules = (ROOT / "config/gpuledger.cron").read_text() + (ROOT / "config/systemd/gpuledger.service").read_text()
+        commands = re.findall(r".*gpuledger (\w+ .*)--config /etc/gpuledger/gpuledger.yaml$", schedules, re.M)
         self.assertEqual([command.split()[0] for command in commands], ["run", "capture", "run"])
         for command in commands:
             result = site.run(*command.split())
