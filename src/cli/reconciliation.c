@@ -170,6 +170,9 @@ static void add_notes(const Work *work)
                             calendar_format(calendar, summary->window.to).text));
     for (guint i = 0; i < summary->unread->len; i++) {
         Window gap = g_array_index(summary->unread, Window, i);
+        /* Nobody asked for the minutes before the first record that fill up its hour. */
+        if (!work->result->call->has_window && gap.from == summary->window.from && window_seconds(gap) < HOUR_SECONDS)
+            continue;
         g_ptr_array_add(notes, g_strdup_printf("not covered: the ledger has no figures for %s from %s to %s",
                                                summary->cluster.name, calendar_format(calendar, gap.from).text,
                                                calendar_format(calendar, gap.to).text));

@@ -260,7 +260,8 @@ static size_t print_cluster(const Page *page, const ClusterSummary *summary)
     return open;
 }
 
-/* The causes have been shown above. Returns how many findings are of something unexplained. */
+/* The causes have been shown above, and notices are for `findings`. Returns how many findings are of something
+ * unexplained. */
 static size_t print_other_findings(const Page *page)
 {
     const GArray *findings = page->reconciliation->findings;
@@ -269,6 +270,8 @@ static size_t print_other_findings(const Page *page)
     for (guint i = 0; i < findings->len; i++) {
         const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
         if (stored->state != FINDING_OPEN || cause_find(stored->finding.id) != NULL)
+            continue;
+        if (stored->finding.severity < MIN(SEVERITY_WARNING, page->reconciliation->call->config->fail_on))
             continue;
         unexplained += strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0;
         if (++count == 1)

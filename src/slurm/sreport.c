@@ -350,7 +350,9 @@ static bool read_rows(Reader *reader, GError **error)
 PrintedReport *sreport_parse(const char *text, const char *name, ReportKind kind, const Calendar *calendar,
                              GError **error)
 {
-    g_autofree char *copy = g_strdup(text);
+    /* A table that is copied from a mail or a web page is spaced with no-break spaces. */
+    g_auto(GStrv) pieces = g_strsplit(text, "\xc2\xa0", -1);
+    g_autofree char *copy = g_strjoinv(" ", pieces);
     saved_text_tidy(copy);
     g_autoptr(PrintedReport) report = g_new0(PrintedReport, 1);
     report->text = g_string_chunk_new(1024);

@@ -49,6 +49,9 @@ static void test_layouts_give_the_same_figures(void **state)
          BANNER("TRES Seconds") "TRES Name|Reported|TRES Count|Idle|PLND Down|Down|Allocated|Over Comm|Cluster\n"
                                 "gres/gpu|100|7|40|30|20|10|9|dragon\n",
          1},
+        {"no-break spaces",
+         BANNER("TRES\xc2\xa0Seconds") "Cluster|TRES\xc2\xa0Name|Allocated|Down|PLND Down|Idle|Planned|Reported\n" ROW,
+         1},
         {"prompts", "[me@login ~]$ sreport -P | tee x\n\n" BANNER("TRES Seconds") HEADER ROW "\n[me@login ~]$ ", 1},
         {"Windows",
          "\xef\xbb\xbf"
