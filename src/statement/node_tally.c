@@ -196,10 +196,13 @@ void node_tally_finish(NodeTally *tally)
         GArray *types = ((NodeLine *)nodes->pdata[i])->types;
         g_array_sort(types, compare_types);
         spread_untyped_shares(nodes->pdata[i]);
-        for (guint j = 0; j < types->len; j++) {
+        for (guint j = types->len; j-- > 0;) {
             CapacityLine *line = &g_array_index(types, CapacityLine, j);
             line->down = CLAMP(line->down, 0, line->capacity);
             line->capacity_unknown |= line->used > line->capacity;
+            /* A type that a job only may have held, and that the node is not known to have. */
+            if (line->capacity == 0 && line->used == 0 && line->shared == 0)
+                g_array_remove_index(types, j);
         }
     }
     if (nodes->len > tally->first_node)

@@ -77,6 +77,13 @@ const char *shown_pi(const Statement *statement, const Award *award)
     return g_hash_table_contains(statement->hidden_names, award->pi) ? NULL : award->pi;
 }
 
+const char *shown_funder(const Statement *statement)
+{
+    if (statement_is_for_facility(statement) || statement->awards->len == 0)
+        return statement->request.funder;
+    return ((const AwardLine *)statement->awards->pdata[0])->award->funder;
+}
+
 int64_t granted_seconds(const Award *award)
 {
     return (int64_t)((exact_product(HOUR_SECONDS, award->granted_hours) + DECIMAL_ONE / 2) / DECIMAL_ONE);
@@ -138,16 +145,14 @@ static Table *totals_table(const Outline *outline)
         {"version", "Version", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"generated", "Generated", .kind = COLUMN_TIME},
     };
-    const char *funder = request->funder;
-    if (request->award != NULL)
-        funder = ((const AwardLine *)statement->awards->pdata[0])->award->funder;
     g_autofree char *digests = statement->closed ? join_digests(statement) : NULL;
     Table *table = table_new("Totals", columns, G_N_ELEMENTS(columns), statement->calendar);
     TABLE_ADD_ROW(
-        table, cell_text(request->facility), cell_text(request->award), cell_text(funder), cell_text(request->period),
-        cell_int(statement->window.from), cell_int(statement->window.to), cell_text(calendar_zone(statement->calendar)),
-        cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests), cell_bool(request->restated),
-        cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
+        table, cell_text(request->facility), cell_text(request->award), cell_text(shown_funder(statement)),
+        cell_text(request->period), cell_int(statement->window.from), cell_int(statement->window.to),
+        cell_text(calendar_zone(statement->calendar)), cell_text(statement->closed ? "closed" : "provisional"),
+        cell_text(digests), cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
+        cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
         cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
         cell_if(total->rated, total->weighted), cell_if(total->priced, total->cost),
         cell_if(total->rated, statement->weighted_range.min), cell_if(total->rated, statement->weighted_range.max),

@@ -37,7 +37,7 @@ static char *subject_of(const Statement *statement)
         return g_strconcat("Award ", line->award->id, line->award->title != NULL ? ": " : NULL, line->award->title,
                            NULL);
     if (statement->request.funder != NULL)
-        return g_strconcat("Awards of ", statement->request.funder, NULL);
+        return g_strconcat("Awards of ", shown_funder(statement), NULL);
     return g_strdup("Whole facility");
 }
 

@@ -258,6 +258,18 @@ class ByHand(harness.TestCase):
         self.assertEqual([arts["cost_min"], arts["cost_max"]], [3 * 1 + 10, 1 + 3 * 10])
         self.assertIn("so is the cost: the records prove 13.00 to 31.00", " ".join(arts["cautions"]))
 
+    def test_utilisation_needs_an_inventory(self):
+        self.lab.sql("DELETE FROM {cluster}_event_table")
+        self.lab.db.register(T0, "a[1-2]", "cpu=128,gres/gpu=12,gres/gpu:a100=12")
+        self.run_to(T0 + 4 * DAY)
+        window = ("--from", "2026-04-01", "--to", "2026-04-05")
+        self.assertIsNone(self.lab.json("statement", *window)["capacity_by_type"][0]["utilisation_percent"])
+        nodes = "NodeName=a1 Gres=gpu:a100:8\nNodeName=a2 Gres=gpu:a100:4\n"
+        self.lab.configure(inventory=[self.lab.write("slurm.conf", nodes)])
+        self.run_to(T0 + 4 * DAY)
+        self.assertEqual([row["utilisation_percent"] for row in self.lab.json("statement", *window)["capacity_by_node"]],
+                         [12.5, 0])
+
     def test_awards_and_rates_can_be_in_their_own_file(self):
         self.lab.write("terms.yaml", "\ufeffcurrency: CHF\r\nawards:\r\n- id: SCI\r\n  accounts: [Science]\r\n"
                                      "rates:\r\n- {type: A100, price: 0.5}\r\n")
