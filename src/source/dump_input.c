@@ -30,7 +30,7 @@ bool dump_input_more(DumpInput *input, GError **error)
         input->bytes_before += (size_t)(input->at - input->buffer);
         memmove(input->buffer, input->at, kept);
     }
-    if (input->capacity <= 2 * kept) {
+    if (input->buffer == NULL || input->capacity <= 2 * kept) {
         input->capacity = CLAMP(2 * kept, FIRST_CAPACITY, DUMP_ITEM_LIMIT);
         input->buffer = g_realloc(input->buffer, input->capacity + 1);
     }
