@@ -26,7 +26,7 @@ static bool try_even(Solver *solver, Allocation *allocation)
 static void try_sighted_types(Solver *solver, const Allocation *allocation, const Share *share)
 {
     const Cell *cells = share_cells(allocation, share);
-    if (share->cell_count < 2 || (cells[0].evidence & EVIDENCE_TYPE_SIGHTED) == 0)
+    if (share->period == NULL || share->cell_count < 2 || (cells[0].evidence & EVIDENCE_TYPE_SIGHTED) == 0)
         return;
     bool untyped_sighted = counts_of(share->period->gres, allocation->kind, NULL) > 0;
     for (uint32_t i = 0; i < share->cell_count; i++) {

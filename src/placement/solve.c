@@ -166,6 +166,13 @@ static bool shares_a_watched_node(const DaySolution *solution, Job *job)
     return false;
 }
 
+static bool is_past_lookahead(const DaySolution *solution, const Job *job, bool among_nearest)
+{
+    if (job->span.from >= solution->day.to + LOOKAHEAD_SECONDS)
+        return true;
+    return solution->watched_until <= (among_nearest ? solution->day.to : job->span.from);
+}
+
 /* A week of jobs is far larger than the processor's cache, and waiting for each was most of the time spent here. */
 static void prefetch(Job *const *jobs, size_t index, size_t job_count)
 {
@@ -196,12 +203,10 @@ static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
         if (job->span.from < day.to) {
             g_clear_pointer(&job->holdings, g_free);
             job->holding_count = 0;
-        } else if (job->span.from >= day.to + LOOKAHEAD_SECONDS || solution->watched_until <= day.to) {
+        } else if (is_past_lookahead(solution, job, nearest_left > 0)) {
             break;
         } else if (nearest_left > 0) {
             nearest_left--;
-        } else if (job->span.from >= solution->watched_until) {
-            break;
         } else if (!shares_a_watched_node(solution, job)) {
             continue;
         }

@@ -188,13 +188,14 @@ static void read_step(StepReader *reader)
             return;
         reader->on_all_nodes = reader->solver->positions->len == allocation->nodes->count;
     }
-    if (reader->on_all_nodes)
-        state_types(reader);
-    else if (is_script(step))
+    if (!reader->on_all_nodes && is_script(step)) {
         read_script(reader, count);
-    else if (count == allocation->total) /* an external launcher's step copies the job's TRES, wherever it runs */
         return;
-    else if (try_lower_bound(reader, NULL, count))
+    }
+    /* An external launcher's step copies the job's TRES, wherever it runs. */
+    if (!reader->on_all_nodes && count == allocation->total)
+        return;
+    if (reader->on_all_nodes || try_lower_bound(reader, NULL, count))
         state_types(reader);
     else
         report_excess(reader, count);

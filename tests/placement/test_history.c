@@ -28,6 +28,7 @@ static void expect_history(const PlacementSite *site, const char *expected)
 
 static void test_swapped_and_retired_nodes_keep_their_past(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_describe(site, "n10,n2", "gpu:v100=4", 0);
     placement_site_describe(site, "n2", "gpu:a100=4", 500);
@@ -38,6 +39,7 @@ static void test_swapped_and_retired_nodes_keep_their_past(void **state)
 
 static void test_registrations_date_a_change_and_limit_membership(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_describe(site, "n1", "gpu:v100=4", 0);
     placement_site_describe(site, "n1", "gpu:a100=4", 500);
@@ -51,6 +53,7 @@ static void test_registrations_date_a_change_and_limit_membership(void **state)
 
 static void test_an_early_event_shows_older_hardware(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_describe(site, "n1", "gpu:a100=4", 0);
     placement_site_event(site, "n1", "gpu=4,gpu:v100=4", (Window){100, 200});
@@ -62,6 +65,7 @@ static void test_an_early_event_shows_older_hardware(void **state)
 
 static void test_events_and_sightings_fill_gaps(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_event(site, "n1", "gpu=8,gpu:p40=6", (Window){100, 200});
     placement_site_event(site, "n1", "gpu:p40=6,gpu=8", (Window){300, 400});
@@ -72,6 +76,7 @@ static void test_events_and_sightings_fill_gaps(void **state)
 
 static void test_natural_order(void **state)
 {
+    (void)state;
     static const char *const names[] = {"a", "a01", "a1", "a2", "a2b", "a10", "a99999999999999999999999", "b", NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++) {
         for (size_t k = 0; k < G_N_ELEMENTS(names); k++) {

@@ -135,7 +135,7 @@ static Simulation *simulation_new(guint32 seed)
     simulation->old = seed % 2 == 0;
     simulation->has_inventory = seed % 3 != 0;
     add_nodes(simulation);
-    for (int64_t time = 10; simulation->site->jobs->len < JOBS; time += 600 * roll(simulation, 0, 8)) {
+    for (int64_t time = 10; simulation->site->jobs->len < JOBS; time += INT64_C(600) * roll(simulation, 0, 8)) {
         guint index = simulation->site->jobs->len;
         Counts left = free_at(simulation, index, time, true);
         Counts held = simulation->held[index] = pick(simulation, &left, 40);
@@ -143,8 +143,8 @@ static Simulation *simulation_new(guint32 seed)
             continue;
         g_autofree char *nodes = nodelist_of(&held);
         g_autofree char *tres = tres_of(simulation, &held, false);
-        Job *job =
-            placement_site_job(simulation->site, nodes, tres, (Window){time, time + 600 * roll(simulation, 1, 40)});
+        Job *job = placement_site_job(simulation->site, nodes, tres,
+                                      (Window){time, time + INT64_C(600) * roll(simulation, 1, 40)});
         job->row.shape = (RequestShape)roll(simulation, 0, 3);
         job->row.flags = simulation->old ? 0 : job->row.flags;
         add_steps(simulation, job, index);
@@ -214,6 +214,7 @@ static void check_holdings(guint32 seed, const Job *job, const char *part, const
 
 static void test_bounds_are_sound_and_totals_are_kept(void **state)
 {
+    (void)state;
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(Simulation) simulation = simulation_new(seed);
         for (guint i = 0; i < JOBS; i++) {
@@ -232,6 +233,7 @@ static void test_bounds_are_sound_and_totals_are_kept(void **state)
 
 static void test_no_node_is_overfilled(void **state)
 {
+    (void)state;
     int overfilled = 0;
     for (guint32 seed = 0; seed < SEEDS; seed++) {
         g_autoptr(Simulation) simulation = simulation_new(seed);
@@ -253,6 +255,7 @@ static void test_no_node_is_overfilled(void **state)
 /* A second solution starts from other memos, from holdings on later days, and from a reversed inventory. */
 static void test_neither_order_nor_earlier_work_matters(void **state)
 {
+    (void)state;
     for (guint32 seed = 0; seed < SEEDS / 4; seed++) {
         g_autoptr(Simulation) once = simulation_new(seed);
         g_autoptr(Simulation) twice = simulation_new(seed);

@@ -55,6 +55,7 @@ static void make_old(Job *job)
 
 static void test_one_job(void **state)
 {
+    (void)state;
     static const struct {
         const char *name, *nodes, *tres, *expected;
         struct {
@@ -112,6 +113,7 @@ static void test_one_job(void **state)
 
 static void test_two_types_in_one_job_of_19_05(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_describe(site, "g1", "gpu:gtx=8", 0);
     placement_site_describe(site, "r1", "gpu:rtx=8", 0);
@@ -135,6 +137,7 @@ static void test_two_types_in_one_job_of_19_05(void **state)
 
 static void test_neighbours(void **state)
 {
+    (void)state;
     static const struct {
         const char *name;
         Window span;
@@ -162,6 +165,7 @@ static void test_neighbours(void **state)
 
 static void test_rows_of_a_resize_prove_each_other(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = site_new();
     Job *before = placement_site_job(site, "a[1-3]", "gpu=7", (Window){1000, 2000});
     Job *after = placement_site_job(site, "a[1-2]", "gpu=6", (Window){2000, 3000});
@@ -184,6 +188,7 @@ static void test_rows_of_a_resize_prove_each_other(void **state)
 
 static void test_captures(void **state)
 {
+    (void)state;
     static const struct {
         const char *name, *node, *type;
         int32_t count;
@@ -207,6 +212,7 @@ static void test_captures(void **state)
 
 static void test_types_without_an_inventory(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_register(site, "r1", "gpu=8,gpu:gtx=0,gpu:rtx=0", 1);
     placement_site_sighting(site, "r1", "gpu=8,gpu:rtx=8", 10);
@@ -220,6 +226,7 @@ static void test_types_without_an_inventory(void **state)
 
 static void test_the_guess_of_typed_only_tracking_yields_to_the_node(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_describe(site, "r1", "gpu:rtx=8", 0);
     placement_site_register(site, "r1", "gpu:gtx=0,gpu:rtx=0", 1);
@@ -232,6 +239,7 @@ static void test_the_guess_of_typed_only_tracking_yields_to_the_node(void **stat
 
 static void test_steps_within_their_job(void **state)
 {
+    (void)state;
     static const struct {
         const char *nodes, *tres, *expected;
     } cases[] = {
@@ -256,6 +264,7 @@ static void test_steps_within_their_job(void **state)
 
 static void test_findings_are_bounded(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = site_new();
     placement_site_job(site, "y[1-1000]", "gpu=1000", HOUR);
     placement_site_solve(site);
@@ -265,6 +274,7 @@ static void test_findings_are_bounded(void **state)
 /* Work that grew with the square of these sizes would take minutes. */
 static void test_large_shapes(void **state)
 {
+    (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_describe(site, "n[1-4000]", "gpu:a100=8", 0);
     placement_site_describe(site, "t[1-2]", "gpu:a100=8", 0);
@@ -276,7 +286,7 @@ static void test_large_shapes(void **state)
     }
     placement_site_job(site, "t[1-2]", "gpu=5", (Window){1, 80000});
     for (int i = 0; i < 40000; i++)
-        placement_site_job(site, i % 2 ? "t1" : "t[1-2]", "gpu=3", (Window){2 * i + 1, 2 * i + 3});
+        placement_site_job(site, i % 2 ? "t1" : "t[1-2]", "gpu=3", (Window){2L * i + 1, 2L * i + 3});
     placement_site_solve(site);
     for (guint i = 0; i < site->jobs->len; i++)
         assert_true(job_holdings_add_up(site->jobs->pdata[i]));

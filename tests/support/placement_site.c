@@ -80,7 +80,8 @@ Job *placement_site_job(PlacementSite *site, const char *nodes, const char *tres
 
 void job_add_step(Job *job, int32_t id, const char *nodes, const char *tres, Window window)
 {
-    job->steps = g_renew(StepRow, job->steps, job->step_count + 1);
+    if ((job->step_count & (job->step_count - 1)) == 0) /* a sanitizer copies the array each time that it grows */
+        job->steps = g_renew(StepRow, job->steps, MAX(1, 2 * job->step_count));
     job->steps[job->step_count++] =
         (StepRow){job->row.key, window.from, window.to, short_tres(tres), g_intern_string(nodes), id, -1};
 }

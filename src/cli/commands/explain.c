@@ -25,7 +25,7 @@ static bool parse_job_id(const char *text, JobId *job, GError **error)
         (has_part && !g_ascii_string_to_unsigned(parts[3], 10, 0, UINT32_MAX, &part, NULL)))
         return error_set(error, ERROR_INPUT, "'%.80s' is not a job id\nhint: write it as sacct does: 17, 17_3 or 17+1",
                          text);
-    *job = (JobId){(uint32_t)id, has_part ? parts[2][0] : (char)0, (uint32_t)part};
+    *job = (JobId){(uint32_t)id, (char)(has_part ? parts[2][0] : 0), (uint32_t)part};
     return true;
 }
 
