@@ -31,7 +31,8 @@ bool gather_refuse_source(const Gather *gather, const char *cluster, const char 
                      source_description(gather->source), gather->call->config->ledger, cluster, reason);
 }
 
-bool gather_check_tracking(Gather *gather, GError **error)
+/* Refuses a run whose clusters track no GPUs, but drops the ones that only happen to be in the database. */
+static bool check_tracking(Gather *gather, GError **error)
 {
     const Invocation *call = gather->call;
     bool named = call->cluster != NULL || call->config->clusters->len > 0;
@@ -102,8 +103,7 @@ static bool enrol_clusters(Gather *gather, GError **error)
     if (gather->clusters->len == 0)
         return error_set(error, ERROR_SOURCE, "%s has no cluster\nhint: is it the database that slurmdbd writes to?",
                          source_description(gather->source));
-    /* A dump shows what it tracks only once it has been read. */
-    return source_is_dump(gather->source) || gather_check_tracking(gather, error);
+    return check_tracking(gather, error);
 }
 
 Gather *gather_begin(const Invocation *call, GatherOptions options, Ledger *ledger, GError **error)

@@ -46,5 +46,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gather, gather_free)
 
 /* Refuses a source that is not the one that the ledger was built from. */
 bool gather_refuse_source(const Gather *gather, const char *cluster, const char *reason, GError **error);
-/* Refuses a run whose clusters track no GPUs, and drops the ones that only happen to be in the database. */
-bool gather_check_tracking(Gather *gather, GError **error);

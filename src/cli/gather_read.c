@@ -200,5 +200,5 @@ bool gather_read(Gather *gather, GError **error)
         if (!read_scopes(gather, plans[i], error))
             return false;
     }
-    return gather_check_tracking(gather, error);
+    return true;
 }

@@ -162,6 +162,14 @@ class Changes(harness.TestCase):
         self.db.add_job(3, T0 + DAY, T0 + DAY + 7, "a1", "gres/gpu=3")
         self.assertEqual(self.night(21), {1: 120, 2: 100, 3: 21})
 
+    def test_a_run_with_a_window_does_not_pass_over_a_late_record(self):
+        self.db.add_job(1, T0, T0 + 100, "a2", "gres/gpu=1")
+        self.night(20)
+        self.db.add_job(2, T0 + 5 * DAY, T0 + 5 * DAY + 7, "a1", "gres/gpu=3")
+        self.db.add_job(3, T0 + 10 * DAY, T0 + 10 * DAY + 5, "a1", "gres/gpu=1")
+        self.here.run("run", "--period", "2026-04-11", expect=(0, 1))
+        self.assertEqual(self.night(21), {1: 100, 2: 21, 3: 5})
+
     def test_a_row_that_gets_a_new_key_counts_once(self):
         self.db.add_job(1, T0, 0, "a1", "gres/gpu=2")
         self.db.add_job(2, T0, T0 + 100, "a2", "gres/gpu=1")
