@@ -1,6 +1,7 @@
 -- The stable interface for sqlite3 and Grafana: see docs/views.md. Views named internal_* are not part of it.
 --
 -- CROSS JOIN fixes the order of the loops, so that a condition on `time` is tested before any job is read.
+-- A unary + keeps the planner from trading an equality for a range that it infers from the other side.
 -- CAST gives a computed time integer affinity, so that it compares with the text that strftime('%s') returns.
 
 -- The covered parts of each local day. A day that a run has yet to work out is not covered.
@@ -61,7 +62,7 @@ SELECT part.cluster, part.day AS time,
        sum((gres = 1) * seconds) AS shard_seconds,
        sum((gres = 2) * seconds) AS mps_seconds
   FROM internal_covered_day AS part
- CROSS JOIN node_day ON node_day.cluster = part.cluster_id AND node_day.day = part.day
+ CROSS JOIN node_day ON node_day.cluster = part.cluster_id AND node_day.day = +part.day
  WHERE whole
  GROUP BY part.cluster, part.day, node_day.node, node_day.type
 UNION ALL
@@ -92,7 +93,7 @@ SELECT part.cluster, part.day AS time, (SELECT text FROM name WHERE id = period.
  CROSS JOIN node_period AS period ON period.cluster = part.cluster_id
                                  AND period.time_from < part.time_to AND period.time_to > part.time_from
  CROSS JOIN node_capacity AS item ON item.cluster = period.cluster AND item.node = period.node
-                                 AND item.time_from = period.time_from AND item.gres = 0
+                                 AND item.time_from = +period.time_from AND item.gres = 0
  GROUP BY part.cluster, part.day, period.node, item.type;
 
 CREATE VIEW coverage_daily AS
@@ -156,11 +157,12 @@ SELECT cluster, time, day, tres, sreport_column, ledger, sreport, explained, sre
 
 CREATE VIEW differences AS
 SELECT *
-  FROM (SELECT cluster_name AS cluster, hour AS time, day, (SELECT text FROM name WHERE id = tres) AS tres,
+  FROM (SELECT cluster_name AS cluster, sums.hour AS time, day, (SELECT text FROM name WHERE id = sums.tres) AS tres,
                internal_column.name AS sreport_column, (SELECT text FROM name WHERE id = cause) AS cause, subject,
                CASE position WHEN 0 THEN allocated WHEN 1 THEN down WHEN 2 THEN planned_down
                              WHEN 3 THEN idle ELSE reported END AS seconds
-          FROM internal_balanced_hour
-         CROSS JOIN balance_cause USING (cluster, hour, tres)
+          FROM internal_balanced_hour AS sums
+         CROSS JOIN balance_cause AS item ON item.cluster = sums.cluster AND item.hour = +sums.hour
+                                         AND item.tres = sums.tres
          CROSS JOIN internal_column)
  WHERE seconds != 0;

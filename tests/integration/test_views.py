@@ -97,6 +97,12 @@ class Recordings(harness.TestCase):
         held = select(self.week, "SELECT DISTINCT cluster, severity, state FROM findings WHERE id = 'held-job'")
         self.assertEqual(held, [{"cluster": "dragon", "severity": "warning", "state": "open"}])
 
+    def test_views_seek_instead_of_scanning(self):
+        for view, seek in (("usage_hourly", r"job_by_start \(cluster=\? AND began>\? AND began<\?"),
+                           ("usage_daily", r"node_day USING PRIMARY KEY \(cluster=\? AND day=\?")):
+            plan = select(self.week, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {IN_WINDOW}")
+            self.assertRegex(" ".join(step["detail"] for step in plan), seek)
+
     def test_the_manual_lists_every_column_and_its_examples_return_rows(self):
         page = (harness.ROOT / "docs/views.md").read_text()
         for view in select(self.week, "SELECT name FROM sqlite_master WHERE type = 'view'"):
