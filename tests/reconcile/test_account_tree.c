@@ -9,10 +9,12 @@
 
 #include "reconcile/account_tree.h"
 
-static char *describe(const AssociationRow *rows, guint count)
+enum { ROW_COUNT = 6 };
+
+static char *describe(const AssociationRow *rows)
 {
     g_autoptr(GArray) associations = g_array_new(FALSE, FALSE, sizeof(AssociationRow));
-    g_array_append_vals(associations, rows, count);
+    g_array_append_vals(associations, rows, ROW_COUNT);
     g_autoptr(AccountTree) tree = account_tree_new(associations);
     GString *text = g_string_new("");
     const GPtrArray *places = account_tree_places(tree);
@@ -28,7 +30,7 @@ static char *describe(const AssociationRow *rows, guint count)
 
 static void test_nested_by_left_and_right(void **state)
 {
-    static const AssociationRow rows[] = {
+    const AssociationRow *rows = (const AssociationRow[ROW_COUNT]){
         {.id = 1, .account = "root", .left = 1, .right = 10},
         {.id = 2, .account = "science", .left = 2, .right = 9},
         {.id = 3, .account = "physics", .left = 3, .right = 8},
@@ -37,13 +39,13 @@ static void test_nested_by_left_and_right(void **state)
         {.id = 6, .account = "stray", .parent = "root", .left = 11, .right = 12},
     };
     (void)state;
-    g_autofree char *text = describe(rows, G_N_ELEMENTS(rows));
+    g_autofree char *text = describe(rows);
     assert_string_equal(text, "root< science<root physics<science user1<physics stray<! ");
 }
 
 static void test_nested_by_lineage(void **state)
 {
-    static const AssociationRow rows[] = {
+    const AssociationRow *rows = (const AssociationRow[ROW_COUNT]){
         {.id = 1, .account = "root", .lineage = "/"},
         {.id = 2, .account = "ml", .lineage = "/ml/"},
         {.id = 3, .account = "ml-ops", .lineage = "/ml-ops/"},
@@ -52,7 +54,7 @@ static void test_nested_by_lineage(void **state)
         {.id = 6, .account = "root", .user = "root", .lineage = "/0-root/"},
     };
     (void)state;
-    g_autofree char *text = describe(rows, G_N_ELEMENTS(rows));
+    g_autofree char *text = describe(rows);
     assert_string_equal(text, "root< root<root ml<root user1<ml ml-ops<root ");
 }
 
