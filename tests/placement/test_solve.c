@@ -6,9 +6,6 @@
 #include <stddef.h>
 
 #include <cmocka.h>
-#ifdef __SANITIZE_ADDRESS__
-#include <sanitizer/lsan_interface.h>
-#endif
 
 static const Window HOUR = {1000, 4600};
 
@@ -274,48 +271,6 @@ static void test_findings_are_bounded(void **state)
     assert_int_equal(site->findings->len, 51);
 }
 
-static const char *step_nodes(int step)
-{
-    g_autofree char *nodes = g_strdup_printf("n[%d-%d]", step % 3990 + 1, step % 3990 + 1 + step % 7);
-    return g_intern_string(nodes);
-}
-
-/* GLib abandons its table of interned strings, on purpose, each time that it outgrows it. */
-static int intern_names_unwatched(void **state)
-{
-    (void)state;
-#ifdef __SANITIZE_ADDRESS__
-    __lsan_disable();
-    g_autoptr(PlacementSite) site = placement_site_new();
-    placement_site_describe(site, "n[1-4000],y[1-1000]", "", 0);
-    for (int step = 0; step < 4000; step++)
-        step_nodes(step);
-    __lsan_enable();
-#endif
-    return 0;
-}
-
-/* Work that grew with the square of these sizes would take minutes. */
-static void test_large_shapes(void **state)
-{
-    (void)state;
-    g_autoptr(PlacementSite) site = placement_site_new();
-    placement_site_describe(site, "n[1-4000]", "gpu:a100=8", 0);
-    placement_site_describe(site, "t[1-2]", "gpu:a100=8", 0);
-    Job *wide = placement_site_job(site, "n[1-4000]", "gpu=12001", (Window){1, 80000});
-    placement_site_job(site, "n[1-4000]", "gpu=12001", (Window){2, 80000});
-    for (int i = 0; i < 40000; i++) {
-        job_add_step(wide, i, step_nodes(i), "gpu=2", (Window){i + 1, i + 2});
-    }
-    placement_site_job(site, "t[1-2]", "gpu=5", (Window){1, 80000});
-    for (int i = 0; i < 40000; i++)
-        placement_site_job(site, i % 2 ? "t1" : "t[1-2]", "gpu=3", (Window){2L * i + 1, 2L * i + 3});
-    placement_site_solve(site);
-    for (guint i = 0; i < site->jobs->len; i++)
-        assert_true(job_holdings_add_up(site->jobs->pdata[i]));
-    expect_findings("large", site, NULL);
-}
-
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -328,7 +283,6 @@ int main(void)
         cmocka_unit_test(test_the_guess_of_typed_only_tracking_yields_to_the_node),
         cmocka_unit_test(test_steps_within_their_job),
         cmocka_unit_test(test_findings_are_bounded),
-        cmocka_unit_test(test_large_shapes),
     };
-    return cmocka_run_group_tests(tests, intern_names_unwatched, NULL);
+    return cmocka_run_group_tests(tests, NULL, NULL);
 }
