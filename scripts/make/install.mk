@@ -26,7 +26,7 @@ uninstall:
 
 deb: $(BUILD)/gpuledger
 	rm -rf $(BUILD)/deb
-	$(MAKE) install PREFIX=/usr UNITDIR=/lib/systemd/system DESTDIR=$(BUILD)/deb/debian/gpuledger
+	$(MAKE) --old-file=$< install PREFIX=/usr UNITDIR=/lib/systemd/system DESTDIR=$(BUILD)/deb/debian/gpuledger
 	scripts/deb/pack $(BUILD)/deb $(VERSION) "$(MAINTAINER)" $(BUILD)
 
 .PHONY: install uninstall deb

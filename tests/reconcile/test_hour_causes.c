@@ -226,11 +226,13 @@ static void check_cases(const Case *cases, size_t count)
 
 static void test_rules(void **state)
 {
+    (void)state;
     check_cases(rule_cases, G_N_ELEMENTS(rule_cases));
 }
 
 static void test_stored_hours(void **state)
 {
+    (void)state;
     check_cases(stored_cases, G_N_ELEMENTS(stored_cases));
 }
 
@@ -267,6 +269,7 @@ static char *describe_accounts(const AccountBalance *balance, const Tres *tres)
 
 static void test_accounts(void **state)
 {
+    (void)state;
     for (const Case *c = account_cases; c < account_cases + G_N_ELEMENTS(account_cases); c++) {
         g_autoptr(PlantedDay) day = planted_day_new(&c->planting);
         g_autoptr(AccountBalance) balance = reconcile_accounts(planted_day_facts(day));
@@ -286,6 +289,7 @@ static GPtrArray *findings_of(const Planting *planting, int64_t tolerance)
 
 static void test_a_finding_counts_once_and_gives_the_repair(void **state)
 {
+    (void)state;
     g_autoptr(GPtrArray) findings = findings_of(&stored_cases[0].planting, 0);
     assert_int_equal(findings->len, 1);
     const Finding *late = find(findings, "late-record");
@@ -297,6 +301,7 @@ static void test_a_finding_counts_once_and_gives_the_repair(void **state)
 
 static void test_dropped_tres_is_a_finding(void **state)
 {
+    (void)state;
     Planting planting = {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}};
     g_autoptr(GPtrArray) findings = findings_of(&planting, 0);
     assert_int_equal(find(findings, "association-tres-dropped")->amount, -1200);
@@ -304,6 +309,7 @@ static void test_dropped_tres_is_a_finding(void **state)
 
 static void test_old_down_time_before_the_oldest_event_is_purged(void **state)
 {
+    (void)state;
     Planting planting = {
         .hours = 2, .horizon = 40L * DAY_SECONDS, .oldest_event_end = 3600, .rows = {{0, 300}, {0, 70}}};
     g_autoptr(GPtrArray) findings = findings_of(&planting, 0);
@@ -313,6 +319,7 @@ static void test_old_down_time_before_the_oldest_event_is_purged(void **state)
 
 static void test_tolerance_applies_to_a_stretch_of_hours(void **state)
 {
+    (void)state;
     Planting planting = {.hours = 3, .rows = {{0}, {3}, {4}}};
     g_autoptr(GPtrArray) within = findings_of(&planting, 7);
     assert_int_equal(within->len, 0);
@@ -326,6 +333,7 @@ static void test_tolerance_applies_to_a_stretch_of_hours(void **state)
 
 static void test_only_the_largest_subjects_are_named(void **state)
 {
+    (void)state;
     Planting planting = {0};
     for (uint32_t id = 1; id <= 13; id++)
         planting.jobs[id - 1] = (PlantedJob){id, 0, id, 1, .held = true};
@@ -341,6 +349,7 @@ static void test_only_the_largest_subjects_are_named(void **state)
 
 static void test_absurd_rows_stay_unexplained(void **state)
 {
+    (void)state;
     Planting planting = {.rows = {{INT64_MAX, INT64_MIN, .zero_capacity = true, .idle_error = INT64_MAX}}};
     g_autoptr(GPtrArray) findings = findings_of(&planting, 0);
     assert_true(find(findings, "unexplained")->amount > 0);
