@@ -21,7 +21,8 @@ MAINTENANCE, IGNORE_JOBS = 0x1, 0x40
 NODE_STATES = {"down": 0x1, "drained": 0x202, "future": 0x6, "cloud off": 0x1082, "off": 0x1002, "maintenance": 0x8001}
 # These say that a stored hour is not what today's rows give, which here would be a fault of the replay.
 STORED_VERSUS_REPLAY = {"late-record", "late-event", "rerolled-after-purge", "jobs-purged", "events-purged",
-                        "row-left-behind", "usage-missing", "usage-purged", "not-rolled-up", "day-row-stale"}
+                        "row-left-behind", "usage-missing", "usage-purged", "not-rolled-up", "day-row-stale",
+                        "not-covered"}
 
 
 def iso(epoch):
@@ -53,6 +54,8 @@ class Workload:
         self.reservations = [self.add_reservation(number) for number in range(1, 9)]
         for number in range(1, self.random.choice((40, 120, 300))):
             self.add_job(number)
+        # An early end shows that no jobs were purged, so that the ledger covers the whole window.
+        db.add_job(1000, START - 2 * HOUR, START - HOUR, "a1", tres_text({"a100": 1}))
         db.sql("DELETE FROM {cluster}_last_ran_table")
 
     def span(self, hours):
