@@ -1,6 +1,7 @@
 #include "source/dump_file.h"
 
 #include "model/error.h"
+#include "source/prefetch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,7 +15,7 @@ struct DumpFile {
     int descriptor; /* owned by `stream` */
     gzFile stream;
     struct stat opened;
-    double progress;
+    _Atomic double progress; /* written by the thread that unpacks */
 };
 
 /* What the file is, if it is something that a dump is often mistaken for; else NULL. */
@@ -105,7 +106,10 @@ bool dump_file_parse(DumpFile *file, const DumpVisitor *visitor, bool *has_endin
     if (!file_check_unchanged(file, error))
         return false;
     gzrewind(file->stream);
-    if (dump_parse(file_read, file, visitor, has_ending, error))
+    Prefetch *prefetch = prefetch_start(file_read, file);
+    bool parsed = dump_parse(prefetch_read, prefetch, visitor, has_ending, error);
+    prefetch_stop(prefetch);
+    if (parsed)
         return file_check_unchanged(file, error);
     g_prefix_error(error, "%s: ", file->path);
     return false;
