@@ -8,7 +8,7 @@ JOB = "(SELECT db_inx FROM job WHERE id = t.job)"
 # For each of the ledger's tables of facts, how to resolve the columns that hold the ledger's own ids.
 RESOLVED = {
     "job": {"id": "0", "tres": TRES, "account": NAME.format("account"), "partition_name": NAME.format("partition_name")},
-    "step": {"job": JOB, "tres": TRES},
+    "step_list": {"job": JOB, "checksum": "0", "steps": "0"},  # they hold ids; the report by step stands in
     "suspension": {"job": JOB},
     "event": {"node": NAME.format("node"), "tres": TRES},
     "reservation": {"tres": TRES},
@@ -26,6 +26,7 @@ def fresh_run(site, **settings):
     site.configure(ledger=site.ledger, **settings)
     site.run("run", expect=(0, 1))
     facts = {"usage": site.rows("report", "--by", "cluster,node,type,account"),
+             "steps": site.rows("report", "--by", "job,step,node,type"),
              "balance": site.rows("reconcile", expect=(0, 1)),
              "account balance": site.rows("reconcile", "--accounts", expect=(0, 1))}
     for table, resolved in RESOLVED.items():
