@@ -14,10 +14,12 @@ enum { LONGEST_QUIET_START = 7 * DAY_SECONDS };
 
 static void add_gpu_seconds(const Job *job, Window counted, void *total)
 {
-    *(int64_t *)total += tres_set_total(job->row.tres, GRES_GPU) * window_seconds(counted);
+    /* The rollup can count a resized row from the top of its hour. */
+    int64_t extra = MIN(job->span.from - job->row.start, HOUR_SECONDS);
+    *(int64_t *)total += tres_set_total(job->row.tres, GRES_GPU) * (window_seconds(counted) + extra);
 }
 
-/* Whether slurmdbd's sums for `window` exceed the jobs in its job table by more than `percent`. */
+/* Whether slurmdbd's sums for `window` exceed its jobs and reserved GPUs by more than `percent`. */
 static bool sums_exceed_jobs(Ledger *ledger, const Cluster *cluster, Window window, int percent)
 {
     int64_t untyped = 0;
@@ -30,6 +32,12 @@ static bool sums_exceed_jobs(Ledger *ledger, const Cluster *cluster, Window wind
     }
     int64_t counted = 0;
     ledger_visit_stored_jobs(ledger, cluster, 0, window, 0, add_gpu_seconds, &counted);
+    g_autoptr(FactBatch) history = ledger_events(ledger, cluster, window);
+    for (guint i = 0; i < history->reservations->len; i++) {
+        const ReservationRow *reserved = &g_array_index(history->reservations, ReservationRow, i);
+        counted +=
+            tres_set_total(reserved->tres, GRES_GPU) * window_overlap((Window){reserved->start, reserved->end}, window);
+    }
     return MAX(untyped, typed) > counted + counted / 100 * percent;
 }
 
@@ -45,7 +53,7 @@ static int64_t find_purge(const Gather *gather, const Gathering *gathering, int6
                         calendar_period(calendar, GRAIN_HOUR, oldest_end - 1).to};
     if (first_day.from <= start)
         return 0;
-    /* Resizes and late records add a little; a purge leaves only the few jobs that ran on past it. */
+    /* Late records add a little; a purge leaves only the few jobs that ran on past it. */
     if (sums_exceed_jobs(gather->ledger, cluster, (Window){start, first_day.from}, 10))
         return sums_exceed_jobs(gather->ledger, cluster, first_day, 0) ? first_day.to : first_day.from;
     /* With the sums purged as well, nothing says that a long time without jobs was idle. */

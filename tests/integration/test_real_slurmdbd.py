@@ -54,8 +54,6 @@ class Workload:
         self.reservations = [self.add_reservation(number) for number in range(1, 9)]
         for number in range(1, self.random.choice((40, 120, 300))):
             self.add_job(number)
-        # An early end shows that no jobs were purged, so that the ledger covers the whole window.
-        db.add_job(1000, START - 2 * HOUR, START - HOUR, "a1", tres_text({"a100": 1}))
         db.sql("DELETE FROM {cluster}_last_ran_table")
 
     def span(self, hours):
