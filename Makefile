@@ -18,11 +18,10 @@ COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE -DGPULEDGER_VERSION=\"$(VERSION)\" $(FEA
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/*/*/*.c))
-COMMANDS := $(sort $(basename $(notdir $(wildcard src/cli/commands/*.c))))
 SCHEMA := $(sort $(wildcard sql/schema/*.sql))
 TEXTS := $(sort $(filter-out $(SCHEMA),$(wildcard sql/*/*.sql)) $(wildcard src/report/*.css))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
-GENERATED := $(BUILD)/embedded.h $(BUILD)/commands.inc
+GENERATED := $(BUILD)/embedded.h
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
 TEST_SUPPORT := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
 
@@ -61,10 +60,6 @@ $(BUILD)/embedded.o: $(BUILD)/embedded.c
 $(BUILD)/embedded.h: FORCE
 	@mkdir -p $(@D)
 	@printf 'extern const char %s[];\n' sql_schema $(call symbol,$(TEXTS)) >$@.new; $(replace_if_changed)
-
-$(BUILD)/commands.inc: FORCE
-	@mkdir -p $(@D)
-	@printf 'COMMAND(%s)\n' $(COMMANDS) >$@.new; $(replace_if_changed)
 
 print-compile-flags:
 	@echo '$(COMPILE_FLAGS) -Itests'

@@ -1,4 +1,4 @@
-/* command.h: what every command shares. commands/NAME.c defines `const Command command_NAME`. */
+/* command.h: what every command shares. commands/NAME.c defines `const Command command_NAME`, which main.c lists. */
 #pragma once
 
 #include "config/config.h"

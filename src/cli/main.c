@@ -4,14 +4,12 @@
 #include <signal.h>
 #include <string.h>
 
-#define COMMAND(name) extern const Command command_##name;
-#include "commands.inc"
-#undef COMMAND
+extern const Command command_run, command_report, command_reconcile, command_findings, command_explain, command_capture,
+    command_occupancy, command_statement, command_export, command_close, command_verify, command_doctor;
 
 static const Command *const COMMANDS[] = {
-#define COMMAND(name) &command_##name,
-#include "commands.inc"
-#undef COMMAND
+    &command_run,       &command_report,    &command_reconcile, &command_findings, &command_explain, &command_capture,
+    &command_occupancy, &command_statement, &command_export,    &command_close,    &command_verify,  &command_doctor,
 };
 
 static char *overview(void)
