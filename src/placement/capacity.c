@@ -31,6 +31,7 @@ typedef struct {
 
 struct Capacity {
     Solver *solver;
+    int64_t known_until;
     GHashTable *first_lanes; /* by interned node */
     GPtrArray *lanes;        /* in order of first use, so that no result depends on hashing */
     GArray *heap;            /* Active, the first to end on top */
@@ -54,11 +55,15 @@ static void lane_free(gpointer lane)
     g_free(lane);
 }
 
-Capacity *capacity_new(Solver *solver)
+Capacity *capacity_new(Solver *solver, int64_t known_until)
 {
     Capacity *capacity = g_new(Capacity, 1);
-    *capacity = (Capacity){solver, g_hash_table_new(NULL, NULL), g_ptr_array_new_with_free_func(lane_free),
-                           g_array_new(FALSE, FALSE, sizeof(Active)), false};
+    *capacity = (Capacity){solver,
+                           known_until,
+                           g_hash_table_new(NULL, NULL),
+                           g_ptr_array_new_with_free_func(lane_free),
+                           g_array_new(FALSE, FALSE, sizeof(Active)),
+                           false};
     return capacity;
 }
 
@@ -101,7 +106,8 @@ static void add_entry(Capacity *capacity, Lane *lane, Load load, int64_t limit, 
     if (load.unknown != NO_UNKNOWN && !bounds_are_exact(network_bounds(capacity->solver->network, load.unknown)))
         lane->has_unknowns = true;
     capacity->has_sighted_nodes = capacity->has_sighted_nodes || !proved;
-    Entry entry = {load, load.job->span, count_clamp(limit), proved, load.job->row.end == 0};
+    Window span = {load.job->span.from, MIN(load.job->span.to, capacity->known_until + 1)};
+    Entry entry = {load, span, count_clamp(limit), proved, load.job->row.end == 0 || span.to > capacity->known_until};
     g_array_append_val(lane->entries, entry);
 }
 
@@ -159,11 +165,14 @@ static void heap_pop(Sweep *sweep)
     sweep->heap[hole] = last;
 }
 
-static int64_t last_sign_of_life(const Job *job)
+static int64_t last_sign_of_life(const Job *job, int64_t known_until)
 {
     int64_t time = job->span.from + 1;
-    for (size_t i = 0; i < job->step_count; i++)
-        time = MAX(time, MAX(job->steps[i].start, job->steps[i].end) - 1);
+    for (size_t i = 0; i < job->step_count; i++) {
+        const StepRow *step = &job->steps[i];
+        if (step->start <= known_until)
+            time = MAX(time, MAX(step->start, step->end <= known_until ? step->end : 0) - 1);
+    }
     return time;
 }
 
@@ -175,7 +184,7 @@ static Active activate(const Sweep *sweep, const Entry *entry)
     Active active = {entry->span.to - (assuming ? 0 : 1), exactly(assuming ? entry->load.count : entry->load.min),
                      entry};
     if (sweep->purpose == SWEEP_PROVE && entry->is_open)
-        active.until = MIN(active.until, last_sign_of_life(entry->load.job));
+        active.until = MIN(active.until, last_sign_of_life(entry->load.job, sweep->capacity->known_until));
     if (entry->load.unknown != NO_UNKNOWN)
         active.bounds = network_bounds(sweep->capacity->solver->network, entry->load.unknown);
     return active;
@@ -185,17 +194,18 @@ static void report_overload(const Sweep *sweep, const Entry *newest, int64_t hel
 {
     const Lane *lane = sweep->lane;
     const Entry *other = sweep->heap[sweep->size - 1].entry;
-    for (guint i = 0; i < sweep->size && i < SEARCHED_FOR_OPEN_ROW && (other == newest || !other->is_open); i++)
+    for (guint i = 0;
+         i < sweep->size && i < SEARCHED_FOR_OPEN_ROW && (other == newest || other->load.job->row.end != 0); i++)
         other = sweep->heap[i].entry != newest ? sweep->heap[i].entry : other;
     if (other == newest) /* a job that is too large by itself has been reported */
         return;
-    int64_t seconds = MIN(newest->span.to, other->span.to) - newest->span.from;
+    int64_t seconds = MIN(newest->load.job->span.to, other->load.job->span.to) - newest->span.from;
     conflicts_add(sweep->capacity->solver->conflicts, CONFLICT_OVER_CAPACITY, newest->load.job, lane->node,
                   lane->kind == GRES_GPU ? count_clamp(held - newest->capacity) * seconds : 0,
                   "brings %s to at least %" PRId64 " of %s, but the node has %" PRId32 "; job %s%s was there too",
                   lane->node, held, tres_get(lane->kind, lane->type)->name, newest->capacity,
                   job_row_label(&other->load.job->row).text,
-                  other->is_open ? ", which has no end and may be a runaway," : "");
+                  other->load.job->row.end == 0 ? ", which has no end and may be a runaway," : "");
 }
 
 /* States the limit on the loads that are active together, of which `newest` started last. */

@@ -5,7 +5,8 @@
 
 typedef struct Capacity Capacity;
 
-Capacity *capacity_new(Solver *solver);
+/* What happens to a job after `known_until` changes nothing: it counts as still running then. */
+Capacity *capacity_new(Solver *solver, int64_t known_until);
 void capacity_free(Capacity *capacity);
 
 /* What a job holds on one node, of one type or of all. */

@@ -4,7 +4,7 @@
 #include "placement/holdings.h"
 #include "placement/placement.h"
 
-/* The lookahead's local days may include a short one, and jobs past them must change nothing. */
+/* The lookahead's local days may include a short one, and what happens past them must change nothing. */
 enum { LOOKAHEAD_SECONDS = PLACEMENT_LOOKAHEAD_DAYS * DAY_SECONDS - 3 * HOUR_SECONDS };
 
 /* An estimate that reaches into the next day must leave room for the jobs there, which their own neighbours constrain.
@@ -206,7 +206,7 @@ static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
         } else if (is_past_lookahead(solution, job, nearest_left > 0)) {
             break;
         } else if (nearest_left > 0) {
-            nearest_left--;
+            nearest_left -= job_row_holds_gres(&job->row); /* the others may or may not be in the ledger */
         } else if (!shares_a_watched_node(solution, job)) {
             continue;
         }
@@ -268,7 +268,7 @@ void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_co
                             .day = day,
                             .allocations = allocations,
                             .resized = resized};
-    solution.capacity = capacity_new(&solution.solver);
+    solution.capacity = capacity_new(&solution.solver, day.to + LOOKAHEAD_SECONDS);
 
     gather(&solution, jobs, job_count);
     prove(&solution);

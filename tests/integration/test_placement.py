@@ -4,7 +4,7 @@ import subprocess
 import sys
 
 import harness
-from harness import BATCH, EXTERN, HOUR, ROOT, T0
+from harness import BATCH, DAY, EXTERN, HOUR, ROOT, T0
 
 CONFLICTS = {"node-over-capacity", "node-not-in-inventory", "type-not-on-node", "step-exceeds-job",
              "step-type-mismatch", "capture-conflict", "nodelist-unreadable"}
@@ -107,6 +107,17 @@ class RowsByHand(harness.TestCase):
         self.assertEqual([[row[key] for key in ("node", "gres", "held", "capacity", "gpu_equivalents")]
                           for row in site.rows("occupancy")],
                          [["gpu03", "gpu", 0, 8, 0], ["gpu03", "shard", 21, 48, 3.5]])
+
+    def test_what_a_neighbour_does_weeks_later_leaves_the_ledger_whole(self):
+        site = self.site_with("NodeName=a[1-2] Gres=gpu:a100:4\n", "a[1-2]", "gres/gpu=8")
+        key = site.db.add_job(1, T0, 0, "a1", "gres/gpu=3")
+        site.db.add_job(2, T0 + 2 * DAY, T0 + 2 * DAY + HOUR, "a[1-2]", "gres/gpu=5")
+        site.db.rolled_to(T0 + 12 * DAY)
+        site.run("run", expect=(0, 1))
+        site.db.add_step(key, 0, T0 + 13 * DAY, 0, "a1", "gres/gpu=3")
+        site.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + 14 * DAY}, mod_time = time_end WHERE id_job = 1")
+        site.run("run", expect=(0, 1))
+        site.run("verify")
 
     def test_ids_names_and_unknown_capacity(self):
         site = self.site_with(None, "a1", "gres/gpu=8")
