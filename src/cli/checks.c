@@ -31,8 +31,20 @@ static void visit_last_job(const Job *job, Window counted, void *context)
     check_runaway(job, suspensions, search->call->config->runaway_after, search->call->calendar, search->findings);
 }
 
+/* The tolerance may have changed since their days were checked. */
+static void grade_unexplained(Ledger *ledger, const Cluster *cluster, int64_t tolerance)
+{
+    FindingFilter filter = {.states = FINDING_UNRESOLVED, .cluster = cluster->name, .id = FINDING_UNEXPLAINED};
+    g_autoptr(GArray) findings = ledger_findings(ledger, &filter);
+    for (guint i = 0; i < findings->len; i++) {
+        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+        ledger_set_finding_severity(ledger, stored->number, unexplained_severity(stored->finding.amount, tolerance));
+    }
+}
+
 void check_cluster(Ledger *ledger, const Cluster *cluster, const Invocation *call)
 {
+    grade_unexplained(ledger, cluster, call->config->tolerance);
     g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
     if (coverage->len == 0)
         return;

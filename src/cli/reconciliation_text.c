@@ -273,7 +273,8 @@ static size_t print_other_findings(const Page *page)
             continue;
         if (stored->finding.severity < MIN(SEVERITY_WARNING, page->reconciliation->call->config->fail_on))
             continue;
-        unexplained += strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0;
+        unexplained +=
+            stored->finding.severity == SEVERITY_ERROR && strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0;
         if (++count == 1)
             print_line(page, "Findings");
         if (count <= FINDINGS_SHOWN)

@@ -1,7 +1,8 @@
 #include "cli/run_summary.h"
 
+#include "cli/finding_list.h"
+#include "cli/verdict.h"
 #include "ledger/balances.h"
-#include "ledger/findings.h"
 #include "model/windows.h"
 #include "report/output.h"
 
@@ -83,11 +84,16 @@ static void print_cluster(const Gather *gather, const Gathering *gathering, FILE
                     stream);
 }
 
-static void print_finding(const StoredFinding *stored, FILE *stream)
+static void print_series(const FindingSeries *series, const Calendar *calendar, FILE *stream)
 {
-    g_autofree char *line = g_strdup_printf("%-7s %s %s: %s", severity_name(stored->finding.severity), stored->cluster,
-                                            stored->finding.id, stored->finding.message);
-    g_autofree char *safe = text_for_terminal(line);
+    const Finding *finding = &series->largest->finding;
+    g_autoptr(GString) line = g_string_new("");
+    g_string_printf(line, "%-7s %s %s: ", severity_name(finding->severity), series->largest->cluster, finding->id);
+    if (series->count > 1) {
+        g_autofree char *times = finding_series_text(series, calendar);
+        g_string_append_printf(line, "%s. The largest: ", times);
+    }
+    g_autofree char *safe = text_for_terminal(g_string_append(line, finding->message)->str);
     (void)fprintf(stream, "%s\n", safe);
 }
 
@@ -96,34 +102,29 @@ static bool print_findings(const Gather *gather, bool quiet, FILE *stream)
     const Invocation *call = gather->call;
     Severity fail_on = call->config->fail_on;
     FindingFilter filter = {.window = call->has_window ? call->window : (Window){0, 0}};
-    g_autoptr(GArray) findings = ledger_findings(gather->ledger, &filter);
+    g_autoptr(GArray) findings = findings_select(gather->ledger, call, filter);
+    g_autoptr(GArray) worth_telling = g_array_new(FALSE, FALSE, sizeof(StoredFinding));
     int64_t open[SEVERITY_ERROR + 1] = {0};
-    int listed = 0;
-    int unlisted = 0;
-    bool needs_attention = false;
     for (guint i = 0; i < findings->len; i++) {
         const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
         Severity severity = stored->finding.severity;
-        if (!call_selects_cluster(call, stored->cluster))
-            continue;
         open[severity]++;
-        needs_attention |= severity >= fail_on;
         bool is_news = stored->unannounced && severity >= MIN(fail_on, SEVERITY_WARNING);
-        if (!is_news && (quiet || severity < fail_on))
-            continue;
-        if (listed == 0 && !quiet)
-            (void)fputc('\n', stream);
-        if (listed < LISTED_FINDING_LIMIT)
-            print_finding(stored, stream);
-        *(listed < LISTED_FINDING_LIMIT ? &listed : &unlisted) += 1;
+        if (is_news || (!quiet && severity >= fail_on))
+            g_array_append_vals(worth_telling, stored, 1);
     }
-    if (unlisted > 0)
-        (void)fprintf(stream, "... and %d more\n", unlisted);
-    if (!quiet || listed > 0)
+    g_autoptr(GArray) series = finding_series(worth_telling);
+    if (series->len > 0 && !quiet)
+        (void)fputc('\n', stream);
+    for (guint i = 0; i < MIN(series->len, LISTED_FINDING_LIMIT); i++)
+        print_series(&g_array_index(series, FindingSeries, i), call->calendar, stream);
+    if (series->len > LISTED_FINDING_LIMIT)
+        (void)fprintf(stream, "... and %u more\n", series->len - LISTED_FINDING_LIMIT);
+    if (!quiet || series->len > 0)
         (void)fprintf(stream, "\nOpen findings: %s errors, %s warnings, %s notices. `gpuledger findings` lists them.\n",
                       text_thousands(open[SEVERITY_ERROR]).text, text_thousands(open[SEVERITY_WARNING]).text,
                       text_thousands(open[SEVERITY_NOTICE]).text);
-    return needs_attention;
+    return verdict_failures(findings, call->config) > 0;
 }
 
 bool run_summary_print(const Gather *gather, bool quiet, bool *needs_attention, GError **error)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/finding_list.h"
 #include "reconcile/summary.h"
 
 enum { PERIODS_NAMED = 5 };
@@ -32,8 +33,9 @@ static bool is_reported(const Verdict *verdict, const Tres *tres, const Remainde
     for (guint i = verdict->first; i < verdict->last; i++) {
         const StoredFinding *stored = &g_array_index(verdict->findings, StoredFinding, i);
         int64_t overlap = window_overlap(stored->finding.window, remainder->period);
-        if (overlap > 0 && stored->state == state && strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0 &&
-            strcmp(stored->finding.subject, subject) == 0)
+        bool is_tolerated = stored->state == FINDING_OPEN && stored->finding.severity < SEVERITY_ERROR;
+        if (overlap > 0 && stored->state == state && !is_tolerated &&
+            strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0 && strcmp(stored->finding.subject, subject) == 0)
             seconds += overlap;
     }
     return seconds >= window_seconds(remainder->period);
@@ -149,10 +151,20 @@ static void add_causes(const Verdict *verdict)
     }
 }
 
-/* The tolerance may have been raised since the run that stored it. */
-static bool is_tolerated(const Finding *finding, int64_t tolerance)
+/* Without it, a window that was never read would pass for one that agrees. */
+static void add_uncovered(const Verdict *verdict)
 {
-    return strcmp(finding->id, FINDING_UNEXPLAINED) == 0 && finding->amount != 0 && llabs(finding->amount) <= tolerance;
+    const ClusterSummary *summary = verdict->summary;
+    const Calendar *calendar = verdict->call->calendar;
+    if (!cluster_summary_covers(summary, summary->window))
+        add_own(verdict,
+                (Finding){.id = "nothing-compared",
+                          .severity = SEVERITY_WARNING,
+                          .subject = g_strdup(summary->cluster.name),
+                          .window = summary->window,
+                          .message = g_strdup_printf("the ledger has no figures from %s to %s, so nothing was compared",
+                                                     calendar_format(calendar, summary->window.from).text,
+                                                     calendar_format(calendar, summary->window.to).text)});
 }
 
 GArray *verdict_findings(Ledger *ledger, const GPtrArray *summaries, const Invocation *call)
@@ -162,18 +174,14 @@ GArray *verdict_findings(Ledger *ledger, const GPtrArray *summaries, const Invoc
         Verdict verdict = {.summary = summaries->pdata[i], .call = call, .findings = findings, .first = findings->len};
         FindingFilter filter = {
             .states = FINDING_UNRESOLVED, .window = verdict.summary->window, .cluster = verdict.summary->cluster.name};
-        g_autoptr(GArray) stored = ledger_findings(ledger, &filter);
-        for (guint j = 0; j < stored->len; j++) {
-            StoredFinding *found = &g_array_index(stored, StoredFinding, j);
-            if (is_tolerated(&found->finding, call->config->tolerance))
-                continue;
-            g_array_append_vals(findings, found, 1);
-            *found = (StoredFinding){0};
-        }
+        g_autoptr(GArray) stored = findings_select(ledger, call, filter);
+        g_array_append_vals(findings, stored->data, stored->len);
+        g_array_set_clear_func(stored, NULL);
         verdict.last = findings->len;
         add_disputes(&verdict, verdict.summary->lines);
         add_disputes(&verdict, verdict.summary->root_lines);
         add_causes(&verdict);
+        add_uncovered(&verdict);
     }
     return findings;
 }

@@ -134,7 +134,7 @@ const DayFacts *day_walk_facts(DayWalk *walk, bool with_account_usage)
     clear_facts(walk);
     walk->history = ledger_events(walk->ledger, facts->cluster, facts->day);
     walk->usage = ledger_usage(walk->ledger, facts->cluster, GRAIN_HOUR, facts->day);
-    if (with_account_usage)
+    if (with_account_usage || walk->history->reservations->len > 0)
         walk->account_usage = ledger_account_usage(walk->ledger, facts->cluster, GRAIN_HOUR, facts->day);
     facts->events = walk->history->events;
     facts->reservations = walk->history->reservations;

@@ -25,5 +25,5 @@ typedef struct {
 /* Moves to a later day. The result lasts until the next move. */
 DayJobs day_walk_move(DayWalk *walk, Window day);
 const Inventory *day_walk_inventory(const DayWalk *walk);
-/* The facts of the current day, which last until the next call. */
+/* The facts of the current day, which last until the next call. A day with a reservation always has account usage. */
 const DayFacts *day_walk_facts(DayWalk *walk, bool with_account_usage);

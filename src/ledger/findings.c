@@ -127,6 +127,14 @@ void ledger_resolve_finding(Ledger *ledger, const Cluster *cluster, const char *
         query_run(query_for_subject(ledger, sql_findings_forget_origins, cluster, id, subject));
 }
 
+void ledger_set_finding_severity(Ledger *ledger, int64_t number, Severity severity)
+{
+    Query *query = query_start(ledger, sql_findings_set_severity);
+    query_bind_int(query, ":number", number);
+    query_bind_int(query, ":severity", severity);
+    query_run(query);
+}
+
 void ledger_touch_findings(Ledger *ledger, int64_t now)
 {
     Query *query = query_start(ledger, sql_findings_touch);

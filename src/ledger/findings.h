@@ -58,6 +58,7 @@ void ledger_replace_findings(Ledger *ledger, const Cluster *cluster, FindingScop
 void ledger_add_findings(Ledger *ledger, const Cluster *cluster, FindingScope scope, int64_t day,
                          const GPtrArray *findings, int64_t now);
 void ledger_resolve_finding(Ledger *ledger, const Cluster *cluster, const char *id, const char *subject, int64_t now);
+void ledger_set_finding_severity(Ledger *ledger, int64_t number, Severity severity);
 /* Records that every unresolved finding was seen again. */
 void ledger_touch_findings(Ledger *ledger, int64_t now);
 void ledger_findings_announced(Ledger *ledger);

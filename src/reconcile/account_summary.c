@@ -305,7 +305,7 @@ static const Cause *period_cause(const AccountSummary *accounts, const Tally *ga
         return cause_get(CAUSE_NOT_COVERED);
     if (period.from < purged_to)
         return cause_get(CAUSE_USAGE_PURGED);
-    if (gap->has_row && hours_are_newer)
+    if (gap->has_row && hours_are_newer && ABS(gap->amount) > LONE_SECOND)
         return cause_get(table == GRAIN_DAY ? CAUSE_DAY_ROW_STALE : CAUSE_MONTH_ROW_STALE);
     return NULL;
 }

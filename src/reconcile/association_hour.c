@@ -250,7 +250,7 @@ static void find_late_reserved_jobs(Replay *replay)
         JobRow then = suspect_job_row(suspect);
         AssociationHour *association = association_of(replay, row->association);
         int64_t seconds = window_seconds(rollup_job_window(hour, &then)) - window_seconds(rollup_job_window(hour, row));
-        if (ABS(seconds) <= 1 || !gives_stored_rows(replay, association, row, seconds))
+        if (ABS(seconds) <= LONE_SECOND || !gives_stored_rows(replay, association, row, seconds))
             continue;
         for (size_t t = 0; t < replay->sheet->tres_count; t++) {
             int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;

@@ -26,7 +26,10 @@ static const Cause causes[CAUSE_COUNT] = {
     [CAUSE_UNTYPED_COUNT_LOW] = {"untyped-count-low", SEVERITY_WARNING, TRUST_LEDGER, false,
                                  "the job's untyped count is missing, or below the sum of its typed counts"},
     [CAUSE_OVER_CAPACITY] = {"over-capacity", SEVERITY_WARNING, TRUST_SREPORT, false,
-                             "jobs add up to more than the registered capacity, and the rollup cuts the excess off"},
+                             "job rows claim more GPUs than there are, and the rollup cuts the excess off"},
+    [CAUSE_ALLOCATED_CLAMPED] =
+        {"allocated-clamped", SEVERITY_WARNING, TRUST_LEDGER, false,
+         "the hour's other causes take Allocated past the registered capacity, and the rollup cuts it there"},
     [CAUSE_MAINTENANCE_RESERVATION] =
         {"maintenance-reservation", SEVERITY_WARNING, TRUST_LEDGER, false,
          "the rollup counts a maintenance reservation by the GPUs that it names, usually none"},

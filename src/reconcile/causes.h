@@ -18,6 +18,7 @@ typedef enum {
     CAUSE_TYPE_MISRECORDED,
     CAUSE_UNTYPED_COUNT_LOW,
     CAUSE_OVER_CAPACITY,
+    CAUSE_ALLOCATED_CLAMPED,
     /* Its rules for downtime and capacity */
     CAUSE_MAINTENANCE_RESERVATION,
     CAUSE_MAINTENANCE_EVENT,
@@ -57,6 +58,18 @@ typedef enum {
     CAUSE_PLANNED_DOWN_HIDDEN,
     CAUSE_COUNT
 } CauseId;
+
+/* The id of a finding about a difference that no cause explains. Its amount is the size to hold against the tolerance.
+ */
+#define FINDING_UNEXPLAINED "unexplained"
+
+static inline Severity unexplained_severity(int64_t amount, int64_t tolerance)
+{
+    return ABS(amount) > tolerance ? SEVERITY_ERROR : SEVERITY_NOTICE;
+}
+
+/* A difference this small is what an edit looks like, so circumstances alone do not explain it. */
+enum { LONE_SECOND = 1 };
 
 typedef enum { TRUST_LEDGER, TRUST_SREPORT, TRUST_EITHER } Trust;
 

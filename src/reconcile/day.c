@@ -3,6 +3,7 @@
 #include "reconcile/day_findings.h"
 #include "reconcile/entries.h"
 #include "reconcile/replay.h"
+#include "reconcile/reserved_usage.h"
 
 #include <string.h>
 
@@ -44,6 +45,7 @@ DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *f
     g_autoptr(Worksheet) sheet = replay_day(facts);
     day_findings_of_causes(sheet, findings);
     day_findings_of_remainders(sheet, tolerance, findings);
+    reserved_usage_check(sheet, tolerance, findings);
 
     DayBalance *balance = day_balance_new();
     for (Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {

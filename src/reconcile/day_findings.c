@@ -88,7 +88,9 @@ static void add_cause_finding(const Worksheet *sheet, CauseId id, GresKind kind,
 
     g_autoptr(GString) text = g_string_new("");
     append_tres_names(text, sheet, group->entries);
-    g_string_append(text, id == CAUSE_ASSOCIATION_TRES_DROPPED ? " in sreport's account report: " : " in sreport: ");
+    g_string_append_printf(text,
+                           " in sreport%s on %s: ", id == CAUSE_ASSOCIATION_TRES_DROPPED ? "'s account report" : "",
+                           calendar_format_period(sheet->facts->calendar, GRAIN_DAY, group->window.from).text);
     int64_t amount = append_amounts(text, amounts);
     g_string_append_printf(text, ", because %s", cause->meaning);
     append_subjects(text, group->entries);
@@ -224,26 +226,25 @@ static void stretch_report(const Stretch *stretch, const Worksheet *sheet, GresK
                            GPtrArray *findings)
 {
     g_autoptr(GString) text = g_string_new("");
-    int64_t amount = 0;
-    bool untyped_speaks = false;
+    int64_t sizes[2] = {0}; /* of the untyped TRES, and of the typed ones that it includes */
+    int64_t first = 0;
     for (size_t t = 0; t < sheet->tres_count; t++) {
         const Remainder *remainder = &stretch->remainders[t];
-        if (remainder->size == 0 || remainder->size <= tolerance)
+        if (remainder->size == 0)
             continue;
         g_string_append_printf(text, "%s%s ", text->len > 0 ? "; " : "", sheet->tres[t]->name);
-        int64_t first = remainder->overcommitted;
-        if (remainder->size == ABS(first))
-            g_string_append_printf(text, "Over Comm %+" PRId64 " s", first);
+        int64_t net = remainder->overcommitted;
+        if (remainder->size == ABS(net))
+            g_string_append_printf(text, "Over Comm %+" PRId64 " s", net);
         else
-            first = append_amounts(text, remainder->amounts);
-        amount += untyped_speaks ? 0 : first;
-        untyped_speaks |= sheet->tres[t]->type == NULL;
+            net = append_amounts(text, remainder->amounts);
+        first = first != 0 ? first : net;
+        sizes[sheet->tres[t]->type != NULL] += remainder->size;
     }
-    if (text->len == 0)
-        return;
+    int64_t amount = MAX(sizes[0], sizes[1]) * (first < 0 ? -1 : 1);
     const Calendar *calendar = sheet->facts->calendar;
-    findings_add(findings, "unexplained", SEVERITY_ERROR, tres_get(kind, NULL)->name, stretch->window, amount,
-                 "nothing explains slurmdbd's hour rows from %s to %s: %s; %s",
+    findings_add(findings, FINDING_UNEXPLAINED, unexplained_severity(amount, tolerance), tres_get(kind, NULL)->name,
+                 stretch->window, amount, "nothing explains slurmdbd's hour rows from %s to %s: %s; %s",
                  calendar_format(calendar, stretch->window.from).text,
                  calendar_format(calendar, stretch->window.to).text, text->str, stretch_hint(sheet, stretch));
 }

@@ -9,9 +9,12 @@
 
 static void enter_clamps(Hour *hour, size_t tres)
 {
-    Figures raw = hour->cells[tres].replay;
-    Figures cut = figures_add(rollup_clamp(raw), raw, -1);
-    hour_enter(hour, tres, CAUSE_OVER_CAPACITY, NO_SUBJECT, (Figures){.allocated = cut.allocated});
+    const Cell *cell = &hour->cells[tres];
+    Figures cut = figures_add(rollup_clamp(cell->replay), cell->replay, -1);
+    /* The ledger is in doubt only as far as its own jobs provably do not fit. */
+    int64_t impossible = MIN(-cut.allocated, MAX(0, cell->allocated_min - cell->ledger.capacity));
+    hour_enter(hour, tres, CAUSE_OVER_CAPACITY, NO_SUBJECT, (Figures){.allocated = -impossible});
+    hour_enter(hour, tres, CAUSE_ALLOCATED_CLAMPED, NO_SUBJECT, (Figures){.allocated = cut.allocated + impossible});
     hour_enter(hour, tres, CAUSE_DOWNTIME_CLAMPED, NO_SUBJECT,
                (Figures){.down = cut.down, .planned_down = cut.planned_down});
     hour_enter(hour, tres, CAUSE_TYPED_CAPACITY_MISSING, NO_SUBJECT, (Figures){.capacity = cut.capacity});

@@ -217,7 +217,7 @@ bool hour_differs_by_lone_second(const Worksheet *sheet, const Hour *hour)
         for (UsageColumn column = 0; cell->row != NULL && column < COLUMN_IDLE; column++)
             seconds += ABS(cell->stored[column] - expected[column]);
     }
-    return seconds <= 1;
+    return seconds <= LONE_SECOND;
 }
 
 GArray *suspects_search(const Worksheet *sheet, const Hour *hour)

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const Tres *tres;
     RowSum coarse, fine;
+    RowSum newer;           /* the finer rows that were written after the coarse one */
     RowSum fine_by_flag[2]; /* by `deleted` */
 } Comparison;
 
@@ -54,7 +55,7 @@ static Comparison *comparison_for(GArray *comparisons, const Tres *tres)
     return &g_array_index(comparisons, Comparison, comparisons->len - 1);
 }
 
-/* Takes the rows of `period` from `*next` on. */
+/* Takes the rows of `period` from `*next` on. The coarse ones must come first. */
 static void gather(const GArray *rows, guint *next, Window period, bool fine, GArray *comparisons)
 {
     for (; *next < rows->len && g_array_index(rows, UsageRow, *next).start < period.to; (*next)++) {
@@ -65,6 +66,8 @@ static void gather(const GArray *rows, guint *next, Window period, bool fine, GA
         sum_add(fine ? &comparison->fine : &comparison->coarse, row);
         if (fine)
             sum_add(&comparison->fine_by_flag[row->deleted], row);
+        if (fine && row->modified > comparison->coarse.modified)
+            sum_add(&comparison->newer, row);
     }
 }
 
@@ -107,11 +110,29 @@ static const Cause *period_cause(const UsageTables *tables, Window period, const
     return NULL;
 }
 
+/* Whether the coarse row can be the sum from before the newer rows were written. What those replaced is lost, but it
+ * was not negative, and its columns added up to the same capacity, or else it was not there at all. */
+static bool is_stale(const TableGap *gap, const RowSum *newer)
+{
+    int64_t moved = 0;
+    for (UsageColumn column = 0; column < COLUMN_REPORTED; column++) {
+        if (newer->amounts[column] + gap->amounts[column] < 0)
+            return false;
+        moved = MAX(moved, llabs(gap->amounts[column]));
+    }
+    /* Reported less Over Comm is the registered capacity, also where that is 0. */
+    int64_t capacity = newer->amounts[COLUMN_REPORTED] - newer->overcommitted;
+    int64_t former_capacity = capacity + gap->amounts[COLUMN_REPORTED] - gap->overcommitted;
+    bool were_absent = gap->amounts[COLUMN_REPORTED] == -newer->amounts[COLUMN_REPORTED] && former_capacity == 0;
+    bool same_capacity = former_capacity == capacity && (capacity == 0 || (gap->count == 0 && gap->overcommitted == 0));
+    return newer->rows > 0 && moved > LONE_SECOND && gap->planned == 0 && (same_capacity || were_absent);
+}
+
 static const Cause *gap_cause(const UsageTables *tables, const TableGap *gap, const Comparison *comparison,
                               const Cause *of_period)
 {
-    bool fine_is_newer = comparison->fine.modified > comparison->coarse.modified;
-    if (gap->period.to > tables->cluster->rolled_to[gap->grain] && (gap->row_missing || fine_is_newer))
+    bool stale = is_stale(gap, &comparison->newer);
+    if (gap->period.to > tables->cluster->rolled_to[gap->grain] && (gap->row_missing || stale))
         return cause_get(CAUSE_NOT_ROLLED_UP);
     if (of_period != NULL)
         return of_period;
@@ -121,7 +142,7 @@ static const Cause *gap_cause(const UsageTables *tables, const TableGap *gap, co
         if (comparison->fine_by_flag[flag].rows > 0 && sums_equal(&comparison->coarse, &comparison->fine_by_flag[flag]))
             return cause_get(CAUSE_MIXED_DELETED_FLAGS);
     }
-    if (fine_is_newer)
+    if (stale)
         return cause_get(gap->grain == GRAIN_DAY ? CAUSE_DAY_ROW_STALE : CAUSE_MONTH_ROW_STALE);
     return NULL;
 }
@@ -196,9 +217,8 @@ static void report_gap(const UsageTables *tables, const TableGap *gap, int64_t t
                                             gap->row_missing ? "is missing, unlike" : "is not the sum of",
                                             grain_name(gap->grain - 1), text->str);
     if (gap->cause == NULL) {
-        if (llabs(largest) > tolerance)
-            findings_add(findings, FINDING_UNEXPLAINED, SEVERITY_ERROR, subject, gap->period, largest,
-                         "%s, and nothing explains it", what);
+        findings_add(findings, FINDING_UNEXPLAINED, unexplained_severity(largest, tolerance), subject, gap->period,
+                     largest, "%s, and nothing explains it", what);
         return;
     }
     g_autofree char *repair = cause_repair_command(gap->cause, tables->cluster, tables->calendar, gap->period);

@@ -4,9 +4,6 @@
 #include "model/balance.h"
 #include "reconcile/causes.h"
 
-/* The id of a finding about a difference that no cause explains. */
-#define FINDING_UNEXPLAINED "unexplained"
-
 /* Borrows everything. */
 typedef struct {
     const Cluster *cluster;
@@ -34,7 +31,7 @@ int64_t usage_tables_unread(const UsageTables *tables, Window window);
 
 /* A TableGap for each period of `grain` that starts in `window` and differs, by period. The caller owns the array. */
 GArray *usage_tables_gaps(const UsageTables *tables, Grain grain, Window window);
-/* Adds a finding for each day or month of `window` that is stale, or unexplained beyond `tolerance` seconds. */
+/* Adds a finding for each day or month of `window` that is stale or unexplained. */
 void usage_tables_check(const UsageTables *tables, Window window, int64_t tolerance, GPtrArray *findings);
 /* The subject of such a finding: "gres/gpu in the day table". The caller frees it. */
 char *usage_tables_subject(Grain grain, const Tres *tres);

@@ -44,6 +44,25 @@ class Lifecycle(harness.TestCase):
         site.run("run", *again)
         self.assertEqual([row["state"] for row in listed(site, "unexplained", "--all")], ["resolved"])
 
+    def test_the_present_tolerance_decides(self):
+        site = self.site()
+        site.sql("UPDATE {cluster}_usage_hour_table SET alloc_secs = alloc_secs + IF(time_start = 1774670400, 3, -3)"
+                 " WHERE id_tres = 1001 AND time_start IN (1774670400, 1774674000)")
+        site.run("run", expect=1)
+        for tolerance, code in ((6, 0), (5, 1)):
+            site.configure(tolerance=tolerance)
+            for command in ("findings", "reconcile", "run"):
+                site.run(command, expect=code)
+            self.assertEqual(site.ledger_sql("SELECT severity, amount FROM finding WHERE id = 'unexplained'"),
+                             [{"severity": 2 * code, "amount": 6}])
+
+    def test_a_cause_that_lasts_is_shown_once(self):
+        site = self.dump_site()
+        for command in ("run", "findings"):
+            [line] = [line for line in site.run(command).stdout.splitlines() if "warning" in line and "held-job" in line]
+            self.assertRegex(line, r"2 times from 2026-\S+ to 2026-\S+, -288,000 s in all")
+        self.assertEqual(site.run("findings", "--id", "held-job").stdout.count("job 132"), 2)
+
     def test_filters_and_fail_on(self):
         site = self.dump_site()
         site.run("run")

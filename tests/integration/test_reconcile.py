@@ -143,6 +143,7 @@ class Week(Case):
         result = self.week.run("reconcile", "--period", "2025-01", "--format", "json")
         self.assertEqual(json.loads(result.stdout)["rows"], [])
         self.assertIn("not covered", result.stderr)
+        self.assertIn("nothing-compared", [finding["id"] for finding in json.loads(result.stdout)["findings"]])
 
     def in_unit(self, unit, cell):
         banner, body = self.parsable.replace("TRES Seconds", unit).split("Reported\n")
@@ -268,6 +269,13 @@ class ChangedRows(Case):
         site.sql(f"DELETE FROM {{cluster}}_job_table WHERE job_db_inx = {job['job_db_inx']}")
         rows, _ = self.flagged(site, *site.recording.window)
         self.assertEqual(gpus(rows)["unexplained"], site.recording.true_seconds("job_db_inx")[job["job_db_inx"]])
+
+    def test_a_job_in_a_reservation_deleted_before_the_first_run(self):
+        site = self.site()
+        site.sql("DELETE FROM {cluster}_job_table WHERE id_job = 47")
+        site.run("run", expect=1)
+        findings = self.balanced(site, expect=1)["findings"]
+        self.assertEqual([f["amount"] for f in findings if f["id"] == "unexplained"], [32400])
 
     def test_usage_purged_before_the_first_run(self):
         site = self.site()

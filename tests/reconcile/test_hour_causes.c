@@ -49,6 +49,8 @@ static const Case rule_cases[] = {
     {"only a type in the row", "untyped-count-low job 1 allocated -1200",
      {.jobs = {{1, 600, 1200, 2, "gres/gpu:a100=2"}}, .typed_row = &(PlantedRow){1200}}},
     {"more than there is", "over-capacity allocated -3600", {.jobs = {{1, 0, 3600, 9}}, .rows = {{28800}}}},
+    {"resized on a full cluster", "resize-overlap job 1 allocated 8000, allocated-clamped allocated -8000",
+     {.jobs = {{1, 0, 1000, 8}, {1, 0, 3600, 8, .submit = 1000, .eligible = 1000}}, .rows = {{28800}}}},
     {"maintenance", "maintenance-reservation reservation r1 planned_down -4000", {.reservations = {{0, 1000, MAINT}}}},
     {"maintenance that names its GPUs", "", {.reservations = {{0, 1000, MAINT, FOUR_GPUS}}, .rows = {{0, 0, 4000}}}},
     {"an event with the MAINT bit", "maintenance-event node a2 down -400", {.events = {{"a2", 100, 200, DOWN_IN_MAINT}}}},
@@ -322,7 +324,7 @@ static void test_tolerance_applies_to_a_stretch_of_hours(void **state)
     (void)state;
     Planting planting = {.hours = 3, .rows = {{0}, {3}, {4}}};
     g_autoptr(GPtrArray) within = findings_of(&planting, 7);
-    assert_int_equal(within->len, 0);
+    assert_int_equal(find(within, "unexplained")->severity, SEVERITY_NOTICE);
     g_autoptr(GPtrArray) beyond = findings_of(&planting, 6);
     const Finding *finding = find(beyond, "unexplained");
     assert_int_equal(finding->severity, SEVERITY_ERROR);

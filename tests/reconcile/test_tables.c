@@ -106,6 +106,47 @@ static void roll_hour_again(Site *site)
                                             .idle = GPUS * HOUR};
 }
 
+static void roll_day_again(Site *site)
+{
+    roll_hour_again(site);
+    row(site, GRAIN_DAY, 1)->modified = MAY + DAY;
+    row(site, GRAIN_DAY, 1)->allocated -= HOUR;
+    row(site, GRAIN_DAY, 1)->idle += HOUR;
+}
+
+static void edit_stale_day(Site *site)
+{
+    roll_hour_again(site);
+    row(site, GRAIN_DAY, 1)->allocated++;
+    row(site, GRAIN_MONTH, 0)->allocated++;
+}
+
+static void shift_month(Site *site, int64_t seconds)
+{
+    row(site, GRAIN_DAY, 1)->modified = MAY + DAY;
+    row(site, GRAIN_MONTH, 0)->allocated -= seconds;
+    row(site, GRAIN_MONTH, 0)->idle += seconds;
+}
+
+static void shift_month_by_a_second(Site *site)
+{
+    shift_month(site, 1);
+}
+
+static void shift_month_by_two_days(Site *site)
+{
+    shift_month(site, 2 * DAY);
+}
+
+static void add_hour_late(Site *site)
+{
+    row(site, GRAIN_HOUR, 30)->modified = MAY + DAY;
+    for (Grain grain = GRAIN_DAY; grain < GRAIN_COUNT; grain++) {
+        row(site, grain, grain == GRAIN_DAY)->allocated -= HOUR;
+        row(site, grain, grain == GRAIN_DAY)->idle -= (GPUS - 1) * HOUR;
+    }
+}
+
 static void flag_last_day(Site *site)
 {
     row(site, GRAIN_DAY, 29)->deleted = true;
@@ -165,6 +206,8 @@ static char *check(void (*change)(Site *), int64_t tolerance)
     GString *text = g_string_new("");
     for (guint i = 0; i < findings->len; i++) {
         const Finding *finding = findings->pdata[i];
+        if (finding->severity == SEVERITY_NOTICE)
+            g_string_append(text, "notice: ");
         g_string_append_printf(text, "%s %s %d %d;", finding->id, strstr(finding->subject, "day") ? "day" : "month",
                                (int)((finding->window.from - APRIL) / DAY + 1), (int)finding->amount);
     }
@@ -181,10 +224,15 @@ static void test_days_and_months(void **state)
     } cases[] = {
         {"untouched", leave_alone, 0, ""},
         {"an hour edited", edit_hour, 0, "unexplained day 2 -1;"},
-        {"within the tolerance", edit_hour, 1, ""},
+        {"within the tolerance", edit_hour, 1, "notice: unexplained day 2 -1;"},
         {"a count edited", edit_count, 0, "unexplained month 1 1;"},
         {"a day deleted", delete_day, 0, "unexplained day 4 -604800;unexplained month 1 604800;"},
         {"an hour rolled again", roll_hour_again, 0, "day-row-stale day 2 3600;"},
+        {"an hour rolled only later", add_hour_late, 0, "day-row-stale day 2 -25200;"},
+        {"a day rolled again", roll_day_again, 0, "month-row-stale month 1 3600;"},
+        {"a stale day edited", edit_stale_day, 0, "unexplained day 2 3601;"},
+        {"a second moved, and a newer day", shift_month_by_a_second, 0, "unexplained month 1 -1;"},
+        {"more moved than the newer day holds", shift_month_by_two_days, 0, "unexplained month 1 -172800;"},
         {"mixed flags", flag_last_day, 0, "mixed-deleted-flags month 1 -604800;"},
         {"the month still open", leave_month_open, 0, ""},
         {"purged by mod_time", purge_by_change_time, 0, ""},

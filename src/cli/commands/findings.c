@@ -2,6 +2,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "cli/finding_list.h"
 #include "cli/verdict.h"
 #include "report/output.h"
 
@@ -40,19 +41,9 @@ static bool read_filter(const Invocation *call, FindingFilter *filter, GError **
     return true;
 }
 
-static GArray *selected_findings(const Books *books, const Invocation *call, const FindingFilter *filter)
+static void describe(GString *text, Ledger *ledger, const StoredFinding *stored, const Calendar *calendar)
 {
-    GArray *findings = ledger_findings(books->ledger, filter);
-    for (guint i = findings->len; i-- > 0;) {
-        if (!call_selects_cluster(call, g_array_index(findings, StoredFinding, i).cluster))
-            g_array_remove_index(findings, i);
-    }
-    return findings;
-}
-
-static void describe(GString *text, const StoredFinding *stored, const GArray *acknowledgements,
-                     const Calendar *calendar)
-{
+    g_autoptr(GArray) acknowledgements = ledger_acknowledgements(ledger, stored->number);
     const Finding *finding = &stored->finding;
     g_autofree char *message = text_for_terminal(finding->message);
     g_autofree char *cluster = text_for_terminal(stored->cluster);
@@ -78,15 +69,42 @@ static void describe(GString *text, const StoredFinding *stored, const GArray *a
     g_string_append(text, "\n\n");
 }
 
+static void describe_series(GString *text, const FindingSeries *series, const Calendar *calendar)
+{
+    const Finding *finding = &series->largest->finding;
+    g_autofree char *message = text_for_terminal(finding->message);
+    g_autofree char *cluster = text_for_terminal(series->largest->cluster);
+    g_autofree char *times = finding_series_text(series, calendar);
+    g_string_append_printf(text,
+                           "%s: %s on %s, %s\n    the largest is #%" G_GINT64_FORMAT ": %s\n"
+                           "    `--id %s` lists each, and `--ack %s` acknowledges all of that kind\n\n",
+                           severity_name(finding->severity), finding->id, cluster, times, series->largest->number,
+                           message, finding->id, finding->id);
+}
+
+static void describe_briefly(GString *text, Ledger *ledger, const GArray *findings, const Calendar *calendar)
+{
+    g_autoptr(GArray) all = finding_series(findings);
+    for (guint i = 0; i < all->len; i++) {
+        const FindingSeries *series = &g_array_index(all, FindingSeries, i);
+        if (series->count > 1)
+            describe_series(text, series, calendar);
+        else
+            describe(text, ledger, series->largest, calendar);
+    }
+}
+
 static bool save_text(const Books *books, const Invocation *call, const GArray *findings, GError **error)
 {
     g_autoptr(GString) text = g_string_new("");
     size_t counts[SEVERITY_ERROR + 1] = {0};
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
-        g_autoptr(GArray) acknowledgements = ledger_acknowledgements(books->ledger, stored->number);
-        describe(text, stored, acknowledgements, call->calendar);
-        counts[stored->finding.severity]++;
+    for (guint i = 0; i < findings->len; i++)
+        counts[g_array_index(findings, StoredFinding, i).finding.severity]++;
+    if (options.id != NULL || options.all || options.acknowledged) {
+        for (guint i = 0; i < findings->len; i++)
+            describe(text, books->ledger, &g_array_index(findings, StoredFinding, i), call->calendar);
+    } else {
+        describe_briefly(text, books->ledger, findings, call->calendar);
     }
     if (findings->len == 0)
         g_string_append(text, options.all || options.acknowledged ? "No findings.\n" : "No open findings.\n");
@@ -133,7 +151,7 @@ static bool acknowledge(const Books *books, const Invocation *call, FindingFilte
     bool by_number = g_ascii_string_to_signed(target, 10, 1, G_MAXINT64, &filter.number, NULL);
     filter.id = by_number ? filter.id : target;
     filter.states = by_number ? FINDING_UNRESOLVED : FINDING_OPEN;
-    g_autoptr(GArray) findings = selected_findings(books, call, &filter);
+    g_autoptr(GArray) findings = findings_select(books->ledger, call, filter);
     if (!ledger_check(books->ledger, error))
         return false;
     if (findings->len == 0)
@@ -146,10 +164,12 @@ static bool acknowledge(const Books *books, const Invocation *call, FindingFilte
                                    call->now);
     if (!ledger_commit(books->ledger, error))
         return false;
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
-        cli_note("acknowledged #%" G_GINT64_FORMAT ", %s: %s", stored->number, stored->finding.id,
-                 stored->finding.subject);
+    g_autoptr(GArray) all = finding_series(findings);
+    for (guint i = 0; i < all->len; i++) {
+        const FindingSeries *series = &g_array_index(all, FindingSeries, i);
+        g_autofree char *which = series->count > 1 ? finding_series_text(series, call->calendar)
+                                                   : g_strdup_printf("#%" G_GINT64_FORMAT, series->largest->number);
+        cli_note("acknowledged %s of %s, %s", series->largest->finding.id, series->largest->finding.subject, which);
     }
     return true;
 }
@@ -165,7 +185,7 @@ static ExitCode run(const Invocation *call, GError **error)
         return EXIT_WITH_ERROR;
     if (options.acknowledge != NULL)
         return acknowledge(books, call, filter, error) ? EXIT_DONE : EXIT_WITH_ERROR;
-    g_autoptr(GArray) findings = selected_findings(books, call, &filter);
+    g_autoptr(GArray) findings = findings_select(books->ledger, call, filter);
     if (!save(books, call, findings, error))
         return EXIT_WITH_ERROR;
     return verdict_failures(findings, call->config) > 0 ? EXIT_ATTENTION : EXIT_DONE;

@@ -1,0 +1,77 @@
+#include "reconcile/reserved_usage.h"
+
+#include "reconcile/association_hour.h"
+
+#include <inttypes.h>
+
+/* A purge by submit time takes jobs that ran on past its cutoff. */
+enum { PURGE_REACH = 31 * DAY_SECONDS };
+
+/* Whether the rollup may have seen more of a job of the association than today's row gives. */
+static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t association)
+{
+    for (guint i = 0; i < sheet->irregular_jobs->len; i++) {
+        const JobRow *row = &((const Job *)sheet->irregular_jobs->pdata[i])->row;
+        if (row->association != association || row->reservation == 0 || row->start >= hour->window.to)
+            continue;
+        bool is_cut_short = row->eligible == 0 || (row->end != 0 && row->end < hour->window.to);
+        if (is_cut_short && (row->modified >= hour->rolled_at || row->end == job_row_began(row)))
+            return true;
+    }
+    return false;
+}
+
+static int64_t surplus_of(const AssociationHour *association, size_t tres)
+{
+    int64_t surplus = association->cells[tres].stored - association->cells[tres].ledger;
+    for (guint i = 0; i < association->entries->len; i++) {
+        const Entry *entry = &g_array_index(association->entries, Entry, i);
+        surplus -= entry->tres == tres ? entry->change.allocated : 0;
+    }
+    return surplus;
+}
+
+typedef struct {
+    int64_t seconds[2]; /* of the untyped TRES, and of the typed ones that it includes */
+    Window window;
+} Surplus;
+
+static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GRES_KIND_COUNT])
+{
+    g_autoptr(GPtrArray) associations = association_hour_replay(sheet, hour);
+    for (guint i = 0; i < associations->len; i++) {
+        const AssociationHour *association = associations->pdata[i];
+        for (size_t t = 0; t < sheet->tres_count; t++) {
+            int64_t seconds = surplus_of(association, t);
+            if (seconds <= 0 || has_doubtful_job(sheet, hour, association->id))
+                continue;
+            Surplus *total = &totals[sheet->tres[t]->kind];
+            total->seconds[sheet->tres[t]->type != NULL] += seconds;
+            total->window = (Window){total->window.to != 0 ? total->window.from : hour->window.from, hour->window.to};
+        }
+    }
+}
+
+void reserved_usage_check(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)
+{
+    const DayFacts *facts = sheet->facts;
+    if (facts->account_usage == NULL || facts->day.from < facts->cluster->jobs_purged_before + PURGE_REACH)
+        return;
+    Surplus totals[GRES_KIND_COUNT] = {0};
+    for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
+        if (hour->agrees && hour->reservations->len > 0)
+            add_hour(sheet, hour, totals);
+    }
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        int64_t amount = MAX(totals[kind].seconds[0], totals[kind].seconds[1]);
+        if (amount == 0)
+            continue;
+        Window window = totals[kind].window;
+        g_autofree char *subject = g_strconcat(tres_get(kind, NULL)->name, " of associations", NULL);
+        findings_add(findings, FINDING_UNEXPLAINED, unexplained_severity(amount, tolerance), subject, window, amount,
+                     "nothing explains %" PRId64 " s of %s from %s to %s; look for the deleted row of a job in a "
+                     "reservation, whose account `gpuledger reconcile --accounts` shows",
+                     amount, subject, calendar_format(facts->calendar, window.from).text,
+                     calendar_format(facts->calendar, window.to).text);
+    }
+}
