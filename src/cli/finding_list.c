@@ -47,8 +47,6 @@ GArray *finding_series(const GArray *findings)
         series->amount += finding->amount;
         series->window =
             (Window){MIN(series->window.from, finding->window.from), MAX(series->window.to, finding->window.to)};
-        if (ABS(finding->amount) > ABS(series->largest->finding.amount))
-            series->largest = stored;
     }
     return all;
 }
@@ -61,6 +59,6 @@ char *finding_series_text(const FindingSeries *series, const Calendar *calendar)
     if (series->window.to > series->window.from && series->window.to < TIME_MAX)
         g_string_append_printf(text, " to %s", calendar_format_period(calendar, GRAIN_DAY, series->window.to - 1).text);
     if (series->amount != 0)
-        g_string_append_printf(text, ", %s s in all", text_thousands(series->amount).text);
+        g_string_append_printf(text, ", amounts adding up to %s s", text_thousands(series->amount).text);
     return g_string_free(text, FALSE);
 }

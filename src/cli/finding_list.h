@@ -9,7 +9,7 @@ GArray *findings_select(Ledger *ledger, const Invocation *call, FindingFilter fi
 
 /* Findings that differ only in their time, as those of a cause that lasts do. An error is always on its own. */
 typedef struct {
-    const StoredFinding *largest;
+    const StoredFinding *first;
     size_t count;
     Window window;
     int64_t amount;
@@ -17,5 +17,5 @@ typedef struct {
 
 /* The FindingSeries of StoredFinding elements, in the order of their first ones. Borrows `findings`. */
 GArray *finding_series(const GArray *findings);
-/* "3 times from 2026-03-28 to 2026-03-31, -288,000 s in all". The caller frees it. */
+/* "3 times from 2026-03-28 to 2026-03-31, amounts adding up to -288,000 s". The caller frees it. */
 char *finding_series_text(const FindingSeries *series, const Calendar *calendar);

@@ -19,7 +19,7 @@ typedef struct {
     const Cluster *cluster;
     ClusterSummary *summary;
     const UsageTables *tables;
-    const GArray *associations;
+    const GArray *associations, *account_rows;
 } Work;
 
 static ReportKind report_kind(const ReconcileRequest *request)
@@ -42,8 +42,7 @@ static void add_lines(const Work *work)
     }
     g_autoptr(AccountSummary) accounts = account_summary_new(summary, work->tables, work->associations);
     ledger_visit_days(work->ledger, work->cluster, work->tables->calendar, summary->window, visit_day, accounts);
-    g_autoptr(GArray) rows = ledger_account_usage(work->ledger, work->cluster, summary->table, summary->window);
-    account_summary_complete(accounts, rows);
+    account_summary_complete(accounts, work->account_rows);
 }
 
 static char *tres_option(const ClusterSummary *summary)
@@ -106,8 +105,9 @@ static bool refuse_window(const PrintedReport *report, const Calendar *calendar,
 static bool take_report(const Work *work, const PrintedReport *report, bool is_complete, GError **error)
 {
     g_autoptr(GArray) clusters = ledger_clusters(work->ledger);
-    return cluster_summary_take_printed(work->summary, work->tables,
-                                        &(Printed){report, is_complete, clusters, work->associations}, error);
+    return cluster_summary_take_printed(
+        work->summary, work->tables, &(Printed){report, is_complete, clusters, work->associations, work->account_rows},
+        error);
 }
 
 static bool take_command(const Work *work, GError **error)
@@ -190,6 +190,9 @@ static bool fill_summary(Work work, const PrintedReport *file, GError **error)
     g_autoptr(LoadedTables) loaded =
         usage_tables_load(work.ledger, work.cluster, work.result->call->calendar, summary->window);
     g_autoptr(GArray) associations = request->accounts ? ledger_associations(work.ledger, work.cluster) : NULL;
+    g_autoptr(GArray) account_rows =
+        request->accounts ? ledger_account_usage(work.ledger, work.cluster, summary->table, summary->window) : NULL;
+    work.account_rows = account_rows;
     work.tables = &loaded->tables;
     work.associations = associations;
     if (cluster_summary_covers(summary, summary->window)) {

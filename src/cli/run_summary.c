@@ -86,12 +86,12 @@ static void print_cluster(const Gather *gather, const Gathering *gathering, FILE
 
 static void print_series(const FindingSeries *series, const Calendar *calendar, FILE *stream)
 {
-    const Finding *finding = &series->largest->finding;
+    const Finding *finding = &series->first->finding;
     g_autoptr(GString) line = g_string_new("");
-    g_string_printf(line, "%-7s %s %s: ", severity_name(finding->severity), series->largest->cluster, finding->id);
+    g_string_printf(line, "%-7s %s %s: ", severity_name(finding->severity), series->first->cluster, finding->id);
     if (series->count > 1) {
         g_autofree char *times = finding_series_text(series, calendar);
-        g_string_append_printf(line, "%s. The largest: ", times);
+        g_string_append_printf(line, "%s. The first: ", times);
     }
     g_autofree char *safe = text_for_terminal(g_string_append(line, finding->message)->str);
     (void)fprintf(stream, "%s\n", safe);

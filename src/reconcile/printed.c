@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "model/error.h"
+#include "reconcile/account_tree.h"
 
 bool printed_window(const PrintedReport *report, const Calendar *calendar, const Window *hint, Window *window,
                     GError **error)
@@ -287,6 +288,58 @@ static Drift find_drift(const Comparison *comparison, const Entry *entry, int64_
                                               : (Drift){0};
 }
 
+static int64_t used_in(GHashTable *entries, const BalanceLine *line)
+{
+    const Entry *entry =
+        g_hash_table_lookup(entries, &(Entry){.tres = line->tres, .account = line->account, .user = line->user});
+    return entry != NULL ? entry->figures[COLUMN_ALLOCATED] : 0;
+}
+
+/* Whether each figure that is printed for root is the stored one less `purged`. */
+static bool root_fits(const Comparison *comparison, GHashTable *purged)
+{
+    const GPtrArray *lines = comparison->summary->root_lines;
+    for (guint i = 0; i < lines->len; i++) {
+        const BalanceLine *line = lines->pdata[i];
+        const Entry *entry =
+            g_hash_table_lookup(comparison->entries, &(Entry){.tres = line->tres, .account = line->account});
+        if (entry == NULL)
+            continue;
+        Reading reading = read_entry(comparison, entry, COLUMN_ALLOCATED);
+        if (llabs(line->sreport - used_in(purged, line) - reading.seconds) > reading.slack)
+            return false;
+    }
+    return true;
+}
+
+static void take_purged_off(GHashTable *purged, const GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        BalanceLine *line = lines->pdata[i];
+        balance_line_shift(line, cause_get(CAUSE_USAGE_PURGED), STAGE_PRINT, line->period, -used_in(purged, line));
+    }
+}
+
+/* A purge cuts all associations at one time. Root's figures find that time, and every line is then held to it. */
+static void allow_for_purged_accounts(const Comparison *comparison)
+{
+    const GArray *rows = comparison->printed->account_rows;
+    g_autoptr(AccountTree) tree = account_tree_new(comparison->printed->associations);
+    g_autoptr(GHashTable) purged = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
+    for (guint i = 0; i < rows->len; i++) {
+        const AccountUsageRow *row = &g_array_index(rows, AccountUsageRow, i);
+        if ((i == 0 || row->start != row[-1].start) && root_fits(comparison, purged)) {
+            take_purged_off(purged, comparison->summary->lines);
+            take_purged_off(purged, comparison->summary->root_lines);
+            return;
+        }
+        for (const AccountPlace *place = account_tree_find(tree, row->association); place != NULL;
+             place = place->parent)
+            entry_add(purged, (Entry){.tres = row->tres, .account = place->account, .user = place->user})
+                ->figures[COLUMN_ALLOCATED] += row->allocated;
+    }
+}
+
 /* False if the report has no figure for the line. */
 static bool compare_line(const Comparison *comparison, BalanceLine *line)
 {
@@ -379,6 +432,8 @@ bool cluster_summary_take_printed(ClusterSummary *summary, const UsageTables *ta
         if (!take_row(&comparison, &g_array_index(printed->report->rows, PrintedRow, i), error))
             return false;
     }
+    if (printed->report->kind == REPORT_ACCOUNTS)
+        allow_for_purged_accounts(&comparison);
     add_missing_lines(&comparison);
     summary->lines_not_printed = compare_lines(&comparison, summary->lines);
     compare_lines(&comparison, summary->root_lines);

@@ -9,6 +9,7 @@ typedef struct {
     bool is_complete;           /* every TRES was asked for, so one without a line has no usage */
     const GArray *clusters;     /* Cluster: all that a cut name may stand for */
     const GArray *associations; /* AssociationRow, for the account report */
+    const GArray *account_rows; /* AccountUsageRow of the window in sreport's table, by start; likewise */
 } Printed;
 
 /* The banner's window. `hint` settles which of a repeated hour is meant, and may be NULL. */

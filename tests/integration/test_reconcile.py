@@ -167,6 +167,17 @@ class Week(Case):
         self.assertEqual(gpus(result["rows"])["unexplained"], 1)
         self.assertEqual([f["severity"] for f in result["findings"] if f["id"] == "unexplained"], ["error"])
 
+    def test_an_account_report_after_a_purge(self):
+        recording = self.week.recording
+        rows = self.balanced(self.week, "--accounts", "--tres", "gpu", "--period", "2026-03-27")["rows"]
+        first_day = harness.sums(rows, "account", "user", of="sreport")
+        banner = recording.text("sreport-accounts-P.txt").split("dragon|")[0]
+        lines = [f"dragon|{account}|{user}||gres/gpu|{int(used) - first_day.get((account, user or None), 0)}\n"
+                 for _, account, user, _, tres, used in printed(recording, "sreport-accounts-P.txt") if tres == "gres/gpu"]
+        result = self.from_file(banner + "".join(lines), "--accounts")
+        self.assertEqual(result["root"][0]["causes"]["usage-purged"], -first_day["root", None])
+        self.from_file(banner + "".join(lines[:-1]) + lines[-1].replace("\n", "1\n"), "--accounts", expect=1)
+
     def test_a_tres_that_only_the_file_has(self):
         rows = self.from_file(self.parsable + "dragon|gres/gpu:k80|5|0|0|0|0|5\n", expect=1)["rows"]
         self.assertEqual(figures(rows, "unexplained")["gres/gpu:k80", "allocated"], 5)
@@ -276,6 +287,21 @@ class ChangedRows(Case):
         site.run("run", expect=1)
         findings = self.balanced(site, expect=1)["findings"]
         self.assertEqual([f["amount"] for f in findings if f["id"] == "unexplained"], [32400])
+
+    def test_planned_down_that_sreport_hides(self):
+        site = self.change("usage_day", f"{UNTYPED} AND time_start = {MARCH_28}", "pdown_secs", by=50, tolerance=50)
+        site.run("run")
+        saved = site.write("saved.txt", site.recording.text("sreport-utilization-P.txt").replace("PLND Down", "Planned"))
+        rows = site.rows("reconcile", "--sreport-file", saved)
+        self.assertEqual(gpus(rows, "planned_down")["causes"]["planned-down-hidden"], -50)
+
+    def test_days_that_were_never_read(self):
+        site = self.dump_site()
+        site.run("run", "--period", "2026-03-28")
+        month = gpus(self.balanced(site, "--period", "2026-03")["rows"])
+        [(stored,)] = self.week.sql(f"SELECT alloc_secs FROM {{cluster}}_usage_month_table WHERE {UNTYPED}")
+        day = gpus(self.balanced(site, "--period", "2026-03-28")["rows"])
+        self.assertEqual(month["causes"]["not-covered"], stored - day["sreport"])
 
     def test_usage_purged_before_the_first_run(self):
         site = self.site()

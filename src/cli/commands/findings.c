@@ -71,14 +71,14 @@ static void describe(GString *text, Ledger *ledger, const StoredFinding *stored,
 
 static void describe_series(GString *text, const FindingSeries *series, const Calendar *calendar)
 {
-    const Finding *finding = &series->largest->finding;
+    const Finding *finding = &series->first->finding;
     g_autofree char *message = text_for_terminal(finding->message);
-    g_autofree char *cluster = text_for_terminal(series->largest->cluster);
+    g_autofree char *cluster = text_for_terminal(series->first->cluster);
     g_autofree char *times = finding_series_text(series, calendar);
     g_string_append_printf(text,
-                           "%s: %s on %s, %s\n    the largest is #%" G_GINT64_FORMAT ": %s\n"
+                           "%s: %s on %s, %s\n    the first is #%" G_GINT64_FORMAT ": %s\n"
                            "    `--id %s` lists each, and `--ack %s` acknowledges all of that kind\n\n",
-                           severity_name(finding->severity), finding->id, cluster, times, series->largest->number,
+                           severity_name(finding->severity), finding->id, cluster, times, series->first->number,
                            message, finding->id, finding->id);
 }
 
@@ -90,7 +90,7 @@ static void describe_briefly(GString *text, Ledger *ledger, const GArray *findin
         if (series->count > 1)
             describe_series(text, series, calendar);
         else
-            describe(text, ledger, series->largest, calendar);
+            describe(text, ledger, series->first, calendar);
     }
 }
 
@@ -168,8 +168,8 @@ static bool acknowledge(const Books *books, const Invocation *call, FindingFilte
     for (guint i = 0; i < all->len; i++) {
         const FindingSeries *series = &g_array_index(all, FindingSeries, i);
         g_autofree char *which = series->count > 1 ? finding_series_text(series, call->calendar)
-                                                   : g_strdup_printf("#%" G_GINT64_FORMAT, series->largest->number);
-        cli_note("acknowledged %s of %s, %s", series->largest->finding.id, series->largest->finding.subject, which);
+                                                   : g_strdup_printf("#%" G_GINT64_FORMAT, series->first->number);
+        cli_note("acknowledged %s of %s, %s", series->first->finding.id, series->first->finding.subject, which);
     }
     return true;
 }
