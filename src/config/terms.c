@@ -133,9 +133,12 @@ static bool read_award(Reader *reader, const Value *entry, GError **error)
     if (!value_check_keys(entry, keys, error) || value_require(entry, "id", error) == NULL ||
         !read_name(value_get(entry, "id"), &id, error))
         return false;
+    if (g_ascii_strcasecmp(id, "unassigned") == 0)
+        return value_fail(entry, error, "'%s' stands for the usage that no award claims\nhint: choose another id", id);
+    /* `report --award` takes ids in any letter case. */
     const GArray *awards = reader->terms->awards;
     for (guint i = 0; i < awards->len; i++)
-        if (g_array_index(awards, Award, i).id == id)
+        if (g_ascii_strcasecmp(g_array_index(awards, Award, i).id, id) == 0)
             return value_fail(entry, error,
                               "award %s is already defined on line %zu\nhint: to extend an award, change its `to`", id,
                               value_item(reader->awards, i)->line);

@@ -79,3 +79,16 @@ int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)
         hundredths[leftovers[i].line]++;
     return total;
 }
+
+int64_t exact_round_each(const Exact *lines, size_t count, int64_t *hundredths, int64_t *difference)
+{
+    Exact sum = 0;
+    int64_t given = 0;
+    for (size_t i = 0; i < count; i++) {
+        hundredths[i] = exact_round(lines[i]);
+        given += hundredths[i];
+        sum += lines[i];
+    }
+    *difference = exact_round(sum) - given;
+    return exact_round(sum);
+}

@@ -56,6 +56,41 @@ const Terms *terms_history_at(const TermsHistory *history, int64_t time, int64_t
     return history->configured;
 }
 
+Rate terms_history_rate_from(const TermsHistory *history, const Tres *tres, int64_t time)
+{
+    Window window = {time, INT64_MAX};
+    const Rate *rate = terms_rate_at(terms_history_at(history, time, &window.to), tres, time, &window.to);
+    return (Rate){tres, window, rate != NULL ? rate->weight : DECIMAL_NONE, rate != NULL ? rate->price : DECIMAL_NONE};
+}
+
+static bool has_prices(const Terms *terms)
+{
+    for (guint i = 0; i < terms->rates->len; i++)
+        if (g_array_index(terms->rates, Rate, i).price != DECIMAL_NONE)
+            return true;
+    return false;
+}
+
+Pricing terms_history_pricing(const TermsHistory *history, Window window)
+{
+    Pricing pricing = {0};
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        const Terms *terms = terms_history_at(history, part.from, &part.to);
+        pricing.has_rates |= terms->rates->len > 0;
+        if (!has_prices(terms))
+            continue;
+        pricing.has_prices = true;
+        if (pricing.currency == NULL) {
+            pricing.currency = terms->currency;
+        } else if (terms->currency != NULL && g_ascii_strcasecmp(terms->currency, pricing.currency) != 0) {
+            pricing.other_currency = terms->currency;
+            pricing.other_since = part.from;
+            break;
+        }
+    }
+    return pricing;
+}
+
 typedef struct {
     Window window;
     const Award *award;

@@ -17,6 +17,20 @@ void terms_history_add_closed(TermsHistory *history, Window period, Terms *terms
 /* Never NULL. Lowers `*until` to the time at which other terms take over. */
 const Terms *terms_history_at(const TermsHistory *history, int64_t time, int64_t *until);
 
+/* The rate of `tres` from `time` until it may change. Without one, both weight and price are DECIMAL_NONE. */
+Rate terms_history_rate_from(const TermsHistory *history, const Tres *tres, int64_t time);
+
+/* What the terms in force during a window say of money. */
+typedef struct {
+    bool has_rates, has_prices;
+    const char *currency;       /* of the prices; NULL if not named */
+    const char *other_currency; /* NULL, unless later prices are in another */
+    int64_t other_since;
+} Pricing;
+
+/* Prices that were closed without a currency are taken to be in the one that the window's other prices name. */
+Pricing terms_history_pricing(const TermsHistory *history, Window window);
+
 /* Remembers its answers, so it is cheap to ask for each job, and is for one thread. */
 typedef struct AwardFinder AwardFinder;
 

@@ -7,6 +7,8 @@
 /* Up to this many rows, a printed table is kept on one page. */
 enum { SHORT_TABLE_ROWS = 12 };
 enum { RUNNING_TITLE_LIMIT = 100 };
+/* Up to this length, the name that starts a row is not broken at its hyphens. */
+enum { SHORT_NAME_LIMIT = 24 };
 
 void html_printf(GString *page, const char *format, ...)
 {
@@ -82,20 +84,22 @@ static const char *column_class(const Column *column)
 static void append_row(GString *page, const Table *table, const Cell *cells, bool is_total)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
-    const char *empty_total = "Total";
+    bool is_first = true;
     g_string_append(page, "<tr>");
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         if (!column_shows(column, FORMAT_TABLE))
             continue;
         const char *empty = column->if_null != NULL ? column->if_null : "–";
+        const char *empty_total = is_first ? "Total" : "";
         const char *text = is_total ? empty_total : empty;
         if (cells[i].present)
             text = table_cell_text(table, column, cells[i], true, buffer);
         g_autofree char *visible = text_for_terminal(text);
         g_autofree char *escaped = g_markup_escape_text(visible, -1);
-        g_string_append_printf(page, "<td%s>%s</td>", column_class(column), escaped);
-        empty_total = "";
+        bool is_name = is_first && column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= SHORT_NAME_LIMIT;
+        g_string_append_printf(page, "<td%s>%s</td>", is_name ? " class=\"text name\"" : column_class(column), escaped);
+        is_first = false;
     }
     g_string_append(page, "</tr>\n");
 }

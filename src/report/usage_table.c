@@ -50,9 +50,9 @@ typedef struct {
     size_t index; /* a key's position, or a GresKind */
 } Field;
 
-/* Hundredths, rounded so that the lines add up to the total. */
+/* Hundredths. The lines and the difference add up to the total. */
 typedef struct {
-    int64_t *lines, total;
+    int64_t *lines, difference, total;
 } Rounded;
 
 struct UsageTable {
@@ -60,6 +60,7 @@ struct UsageTable {
     const GPtrArray *groups;
     bool estimated[GRES_KIND_COUNT];
     Rounded weighted, cost;
+    Cell *rounding; /* a last row, or NULL */
     GArray *columns, *fields;
     Table *table;
     /* What the cells of the current row point to: */
@@ -119,27 +120,40 @@ static void add_amounts(UsageTable *view, const UsageGroup *total)
     add(view, FIELD_UNKNOWN_SHARE, 0, seconds_column("unknown_share_seconds", NULL, false));
 }
 
-static Rounded round_lines(const GPtrArray *groups, FieldKind field)
+/* Each such row must read as the award's own statement does. */
+static bool rows_are_awards(const UsageTable *view)
 {
+    return view->query->key_count == 1 && view->query->keys[0] == KEY_AWARD;
+}
+
+static Exact exact_value(const UsageGroup *group, Field field)
+{
+    if (field.kind == FIELD_HELD)
+        return exact_product(group->held[field.index].seconds, DECIMAL_ONE);
+    return field.kind == FIELD_COST ? group->cost.amount : group->weighted.amount;
+}
+
+static Rounded round_lines(const UsageTable *view, Field field)
+{
+    const GPtrArray *groups = view->groups;
     g_autofree Exact *exact = g_new(Exact, groups->len + 1);
-    for (guint i = 0; i < groups->len; i++) {
-        const UsageGroup *group = groups->pdata[i];
-        exact[i] = field == FIELD_COST ? group->cost.amount : group->weighted.amount;
-    }
+    for (guint i = 0; i < groups->len; i++)
+        exact[i] = exact_value(groups->pdata[i], field);
     Rounded rounded = {.lines = g_new(int64_t, groups->len + 1)};
-    rounded.total = exact_round_lines(exact, groups->len, rounded.lines);
+    rounded.total = rows_are_awards(view) ? exact_round_each(exact, groups->len, rounded.lines, &rounded.difference)
+                                          : exact_round_lines(exact, groups->len, rounded.lines);
     return rounded;
 }
 
 static void add_charges(UsageTable *view, const UsageGroup *total, bool with_cost, const char *currency)
 {
     int64_t unrated = total->weighted.left_out_gpu_seconds;
-    view->weighted = round_lines(view->groups, FIELD_WEIGHTED);
+    view->weighted = round_lines(view, (Field){FIELD_WEIGHTED, 0});
     add(view, FIELD_WEIGHTED, 0, (Column){"weighted_hours", "Weighted hours", COLUMN_DECIMAL, 0, 2, "no rate"});
     add(view, FIELD_UNRATED, 0, seconds_column("unrated_gpu_seconds", "Unrated GPU-hours", unrated > 0));
     if (!with_cost)
         return;
-    view->cost = round_lines(view->groups, FIELD_COST);
+    view->cost = round_lines(view, (Field){FIELD_COST, 0});
     g_autofree char *heading = currency != NULL ? g_strdup_printf("Cost (%s)", currency) : g_strdup("Cost");
     add(view, FIELD_COST, 0, (Column){"cost", g_intern_string(heading), COLUMN_DECIMAL, 0, 2, "no price"});
     add(view, FIELD_UNPRICED, 0,
@@ -186,11 +200,11 @@ static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int
     case FIELD_UNKNOWN_SHARE:
         return cell_int(group->unknown_share_seconds);
     case FIELD_WEIGHTED:
-        return unless_all_left_out(group, group->weighted.charged_seconds > 0, cell_int(weighted));
+        return unless_all_left_out(group, charge_applies(group->weighted), cell_int(weighted));
     case FIELD_UNRATED:
         return cell_int(group->weighted.left_out_gpu_seconds);
     case FIELD_COST:
-        return unless_all_left_out(group, group->cost.charged_seconds > 0, cell_int(cost));
+        return unless_all_left_out(group, charge_applies(group->cost), cell_int(cost));
     case FIELD_UNPRICED:
         return cell_int(group->cost.left_out_gpu_seconds);
     default:
@@ -227,7 +241,8 @@ static void fill_row(size_t row, Cell *cells, void *context)
 {
     UsageTable *view = context;
     for (guint i = 0; i < view->fields->len; i++)
-        cells[i] = row_cell(view, row, g_array_index(view->fields, Field, i));
+        cells[i] =
+            row < view->groups->len ? row_cell(view, row, g_array_index(view->fields, Field, i)) : view->rounding[i];
 }
 
 static void set_total(UsageTable *view, const UsageGroup *total)
@@ -238,7 +253,26 @@ static void set_total(UsageTable *view, const UsageGroup *total)
     table_set_total(view->table, cells, view->fields->len);
 }
 
-UsageTable *usage_table_new(Usage *usage, bool with_cost, const char *currency)
+/* The row that makes the awards add up to the total, or NULL if they do. A workbook's hours are not rounded. */
+static Cell *rounding_row(const UsageTable *view, bool rounds_hours)
+{
+    g_autofree Cell *cells = g_new(Cell, view->fields->len);
+    bool needed = false;
+    for (guint i = 0; i < view->fields->len; i++) {
+        Field field = g_array_index(view->fields, Field, i);
+        cells[i] = sum_cell(&(UsageGroup){0}, field, view->weighted.difference, view->cost.difference);
+        if (field.kind == FIELD_HELD && rounds_hours) {
+            Rounded hours = round_lines(view, field);
+            cells[i] = cell_int(hours.difference * (HOUR_SECONDS / 100));
+            g_free(hours.lines);
+        }
+        needed |= cells[i].integer != 0;
+    }
+    cells[0] = cell_text("(rounding)");
+    return needed ? g_steal_pointer(&cells) : NULL;
+}
+
+UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency)
 {
     UsageTable *view = g_new0(UsageTable, 1);
     view->query = usage_query(usage);
@@ -258,7 +292,10 @@ UsageTable *usage_table_new(Usage *usage, bool with_cost, const char *currency)
         add_charges(view, &total, with_cost, currency);
     view->table =
         table_new("Usage", &g_array_index(view->columns, Column, 0), view->columns->len, view->query->calendar);
-    table_set_filler(view->table, view->groups->len, fill_row, view);
+    bool is_terminal = strcmp(format, "table") == 0;
+    if (rows_are_awards(view) && (is_terminal || strcmp(format, "xlsx") == 0))
+        view->rounding = rounding_row(view, is_terminal);
+    table_set_filler(view->table, view->groups->len + (view->rounding != NULL), fill_row, view);
     /* Steps overlap, so their sum would mean nothing. */
     if (view->groups->len > 1 && !usage_query_has(view->query, KEY_STEP))
         set_total(view, &total);
@@ -274,6 +311,7 @@ void usage_table_free(UsageTable *view)
     g_array_unref(view->fields);
     g_free(view->weighted.lines);
     g_free(view->cost.lines);
+    g_free(view->rounding);
     g_free(view);
 }
 

@@ -130,15 +130,16 @@ static Table *totals_table(const Outline *outline)
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_SHARD] > 0)},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
-        {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(total->rated), .places = 2},
-        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(total->priced), .places = 2},
+        {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
+        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
         {"weighted_hours_min", "Weighted hours, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"weighted_hours_max", "Weighted hours, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"cost_min", "Cost, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"cost_max", "Cost, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"currency", "Currency", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"unrated_gpu_seconds", "GPU-seconds without a rate", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER, .formats = shown_if(total->priced)},
+        {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER,
+         .formats = shown_if(charge_applies(total->cost))},
         {"jobs", "Jobs", .kind = COLUMN_INTEGER},
         {"allocations", "Allocations", .kind = COLUMN_INTEGER},
         {"users", "Users", .kind = COLUMN_INTEGER},
@@ -147,19 +148,22 @@ static Table *totals_table(const Outline *outline)
     };
     g_autofree char *digests = statement->closed ? join_digests(statement) : NULL;
     Table *table = table_new("Totals", columns, G_N_ELEMENTS(columns), statement->calendar);
-    TABLE_ADD_ROW(
-        table, cell_text(request->facility), cell_text(request->award), cell_text(shown_funder(statement)),
-        cell_text(request->period), cell_int(statement->window.from), cell_int(statement->window.to),
-        cell_text(calendar_zone(statement->calendar)), cell_text(statement->closed ? "closed" : "provisional"),
-        cell_text(digests), cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
-        cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
-        cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
-        cell_if(total->rated, total->weighted), cell_if(total->priced, total->cost),
-        cell_if(total->rated, statement->weighted_range.min), cell_if(total->rated, statement->weighted_range.max),
-        cell_if(total->priced, statement->cost_range.min), cell_if(total->priced, statement->cost_range.max),
-        cell_text(statement->currency), cell_int(total->unrated_seconds), cell_int(total->unpriced_seconds),
-        cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
-        cell_text(GPULEDGER_VERSION), cell_int(request->now));
+    TABLE_ADD_ROW(table, cell_text(request->facility), cell_text(request->award), cell_text(shown_funder(statement)),
+                  cell_text(request->period), cell_int(statement->window.from), cell_int(statement->window.to),
+                  cell_text(calendar_zone(statement->calendar)),
+                  cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests),
+                  cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
+                  cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
+                  cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
+                  cell_if(charge_applies(total->weighted), total->weighted.amount),
+                  cell_if(charge_applies(total->cost), total->cost.amount),
+                  cell_if(charge_applies(total->weighted), statement->weighted_range.min),
+                  cell_if(charge_applies(total->weighted), statement->weighted_range.max),
+                  cell_if(charge_applies(total->cost), statement->cost_range.min),
+                  cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
+                  cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
+                  cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+                  cell_text(GPULEDGER_VERSION), cell_int(request->now));
     return table;
 }
 

@@ -90,15 +90,21 @@ GString *outline_to_html(const Outline *outline)
 {
     GString *page = html_begin(outline->statement->request.facility, STATEMENT_TITLE, outline->subject);
     append_summary(page, outline);
+    /* The nodes can take dozens of pages, behind which no one would find the method. */
+    const Section *appendix = NULL;
     for (guint i = 0; i < outline->sections->len; i++) {
         const Section *section = &g_array_index(outline->sections, Section, i);
-        if (section->for_people)
+        if (section->for_people && g_str_equal(section->id, "capacity_by_node"))
+            appendix = section;
+        else if (section->for_people)
             append_section(page, outline->statement, section);
     }
     g_string_append(page, "<section class=\"method\">\n<h2>Method</h2>\n");
     for (guint i = 0; i < outline->method->len; i++)
         html_printf(page, "<p>%s</p>\n", (const char *)outline->method->pdata[i]);
     g_string_append(page, "</section>\n");
+    if (appendix != NULL)
+        append_section(page, outline->statement, appendix);
     html_end(page, outline->footer);
     return page;
 }

@@ -97,11 +97,12 @@ static void add_headline(Outline *outline)
     const Amounts *total = &statement->total;
     GArray *headline = outline->headline;
     add_item(headline, "gpu-hours", "GPU-hours", "%s", text_hours(total->seconds[GRES_GPU]).text);
-    if (total->rated)
+    if (charge_applies(total->weighted))
         add_item(headline, "weighted-hours", "Weighted hours", "%s",
-                 text_decimal(exact_round(total->weighted), 2, true).text);
-    if (total->priced)
-        add_item(headline, "cost", outline->cost_heading, "%s", text_decimal(exact_round(total->cost), 2, true).text);
+                 text_decimal(exact_round(total->weighted.amount), 2, true).text);
+    if (charge_applies(total->cost))
+        add_item(headline, "cost", outline->cost_heading, "%s",
+                 text_decimal(exact_round(total->cost.amount), 2, true).text);
     const AwardLine *line = only_award(statement);
     if (line != NULL && line->used_slots != NULL && granted_seconds(line->award) > 0)
         add_item(headline, "grant-used", line->partly_covered ? "Grant used, at least" : "Grant used", "%s%%",
@@ -139,10 +140,11 @@ static void caution_about_awards(Outline *outline)
     }
     g_autofree char *list = join_names(partly_covered);
     if (partly_covered->len > 0)
-        g_ptr_array_add(outline->cautions,
-                        g_strdup_printf("The ledger does not cover all the time since the start of %s, so the granted "
-                                        "hours used to date are a lower bound.",
-                                        list));
+        g_ptr_array_add(
+            outline->cautions,
+            g_strdup_printf("The figures do not cover all the time or clusters since the start of %s, so the "
+                            "granted hours used to date are a lower bound.",
+                            list));
 
     const AwardLine *line = only_award(statement);
     if (line != NULL && window_overlap(line->award->window, statement->window) == 0)
@@ -158,12 +160,30 @@ static void caution_about_awards(Outline *outline)
     }
 }
 
+static void caution_about_accounts(Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < statement->awards->len; i++) {
+        const AwardLine *line = statement->awards->pdata[i];
+        if (line->unknown_account != NULL)
+            g_ptr_array_add(names, g_strdup_printf("%s (%s)", statement_shown_name(statement, line->unknown_account),
+                                                   line->award->id));
+    }
+    g_autofree char *list = join_names(names);
+    if (names->len > 0)
+        g_ptr_array_add(outline->cautions,
+                        g_strdup_printf("The ledger knows no account named %s. If that is a misspelling, usage is "
+                                        "missing from the award.",
+                                        list));
+}
+
 /* The charges without a weight, or those with a weight and no price. NULL if there are none. */
 static char *list_charges_lacking(const Statement *statement, bool weight)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < statement->charges->len; i++) {
-        const Charge *charge = statement->charges->pdata[i];
+        const ChargeLine *charge = statement->charges->pdata[i];
         if (charge->price != DECIMAL_NONE || (charge->weight == DECIMAL_NONE) != weight)
             continue;
         g_autofree char *name = describe_tres(charge->tres);
@@ -178,14 +198,14 @@ static void caution_about_rates(Outline *outline)
     const Statement *statement = outline->statement;
     g_autofree char *unrated = list_charges_lacking(statement, true);
     g_autofree char *unpriced = list_charges_lacking(statement, false);
-    if (unrated != NULL && statement->total.rated)
+    if (unrated != NULL && charge_applies(statement->total.weighted))
         g_ptr_array_add(outline->cautions,
                         g_strdup_printf("No rate applies to %s. The weighted hours%s leave that usage out.", unrated,
-                                        statement->total.priced ? " and the cost" : ""));
+                                        charge_applies(statement->total.cost) ? " and the cost" : ""));
     else if (unrated != NULL)
         g_ptr_array_add(outline->method,
                         g_strdup_printf("No rate applies to %s, so there are no weighted hours and no cost.", unrated));
-    if (unpriced != NULL && statement->total.priced)
+    if (unpriced != NULL && charge_applies(statement->total.cost))
         g_ptr_array_add(outline->cautions,
                         g_strdup_printf("No price applies to %s. The cost leaves that usage out.", unpriced));
 }
@@ -219,10 +239,10 @@ static void caution_about_changes(Outline *outline)
         /* The reason is free text, and may name other awards' jobs. */
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         if (closing->reason != NULL && statement_is_for_facility(statement) && statement->request.pseudonym_key == NULL)
-            g_ptr_array_add(outline->cautions, g_strdup_printf("%s was closed with this reservation: %s",
-                                                               closing->label, closing->reason));
+            g_ptr_array_add(outline->cautions,
+                            g_strdup_printf("%s was closed with this remark: %s", closing->label, closing->reason));
         else if (closing->reason != NULL)
-            g_ptr_array_add(outline->cautions, g_strdup_printf("%s was closed with a reservation, which the facility "
+            g_ptr_array_add(outline->cautions, g_strdup_printf("%s was closed with a remark, which the facility "
                                                                "has on record.",
                                                                closing->label));
     }
@@ -249,7 +269,7 @@ static void add_method(Outline *outline)
     g_ptr_array_add(outline->method,
                     g_strdup("Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
                              "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
-                             "remainders, so that they add up to it."));
+                             "remainders, so that they add up to it. Each award is rounded as a total of its own."));
     if (statement->request.pseudonym_key != NULL)
         g_ptr_array_add(outline->method,
                         g_strdup("User names are replaced by pseudonyms, which are the same in every statement."));
@@ -266,6 +286,7 @@ void outline_add_prose(Outline *outline)
     add_method(outline);
     caution_about_gaps(outline);
     caution_about_awards(outline);
+    caution_about_accounts(outline);
     caution_about_rates(outline);
     caution_about_estimate(outline, "are the weighted hours", statement->weighted_range);
     caution_about_estimate(outline, "is the cost", statement->cost_range);

@@ -16,43 +16,46 @@ typedef struct {
     void (*fill)(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch);
     Cell total[OWN_COLUMN_LIMIT];
     bool hides_share, hides_money, hides_fractions;
+    bool rounds_each; /* see exact_round_each(); the first column is text */
 } Division;
 
-/* Each array has an element for each line, and then the total. */
+/* The figures of a line: first the hours of each GresKind. */
+enum { FIGURE_WEIGHTED = GRES_KIND_COUNT, FIGURE_COST, FIGURE_COUNT };
+
 typedef struct {
-    int64_t *hours[GRES_KIND_COUNT], *share, *weighted, *cost;
+    int64_t hundredths[FIGURE_COUNT];
+    int64_t share; /* in tenths of a percent */
 } Rounded;
 
-static void rounded_clear(Rounded *rounded)
+static Exact exact_figure(const Amounts *amounts, size_t figure)
 {
-    for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++)
-        g_free(rounded->hours[kind]);
-    g_free(rounded->share);
-    g_free(rounded->weighted);
-    g_free(rounded->cost);
+    if (figure < GRES_KIND_COUNT)
+        return exact_product(amounts->seconds[figure], DECIMAL_ONE);
+    return figure == FIGURE_COST ? amounts->cost.amount : amounts->weighted.amount;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Rounded, rounded_clear)
 
-static Rounded round_amounts(const GPtrArray *lines)
+/* An element for each line, then the total, then what the lines lack of it. Free the result. */
+static Rounded *round_amounts(const Division *division)
 {
-    size_t count = lines->len;
-    Rounded rounded = {.weighted = g_new(int64_t, count + 1), .cost = g_new(int64_t, count + 1)};
-    g_autofree int64_t *seconds = g_new(int64_t, count);
-    for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++) {
+    size_t count = division->lines->len;
+    const Line *const *lines = (const Line *const *)division->lines->pdata;
+    Rounded *rounded = g_new0(Rounded, count + 2);
+    g_autofree Exact *exact = g_new(Exact, count);
+    g_autofree int64_t *values = g_new(int64_t, count + 1);
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
         for (size_t i = 0; i < count; i++)
-            seconds[i] = ((const Line *)lines->pdata[i])->amounts.seconds[kind];
-        rounded.hours[kind] = round_seconds(seconds, count);
-        if (kind == GRES_GPU)
-            rounded.share = round_shares(seconds, count);
+            exact[i] = exact_figure(&lines[i]->amounts, figure);
+        values[count] = division->rounds_each
+                            ? exact_round_each(exact, count, values, &rounded[count + 1].hundredths[figure])
+                            : exact_round_lines(exact, count, values);
+        for (size_t i = 0; i <= count; i++)
+            rounded[i].hundredths[figure] = values[i];
     }
-    g_autofree Exact *weighted = g_new(Exact, count);
-    g_autofree Exact *cost = g_new(Exact, count);
-    for (size_t i = 0; i < count; i++) {
-        weighted[i] = ((const Line *)lines->pdata[i])->amounts.weighted;
-        cost[i] = ((const Line *)lines->pdata[i])->amounts.cost;
-    }
-    rounded.weighted[count] = exact_round_lines(weighted, count, rounded.weighted);
-    rounded.cost[count] = exact_round_lines(cost, count, rounded.cost);
+    for (size_t i = 0; i < count; i++)
+        values[i] = lines[i]->amounts.seconds[GRES_GPU];
+    g_autofree int64_t *shares = round_shares(values, count);
+    for (size_t i = 0; i <= count; i++)
+        rounded[i].share = shares[i];
     return rounded;
 }
 
@@ -69,32 +72,32 @@ static void amount_columns(const Outline *outline, const Division *division, Col
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && !division->hides_fractions),
          .places = 2},
-        {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(total->rated && !division->hides_money), 2,
-         "no rate"},
-        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(total->priced && !division->hides_money), 2,
-         "no price"},
+        {"weighted_hours", "Weighted hours", COLUMN_DECIMAL,
+         shown_if(charge_applies(total->weighted) && !division->hides_money), 2, "no rate"},
+        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost) && !division->hides_money),
+         2, "no price"},
         {"unrated_gpu_seconds", "GPU-seconds without a rate", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
     };
     memcpy(result, columns, sizeof columns);
 }
 
-static void amount_cells(const Amounts *amounts, const Rounded *rounded, size_t row, Cell *result)
+static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *result)
 {
     const int64_t *seconds = amounts->seconds;
     bool unused = seconds[GRES_GPU] == 0 && seconds[GRES_SHARD] == 0 && seconds[GRES_MPS] == 0;
     const Cell cells[AMOUNT_COLUMNS] = {
         cell_int(seconds[GRES_GPU]),
-        cell_int(rounded->hours[GRES_GPU][row]),
-        cell_real((double)rounded->share[row] / 10),
+        cell_int(rounded->hundredths[GRES_GPU]),
+        cell_real((double)rounded->share / 10),
         cell_int(seconds[GRES_SHARD]),
-        cell_int(rounded->hours[GRES_SHARD][row]),
+        cell_int(rounded->hundredths[GRES_SHARD]),
         cell_int(seconds[GRES_MPS]),
-        cell_int(rounded->hours[GRES_MPS][row]),
-        amounts->rated || unused ? cell_int(rounded->weighted[row]) : cell_null(),
-        amounts->priced || unused ? cell_int(rounded->cost[row]) : cell_null(),
-        cell_int(amounts->unrated_seconds),
-        cell_int(amounts->unpriced_seconds),
+        cell_int(rounded->hundredths[GRES_MPS]),
+        charge_applies(amounts->weighted) || unused ? cell_int(rounded->hundredths[FIGURE_WEIGHTED]) : cell_null(),
+        charge_applies(amounts->cost) || unused ? cell_int(rounded->hundredths[FIGURE_COST]) : cell_null(),
+        cell_int(amounts->weighted.left_out_gpu_seconds),
+        cell_int(amounts->cost.left_out_gpu_seconds),
     };
     memcpy(result, cells, sizeof cells);
 }
@@ -114,7 +117,7 @@ static Section *add_division(Outline *outline, const Division *division)
     amount_columns(outline, division, columns + division->leading);
     Table *table = table_new(division->title, columns, own + AMOUNT_COLUMNS, statement->calendar);
 
-    g_auto(Rounded) rounded = round_amounts(division->lines);
+    g_autofree Rounded *rounded = round_amounts(division);
     g_autoptr(GStringChunk) scratch = g_string_chunk_new(256);
     for (size_t row = 0; row <= division->lines->len; row++) {
         const Line *line = row < division->lines->len ? division->lines->pdata[row] : NULL;
@@ -124,17 +127,29 @@ static Section *add_division(Outline *outline, const Division *division)
             division->fill(statement, line, own_cells, scratch);
         for (size_t i = 0; i < own; i++)
             cells[position[i]] = line != NULL ? own_cells[i] : division->total[i];
-        amount_cells(line != NULL ? &line->amounts : &statement->total, &rounded, row, cells + division->leading);
+        amount_cells(line != NULL ? &line->amounts : &statement->total, &rounded[row], cells + division->leading);
         (line != NULL ? table_add_row : table_set_total)(table, cells, own + AMOUNT_COLUMNS);
     }
-    return outline_add_section(outline, division->id, division->title, table);
+    Section *section = outline_add_section(outline, division->id, division->title, table);
+    const Rounded *difference = &rounded[division->lines->len + 1];
+    if (memcmp(difference, &(Rounded){0}, sizeof *difference) != 0) {
+        Cell cells[LONGEST_TABLE_ROW] = {cell_text("(rounding)")};
+        amount_cells(&(Amounts){0}, difference, cells + division->leading);
+        table_add_row(table, cells, own + AMOUNT_COLUMNS);
+        section->note =
+            g_strdup("Each award is rounded as on its own statement. The rounding line makes up the total.");
+    }
+    return section;
 }
 
 static void fill_type(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
-    g_autofree char *range = g_strconcat("estimated; proved ", text_hours(type->seconds_min).text, " to ",
-                                         text_hours(type->seconds_max).text, NULL);
+    /* Rounded outwards, so that they hold the line's hours whichever way those go. */
+    const int64_t hundredth = HOUR_SECONDS / 100;
+    g_autofree char *range =
+        g_strconcat("estimated; proved ", text_decimal(type->seconds_min / hundredth, 2, true).text, " to ",
+                    text_decimal((type->seconds_max + hundredth - 1) / hundredth, 2, true).text, NULL);
     cells[0] = cell_text(line->name);
     cells[1] = cell_int(type->seconds_min);
     cells[2] = cell_int(type->seconds_max);
@@ -154,7 +169,7 @@ static void add_types(Outline *outline)
         .leading = 1,
         .fill = fill_type,
         .hides_money = true,
-        .hides_fractions = outline->statement->total.rated, /* the charges show them */
+        .hides_fractions = charge_applies(outline->statement->total.weighted), /* the charges show them */
     };
     add_division(outline, &types);
 }
@@ -165,7 +180,7 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
     int places = 2;
     *unit = DECIMAL_ONE / 100;
     for (guint i = 0; i < charges->len; i++) {
-        const Charge *charge = charges->pdata[i];
+        const ChargeLine *charge = charges->pdata[i];
         for (; MAX(charge->weight, 0) % *unit != 0 || MAX(charge->price, 0) % *unit != 0; *unit /= 10)
             places++;
     }
@@ -174,7 +189,7 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
 
 static void fill_charge(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
 {
-    const Charge *charge = (const Charge *)line;
+    const ChargeLine *charge = (const ChargeLine *)line;
     g_autofree char *name = describe_tres(charge->tres);
     g_autofree char *dated = g_strdup_printf("%s, %s", name, describe_span(statement->calendar, charge->window).text);
     bool throughout = window_seconds(charge->window) == window_seconds(statement->window);
@@ -196,7 +211,7 @@ static void add_charges(Outline *outline)
     int places = rate_places(outline->statement->charges, &unit);
     const Division charges = {
         .id = "charges",
-        .title = total->priced ? "Charges" : "Weighted usage",
+        .title = charge_applies(total->cost) ? "Charges" : "Weighted usage",
         .lines = outline->statement->charges,
         .columns = {{"item", "Type", COLUMN_TEXT, .formats = FORMAT_TABLE},
                     {"type", "Type", COLUMN_TEXT, FORMATS_WITH_DETAIL, .if_null = "untyped"},
@@ -204,12 +219,15 @@ static void add_charges(Outline *outline)
                     {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
                     {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
                     {"weight", "Weight", COLUMN_DECIMAL, .places = places},
-                    {"price", "Price per hour", COLUMN_DECIMAL, shown_if(total->priced), .places = places}},
+                    {"price", "Price per hour", COLUMN_DECIMAL, shown_if(charge_applies(total->cost)),
+                     .places = places}},
         .leading = 7,
         .fill = fill_charge,
         .hides_share = true,
     };
-    add_division(outline, &charges)->for_people = total->rated;
+    Section *section = add_division(outline, &charges);
+    section->for_people = charge_applies(total->weighted);
+    section->note = g_strdup("Each amount is worked out from exact seconds, not from the rounded hours beside it.");
 }
 
 static void fill_award(const Statement *statement, const Line *line, Cell *cells, G_GNUC_UNUSED GStringChunk *scratch)
@@ -241,6 +259,7 @@ static void add_awards(Outline *outline)
                     {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL}},
         .leading = 6,
         .fill = fill_award,
+        .rounds_each = true,
     };
     add_division(outline, &awards)->for_people =
         facility ? statement->awards->len > 1 : statement->request.award == NULL;

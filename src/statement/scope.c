@@ -97,18 +97,14 @@ static void add_award_lines(Statement *statement, const GArray *forms)
 
 static bool choose_currency(Statement *statement, GError **error)
 {
-    Window window = statement->window;
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
-        const char *currency = terms_history_at(statement->terms, part.from, &part.to)->currency;
-        if (statement->currency == NULL)
-            statement->currency = currency;
-        else if (currency != NULL && g_ascii_strcasecmp(currency, statement->currency) != 0)
-            return error_set(error, ERROR_INPUT,
-                             "prices are in %s before %s and in %s from then on\n"
-                             "hint: make one statement for each currency, with --from and --to",
-                             statement->currency, calendar_format(statement->calendar, part.from).text, currency);
-    }
-    return true;
+    Pricing pricing = terms_history_pricing(statement->terms, statement->window);
+    statement->currency = pricing.currency;
+    return pricing.other_currency == NULL ||
+           error_set(error, ERROR_INPUT,
+                     "prices are in %s before %s and in %s from then on\n"
+                     "hint: make one statement for each currency, with --from and --to",
+                     pricing.currency, calendar_format(statement->calendar, pricing.other_since).text,
+                     pricing.other_currency);
 }
 
 bool statement_choose_scope(Statement *statement, const Terms *configured, GError **error)

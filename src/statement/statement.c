@@ -2,6 +2,7 @@
 #include "model/error.h"
 #include "model/windows.h"
 #include "statement/tally.h"
+#include "usage/filter.h"
 
 /* 40 bits: two of 10,000 users share a pseudonym at about one site in 20,000. */
 enum { PSEUDONYM_DIGITS = 10, LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
@@ -70,12 +71,17 @@ const char *statement_shown_name(const Statement *statement, const char *name)
     return g_intern_string(pseudonym);
 }
 
+static bool applies_to(const Award *award, const Cluster *cluster)
+{
+    return award->cluster == NULL || award->cluster == cluster->name;
+}
+
 /* An award that is tied to one cluster has no bearing on the others, nor on their gaps. */
 static bool concerns(const Statement *statement, const Cluster *cluster)
 {
     for (guint i = 0; i < statement->awards->len; i++) {
         const Award *award = ((const AwardLine *)statement->awards->pdata[i])->award;
-        if (award == NULL || award->cluster == NULL || award->cluster == cluster->name)
+        if (award == NULL || applies_to(award, cluster))
             return true;
     }
     return statement->awards->len == 0;
@@ -159,7 +165,7 @@ static void note_grant_coverage(Statement *statement, Ledger *ledger, const Clus
     g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
     for (guint i = 0; i < statement->awards->len; i++) {
         AwardLine *line = statement->awards->pdata[i];
-        if (!has_grant(line) || (line->award->cluster != NULL && line->award->cluster != cluster->name))
+        if (!has_grant(line) || !applies_to(line->award, cluster))
             continue;
         g_autoptr(GArray) gaps = windows_gaps(coverage, window_intersect(line->award->window, (Window){0, end}));
         line->partly_covered |= gaps->len > 0;
@@ -216,6 +222,55 @@ static void add_cluster(Statement *statement, UsageTally *usage, Ledger *ledger,
     add_corrections(statement, ledger, cluster, finder);
 }
 
+/* A grant is also used on the clusters that the statement leaves out. */
+static void note_left_out(Statement *statement, Ledger *ledger, const Cluster *cluster)
+{
+    for (guint i = 0; i < statement->awards->len; i++) {
+        AwardLine *line = statement->awards->pdata[i];
+        if (!has_grant(line) || !applies_to(line->award, cluster))
+            continue;
+        g_autoptr(GArray) covered =
+            covered_parts(ledger, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
+        line->partly_covered |= covered->len > 0;
+    }
+}
+
+/* A period that was closed without the award gives it none of its usage. */
+static bool was_closed_without(const Statement *statement, const Award *award)
+{
+    Window window = window_intersect(award->window, (Window){0, statement->window.to});
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
+        if (terms_find_award(terms_history_at(statement->terms, part.from, &part.to), award->id) == NULL)
+            return true;
+    return false;
+}
+
+static void check_awards(Statement *statement, Ledger *ledger)
+{
+    g_autoptr(GArray) clusters = ledger_clusters(ledger);
+    g_autoptr(GHashTable) known = NULL;
+    name_set_add(&known, "root");
+    for (guint i = 0; i < clusters->len; i++) {
+        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+        if (!g_ptr_array_find(statement->clusters, cluster->name, NULL))
+            note_left_out(statement, ledger, cluster);
+        g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
+        for (guint j = 0; j < parents->len; j++)
+            name_set_add(&known, g_array_index(parents, AccountParent, j).account);
+    }
+    /* A job can name an account whose association is gone. */
+    for (guint i = 0; i < statement->accounts->len; i++)
+        if (((const Line *)statement->accounts->pdata[i])->name != NULL)
+            name_set_add(&known, ((const Line *)statement->accounts->pdata[i])->name);
+    for (guint i = 0; i < statement->awards->len; i++) {
+        AwardLine *line = statement->awards->pdata[i];
+        line->partly_covered |= has_grant(line) && was_closed_without(statement, line->award);
+        for (guint j = 0; line->award != NULL && j < line->award->accounts->len; j++)
+            if (!name_set_takes(known, line->award->accounts->pdata[j]))
+                line->unknown_account = line->award->accounts->pdata[j];
+    }
+}
+
 static void note_closings(Statement *statement, Ledger *ledger)
 {
     statement->closings = ledger_closings(ledger, statement->window);
@@ -242,6 +297,7 @@ Statement *statement_build(Ledger *ledger, const GArray *clusters, const Terms *
     g_autoptr(UsageTally) usage = usage_tally_new(statement);
     for (guint i = 0; i < concerned->len; i++)
         add_cluster(statement, usage, ledger, &g_array_index(concerned, Cluster, i));
+    check_awards(statement, ledger);
     usage_tally_finish(usage);
     note_closings(statement, ledger);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;

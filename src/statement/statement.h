@@ -6,6 +6,7 @@
 #include "ledger/terms.h"
 #include "model/job.h"
 #include "report/chart.h"
+#include "usage/charge.h"
 
 typedef struct {
     const char *facility;       /* may be NULL */
@@ -20,9 +21,7 @@ typedef struct {
 
 typedef struct {
     int64_t seconds[GRES_KIND_COUNT];
-    Exact weighted, cost;
-    bool rated, priced;                        /* whether any of the usage had a weight, or a price */
-    int64_t unrated_seconds, unpriced_seconds; /* of whole GPUs */
+    Charge weighted, cost;
 } Amounts;
 
 /* The usage of one month, account, user, type or award. */
@@ -40,7 +39,7 @@ typedef struct {
     Window window;
     Decimal weight, price; /* DECIMAL_NONE if there is none */
     int64_t seconds_min, seconds_max;
-} Charge;
+} ChargeLine;
 
 typedef struct {
     Line line;
@@ -50,11 +49,12 @@ typedef struct {
 
 typedef struct {
     Line line;
-    const Award *award; /* NULL for the usage that no award claims */
+    const Award *award;          /* NULL for the usage that no award claims */
+    const char *unknown_account; /* one that it names and the ledger has never seen, or NULL */
     /* Only where hours were granted: */
     int64_t used_to_date; /* from the award's start to the statement's end */
     int64_t *used_slots;  /* the same on Statement.grant_timeline */
-    bool partly_covered;  /* some of that time is not in the ledger */
+    bool partly_covered;  /* some of that time, or a cluster, is left out */
 } AwardLine;
 
 /* One type of GPU on one node, or on all. */
@@ -106,14 +106,14 @@ typedef struct {
 
     Amounts total;
     ExactRange weighted_range, cost_range; /* proved; wider than the total where types are estimated */
-    int64_t jobs;                          /* distinct job ids */
+    int64_t jobs;                          /* as job_identity.h tells them apart */
     int64_t allocations;                   /* job rows: a requeue or a resize adds one */
     int64_t by_basis[BASIS_ESTIMATED + 1];
 
     /* Largest first, but months by time, awards by id and nodes by name: */
     GPtrArray *months, *accounts, *users; /* Line */
     GPtrArray *types;                     /* TypeLine */
-    GPtrArray *charges;                   /* Charge, in the order of `types` and then by time */
+    GPtrArray *charges;                   /* ChargeLine, in the order of `types` and then by time */
     GPtrArray *awards;                    /* AwardLine */
     GPtrArray *nodes;                     /* NodeLine; for the facility only */
 

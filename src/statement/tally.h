@@ -19,6 +19,17 @@ void node_tally_add(NodeTally *tally, const Job *job, Window part);
 void node_tally_finish(NodeTally *tally);
 void node_line_free(NodeLine *node);
 
+/* The jobs of one cluster. */
+typedef struct JobCount JobCount;
+
+JobCount *job_count_new(void);
+void job_count_free(JobCount *count);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobCount, job_count_free)
+
+void job_count_add(JobCount *count, const Job *job, Line *account, Line *user);
+/* Adds each job to the statement, and to the account and user of its first row. */
+void job_count_finish(JobCount *count, Statement *statement);
+
 typedef struct UsageTally UsageTally;
 
 UsageTally *usage_tally_new(Statement *statement);

@@ -1,15 +1,11 @@
 /* usage_tally.c: splits each job at the dates of awards, months and rates, and adds the parts up. */
 #include "ledger/jobs.h"
 #include "statement/tally.h"
-
-#include <string.h>
-
-enum { PAGE_BITS = 4096 };
+#include "usage/group_bounds.h"
 
 typedef struct {
     TypeLine *line;
-    GPtrArray *charges[GRES_KIND_COUNT]; /* Charge, by time, over the whole window; NULL until the kind is seen */
-    uint64_t last_part;                  /* whose bounds were last added */
+    GPtrArray *charges[GRES_KIND_COUNT]; /* ChargeLine, by time, over the whole window; NULL until the kind is seen */
 } TypeTally;
 
 struct UsageTally {
@@ -18,11 +14,11 @@ struct UsageTally {
     GHashTable *types;                     /* name to its TypeTally */
     Line **month_of_slot;
     int64_t *month_end_of_slot;
-    uint64_t part_number;
+    GArray *members; /* GroupMember, for each holding of the job in hand */
     /* Of the cluster being read: */
     AwardFinder *finder;
     NodeTally *nodes;
-    GHashTable *job_ids, *row_ids; /* see is_first_sight() */
+    JobCount *jobs;
 };
 
 static void type_tally_free(void *data)
@@ -61,8 +57,7 @@ UsageTally *usage_tally_new(Statement *statement)
         .types = g_hash_table_new_full(NULL, NULL, NULL, type_tally_free),
         .month_of_slot = g_new(Line *, statement->timeline->count),
         .month_end_of_slot = g_new(int64_t, statement->timeline->count),
-        .job_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-        .row_ids = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+        .members = g_array_new(FALSE, FALSE, sizeof(GroupMember)),
     };
     for (guint i = 0; i < statement->awards->len; i++) {
         Line *line = statement->awards->pdata[i];
@@ -74,28 +69,13 @@ UsageTally *usage_tally_new(Statement *statement)
 
 void usage_tally_free(UsageTally *tally)
 {
-    GHashTable *const tables[] = {tally->accounts, tally->users,   tally->awards,
-                                  tally->types,    tally->job_ids, tally->row_ids};
+    GHashTable *const tables[] = {tally->accounts, tally->users, tally->awards, tally->types};
     for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
         g_hash_table_unref(tables[i]);
+    g_array_unref(tally->members);
     g_free(tally->month_of_slot);
     g_free(tally->month_end_of_slot);
     g_free(tally);
-}
-
-/* Ids come in dense runs, so `pages` holds a bitmap for each run: ten million take about a megabyte. */
-static bool is_first_sight(GHashTable *pages, uint64_t id)
-{
-    void *key = GSIZE_TO_POINTER(id / PAGE_BITS);
-    uint8_t *page = g_hash_table_lookup(pages, key);
-    if (page == NULL) {
-        page = g_malloc0(PAGE_BITS / 8);
-        g_hash_table_insert(pages, key, page);
-    }
-    uint8_t *byte = &page[id % PAGE_BITS / 8];
-    uint8_t before = *byte;
-    *byte |= (uint8_t)(1U << (id % 8));
-    return *byte != before;
 }
 
 static Line *line_named(GHashTable *index, GPtrArray *lines, const char *name)
@@ -129,15 +109,14 @@ static GPtrArray *charges_new(const Statement *statement, const Tres *tres)
 {
     GPtrArray *charges = g_ptr_array_new_with_free_func(g_free);
     Window window = statement->window;
-    Charge *charge = NULL;
+    ChargeLine *charge = NULL;
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
-        const Terms *terms = terms_history_at(statement->terms, part.from, &part.to);
-        const Rate *rate = terms_rate_at(terms, tres, part.from, &part.to);
-        Decimal weight = rate != NULL ? rate->weight : DECIMAL_NONE;
-        Decimal price = rate != NULL ? rate->price : DECIMAL_NONE;
-        if (charge == NULL || charge->weight != weight || charge->price != price) {
-            charge = g_new(Charge, 1);
-            *charge = (Charge){.line.name = tres->type, .tres = tres, .window = part, .weight = weight, .price = price};
+        Rate rate = terms_history_rate_from(statement->terms, tres, part.from);
+        part.to = MIN(part.to, rate.window.to);
+        if (charge == NULL || charge->weight != rate.weight || charge->price != rate.price) {
+            charge = g_new(ChargeLine, 1);
+            *charge = (ChargeLine){
+                .line.name = tres->type, .tres = tres, .window = part, .weight = rate.weight, .price = rate.price};
             g_ptr_array_add(charges, charge);
         }
         charge->window.to = part.to;
@@ -149,41 +128,38 @@ static void amounts_add(Amounts *sum, const Amounts *more)
 {
     for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++)
         sum->seconds[kind] += more->seconds[kind];
-    sum->weighted += more->weighted;
-    sum->cost += more->cost;
-    sum->rated |= more->rated;
-    sum->priced |= more->priced;
-    sum->unrated_seconds += more->unrated_seconds;
-    sum->unpriced_seconds += more->unpriced_seconds;
+    sum->weighted = charge_sum(sum->weighted, more->weighted);
+    sum->cost = charge_sum(sum->cost, more->cost);
 }
 
-static void amounts_charge(Amounts *amounts, const Charge *charge, int64_t seconds)
+static void amounts_charge(Amounts *amounts, const ChargeLine *charge, int64_t seconds)
 {
-    int64_t gpu_seconds = charge->tres->kind == GRES_GPU ? seconds : 0;
-    amounts->seconds[charge->tres->kind] += seconds;
-    if (charge->weight != DECIMAL_NONE) {
-        amounts->weighted += exact_product(seconds, charge->weight);
-        amounts->rated = true;
-    } else {
-        amounts->unrated_seconds += gpu_seconds;
-    }
-    if (charge->price != DECIMAL_NONE) {
-        amounts->cost += exact_product(seconds, charge->price);
-        amounts->priced = true;
-    } else {
-        amounts->unpriced_seconds += gpu_seconds;
-    }
+    GresKind kind = charge->tres->kind;
+    amounts->seconds[kind] += seconds;
+    charge_add(&amounts->weighted, kind, seconds, charge->weight);
+    charge_add(&amounts->cost, kind, seconds, charge->price);
 }
 
-static void add_holding(UsageTally *tally, const Holding *holding, Window part, Amounts *sum)
+/* The job's holdings, with the bounds that `report --by type` gives whole GPUs. They last until the next call. */
+static const GroupMember *members_by_type(UsageTally *tally, const Job *job)
 {
+    g_array_set_size(tally->members, (guint)job->holding_count);
+    GroupMember *members = (GroupMember *)(void *)tally->members->data;
+    size_t gpu_holdings = 0;
+    for (size_t i = 0; i < job->holding_count; i++) {
+        members[i] = (GroupMember){.holding = &job->holdings[i], .type = job->holdings[i].type, .selected = true};
+        gpu_holdings += job->holdings[i].kind == GRES_GPU;
+    }
+    group_bounds_set(members, gpu_holdings);
+    return members;
+}
+
+static void add_holding(UsageTally *tally, const GroupMember *member, Window part, Amounts *sum)
+{
+    const Holding *holding = member->holding;
     Statement *statement = tally->statement;
     TypeTally *type = type_named(tally, holding->type);
-    /* Each holding of a type repeats the bounds of the whole type. */
-    Bounds bounds = {0, 0};
     if (holding->kind == GRES_GPU) {
-        bounds = type->last_part != tally->part_number ? holding->of_type : bounds;
-        type->last_part = tally->part_number;
         statement->by_basis[holding->basis] += holding->count * window_seconds(part);
         timeline_add(statement->timeline, type->line->slots, part, holding->count);
     }
@@ -191,10 +167,10 @@ static void add_holding(UsageTally *tally, const Holding *holding, Window part, 
         type->charges[holding->kind] = charges_new(statement, tres_get(holding->kind, holding->type));
     const GPtrArray *charges = type->charges[holding->kind];
     for (guint i = 0; i < charges->len; i++) {
-        Charge *charge = charges->pdata[i];
+        ChargeLine *charge = charges->pdata[i];
         int64_t overlap = window_overlap(charge->window, part);
-        charge->seconds_min += bounds.min * overlap;
-        charge->seconds_max += bounds.max * overlap;
+        charge->seconds_min += member->min * overlap;
+        charge->seconds_max += member->max * overlap;
         int64_t seconds = holding->count * overlap;
         if (seconds > 0) {
             amounts_charge(&charge->line.amounts, charge, seconds);
@@ -208,19 +184,14 @@ static void add_job(UsageTally *tally, const Job *job, Window window, AwardLine 
     Statement *statement = tally->statement;
     Line *account = line_named(tally->accounts, statement->accounts, job->account);
     Line *user = line_named(tally->users, statement->users, job->user);
-    statement->allocations += is_first_sight(tally->row_ids, (uint64_t)job->ledger_id);
-    if (is_first_sight(tally->job_ids, job->row.id)) {
-        statement->jobs++;
-        account->jobs++;
-        user->jobs++;
-    }
+    job_count_add(tally->jobs, job, account, user);
+    const GroupMember *members = members_by_type(tally, job);
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
         size_t slot = timeline_slot(statement->timeline, part.from);
         part.to = MIN(part.to, tally->month_end_of_slot[slot]);
-        tally->part_number++;
         Amounts sum = {0};
         for (size_t i = 0; i < job->holding_count; i++)
-            add_holding(tally, &job->holdings[i], part, &sum);
+            add_holding(tally, &members[i], part, &sum);
         amounts_add(&tally->month_of_slot[slot]->amounts, &sum);
         amounts_add(&account->amounts, &sum);
         amounts_add(&user->amounts, &sum);
@@ -260,14 +231,15 @@ static void visit_job(const Job *job, Window counted, void *context)
 void usage_tally_cluster(UsageTally *tally, Ledger *ledger, const Cluster *cluster, AwardFinder *finder,
                          NodeTally *nodes)
 {
-    const Statement *statement = tally->statement;
+    Statement *statement = tally->statement;
+    g_autoptr(JobCount) jobs = job_count_new();
+    tally->jobs = jobs;
     tally->finder = finder;
     tally->nodes = nodes;
-    g_hash_table_remove_all(tally->job_ids);
-    g_hash_table_remove_all(tally->row_ids);
     Window window = {statement->grant_timeline->edges[0], statement->window.to};
     ledger_visit_jobs(ledger, cluster, window, JOB_HOLDINGS | (statement->request.restated ? JOB_RESTATED : 0),
                       visit_job, tally);
+    job_count_finish(jobs, statement);
 }
 
 static int compare_lines(const void *left, const void *right)
@@ -288,7 +260,7 @@ static void finish_types(UsageTally *tally, GPtrArray *all_charges)
         const TypeTally *type = g_hash_table_lookup(tally->types, line->line.name);
         for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++) {
             for (guint j = 0; type->charges[kind] != NULL && j < type->charges[kind]->len; j++) {
-                Charge *charge = type->charges[kind]->pdata[j];
+                ChargeLine *charge = type->charges[kind]->pdata[j];
                 amounts_add(&line->line.amounts, &charge->line.amounts);
                 line->seconds_min += charge->seconds_min;
                 line->seconds_max += charge->seconds_max;
@@ -307,7 +279,7 @@ static ExactRange range_of(const GPtrArray *charges, bool of_cost)
     Decimal lowest = INT64_MAX;
     Decimal highest = 0;
     for (guint i = 0; i < charges->len; i++) {
-        const Charge *charge = charges->pdata[i];
+        const ChargeLine *charge = charges->pdata[i];
         Decimal rate = of_cost ? charge->price : charge->weight;
         rate = MAX(rate, 0);
         int64_t seconds = charge->line.amounts.seconds[charge->tres->kind];

@@ -34,7 +34,7 @@ void job_identities_free(JobIdentities *identities)
     g_free(identities);
 }
 
-static Window row_life(const Job *job)
+Window job_row_life(const Job *job)
 {
     bool goes_on = job->row.state == JOB_STATE_REQUEUED || job->row.state == JOB_STATE_RESIZING;
     int64_t submitted = job->row.submit != 0 ? job->row.submit : job->span.from;
@@ -43,7 +43,7 @@ static Window row_life(const Job *job)
 
 const JobIdentity *job_identities_get(JobIdentities *identities, const char *cluster, const Job *job)
 {
-    Window life = row_life(job);
+    Window life = job_row_life(job);
     JobIdentity *last = NULL;
     JobIdentity *identity = g_hash_table_lookup(identities->by_id, GUINT_TO_POINTER(job->row.id));
     for (; identity != NULL; last = identity, identity = identity->namesake) {

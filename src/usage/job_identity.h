@@ -12,6 +12,10 @@ typedef struct JobIdentity {
     struct JobIdentity *namesake;
 } JobIdentity;
 
+/* From the row's submission for as long as a further row could follow it. Rows of one id and user are one job if
+ * their lives overlap. */
+Window job_row_life(const Job *job);
+
 typedef struct JobIdentities JobIdentities;
 
 JobIdentities *job_identities_new(void);

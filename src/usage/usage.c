@@ -193,12 +193,6 @@ const GPtrArray *usage_groups(Usage *usage)
     return usage->groups;
 }
 
-static Charge charge_sum(Charge a, Charge b)
-{
-    return (Charge){a.amount + b.amount, a.charged_seconds + b.charged_seconds,
-                    a.left_out_gpu_seconds + b.left_out_gpu_seconds};
-}
-
 UsageGroup usage_total(Usage *usage)
 {
     UsageGroup total = {0};

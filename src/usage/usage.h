@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/terms_history.h"
+#include "usage/charge.h"
 #include "usage/filter.h"
 #include "usage/job_identity.h"
 
@@ -48,13 +49,6 @@ typedef union {
 typedef struct {
     int64_t seconds, min, max;
 } BoundedSeconds;
-
-/* Weighted hours or money. */
-typedef struct {
-    Exact amount;
-    int64_t charged_seconds;      /* of any GRES */
-    int64_t left_out_gpu_seconds; /* for want of a rate or a price */
-} Charge;
 
 typedef struct {
     Charge weighted, cost; /* only if the query is priced */

@@ -29,39 +29,17 @@ static bool enter_award(Usage *usage, const char *account, int64_t time, int64_t
     return name_set_takes(usage->query.filter.awards, award != NULL ? award->id : FILTER_UNASSIGNED);
 }
 
-static const Rate *rate_at(const Usage *usage, TypeState *type, int64_t time, int64_t *until)
-{
-    if (!window_contains(type->rate_window, time)) {
-        type->rate_window = (Window){time, INT64_MAX};
-        const Terms *terms = terms_history_at(usage->query.terms, time, &type->rate_window.to);
-        type->rate = terms_rate_at(terms, type->seen.tres, time, &type->rate_window.to);
-    }
-    *until = MIN(*until, type->rate_window.to);
-    return type->rate;
-}
-
-/* False if `per_hour` is DECIMAL_NONE. */
-static bool charge_add(Charge *charge, GresKind kind, int64_t seconds, Decimal per_hour)
-{
-    if (per_hour == DECIMAL_NONE) {
-        charge->left_out_gpu_seconds += kind == GRES_GPU ? seconds : 0;
-        return false;
-    }
-    charge->amount += exact_product(seconds, per_hour);
-    charge->charged_seconds += seconds;
-    return true;
-}
-
 static void add_charges(const Usage *usage, UsageGroup *group, TypeState *type, int64_t count, Window window)
 {
-    GresKind kind = type->seen.tres->kind;
+    const Tres *tres = type->seen.tres;
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
-        const Rate *rate = rate_at(usage, type, part.from, &part.to);
-        int64_t seconds = count * window_seconds(part);
-        if (!charge_add(&group->weighted, kind, seconds, rate != NULL ? rate->weight : DECIMAL_NONE))
-            type->seen.unrated = true;
-        if (!charge_add(&group->cost, kind, seconds, rate != NULL ? rate->price : DECIMAL_NONE))
-            type->seen.unpriced = true;
+        if (!window_contains(type->rate.window, part.from))
+            type->rate = terms_history_rate_from(usage->query.terms, tres, part.from);
+        part.to = MIN(part.to, type->rate.window.to);
+        charge_add(&group->weighted, tres->kind, count * window_seconds(part), type->rate.weight);
+        charge_add(&group->cost, tres->kind, count * window_seconds(part), type->rate.price);
+        type->seen.unrated |= type->rate.weight == DECIMAL_NONE;
+        type->seen.unpriced |= type->rate.price == DECIMAL_NONE;
     }
 }
 

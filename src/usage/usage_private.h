@@ -5,8 +5,7 @@
 
 typedef struct {
     TypeSeen seen;
-    Window rate_window; /* in which `rate` holds */
-    const Rate *rate;
+    Rate rate; /* the last that was looked up */
 } TypeState;
 
 struct Usage {

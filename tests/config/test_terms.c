@@ -38,6 +38,8 @@ static void test_mistakes_are_named_with_their_line(void **state)
          ":3:", "awards B and A (line 2) both claim account 'x'"},
         {"awards:\n- {id: A, accounts: x, cluster: one}\n- {id: B, accounts: x}", ":3:", "both claim"},
         {"awards:\n- {id: A, accounts: x}\n- {id: A, accounts: y}", ":3:", "already defined on line 2"},
+        {"awards:\n- {id: A, accounts: x}\n- {id: a, accounts: y}", ":3:", "already defined on line 2"},
+        {"awards:\n- {id: Unassigned, accounts: x}", ":2:", "usage that no award claims"},
         {"awards:\n- {accounts: x}", ":2:", "id"},
         {"awards:\n- {id: A, accounts: []}", ":2:", "needs `accounts`"},
         {"awards:\n- id: A\n  accounts: x,y", ":3:", "one account's name"},

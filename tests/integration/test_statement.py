@@ -13,6 +13,7 @@ import openpyxl
 
 import harness
 from harness import DAY, HOUR, T0
+from slurm_database import REQUEUED
 
 FORMATS = ("table", "html", "csv", "json", "xlsx")
 DIVISIONS = ("by_type", "charges", "by_award", "by_month", "by_account", "by_user")
@@ -57,6 +58,20 @@ class Recordings(harness.TestCase):
                     self.assertEqual(site.json("statement", "--award", award, *recording.window)["gpu_seconds"], seconds)
                 expected[None] = recording.true_seconds() - sum(expected.values())
                 self.assertEqual(harness.sums(site.json("statement", *recording.window)["by_award"], "award"), expected)
+
+    def test_statement_and_report_agree_where_types_are_estimated(self):
+        site = self.dump_site("ticket-8952-19.05", awards=AWARDS, inventory=None,
+                              rates=[{"type": "v100", "weight": 3, "price": "1.01"}, {"type": "rtx2080ti"}])
+        site.run("run", expect=(0, 1))
+        facility = site.json("statement")
+        self.assertTrue(any(row["gpu_seconds_min"] < row["gpu_seconds_max"] for row in facility["by_type"]))
+        for key in ("type", "award", "month", "account", "user"):
+            rows = site.rows("report", "--by", key, "--cost")
+            extra = {"type": ("gpu_seconds_min", "gpu_seconds_max"), "award": ("cost", "weighted_hours")}.get(key, ())
+            for field in ("gpu_seconds", "shard_seconds", "unrated_gpu_seconds", "unpriced_gpu_seconds", *extra):
+                ours, theirs = ({row[key]: row[field] for row in table if row[field] and row[key] != "(rounding)"}
+                                for table in (facility[f"by_{key}"], rows))
+                self.assertEqual(ours, theirs, (key, field))
 
 
 class Week(harness.TestCase):
@@ -211,6 +226,64 @@ class ByHand(harness.TestCase):
         grant = second_day["grants"][0]
         self.assertEqual([grant[key] for key in ("used_gpu_hours", "remaining_gpu_hours", "percent", "partly_covered")],
                          [96, 104, 48, False])
+
+    def test_an_award_reads_the_same_everywhere(self):
+        self.lab.configure(rates=[{"type": "a100", "price": 1}],
+                           awards=[{"id": name, "funder": "F", "accounts": [name]} for name in "abc"])
+        for number, name in enumerate("abc", 2):
+            self.add_job(number, T0, T0 + 1200, 1, name)
+        self.run_to(T0 + 3 * DAY)
+        self.assertEqual(self.lab.json("statement", "--award", "a")["cost"], 0.33)
+        funder = self.lab.json("statement", "--funder", "F")
+        self.assertEqual([(row["award"], row["gpu_hours"], row["cost"]) for row in funder["by_award"]],
+                         [("a", 0.33, 0.33), ("b", 0.33, 0.33), ("c", 0.33, 0.33), ("(rounding)", 0.01, 0.01)])
+        self.assertEqual([funder["cost"], *(row["cost"] for row in funder["by_account"])], [1, 0.34, 0.33, 0.33])
+        report = ("report", "--by", "award", "--award", "a,b,c")
+        self.assertEqual([row["cost"] for row in self.lab.rows(*report)], [0.33] * 3)
+        self.assertRegex(self.lab.run(*report).stdout, r"\nc( +0.33){3}\n\(rounding\)( +0.01){3}\nTotal( +1.00){3}\n")
+
+    def test_a_recycled_id_is_another_job_and_a_requeue_is_not(self):
+        self.add_job(2, T0, T0 + 60, 1, state=REQUEUED)
+        self.add_job(2, T0 + 2 * DAY, T0 + 2 * DAY + 60, 1)
+        self.add_job(2, T0 + 4 * DAY, T0 + 4 * DAY + 60, 1)
+        self.add_job(1, T0 + 2 * DAY, T0 + 2 * DAY + 60, 1, user="user2")
+        self.run_to(T0 + 5 * DAY)
+        science = self.science()
+        self.assertEqual([science["jobs"], science["allocations"]], [4, 5])
+        self.assertEqual(harness.sums(science["by_user"], "user", of="jobs"), {"user1": 3, "user2": 1})
+        self.assertEqual(len(self.lab.rows("report", "--by", "job")), 4)
+
+    def test_two_clusters_keep_their_jobs_apart_and_share_a_grant(self):
+        self.lab.db.rolled_to(T0 + 3 * DAY)
+        tables = [name.removeprefix("dragon") for name, in self.lab.sql("SHOW TABLES LIKE 'dragon%table'")]
+        self.lab.sql("".join(f"CREATE TABLE zed{table} LIKE dragon{table}; INSERT zed{table} SELECT * FROM dragon{table};"
+                             for table in tables)
+                     + "CREATE TEMPORARY TABLE copy SELECT * FROM cluster_table; UPDATE copy SET name = 'zed';"
+                       "INSERT cluster_table SELECT * FROM copy")
+        self.run_to(T0 + 3 * DAY)
+        self.assertEqual([(row["job"], row["cluster"], row["gpu_seconds"]) for row in self.lab.rows("report", "--by", "job")],
+                         [(1, "dragon", 4 * DAY), (1, "zed", 4 * DAY)])
+        for options, expected in (((), [2, 192, False]), (("--cluster", "zed"), [1, 96, True])):
+            science = self.science(*options)
+            grant = science["grants"][0]
+            self.assertEqual([science["jobs"], grant["used_gpu_hours"], grant["partly_covered"]], expected)
+
+    def test_a_misspelt_account_is_named(self):
+        self.run_to(T0 + 3 * DAY)
+        self.assertEqual(self.science()["cautions"], [])
+        self.lab.configure(awards=[{"id": "SCI", "accounts": ["sceince", "arts"]}])
+        self.assertIn("no account named sceince (SCI)", self.science()["cautions"][0])
+
+    def test_terms_that_came_after_a_closing(self):
+        awards = self.lab.settings["awards"]
+        self.lab.configure(awards=None, rates=None, currency="USD")
+        self.run_to(T0 + 3 * DAY)
+        self.lab.run("close", "--period", "2026-04-01", "--reason", "no usage rows")
+        self.lab.configure(awards=awards, rates=[{"type": "a100", "price": 1}], currency="EUR")
+        grant = self.science("--period", "2026-04-02")["grants"][0]
+        self.assertEqual([grant["used_gpu_hours"], grant["partly_covered"]], [48, True])
+        self.assertEqual([self.lab.json(*command)["currency"] for command in (["statement"], ["report", "--cost"])],
+                         ["EUR", "EUR"])
 
     def test_moving_an_account_does_not_rewrite_the_past(self):
         self.run_to(T0 + 3 * DAY)

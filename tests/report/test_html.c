@@ -38,7 +38,7 @@ static void test_names_stay_text(void **state)
     html_end(page, hostile);
     assert_null(strstr(page->str, "<b a"));
     assert_null(strstr(page->str, "a=\"1\""));
-    assert_holds(page, "<td class=\"text\">&lt;b a=&quot;1&quot;&gt;&amp;\\n</td>");
+    assert_holds(page, "<td class=\"text name\">&lt;b a=&quot;1&quot;&gt;&amp;\\n</td>");
 }
 
 static void test_time_is_divided_at_local_midnights(void **state)

@@ -31,62 +31,26 @@ static const GOptionEntry entries[] = {
     {0},
 };
 
-/* What the terms in force during the window hold. */
-typedef struct {
-    bool has_rates, has_prices, mixes_currencies;
-    const char *currency;
-    GHashTable *awards;
-} TermsSurvey;
-
-static void terms_survey_clear(TermsSurvey *survey)
-{
-    g_clear_pointer(&survey->awards, g_hash_table_unref);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TermsSurvey, terms_survey_clear)
-
-static void survey_awards(TermsSurvey *survey, const Terms *terms)
+static void add_award_ids(GHashTable **ids, const Terms *terms)
 {
     for (guint i = 0; i < terms->awards->len; i++)
-        name_set_add(&survey->awards, g_array_index(terms->awards, Award, i).id);
+        name_set_add(ids, g_array_index(terms->awards, Award, i).id);
 }
 
-static void survey_rates(TermsSurvey *survey, const Terms *terms)
+static bool check_awards(const UsageQuery *query, const Terms *configured, Window window, GError **error)
 {
-    for (guint i = 0; i < terms->rates->len; i++) {
-        survey->has_rates = true;
-        if (g_array_index(terms->rates, Rate, i).price == DECIMAL_NONE)
-            continue;
-        survey->mixes_currencies |= survey->has_prices && survey->currency != terms->currency;
-        survey->has_prices = true;
-        survey->currency = terms->currency;
-    }
-}
-
-static TermsSurvey survey_terms(const TermsHistory *history, const Terms *configured, Window window)
-{
-    TermsSurvey survey = {0};
-    name_set_add(&survey.awards, FILTER_UNASSIGNED);
-    survey_awards(&survey, configured);
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
-        const Terms *terms = terms_history_at(history, part.from, &part.to);
-        survey_awards(&survey, terms);
-        survey_rates(&survey, terms);
-    }
-    return survey;
-}
-
-static bool check_terms(const TermsSurvey *survey, const UsageFilter *filter, GError **error)
-{
-    g_autoptr(GList) wanted = filter->awards != NULL ? g_hash_table_get_keys(filter->awards) : NULL;
+    g_autoptr(GHashTable) known = NULL;
+    name_set_add(&known, FILTER_UNASSIGNED);
+    add_award_ids(&known, configured);
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
+        add_award_ids(&known, terms_history_at(query->terms, part.from, &part.to));
+    g_autoptr(GList) wanted = query->filter.awards != NULL ? g_hash_table_get_keys(query->filter.awards) : NULL;
     for (const GList *award = wanted; award != NULL; award = award->next) {
-        if (!name_set_takes(survey->awards, award->data))
+        if (!name_set_takes(known, award->data))
             return error_set(error, ERROR_INPUT,
                              "unknown award '%s'\nhint: `gpuledger report --by award` lists those with usage",
                              (const char *)award->data);
     }
-    if (options.cost && !survey->has_rates)
-        return error_set(error, ERROR_INPUT,
-                         "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");
     return true;
 }
 
@@ -161,7 +125,7 @@ static bool save(const Invocation *call, const Books *books, const Table *table,
     return true;
 }
 
-static bool report(const Invocation *call, const Books *books, const UsageQuery *query, const TermsSurvey *terms,
+static bool report(const Invocation *call, const Books *books, const UsageQuery *query, const Pricing *pricing,
                    GError **error)
 {
     g_autoptr(Usage) usage = usage_new(query);
@@ -171,8 +135,8 @@ static bool report(const Invocation *call, const Books *books, const UsageQuery 
     if (!ledger_check(books->ledger, error))
         return false;
 
-    bool with_cost = query->priced && terms->has_prices && !terms->mixes_currencies;
-    g_autoptr(UsageTable) view = usage_table_new(usage, with_cost, terms->currency);
+    bool with_cost = query->priced && pricing->has_prices && pricing->other_currency == NULL;
+    g_autoptr(UsageTable) view = usage_table_new(usage, call->format, with_cost, pricing->currency);
     if (usage_groups(usage)->len == 0)
         explain_emptiness(&context, books);
     if (strcmp(call->format, "table") == 0 && usage_table_has_estimates(view))
@@ -181,8 +145,8 @@ static bool report(const Invocation *call, const Books *books, const UsageQuery 
         explain_steps(&context, without_steps);
     report_context_add_types(&context, usage, with_cost);
     if (with_cost)
-        json_object_set_new(context.members, "currency", json_pack("s?", terms->currency));
-    if (query->priced && terms->mixes_currencies)
+        json_object_set_new(context.members, "currency", json_pack("s?", pricing->currency));
+    if (query->priced && pricing->other_currency != NULL)
         report_context_note(&context, "no cost is shown, since the window's periods have different currencies");
     return save(call, books, usage_table_get(view), &context, error);
 }
@@ -193,14 +157,17 @@ static bool open_and_report(const Invocation *call, UsageQuery *query, GError **
     if (books == NULL)
         return false;
     g_autoptr(TermsHistory) history = ledger_terms(books->ledger, call->config->terms);
-    g_auto(TermsSurvey) terms = survey_terms(history, call->config->terms, books->window);
-    if (!ledger_check(books->ledger, error) || !check_terms(&terms, &query->filter, error))
-        return false;
-    bool wants_cost = options.cost || usage_query_has(query, KEY_AWARD) || query->filter.awards != NULL;
-    query->priced = wants_cost && terms.has_rates && !usage_query_has(query, KEY_STEP);
     query->terms = history;
+    if (!ledger_check(books->ledger, error) || !check_awards(query, call->config->terms, books->window, error))
+        return false;
+    Pricing pricing = terms_history_pricing(history, books->window);
+    if (options.cost && !pricing.has_rates)
+        return error_set(error, ERROR_INPUT,
+                         "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");
+    bool wants_cost = options.cost || usage_query_has(query, KEY_AWARD) || query->filter.awards != NULL;
+    query->priced = wants_cost && pricing.has_rates && !usage_query_has(query, KEY_STEP);
     tell_clusters_apart(query, books);
-    return report(call, books, query, &terms, error);
+    return report(call, books, query, &pricing, error);
 }
 
 static ExitCode run(const Invocation *call, GError **error)
