@@ -174,6 +174,21 @@ static void add_types_without(ReportContext *context, const GArray *types, bool 
                             price ? "cost, having no price" : "weighted hours, having no rate", list->str);
 }
 
+/* A row of whole jobs has exact hours, so nothing else in it would show this. */
+static void add_estimated_types(ReportContext *context, const GArray *types)
+{
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < types->len; i++)
+        if (g_array_index(types, TypeSeen, i).estimated)
+            list_append(list, g_array_index(types, TypeSeen, i).tres->name);
+    json_object_set_new(context->members, "charges_estimated", json_boolean(list->len > 0));
+    if (list->len > 0)
+        report_context_note(
+            context,
+            "weighted hours and cost rest on an estimate of the hours of %s; `gpuledger statement` gives their bounds",
+            list->str);
+}
+
 void report_context_add_types(ReportContext *context, Usage *usage, bool with_cost)
 {
     g_autoptr(GArray) types = usage_types(usage);
@@ -184,8 +199,10 @@ void report_context_add_types(ReportContext *context, Usage *usage, bool with_co
                             "GPU equivalents leave out %s shard- and MPS-hours whose share of a GPU is unknown; an "
                             "inventory of their nodes tells it",
                             text_hours(unknown).text);
-    if (usage_query(usage)->priced)
+    if (usage_query(usage)->priced) {
+        add_estimated_types(context, types);
         add_types_without(context, types, false);
+    }
     if (with_cost)
         add_types_without(context, types, true);
 }

@@ -102,6 +102,7 @@ typedef struct {
     double card_share; /* below 1 for a MIG instance */
     bool share_is_configured;
     bool unrated, unpriced; /* for some of its time */
+    bool estimated;         /* some job's count of this type is not proved; not set by daily sums */
 } TypeSeen;
 
 /* TypeSeen, by TRES. The caller owns the array. */

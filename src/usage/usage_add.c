@@ -75,6 +75,7 @@ static void add_member(Usage *usage, const GroupMember *member, Window window)
     };
     usage->current[KEY_BASIS].basis = holding->basis;
     TypeState *type = usage_type_state(usage, holding->kind, holding->type);
+    type->seen.estimated |= holding->of_type.min < holding->of_type.max;
     UsageGroup *group = add_sum(usage, &sum, type);
     if (usage->query.priced && holding->count > 0)
         add_charges(usage, group, type, holding->count, window);

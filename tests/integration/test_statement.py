@@ -330,6 +330,8 @@ class ByHand(harness.TestCase):
         arts = self.lab.json("statement", "--award", "ART")
         self.assertEqual([arts["cost_min"], arts["cost_max"]], [3 * 1 + 10, 1 + 3 * 10])
         self.assertIn("so is the cost: the records prove 13.00 to 31.00", " ".join(arts["cautions"]))
+        self.assertEqual([self.lab.json("report", "--by", "award", "--award", award)["charges_estimated"]
+                          for award in ("ART", "SCI")], [True, False])
 
     def test_utilisation_needs_an_inventory(self):
         self.lab.sql("DELETE FROM {cluster}_event_table")
