@@ -1,1 +1,2 @@
-SELECT :columns FROM :table WHERE time_end > 0 ORDER BY time_end LIMIT 100
+SELECT :columns FROM :table WHERE time_end > 0 AND time_end > greatest(time_start, time_submit)
+ ORDER BY time_end LIMIT 100

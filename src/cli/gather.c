@@ -20,6 +20,7 @@ void gather_free(Gather *gather)
     source_close(gather->source);
     g_array_unref(gather->clusters);
     g_array_unref(gather->scopes);
+    g_ptr_array_unref(gather->untracked);
     g_free(gather);
 }
 
@@ -31,24 +32,22 @@ bool gather_refuse_source(const Gather *gather, const char *cluster, const char 
                      source_description(gather->source), gather->call->config->ledger, cluster, reason);
 }
 
-/* Refuses a run whose clusters track no GPUs, but drops the ones that only happen to be in the database. */
-static bool check_tracking(Gather *gather, GError **error)
+static bool refuse_untracked(const char *cluster, GError **error)
 {
-    const Invocation *call = gather->call;
-    bool named = call->cluster != NULL || call->config->clusters->len > 0;
-    for (guint i = gather->clusters->len; i-- > 0;) {
-        const Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
-        if (gathering->in_source->tracks_gpus || gathering->cluster.horizon > 0)
-            continue;
-        if (named || gather->clusters->len == 1)
-            return error_set(error, ERROR_SOURCE,
-                             "GPUs are not tracked on cluster %s, so their use is unknown, not zero\n"
-                             "hint: add gres/gpu, and gres/gpu:TYPE for each type, to AccountingStorageTRES in "
-                             "slurm.conf and restart slurmctld; only later jobs are recorded",
-                             gathering->cluster.name);
-        g_array_remove_index(gather->clusters, i);
+    return error_set(error, ERROR_SOURCE,
+                     "GPUs are not tracked on cluster %s, so their use is unknown, not zero\n"
+                     "hint: add gres/gpu, and gres/gpu:TYPE for each type, to AccountingStorageTRES in "
+                     "slurm.conf and restart slurmctld; only later jobs are recorded",
+                     cluster);
+}
+
+static bool is_in_ledger(const GArray *known, const char *cluster)
+{
+    for (guint i = 0; i < known->len; i++) {
+        if (g_array_index(known, Cluster, i).name == cluster)
+            return true;
     }
-    return true;
+    return false;
 }
 
 static bool enrol(Gather *gather, const SourceCluster *in_source, GError **error)
@@ -75,11 +74,10 @@ static bool enrol(Gather *gather, const SourceCluster *in_source, GError **error
 }
 
 /* A ledger none of whose clusters is in the source belongs to another site. */
-static bool check_same_site(const Gather *gather, const GPtrArray *names, GError **error)
+static bool check_same_site(const Gather *gather, const GArray *known, const GPtrArray *names, GError **error)
 {
-    g_autoptr(GArray) known = ledger_clusters(gather->ledger);
-    for (guint i = 0; i < known->len; i++) {
-        if (g_ptr_array_find((GPtrArray *)names, g_array_index(known, Cluster, i).name, NULL))
+    for (guint i = 0; i < names->len; i++) {
+        if (is_in_ledger(known, g_ptr_array_index(names, i)))
             return true;
     }
     return known->len == 0 ||
@@ -88,22 +86,30 @@ static bool check_same_site(const Gather *gather, const GPtrArray *names, GError
 
 static bool enrol_clusters(Gather *gather, GError **error)
 {
+    const Invocation *call = gather->call;
     const GArray *found = source_clusters(gather->source);
+    g_autoptr(GArray) known = ledger_clusters(gather->ledger);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < found->len; i++)
         g_ptr_array_add(names, (gpointer)g_array_index(found, SourceCluster, i).cluster.name);
-    if (!call_check_clusters(gather->call, names, source_description(gather->source), error) ||
-        !check_same_site(gather, names, error))
+    if (!call_check_clusters(call, names, source_description(gather->source), error) ||
+        !check_same_site(gather, known, names, error))
         return false;
     for (guint i = 0; i < found->len; i++) {
         const SourceCluster *in_source = &g_array_index(found, SourceCluster, i);
-        if (call_selects_cluster(gather->call, in_source->cluster.name) && !enrol(gather, in_source, error))
+        const char *name = in_source->cluster.name;
+        if (!call_selects_cluster(call, name))
+            continue;
+        if (!in_source->tracks_gpus && !is_in_ledger(known, name))
+            g_ptr_array_add(gather->untracked, (gpointer)name);
+        else if (!enrol(gather, in_source, error))
             return false;
     }
-    if (gather->clusters->len == 0)
-        return error_set(error, ERROR_SOURCE, "%s has no cluster\nhint: is it the database that slurmdbd writes to?",
-                         source_description(gather->source));
-    return check_tracking(gather, error);
+    /* A cluster without GPUs that only happens to be in the database is passed over. */
+    bool named = call->cluster != NULL || call->config->clusters->len > 0;
+    if (gather->untracked->len > 0 && (named || gather->clusters->len == 0))
+        return refuse_untracked(g_ptr_array_index(gather->untracked, 0), error);
+    return true;
 }
 
 Gather *gather_begin(const Invocation *call, GatherOptions options, Ledger *ledger, GError **error)
@@ -115,7 +121,8 @@ Gather *gather_begin(const Invocation *call, GatherOptions options, Ledger *ledg
                        NULL,
                        0,
                        g_array_new(FALSE, FALSE, sizeof(Gathering)),
-                       g_array_new(FALSE, FALSE, sizeof(SourceScope))};
+                       g_array_new(FALSE, FALSE, sizeof(SourceScope)),
+                       g_ptr_array_new()};
     g_array_set_clear_func(gather->clusters, gathering_clear);
     gather->source = source_open(&call->config->source, error);
     if (gather->source == NULL)

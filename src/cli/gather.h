@@ -31,8 +31,9 @@ typedef struct {
     Ledger *ledger;
     Source *source;
     int64_t run;
-    GArray *clusters; /* Gathering */
-    GArray *scopes;   /* SourceScope of the read under way */
+    GArray *clusters;     /* Gathering */
+    GArray *scopes;       /* SourceScope of the read under way */
+    GPtrArray *untracked; /* the names of the clusters that were passed over, since they track no GPUs */
 } Gather;
 
 /* Opens the source, checks it against the call and the ledger, and records the run. The caller owns the result. */
@@ -41,6 +42,8 @@ Gather *gather_begin(const Invocation *call, GatherOptions options, Ledger *ledg
 bool gather_read(Gather *gather, GError **error);
 /* Moves each cluster's horizon, coverage and inventory, and marks the days that this makes stale. */
 bool gather_finish(Gather *gather, GError **error);
+/* Part of gather_finish(): covers the time that the run has read, unless slurmdbd had purged its jobs. */
+void gather_cover(const Gather *gather, Gathering *gathering);
 void gather_free(Gather *gather);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gather, gather_free)
 

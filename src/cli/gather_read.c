@@ -181,8 +181,12 @@ static bool plan_recent(const Gather *gather, Gathering *gathering, SourceScope 
     int64_t horizon = everything ? bookmark->backfill_horizon : gathering->cluster.horizon;
     scope->jobs.from = MAX(1, MIN(horizon - LOOK_BACK_SECONDS, rolled_again));
     if (!everything) {
+        int64_t late_end = TIME_MAX;
+        if (!source_ended_since(gather->source, scope->cluster, bookmark->newest_key, horizon, &late_end, error))
+            return false;
         int64_t stored_to = ledger_usage_extent(gather->ledger, &gathering->cluster).to;
         scope->history.from = MAX(1, MIN(scope->jobs.from, stored_to));
+        scope->jobs.from = MIN(scope->jobs.from, late_end);
     }
     scope->keys = gathering->keys;
     scope->keys_above = bookmark->newest_key;

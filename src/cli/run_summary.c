@@ -3,6 +3,7 @@
 #include "cli/finding_list.h"
 #include "cli/verdict.h"
 #include "ledger/balances.h"
+#include "ledger/nodes.h"
 #include "model/windows.h"
 #include "report/output.h"
 
@@ -78,7 +79,10 @@ static void print_cluster(const Gather *gather, const Gathering *gathering, FILE
     if (cluster->jobs_purged_before > gathering->covered_to)
         (void)fprintf(stream, "  Not covered, since slurmdbd had purged its jobs: the time before %s\n",
                       calendar_format(call->calendar, cluster->jobs_purged_before).text);
-    if (gathering->nodes->len == 0)
+    g_autoptr(GArray) descriptions = ledger_node_descriptions(gather->ledger, cluster);
+    if (descriptions->len > 0 && gathering->nodes->len == 0)
+        (void)fputs("  No inventory today: the last one that a run read still applies.\n", stream);
+    if (descriptions->len == 0)
         (void)fputs("  No inventory: types that Slurm did not record are unknown, and so are nodes' capacities,\n"
                     "  which widens the bounds of multi-node jobs. `inventory` in the configuration gives them.\n",
                     stream);
@@ -134,6 +138,10 @@ bool run_summary_print(const Gather *gather, bool quiet, bool *needs_attention, 
         return false;
     for (guint i = 0; !quiet && i < gather->clusters->len; i++)
         print_cluster(gather, &g_array_index(gather->clusters, Gathering, i), output_stream(output));
+    for (guint i = 0; !quiet && i < gather->untracked->len; i++) {
+        g_autofree char *name = text_for_terminal(g_ptr_array_index(gather->untracked, i));
+        (void)fprintf(output_stream(output), "%s: left out, since its AccountingStorageTRES tracks no GPUs\n", name);
+    }
     *needs_attention = print_findings(gather, quiet, output_stream(output));
     return ledger_check(gather->ledger, error) && output_finish(output, error);
 }

@@ -79,12 +79,6 @@ bool intake_keep_revision(Intake *intake, const char *subject, const char *earli
     return false;
 }
 
-void oldest_row_note(OldestRow *oldest, int64_t start, int64_t end)
-{
-    oldest->start = MIN(oldest->start, start);
-    oldest->end = MIN(oldest->end, end);
-}
-
 static gint compare_keys(gconstpointer a, gconstpointer b)
 {
     uint64_t left = *(const uint64_t *)a;

@@ -24,6 +24,13 @@ static int64_t end_or_never(int64_t end)
     return end != 0 ? end : TIME_MAX;
 }
 
+/* A purge by start time spares open rows, so the oldest start says nothing about what it removed. */
+static void note_first_to_end(OldestRow *oldest, int64_t start, int64_t end)
+{
+    if (end < oldest->end || (end == oldest->end && start < oldest->start))
+        *oldest = (OldestRow){start, end};
+}
+
 static char *stretch_subject(const Intake *intake, const char *kind, const char *name, int64_t start)
 {
     return g_strdup_printf("%s %s from %s", kind, name, calendar_format(ledger_calendar(intake->ledger), start).text);
@@ -71,7 +78,7 @@ void intake_add_events(Intake *intake, const GArray *events)
     for (guint i = 0; i < events->len; i++) {
         const EventRow *event = &g_array_index(events, EventRow, i);
         if (event->end != 0)
-            oldest_row_note(&intake->oldest_event, event->start, event->end);
+            note_first_to_end(&intake->oldest_event, event->start, event->end);
         Stretch before = read_stretch(start_event_query(intake, sql_intake_event, event));
 
         Query *query = start_event_query(intake, sql_intake_put_event, event);
@@ -101,7 +108,7 @@ void intake_add_reservations(Intake *intake, const GArray *reservations)
     for (guint i = 0; i < reservations->len; i++) {
         const ReservationRow *reservation = &g_array_index(reservations, ReservationRow, i);
         if (reservation->end < intake->cluster.horizon)
-            oldest_row_note(&intake->oldest_reservation, reservation->start, reservation->end);
+            note_first_to_end(&intake->oldest_reservation, reservation->start, reservation->end);
         Stretch before = read_stretch(start_reservation_query(intake, sql_intake_reservation, reservation));
 
         Query *query = start_reservation_query(intake, sql_intake_put_reservation, reservation);

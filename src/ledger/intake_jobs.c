@@ -185,11 +185,14 @@ static void handle_missing_job(Intake *intake, StoredJob *job, const FinishedRea
     /* Up to 22.05 a purge goes by the submit time. */
     bool purged = !was_open && (row->end < read->oldest_end || row->submit < read->oldest_submit);
     if (!purged) {
-        intake->vanished_jobs++;
+        /* If runs were missed for longer than jobs are kept, an open one may have ended and been purged. */
+        bool may_be_purged = was_open && intake->cluster.horizon < read->oldest_end;
+        intake->vanished_jobs += !may_be_purged;
         if (keep_earlier_values(intake, row, subject))
             findings_add(intake->findings, "row-vanished", SEVERITY_ERROR, subject, span,
                          gpu_seconds(row, intake->cluster.horizon),
-                         "%s has left the source, and not by a purge; the ledger still counts it%s", subject,
+                         "%s has left the source%s; the ledger still counts it%s", subject,
+                         may_be_purged ? " before its end was read" : " or become unreadable, and not by a purge",
                          was_open ? ", up to the last time that it was seen running" : "");
     }
     if (was_open) {

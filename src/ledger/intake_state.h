@@ -37,7 +37,6 @@ struct Intake {
 void intake_mark(Intake *intake, GArray *set, Window window);
 /* Keeps a row's earlier values. Returns whether there is still room to list it as a finding of its own. */
 bool intake_keep_revision(Intake *intake, const char *subject, const char *earlier_values);
-void oldest_row_note(OldestRow *oldest, int64_t start, int64_t end);
 
 void intake_jobs_begin(Intake *intake);
 void intake_add_jobs(Intake *intake, const GArray *jobs);

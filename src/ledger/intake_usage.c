@@ -37,7 +37,8 @@ void intake_add_usage(Intake *intake, const FactBatch *batch)
 {
     for (guint i = 0; i < batch->usage->len; i++) {
         const UsageRow *row = &g_array_index(batch->usage, UsageRow, i);
-        oldest_row_note(&intake->oldest_usage[row->grain], row->start, row->modified);
+        OldestRow *oldest = &intake->oldest_usage[row->grain];
+        *oldest = (OldestRow){MIN(oldest->start, row->start), MIN(oldest->end, row->modified)};
         if (query_run(start_usage_query(intake, sql_intake_confirm_usage, row)) > 0)
             continue;
         Query *query = start_usage_query(intake, sql_intake_put_usage, row);

@@ -140,11 +140,14 @@ static void survey_job(Survey *survey, Row *row)
     tres_string_collect_ids(row_bytes(row, JOB_TRES), survey->tres_ids);
 
     int64_t submit = row_time(row, JOB_SUBMIT);
-    int64_t end = row_span(row, JOB_START, JOB_END).to;
-    if (end == 0 || row->flaw != NULL)
+    Window span = row_span(row, JOB_START, JOB_END);
+    /* A runaway fix ends a job where it began, which can be long before the last purge. */
+    if (row->flaw != NULL || span.to <= MAX(span.from, submit))
         return;
-    state->oldest_end = MIN(state->oldest_end, end);
-    state->oldest_submit = MIN(state->oldest_submit, submit);
+    if (span.to < state->oldest_end || (span.to == state->oldest_end && submit < state->oldest_submit)) {
+        state->oldest_end = span.to;
+        state->oldest_submit = submit;
+    }
 }
 
 void catalog_add_row(Catalog *catalog, TableKind kind, const char *cluster, Fields fields)

@@ -97,6 +97,21 @@ bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int
     return true;
 }
 
+bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
+                        GError **error)
+{
+    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    SqlNumber last = sql_number(key);
+    SqlNumber time = sql_number((uint64_t)since);
+    TableQuery query = {sql_source_late_ends, TABLE_JOB, cluster, BINDINGS({"key", last.text}, {"since", time.text})};
+    if (!catalog_check_cluster(source->server.catalog, cluster, error) ||
+        !server_query_numbers(&source->server, query, 1, found, error))
+        return false;
+    uint64_t end = g_array_index(found, uint64_t, 0);
+    *earliest_end = end > 0 && end < TIME_MAX ? (int64_t)end : TIME_MAX;
+    return true;
+}
+
 /* Takes only the words before ON or TO, since the rest of a GRANT can hold the password's hash. */
 static bool privileges_take(void *context, Fields fields, G_GNUC_UNUSED GError **error)
 {

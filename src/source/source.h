@@ -11,7 +11,8 @@ typedef struct {
     bool deleted;
     bool readable;    /* false if a table is missing or not granted; reading the cluster then fails with the cause */
     bool tracks_gpus; /* some registration or job of the cluster lists a GPU TRES; also true if it is not readable */
-    /* The oldest job rows that have ended, with GPUs or not; TIME_MAX if there are none. Purges remove older ones. */
+    /* Of the job that ran and ended first, with GPUs or not; TIME_MAX if there is none. A purge by submit time spares
+     * open jobs, so each purged row either ended or was submitted before this one. */
     int64_t oldest_end, oldest_submit;
 } SourceCluster;
 
@@ -45,6 +46,10 @@ const GArray *source_clusters(const Source *source);
 /* Servers only. Among the cluster's hour rows written after `*mark`, finds the earliest hour, or TIME_MAX, and moves
  * `*mark` to the newest mod_time. */
 bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
+
+/* Servers only. Among the newest job rows up to `key`, finds the earliest end written from `since` on, or TIME_MAX. */
+bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
+                        GError **error);
 
 /* Servers only. The user's privileges and roles other than SELECT, between commas; "" if there are none. The caller
  * frees the result. */

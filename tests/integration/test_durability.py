@@ -108,6 +108,16 @@ class SourceChanges(harness.TestCase):
         self.assertEqual(harness.sums(result["rows"]), recording.true_seconds(start=covered_from))
         self.assertEqual(len(result["not_covered"]), 1)
 
+    def test_rows_that_outlast_a_purge_do_not_make_the_purged_ones_vanish(self):
+        start, end = self.here.recording.start, self.here.recording.end
+        self.purge(start + 3 * DAY, "time_submit")
+        self.here.db.add_job(9001, start + 9, end - 9, "c01", "cpu=1")  # open during the purge
+        self.here.db.add_job(9002, start + 9, start + 9, "c01", "cpu=1")  # a runaway, fixed after it
+        self.here.db.add_event("c01", start - DAY, end - 9, "cpu=1")
+        for source in self.here.server_source(), {"dump": self.here.dump()}:
+            self.here.configure(source=source)
+            self.assertEqual(self.here.run("run", "--full", "--quiet").stdout, "")
+
     def test_a_row_that_vanishes_is_a_finding_and_still_counts(self):
         self.here.sql("""CREATE TABLE kept SELECT * FROM {cluster}_job_table WHERE id_job = 50;
                          DELETE FROM {cluster}_job_table WHERE id_job = 50""")

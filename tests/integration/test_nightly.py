@@ -113,6 +113,24 @@ class Sequences(harness.TestCase):
         self.assertTrue(all(len(run["config_digest"]) == 64 and run["horizon"] >= site.recording.end for run in runs))
         self.assertNotIn(harness.PASSWORD.encode(), site.ledger.read_bytes())
 
+    def test_time_that_was_purged_between_two_runs_is_not_covered(self):
+        site = self.site()
+        recording = site.recording
+        stopped, kept_from = recording.start + DAY, recording.start + 6 * DAY - HOUR  # the clocks have changed
+        keep_whole(site)
+        turn_back(site, stopped)
+        site.run("run", expect=(0, 1))
+        restore(site)
+        site.sql(f"DELETE FROM {{cluster}}_job_table WHERE time_end BETWEEN 1 AND {kept_from - 1}")
+        self.assertIn("purged-unread", site.run("run", "--quiet", expect=(0, 1)).stdout)
+        for options in (), ("--full",), recording.window:
+            self.assertEqual(site.run("run", "--quiet", *options, expect=(0, 1)).stdout, "")
+            result = site.json("report", "--by", "cluster", *recording.window)
+            self.assertEqual(harness.sums(result["rows"]),
+                             recording.true_seconds(end=stopped) + recording.true_seconds(start=kept_from))
+            self.assertEqual(len(result["not_covered"]), 1)
+        site.run("verify")
+
     def test_a_corrected_time_zone_counts_the_days_anew(self):
         site = self.site("busy-22.05")
         expected = self.one_run(site)
@@ -162,6 +180,12 @@ class Changes(harness.TestCase):
         self.db.add_job(3, T0 + DAY, T0 + DAY + 7, "a1", "gres/gpu=3")
         self.assertEqual(self.night(21), {1: 120, 2: 100, 3: 21})
 
+    def test_a_late_record_under_an_older_key_is_picked_up(self):
+        self.db.add_job(2, T0, T0 + 100, "a2", "gres/gpu=1", job_db_inx=20)
+        self.night(20)
+        self.db.add_job(1, T0 + DAY, T0 + DAY + 7, "a1", "gres/gpu=3", job_db_inx=10, mod_time=T0 + 20 * DAY + 9)
+        self.assertEqual(self.night(21), {1: 21, 2: 100})
+
     def test_a_run_with_a_window_does_not_pass_over_a_late_record(self):
         self.db.add_job(1, T0, T0 + 100, "a2", "gres/gpu=1")
         self.night(20)
@@ -169,6 +193,12 @@ class Changes(harness.TestCase):
         self.db.add_job(3, T0 + 10 * DAY, T0 + 10 * DAY + 5, "a1", "gres/gpu=1")
         self.here.run("run", "--period", "2026-04-11", expect=(0, 1))
         self.assertEqual(self.night(21), {1: 100, 2: 21, 3: 5})
+
+    def test_a_window_with_neither_jobs_nor_sums_long_before_the_oldest_job_is_not_covered(self):
+        self.db.add_job(1, T0 + 20 * DAY, T0 + 20 * DAY + 9, "a2", "gres/gpu=1")
+        self.db.rolled_to(T0 + 21 * DAY)
+        self.assertIn("purged", self.here.run("run", "--period", "2026-04-18").stdout)
+        self.assertEqual(len(self.here.json("report", "--period", "2026-04-18")["not_covered"]), 1)
 
     def test_a_row_that_gets_a_new_key_counts_once(self):
         self.db.add_job(1, T0, 0, "a1", "gres/gpu=2")
@@ -203,6 +233,32 @@ class Changes(harness.TestCase):
         self.db.rolled_to(T0 + 2 * DAY)
         self.assertEqual(types("NodeName=a1 Gres=gpu:a100:4\n", "--full"), {**old, ("a1", "a100"): 7})
         self.assertEqual(types("NodeName=a1 Gres=gpu:h100:4\n", "--correct-inventory"), {**old, ("a1", "h100"): 7})
+
+
+class SeveralClusters(harness.TestCase):
+    def add_cluster(self, site, name, created):
+        for (table,) in site.sql("SHOW TABLES LIKE '{cluster}\\_%\\_table'"):
+            site.sql(f"CREATE TABLE {name}{table.removeprefix(site.db.cluster)} LIKE {table}")
+        site.db.insert("cluster_table", name=name, creation_time=created)
+
+    def test_one_without_gpus_or_added_later_does_not_hold_up_a_close(self):
+        site = self.site()
+        later = site.recording.start + 3 * DAY
+        self.add_cluster(site, "annex", later)
+        self.assertIn("annex: left out", site.run("run").stdout)
+        self.assertEqual(site.json("report", *site.recording.window)["not_covered"], [])
+        self.assertIn("not tracked", site.run("run", "--cluster", "annex", expect=3).stderr)
+        site.run("close", "--period", "2026-03-27")
+
+        site.db.cluster = "annex"
+        site.db.register(later, "x1", "gres/gpu=4")
+        site.db.add_job(1, later, later + 100, "x1", "gres/gpu=2")
+        site.run("run", expect=(0, 1))
+        self.assertEqual(harness.sums(site.rows("report", "--by", "cluster", *site.recording.window), "cluster"),
+                         {"annex": 200, "dragon": 9132270})
+        site.run("close", "--period", "2026-03-28")
+        self.assertIn("annex is not covered", site.run("close", "--period", "2026-03-31", expect=2).stderr)
+        site.run("verify")
 
 
 class Cron(harness.TestCase):

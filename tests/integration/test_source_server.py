@@ -203,7 +203,7 @@ class LongHistory(source_facts.TestCase):
         large = {text for text, in logged if re.search("_(job|step)_table", text)}
         self.assertGreater(len(large), 5)
         for query in large:
-            plan, = site.sql(f"ANALYZE {query}")
+            plan, = (row for row in site.sql(f"ANALYZE {query}") if not str(row[2]).startswith("<derived"))
             access, rows_read = plan[3], plan[9]
             self.assertNotEqual(access, "ALL", query)
             self.assertLessEqual(float(rows_read or 0), 1000, query)

@@ -1,5 +1,6 @@
 #include "cli/command.h"
 #include "ledger/closings.h"
+#include "ledger/clusters.h"
 #include "ledger/findings.h"
 #include "model/terms.h"
 #include "model/windows.h"
@@ -32,11 +33,22 @@ static char *find_obstacle(const Invocation *call, Ledger *ledger, const Cluster
                            first->message);
 }
 
+static int64_t cluster_start(Ledger *ledger, const Cluster *cluster)
+{
+    return MIN(cluster->created, ledger_first_record(ledger, cluster));
+}
+
 static bool check_ready(const Invocation *call, const Books *books, const char *label, Window window, GError **error)
 {
+    int64_t first_start = TIME_MAX;
+    for (guint i = 0; i < books->clusters->len; i++)
+        first_start = MIN(first_start, cluster_start(books->ledger, &g_array_index(books->clusters, Cluster, i)));
     for (guint i = 0; reason == NULL && i < books->clusters->len; i++) {
-        g_autofree char *obstacle =
-            find_obstacle(call, books->ledger, &g_array_index(books->clusters, Cluster, i), window);
+        const Cluster *cluster = &g_array_index(books->clusters, Cluster, i);
+        /* A cluster that joined the site after the period has nothing to add to it. */
+        if (first_start < window.to && cluster_start(books->ledger, cluster) >= window.to)
+            continue;
+        g_autofree char *obstacle = find_obstacle(call, books->ledger, cluster, window);
         if (obstacle != NULL)
             return error_set(error, ERROR_INPUT,
                              "cannot close %s: %s\nhint: bring the ledger up to date with `gpuledger run` and deal "
