@@ -5,7 +5,7 @@
 #include "ledger/jobs.h"
 #include "model/windows.h"
 
-enum { LONGEST_SILENCE = 7 * DAY_SECONDS };
+enum { LONGEST_SILENCE = 7 * DAY_SECONDS, LONGEST_PURGED_TAIL = 30 * DAY_SECONDS };
 
 /* A window's GPU-seconds by slurmdbd's sums and by its job table. */
 typedef struct {
@@ -35,6 +35,22 @@ static Totals add_up(Ledger *ledger, const Cluster *cluster, Window window)
     return totals;
 }
 
+/* Up to 22.05 a purge goes by submit time, so the jobs that it took run on past its cutoff. Returns the first hour
+ * without them. An excess that does not end has another cause, such as a standing reservation. */
+static int64_t pass_purged_tail(const Gather *gather, const Cluster *cluster, int64_t from)
+{
+    for (int64_t time = from; time < from + LONGEST_PURGED_TAIL;) {
+        Window hour = calendar_period(gather->call->calendar, GRAIN_HOUR, time);
+        Totals totals = add_up(gather->ledger, cluster, hour);
+        if (totals.first_hour == TIME_MAX)
+            break;
+        if (totals.summed <= totals.counted)
+            return time;
+        time = hour.to;
+    }
+    return from;
+}
+
 static bool has_read_everything(const Gather *gather, const Gathering *gathering)
 {
     return gather->options.full || gathering->backfilling ||
@@ -56,7 +72,7 @@ static int64_t find_purge(const Gather *gather, const Gathering *gathering, Wind
     Totals before = add_up(gather->ledger, cluster, (Window){unread.from, MIN(unread.to, first_day.from)});
     if (before.summed > before.counted + before.counted / 10) {
         Totals first = add_up(gather->ledger, cluster, first_day);
-        return first.summed > first.counted ? first_day.to : first_day.from;
+        return first.summed > first.counted ? pass_purged_tail(gather, cluster, first_day.to) : first_day.from;
     }
     /* With the sums purged as well, nothing says that a long time without jobs was idle. But a source that has no
      * sums at all does not roll up, and shows nothing of a purge. */

@@ -108,6 +108,16 @@ class SourceChanges(harness.TestCase):
         self.assertEqual(harness.sums(result["rows"]), recording.true_seconds(start=covered_from))
         self.assertEqual(len(result["not_covered"]), 1)
 
+    def test_coverage_starts_after_the_jobs_that_a_purge_by_submit_time_took(self):
+        recording = self.here.recording
+        remove_ledger(self.here)
+        self.here.sql(f"DELETE FROM {{cluster}}_job_table WHERE time_submit < {recording.start + DAY} AND time_end > 0")
+        self.here.run("run")
+        [covered] = self.here.ledger_sql("SELECT time_from FROM coverage")
+        self.assertLess(covered["time_from"], recording.start + 3 * DAY)
+        self.assertEqual(harness.sums(self.here.rows("report", "--by", "cluster", *recording.window)),
+                         recording.true_seconds(start=covered["time_from"]))
+
     def test_rows_that_outlast_a_purge_do_not_make_the_purged_ones_vanish(self):
         start, end = self.here.recording.start, self.here.recording.end
         self.purge(start + 3 * DAY, "time_submit")
