@@ -52,6 +52,7 @@ typedef struct {
     GArray *cells, *columns;
     int32_t batch_node, batch_count; /* a batch step that is only a hint; node -1 if there is none */
     uint32_t estimate;               /* the EVIDENCE_ESTIMATE bits */
+    uint32_t setbacks;               /* how often other jobs' estimates left it no room */
 } Allocation;
 
 /* States all that the job's own rows prove, given the inventory. The job holds some of `kind`. */

@@ -1,8 +1,12 @@
 #include "placement/estimate.h"
 
+#include <string.h>
+
 enum {
-    DEAD_END_LIMIT = 200, /* wrong guesses for one job */
-    RESTART_LIMIT = 12,   /* for one day */
+    DEAD_END_LIMIT = 200,    /* wrong guesses for one job */
+    SETBACK_LIMIT = 24,      /* how often one job may displace others */
+    ROUNDS_LIMIT = 12,       /* a day's estimates may be made again this often, */
+    SPARE_ESTIMATES = 20000, /* and this many more */
 };
 
 /* The scheduler gives a per-node request the same count on every node. */
@@ -35,7 +39,8 @@ static void try_sighted_types(Solver *solver, const Allocation *allocation, cons
     }
 }
 
-void estimate_state_hints(Solver *solver, Allocation *allocation)
+/* Hints are nearly always right, so they go before any estimate and inform it. */
+static void state_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
     if (!row_has_true_types(row) && row->release >= 2108)
@@ -78,6 +83,11 @@ static Guess guess_new(const Solver *solver, const Allocation *allocation, size_
     if (share != NULL && !period_is_complete(share->period, allocation->kind)) {
         int32_t sighted = share->period != NULL ? count_clamp(node_period_total(share->period, allocation->kind)) : 0;
         preferred = CLAMP(MAX(sighted, likely_size), bounds.min, bounds.max);
+    }
+    /* Jobs that keep displacing each other need other guesses than the ones that failed. */
+    if (allocation->setbacks > 1) {
+        uint32_t mixed = (allocation->setbacks * 31 + (uint32_t)position) * UINT32_C(2654435761) >> 16;
+        preferred = bounds.min + (int32_t)(mixed % ((uint32_t)(bounds.max - bounds.min) + 1));
     }
     return (Guess){network_checkpoint(solver->network), bounds, preferred, 0};
 }
@@ -129,7 +139,7 @@ static bool try_estimate(Solver *solver, Allocation *allocation)
     Checkpoint checkpoint = network_checkpoint(solver->network);
     if (allocation->job->row.shape == REQUEST_UNKNOWN) {
         allocation->estimate &= ~(uint32_t)EVIDENCE_ESTIMATE_EVEN;
-        if (try_even(solver, allocation) && try_fill(solver, allocation)) {
+        if (allocation->setbacks <= 1 && try_even(solver, allocation) && try_fill(solver, allocation)) {
             allocation->estimate |= EVIDENCE_ESTIMATE_EVEN;
             return true;
         }
@@ -149,28 +159,50 @@ static void force_estimate(Solver *solver, Allocation *allocation)
     }
 }
 
-/* A job that earlier guesses leave no room for goes first in the next round. */
-void estimate_all(Solver *solver, const GPtrArray *allocations)
+/* Takes back ever more of the estimates before `position` until that job fits, and moves it there in the order. Returns
+ * its new position. */
+static guint displace(Solver *solver, Allocation **order, const Checkpoint *before, guint position)
 {
-    Checkpoint checkpoint = network_checkpoint(solver->network);
-    Allocation *urgent[RESTART_LIMIT];
-    size_t urgent_count = 0;
-    for (guint next = 0; next < allocations->len;) {
-        Allocation *allocation = allocations->pdata[next++];
-        if (try_estimate(solver, allocation))
-            continue;
-        if (urgent_count == RESTART_LIMIT) {
-            force_estimate(solver, allocation);
-            continue;
-        }
-        urgent[urgent_count++] = allocation;
-        network_roll_back(solver->network, checkpoint);
-        if (!try_estimate(solver, allocation)) {
-            force_estimate(solver, allocation);
-            checkpoint = network_checkpoint(solver->network);
-        }
-        for (size_t i = urgent_count; i-- > 0;)
-            try_estimate(solver, urgent[i]);
-        next = 0;
+    Allocation *allocation = order[position];
+    guint target = position;
+    bool fits = false;
+    for (guint distance = 1U << (allocation->setbacks++ / 2); !fits && target > 0; distance *= 2) {
+        target = position - MIN(distance, position);
+        network_roll_back(solver->network, before[target]);
+        fits = try_estimate(solver, allocation);
     }
+    if (!fits)
+        force_estimate(solver, allocation);
+    memmove(&order[target + 1], &order[target], (position - target) * sizeof(Allocation *));
+    order[target] = allocation;
+    return target;
+}
+
+static void estimate_in_turn(Solver *solver, Allocation **order, guint count)
+{
+    g_autofree Checkpoint *before = g_new(Checkpoint, count);
+    int64_t budget = (int64_t)count * ROUNDS_LIMIT + SPARE_ESTIMATES;
+    for (guint next = 0; next < count; next++, budget--) {
+        before[next] = network_checkpoint(solver->network);
+        if (try_estimate(solver, order[next]))
+            continue;
+        if (budget > 0 && order[next]->setbacks < SETBACK_LIMIT)
+            next = displace(solver, order, before, next);
+        else
+            force_estimate(solver, order[next]);
+    }
+}
+
+void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocations)
+{
+    g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
+    for (guint i = 0; i < allocations->len; i++) {
+        if (!allocation_is_exact(solver, allocations->pdata[i]))
+            g_ptr_array_add(unsettled, allocations->pdata[i]);
+    }
+    capacity_assume(capacity, true);
+    for (guint i = 0; i < unsettled->len; i++)
+        state_hints(solver, unsettled->pdata[i]);
+    capacity_assume(capacity, false);
+    estimate_in_turn(solver, (Allocation **)unsettled->pdata, unsettled->len);
 }

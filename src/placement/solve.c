@@ -231,20 +231,6 @@ static void prove(DaySolution *solution)
     }
 }
 
-static void estimate(DaySolution *solution)
-{
-    g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
-    for (guint i = 0; i < solution->allocations->len; i++) {
-        if (!allocation_is_exact(&solution->solver, solution->allocations->pdata[i]))
-            g_ptr_array_add(unsettled, solution->allocations->pdata[i]);
-    }
-    capacity_assume(solution->capacity, true);
-    for (guint i = 0; i < unsettled->len; i++)
-        estimate_state_hints(&solution->solver, unsettled->pdata[i]);
-    capacity_assume(solution->capacity, false);
-    estimate_all(&solution->solver, unsettled);
-}
-
 static void write_holdings(const DaySolution *solution, const Knowledge *proved)
 {
     for (guint i = 0; i < solution->allocations->len; i++) {
@@ -273,7 +259,7 @@ void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_co
     gather(&solution, jobs, job_count);
     prove(&solution);
     g_autofree Knowledge *proved = network_snapshot(solution.solver.network);
-    estimate(&solution);
+    estimate_all(&solution.solver, solution.capacity, allocations);
     write_holdings(&solution, proved);
 
     conflicts_finish(solution.solver.conflicts, findings);

@@ -163,6 +163,30 @@ static void test_neighbours(void **state)
     }
 }
 
+/* On each trio of nodes, the first job's likeliest counts leave 11 GPUs for three jobs that need 12. */
+static void test_many_wrong_guesses_are_taken_back(void **state)
+{
+    (void)state;
+    enum { TRIOS = 30, JOBS_EACH = 4 };
+    g_autoptr(PlacementSite) site = placement_site_new();
+    placement_site_describe(site, "n[0-89]", "gpu:a100=8", 0);
+    for (int i = 0; i < TRIOS * JOBS_EACH; i++) {
+        bool first = i % JOBS_EACH == 0;
+        int node = i / JOBS_EACH * 3;
+        g_autofree char *nodes = g_strdup_printf("n[%d-%d]", node, node + (first ? 2 : 1));
+        placement_site_job(site, nodes, first ? "gpu=6" : "gpu=4", HOUR)->row.shape = REQUEST_PER_JOB;
+    }
+    placement_site_solve(site);
+    int held[TRIOS * 3] = {0};
+    for (guint i = 0; i < site->jobs->len; i++) {
+        const Job *job = site->jobs->pdata[i];
+        for (size_t k = 0; k < job->holding_count; k++)
+            held[(size_t)i / JOBS_EACH * 3 + k] += job->holdings[k].count;
+    }
+    for (size_t node = 0; node < G_N_ELEMENTS(held); node++)
+        assert_in_range(held[node], 1, 8);
+}
+
 static void test_rows_of_a_resize_prove_each_other(void **state)
 {
     (void)state;
@@ -277,6 +301,7 @@ int main(void)
         cmocka_unit_test(test_one_job),
         cmocka_unit_test(test_two_types_in_one_job_of_19_05),
         cmocka_unit_test(test_neighbours),
+        cmocka_unit_test(test_many_wrong_guesses_are_taken_back),
         cmocka_unit_test(test_rows_of_a_resize_prove_each_other),
         cmocka_unit_test(test_captures),
         cmocka_unit_test(test_types_without_an_inventory),
