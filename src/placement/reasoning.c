@@ -28,8 +28,26 @@ static const char *script_step_name(const Job *job)
     return "batch";
 }
 
-static void append_reason(GString *text, const Job *job, const Holding *holding, uint32_t reason, int32_t bound)
+typedef enum { SIDE_MIN, SIDE_MAX, SIDE_BOTH } Side;
+
+static void append_step_reason(GString *text, const Job *job, const Holding *holding, Side side, int32_t bound)
 {
+    for (size_t i = 0; side != SIDE_MAX && i < job->step_count; i++) {
+        const StepRow *step = &job->steps[i];
+        if (step->id >= 0 && counts_total(step->tres, holding->kind) == bound &&
+            g_str_equal(step->nodelist, holding->node)) {
+            g_string_append_printf(text, "step %s ran there with %" PRId32, step_row_label(step).text, bound);
+            return;
+        }
+    }
+    g_string_append(text, "the steps on some of the job's nodes fit no other way");
+}
+
+static void append_reason(GString *text, const Job *job, const Holding *holding, uint32_t reason, Side side)
+{
+    static const char *const limits[] = {[SIDE_MIN] = "at most ", [SIDE_MAX] = "at least ", [SIDE_BOTH] = ""};
+    int32_t bound = side == SIDE_MAX ? holding->on_node.max : holding->on_node.min;
+    int32_t total = counts_total(job->row.tres, holding->kind);
     switch (reason) {
     case EVIDENCE_CAPTURE:
         g_string_append(text, "a capture of scontrol shows it");
@@ -44,13 +62,14 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
         g_string_append(text, "the job's row on the other side of a resize shows it");
         break;
     case EVIDENCE_STEP:
-        g_string_append_printf(text, "a step needed %" PRId32 " there", bound);
+        append_step_reason(text, job, holding, side, bound);
         break;
     case EVIDENCE_TYPE_TOTAL:
         g_string_append(text, "the job's totals by type leave that much for the node's types");
         break;
     case EVIDENCE_NEIGHBOURS:
-        g_string_append(text, "other jobs that ran at the same time leave no other room");
+        g_string_append(text, side == SIDE_MIN ? "other jobs left too little room on the job's other nodes"
+                                               : "other jobs left room for no more");
         break;
     case EVIDENCE_CAPACITY:
         g_string_append_printf(text, "the node has only %" PRId32, bound);
@@ -59,8 +78,11 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
         g_string_append(text, "a job gets at least one on each of its nodes");
         break;
     default:
-        g_string_append_printf(text, "that is what the job's other nodes leave of its total of %" PRId32,
-                               counts_total(job->row.tres, holding->kind));
+        if (bound == total)
+            g_string_append(text, side == SIDE_MAX ? "that is all that the job has" : "its other nodes hold none");
+        else
+            g_string_append_printf(text, "the job has %" PRId32 " and its other nodes hold %s%" PRId32, total,
+                                   limits[side], total - bound);
     }
 }
 
@@ -70,17 +92,17 @@ static void append_bounds(GString *text, const Job *job, const Holding *holding)
     uint32_t of_min = best_reason(evidence_of_min(holding->evidence));
     uint32_t of_max = best_reason(evidence_of_max(holding->evidence));
     if (bounds_are_exact(bounds) && of_min == of_max) {
-        append_reason(text, job, holding, of_min, bounds.min);
+        append_reason(text, job, holding, of_min, SIDE_BOTH);
         return;
     }
     if (bounds.min > 0) {
         g_string_append_printf(text, "at least %" PRId32 ", as ", bounds.min);
-        append_reason(text, job, holding, of_min, bounds.min);
+        append_reason(text, job, holding, of_min, SIDE_MIN);
     } else {
         g_string_append(text, "nothing proves that it holds any");
     }
     g_string_append_printf(text, "; at most %" PRId32 ", as ", bounds.max);
-    append_reason(text, job, holding, of_max, bounds.max);
+    append_reason(text, job, holding, of_max, SIDE_MAX);
 }
 
 static const char *estimate_method(uint32_t evidence)

@@ -5,6 +5,7 @@
 #include "report/text.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static json_t *json_time(const Calendar *calendar, int64_t time)
 {
@@ -158,11 +159,36 @@ static void print_heading(const json_t *row, FILE *stream)
     print_line(stream, "  Recorded  %s on %s", text_of(row, "tres", "no GRES"), text_of(row, "nodelist", "no node"));
     print_line(stream, "  Counted   %s GPU-seconds (%s GPU-hours)", text_thousands(number_of(row, "gpu_seconds")).text,
                text_hours(number_of(row, "gpu_seconds")).text);
+    const json_t *holdings = json_object_get(row, "holdings");
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        int64_t seconds = 0;
+        for (size_t i = 0; kind != GRES_GPU && i < json_array_size(holdings); i++) {
+            if (g_str_equal(text_of(json_array_get(holdings, i), "gres", ""), gres_kind_name(kind)))
+                seconds += number_of(json_array_get(holdings, i), "seconds");
+        }
+        if (seconds > 0)
+            print_line(stream, "            %s %s-seconds, apart from whole GPUs", text_thousands(seconds).text,
+                       gres_kind_name(kind));
+    }
     const json_t *suspensions = json_object_get(row, "suspensions");
     for (size_t i = 0; i < json_array_size(suspensions); i++)
         print_line(stream, "  Suspended %s to %s; it kept its GPUs, so that time counts",
                    text_of(json_array_get(suspensions, i), "start", "-"),
                    text_of(json_array_get(suspensions, i), "end", "the horizon"));
+}
+
+/* A claim with several reasons gets a line for each. */
+static void print_evidence(const char *evidence, FILE *stream)
+{
+    const char *colon = strstr(evidence, ": ");
+    if (colon == NULL || strstr(colon, "; ") == NULL) {
+        print_line(stream, "    %s", evidence);
+        return;
+    }
+    print_line(stream, "    %.*s:", (int)(colon - evidence), evidence);
+    g_auto(GStrv) reasons = g_strsplit(colon + strlen(": "), "; ", -1);
+    for (char **reason = reasons; *reason != NULL; reason++)
+        print_line(stream, "      %s", *reason);
 }
 
 static void print_holdings(const json_t *row, FILE *stream)
@@ -174,7 +200,7 @@ static void print_holdings(const json_t *row, FILE *stream)
         const json_t *holding = json_array_get(holdings, i);
         const char *evidence = text_of(holding, "evidence", "");
         if (!g_str_equal(evidence, last_evidence))
-            print_line(stream, "    %s", evidence);
+            print_evidence(evidence, stream);
         last_evidence = evidence;
         if (text_of(holding, "type_evidence", NULL) != NULL)
             print_line(stream, "      %s", text_of(holding, "type_evidence", ""));

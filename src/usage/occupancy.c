@@ -1,6 +1,9 @@
 #include "usage/occupancy.h"
 
+#include "placement/counts.h"
 #include "usage/mig.h"
+
+#include <math.h>
 
 typedef struct {
     OccupancyRow row;
@@ -14,6 +17,11 @@ typedef struct {
     int64_t held;
 } Slot;
 
+/* A GPU is either held whole or shared, so what a node's jobs hold of one kind blocks units of the others. */
+typedef struct {
+    double taken[GRES_KIND_COUNT]; /* held or blocked */
+} NodeUse;
+
 struct Occupancy {
     const Inventory *inventory;
     int64_t time;
@@ -22,6 +30,7 @@ struct Occupancy {
     GHashTable *by_name[GRES_KIND_COUNT];    /* to Group */
     GPtrArray *groups;
     GHashTable *slots; /* a set of Slot */
+    GHashTable *uses;  /* node to NodeUse */
     GHashTable *down;  /* a set of nodes */
 };
 
@@ -45,6 +54,7 @@ Occupancy *occupancy_new(const Inventory *inventory, int64_t time, OccupancyKey 
                              .default_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .groups = g_ptr_array_new_with_free_func(g_free),
                              .slots = g_hash_table_new_full(hash_slot, slots_equal, g_free, NULL),
+                             .uses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .down = g_hash_table_new(NULL, NULL)};
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         occupancy->by_name[kind] = g_hash_table_new(NULL, NULL);
@@ -60,6 +70,7 @@ void occupancy_free(Occupancy *occupancy)
     g_ptr_array_unref(occupancy->groups);
     g_hash_table_unref(occupancy->default_shares);
     g_hash_table_unref(occupancy->slots);
+    g_hash_table_unref(occupancy->uses);
     g_hash_table_unref(occupancy->down);
     g_free(occupancy);
 }
@@ -128,6 +139,31 @@ static double gpu_share_of(const Occupancy *occupancy, const Holding *holding)
     return *share;
 }
 
+/* How many shards or MPS units one of the node's GPUs of that type has. Untyped ones are dealt over all its GPUs. */
+static double units_on_gpu(const NodePeriod *period, GresKind kind, const char *type)
+{
+    double untyped = counts_of(period->gres, kind, NULL);
+    double typed = type != NULL ? counts_of(period->gres, kind, type) : 0;
+    return untyped / (double)MAX(1, node_period_total(period, GRES_GPU)) +
+           typed / MAX(1, counts_of(period->gres, GRES_GPU, type));
+}
+
+static void add_node_use(Occupancy *occupancy, const Holding *holding)
+{
+    NodeUse *use = g_hash_table_lookup(occupancy->uses, holding->node);
+    if (use == NULL) {
+        use = g_new0(NodeUse, 1);
+        g_hash_table_insert(occupancy->uses, (gpointer)holding->node, use);
+    }
+    use->taken[holding->kind] += holding->count;
+    use->taken[GRES_GPU] += holding->count * holding->gpu_share;
+    const NodePeriod *period = inventory_node_at(occupancy->inventory, holding->node, occupancy->time);
+    for (GresKind kind = 0; holding->kind == GRES_GPU && kind < GRES_KIND_COUNT; kind++) {
+        if (kind != GRES_GPU && period != NULL)
+            use->taken[kind] += holding->count * units_on_gpu(period, kind, holding->type);
+    }
+}
+
 /* A group holds no more than the job's total less what is proved elsewhere, and no less than the rest can leave. */
 static void add_kind(Occupancy *occupancy, const Job *job, GresKind kind)
 {
@@ -146,6 +182,7 @@ static void add_kind(Occupancy *occupancy, const Job *job, GresKind kind)
         all_max += bounds.max;
         Slot *slot = slot_of(occupancy, holding->node, kind, holding->type);
         slot->held += holding->count;
+        add_node_use(occupancy, holding);
         double share = gpu_share_of(occupancy, holding);
         g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, job->row.partition);
         for (guint i = 0; i < groups->len; i++) {
@@ -188,6 +225,13 @@ void occupancy_add_event(Occupancy *occupancy, const EventRow *event)
         g_hash_table_add(occupancy->down, (gpointer)event->node);
 }
 
+static int64_t usable_on_node(const Occupancy *occupancy, const NodePeriod *period, GresKind kind)
+{
+    const double rounding = 1e-6;
+    const NodeUse *use = g_hash_table_lookup(occupancy->uses, period->node);
+    return MAX(0, node_period_total(period, kind) - (use != NULL ? (int64_t)ceil(use->taken[kind] - rounding) : 0));
+}
+
 /* A draining node's jobs run on, so only the rest of it is down. */
 static void add_capacity(Occupancy *occupancy, const Slot *slot)
 {
@@ -198,12 +242,15 @@ static void add_capacity(Occupancy *occupancy, const Slot *slot)
                        ? tres_set_count(period->gres, slot->tres)
                        : node_period_total(period, slot->tres->kind);
     int64_t rest = MAX(0, capacity - slot->held);
+    bool is_down = g_hash_table_contains(occupancy->down, slot->node);
+    int64_t usable = period != NULL && !is_down ? MIN(rest, usable_on_node(occupancy, period, slot->tres->kind)) : 0;
     g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, NULL);
     for (guint i = 0; i < groups->len; i++) {
         OccupancyRow *row = groups->pdata[i];
         row->capacity += capacity;
         row->capacity_unknown |= capacity == 0;
-        *(g_hash_table_contains(occupancy->down, slot->node) ? &row->down : &row->free) += rest;
+        *(is_down ? &row->down : &row->free) += rest;
+        row->usable += usable;
     }
 }
 
@@ -228,6 +275,12 @@ const GPtrArray *occupancy_finish(Occupancy *occupancy)
     g_autoptr(GList) slots = g_hash_table_get_keys(occupancy->slots);
     for (const GList *slot = slots; slot != NULL; slot = slot->next)
         add_capacity(occupancy, slot->data);
+    /* Jobs cannot all reach their maximum at once. */
+    for (guint i = 0; i < occupancy->groups->len; i++) {
+        OccupancyRow *row = occupancy->groups->pdata[i];
+        if (!row->capacity_unknown && row->held <= row->capacity)
+            row->held_max = MIN(row->held_max, row->capacity);
+    }
     g_ptr_array_sort(occupancy->groups, compare_rows);
     return occupancy->groups;
 }

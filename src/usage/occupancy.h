@@ -10,7 +10,8 @@ typedef struct {
     const char *name; /* the node, type or partition, interned; NULL if unknown or untyped */
     GresKind kind;
     int64_t held, held_min, held_max;
-    int64_t down, free, capacity; /* the last two mean nothing if `capacity_unknown` */
+    int64_t down, free, capacity; /* the last two, and `usable`, mean nothing if `capacity_unknown` */
+    int64_t usable;               /* the most of `free` that is not on GPUs in use as another GRES */
     double gpu_equivalents;       /* of what is held; means nothing if `share_unknown` */
     bool capacity_unknown, share_unknown;
 } OccupancyRow;

@@ -96,6 +96,11 @@ class RowsByHand(harness.TestCase):
                           for holding in row["holdings"]],
                          [["gtx1080ti", 64, 1, 4, "estimated"], ["rtx2080ti", 64, 4, 7, "estimated"]])
         self.assertEqual(harness.sums(row["steps"], "step"), {"extern": 128, "0": 56})
+        self.assertIn("    gpu504-37 holds an estimated 4:\n"
+                      "      at least 1, as a job gets at least one on each of its nodes\n"
+                      "      at most 4, as the job has 8 and its other nodes hold at least 4\n",
+                      site.run("explain", "1").stdout)
+        self.assertIn("at least 4, as step 0 ran there with 4", row["holdings"][1]["evidence"])
         self.assertIn("step-type-mismatch", site.run("findings", "--format", "json", expect=(0, 1)).stdout)
 
     def test_shards_at_the_horizon(self):
@@ -107,6 +112,24 @@ class RowsByHand(harness.TestCase):
         self.assertEqual([[row[key] for key in ("node", "gres", "held", "capacity", "gpu_equivalents")]
                           for row in site.rows("occupancy")],
                          [["gpu03", "gpu", 0, 8, 0], ["gpu03", "shard", 21, 48, 3.5]])
+        self.assertIn("54,000 shard-seconds", site.run("explain", "1").stdout)
+
+    def test_whole_gpus_and_shards_block_each_other(self):
+        site = self.site_with("NodeName=s1 Gres=gpu:p40:6,gpu:rtx:2,shard:48\n"
+                              "NodeName=s2 Gres=gpu:p40:6,gpu:rtx:2,shard:p40:36\n", "s[1-2]", "gres/gpu=16")
+        site.db.add_job(1, T0, 0, "s1", "gres/shard=21")
+        site.db.add_job(2, T0, 0, "s1", "gres/gpu=1")
+        site.db.add_job(3, T0, 0, "s2", "gres/gpu=3,gres/gpu:p40=1,gres/gpu:rtx=2")
+        site.run("run", expect=(0, 1))
+        self.assertEqual([(row["free"], row["usable"]) for row in site.rows("occupancy")],
+                         [(7, 3), (27, 21), (5, 5), (36, 30)])
+
+    def test_no_bound_of_occupancy_exceeds_the_node(self):
+        site = self.site_with("NodeName=a[1-3] Gres=gpu:a100:4\n", "a[1-3]", "gres/gpu=12")
+        site.db.add_job(1, T0, T0 + HOUR, "a[1-2]", "gres/gpu=4")
+        site.db.add_job(2, T0, T0 + HOUR, "a[2-3]", "gres/gpu=4")
+        site.run("run", expect=(0, 1))
+        self.assertEqual([row["held_max"] for row in site.rows("occupancy", "--at", "2026-04-01T00:30:00")], [3, 4, 3])
 
     def test_what_a_neighbour_does_weeks_later_leaves_the_ledger_whole(self):
         site = self.site_with("NodeName=a[1-2] Gres=gpu:a100:4\n", "a[1-2]", "gres/gpu=8")

@@ -43,6 +43,7 @@ static Table *occupancy_table_new(const Invocation *call, OccupancyKey key, bool
         {.name = "held_max", .heading = "Max", .kind = COLUMN_INTEGER},
         {.name = "down", .heading = "Down", .kind = COLUMN_INTEGER},
         {.name = "free", .heading = "Free", .kind = COLUMN_INTEGER, .if_null = "?"},
+        {.name = "usable", .heading = "Usable", .kind = COLUMN_INTEGER, .if_null = "?"},
         {.name = "capacity", .heading = "Capacity", .kind = COLUMN_INTEGER, .if_null = "?"},
         {.name = "gpu_equivalents", .heading = "GPU equivalents", .kind = COLUMN_REAL, .places = 3, .if_null = "?"},
     };
@@ -72,6 +73,7 @@ static void add_cluster(const Invocation *call, Ledger *ledger, const Cluster *c
                       cell_text(gres_kind_name(row->kind)), cell_int(row->held), cell_int(row->held_min),
                       cell_int(row->held_max), cell_int(row->down),
                       row->capacity_unknown ? cell_null() : cell_int(row->free),
+                      row->capacity_unknown ? cell_null() : cell_int(row->usable),
                       row->capacity_unknown ? cell_null() : cell_int(row->capacity),
                       row->share_unknown ? cell_null() : cell_real(row->gpu_equivalents));
     }
