@@ -125,7 +125,7 @@ static void explain_purges(Worksheet *sheet)
     bool follows = sheet->facts->follows_purged_jobs || sheet->facts->day.from <= cutoff;
     for (Hour *hour = sheet->hours; cutoff != 0 && hour < sheet->hours + sheet->hour_count; hour++) {
         bool before = hour->window.from < cutoff;
-        bool may_reach = follows && cluster->release <= LAST_RELEASE_PURGING_BY_SUBMIT;
+        bool may_reach = follows && hour->release <= LAST_RELEASE_PURGING_BY_SUBMIT;
         hour->jobs_purged = ((before || may_reach) && enter_purged_jobs(sheet, hour)) || before;
         follows = hour->jobs_purged;
     }

@@ -88,7 +88,8 @@ static bool consider(const Worksheet *sheet, const Hour *hour, Suspect suspect, 
 static void consider_job(const Worksheet *sheet, const Hour *hour, const Job *job, GArray *suspects)
 {
     const JobRow *row = &job->row;
-    if (job->presence != PRESENCE_IN_SOURCE)
+    /* A row that was written after the rollup had not been purged by then. */
+    if (job->presence != PRESENCE_IN_SOURCE && row->modified < hour->rolled_at)
         consider(sheet, hour, (Suspect){.kind = JOB_GONE, .job = job}, false, suspects);
 
     /* The fix for a runaway job leaves mod_time alone. It makes the job last no time, and rewinds the rollup. */

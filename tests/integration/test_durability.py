@@ -128,6 +128,14 @@ class SourceChanges(harness.TestCase):
             self.here.configure(source=source)
             self.assertEqual(self.here.run("run", "--full", "--quiet").stdout, "")
 
+    def test_late_records_stay_the_cause_once_their_jobs_are_purged(self):
+        self.here = self.site("busy-22.05")
+        self.here.run("run")
+        before = figures(self.here)
+        self.purge(self.here.recording.end - 12 * 3600, "time_end")
+        self.here.run("run", "--full")
+        self.assertEqual(figures(self.here), before)
+
     def test_a_row_that_vanishes_is_a_finding_and_still_counts(self):
         self.here.sql("""CREATE TABLE kept SELECT * FROM {cluster}_job_table WHERE id_job = 50;
                          DELETE FROM {cluster}_job_table WHERE id_job = 50""")
