@@ -1,6 +1,6 @@
-#include "cli/capture_intake.h"
+#include "cli/capture/capture_intake.h"
 #include "cli/command.h"
-#include "cli/refresh.h"
+#include "cli/run/refresh.h"
 #include "slurm/saved_text.h"
 #include "source/running_jobs.h"
 

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "cli/finding_list.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/verdict.h"
 #include "report/output.h"
 
 enum { REASON_LIMIT = 2000 };

@@ -1,7 +1,7 @@
 #include <string.h>
 
-#include "cli/reconciliation.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/reconciliation.h"
+#include "cli/reconcile/verdict.h"
 
 static struct {
     char *file, *by, *tres;

@@ -1,5 +1,5 @@
 /* statement.c: the report for a funder, or for the facility's own management. */
-#include "cli/summaries.h"
+#include "cli/reconcile/summaries.h"
 #include "statement/outline.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
-#include "cli/audit.h"
 #include "cli/command.h"
 #include "cli/progress.h"
+#include "cli/run/audit.h"
 #include "report/output.h"
 
 static char *digest;

@@ -1,4 +1,4 @@
-#include "cli/report_context.h"
+#include "cli/report/report_context.h"
 
 #include "ledger/closings.h"
 #include "report/text.h"

@@ -1,7 +1,7 @@
 /* run_summary.h: what a run prints when it is done. */
 #pragma once
 
-#include "cli/gather.h"
+#include "cli/run/gather.h"
 
 /* Prints each cluster's figures and the findings; if `quiet`, only the findings that are new and call for action.
  * Sets `*needs_attention` if an open finding is as grave as `fail_on`. */

@@ -1,4 +1,4 @@
-#include "cli/checkup.h"
+#include "cli/doctor/checkup.h"
 
 #include "source/inventory_files.h"
 #include "source/source.h"

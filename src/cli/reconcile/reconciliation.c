@@ -1,9 +1,9 @@
-#include "cli/reconciliation.h"
+#include "cli/reconcile/reconciliation.h"
 
 #include <string.h>
 
-#include "cli/summaries.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/summaries.h"
+#include "cli/reconcile/verdict.h"
 #include "ledger/balances.h"
 #include "ledger/history.h"
 #include "reconcile/account_summary.h"

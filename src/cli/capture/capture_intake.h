@@ -1,7 +1,7 @@
 /* capture_intake.h: puts captures in the ledger, and marks the days whose jobs they place anew. */
 #pragma once
 
-#include "cli/capture_spool.h"
+#include "cli/capture/capture_spool.h"
 #include "cli/command.h"
 
 typedef struct {

@@ -1,4 +1,4 @@
-#include "cli/verdict.h"
+#include "cli/reconcile/verdict.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
 /* gather.c: the start of a run, up to its first read. */
-#include "cli/gather.h"
+#include "cli/run/gather.h"
 
 #include "ledger/days.h"
 #include "ledger/runs.h"

@@ -1,6 +1,6 @@
 /* gather_finish.c: what follows from a run's reads: the horizon, the bookmark and the nodes' history. */
-#include "cli/derive.h"
-#include "cli/gather.h"
+#include "cli/run/derive.h"
+#include "cli/run/gather.h"
 #include "ledger/days.h"
 #include "ledger/findings.h"
 #include "ledger/history.h"

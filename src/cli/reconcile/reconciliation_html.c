@@ -1,6 +1,6 @@
 /* A reconciliation as a page: every figure in one table, then a bank's layout for each one that differs. */
-#include "cli/reconciliation.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/reconciliation.h"
+#include "cli/reconcile/verdict.h"
 #include "report/chart.h"
 #include "report/html.h"
 #include "report/output.h"

@@ -1,4 +1,4 @@
-#include "cli/books_usage.h"
+#include "cli/report/books_usage.h"
 
 #include "ledger/history.h"
 #include "ledger/jobs.h"

@@ -1,4 +1,4 @@
-#include "cli/summaries.h"
+#include "cli/reconcile/summaries.h"
 
 #include "ledger/balances.h"
 #include "ledger/history.h"

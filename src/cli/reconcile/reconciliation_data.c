@@ -1,8 +1,8 @@
 /* A reconciliation as JSON or CSV. */
 #include <inttypes.h>
 
-#include "cli/reconciliation.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/reconciliation.h"
+#include "cli/reconcile/verdict.h"
 #include "report/text.h"
 
 /* Keeps a CSV cell within what spreadsheets take. JSON names every subject. */

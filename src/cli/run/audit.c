@@ -1,7 +1,7 @@
-#include "cli/audit.h"
+#include "cli/run/audit.h"
 
-#include "cli/derive.h"
 #include "cli/progress.h"
+#include "cli/run/derive.h"
 #include "ledger/balances.h"
 #include "ledger/clusters.h"
 #include "ledger/corrections.h"

@@ -1,4 +1,4 @@
-#include "cli/capture_intake.h"
+#include "cli/capture/capture_intake.h"
 
 #include "ledger/captures.h"
 #include "ledger/days.h"

@@ -1,4 +1,4 @@
-#include "cli/derive.h"
+#include "cli/run/derive.h"
 
 #include "ledger/history.h"
 #include "ledger/nodes.h"

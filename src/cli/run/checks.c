@@ -1,6 +1,6 @@
-#include "cli/checks.h"
+#include "cli/run/checks.h"
 
-#include "cli/summaries.h"
+#include "cli/reconcile/summaries.h"
 #include "ledger/findings.h"
 #include "ledger/history.h"
 #include "ledger/jobs.h"

@@ -1,4 +1,4 @@
-#include "cli/report_options.h"
+#include "cli/report/report_options.h"
 
 #include "model/error.h"
 #include "report/usage_table.h"

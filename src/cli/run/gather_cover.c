@@ -1,5 +1,5 @@
 /* gather_cover.c: the time that a run adds to what the ledger covers. */
-#include "cli/gather.h"
+#include "cli/run/gather.h"
 #include "ledger/findings.h"
 #include "ledger/history.h"
 #include "ledger/jobs.h"

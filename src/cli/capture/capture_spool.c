@@ -1,4 +1,4 @@
-#include "cli/capture_spool.h"
+#include "cli/capture/capture_spool.h"
 
 #include "model/error.h"
 #include "slurm/hostlist.h"

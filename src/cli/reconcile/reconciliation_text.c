@@ -2,8 +2,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "cli/reconciliation.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/reconciliation.h"
+#include "cli/reconcile/verdict.h"
 #include "report/output.h"
 
 enum { SUBJECTS_SHOWN = 3, PERIODS_SHOWN = 10, FINDINGS_SHOWN = 20 };

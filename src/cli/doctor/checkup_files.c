@@ -1,4 +1,4 @@
-#include "cli/checkup.h"
+#include "cli/doctor/checkup.h"
 
 #include "slurm/slurmdbd_conf.h"
 

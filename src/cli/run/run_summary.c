@@ -1,7 +1,7 @@
-#include "cli/run_summary.h"
+#include "cli/run/run_summary.h"
 
 #include "cli/finding_list.h"
-#include "cli/verdict.h"
+#include "cli/reconcile/verdict.h"
 #include "ledger/balances.h"
 #include "ledger/nodes.h"
 #include "model/windows.h"

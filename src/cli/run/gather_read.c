@@ -1,6 +1,6 @@
 /* gather_read.c: the reads of a run. There are up to three: all of history, the call's window, and what is recent. */
-#include "cli/gather.h"
 #include "cli/progress.h"
+#include "cli/run/gather.h"
 #include "ledger/history.h"
 #include "model/windows.h"
 

@@ -1,4 +1,4 @@
-#include "cli/metrics.h"
+#include "cli/run/metrics.h"
 
 #include "ledger/samples.h"
 #include "report/output.h"

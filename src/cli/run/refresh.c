@@ -1,8 +1,8 @@
-#include "cli/refresh.h"
+#include "cli/run/refresh.h"
 
-#include "cli/checks.h"
-#include "cli/derive.h"
 #include "cli/progress.h"
+#include "cli/run/checks.h"
+#include "cli/run/derive.h"
 #include "ledger/balances.h"
 #include "ledger/clusters.h"
 #include "ledger/corrections.h"
