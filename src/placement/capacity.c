@@ -101,13 +101,19 @@ static Lane *lane_of(Capacity *capacity, const char *node, GresKind kind, const 
     return lane;
 }
 
+/* An open job that is inside its time limit at the horizon is taken to be running, as it is for its own total. */
+static bool may_be_runaway(const Job *job)
+{
+    return job->row.end == 0 && window_seconds(job->span) > (int64_t)job->row.time_limit * 60;
+}
+
 static void add_entry(Capacity *capacity, Lane *lane, Load load, int64_t limit, bool proved)
 {
     if (load.unknown != NO_UNKNOWN && !bounds_are_exact(network_bounds(capacity->solver->network, load.unknown)))
         lane->has_unknowns = true;
     capacity->has_sighted_nodes = capacity->has_sighted_nodes || !proved;
     Window span = {load.job->span.from, MIN(load.job->span.to, capacity->known_until + 1)};
-    Entry entry = {load, span, count_clamp(limit), proved, load.job->row.end == 0 || span.to > capacity->known_until};
+    Entry entry = {load, span, count_clamp(limit), proved, may_be_runaway(load.job) || span.to > capacity->known_until};
     g_array_append_val(lane->entries, entry);
 }
 
@@ -176,7 +182,7 @@ static int64_t last_sign_of_life(const Job *job, int64_t known_until)
     return time;
 }
 
-/* A job's end can be recorded a second after its successor's start. A row without an end may be a runaway, which
+/* A job's end can be recorded a second after its successor's start. A job that may be a runaway
  * proves nothing past its last step. */
 static Active activate(const Sweep *sweep, const Entry *entry)
 {

@@ -143,6 +143,7 @@ static void test_neighbours(void **state)
         Window span;
         bool open;
         const char *tres, *expected, *findings;
+        uint32_t time_limit;
     } cases[] = {
         {"at the same time", {2000, 3000}, false, "gpu=3", "a1:a100=1 a2:a100=4"},
         {"from the day before", {500, 90000}, false, "gpu=3", "a1:a100=1 a2:a100=4"},
@@ -150,6 +151,8 @@ static void test_neighbours(void **state)
         {"before it", {500, 1000}, false, "gpu=3", "a1:a100=4[1-4] a2:a100=1[1-4]"},
         {"overlapping by a second", {500, 1001}, false, "gpu=4", "a1:a100=4[1-4] a2:a100=1[1-4]"},
         {"a possible runaway", {500, 300000}, true, "gpu=2", "a1:a100=2[1-4] a2:a100=3[1-4]"},
+        {"inside its time limit", {500, 300000}, true, "gpu=3", "a1:a100=1 a2:a100=4", NULL, 5000},
+        {"past its time limit", {500, 300000}, true, "gpu=2", "a1:a100=2[1-4] a2:a100=3[1-4]", NULL, 4990},
         {"a runaway", {500, 300000}, true, "gpu=4", "a1:a100=4[1-4] a2:a100=1[1-4]", "node-over-capacity"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -157,6 +160,7 @@ static void test_neighbours(void **state)
         Job *job = placement_site_job(site, "a[1-2]", "gpu=5", (Window){1000, 200000});
         Job *neighbour = placement_site_job(site, "a1", cases[i].tres, cases[i].span);
         neighbour->row.end = cases[i].open ? 0 : neighbour->row.end;
+        neighbour->row.time_limit = cases[i].time_limit;
         placement_site_solve(site);
         expect_text(cases[i].name, job->holdings, job->holding_count, cases[i].expected);
         expect_findings(cases[i].name, site, cases[i].findings);
