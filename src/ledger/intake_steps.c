@@ -45,36 +45,48 @@ static void report_change(Intake *intake, const StepRow *before)
                      "%s changed in the source after it had ended; it had %s", subject, values);
 }
 
-static bool steps_equal(const StepRow *a, const StepRow *b)
+/* What a read tells about a job's steps that the ledger did not know. */
+typedef struct {
+    bool adds_evidence; /* a step is new, or is not as it was */
+    int64_t first_end;  /* the earliest end of a step that has only ended since; TIME_MAX if there is none */
+} StepNews;
+
+static bool differ_only_in_end(const StepRow *a, const StepRow *b)
 {
-    return a->start == b->start && a->end == b->end && a->tres == b->tres && strcmp(a->nodelist, b->nodelist) == 0;
+    return a->start == b->start && a->tres == b->tres && strcmp(a->nodelist, b->nodelist) == 0;
 }
 
-/* Adds to `steps` the stored ones that it lacks, which a purge removed. Returns whether it has any that are news. */
-static bool merge_stored_steps(Intake *intake, const GArray *stored, GArray *steps)
+/* Adds to `steps` the stored ones that it lacks, which a purge removed. */
+static StepNews merge_stored_steps(Intake *intake, const GArray *stored, GArray *steps)
 {
     guint delivered = steps->len;
-    guint unchanged = 0;
+    guint known = 0;
+    int64_t first_end = TIME_MAX;
     for (guint i = 0, next = 0; i < stored->len; i++) {
         const StepRow *before = &g_array_index(stored, StepRow, i);
         while (next < delivered && step_row_compare(&g_array_index(steps, StepRow, next), before) < 0)
             next++;
-        if (next == delivered || step_row_compare(&g_array_index(steps, StepRow, next), before) != 0)
+        if (next == delivered || step_row_compare(&g_array_index(steps, StepRow, next), before) != 0) {
             g_array_append_vals(steps, before, 1);
-        else if (steps_equal(before, &g_array_index(steps, StepRow, next)))
-            unchanged++;
-        else if (before->end != 0)
+            continue;
+        }
+        const StepRow *after = &g_array_index(steps, StepRow, next);
+        if (differ_only_in_end(before, after) && (before->end == after->end || before->end == 0)) {
+            known++;
+            first_end = MIN(first_end, before->end != after->end ? after->end : TIME_MAX);
+        } else if (before->end != 0) {
             report_change(intake, before);
+        }
     }
     g_array_sort(steps, step_row_compare);
-    return unchanged < delivered;
+    return (StepNews){known < delivered, first_end};
 }
 
-/* `steps` are one job's, in order. Returns whether the ledger's were different. */
-static bool put_steps(Intake *intake, int64_t job, GArray *steps, bool may_have_steps, GString *buffer)
+/* `steps` are one job's, in order. */
+static StepNews put_steps(Intake *intake, int64_t job, GArray *steps, bool may_have_steps, GString *buffer)
 {
     Query *query = NULL;
-    bool changed = true;
+    StepNews news = {true, TIME_MAX};
     if (may_have_steps) {
         g_autoptr(GArray) stored = g_array_new(FALSE, FALSE, sizeof(StepRow));
         query = query_start(intake->ledger, sql_jobs_steps);
@@ -82,13 +94,13 @@ static bool put_steps(Intake *intake, int64_t job, GArray *steps, bool may_have_
         query_bind_int(query, ":last", job);
         if (query_next(query))
             step_list_read(query, g_array_index(steps, StepRow, 0).job_key, stored);
-        changed = merge_stored_steps(intake, stored, steps);
+        news = merge_stored_steps(intake, stored, steps);
     }
-    if (changed)
+    if (news.adds_evidence || news.first_end < TIME_MAX)
         step_list_store(intake->ledger, job, &g_array_index(steps, StepRow, 0), steps->len, buffer);
     if (query != NULL)
         query_stop(query);
-    return changed;
+    return news;
 }
 
 static void mark_placement(Intake *intake, int64_t id)
@@ -125,8 +137,12 @@ void intake_add_steps(Intake *intake, const GArray *steps)
         g_array_append_vals(of_job, &g_array_index(steps, StepRow, first), end - first);
         if (!in_order)
             g_array_sort(of_job, step_row_compare);
-        if (put_steps(intake, job, of_job, job <= last_with_steps, buffer) && job <= intake->last_earlier_id)
+        StepNews news = put_steps(intake, job, of_job, job <= last_with_steps, buffer);
+        if (news.adds_evidence && job <= intake->last_earlier_id)
             mark_placement(intake, job);
+        /* To placement, an end only shows that the job was still alive then. */
+        if (news.first_end < TIME_MAX)
+            intake_mark(intake, intake->stale_placement, (Window){news.first_end - 1, TIME_MAX});
         last_with_steps = MAX(last_with_steps, job);
     }
 }

@@ -4,8 +4,10 @@
 #include "ledger/history.h"
 #include "model/windows.h"
 
-/* Rows that ended this long before the last horizon are read again, for step and end records that lag behind. */
-enum { LOOK_BACK_SECONDS = DAY_SECONDS };
+enum {
+    LOOK_BACK_SECONDS = DAY_SECONDS,    /* how late an event or a job's end is expected to be recorded */
+    STEP_LAG_SECONDS = 2 * HOUR_SECONDS /* how long after its job's end a step's record may follow */
+};
 
 static const Window NO_WINDOW = {0, 0};
 
@@ -179,13 +181,13 @@ static bool plan_recent(const Gather *gather, Gathering *gathering, SourceScope 
     if (!source_rolled_since(gather->source, scope->cluster, &bookmark->rollup_mark, &rolled_again, error))
         return false;
     int64_t horizon = everything ? bookmark->backfill_horizon : gathering->cluster.horizon;
-    scope->jobs.from = MAX(1, MIN(horizon - LOOK_BACK_SECONDS, rolled_again));
+    scope->jobs.from = MAX(1, MIN(horizon - STEP_LAG_SECONDS, rolled_again));
     if (!everything) {
         int64_t late_end = TIME_MAX;
         if (!source_ended_since(gather->source, scope->cluster, bookmark->newest_key, horizon, &late_end, error))
             return false;
         int64_t stored_to = ledger_usage_extent(gather->ledger, &gathering->cluster).to;
-        scope->history.from = MAX(1, MIN(scope->jobs.from, stored_to));
+        scope->history.from = MAX(1, MIN(MIN(scope->jobs.from, horizon - LOOK_BACK_SECONDS), stored_to));
         scope->jobs.from = MIN(scope->jobs.from, late_end);
     }
     scope->keys = gathering->keys;
