@@ -1,4 +1,4 @@
-# The benchmark: see docs/benchmark.md. Set SITE to a folder to keep the generated site there and use it again.
+# The benchmark: see docs/performance.md. Set SITE to a folder to keep the generated site there and use it again.
 JOBS ?= 1000000
 DAYS ?= 90
 PARTS ?= site dump shapes
