@@ -16,6 +16,7 @@ from pathlib import Path
 SCHEMA = Path(__file__).resolve().parents[2] / "tests/data/week-22.05/slurm_acct_db.sql.gz"
 START = 1735689600  # SITE_START in site.h
 DAY = 86400
+DAYS_A_LOAD = 90  # so that a long site's text files and sorts do not double its disk space
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Server:
 
 @contextlib.contextmanager
 def running_server(folder: Path, rows: int) -> Iterator[Server]:
-    """Its data stays in `folder`. Its cache holds `rows` job rows with their steps, if half the memory allows."""
+    """Its data stays in `folder`. Its cache holds `rows` job rows with their steps, if a quarter of the memory allows."""
     memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
     options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}", "--innodb-log-file-size=512M"]
     if not (folder / "data").exists():
@@ -43,7 +44,7 @@ def running_server(folder: Path, rows: int) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(dir="/tmp") as private, (folder / "mariadb.log").open("w") as log:
         server = Server(Path(private) / "socket")
         process = subprocess.Popen([program, *options, f"--socket={server.socket}", "--skip-networking",
-                                    f"--innodb-buffer-pool-size={min(memory // 2, 2**29 + 2000 * rows)}",
+                                    f"--innodb-buffer-pool-size={min(memory // 4, 2**29 + 2000 * rows)}",
                                     "--innodb-doublewrite=0", "--innodb-flush-log-at-trx-commit=0"], stderr=log)
         try:
             while subprocess.run([*server.client(), "-e", "DO 1"], capture_output=True).returncode != 0:
@@ -89,7 +90,8 @@ class Site:
         self.sql(re.sub(r"(?m)^(CREATE DATABASE|USE) .*$", "", gzip.decompress(SCHEMA.read_bytes()).decode()))
         self.sql("".join(f"TRUNCATE {table};" for table in self.sql("SHOW TABLES LIKE 'dragon%'"))
                  + f"DELETE FROM tres_table WHERE id > 1000; UPDATE cluster_table SET creation_time = {START}")
-        self.load(0, self.days)
+        for since in range(0, self.days, DAYS_A_LOAD):
+            self.load(since, min(since + DAYS_A_LOAD, self.days))
         self.sql("ANALYZE TABLE dragon_job_table, dragon_step_table, dragon_assoc_usage_hour_table")
         complete.touch()
 
