@@ -35,6 +35,7 @@ Intake *intake_new(Ledger *ledger, const Cluster *cluster, int64_t run, int64_t 
         .stale_if_irregular = windows_new((Window){0, 0}),
         .findings = findings_new(),
         .bad_rows = findings_new(),
+        .batch_jobs = g_array_new(FALSE, FALSE, sizeof(JobId)),
         .sightings = sightings_new(),
         .account_usage = g_array_new(FALSE, FALSE, sizeof(AccountUsageRow)),
     };
@@ -52,6 +53,7 @@ void intake_free(Intake *intake)
     g_array_unref(intake->stale_if_irregular);
     g_ptr_array_unref(intake->findings);
     g_ptr_array_unref(intake->bad_rows);
+    g_array_unref(intake->batch_jobs);
     g_hash_table_unref(intake->sightings);
     g_array_unref(intake->account_usage);
     g_free(intake->delivered);

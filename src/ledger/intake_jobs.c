@@ -93,8 +93,8 @@ static void replace_job(Intake *intake, const StoredJob *job)
     stored_job_insert(intake->ledger, &intake->cluster, job);
 }
 
-/* `query` stands on the ledger's row with the same key. */
-static void update_job(Intake *intake, Query *query, const JobRow *row)
+/* `query` stands on the ledger's row with the same key. Returns its id. */
+static int64_t update_job(Intake *intake, Query *query, const JobRow *row)
 {
     StoredJob before;
     stored_job_read(query, &before);
@@ -111,7 +111,7 @@ static void update_job(Intake *intake, Query *query, const JobRow *row)
         mark_change(intake, &before.row, row, change);
     query_stop(query);
     if (change == ROW_SAME && before.presence == PRESENCE_IN_SOURCE)
-        return;
+        return before.id;
 
     if (before.presence != PRESENCE_IN_SOURCE) {
         g_autofree char *subject = job_subject(row);
@@ -123,29 +123,32 @@ static void update_job(Intake *intake, Query *query, const JobRow *row)
     replace_job(intake, &after);
     sightings_add(intake->sightings, row);
     intake->counts.jobs_updated++;
+    return before.id;
 }
 
-static void put_job(Intake *intake, const JobRow *row)
+/* Returns the job's id. */
+static int64_t put_job(Intake *intake, const JobRow *row)
 {
     if ((int64_t)row->key <= intake->largest_key) {
         Query *query = query_for_cluster(intake->ledger, sql_jobs_by_key, &intake->cluster);
         query_bind_int(query, ":key", (int64_t)row->key);
-        if (query_next(query)) {
-            update_job(intake, query, row);
-            return;
-        }
+        if (query_next(query))
+            return update_job(intake, query, row);
     }
-    stored_job_insert(intake->ledger, &intake->cluster, &(StoredJob){0, *row, PRESENCE_IN_SOURCE});
     intake->largest_key = MAX(intake->largest_key, (int64_t)row->key);
     intake->counts.jobs_added++;
     mark_job(intake, row);
     sightings_add(intake->sightings, row);
+    return stored_job_insert(intake->ledger, &intake->cluster, &(StoredJob){0, *row, PRESENCE_IN_SOURCE});
 }
 
 void intake_add_jobs(Intake *intake, const GArray *jobs)
 {
-    for (guint i = 0; i < jobs->len; i++)
-        put_job(intake, &g_array_index(jobs, JobRow, i));
+    g_array_set_size(intake->batch_jobs, jobs->len);
+    for (guint i = 0; i < jobs->len; i++) {
+        const JobRow *row = &g_array_index(jobs, JobRow, i);
+        g_array_index(intake->batch_jobs, JobId, i) = (JobId){(int64_t)row->key, put_job(intake, row)};
+    }
 }
 
 /* Whether an open row is still in the source: as a pending job again, or under a new key. */
@@ -221,7 +224,7 @@ void intake_find_missing_jobs(Intake *intake, const FinishedRead *read)
 {
     g_autoptr(GArray) ids = undelivered_ids(intake, read->jobs);
     for (guint i = 0; i < ids->len; i++) {
-        Query *query = query_start(intake->ledger, sql_intake_job);
+        Query *query = query_start(intake->ledger, sql_jobs_by_ledger_id);
         query_bind_int(query, ":job", g_array_index(ids, uint32_t, i));
         if (!query_next(query))
             continue;

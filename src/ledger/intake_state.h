@@ -10,6 +10,10 @@ typedef struct {
     int64_t start, end;
 } OldestRow;
 
+typedef struct {
+    int64_t key, id;
+} JobId;
+
 struct Intake {
     Ledger *ledger;
     Cluster cluster;
@@ -25,6 +29,7 @@ struct Intake {
     int64_t last_earlier_id; /* larger job ids are this run's */
     int64_t largest_key;     /* as SQLite compares them, signed */
     guint8 *delivered;       /* a bit for each earlier job id */
+    GArray *batch_jobs;      /* JobId of the last batch's jobs, as they came */
     GHashTable *sightings;
     int64_t same_jobs, foreign_jobs, reopened_jobs, vanished_jobs;
 

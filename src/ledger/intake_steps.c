@@ -5,21 +5,25 @@
 #include <inttypes.h>
 #include <string.h>
 
-typedef struct {
-    int64_t key, id;
-} JobId;
-
 /* Rows come in the order of their jobs' keys, so the ids are read ahead, a stretch of keys at a time. */
 typedef struct {
     GArray *ids; /* JobId of every job whose key is from `first_key` up to the last one's */
     int64_t first_key;
     guint next;
+    guint next_of_batch;
 } JobIds;
 
 /* 0 if the ledger has no row with that key. */
 static int64_t find_job(Intake *intake, JobIds *ahead, uint64_t job_key)
 {
     int64_t key = (int64_t)job_key;
+    /* A backfill's slice brings its jobs and their steps together, in the same order. */
+    const GArray *batch = intake->batch_jobs;
+    while (ahead->next_of_batch < batch->len && g_array_index(batch, JobId, ahead->next_of_batch).key < key)
+        ahead->next_of_batch++;
+    if (ahead->next_of_batch < batch->len && g_array_index(batch, JobId, ahead->next_of_batch).key == key)
+        return g_array_index(batch, JobId, ahead->next_of_batch).id;
+
     while (ahead->next < ahead->ids->len && g_array_index(ahead->ids, JobId, ahead->next).key < key)
         ahead->next++;
     if (key < ahead->first_key || ahead->next == ahead->ids->len) {
@@ -105,7 +109,7 @@ static StepNews put_steps(Intake *intake, int64_t job, GArray *steps, bool may_h
 
 static void mark_placement(Intake *intake, int64_t id)
 {
-    Query *query = query_start(intake->ledger, sql_intake_job);
+    Query *query = query_start(intake->ledger, sql_jobs_by_ledger_id);
     query_bind_int(query, ":job", id);
     while (query_next(query)) {
         StoredJob job;
@@ -119,7 +123,7 @@ static void mark_placement(Intake *intake, int64_t id)
 void intake_add_steps(Intake *intake, const GArray *steps)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    JobIds ahead = {ids, 0, 0};
+    JobIds ahead = {.ids = ids};
     g_autoptr(GArray) of_job = g_array_new(FALSE, FALSE, sizeof(StepRow));
     g_autoptr(GString) buffer = g_string_new("");
     int64_t last_with_steps = query_single_int(query_start(intake->ledger, sql_intake_last_job_with_steps), 0);
@@ -150,7 +154,7 @@ void intake_add_steps(Intake *intake, const GArray *steps)
 void intake_add_suspensions(Intake *intake, const GArray *suspensions)
 {
     g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(JobId));
-    JobIds ahead = {ids, 0, 0};
+    JobIds ahead = {.ids = ids};
     for (guint i = 0; i < suspensions->len; i++) {
         const SuspensionRow *suspension = &g_array_index(suspensions, SuspensionRow, i);
         int64_t job = find_job(intake, &ahead, suspension->job_key);

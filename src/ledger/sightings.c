@@ -13,6 +13,7 @@ typedef struct {
     const char *node;
     const TresSet *tres;
     int64_t first_seen;
+    bool is_stored;
 } Sighting;
 
 static guint hash_sighting(gconstpointer key)
@@ -38,13 +39,14 @@ void sightings_add(GHashTable *sightings, const JobRow *row)
     size_t length = strcspn(row->nodelist, "[],() \t\n");
     if (length == 0 || length > NODE_NAME_LIMIT || row->nodelist[length] != '\0' || row->node_count > 1)
         return;
-    Sighting seen = {row->nodelist, row->tres, job_row_began(row)};
+    Sighting seen = {row->nodelist, row->tres, job_row_began(row), false};
     Sighting *sighting = g_hash_table_lookup(sightings, &seen);
     if (sighting == NULL) {
         sighting = g_new(Sighting, 1);
-        *sighting = (Sighting){g_intern_string(seen.node), seen.tres, seen.first_seen};
+        *sighting = (Sighting){g_intern_string(seen.node), seen.tres, seen.first_seen, false};
         g_hash_table_add(sightings, sighting);
     }
+    sighting->is_stored &= seen.first_seen >= sighting->first_seen;
     sighting->first_seen = MIN(sighting->first_seen, seen.first_seen);
 }
 
@@ -53,7 +55,10 @@ void ledger_store_sightings(Ledger *ledger, const Cluster *cluster, GHashTable *
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, sightings);
     for (gpointer key; g_hash_table_iter_next(&iterator, &key, NULL);) {
-        const Sighting *sighting = key;
+        Sighting *sighting = key;
+        if (sighting->is_stored)
+            continue;
+        sighting->is_stored = true;
         for (size_t i = 0; i < sighting->tres->length; i++) {
             const TresCount *item = &sighting->tres->items[i];
             if (item->count == 0)
@@ -66,7 +71,6 @@ void ledger_store_sightings(Ledger *ledger, const Cluster *cluster, GHashTable *
             query_run(query);
         }
     }
-    g_hash_table_remove_all(sightings);
 }
 
 GArray *ledger_sightings(Ledger *ledger, const Cluster *cluster)

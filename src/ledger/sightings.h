@@ -6,7 +6,7 @@
 /* Sightings in memory. The caller owns the table. */
 GHashTable *sightings_new(void);
 void sightings_add(GHashTable *sightings, const JobRow *row);
-/* Merges them into the ledger's, and empties the table. */
+/* Merges into the ledger's those that are new since the last call. */
 void ledger_store_sightings(Ledger *ledger, const Cluster *cluster, GHashTable *sightings);
 /* NodeSighting, by node and TRES. The caller owns the array. */
 GArray *ledger_sightings(Ledger *ledger, const Cluster *cluster);
