@@ -12,6 +12,7 @@ struct DayWalk {
     JobReader *reader;
     JobParts parts;
     ReadAhead *ahead; /* or NULL */
+    Preload *preload; /* or NULL */
     int lookahead_days;
     GPtrArray *jobs;
     int64_t loaded_to; /* jobs that began before this have been read */
@@ -48,6 +49,11 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
 void day_walk_read_ahead(DayWalk *walk)
 {
     walk->ahead = read_ahead_new(walk->ledger, walk->facts.cluster, walk->parts);
+}
+
+void day_walk_use_preload(DayWalk *walk, Preload *preload)
+{
+    walk->preload = preload;
 }
 
 /* Moves the jobs that began before `time`, and no longer bear on it, to `dropped`. */
@@ -108,7 +114,9 @@ DayJobs day_walk_move(DayWalk *walk, Window day)
     Window needed = {walk->loaded_to, day.to};
     for (int i = 0; i < walk->lookahead_days; i++)
         needed.to = calendar_period(walk->facts.calendar, GRAIN_DAY, needed.to).to;
-    if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
+    if (walk->preload != NULL && window_overlap(needed, preload_window(walk->preload)) > 0)
+        job_reader_began_preloaded(walk->reader, needed, walk->preload, walk->jobs);
+    else if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
         job_reader_began(walk->reader, needed, walk->jobs);
     walk->loaded_to = needed.to;
     if (walk->ahead != NULL)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ledger/jobs.h"
+#include "ledger/preload.h"
 #include "model/balance.h"
 
 typedef struct DayWalk DayWalk;
@@ -14,6 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayWalk, day_walk_free)
 /* Has the next day's jobs read on another thread. That sees only what is committed, so the jobs, their steps and their
  * captures must be, and must not change during the walk. */
 void day_walk_read_ahead(DayWalk *walk);
+/* Takes what jobs it can from `preload`, which may be NULL. Not together with reading ahead. */
+void day_walk_use_preload(DayWalk *walk, Preload *preload);
 
 /* By start and then key. A caller may change their holdings; the next days then see the change. */
 typedef struct {

@@ -157,6 +157,24 @@ static void sort_jobs(Job **jobs, size_t count, int (*compare)(const void *, con
     }
 }
 
+/* Adds what is stored under each job's own id. */
+static void attach_own_parts(const JobReader *reader, Job **jobs, size_t count)
+{
+    sort_jobs(jobs, count, compare_ledger_ids);
+    if (reader->parts & JOB_HOLDINGS)
+        ledger_attach_holdings(reader->ledger, reader->closing, jobs, count);
+    if (reader->parts & JOB_STEPS)
+        ledger_attach_steps(reader->ledger, jobs, count);
+}
+
+static void attach_related_parts(const JobReader *reader, Job *job)
+{
+    if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(job->row.id)))
+        ledger_follow_resizes(reader->ledger, reader->cluster, job, (reader->parts & JOB_STEPS) != 0);
+    if (reader->parts & JOB_CAPTURES)
+        ledger_attach_capture(reader->ledger, reader->cluster, job);
+}
+
 void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs)
 {
     guint first = jobs->len;
@@ -167,17 +185,9 @@ void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs)
         return;
 
     Job **added = (Job **)jobs->pdata + first;
-    sort_jobs(added, count, compare_ledger_ids);
-    if (reader->parts & JOB_HOLDINGS)
-        ledger_attach_holdings(reader->ledger, reader->closing, added, count);
-    if (reader->parts & JOB_STEPS)
-        ledger_attach_steps(reader->ledger, added, count);
-    for (size_t i = 0; i < count; i++) {
-        if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(added[i]->row.id)))
-            ledger_follow_resizes(reader->ledger, reader->cluster, added[i], (reader->parts & JOB_STEPS) != 0);
-        if (reader->parts & JOB_CAPTURES)
-            ledger_attach_capture(reader->ledger, reader->cluster, added[i]);
-    }
+    attach_own_parts(reader, added, count);
+    for (size_t i = 0; i < count; i++)
+        attach_related_parts(reader, added[i]);
     sort_jobs(added, count, compare_starts);
 }
 
@@ -194,6 +204,42 @@ void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs)
     Query *query = start_query(reader, sql_jobs_began, sql_closings_jobs_began);
     query_bind_window(query, window);
     job_reader_read(reader, query, jobs);
+}
+
+/* NULL if the ledger has failed. */
+static Job *read_job_with_id(const JobReader *reader, int64_t ledger_id)
+{
+    Query *query = query_start(reader->ledger, sql_jobs_by_ledger_id);
+    query_bind_int(query, ":job", ledger_id);
+    Job *job = query_next(query) ? read_job(reader, query) : NULL;
+    query_stop(query);
+    return job;
+}
+
+void job_reader_began_preloaded(JobReader *reader, Window window, Preload *preload, GPtrArray *jobs)
+{
+    guint first = jobs->len;
+    g_autoptr(GPtrArray) bare = g_ptr_array_new();
+    Query *ids = query_for_cluster(reader->ledger, sql_jobs_ids_began, reader->cluster);
+    query_bind_window(ids, window);
+    while (query_next(ids)) {
+        Job *job = preload_take(preload, query_int(ids, 0));
+        if (job != NULL) {
+            job->span = job_row_span(&job->row, reader->cluster->horizon);
+            name_owner(reader, job);
+        } else {
+            job = read_job_with_id(reader, query_int(ids, 0));
+            if (job == NULL)
+                continue;
+            g_ptr_array_add(bare, job);
+        }
+        g_ptr_array_add(jobs, job);
+    }
+    attach_own_parts(reader, (Job **)bare->pdata, bare->len);
+    for (guint i = first; i < jobs->len; i++)
+        attach_related_parts(reader, g_ptr_array_index(jobs, i));
+    if (jobs->len > first)
+        sort_jobs((Job **)jobs->pdata + first, jobs->len - first, compare_starts);
 }
 
 void job_reader_reaching(JobReader *reader, int64_t time, GPtrArray *jobs)

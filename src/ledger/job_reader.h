@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ledger/jobs.h"
+#include "ledger/preload.h"
 #include "ledger/query.h"
 
 typedef struct JobReader JobReader;
@@ -13,6 +14,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobReader, job_reader_free)
 
 /* Each of these appends Jobs, by start and then key, to an array that owns them. */
 void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs);
+/* The same, reading only those that `preload` lacks. For a reader of today's rows with their holdings and steps. */
+void job_reader_began_preloaded(JobReader *reader, Window window, Preload *preload, GPtrArray *jobs);
 /* Those that began before `time` and may bear on it. */
 void job_reader_reaching(JobReader *reader, int64_t time, GPtrArray *jobs);
 /* The rows of a query that selects all columns. */

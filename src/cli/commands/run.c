@@ -21,15 +21,34 @@ static const GOptionEntry OPTIONS[] = {
     {0},
 };
 
+static bool is_ordinary_night(const Gather *gather)
+{
+    for (guint i = 0; i < gather->clusters->len; i++) {
+        const Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
+        if (!gathering->bookmark.backfilled || gathering->has_stale_days)
+            return false;
+    }
+    return gather->clusters->len > 0 && !gather->options.full && !gather->call->has_window;
+}
+
+/* Only the first cluster's jobs: a week of every cluster at once could take too much memory. */
+static void start_preload(Gather *gather)
+{
+    Gathering *first = &g_array_index(gather->clusters, Gathering, 0);
+    if (first->cluster.horizon > 0 && first->in_source->cluster.horizon > first->cluster.horizon)
+        first->preload = refresh_preload(gather->ledger, &first->cluster);
+}
+
 static bool work_out_figures(const Gather *gather, GError **error)
 {
     const Invocation *call = gather->call;
     for (guint i = 0; i < gather->clusters->len; i++) {
-        const Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
+        Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
         /* With no figures to keep showing meanwhile, each finished stretch may as well be kept. */
         bool in_stages = gathering->covered_to == 0 || gathering->has_stale_days;
-        if (!refresh_cluster(call, gather->ledger, &gathering->cluster, in_stages, error))
+        if (!refresh_cluster(call, gather->ledger, &gathering->cluster, in_stages, gathering->preload, error))
             return false;
+        g_clear_pointer(&gathering->preload, preload_free);
         check_cluster(gather->ledger, &gathering->cluster, call);
         IntakeCounts counts = intake_counts(gathering->intake);
         ledger_record_run_cluster(gather->ledger, gather->run, &gathering->cluster, &counts);
@@ -63,6 +82,8 @@ static ExitCode run(const Invocation *call, GError **error)
 
     progress_enable(!quiet);
     g_autoptr(Gather) gather = gather_begin(call, (GatherOptions){full, correct_inventory}, ledger, error);
+    if (gather != NULL && is_ordinary_night(gather))
+        start_preload(gather);
     bool stored =
         gather != NULL && gather_read(gather, error) && gather_finish(gather, error) && store_figures(gather, error);
     progress_clear();

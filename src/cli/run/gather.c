@@ -11,6 +11,7 @@ static void gathering_clear(gpointer data)
     g_clear_pointer(&gathering->nodes, g_array_unref);
     g_clear_pointer(&gathering->keys, g_array_unref);
     intake_free(gathering->intake);
+    preload_free(gathering->preload);
 }
 
 void gather_free(Gather *gather)

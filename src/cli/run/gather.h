@@ -4,6 +4,7 @@
 #include "cli/command.h"
 #include "ledger/clusters.h"
 #include "ledger/intake.h"
+#include "ledger/preload.h"
 #include "source/source.h"
 
 typedef struct {
@@ -23,6 +24,7 @@ typedef struct {
     GArray *nodes;       /* NodeDescription of today's inventory */
     GArray *keys;
     Intake *intake;
+    Preload *preload; /* or NULL */
 } Gathering;
 
 typedef struct {

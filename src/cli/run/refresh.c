@@ -121,20 +121,30 @@ static void end_stage(Refresh *refresh)
 }
 
 /* A day's jobs are evidence for those that began in the days before it. */
+static Window with_days_before(Ledger *ledger, Window days)
+{
+    for (int back = 0; back < PLACEMENT_LOOKAHEAD_DAYS && days.from > 0; back++)
+        days.from = calendar_period(ledger_calendar(ledger), GRAIN_DAY, days.from - 1).from;
+    return days;
+}
+
+Preload *refresh_preload(Ledger *ledger, const Cluster *cluster)
+{
+    Window last_day = calendar_period(ledger_calendar(ledger), GRAIN_DAY, cluster->horizon - 1);
+    return preload_start(ledger, cluster, with_days_before(ledger, last_day));
+}
+
 static GArray *days_to_place(Ledger *ledger, const Cluster *cluster)
 {
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
     GArray *days = windows_new((Window){0, 0});
-    for (guint i = 0; i < stale->len; i++) {
-        Window window = g_array_index(stale, Window, i);
-        for (int back = 0; back < PLACEMENT_LOOKAHEAD_DAYS && window.from > 0; back++)
-            window.from = calendar_period(ledger_calendar(ledger), GRAIN_DAY, window.from - 1).from;
-        windows_add(days, window);
-    }
+    for (guint i = 0; i < stale->len; i++)
+        windows_add(days, with_days_before(ledger, g_array_index(stale, Window, i)));
     return days;
 }
 
-bool refresh_cluster(const Invocation *call, Ledger *ledger, const Cluster *cluster, bool in_stages, GError **error)
+bool refresh_cluster(const Invocation *call, Ledger *ledger, const Cluster *cluster, bool in_stages, Preload *preload,
+                     GError **error)
 {
     g_autoptr(GArray) read = ledger_read_windows(ledger, cluster);
     g_autoptr(GArray) to_place = days_to_place(ledger, cluster);
@@ -147,6 +157,8 @@ bool refresh_cluster(const Invocation *call, Ledger *ledger, const Cluster *clus
     g_autoptr(DayWalk) walk = derive_walk(ledger, cluster);
     if (in_stages)
         day_walk_read_ahead(walk);
+    else
+        day_walk_use_preload(walk, preload);
     Refresh refresh = {call, ledger, cluster, ledger_calendar(ledger), walk, read, to_place, to_balance, months, 0};
 
     Window extent = windows_extent(to_place);
@@ -168,7 +180,7 @@ bool refresh_ledger(const Invocation *call, Ledger *ledger, GError **error)
 {
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
     for (guint i = 0; i < clusters->len; i++) {
-        if (!refresh_cluster(call, ledger, &g_array_index(clusters, Cluster, i), false, error))
+        if (!refresh_cluster(call, ledger, &g_array_index(clusters, Cluster, i), false, NULL, error))
             return false;
     }
     return ledger_check(ledger, error);

@@ -2,8 +2,13 @@
 #pragma once
 
 #include "cli/command.h"
+#include "ledger/preload.h"
 
-/* Commits now and then if `in_stages`, which suits a backfill: until a day is done, reports call it not covered. */
-bool refresh_cluster(const Invocation *call, Ledger *ledger, const Cluster *cluster, bool in_stages, GError **error);
+/* Starts reading the jobs that are placed again once the horizon moves on from `cluster`'s. */
+Preload *refresh_preload(Ledger *ledger, const Cluster *cluster);
+/* Commits now and then if `in_stages`, which suits a backfill: until a day is done, reports call it not covered.
+ * `preload` may be NULL. */
+bool refresh_cluster(const Invocation *call, Ledger *ledger, const Cluster *cluster, bool in_stages, Preload *preload,
+                     GError **error);
 /* Every cluster, without a commit. */
 bool refresh_ledger(const Invocation *call, Ledger *ledger, GError **error);

@@ -1,0 +1,1 @@
+SELECT id FROM job WHERE cluster = :cluster AND began >= :from AND began < :to;
