@@ -7,6 +7,7 @@ import sqlite3
 import harness
 from harness import DAY, HOUR, T0
 from ledger_figures import figures, finding_ids, remove_ledger
+from slurm_database import RESIZING
 
 TABLES = ("job", "step", "event", "usage_hour", "usage_day", "usage_month", "assoc_usage_hour", "assoc_usage_day",
           "assoc_usage_month", "last_ran")
@@ -217,6 +218,29 @@ class Changes(harness.TestCase):
         rows = self.here.rows("report", "--by", "node", "--job", "1", "--period", "2026-04-01")
         self.assertEqual([(row["gpu_seconds_min"], row["gpu_seconds_max"]) for row in rows],
                          [(DAY, DAY), (4 * DAY, 4 * DAY)])
+
+    def proved_seconds(self):
+        return [row["gpu_seconds_min"] for row in self.here.rows("report", "--by", "node")]
+
+    def test_a_step_that_arrives_after_its_job_has_ended_narrows_it(self):
+        self.here.configure(inventory=[self.here.write("nodes.conf", "NodeName=a[1-2] Gres=gpu:4\n")])
+        key = self.db.add_job(1, T0 + DAY - 100, T0 + DAY, "a[1-2]", "gres/gpu=5")
+        self.night(1)
+        self.assertEqual(self.proved_seconds(), [100, 100])
+        self.db.add_step(key, 0, T0 + DAY - 100, T0 + DAY, "a2", "gres/gpu=4")
+        self.night(2)
+        self.assertEqual(self.proved_seconds(), [100, 400])
+
+    def test_a_corrected_step_of_a_resized_job_reaches_its_later_row(self):
+        self.here.configure(inventory=[self.here.write("nodes.conf", "NodeName=a[1-3] Gres=gpu:4\n")])
+        key = self.db.add_job(1, T0, T0 + 100, "a[1-3]", "gres/gpu=8", state=RESIZING)
+        self.db.add_step(key, 0, T0, 0, "a2", "gres/gpu=4")
+        self.db.add_job(1, T0 + 100, T0 + 200, "a[1-2]", "gres/gpu=5")
+        self.night(1)
+        self.assertEqual(self.proved_seconds(), [200, 800, 300])
+        self.db.sql("UPDATE {cluster}_step_table SET nodelist = 'a1'")
+        self.night(2)
+        self.assertEqual(self.proved_seconds(), [800, 200, 300])
 
     def test_swapped_cards_keep_the_old_type_for_old_jobs(self):
         def types(inventory, *options):
