@@ -11,17 +11,19 @@ import subprocess
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from database import DAY, START, Site, running_server
 
-REPEATS = 3
+ROUNDS = 5
 GPU_JOBS = "FROM dragon_job_table WHERE tres_alloc LIKE '%1001=%'"
 FLOOR = ("SELECT job_db_inx, id_job, id_assoc, id_user, id_resv, account, `partition`, state, time_submit, time_eligible,"
          f" time_start, time_end, mod_time, nodelist, tres_alloc {GPU_JOBS};"
          "SELECT job_db_inx, id_step, time_start, time_end, nodelist, tres_alloc FROM dragon_step_table")
+QUERIES = {"report --by node,type": 0.25, "reconcile": 0.25, "statement --format html": 1}  # with their targets
 # Each as a workload with its size and days, at half and at full scale.
 SHAPES = {
     "a job on 4,000 nodes": [("wide", 2000, 1), ("wide", 4000, 1)],
@@ -50,10 +52,15 @@ def measure(command: Sequence[str | Path]) -> Cost:
     return Cost(time.perf_counter() - began, usage.ru_maxrss * 1024 / 1e6)
 
 
-def typical(attempt: Callable[[], Cost]) -> Cost:
-    """The median time and the highest memory."""
-    costs = [attempt() for _ in range(REPEATS)]
-    return Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+def in_turns(*attempts: Callable[[], Cost]) -> list[Cost]:
+    """Each one's median time and highest memory. Taking turns spreads a slow spell of the machine over them all."""
+    rounds = [[attempt() for attempt in attempts] for _ in range(ROUNDS)]
+    return [Cost(statistics.median(cost.seconds for cost in costs), max(cost.megabytes for cost in costs))
+            for costs in zip(*rounds)]
+
+
+def stream_floor(site: Site) -> Cost:
+    return measure([*site.server.client(), "--quick", "-NB", site.name, "-e", FLOOR])
 
 
 class Books:
@@ -61,7 +68,7 @@ class Books:
 
     def __init__(self, binary: Path, site: Site, dump: Path | None = None) -> None:
         self.binary, self.site = binary, site
-        self.ledger = site.folder / "ledger.db"
+        self.ledger, self.evening = site.folder / "ledger.db", site.folder / "evening.db"
         self.config = site.folder / "gpuledger.yaml"
         server = {"socket": str(site.server.socket), "user": "root", "database": site.name}
         self.config.write_text(json.dumps({"source": {"dump": str(dump)} if dump else server, "timezone": "UTC",
@@ -82,14 +89,19 @@ class Books:
         return cost
 
     def first_run(self) -> Cost:
-        return typical(lambda: self.run_from(None))
+        return self.run_from(None)
 
-    def next_night(self) -> Cost:
-        earlier = self.ledger.rename(self.site.folder / "earlier.db")
+    def query(self, words: str) -> Cost:
+        end = time.strftime("%F", time.gmtime(START + self.site.days * DAY))
+        return measure(self.command(*words.split(), "--from", "2025-01-01", "--to", end))
+
+    @contextlib.contextmanager
+    def a_day_later(self) -> Iterator[Callable[[], Cost]]:
+        """Gives the site one more day, and yields the night's run, which can be repeated."""
+        self.ledger.rename(self.evening)
         self.site.add_next_day()
-        cost = typical(lambda: self.run_from(earlier))
-        earlier.unlink()
-        return cost
+        yield partial(self.run_from, self.evening)
+        self.evening.unlink()
 
     def check(self) -> None:
         """Each type's total must equal the truth, and each node's bounds must hold it."""
@@ -122,36 +134,53 @@ def show_memory(*costs: Cost) -> None:
     show("peak memory", "", max(cost.megabytes for cost in costs), "MB", 256)
 
 
-def bench_site(binary: Path, site: Site) -> tuple[Cost, Cost]:
-    """Returns the costs of the first run and of the next night's."""
+def show_size(books: Books) -> None:
+    size, gpu_jobs = books.ledger.stat().st_size, int(books.site.sql(f"SELECT count(*) {GPU_JOBS}")[0])
+    show("ledger size", f"{size / 1e6:.0f} MB", size / gpu_jobs, "bytes a GPU job", 300)
+
+
+def bench_site(binary: Path, site: Site) -> None:
     print(f"\n{site.size * site.days:,} jobs in {site.days} days", flush=True)
     site.prepare()
-    gpu_jobs = int(site.sql(f"SELECT count(*) {GPU_JOBS}")[0])
-    floor = typical(lambda: measure([*site.server.client(), "--quick", "-NB", site.name, "-e", FLOOR]))
-    show("the floor", f"{floor.seconds:.2f} s")
     books = Books(binary, site)
-    first = books.first_run()
+    floor, first, *queries = in_turns(partial(stream_floor, site), books.first_run,
+                                      *(partial(books.query, words) for words in QUERIES))
+    show("the floor", f"{floor.seconds:.2f} s")
     show_time("first run", first, floor, "the floor", 4)
-    show("ledger size", f"{books.ledger.stat().st_size / 1e6:.0f} MB", books.ledger.stat().st_size / gpu_jobs, "bytes a GPU job", 300)
-
-    window = ["--from", "2025-01-01", "--to", time.strftime("%F", time.gmtime(START + site.days * DAY))]
-    costs = [first]
-    for words, target in ((["report", "--by", "node,type"], 0.25), (["reconcile"], 0.25), (["statement", "--format", "html"], 1)):
-        costs.append(typical(lambda: measure(books.command(*words, *window))))
-        show_time(" ".join(words), costs[-1], floor, "the floor", target)
-    night = books.next_night()
+    show_size(books)
+    for (words, target), cost in zip(QUERIES.items(), queries):
+        show_time(words, cost, floor, "the floor", target)
+    with books.a_day_later() as run:
+        floor, night = in_turns(partial(stream_floor, site), run)
+    show("the floor, a day later", f"{floor.seconds:.2f} s")
     show_time("the next night's run", night, floor, "the floor", 1 / 3)
-    show_memory(night, *costs)
-    return first, night
+    show_memory(first, night, *queries)
+
+
+def bench_tenfold(binary: Path, site: Site, long_site: Site) -> None:
+    print(f"\n{long_site.size * long_site.days:,} jobs in {long_site.days} days", flush=True)
+    site.prepare()
+    long_site.prepare()
+    short, long = Books(binary, site), Books(binary, long_site)
+    # The floor brings the short site back into the server's cache, so that it is not slowed by the long one.
+    _, first, long_first, *queries = in_turns(partial(stream_floor, site), short.first_run, long.first_run,
+                                              *(partial(long.query, words) for words in QUERIES))
+    show_time("first run", long_first, first, "a tenth of the days", 12)
+    show_size(long)
+    for words, cost in zip(QUERIES, queries):
+        show(words, f"{cost.seconds:.2f} s")
+    with short.a_day_later() as run, long.a_day_later() as long_run:
+        night, long_night = in_turns(run, long_run)
+    show_time("the next night's run", long_night, night, "a tenth of the days", 1)
+    show_memory(long_first, long_night, *queries)
 
 
 def bench_dump(binary: Path, site: Site) -> None:
     print(f"\nThe dump of {site.size * site.days:,} jobs", flush=True)
     site.prepare()
     dump = site.dump()
-    zcat = typical(lambda: measure(["zcat", dump]))
+    zcat, first = in_turns(partial(measure, ["zcat", dump]), Books(binary, site, dump).first_run)
     show("zcat", f"{zcat.seconds:.2f} s")
-    first = Books(binary, site, dump).first_run()
     show_time("first run", first, zcat, "zcat", 4)
     show_memory(first)
 
@@ -160,10 +189,10 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
     print("\nHard shapes: the first run. Linear growth is 2 x, or less where start-up dominates", flush=True)
     costs: list[Cost] = []
     for name, sizes in SHAPES.items():
-        for size in sizes:
-            site = make_site(*size)
+        sites = [make_site(*size) for size in sizes]
+        for site in sites:
             site.prepare()
-            costs.append(Books(binary, site).first_run())
+        costs += in_turns(*(Books(binary, site).first_run for site in sites))
         show_time(name, costs[-1], costs[-2], "half the size", 2.5)
     show_memory(*costs)
 
@@ -184,21 +213,19 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         root = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=build)))).resolve()
         root.mkdir(parents=True, exist_ok=True)
-        server = stack.enter_context(running_server(root, options.jobs * (10 if "tenfold" in options.parts else 1)))
+        server = stack.enter_context(running_server(root, options.jobs))
 
         def make_site(workload: str, size: int, days: int) -> Site:
             return Site(server, build / "bench-site", root, workload, size, days)
 
         site = make_site("mix", -(-options.jobs // options.days), options.days)
-        print(f"{os.cpu_count()} cores, MariaDB {server.sql('SELECT version()')[0]}; each time is the median of {REPEATS}")
+        print(f"{os.cpu_count()} cores, MariaDB {server.sql('SELECT version()')[0]}; each time is the median of {ROUNDS}")
         if "dump" in options.parts:
             bench_dump(binary, site)
-        if "site" in options.parts or "tenfold" in options.parts:
-            first, night = bench_site(binary, site)
+        if "site" in options.parts:
+            bench_site(binary, site)
         if "tenfold" in options.parts:
-            long_first, long_night = bench_site(binary, make_site("mix", site.size, 10 * site.days))
-            show_time("first run", long_first, first, "a tenth of the days", 12)
-            show_time("the next night's run", long_night, night, "a tenth of the days", 1)
+            bench_tenfold(binary, site, make_site("mix", site.size, 10 * site.days))
         if "shapes" in options.parts:
             bench_shapes(binary, make_site)
     print("\nEvery run's totals equal the generator's truth.")

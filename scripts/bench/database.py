@@ -90,10 +90,19 @@ class Site:
         self.sql(re.sub(r"(?m)^(CREATE DATABASE|USE) .*$", "", gzip.decompress(SCHEMA.read_bytes()).decode()))
         self.sql("".join(f"TRUNCATE {table};" for table in self.sql("SHOW TABLES LIKE 'dragon%'"))
                  + f"DELETE FROM tres_table WHERE id > 1000; UPDATE cluster_table SET creation_time = {START}")
+        if self.days > DAYS_A_LOAD:
+            self.drop_unused_indexes()
         for since in range(0, self.days, DAYS_A_LOAD):
             self.load(since, min(since + DAYS_A_LOAD, self.days))
         self.sql("ANALYZE TABLE dragon_job_table, dragon_step_table, dragon_assoc_usage_hour_table")
         complete.touch()
+
+    def drop_unused_indexes(self) -> None:
+        """Those on columns that no timed statement searches by. They would be two fifths of a long site's size."""
+        self.sql("".join(self.sql("""
+            SELECT concat('DROP INDEX `', index_name, '` ON ', table_name, ';') FROM information_schema.statistics
+             WHERE table_schema = database() AND table_name IN ('dragon_job_table', 'dragon_step_table')
+               AND seq_in_index = 1 AND column_name NOT IN ('job_db_inx', 'time_end')""")))
 
     def add_next_day(self) -> None:
         self.load(self.days, self.days + 1)
