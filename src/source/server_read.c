@@ -187,20 +187,32 @@ static bool read_jobs(Reading *reading)
     return true;
 }
 
+/* Lowers `*last` so that the keys from `first` fill at most a batch. While the keys have few gaps, which the slice
+ * before shows, the server is spared a pass over the rows to count them. */
+static bool limit_slice(Reading *reading, uint64_t first, uint64_t *last)
+{
+    enum { ROWS_AFTER_FIRST = BATCH_ROW_LIMIT - 2 };
+    const GArray *before = collector_job_keys(reading->collector);
+    if (before->len >= BATCH_ROW_LIMIT / SPARSE_RATIO &&
+        first - g_array_index(before, uint64_t, 0) <= (uint64_t)before->len * SPARSE_RATIO) {
+        *last = first + MIN(*last - first, ROWS_AFTER_FIRST);
+        return true;
+    }
+    g_autoptr(GArray) end =
+        numbers_fetch(reading, sql_source_slice_end, TABLE_JOB,
+                      BINDINGS({"first", sql_number(first).text}, {"offset", sql_number(ROWS_AFTER_FIRST).text}), 1);
+    if (end != NULL && end->len > 0)
+        *last = MIN(*last, g_array_index(end, uint64_t, 0));
+    return end != NULL;
+}
+
 /* Reads from key `first` in a new snapshot. `*last` comes in as the table's last key and leaves as the slice's. */
 static bool read_slice(Reading *reading, uint64_t first, uint64_t *last)
 {
     Collector *collector = reading->collector;
     SqlNumber low = sql_number(first);
-    if (!server_begin_snapshot(reading->server, reading->error))
+    if (!server_begin_snapshot(reading->server, reading->error) || !limit_slice(reading, first, last))
         return false;
-    g_autoptr(GArray) end =
-        numbers_fetch(reading, sql_source_slice_end, TABLE_JOB,
-                      BINDINGS({"first", low.text}, {"offset", sql_number(BATCH_ROW_LIMIT - 2).text}), 1);
-    if (end == NULL)
-        return false;
-    if (end->len > 0)
-        *last = MIN(*last, g_array_index(end, uint64_t, 0));
 
     g_autofree char *wanted = wanted_sql(collector);
     g_array_set_size(collector->job_keys, 0);
