@@ -193,8 +193,7 @@ static bool limit_slice(Reading *reading, uint64_t first, uint64_t *last)
 {
     enum { ROWS_AFTER_FIRST = BATCH_ROW_LIMIT - 2 };
     const GArray *before = collector_job_keys(reading->collector);
-    if (before->len >= BATCH_ROW_LIMIT / SPARSE_RATIO &&
-        first - g_array_index(before, uint64_t, 0) <= (uint64_t)before->len * SPARSE_RATIO) {
+    if (before->len >= BATCH_ROW_LIMIT / 2 && first - g_array_index(before, uint64_t, 0) <= 2 * (uint64_t)before->len) {
         *last = first + MIN(*last - first, ROWS_AFTER_FIRST);
         return true;
     }
