@@ -19,6 +19,7 @@ struct Ledger {
     LedgerAccess access;
     int lock_file;
     bool provisional; /* this process created the file, and has not committed to it yet */
+    bool migrated;    /* by this process */
     GError *failure;
     GHashTable *queries; /* by the address of their text */
     GHashTable *bulks;   /* likewise */

@@ -128,6 +128,7 @@ static void begin_writing(Ledger *ledger)
         fail_as_missing(ledger);
     ledger_execute(ledger, sql_ledger_prepare_to_write);
     ledger_execute(ledger, "BEGIN IMMEDIATE");
+    ledger->migrated = format < FORMAT;
     for (; format < FORMAT && ledger->failure == NULL; format++) {
         g_autofree char *stamp =
             g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64, APPLICATION_ID, format + 1);

@@ -14,7 +14,8 @@ struct Preload {
     GHashTable *written; /* ledger ids */
 };
 
-/* SQLite reports every write, so no caller has to remember to. Both tables have the job's id as their row id. */
+/* SQLite reports these writes, so no caller has to remember to. Both tables have the job's id as their row id. Holdings
+ * need no watch: they change only with the job's row, or after the job has been taken. */
 static void note_write(void *context, G_GNUC_UNUSED int operation, G_GNUC_UNUSED const char *database,
                        const char *table, sqlite3_int64 row_id)
 {
@@ -25,6 +26,9 @@ static void note_write(void *context, G_GNUC_UNUSED int operation, G_GNUC_UNUSED
 
 Preload *preload_start(Ledger *ledger, const Cluster *cluster, Window window)
 {
+    /* The other connection would still see the old format. */
+    if (ledger->migrated)
+        return NULL;
     Preload *preload = g_new(Preload, 1);
     *preload = (Preload){
         .ledger = ledger,

@@ -6,7 +6,7 @@
 typedef struct Preload Preload;
 
 /* Starts on the jobs that began in `window`, with their holdings and their own steps. No job may have been written
- * since the last commit, and a ledger has one Preload at a time. NULL fails `ledger`. */
+ * since the last commit, and a ledger has one Preload at a time. NULL if it cannot be done. */
 Preload *preload_start(Ledger *ledger, const Cluster *cluster, Window window);
 /* Accepts NULL. */
 void preload_free(Preload *preload);

@@ -31,11 +31,12 @@ static bool is_ordinary_night(const Gather *gather)
     return gather->clusters->len > 0 && !gather->options.full && !gather->call->has_window;
 }
 
-/* Only the first cluster's jobs: a week of every cluster at once could take too much memory. */
+/* Only the first cluster's jobs, and not after missed nights: either would add a week of jobs to the peak memory. */
 static void start_preload(Gather *gather)
 {
     Gathering *first = &g_array_index(gather->clusters, Gathering, 0);
-    if (first->cluster.horizon > 0 && first->in_source->cluster.horizon > first->cluster.horizon)
+    int64_t new_seconds = first->in_source->cluster.horizon - first->cluster.horizon;
+    if (first->cluster.horizon > 0 && new_seconds > 0 && new_seconds < 2 * (int64_t)DAY_SECONDS)
         first->preload = refresh_preload(gather->ledger, &first->cluster);
 }
 
