@@ -63,6 +63,17 @@ def stream_floor(site: Site) -> Cost:
     return measure([*site.server.client(), "--quick", "-NB", site.name, "-e", FLOOR])
 
 
+def restore(path: Path, original: Path) -> None:
+    """Writes only the blocks that differ. A copy of gigabytes would slow down the run that follows it."""
+    with path.open("r+b") as file, original.open("rb") as source:
+        while block := source.read(2**16):
+            start = file.tell()
+            if file.read(len(block)) != block:
+                file.seek(start)
+                file.write(block)
+        file.truncate()
+
+
 class Books:
     """A configuration and a ledger for a site."""
 
@@ -77,19 +88,20 @@ class Books:
     def command(self, name: str, *arguments: str) -> list[str | Path]:
         return [self.binary, name, "--config", self.config, *arguments]
 
-    def run_from(self, earlier: Path | None) -> Cost:
-        """A run that starts from a copy of the `earlier` ledger, or from none."""
-        for path in self.site.folder.glob("ledger.db*"):
-            path.unlink()
-        if earlier:
-            shutil.copy(earlier, self.ledger)
+    def run(self) -> Cost:
         os.sync()
         cost = measure(self.command("run"))
         self.check()
         return cost
 
     def first_run(self) -> Cost:
-        return self.run_from(None)
+        for path in self.site.folder.glob("ledger.db*"):
+            path.unlink()
+        return self.run()
+
+    def night_run(self) -> Cost:
+        restore(self.ledger, self.evening)
+        return self.run()
 
     def query(self, words: str) -> Cost:
         end = time.strftime("%F", time.gmtime(START + self.site.days * DAY))
@@ -98,9 +110,9 @@ class Books:
     @contextlib.contextmanager
     def a_day_later(self) -> Iterator[Callable[[], Cost]]:
         """Gives the site one more day, and yields the night's run, which can be repeated."""
-        self.ledger.rename(self.evening)
+        shutil.copy(self.ledger, self.evening)
         self.site.add_next_day()
-        yield partial(self.run_from, self.evening)
+        yield self.night_run
         self.evening.unlink()
 
     def check(self) -> None:
