@@ -62,16 +62,40 @@ static SqlNumber sql_to(Window window)
     return sql_number(window.to < TIME_MAX ? (uint64_t)window.to : UINT64_MAX);
 }
 
-static bool read_account_usage(Reading *reading, TableKind kind, Window starts)
+static bool read_account_stretch(Reading *reading, TableKind kind, const GArray *associations, Window starts)
 {
-    g_autoptr(GArray) associations = numbers_fetch(reading, sql_source_usage_associations, kind, NULL, 1);
-    for (guint i = 0; associations != NULL && i < associations->len; i += KEYS_PER_STATEMENT) {
+    for (guint i = 0; i < associations->len; i += KEYS_PER_STATEMENT) {
         g_autofree char *keys = keys_sql(associations, i);
         if (!collect(reading, sql_source_account_usage, kind,
                      BINDINGS({"keys", keys}, {"from", sql_from(starts).text}, {"to", sql_to(starts).text})))
             return false;
     }
-    return associations != NULL;
+    return true;
+}
+
+/* The table is in order of association and the ledger's in order of time, so a long history of hours is read a stretch
+ * at a time. Otherwise each association's rows would be scattered over all of the ledger's table. */
+static bool read_account_usage(Reading *reading, TableKind kind, Window starts)
+{
+    enum { STRETCH_SECONDS = 30 * DAY_SECONDS };
+    g_autoptr(GArray) associations = numbers_fetch(reading, sql_source_usage_associations, kind, NULL, 1);
+    if (associations == NULL)
+        return false;
+    int64_t end = MIN(starts.to, reading->collector->cluster.horizon);
+    if (kind == TABLE_ACCOUNT_USAGE_HOUR && end - starts.from > STRETCH_SECONDS) {
+        g_autoptr(GArray) first =
+            numbers_fetch(reading, sql_source_first_usage, TABLE_USAGE_HOUR,
+                          BINDINGS({"from", sql_from(starts).text}, {"otherwise", sql_number((uint64_t)end).text}), 1);
+        if (first == NULL)
+            return false;
+        int64_t cut = (int64_t)MIN(g_array_index(first, uint64_t, 0), (uint64_t)end);
+        for (cut += STRETCH_SECONDS; cut < end; cut += STRETCH_SECONDS) {
+            if (!read_account_stretch(reading, kind, associations, (Window){starts.from, cut}))
+                return false;
+            starts.from = cut;
+        }
+    }
+    return read_account_stretch(reading, kind, associations, starts);
 }
 
 static bool read_history(Reading *reading)

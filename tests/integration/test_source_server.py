@@ -207,3 +207,21 @@ class LongHistory(source_facts.TestCase):
             access, rows_read = plan[3], plan[9]
             self.assertNotEqual(access, "ALL", query)
             self.assertLessEqual(float(rows_read or 0), 1000, query)
+
+    def test_association_usage_of_many_months_is_read_once_and_whole(self):
+        site = one_job_site(self, schema="week-22.05")
+        hours = 100 * 24
+        site.db.rolled_to(T0 + hours * HOUR)
+        # The cluster's own sums begin ten days later than the associations', which also run past the horizon.
+        site.sql(f"""SET sql_mode = '';
+            INSERT INTO dragon_usage_hour_table (id_tres, time_start) VALUES (1001, {T0 + 10 * DAY});
+            INSERT INTO dragon_assoc_usage_hour_table (id, id_tres, time_start, alloc_secs)
+            SELECT ids.seq, 1001, {T0} + hours.seq * {HOUR}, 1 FROM seq_0_to_{hours + 4} AS hours, seq_3_to_4 AS ids;
+            TRUNCATE mysql.slow_log; SET GLOBAL log_output = 'TABLE', long_query_time = 0, slow_query_log = 1""")
+        site.run("run", expect=(0, 1))
+        site.sql("SET GLOBAL slow_query_log = 0")
+        self.assertEqual(site.ledger_sql("SELECT sum(allocated) AS seconds FROM slurm_account_usage"),
+                         [{"seconds": 2 * (hours + 5)}])
+        sent = site.sql("SELECT rows_sent FROM mysql.slow_log WHERE sql_text LIKE '%alloc_secs%assoc_usage_hour_table%'"
+                        f" AND user_host LIKE '{READER}%'")
+        self.assertEqual([int(rows) for rows, in sent], [2 * 40 * 24, 2 * 30 * 24, 2 * (30 * 24 + 5)])
