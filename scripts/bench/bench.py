@@ -174,9 +174,11 @@ def bench_tenfold(binary: Path, site: Site, long_site: Site) -> None:
     site.prepare()
     long_site.prepare()
     short, long = Books(binary, site), Books(binary, long_site)
-    # The floor brings the short site back into the server's cache, so that it is not slowed by the long one.
-    _, first, long_first, *queries = in_turns(partial(stream_floor, site), short.first_run, long.first_run,
-                                              *(partial(long.query, words) for words in QUERIES))
+    # The first floor brings the short site back into the server's cache, so that it is not slowed by the long one.
+    _, floor, first, long_floor, long_first, *queries = in_turns(
+        partial(stream_floor, site), partial(stream_floor, site), short.first_run, partial(stream_floor, long_site),
+        long.first_run, *(partial(long.query, words) for words in QUERIES))
+    show_time("the floor", long_floor, floor, "a tenth of the days", None)
     show_time("first run", long_first, first, "a tenth of the days", 12)
     show_size(long)
     for words, cost in zip(QUERIES, queries):
