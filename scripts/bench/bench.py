@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from database import DAY, START, Site, running_server
+from database import DAY, START, Site, cache_for, running_server
 
 ROUNDS = 5
 GPU_JOBS = "FROM dragon_job_table WHERE tres_alloc LIKE '%1001=%'"
@@ -218,6 +218,7 @@ def main() -> None:
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
     parser.add_argument("--keep", type=Path, help="keep the generated sites here, and use those that are there")
+    parser.add_argument("--cache", type=int, default=0, help="the server's cache in MiB; by default enough for --jobs")
     options = parser.parse_args()
     if not 0 < options.days <= options.jobs:
         parser.error("there must be at least one day, and one job a day")
@@ -227,7 +228,7 @@ def main() -> None:
     with contextlib.ExitStack() as stack:
         root = (options.keep or Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-", dir=build)))).resolve()
         root.mkdir(parents=True, exist_ok=True)
-        server = stack.enter_context(running_server(root, options.jobs))
+        server = stack.enter_context(running_server(root, options.cache * 2**20 or cache_for(options.jobs)))
 
         def make_site(workload: str, size: int, days: int) -> Site:
             return Site(server, build / "bench-site", root, workload, size, days)

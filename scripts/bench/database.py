@@ -31,10 +31,14 @@ class Server:
         return subprocess.run(command, input=statements, stdout=subprocess.PIPE, text=True, check=True).stdout.splitlines()
 
 
+def cache_for(jobs: int) -> int:
+    """The bytes that hold so many job rows with their steps, if a quarter of the memory allows."""
+    return min(os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") // 4, 2**29 + 2000 * jobs)
+
+
 @contextlib.contextmanager
-def running_server(folder: Path, rows: int) -> Iterator[Server]:
-    """Its data stays in `folder`. Its cache holds `rows` job rows with their steps, if a quarter of the memory allows."""
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+def running_server(folder: Path, cache_bytes: int) -> Iterator[Server]:
+    """Its data stays in `folder`."""
     options = ["--no-defaults", f"--datadir={folder}/data", f"--user={getpass.getuser()}", "--innodb-log-file-size=512M"]
     if not (folder / "data").exists():
         subprocess.run(["mariadb-install-db", *options, "--auth-root-authentication-method=normal", "--skip-test-db"],
@@ -44,7 +48,7 @@ def running_server(folder: Path, rows: int) -> Iterator[Server]:
     with tempfile.TemporaryDirectory(dir="/tmp") as private, (folder / "mariadb.log").open("w") as log:
         server = Server(Path(private) / "socket")
         process = subprocess.Popen([program, *options, f"--socket={server.socket}", "--skip-networking",
-                                    f"--innodb-buffer-pool-size={min(memory // 4, 2**29 + 2000 * rows)}",
+                                    f"--innodb-buffer-pool-size={cache_bytes}",
                                     "--innodb-doublewrite=0", "--innodb-flush-log-at-trx-commit=0"], stderr=log)
         try:
             while subprocess.run([*server.client(), "-e", "DO 1"], capture_output=True).returncode != 0:

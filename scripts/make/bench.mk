@@ -3,9 +3,11 @@ JOBS ?= 1000000
 DAYS ?= 90
 PARTS ?= site dump shapes
 SITE ?=
+CACHE ?= 0
 
 bench: $(BUILD)/gpuledger $(BUILD)/bench-site
-	python3 -B scripts/bench/bench.py --build $(BUILD) --jobs $(JOBS) --days $(DAYS) $(if $(SITE),--keep '$(SITE)') $(PARTS)
+	python3 -B scripts/bench/bench.py --build $(BUILD) --jobs $(JOBS) --days $(DAYS) --cache $(CACHE) \
+		$(if $(SITE),--keep '$(SITE)') $(PARTS)
 
 $(BUILD)/bench-site: $(wildcard scripts/bench/*.[ch])
 	@mkdir -p $(@D)
