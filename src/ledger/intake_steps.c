@@ -13,19 +13,24 @@ typedef struct {
     guint next_of_batch;
 } JobIds;
 
+/* Moves `*next` past the smaller keys. The id of the job there if it has that key, or else 0. */
+static int64_t seek_key(const GArray *ids, guint *next, int64_t key)
+{
+    while (*next < ids->len && g_array_index(ids, JobId, *next).key < key)
+        (*next)++;
+    return *next < ids->len && g_array_index(ids, JobId, *next).key == key ? g_array_index(ids, JobId, *next).id : 0;
+}
+
 /* 0 if the ledger has no row with that key. */
 static int64_t find_job(Intake *intake, JobIds *ahead, uint64_t job_key)
 {
     int64_t key = (int64_t)job_key;
     /* A backfill's slice brings its jobs and their steps together, in the same order. */
-    const GArray *batch = intake->batch_jobs;
-    while (ahead->next_of_batch < batch->len && g_array_index(batch, JobId, ahead->next_of_batch).key < key)
-        ahead->next_of_batch++;
-    if (ahead->next_of_batch < batch->len && g_array_index(batch, JobId, ahead->next_of_batch).key == key)
-        return g_array_index(batch, JobId, ahead->next_of_batch).id;
+    int64_t id = seek_key(intake->batch_jobs, &ahead->next_of_batch, key);
+    if (id != 0)
+        return id;
 
-    while (ahead->next < ahead->ids->len && g_array_index(ahead->ids, JobId, ahead->next).key < key)
-        ahead->next++;
+    id = seek_key(ahead->ids, &ahead->next, key);
     if (key < ahead->first_key || ahead->next == ahead->ids->len) {
         g_array_set_size(ahead->ids, 0);
         ahead->next = 0;
@@ -33,10 +38,10 @@ static int64_t find_job(Intake *intake, JobIds *ahead, uint64_t job_key)
         query_bind_int(query, ":key", key);
         while (query_next(query))
             g_array_append_vals(ahead->ids, &(JobId){query_int(query, 0), query_int(query, 1)}, 1);
+        id = seek_key(ahead->ids, &ahead->next, key);
     }
     ahead->first_key = key;
-    const JobId *found = ahead->ids->len > 0 ? &g_array_index(ahead->ids, JobId, ahead->next) : NULL;
-    return found != NULL && found->key == key ? found->id : 0;
+    return id;
 }
 
 static void report_change(Intake *intake, const StepRow *before)

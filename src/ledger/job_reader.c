@@ -167,12 +167,20 @@ static void attach_own_parts(const JobReader *reader, Job **jobs, size_t count)
         ledger_attach_steps(reader->ledger, jobs, count);
 }
 
-static void attach_related_parts(const JobReader *reader, Job *job)
+/* Adds what other rows say about the jobs from `first` on, and puts them in order. */
+static void complete_jobs(const JobReader *reader, GPtrArray *jobs, guint first)
 {
-    if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(job->row.id)))
-        ledger_follow_resizes(reader->ledger, reader->cluster, job, (reader->parts & JOB_STEPS) != 0);
-    if (reader->parts & JOB_CAPTURES)
-        ledger_attach_capture(reader->ledger, reader->cluster, job);
+    size_t count = jobs->len - first;
+    if (count == 0)
+        return;
+    Job **added = (Job **)jobs->pdata + first;
+    for (size_t i = 0; i < count; i++) {
+        if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(added[i]->row.id)))
+            ledger_follow_resizes(reader->ledger, reader->cluster, added[i], (reader->parts & JOB_STEPS) != 0);
+        if (reader->parts & JOB_CAPTURES)
+            ledger_attach_capture(reader->ledger, reader->cluster, added[i]);
+    }
+    sort_jobs(added, count, compare_starts);
 }
 
 void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs)
@@ -180,15 +188,9 @@ void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs)
     guint first = jobs->len;
     while (query_next(query))
         g_ptr_array_add(jobs, read_job(reader, query));
-    size_t count = jobs->len - first;
-    if (count == 0)
-        return;
-
-    Job **added = (Job **)jobs->pdata + first;
-    attach_own_parts(reader, added, count);
-    for (size_t i = 0; i < count; i++)
-        attach_related_parts(reader, added[i]);
-    sort_jobs(added, count, compare_starts);
+    if (jobs->len > first)
+        attach_own_parts(reader, (Job **)jobs->pdata + first, jobs->len - first);
+    complete_jobs(reader, jobs, first);
 }
 
 static Query *start_query(const JobReader *reader, const char *today, const char *closed)
@@ -236,10 +238,7 @@ void job_reader_began_preloaded(JobReader *reader, Window window, Preload *prelo
         g_ptr_array_add(jobs, job);
     }
     attach_own_parts(reader, (Job **)bare->pdata, bare->len);
-    for (guint i = first; i < jobs->len; i++)
-        attach_related_parts(reader, g_ptr_array_index(jobs, i));
-    if (jobs->len > first)
-        sort_jobs((Job **)jobs->pdata + first, jobs->len - first, compare_starts);
+    complete_jobs(reader, jobs, first);
 }
 
 void job_reader_reaching(JobReader *reader, int64_t time, GPtrArray *jobs)
