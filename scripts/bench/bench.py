@@ -108,11 +108,11 @@ class Books:
         return measure(self.command(*words.split(), "--from", "2025-01-01", "--to", end))
 
     @contextlib.contextmanager
-    def a_day_later(self) -> Iterator[Callable[[], Cost]]:
-        """Gives the site one more day, and yields the night's run, which can be repeated."""
+    def a_day_later(self) -> Iterator[None]:
+        """Gives the site one more day, and keeps the ledger as it is now for each night_run to start from."""
         shutil.copy(self.ledger, self.evening)
         self.site.add_next_day()
-        yield self.night_run
+        yield
         self.evening.unlink()
 
     def check(self) -> None:
@@ -162,8 +162,8 @@ def bench_site(binary: Path, site: Site) -> None:
     show_size(books)
     for (words, target), cost in zip(QUERIES.items(), queries):
         show_time(words, cost, floor, "the floor", target)
-    with books.a_day_later() as run:
-        floor, night = in_turns(partial(stream_floor, site), run)
+    with books.a_day_later():
+        floor, night = in_turns(partial(stream_floor, site), books.night_run)
     show("the floor, a day later", f"{floor.seconds:.2f} s")
     show_time("the next night's run", night, floor, "the floor", 1 / 3)
     show_memory(first, night, *queries)
@@ -183,8 +183,8 @@ def bench_tenfold(binary: Path, site: Site, long_site: Site) -> None:
     show_size(long)
     for words, cost in zip(QUERIES, queries):
         show(words, f"{cost.seconds:.2f} s")
-    with short.a_day_later() as run, long.a_day_later() as long_run:
-        night, long_night = in_turns(run, long_run)
+    with short.a_day_later(), long.a_day_later():
+        night, long_night = in_turns(short.night_run, long.night_run)
     show_time("the next night's run", long_night, night, "a tenth of the days", 1)
     show_memory(long_first, long_night, *queries)
 
