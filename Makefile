@@ -19,7 +19,7 @@ LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 SCHEMA := $(sort $(wildcard sql/schema/*.sql))
-TEXTS := $(sort $(filter-out $(SCHEMA),$(wildcard sql/*/*.sql)) $(wildcard src/report/*.css))
+TEXTS := $(sort $(filter-out $(SCHEMA),$(wildcard sql/*/*.sql)) $(wildcard src/format/*.css))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 GENERATED := $(BUILD)/embedded.h
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
@@ -46,7 +46,7 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(BUILD)/libgpuledger.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs cmocka)
 
-# sql/jobs/insert.sql becomes sql_jobs_insert, src/report/page.css report_page, and all of sql/schema sql_schema.
+# sql/jobs/insert.sql becomes sql_jobs_insert, src/format/page.css format_page, and all of sql/schema sql_schema.
 symbol = $(subst /,_,$(basename $(1:src/%=%)))
 embed = echo 'const char $(1)[] = {'; cat $(2) | od -An -v -td1 | sed 's/[0-9][0-9]*/&,/g'; echo '0};';
 replace_if_changed = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 
-#include "model/windows.h"
+#include "base/windows.h"
 
 bool call_selects_cluster(const Invocation *call, const char *name)
 {

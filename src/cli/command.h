@@ -1,10 +1,10 @@
 /* command.h: what every command shares. commands/NAME.c defines `const Command command_NAME`, which main.c lists. */
 #pragma once
 
+#include "base/error.h"
 #include "config/config.h"
+#include "format/table.h"
 #include "ledger/ledger.h"
-#include "model/error.h"
-#include "report/table.h"
 
 typedef enum {
     TAKES_WINDOW = 1 << 0,  /* --from, --to, --period */

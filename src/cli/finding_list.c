@@ -1,7 +1,7 @@
 #include "cli/finding_list.h"
 
+#include "format/text.h"
 #include "reconcile/causes.h"
-#include "report/text.h"
 
 static int compare_gravest_first(const void *left, const void *right)
 {
@@ -16,7 +16,7 @@ GArray *findings_select(Ledger *ledger, const Invocation *call, FindingFilter fi
     GArray *selected = stored_findings_new();
     for (guint i = 0; i < all->len; i++) {
         StoredFinding *stored = &g_array_index(all, StoredFinding, i);
-        if (stored->state == FINDING_OPEN && g_str_equal(stored->finding.id, FINDING_UNEXPLAINED))
+        if (stored->state == FINDING_OPEN && finding_is_unexplained(&stored->finding))
             stored->finding.severity = unexplained_severity(stored->finding.amount, call->config->tolerance);
         if (stored->finding.severity < least || !call_selects_cluster(call, stored->cluster))
             continue;

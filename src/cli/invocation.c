@@ -1,6 +1,6 @@
 #include "cli/invocation.h"
 
-#include "report/text.h"
+#include "format/text.h"
 
 #include <string.h>
 #include <sys/stat.h>

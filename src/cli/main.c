@@ -1,5 +1,5 @@
 #include "cli/invocation.h"
-#include "report/output.h"
+#include "format/output.h"
 
 #include <signal.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "config/config.h"
 
+#include "base/error.h"
 #include "config/document.h"
 #include "config/terms.h"
-#include "model/error.h"
 #include "model/tres.h"
 
 #include <string.h>

@@ -1,12 +1,11 @@
 /* config.h: the checked configuration. Paths are absolute, and text is NULL where it is not given. */
 #pragma once
 
-#include "model/calendar.h"
+#include "base/calendar.h"
+#include "billing/terms.h"
 #include "model/finding.h"
 #include "model/inventory_settings.h"
 #include "model/source_settings.h"
-
-typedef struct Terms Terms;
 
 typedef struct {
     char *path;

@@ -1,6 +1,6 @@
 #include "config/document.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <stdio.h>

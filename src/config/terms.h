@@ -1,9 +1,9 @@
 /* terms.h: the configuration's `awards`, `rates` and `currency`. */
 #pragma once
 
+#include "base/calendar.h"
+#include "billing/terms.h"
 #include "config/document.h"
-#include "model/calendar.h"
-#include "model/terms.h"
 
 /* `root` is the configuration, in which `awards` and `rates` are lists or name files. Dates are read in `calendar`.
  * The caller owns the result. */

@@ -1,7 +1,7 @@
 #include "config/document.h"
 
-#include "model/error.h"
-#include "model/window.h"
+#include "base/error.h"
+#include "base/window.h"
 
 #include <inttypes.h>
 #include <string.h>

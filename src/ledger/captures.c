@@ -1,7 +1,7 @@
 #include "ledger/captures.h"
 
+#include "base/hostlist.h"
 #include "ledger/query.h"
-#include "slurm/hostlist.h"
 
 #include <inttypes.h>
 #include <string.h>

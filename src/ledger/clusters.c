@@ -1,8 +1,8 @@
 #include "ledger/clusters.h"
 
+#include "base/windows.h"
 #include "ledger/days.h"
 #include "ledger/query.h"
-#include "model/windows.h"
 
 static GArray *read_clusters(Ledger *ledger, const char *name)
 {

@@ -1,11 +1,11 @@
 #include "ledger/day_walk.h"
 
+#include "base/windows.h"
 #include "ledger/days.h"
 #include "ledger/history.h"
 #include "ledger/job_columns.h"
 #include "ledger/job_reader.h"
 #include "ledger/read_ahead.h"
-#include "model/windows.h"
 
 struct DayWalk {
     Ledger *ledger;

@@ -1,9 +1,9 @@
 #include "ledger/days.h"
 
+#include "base/windows.h"
 #include "ledger/clusters.h"
 #include "ledger/findings.h"
 #include "ledger/internal.h"
-#include "model/windows.h"
 
 void ledger_mark_stale(Ledger *ledger, const Cluster *cluster, Window window, Staleness staleness)
 {

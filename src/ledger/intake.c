@@ -1,9 +1,9 @@
+#include "base/windows.h"
 #include "ledger/clusters.h"
 #include "ledger/days.h"
 #include "ledger/findings.h"
 #include "ledger/intake_state.h"
 #include "ledger/sightings.h"
-#include "model/windows.h"
 
 #include <inttypes.h>
 
@@ -128,7 +128,7 @@ void intake_add(Intake *intake, const FactBatch *batch)
     }
     for (guint i = 0; i < batch->findings->len; i++) {
         const Finding *finding = g_ptr_array_index(batch->findings, i);
-        findings_add(intake->bad_rows, finding->id, finding->severity, finding->subject, finding->window,
+        findings_add(intake->bad_rows, finding_kind_named(finding->id), finding->subject, finding->window,
                      finding->amount, "%s", finding->message);
     }
 }
@@ -174,10 +174,11 @@ static void flush_findings(Intake *intake)
 {
     if (intake->unlisted_revisions > 0) {
         g_autofree char *subject = g_strdup_printf("run %" PRId64, intake->run);
-        findings_add(intake->findings, "row-changed", SEVERITY_ERROR, subject, (Window){0, intake->known_to}, 0,
+        findings_add(intake->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){0, intake->known_to}, 0,
                      "%" PRId64 " more rows changed in the source or left it; the ledger's revision table has their "
                      "earlier values",
-                     intake->unlisted_revisions);
+                     intake->unlisted_revisions)
+            ->severity = SEVERITY_ERROR;
     }
     ledger_add_findings(intake->ledger, &intake->cluster, SCOPE_RECORD, 0, intake->findings, intake->now);
     /* Only a read of every row shows that a bad one has been repaired. */

@@ -53,7 +53,7 @@ static void compare_stretches(Intake *intake, const char *kind, const char *name
         g_autofree char *subject = stretch_subject(intake, kind, name, start);
         g_autofree char *values = g_strdup_printf("time_end=%" PRId64 " %s", before.end, before.values);
         if (intake_keep_revision(intake, subject, values))
-            findings_add(intake->findings, "row-changed", SEVERITY_WARNING, subject, (Window){start, before.end}, 0,
+            findings_add(intake->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){start, before.end}, 0,
                          "the %s changed in the source after it had ended; it had %s", subject, values);
     }
     g_free(before.values);
@@ -145,9 +145,10 @@ static void report_unless_purged(Intake *intake, Query *query, const char *kind,
     g_autofree char *subject = stretch_subject(intake, kind, name, start);
     g_autofree char *values = g_strdup_printf("time_end=%" PRId64, end);
     if (intake_keep_revision(intake, subject, values))
-        findings_add(intake->findings, "row-vanished", SEVERITY_WARNING, subject,
+        findings_add(intake->findings, finding_kind(FINDING_ROW_VANISHED), subject,
                      (Window){start, end != 0 ? end : intake->cluster.horizon}, 0,
-                     "the %s has left the source, and not by a purge; the ledger keeps it", subject);
+                     "the %s has left the source, and not by a purge; the ledger keeps it", subject)
+            ->severity = SEVERITY_WARNING;
 }
 
 void intake_find_missing_events(Intake *intake, const FinishedRead *read)

@@ -68,7 +68,7 @@ static void report_change(Intake *intake, const JobRow *before, const JobRow *af
         return;
     int64_t amount = gpu_seconds(after, horizon) - gpu_seconds(before, horizon);
     if (zeroed) {
-        findings_add(intake->findings, "runaway-fixed", SEVERITY_NOTICE, subject, span, amount,
+        findings_add(intake->findings, finding_kind(FINDING_RUNAWAY_FIXED), subject, span, amount,
                      "%s was closed at its start, as a runaway fix does; it no longer counts", subject);
         return;
     }
@@ -76,7 +76,7 @@ static void report_change(Intake *intake, const JobRow *before, const JobRow *af
     job_row_describe(before, after, text);
     g_string_append(text, " became");
     job_row_describe(after, before, text);
-    findings_add(intake->findings, "row-changed", SEVERITY_WARNING, subject, span, amount,
+    findings_add(intake->findings, finding_kind(FINDING_ROW_CHANGED), subject, span, amount,
                  "%s changed in the source after it had ended:%s", subject, text->str);
 }
 
@@ -192,7 +192,7 @@ static void handle_missing_job(Intake *intake, StoredJob *job, const FinishedRea
         bool may_be_purged = was_open && intake->cluster.horizon < read->oldest_end;
         intake->vanished_jobs += !may_be_purged;
         if (keep_earlier_values(intake, row, subject))
-            findings_add(intake->findings, "row-vanished", SEVERITY_ERROR, subject, span,
+            findings_add(intake->findings, finding_kind(FINDING_ROW_VANISHED), subject, span,
                          gpu_seconds(row, intake->cluster.horizon),
                          "%s has left the source%s; the ledger still counts it%s", subject,
                          may_be_purged ? " before its end was read" : " or become unreadable, and not by a purge",

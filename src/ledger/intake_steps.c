@@ -50,8 +50,9 @@ static void report_change(Intake *intake, const StepRow *before)
     g_autofree char *values = g_strdup_printf("time_start=%" PRId64 " time_end=%" PRId64 " tres=\"%s\" nodelist=\"%s\"",
                                               before->start, before->end, before->tres->text, before->nodelist);
     if (intake_keep_revision(intake, subject, values))
-        findings_add(intake->findings, "row-changed", SEVERITY_NOTICE, subject, (Window){before->start, before->end}, 0,
-                     "%s changed in the source after it had ended; it had %s", subject, values);
+        findings_add(intake->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){before->start, before->end},
+                     0, "%s changed in the source after it had ended; it had %s", subject, values)
+            ->severity = SEVERITY_NOTICE;
 }
 
 /* What a read tells about a job's steps that the ledger did not know. */

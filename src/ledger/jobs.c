@@ -1,10 +1,10 @@
 #include "ledger/jobs.h"
 
+#include "base/windows.h"
 #include "ledger/closings.h"
 #include "ledger/job_columns.h"
 #include "ledger/job_reader.h"
 #include "ledger/step_list.h"
-#include "model/windows.h"
 
 /* Small enough that a slice's jobs stay in the processor's cache. */
 enum { SLICE_SECONDS = 6 * HOUR_SECONDS };

@@ -1,6 +1,6 @@
+#include "base/error.h"
 #include "ledger/internal.h"
 #include "ledger/lock.h"
-#include "model/error.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "ledger/lock.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <fcntl.h>

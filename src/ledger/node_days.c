@@ -1,8 +1,8 @@
 #include "ledger/node_days.h"
 
+#include "base/windows.h"
 #include "ledger/closings.h"
 #include "ledger/query.h"
-#include "model/windows.h"
 
 static guint hash_place(gconstpointer key)
 {

@@ -1,8 +1,8 @@
 /* terms.h: the awards and rates that closed periods keep. */
 #pragma once
 
+#include "billing/terms_history.h"
 #include "ledger/ledger.h"
-#include "model/terms_history.h"
 
 /* The terms of each closed period, and `configured` for all other time. The caller owns the result. */
 TermsHistory *ledger_terms(Ledger *ledger, const Terms *configured);

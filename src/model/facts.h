@@ -2,7 +2,7 @@
  * yet". Text is valid UTF-8. A name marked "interned" comes from g_intern_string() and is compared by pointer. */
 #pragma once
 
-#include "model/calendar.h"
+#include "base/calendar.h"
 #include "model/tres.h"
 
 /* A Slurm release series as year * 100 + month: 1905, 2205, 2605. */

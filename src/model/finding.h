@@ -1,12 +1,11 @@
 /* finding.h: something in the data that a person may need to look at. */
 #pragma once
 
-#include "model/window.h"
-
-typedef enum { SEVERITY_NOTICE, SEVERITY_WARNING, SEVERITY_ERROR } Severity;
+#include "base/window.h"
+#include "model/finding_kinds.h"
 
 typedef struct {
-    const char *id; /* a static or interned name that the manual lists, such as held-job */
+    const char *id; /* of its FindingKind */
     Severity severity;
     char *subject; /* with the id and the window's start, what makes it the same finding in the next run */
     Window window;
@@ -17,8 +16,17 @@ typedef struct {
 
 /* An array that owns its Finding elements. */
 GPtrArray *findings_new(void);
-void findings_add(GPtrArray *findings, const char *id, Severity severity, const char *subject, Window window,
-                  int64_t amount, const char *format, ...) G_GNUC_PRINTF(7, 8);
+/* Appends a finding with the usual severity of its kind. Returns it, so that the caller can give it another. */
+Finding *findings_add(GPtrArray *findings, const FindingKind *kind, const char *subject, Window window, int64_t amount,
+                      const char *format, ...) G_GNUC_PRINTF(6, 7);
 
-/* notice, warning or error */
-const char *severity_name(Severity severity);
+/* An unexplained difference is only a notice while its size is within the tolerance. */
+static inline Severity unexplained_severity(int64_t amount, int64_t tolerance)
+{
+    return ABS(amount) > tolerance ? SEVERITY_ERROR : SEVERITY_NOTICE;
+}
+
+static inline bool finding_is_unexplained(const Finding *finding)
+{
+    return g_str_equal(finding->id, finding_kind(FINDING_UNEXPLAINED)->id);
+}

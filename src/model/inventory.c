@@ -1,7 +1,5 @@
 #include "model/inventory.h"
 
-#include <string.h>
-
 typedef struct {
     guint first, count; /* in Inventory.periods */
     bool described;
@@ -18,39 +16,6 @@ struct Inventory {
     GArray *trackings;     /* by time */
     bool described;
 };
-
-/* Compares the numbers at both cursors and moves past them. Any length is safe, since nothing is converted. */
-static int compare_numbers(const char **a, const char **b)
-{
-    while (**a == '0')
-        ++*a;
-    while (**b == '0')
-        ++*b;
-    int order = 0;
-    for (; g_ascii_isdigit(**a) && g_ascii_isdigit(**b); ++*a, ++*b) {
-        if (order == 0)
-            order = **a - **b;
-    }
-    int longer = g_ascii_isdigit(**a) - g_ascii_isdigit(**b);
-    return longer != 0 ? longer : order;
-}
-
-int node_name_compare(const char *a, const char *b)
-{
-    if (a == b)
-        return 0;
-    if (a == NULL || b == NULL)
-        return a == NULL ? 1 : -1;
-    const char *left = a;
-    const char *right = b;
-    while (*left != '\0' || *right != '\0') {
-        int order = g_ascii_isdigit(*left) && g_ascii_isdigit(*right) ? compare_numbers(&left, &right)
-                                                                      : (guchar)*left++ - (guchar)*right++;
-        if (order != 0)
-            return order;
-    }
-    return strcmp(a, b); /* n01 and n1 are different nodes */
-}
 
 static int compare_periods(gconstpointer left, gconstpointer right)
 {

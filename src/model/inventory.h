@@ -1,6 +1,7 @@
 /* inventory.h: which GPUs each node had, and when. */
 #pragma once
 
+#include "base/hostlist.h"
 #include "model/facts.h"
 
 /* A node as one inventory file or command describes it. */
@@ -53,6 +54,3 @@ const TresSet *inventory_tracked_at(const Inventory *inventory, int64_t time);
 
 /* How many of a kind the node has, of all types. */
 int64_t node_period_total(const NodePeriod *period, GresKind kind);
-
-/* Natural order, n2 before n10. NULL comes last. */
-int node_name_compare(const char *a, const char *b);

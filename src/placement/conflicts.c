@@ -6,19 +6,17 @@
 enum { SUBJECTS_PER_KIND = 50 };
 static const char OTHER_SUBJECTS[] = "others";
 
-static const struct {
-    const char *id;
-    Severity severity;
-} KINDS[CONFLICT_KIND_COUNT] = {
-    [CONFLICT_OVER_CAPACITY] = {"node-over-capacity", SEVERITY_WARNING},
-    [CONFLICT_NOT_IN_INVENTORY] = {"node-not-in-inventory", SEVERITY_WARNING},
-    [CONFLICT_TYPE_NOT_ON_NODE] = {"type-not-on-node", SEVERITY_WARNING},
-    [CONFLICT_STEP_EXCEEDS_JOB] = {"step-exceeds-job", SEVERITY_WARNING},
-    [CONFLICT_STEP_TYPE] = {"step-type-mismatch", SEVERITY_WARNING},
-    [CONFLICT_GUESSED_STEP_TYPE] = {"step-type-mismatch", SEVERITY_NOTICE},
-    [CONFLICT_CAPTURE] = {"capture-conflict", SEVERITY_WARNING},
-    [CONFLICT_NODELIST] = {"nodelist-unreadable", SEVERITY_WARNING},
+static const FindingCode CODES[CONFLICT_KIND_COUNT] = {
+    [CONFLICT_OVER_CAPACITY] = FINDING_NODE_OVER_CAPACITY,  [CONFLICT_NOT_IN_INVENTORY] = FINDING_NODE_NOT_IN_INVENTORY,
+    [CONFLICT_TYPE_NOT_ON_NODE] = FINDING_TYPE_NOT_ON_NODE, [CONFLICT_STEP_EXCEEDS_JOB] = FINDING_STEP_EXCEEDS_JOB,
+    [CONFLICT_STEP_TYPE] = FINDING_STEP_TYPE_MISMATCH,      [CONFLICT_GUESSED_STEP_TYPE] = FINDING_STEP_TYPE_MISMATCH,
+    [CONFLICT_CAPTURE] = FINDING_CAPTURE_CONFLICT,          [CONFLICT_NODELIST] = FINDING_NODELIST_UNREADABLE,
 };
+
+static Severity conflict_severity(ConflictKind kind)
+{
+    return kind == CONFLICT_GUESSED_STEP_TYPE ? SEVERITY_NOTICE : finding_kind(CODES[kind])->severity;
+}
 
 typedef struct {
     ConflictKind kind;
@@ -46,7 +44,7 @@ Conflicts *conflicts_new(Window day)
 
 static Conflict *conflict_of(Conflicts *conflicts, ConflictKind kind, const char *subject)
 {
-    g_autofree char *key = g_strconcat(KINDS[kind].id, " ", subject, NULL);
+    g_autofree char *key = g_strconcat(finding_kind(CODES[kind])->id, " ", subject, NULL);
     Conflict *conflict = g_hash_table_lookup(conflicts->by_subject, key);
     if (conflict != NULL)
         return conflict;
@@ -70,7 +68,7 @@ void conflicts_add(Conflicts *conflicts, ConflictKind kind, const Job *job, cons
     if (conflict == NULL)
         conflict = conflict_of(conflicts, kind, OTHER_SUBJECTS);
 
-    if (conflict->message == NULL || KINDS[kind].severity > KINDS[conflict->kind].severity) {
+    if (conflict->message == NULL || conflict_severity(kind) > conflict_severity(conflict->kind)) {
         va_list arguments;
         va_start(arguments, format);
         g_autofree char *detail = g_strdup_vprintf(format, arguments);
@@ -93,8 +91,9 @@ void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
         char more[64] = "";
         if (conflict->job_count > 1)
             g_snprintf(more, sizeof more, " (and %" PRId64 " more like it that day)", conflict->job_count - 1);
-        findings_add(findings, KINDS[conflict->kind].id, KINDS[conflict->kind].severity, conflict->subject,
-                     conflicts->day, conflict->gpu_seconds, "%s%s", conflict->message, more);
+        Finding *finding = findings_add(findings, finding_kind(CODES[conflict->kind]), conflict->subject,
+                                        conflicts->day, conflict->gpu_seconds, "%s%s", conflict->message, more);
+        finding->severity = conflict_severity(conflict->kind);
         g_free(conflict->subject);
         g_free(conflict->message);
     }

@@ -1,6 +1,6 @@
 #include "placement/nodes.h"
 
-#include "slurm/hostlist.h"
+#include "base/hostlist.h"
 
 #include <string.h>
 

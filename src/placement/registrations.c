@@ -1,7 +1,7 @@
 #include "placement/registrations.h"
 
+#include "base/hostlist.h"
 #include "placement/counts.h"
-#include "slurm/hostlist.h"
 
 #include <string.h>
 

@@ -1,8 +1,8 @@
 #include "reconcile/accounts.h"
 
-#include "reconcile/association_hour.h"
-#include "reconcile/entries.h"
-#include "reconcile/replay.h"
+#include "reconcile/replay/association_hour.h"
+#include "reconcile/replay/entries.h"
+#include "reconcile/replay/replay.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,7 +33,7 @@ static int compare_id(const void *id, const void *row)
 }
 
 /* Why root's line leaves an association out. CAUSE_COUNT if it does not. */
-static CauseId exclusion_cause(const Builder *builder, uint32_t id)
+static FindingCode exclusion_cause(const Builder *builder, uint32_t id)
 {
     const GArray *all = builder->sheet->facts->associations;
     const AssociationRow *row = all->len > 0 ? bsearch(&id, all->data, all->len, sizeof *row, compare_id) : NULL;
@@ -63,7 +63,7 @@ static void add_association(const Builder *builder, const Hour *hour, Associatio
         AccountCause cause = {hour->window.from,
                               sheet->tres[entry->tres],
                               association->id,
-                              g_intern_static_string(cause_get(entry->cause)->id),
+                              g_intern_static_string(finding_kind(entry->cause)->id),
                               subject_text(&entry->subject, builder->balance->text),
                               entry->change.allocated};
         g_array_append_val(builder->balance->causes, cause);
@@ -72,7 +72,7 @@ static void add_association(const Builder *builder, const Hour *hour, Associatio
 
 static void add_to_root(const Builder *builder, const AssociationHour *association, GArray *entries, int64_t *used)
 {
-    CauseId exclusion = exclusion_cause(builder, association->id);
+    FindingCode exclusion = exclusion_cause(builder, association->id);
     g_array_append_vals(entries, association->entries->data, association->entries->len);
     for (size_t t = 0; t < builder->sheet->tres_count; t++) {
         Entry entry = {t,
@@ -107,7 +107,7 @@ static void add_root(const Builder *builder, const Hour *hour, GArray *entries, 
         HourCause cause = {hour->window.from,
                            sheet->tres[entry->tres],
                            COLUMN_ALLOCATED,
-                           g_intern_static_string(cause_get(entry->cause)->id),
+                           g_intern_static_string(finding_kind(entry->cause)->id),
                            subject_text(&entry->subject, builder->balance->text),
                            entry->change.allocated};
         g_array_append_val(builder->balance->root_causes, cause);

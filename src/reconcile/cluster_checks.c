@@ -30,11 +30,13 @@ void check_runaway(const Job *job, const GArray *suspensions, int64_t runaway_af
     g_autofree char *limit = job->row.time_limit != 0
                                  ? g_strdup_printf("a time limit of %" PRIu32 " minutes", job->row.time_limit)
                                  : g_strdup("no time limit");
-    findings_add(findings, "runaway-job", SEVERITY_WARNING, subject, job->span, at_stake,
-                 "%s began at %s with %s and has no end after %" PRId64 " hours; if it is not running, up to %" PRId64
-                 " GPU-seconds are wrong in the ledger and in sreport; check with: sacctmgr show runawayjobs",
-                 subject, calendar_format(calendar, job->span.from).text, limit, running / HOUR_SECONDS, at_stake);
-    ((Finding *)findings->pdata[findings->len - 1])->accrues = true;
+    const FindingKind *kind = finding_kind(FINDING_RUNAWAY_JOB);
+    Finding *finding = findings_add(
+        findings, kind, subject, job->span, at_stake,
+        "%s began at %s with %s and has no end after %" PRId64 " hours; if it is not running, up to %" PRId64
+        " GPU-seconds are wrong in the ledger and in sreport; %s",
+        subject, calendar_format(calendar, job->span.from).text, limit, running / HOUR_SECONDS, at_stake, kind->advice);
+    finding->accrues = true;
 }
 
 typedef struct {
@@ -74,11 +76,11 @@ void check_tracked_tres(const Inventory *inventory, int64_t time, GPtrArray *fin
     for (guint i = 0; i < untracked->len; i++) {
         const Untracked *item = &g_array_index(untracked, Untracked, i);
         bool is_type = item->tres->type != NULL;
-        findings_add(findings, is_type ? "type-not-tracked" : "gres-not-tracked", SEVERITY_NOTICE, item->tres->name,
-                     (Window){0, 0}, 0,
-                     "nodes such as %s have %" PRId64 " of %s, which Slurm does not track, so %s; add it to "
-                     "AccountingStorageTRES in slurm.conf",
-                     item->first_node, item->count, item->tres->name,
-                     is_type ? "sreport has no line for it and job rows do not name it" : "its use is unknown");
+        const FindingKind *kind = finding_kind(is_type ? FINDING_TYPE_NOT_TRACKED : FINDING_GRES_NOT_TRACKED);
+        findings_add(findings, kind, item->tres->name, (Window){0, 0}, 0,
+                     "nodes such as %s have %" PRId64 " of %s, which Slurm does not track, so %s; %s", item->first_node,
+                     item->count, item->tres->name,
+                     is_type ? "sreport has no line for it and job rows do not name it" : "its use is unknown",
+                     kind->advice);
     }
 }

@@ -1,8 +1,8 @@
 #include "reconcile/day.h"
 
 #include "reconcile/day_findings.h"
-#include "reconcile/entries.h"
-#include "reconcile/replay.h"
+#include "reconcile/replay/entries.h"
+#include "reconcile/replay/replay.h"
 #include "reconcile/reserved_usage.h"
 
 #include <string.h>
@@ -30,7 +30,7 @@ static void add_cause(DayBalance *balance, const Worksheet *sheet, const Hour *h
     HourCause cause = {
         .hour = hour->window.from,
         .tres = sheet->tres[entry->tres],
-        .cause = g_intern_static_string(cause_get(entry->cause)->id),
+        .cause = g_intern_static_string(finding_kind(entry->cause)->id),
         .subject = subject_text(&entry->subject, balance->text),
     };
     for (cause.column = 0; cause.column < COLUMN_COUNT; cause.column++) {

@@ -1,8 +1,8 @@
 #include "reconcile/day_findings.h"
 
-#include "reconcile/association_hour.h"
-#include "reconcile/entries.h"
-#include "reconcile/rollup.h"
+#include "reconcile/replay/association_hour.h"
+#include "reconcile/replay/entries.h"
+#include "reconcile/replay/rollup.h"
 
 #include <inttypes.h>
 
@@ -75,9 +75,9 @@ static void append_subjects(GString *text, GArray *entries)
         g_string_append_c(text, ')');
 }
 
-static void add_cause_finding(const Worksheet *sheet, CauseId id, GresKind kind, Group *group, GPtrArray *findings)
+static void add_cause_finding(const Worksheet *sheet, FindingCode id, GresKind kind, Group *group, GPtrArray *findings)
 {
-    const Cause *cause = cause_get(id);
+    const FindingKind *cause = finding_kind(id);
     entries_merge(group->entries);
     Figures total = {0};
     for (guint i = 0; i < group->entries->len; i++)
@@ -94,13 +94,12 @@ static void add_cause_finding(const Worksheet *sheet, CauseId id, GresKind kind,
     int64_t amount = append_amounts(text, amounts);
     g_string_append_printf(text, ", because %s", cause->meaning);
     append_subjects(text, group->entries);
-    g_string_append_printf(text, "; %s", cause_advice(cause));
+    g_string_append_printf(text, "; %s", cause->advice);
     g_autofree char *repair = cause_repair_command(cause, sheet->facts->cluster, sheet->facts->calendar, group->window);
     if (repair != NULL)
         g_string_append_printf(text, "; to repair it%s: %s",
                                id == CAUSE_ASSOCIATION_TRES_DROPPED ? ", upgrade slurmdbd and run" : ", run", repair);
-    findings_add(findings, cause->id, cause->severity, tres_get(kind, NULL)->name, group->window, amount, "%s",
-                 text->str);
+    findings_add(findings, cause, tres_get(kind, NULL)->name, group->window, amount, "%s", text->str);
 }
 
 typedef struct {
@@ -121,7 +120,7 @@ static void groups_add(Groups *all, const Worksheet *sheet, const Hour *hour, co
 
 static void groups_finish(Groups *all, const Worksheet *sheet, GPtrArray *findings)
 {
-    for (CauseId id = 0; id < CAUSE_COUNT; id++) {
+    for (FindingCode id = 0; id < CAUSE_COUNT; id++) {
         for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
             Group *pair = all->groups[id][kind];
             if (speaking_group(pair)->entries != NULL)
@@ -243,10 +242,12 @@ static void stretch_report(const Stretch *stretch, const Worksheet *sheet, GresK
     }
     int64_t amount = MAX(sizes[0], sizes[1]) * (first < 0 ? -1 : 1);
     const Calendar *calendar = sheet->facts->calendar;
-    findings_add(findings, FINDING_UNEXPLAINED, unexplained_severity(amount, tolerance), tres_get(kind, NULL)->name,
-                 stretch->window, amount, "nothing explains slurmdbd's hour rows from %s to %s: %s; %s",
-                 calendar_format(calendar, stretch->window.from).text,
-                 calendar_format(calendar, stretch->window.to).text, text->str, stretch_hint(sheet, stretch));
+    Finding *finding =
+        findings_add(findings, finding_kind(FINDING_UNEXPLAINED), tres_get(kind, NULL)->name, stretch->window, amount,
+                     "nothing explains slurmdbd's hour rows from %s to %s: %s; %s",
+                     calendar_format(calendar, stretch->window.from).text,
+                     calendar_format(calendar, stretch->window.to).text, text->str, stretch_hint(sheet, stretch));
+    finding->severity = unexplained_severity(amount, tolerance);
 }
 
 void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)

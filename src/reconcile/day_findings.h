@@ -1,7 +1,7 @@
 /* day_findings.h: puts a day's causes and remainders into words. */
 #pragma once
 
-#include "reconcile/worksheet.h"
+#include "reconcile/replay/worksheet.h"
 
 /* One finding for each cause and kind of GRES. */
 void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings);

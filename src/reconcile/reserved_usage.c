@@ -1,6 +1,6 @@
 #include "reconcile/reserved_usage.h"
 
-#include "reconcile/association_hour.h"
+#include "reconcile/replay/association_hour.h"
 
 #include <inttypes.h>
 
@@ -68,10 +68,12 @@ void reserved_usage_check(const Worksheet *sheet, int64_t tolerance, GPtrArray *
             continue;
         Window window = totals[kind].window;
         g_autofree char *subject = g_strconcat(tres_get(kind, NULL)->name, " of associations", NULL);
-        findings_add(findings, FINDING_UNEXPLAINED, unexplained_severity(amount, tolerance), subject, window, amount,
-                     "nothing explains %" PRId64 " s of %s from %s to %s; look for the deleted row of a job in a "
-                     "reservation, whose account `gpuledger reconcile --accounts` shows",
-                     amount, subject, calendar_format(facts->calendar, window.from).text,
-                     calendar_format(facts->calendar, window.to).text);
+        Finding *finding =
+            findings_add(findings, finding_kind(FINDING_UNEXPLAINED), subject, window, amount,
+                         "nothing explains %" PRId64 " s of %s from %s to %s; look for the deleted row of a job in a "
+                         "reservation, whose account `gpuledger reconcile --accounts` shows",
+                         amount, subject, calendar_format(facts->calendar, window.from).text,
+                         calendar_format(facts->calendar, window.to).text);
+        finding->severity = unexplained_severity(amount, tolerance);
     }
 }

@@ -2,7 +2,7 @@
  * such a job's row is lost. */
 #pragma once
 
-#include "reconcile/worksheet.h"
+#include "reconcile/replay/worksheet.h"
 
 /* Adds a finding for each kind of GRES of which, in hours with a reservation, associations were charged more than any
  * job accounts for. Does nothing if the facts have no account usage. */

@@ -1,8 +1,8 @@
 #include "report/explanation.h"
 
+#include "format/text.h"
 #include "placement/reasoning.h"
 #include "placement/steps.h"
-#include "report/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "report/table.h"
+#include "format/table.h"
 #include "usage/usage.h"
 
 /* As --by takes it. */

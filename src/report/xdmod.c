@@ -1,6 +1,6 @@
 #include "report/xdmod.h"
 
-#include "report/text.h"
+#include "format/text.h"
 
 #include <inttypes.h>
 #include <time.h>

@@ -1,6 +1,6 @@
 #include "slurm/conf_file.h"
 
-#include "model/error.h"
+#include "base/error.h"
 #include "slurm/saved_text.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #include "slurm/gres_string.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <string.h>
 

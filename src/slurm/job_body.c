@@ -1,7 +1,7 @@
 #include "slurm/job_body.h"
 
+#include "base/hostlist.h"
 #include "slurm/gres_string.h"
-#include "slurm/hostlist.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "slurm/node_table.h"
 
-#include "model/error.h"
-#include "slurm/hostlist.h"
+#include "base/error.h"
+#include "base/hostlist.h"
 
 #include <string.h>
 

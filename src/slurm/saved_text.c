@@ -1,6 +1,6 @@
 #include "slurm/saved_text.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "slurm/scontrol_jobs.h"
 
-#include "model/error.h"
+#include "base/error.h"
 #include "slurm/job_body.h"
 
 #include <inttypes.h>

@@ -1,8 +1,8 @@
 #include "slurm/inventory_text.h"
 
-#include "model/error.h"
+#include "base/error.h"
+#include "base/hostlist.h"
 #include "slurm/gres_string.h"
-#include "slurm/hostlist.h"
 #include "slurm/saved_text.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 #include "slurm/inventory_text.h"
 
-#include "model/error.h"
+#include "base/error.h"
+#include "base/hostlist.h"
 #include "slurm/conf_file.h"
 #include "slurm/gres_string.h"
-#include "slurm/hostlist.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "slurm/slurmdbd_conf.h"
 
-#include "model/error.h"
-#include "model/window.h"
+#include "base/error.h"
+#include "base/window.h"
 #include "slurm/conf_file.h"
 #include "slurm/saved_text.h"
 

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "model/error.h"
+#include "base/error.h"
 #include "slurm/saved_text.h"
 
 enum { FIELD_LIMIT = 64, QUOTE_LIMIT = 60 };

@@ -1,6 +1,6 @@
 #include "source/batch_queue.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 enum { QUEUE_LENGTH = 3 };
 

@@ -2,7 +2,7 @@
 
 #include "slurm/inventory_text.h"
 #include "slurm/saved_text.h"
-#include "source/program.h"
+#include "source/commands/program.h"
 
 static char *entry_text(const InventoryEntry *entry, uint32_t timeout, GError **error)
 {

@@ -1,9 +1,9 @@
 #include "source/source.h"
 
+#include "base/error.h"
 #include "embedded.h"
-#include "model/error.h"
-#include "source/dump.h"
-#include "source/server.h"
+#include "source/dump/dump.h"
+#include "source/server/server.h"
 
 #include <string.h>
 

@@ -2,8 +2,8 @@
  * One pass over the jobs can feed several sums. */
 #pragma once
 
-#include "model/terms_history.h"
-#include "usage/charge.h"
+#include "billing/charge.h"
+#include "billing/terms_history.h"
 #include "usage/filter.h"
 #include "usage/job_identity.h"
 

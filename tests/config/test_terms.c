@@ -1,6 +1,6 @@
+#include "base/error.h"
+#include "billing/terms_history.h"
 #include "config/terms.h"
-#include "model/error.h"
-#include "model/terms_history.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* fuzz.h: what the libFuzzer targets share. Each aborts if a parser crashes or breaks a promise of its header. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 #include "slurm/node_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);

@@ -1,5 +1,5 @@
 #include "fuzz/fuzz.h"
-#include "source/dump_parser.h"
+#include "source/dump/dump_parser.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
+#include "base/hostlist.h"
 #include "fuzz/fuzz.h"
-#include "slurm/hostlist.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

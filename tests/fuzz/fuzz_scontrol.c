@@ -1,5 +1,5 @@
+#include "base/hostlist.h"
 #include "fuzz/fuzz.h"
-#include "slurm/hostlist.h"
 #include "slurm/inventory_text.h"
 #include "slurm/scontrol_jobs.h"
 

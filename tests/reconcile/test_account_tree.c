@@ -7,7 +7,7 @@
 
 #include <string.h>
 
-#include "reconcile/account_tree.h"
+#include "reconcile/summary/account_tree.h"
 
 enum { ROW_COUNT = 6 };
 

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#include "model/windows.h"
-#include "reconcile/sreport_rules.h"
-#include "reconcile/tables.h"
+#include "base/windows.h"
+#include "reconcile/summary/sreport_rules.h"
+#include "reconcile/summary/tables.h"
 
 #define HOUR INT64_C(3600)
 #define DAY INT64_C(86400)

@@ -1,5 +1,5 @@
 #include "model/finding.h"
-#include "source/collector.h"
+#include "source/database/collector.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

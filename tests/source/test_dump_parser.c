@@ -1,4 +1,4 @@
-#include "source/dump_parser.h"
+#include "source/dump/dump_parser.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
-#include "model/error.h"
-#include "source/program.h"
+#include "base/error.h"
+#include "source/commands/program.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

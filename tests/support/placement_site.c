@@ -1,6 +1,6 @@
 #include "support/placement_site.h"
 
-#include "slurm/hostlist.h"
+#include "base/hostlist.h"
 
 PlacementSite *placement_site_new(void)
 {

@@ -1,6 +1,6 @@
 #include "support/text_cases.h"
 
-#include "model/error.h"
+#include "base/error.h"
 
 #include <glib/gstdio.h>
 #include <string.h>

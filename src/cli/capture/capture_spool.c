@@ -1,7 +1,7 @@
 #include "cli/capture/capture_spool.h"
 
-#include "model/error.h"
-#include "slurm/hostlist.h"
+#include "base/error.h"
+#include "base/hostlist.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>

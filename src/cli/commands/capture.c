@@ -2,7 +2,7 @@
 #include "cli/command.h"
 #include "cli/run/refresh.h"
 #include "slurm/saved_text.h"
-#include "source/running_jobs.h"
+#include "source/commands/running_jobs.h"
 
 #include <poll.h>
 #include <string.h>

@@ -1,10 +1,10 @@
+#include "base/windows.h"
+#include "billing/terms.h"
 #include "cli/command.h"
+#include "format/output.h"
 #include "ledger/closings.h"
 #include "ledger/clusters.h"
 #include "ledger/findings.h"
-#include "model/terms.h"
-#include "model/windows.h"
-#include "report/output.h"
 
 static char *reason;
 

@@ -1,5 +1,5 @@
 #include "cli/doctor/checkup.h"
-#include "report/output.h"
+#include "format/output.h"
 
 #include <string.h>
 

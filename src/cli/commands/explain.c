@@ -1,7 +1,7 @@
 #include "cli/command.h"
+#include "format/output.h"
 #include "ledger/jobs.h"
 #include "report/explanation.h"
-#include "report/output.h"
 
 #include <string.h>
 

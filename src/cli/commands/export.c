@@ -1,6 +1,6 @@
 #include "cli/command.h"
+#include "format/output.h"
 #include "ledger/jobs.h"
-#include "report/output.h"
 #include "report/xdmod.h"
 
 static gboolean final_states, restated;

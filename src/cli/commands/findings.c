@@ -4,7 +4,7 @@
 
 #include "cli/finding_list.h"
 #include "cli/reconcile/verdict.h"
-#include "report/output.h"
+#include "format/output.h"
 
 enum { REASON_LIMIT = 2000 };
 

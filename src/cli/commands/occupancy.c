@@ -1,8 +1,8 @@
 #include "usage/occupancy.h"
+#include "base/windows.h"
 #include "cli/command.h"
 #include "ledger/history.h"
 #include "ledger/jobs.h"
-#include "model/windows.h"
 
 #include <string.h>
 

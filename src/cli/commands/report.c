@@ -1,8 +1,8 @@
 #include "cli/report/books_usage.h"
 #include "cli/report/report_context.h"
 #include "cli/report/report_options.h"
+#include "format/text.h"
 #include "ledger/terms.h"
-#include "report/text.h"
 #include "report/usage_table.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* statement.c: the report for a funder, or for the facility's own management. */
 #include "cli/reconcile/summaries.h"
-#include "statement/outline.h"
+#include "report/statement/document.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 #include "cli/command.h"
 #include "cli/progress.h"
 #include "cli/run/audit.h"
-#include "report/output.h"
+#include "format/output.h"
 
 static char *digest;
 

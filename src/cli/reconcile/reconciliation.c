@@ -6,11 +6,11 @@
 #include "cli/reconcile/verdict.h"
 #include "ledger/balances.h"
 #include "ledger/history.h"
-#include "reconcile/account_summary.h"
-#include "reconcile/printed.h"
+#include "reconcile/summary/account_summary.h"
+#include "reconcile/summary/printed.h"
 #include "slurm/saved_text.h"
 #include "slurm/sreport.h"
-#include "source/program.h"
+#include "source/commands/program.h"
 
 /* One cluster's part of the work. */
 typedef struct {

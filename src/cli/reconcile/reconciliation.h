@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "reconcile/summary.h"
+#include "reconcile/summary/summary.h"
 
 typedef enum { FIGURES_FROM_TABLES, FIGURES_FROM_COMMAND, FIGURES_FROM_FILE } FigureSource;
 

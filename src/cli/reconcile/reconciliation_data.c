@@ -3,7 +3,7 @@
 
 #include "cli/reconcile/reconciliation.h"
 #include "cli/reconcile/verdict.h"
-#include "report/text.h"
+#include "format/text.h"
 
 /* Keeps a CSV cell within what spreadsheets take. JSON names every subject. */
 enum { CSV_SUBJECTS = 20 };

@@ -1,9 +1,9 @@
 /* A reconciliation as a page: every figure in one table, then a bank's layout for each one that differs. */
 #include "cli/reconcile/reconciliation.h"
 #include "cli/reconcile/verdict.h"
-#include "report/chart.h"
-#include "report/html.h"
-#include "report/output.h"
+#include "format/chart/chart.h"
+#include "format/html.h"
+#include "format/output.h"
 
 enum { SUBJECTS_SHOWN = 5, PERIODS_SHOWN = 48 };
 
@@ -97,13 +97,13 @@ static void append_meanings(GString *page, const Calendar *calendar, const Clust
     lines_widen_cause_spans(summary->lines, spans);
     lines_widen_cause_spans(summary->root_lines, spans);
     const char *heading = "<h3>What the causes mean</h3>\n";
-    for (CauseId id = 0; id < CAUSE_COUNT; id++) {
+    for (FindingCode id = 0; id < CAUSE_COUNT; id++) {
         if (spans[id].to == 0)
             continue;
-        const Cause *cause = cause_get(id);
+        const FindingKind *cause = finding_kind(id);
         g_string_append(page, heading);
         heading = "";
-        html_printf(page, "<p><b>%s</b>: %s; %s.", cause->id, cause->meaning, cause_advice(cause));
+        html_printf(page, "<p><b>%s</b>: %s; %s.", cause->id, cause->meaning, cause->advice);
         g_autofree char *repair = cause_repair_command(cause, &summary->cluster, calendar, spans[id]);
         if (repair != NULL)
             html_printf(page, " To repair it%s: <code>%s</code>",
@@ -140,7 +140,7 @@ static void append_findings(GString *page, const GArray *findings)
     const char *heading = "<h2>Other findings</h2>\n";
     for (guint i = 0; i < findings->len; i++) {
         const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
-        if (stored->state != FINDING_OPEN || cause_find(stored->finding.id) != NULL)
+        if (stored->state != FINDING_OPEN || cause_named(stored->finding.id) != NULL)
             continue;
         g_string_append(page, heading);
         heading = "";

@@ -4,7 +4,7 @@
 
 #include "cli/reconcile/reconciliation.h"
 #include "cli/reconcile/verdict.h"
-#include "report/output.h"
+#include "format/output.h"
 
 enum { SUBJECTS_SHOWN = 3, PERIODS_SHOWN = 10, FINDINGS_SHOWN = 20 };
 
@@ -198,10 +198,10 @@ void lines_widen_cause_spans(const GPtrArray *lines, Window spans[CAUSE_COUNT])
         const BalanceLine *line = lines->pdata[i];
         for (guint j = 0; j < line->causes->len; j++) {
             const CauseTotal *total = &g_array_index(line->causes, CauseTotal, j);
-            const Cause *cause = cause_find(total->id);
+            const FindingKind *cause = cause_named(total->id);
             if (cause == NULL)
                 continue;
-            Window *span = &spans[cause - cause_get(0)];
+            Window *span = &spans[cause - finding_kind(0)];
             *span = span->to == 0 ? total->span
                                   : (Window){MIN(span->from, total->span.from), MAX(span->to, total->span.to)};
         }
@@ -214,7 +214,7 @@ static void print_meanings(const Page *page, const ClusterSummary *summary)
     lines_widen_cause_spans(summary->lines, spans);
     lines_widen_cause_spans(summary->root_lines, spans);
     bool first = true;
-    for (CauseId id = 0; id < CAUSE_COUNT; id++) {
+    for (FindingCode id = 0; id < CAUSE_COUNT; id++) {
         if (spans[id].to == 0)
             continue;
         if (first) {
@@ -222,9 +222,9 @@ static void print_meanings(const Page *page, const ClusterSummary *summary)
             print_line(page, "Causes");
             first = false;
         }
-        const Cause *cause = cause_get(id);
+        const FindingKind *cause = finding_kind(id);
         g_autofree char *repair = cause_repair_command(cause, &summary->cluster, page->calendar, spans[id]);
-        print_line(page, "  %s: %s; %s", cause->id, cause->meaning, cause_advice(cause));
+        print_line(page, "  %s: %s; %s", cause->id, cause->meaning, cause->advice);
         if (repair != NULL)
             print_line(page, "    to repair it%s: %s",
                        id == CAUSE_ASSOCIATION_TRES_DROPPED ? ", upgrade slurmdbd and run" : "", repair);
@@ -269,12 +269,11 @@ static size_t print_other_findings(const Page *page)
     size_t unexplained = 0;
     for (guint i = 0; i < findings->len; i++) {
         const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
-        if (stored->state != FINDING_OPEN || cause_find(stored->finding.id) != NULL)
+        if (stored->state != FINDING_OPEN || cause_named(stored->finding.id) != NULL)
             continue;
         if (stored->finding.severity < MIN(SEVERITY_WARNING, page->reconciliation->call->config->fail_on))
             continue;
-        unexplained +=
-            stored->finding.severity == SEVERITY_ERROR && strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0;
+        unexplained += stored->finding.severity == SEVERITY_ERROR && finding_is_unexplained(&stored->finding);
         if (++count == 1)
             print_line(page, "Findings");
         if (count <= FINDINGS_SHOWN)

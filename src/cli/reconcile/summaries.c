@@ -2,7 +2,7 @@
 
 #include "ledger/balances.h"
 #include "ledger/history.h"
-#include "reconcile/sreport_rules.h"
+#include "reconcile/summary/sreport_rules.h"
 
 LoadedTables *usage_tables_load(Ledger *ledger, const Cluster *cluster, const Calendar *calendar, Window window)
 {

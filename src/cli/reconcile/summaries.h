@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "reconcile/summary.h"
+#include "reconcile/summary/summary.h"
 
 /* The utilization report of one cluster, for `asked` as sreport rounds it. The caller owns the result. */
 ClusterSummary *summary_for_window(Ledger *ledger, const Cluster *cluster, const Invocation *call, Window asked);

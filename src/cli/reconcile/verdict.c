@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "cli/finding_list.h"
-#include "reconcile/summary.h"
+#include "reconcile/summary/summary.h"
 
 enum { PERIODS_NAMED = 5 };
 
@@ -34,8 +34,8 @@ static bool is_reported(const Verdict *verdict, const Tres *tres, const Remainde
         const StoredFinding *stored = &g_array_index(verdict->findings, StoredFinding, i);
         int64_t overlap = window_overlap(stored->finding.window, remainder->period);
         bool is_tolerated = stored->state == FINDING_OPEN && stored->finding.severity < SEVERITY_ERROR;
-        if (overlap > 0 && stored->state == state && !is_tolerated &&
-            strcmp(stored->finding.id, FINDING_UNEXPLAINED) == 0 && strcmp(stored->finding.subject, subject) == 0)
+        if (overlap > 0 && stored->state == state && !is_tolerated && finding_is_unexplained(&stored->finding) &&
+            strcmp(stored->finding.subject, subject) == 0)
             seconds += overlap;
     }
     return seconds >= window_seconds(remainder->period);
@@ -92,7 +92,7 @@ static gboolean report_dispute(gpointer name, gpointer value, gpointer context)
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         beyond |= dispute->sizes[stage] > verdict->call->config->tolerance;
     if (beyond && dispute->unreported > 0)
-        add_own(verdict, (Finding){.id = FINDING_UNEXPLAINED,
+        add_own(verdict, (Finding){.id = finding_kind(FINDING_UNEXPLAINED)->id,
                                    .severity = SEVERITY_ERROR,
                                    .subject = g_strdup(name),
                                    .window = verdict->summary->window,
@@ -139,14 +139,14 @@ static void add_causes(const Verdict *verdict)
         const BalanceLine *line = lines->pdata[i];
         for (guint j = 0; j < line->causes->len; j++) {
             const CauseTotal *total = &g_array_index(line->causes, CauseTotal, j);
-            const Cause *cause = g_hash_table_add(listed, (gpointer)total->id) ? cause_find(total->id) : NULL;
+            const FindingKind *cause = g_hash_table_add(listed, (gpointer)total->id) ? cause_named(total->id) : NULL;
             if (cause != NULL)
                 add_own(verdict, (Finding){.id = cause->id,
                                            .severity = cause->severity,
                                            .subject = figure_name(line, false),
                                            .window = total->span,
                                            .amount = total->amount,
-                                           .message = g_strdup_printf("%s; %s", cause->meaning, cause_advice(cause))});
+                                           .message = g_strdup_printf("%s; %s", cause->meaning, cause->advice)});
         }
     }
 }
@@ -158,8 +158,8 @@ static void add_uncovered(const Verdict *verdict)
     const Calendar *calendar = verdict->call->calendar;
     if (!cluster_summary_covers(summary, summary->window))
         add_own(verdict,
-                (Finding){.id = "nothing-compared",
-                          .severity = SEVERITY_WARNING,
+                (Finding){.id = finding_kind(FINDING_NOTHING_COMPARED)->id,
+                          .severity = finding_kind(FINDING_NOTHING_COMPARED)->severity,
                           .subject = g_strdup(summary->cluster.name),
                           .window = summary->window,
                           .message = g_strdup_printf("the ledger has no figures from %s to %s, so nothing was compared",

@@ -1,7 +1,7 @@
 #include "cli/report/report_context.h"
 
+#include "format/text.h"
 #include "ledger/closings.h"
-#include "report/text.h"
 
 void report_context_clear(ReportContext *context)
 {

@@ -1,8 +1,8 @@
 #include "cli/report/report_options.h"
 
-#include "model/error.h"
+#include "base/error.h"
+#include "base/hostlist.h"
 #include "report/usage_table.h"
-#include "slurm/hostlist.h"
 
 /* An empty value is refused, since it is usually an unset shell variable, and would select everything. */
 static bool split(char *const *values, const char *option, GPtrArray *names, GError **error)

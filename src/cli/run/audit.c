@@ -1,5 +1,6 @@
 #include "cli/run/audit.h"
 
+#include "base/windows.h"
 #include "cli/progress.h"
 #include "cli/run/derive.h"
 #include "ledger/balances.h"
@@ -10,7 +11,6 @@
 #include "ledger/node_days.h"
 #include "ledger/nodes.h"
 #include "model/finding.h"
-#include "model/windows.h"
 #include "reconcile/day.h"
 
 #include <inttypes.h>

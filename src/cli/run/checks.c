@@ -34,7 +34,8 @@ static void visit_last_job(const Job *job, Window counted, void *context)
 /* The tolerance may have changed since their days were checked. */
 static void grade_unexplained(Ledger *ledger, const Cluster *cluster, int64_t tolerance)
 {
-    FindingFilter filter = {.states = FINDING_UNRESOLVED, .cluster = cluster->name, .id = FINDING_UNEXPLAINED};
+    FindingFilter filter = {
+        .states = FINDING_UNRESOLVED, .cluster = cluster->name, .id = finding_kind(FINDING_UNEXPLAINED)->id};
     g_autoptr(GArray) findings = ledger_findings(ledger, &filter);
     for (guint i = 0; i < findings->len; i++) {
         const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);

@@ -1,9 +1,9 @@
 /* gather_cover.c: the time that a run adds to what the ledger covers. */
+#include "base/windows.h"
 #include "cli/run/gather.h"
 #include "ledger/findings.h"
 #include "ledger/history.h"
 #include "ledger/jobs.h"
-#include "model/windows.h"
 
 enum { LONGEST_SILENCE = 7 * DAY_SECONDS, LONGEST_PURGED_TAIL = 30 * DAY_SECONDS };
 
@@ -89,7 +89,7 @@ static void report_loss(const Gather *gather, const Cluster *cluster, Window los
 {
     TimeText from = calendar_format(gather->call->calendar, lost.from);
     g_autoptr(GPtrArray) findings = findings_new();
-    findings_add(findings, "purged-unread", SEVERITY_WARNING, from.text, lost, 0,
+    findings_add(findings, finding_kind(FINDING_PURGED_UNREAD), from.text, lost, 0,
                  "slurmdbd purged the jobs from %s to %s before a run read them, so that time is not covered",
                  from.text, calendar_format(gather->call->calendar, lost.to).text);
     ledger_add_findings(gather->ledger, cluster, SCOPE_RECORD, 0, findings, gather->call->now);

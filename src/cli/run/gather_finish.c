@@ -1,12 +1,12 @@
 /* gather_finish.c: what follows from a run's reads: the horizon, the bookmark and the nodes' history. */
+#include "base/hostlist.h"
+#include "base/windows.h"
 #include "cli/run/derive.h"
 #include "cli/run/gather.h"
 #include "ledger/days.h"
 #include "ledger/findings.h"
 #include "ledger/history.h"
 #include "ledger/nodes.h"
-#include "model/windows.h"
-#include "slurm/hostlist.h"
 
 #include <string.h>
 
@@ -45,7 +45,7 @@ static void describe_nodes(const Gather *gather, const Gathering *gathering, Win
         return;
     g_autofree char *nodes = hostlist_compress((const char *const *)changed->pdata, changed->len);
     g_autoptr(GPtrArray) findings = findings_new();
-    findings_add(findings, "inventory-changed", SEVERITY_NOTICE, nodes, (Window){unseen.from, unseen.from + 1}, 0,
+    findings_add(findings, finding_kind(FINDING_INVENTORY_CHANGED), nodes, (Window){unseen.from, unseen.from + 1}, 0,
                  "the inventory has other GPUs on %s than before; jobs before %s keep the old ones. If the old entry "
                  "was a mistake, run with --correct-inventory",
                  nodes, calendar_format(gather->call->calendar, unseen.from).text);

@@ -1,8 +1,8 @@
 /* gather_read.c: the reads of a run. There are up to three: all of history, the call's window, and what is recent. */
+#include "base/windows.h"
 #include "cli/progress.h"
 #include "cli/run/gather.h"
 #include "ledger/history.h"
-#include "model/windows.h"
 
 enum {
     LOOK_BACK_SECONDS = DAY_SECONDS,    /* how late an event or a job's end is expected to be recorded */

@@ -1,7 +1,7 @@
 #include "cli/run/metrics.h"
 
+#include "format/output.h"
 #include "ledger/samples.h"
-#include "report/output.h"
 
 #include <inttypes.h>
 

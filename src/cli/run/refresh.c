@@ -1,5 +1,6 @@
 #include "cli/run/refresh.h"
 
+#include "base/windows.h"
 #include "cli/progress.h"
 #include "cli/run/checks.h"
 #include "cli/run/derive.h"
@@ -10,7 +11,6 @@
 #include "ledger/findings.h"
 #include "ledger/holdings.h"
 #include "ledger/node_days.h"
-#include "model/windows.h"
 #include "reconcile/day.h"
 
 enum { JOBS_PER_STAGE = 200000 };
@@ -57,12 +57,12 @@ static void correct_closed_period(Refresh *refresh, const Closing *closing, cons
     g_autoptr(GPtrArray) findings = findings_new();
     g_autofree char *subject =
         g_strdup_printf("%s, found %s", closing->label, calendar_format(refresh->calendar, now).text);
-    findings_add(findings, "closed-period-corrected", net != 0 ? SEVERITY_WARNING : SEVERITY_NOTICE, subject,
-                 first->window, net,
+    findings_add(findings, finding_kind(FINDING_CLOSED_PERIOD_CORRECTED), subject, first->window, net,
                  "the closed period %s has %u correction(s) on %s, the first for job %s; reports keep the closed "
                  "figures unless given --restated",
                  closing->label, corrections->len,
-                 calendar_format_period(refresh->calendar, GRAIN_DAY, first->window.from).text, first->job);
+                 calendar_format_period(refresh->calendar, GRAIN_DAY, first->window.from).text, first->job)
+        ->severity = net != 0 ? SEVERITY_WARNING : SEVERITY_NOTICE;
     ledger_add_findings(refresh->ledger, refresh->cluster, SCOPE_RECORD, 0, findings, now);
 }
 

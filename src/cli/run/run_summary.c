@@ -1,11 +1,11 @@
 #include "cli/run/run_summary.h"
 
+#include "base/windows.h"
 #include "cli/finding_list.h"
 #include "cli/reconcile/verdict.h"
+#include "format/output.h"
 #include "ledger/balances.h"
 #include "ledger/nodes.h"
-#include "model/windows.h"
-#include "report/output.h"
 
 enum { LISTED_FINDING_LIMIT = 12 };
 

@@ -1,0 +1,94 @@
+#include "base/decimal.h"
+
+#include "base/window.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { WHOLE_DIGITS_LIMIT = 12, HUNDREDTH = HOUR_SECONDS * (DECIMAL_ONE / 100) };
+
+bool decimal_parse(const char *text, Decimal *value)
+{
+    static const char digits[] = "0123456789";
+    size_t whole = strspn(text, digits);
+    const char *fraction = text + whole + (text[whole] == '.');
+    size_t places = strspn(fraction, digits);
+    if (fraction[places] != '\0' || whole + places == 0 || whole > WHOLE_DIGITS_LIMIT)
+        return false;
+    while (places > 0 && fraction[places - 1] == '0')
+        places--;
+    if (places > DECIMAL_PLACES)
+        return false;
+
+    *value = 0;
+    for (size_t i = 0; i < whole; i++)
+        *value = *value * 10 + (text[i] - '0');
+    for (size_t i = 0; i < DECIMAL_PLACES; i++)
+        *value = *value * 10 + (i < places ? fraction[i] - '0' : 0);
+    return true;
+}
+
+DecimalText decimal_format(Decimal value, int min_places)
+{
+    DecimalText result;
+    int length =
+        g_snprintf(result.text, sizeof result.text, "%" PRId64 ".%06" PRId64, value / DECIMAL_ONE, value % DECIMAL_ONE);
+    int places = DECIMAL_PLACES;
+    for (; places > min_places && result.text[length - 1] == '0'; places--)
+        length--;
+    result.text[places == 0 ? length - 1 : length] = '\0';
+    return result;
+}
+
+int64_t exact_round(Exact value)
+{
+    return (int64_t)((value + (value < 0 ? -HUNDREDTH : HUNDREDTH) / 2) / HUNDREDTH);
+}
+
+typedef struct {
+    int64_t remainder;
+    size_t line;
+} Leftover;
+
+static int compare_leftovers(const void *left, const void *right)
+{
+    const Leftover *a = left;
+    const Leftover *b = right;
+    if (a->remainder != b->remainder)
+        return a->remainder > b->remainder ? -1 : 1;
+    return (a->line > b->line) - (a->line < b->line);
+}
+
+int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)
+{
+    if (count == 0)
+        return 0;
+    g_autofree Leftover *leftovers = g_new(Leftover, count);
+    Exact sum = 0;
+    int64_t given = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t remainder = (int64_t)((lines[i] % HUNDREDTH + HUNDREDTH) % HUNDREDTH);
+        leftovers[i] = (Leftover){remainder, i};
+        hundredths[i] = (int64_t)((lines[i] - remainder) / HUNDREDTH);
+        given += hundredths[i];
+        sum += lines[i];
+    }
+    qsort(leftovers, count, sizeof *leftovers, compare_leftovers);
+    int64_t total = exact_round(sum);
+    for (size_t i = 0; i < count && given < total; i++, given++)
+        hundredths[leftovers[i].line]++;
+    return total;
+}
+
+int64_t exact_round_each(const Exact *lines, size_t count, int64_t *hundredths, int64_t *difference)
+{
+    Exact sum = 0;
+    int64_t given = 0;
+    for (size_t i = 0; i < count; i++) {
+        hundredths[i] = exact_round(lines[i]);
+        given += hundredths[i];
+        sum += lines[i];
+    }
+    *difference = exact_round(sum) - given;
+    return exact_round(sum);
+}

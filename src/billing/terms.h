@@ -1,0 +1,48 @@
+/* terms.h: the awards that usage is charged to and the rates that it is charged at. All text is interned. */
+#pragma once
+
+#include "base/decimal.h"
+#include "base/window.h"
+#include "model/tres.h"
+
+typedef struct {
+    const char *id;
+    const char *title, *funder, *pi; /* NULL if not given */
+    const char *cluster;             /* NULL for every cluster */
+    GPtrArray *accounts;             /* in lower case, as Slurm stores them */
+    Window window;                   /* from 0 if it has no start, to TIME_MAX if it has no end */
+    Decimal granted_hours;           /* DECIMAL_NONE if not given */
+} Award;
+
+/* What an hour of one GPU, one shard or one MPS unit counts for. */
+typedef struct {
+    const Tres *tres; /* untyped: for GPUs those without a type; for shards and MPS any type without its own rate */
+    Window window;
+    Decimal weight;
+    Decimal price; /* DECIMAL_NONE if not given */
+} Rate;
+
+typedef struct {
+    GArray *awards;       /* Award; ids differ, and no two claim an account of one cluster at one time */
+    GArray *rates;        /* Rate; those of one TRES do not overlap */
+    const char *currency; /* NULL if not named */
+} Terms;
+
+Terms *terms_new(void);
+void terms_free(Terms *terms);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terms, terms_free)
+
+/* Appends an award with no accounts, dates or grant. The result lasts until the next is added. */
+Award *terms_add_award(Terms *terms, const char *id);
+/* NULL if there is none. */
+const Award *terms_find_award(const Terms *terms, const char *id);
+
+/* These give the answer at `time`, or NULL, and lower `*until` to the next time at which it may change. */
+const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, int64_t *until);
+/* The award that names `account` itself; AwardFinder also looks at its ancestors. */
+const Award *terms_claim_at(const Terms *terms, const char *cluster, const char *account, int64_t time, int64_t *until);
+
+/* Canonical JSON: the order in which awards, accounts and rates were written makes no difference. */
+char *terms_to_text(const Terms *terms);
+/* The inverse. Any other text is an ERROR_LEDGER. */
+Terms *terms_from_text(const char *text, GError **error) G_GNUC_WARN_UNUSED_RESULT;

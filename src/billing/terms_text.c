@@ -1,0 +1,140 @@
+/* terms_text.c: terms as the JSON that a closed period keeps. It is under the period's digest, so the form is fixed. */
+#include "base/error.h"
+#include "billing/terms.h"
+
+#include <jansson.h>
+#include <string.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int compare_awards(const void *a, const void *b)
+{
+    return strcmp(((const Award *)a)->id, ((const Award *)b)->id);
+}
+
+static int compare_rates(const void *left, const void *right)
+{
+    const Rate *a = left;
+    const Rate *b = right;
+    int order = tres_compare(a->tres, b->tres);
+    return order != 0 ? order : (a->window.from > b->window.from) - (a->window.from < b->window.from);
+}
+
+static GArray *sorted_copy(const void *items, guint count, guint item_size, GCompareFunc compare)
+{
+    GArray *copy = g_array_append_vals(g_array_new(FALSE, FALSE, item_size), items, count);
+    g_array_sort(copy, compare);
+    return copy;
+}
+
+static json_t *decimal_to_json(Decimal value)
+{
+    return value == DECIMAL_NONE ? json_null() : json_string(decimal_format(value, 0).text);
+}
+
+static json_t *award_to_json(const Award *award)
+{
+    g_autoptr(GArray) names = sorted_copy(award->accounts->pdata, award->accounts->len, sizeof(char *), compare_names);
+    json_t *accounts = json_array();
+    for (guint i = 0; i < names->len; i++)
+        json_array_append_new(accounts, json_string(g_array_index(names, const char *, i)));
+    return json_pack("{s:s, s:s?, s:s?, s:s?, s:s?, s:o, s:I, s:I, s:o}", "id", award->id, "title", award->title,
+                     "funder", award->funder, "pi", award->pi, "cluster", award->cluster, "accounts", accounts, "from",
+                     (json_int_t)award->window.from, "to", (json_int_t)award->window.to, "gpu_hours",
+                     decimal_to_json(award->granted_hours));
+}
+
+static json_t *rate_to_json(const Rate *rate)
+{
+    return json_pack("{s:s, s:I, s:I, s:o, s:o}", "tres", rate->tres->name, "from", (json_int_t)rate->window.from, "to",
+                     (json_int_t)rate->window.to, "weight", decimal_to_json(rate->weight), "price",
+                     decimal_to_json(rate->price));
+}
+
+char *terms_to_text(const Terms *terms)
+{
+    g_autoptr(GArray) awards = sorted_copy(terms->awards->data, terms->awards->len, sizeof(Award), compare_awards);
+    g_autoptr(GArray) rates = sorted_copy(terms->rates->data, terms->rates->len, sizeof(Rate), compare_rates);
+    g_autoptr(json_t) root = json_pack("{s:[], s:[], s:s?}", "awards", "rates", "currency", terms->currency);
+    for (guint i = 0; i < awards->len; i++)
+        json_array_append_new(json_object_get(root, "awards"), award_to_json(&g_array_index(awards, Award, i)));
+    for (guint i = 0; i < rates->len; i++)
+        json_array_append_new(json_object_get(root, "rates"), rate_to_json(&g_array_index(rates, Rate, i)));
+    return json_dumps(root, JSON_COMPACT | JSON_SORT_KEYS);
+}
+
+static const char *name_from_json(const json_t *object, const char *key)
+{
+    return g_intern_string(json_string_value(json_object_get(object, key)));
+}
+
+static bool decimal_from_json(const json_t *object, const char *key, Decimal *value)
+{
+    const json_t *field = json_object_get(object, key);
+    *value = DECIMAL_NONE;
+    return json_is_null(field) || (json_is_string(field) && decimal_parse(json_string_value(field), value));
+}
+
+static bool window_from_json(const json_t *object, Window *window)
+{
+    *window = (Window){json_integer_value(json_object_get(object, "from")),
+                       json_integer_value(json_object_get(object, "to"))};
+    return 0 <= window->from && window->from < window->to && window->to <= TIME_MAX;
+}
+
+static bool add_award(Terms *terms, const json_t *object)
+{
+    Award *award = terms_add_award(terms, name_from_json(object, "id"));
+    award->title = name_from_json(object, "title");
+    award->funder = name_from_json(object, "funder");
+    award->pi = name_from_json(object, "pi");
+    award->cluster = name_from_json(object, "cluster");
+    const json_t *accounts = json_object_get(object, "accounts");
+    for (size_t i = 0; i < json_array_size(accounts); i++) {
+        const char *account = json_string_value(json_array_get(accounts, i));
+        if (account == NULL)
+            return false;
+        g_ptr_array_add(award->accounts, (void *)g_intern_string(account));
+    }
+    return award->id != NULL && window_from_json(object, &award->window) &&
+           decimal_from_json(object, "gpu_hours", &award->granted_hours);
+}
+
+static bool add_rate(Terms *terms, const json_t *object)
+{
+    const char *name = name_from_json(object, "tres");
+    Rate rate = {.tres = name != NULL ? tres_from_name(name) : NULL};
+    if (rate.tres == NULL || !window_from_json(object, &rate.window) ||
+        !decimal_from_json(object, "weight", &rate.weight) || rate.weight == DECIMAL_NONE ||
+        !decimal_from_json(object, "price", &rate.price))
+        return false;
+    g_array_append_val(terms->rates, rate);
+    return true;
+}
+
+static bool add_each(Terms *terms, const json_t *list, bool (*add)(Terms *, const json_t *))
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!add(terms, json_array_get(list, i)))
+            return false;
+    return json_is_array(list);
+}
+
+Terms *terms_from_text(const char *text, GError **error)
+{
+    g_autoptr(json_t) root = json_loads(text, 0, NULL);
+    g_autoptr(Terms) terms = terms_new();
+    terms->currency = name_from_json(root, "currency");
+    if (add_each(terms, json_object_get(root, "awards"), add_award) &&
+        add_each(terms, json_object_get(root, "rates"), add_rate))
+        return g_steal_pointer(&terms);
+    error_set(error, ERROR_LEDGER,
+              "the awards and rates stored with a closed period are damaged\n"
+              "hint: run `gpuledger verify`, and restore the ledger from a backup");
+    return NULL;
+}

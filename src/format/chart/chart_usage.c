@@ -1,0 +1,119 @@
+/* chart_usage.c: usage over time, and what is left of a grant. */
+#include "format/chart/chart_frame.h"
+
+#include <math.h>
+
+enum { LEFT = 136, TOP = 14, BOTTOM = 330, HEIGHT = 366, BAR_LIMIT = 100, WIDEST_BAR = 130, DATE_LABELS = 4 };
+
+static void draw_bar(GString *page, const Bins *bins, size_t bin, const Scale *y, const ChartSeries *series,
+                     size_t count)
+{
+    int left = scale_position(&bins->x, (double)bin);
+    int pitch = scale_position(&bins->x, (double)bin + 1) - left;
+    if (!bins_covered(bins, bin)) {
+        chart_rectangle(page, left, TOP, pitch, BOTTOM - TOP, FILL_NOT_COVERED);
+        return;
+    }
+    int width = MIN(pitch - pitch / 5, WIDEST_BAR);
+    int base = BOTTOM;
+    int64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += bins_sum(bins, bin, series[i].slots);
+        if (i + 1 >= CHART_FILL_COUNT && i + 1 < count)
+            continue;
+        int top = scale_position(y, (double)sum);
+        chart_rectangle(page, left + (pitch - width) / 2, top, width, base - top,
+                        chart_fill(MIN(i, CHART_FILL_COUNT - 1)));
+        base = top;
+    }
+}
+
+void chart_usage(GString *page, const Timeline *timeline, const ChartSeries *series, size_t count)
+{
+    g_auto(Bins) bins = bins_make(timeline, BAR_LIMIT, LEFT);
+    Scale y = {0, 0, BOTTOM, TOP};
+    bool has_gap = false;
+    for (size_t bin = 0; bin < bins.count; bin++) {
+        int64_t sum = 0;
+        for (size_t i = 0; i < count; i++)
+            sum += bins_sum(&bins, bin, series[i].slots);
+        y.high = fmax(y.high, (double)sum);
+        has_gap |= !bins_covered(&bins, bin);
+    }
+
+    html_printf(page, "<figure id=\"usage-chart\">\n<figcaption>GPU-hours per %s</figcaption>\n", bins.unit);
+    chart_open_drawing(page, "GPU-hours over time, by type", HEIGHT);
+    chart_hours_axis(page, &y, LEFT);
+    for (size_t bin = 0; bin < bins.count; bin++)
+        draw_bar(page, &bins, bin, &y, series, count);
+    bins_label(page, &bins, HEIGHT - 6);
+    g_string_append(page, "</svg>\n<ul class=\"legend\">\n");
+    for (size_t i = 0; i < MIN(count, CHART_FILL_COUNT); i++)
+        chart_legend_item(page, chart_fill(i),
+                          i + 1 == CHART_FILL_COUNT && i + 1 < count ? "other types" : series[i].name);
+    if (has_gap)
+        chart_legend_item(page, FILL_NOT_COVERED, "not covered");
+    g_string_append(page, "</ul>\n</figure>\n");
+}
+
+static void draw_remainder(GString *page, const Timeline *timeline, const BurnDown *grant, const Scale *x,
+                           const Scale *y)
+{
+    int64_t left = grant->granted;
+    int at_x = scale_position(x, fmax(x->low, (double)timeline->edges[0]));
+    int at_y = scale_position(y, (double)left);
+    g_string_append_printf(page, "<path class=\"actual\" d=\"M%d %d", at_x, at_y);
+    for (size_t slot = 0; slot < timeline->count && (double)timeline->edges[slot] < x->high; slot++) {
+        left -= grant->used[slot];
+        if ((double)timeline->edges[slot + 1] <= x->low)
+            continue;
+        at_x = scale_position(x, fmin((double)timeline->edges[slot + 1], x->high));
+        at_y = scale_position(y, (double)left);
+        g_string_append_printf(page, "L%d %d", at_x, at_y);
+    }
+    g_string_append_printf(page, "\"/>\n<circle cx=\"%d\" cy=\"%d\" r=\"8\" fill=\"%s\"/>\n", at_x, at_y,
+                           chart_fill(0));
+}
+
+static void label_dates(GString *page, const Calendar *calendar, const Scale *x)
+{
+    for (int i = 0; i <= DATE_LABELS; i++) {
+        double time = x->low + (x->high - 1 - x->low) * i / DATE_LABELS;
+        const char *anchor = i == DATE_LABELS ? "end" : "middle";
+        chart_label(page, scale_position(x, time), HEIGHT - 6, i == 0 ? "start" : anchor,
+                    calendar_format_period(calendar, GRAIN_DAY, (int64_t)time).text, G_MAXINT);
+    }
+}
+
+void chart_burn_down(GString *page, const Timeline *timeline, const BurnDown *grant)
+{
+    bool dated = grant->term.from > 0 && grant->term.to < TIME_MAX;
+    Window shown = {grant->term.from > 0 ? grant->term.from : timeline->edges[0],
+                    grant->term.to < TIME_MAX ? grant->term.to : timeline->edges[timeline->count]};
+    if (window_overlap(shown, (Window){timeline->edges[0], timeline->edges[timeline->count]}) == 0)
+        return;
+    int64_t left = grant->granted;
+    for (size_t slot = 0; slot < timeline->count; slot++)
+        left -= grant->used[slot];
+    Scale x = {(double)shown.from, (double)shown.to, LEFT, CHART_WIDTH};
+    Scale y = {(double)MIN(left, 0), (double)grant->granted, BOTTOM, TOP};
+
+    html_printf(page,
+                "<figure class=\"burn-down\">\n<figcaption>GPU-hours left of %s%s. "
+                "This statement's period is shaded.</figcaption>\n",
+                grant->name, dated ? " (solid line), against an even pace (dashed)" : "");
+    chart_open_drawing(page, "GPU-hours left of the grant over time", HEIGHT);
+    Window period = window_intersect(grant->period, shown);
+    if (window_seconds(period) > 0) {
+        int from = scale_position(&x, (double)period.from);
+        g_string_append_printf(page, "<path class=\"period\" d=\"M%d %dH%dV%dH%dz\"/>\n", from, TOP,
+                               scale_position(&x, (double)period.to), BOTTOM, from);
+    }
+    chart_hours_axis(page, &y, LEFT);
+    if (dated)
+        g_string_append_printf(page, "<path class=\"pace\" d=\"M%d %dL%d %d\"/>\n", LEFT,
+                               scale_position(&y, (double)grant->granted), CHART_WIDTH, scale_position(&y, 0));
+    draw_remainder(page, timeline, grant, &x, &y);
+    label_dates(page, timeline->calendar, &x);
+    g_string_append(page, "</svg>\n</figure>\n");
+}

@@ -1,0 +1,56 @@
+/* CSV as in RFC 4180. */
+#include "format/table_private.h"
+
+#include <string.h>
+
+/* A spreadsheet runs text with one of these starts as a formula, quoted or not. An apostrophe keeps it text. */
+static bool looks_like_formula(const char *text)
+{
+    return text[0] != '\0' && strchr("=+-@\t\r", text[0]) != NULL;
+}
+
+static void append_text(GString *line, const char *text)
+{
+    bool quoted = strpbrk(text, ",;\t\"\r\n") != NULL;
+    if (quoted)
+        g_string_append_c(line, '"');
+    if (looks_like_formula(text))
+        g_string_append_c(line, '\'');
+    for (; *text != '\0'; text++) {
+        if (*text == '"')
+            g_string_append_c(line, '"');
+        g_string_append_c(line, *text);
+    }
+    if (quoted)
+        g_string_append_c(line, '"');
+}
+
+/* NULL `cells` stand for the header. */
+static void print_line(const Table *table, const Cell *cells, GString *line, GString *buffer, FILE *stream)
+{
+    const char *separator = "";
+    g_string_truncate(line, 0);
+    for (size_t i = 0; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        if (!column_shows(column, FORMAT_CSV))
+            continue;
+        g_string_append(line, separator);
+        separator = ",";
+        if (cells == NULL)
+            append_text(line, column->name);
+        else if (cells[i].present && (column->kind == COLUMN_TEXT || column->kind == COLUMN_JSON))
+            append_text(line, table_cell_text(table, column, cells[i], false, buffer));
+        else if (cells[i].present)
+            g_string_append(line, table_cell_text(table, column, cells[i], false, buffer));
+    }
+    fputs(g_string_append(line, "\r\n")->str, stream);
+}
+
+void table_print_csv(const Table *table, FILE *stream)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    print_line(table, NULL, line, buffer, stream);
+    for (size_t row = 0; row < table->row_count; row++)
+        print_line(table, table_row(table, row), line, buffer, stream);
+}

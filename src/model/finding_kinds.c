@@ -1,0 +1,217 @@
+#include "model/finding_kinds.h"
+
+#include <string.h>
+
+#define TRUST_LEDGER "trust the ledger"
+#define TRUST_SREPORT "trust sreport"
+#define TRUST_EITHER "both are right"
+
+static const FindingKind KINDS[FINDING_CODE_COUNT] = {
+    [CAUSE_HELD_JOB] = {"held-job", SEVERITY_WARNING, TRUST_LEDGER,
+                        .meaning =
+                            "the job was held while it ran, which erases its eligible time, so the rollup skips it"},
+    [CAUSE_ELIGIBLE_AFTER_START] =
+        {"eligible-after-start", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the job's eligible time is after its start, so the rollup skips the hours before it"},
+    [CAUSE_RESIZE_OVERLAP] =
+        {"resize-overlap", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "a resized job's new row keeps the old start, so the rollup counts part of that hour twice"},
+    [CAUSE_PAST_HORIZON] = {"past-horizon", SEVERITY_NOTICE, TRUST_EITHER,
+                            .meaning =
+                                "the rollup counted a running job beyond the newest time that the ledger has read"},
+    [CAUSE_JOB_IN_RESERVATION] = {"job-in-reservation", SEVERITY_WARNING, TRUST_LEDGER,
+                                  .meaning = "the rollup leaves the GPUs of jobs in a reservation out of Allocated"},
+    [CAUSE_RESERVATION_ROWS_OVERLAP] = {"reservation-rows-overlap", SEVERITY_WARNING, TRUST_LEDGER,
+                                        .meaning =
+                                            "rows of one reservation overlap, so the rollup counts its jobs twice"},
+    [CAUSE_RESERVED_GPUS] = {"reserved-gpus", SEVERITY_WARNING, TRUST_LEDGER,
+                             .meaning = "the rollup counts reserved GPUs as allocated, used or not"},
+    [CAUSE_TYPE_NOT_RECORDED] = {"type-not-recorded", SEVERITY_WARNING, TRUST_LEDGER,
+                                 .meaning = "the job's row does not name the type of the GPUs that it held"},
+    [CAUSE_TYPE_MISRECORDED] = {"type-misrecorded", SEVERITY_WARNING, TRUST_LEDGER,
+                                .meaning = "the job's row names more GPUs of a type than its nodes could give it"},
+    [CAUSE_UNTYPED_COUNT_LOW] = {"untyped-count-low", SEVERITY_WARNING, TRUST_LEDGER,
+                                 .meaning = "the job's untyped count is missing, or below the sum of its typed counts"},
+    [CAUSE_OVER_CAPACITY] = {"over-capacity", SEVERITY_WARNING, TRUST_SREPORT,
+                             .meaning = "job rows claim more GPUs than there are, and the rollup cuts the excess off"},
+    [CAUSE_ALLOCATED_CLAMPED] =
+        {"allocated-clamped", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning =
+             "the hour's other causes take Allocated past the registered capacity, and the rollup cuts it there"},
+    [CAUSE_MAINTENANCE_RESERVATION] =
+        {"maintenance-reservation", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the rollup counts a maintenance reservation by the GPUs that it names, usually none"},
+    [CAUSE_MAINTENANCE_EVENT] = {"maintenance-event", SEVERITY_WARNING, TRUST_LEDGER,
+                                 .meaning = "the rollup skips node events that carry the maintenance flag"},
+    [CAUSE_JOB_ON_DOWN_NODE] = {"job-on-down-node", SEVERITY_WARNING, TRUST_LEDGER,
+                                .meaning = "the rollup counts a node as wholly down while jobs held GPUs on it"},
+    [CAUSE_EVENT_COUNT_DIFFERS] = {"event-count-differs", SEVERITY_WARNING, TRUST_LEDGER,
+                                   .meaning = "the node's event has another GPU count than the inventory"},
+    [CAUSE_EVENT_OVERLAP] = {"event-overlap", SEVERITY_WARNING, TRUST_LEDGER,
+                             .meaning = "events of one node overlap, and the rollup counts each"},
+    [CAUSE_POWERED_DOWN_AS_DOWN] = {"powered-down-as-down", SEVERITY_WARNING, TRUST_LEDGER,
+                                    .meaning = "this Slurm release counts powered-down or future nodes as Down"},
+    [CAUSE_DOWN_IN_RESERVATION] =
+        {"down-in-reservation", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the rollup miscounts or reclassifies the downtime of a node that is in a reservation"},
+    [CAUSE_CONTROLLER_OUTAGE] = {"controller-outage", SEVERITY_WARNING, TRUST_EITHER,
+                                 .meaning = "the rollup counts unused GPUs as Down while slurmctld was not running"},
+    [CAUSE_DOWNTIME_CLAMPED] = {"downtime-clamped", SEVERITY_WARNING, TRUST_LEDGER,
+                                .meaning =
+                                    "allocated and down time exceed the capacity, and the rollup cuts the down time"},
+    [CAUSE_TYPED_CAPACITY_MISSING] =
+        {"typed-capacity-missing", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "Slurm registered a capacity of 0, so Idle is 0 and Reported is only the time in use or down"},
+    [CAUSE_CAPACITY_DIFFERS] = {"capacity-differs", SEVERITY_WARNING, TRUST_LEDGER,
+                                .meaning = "Slurm registered another capacity than the inventory's nodes have"},
+    [CAUSE_REGISTRATION_OVERLAP] = {"registration-overlap", SEVERITY_WARNING, TRUST_LEDGER,
+                                    .meaning = "registrations of the cluster overlap, and the rollup counts each"},
+    [CAUSE_NOT_REGISTERED] = {"not-registered", SEVERITY_WARNING, TRUST_LEDGER,
+                              .meaning = "the cluster had no registration, so the rollup wrote no row"},
+    [CAUSE_TRES_NOT_TRACKED] =
+        {"tres-not-tracked", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the cluster's registration does not list this TRES, so the rollup wrote no row for it"},
+    [CAUSE_LATE_RECORD] = {"late-record", SEVERITY_WARNING, TRUST_LEDGER,
+                           .meaning = "the job's start or end reached slurmdbd after the hour was rolled up",
+                           .repaired_by_rollup = true},
+    [CAUSE_LATE_EVENT] = {"late-event", SEVERITY_WARNING, TRUST_LEDGER,
+                          .meaning = "the node's event, or its end, reached slurmdbd after the hour was rolled up",
+                          .repaired_by_rollup = true},
+    [CAUSE_REROLLED_AFTER_PURGE] = {"rerolled-after-purge", SEVERITY_WARNING, TRUST_LEDGER,
+                                    .meaning = "the hour was rolled up again after these jobs had left the database"},
+    [CAUSE_JOBS_PURGED] = {"jobs-purged", SEVERITY_NOTICE, TRUST_SREPORT,
+                           .meaning = "slurmdbd purged jobs of this time before the ledger could read them"},
+    [CAUSE_EVENTS_PURGED] = {"events-purged", SEVERITY_NOTICE, TRUST_SREPORT,
+                             .meaning = "slurmdbd purged events of this time before the ledger could read them"},
+    [CAUSE_ROW_LEFT_BEHIND] = {"row-left-behind", SEVERITY_WARNING, TRUST_LEDGER,
+                               .meaning = "a later rollup neither replaced nor removed this older usage row"},
+    [CAUSE_NOT_ROLLED_UP] = {"not-rolled-up", SEVERITY_NOTICE, TRUST_LEDGER,
+                             .meaning = "slurmdbd has not rolled this time up yet"},
+    [CAUSE_USAGE_PURGED] = {"usage-purged", SEVERITY_NOTICE, TRUST_LEDGER,
+                            .meaning = "slurmdbd has purged its usage rows of this time"},
+    [CAUSE_USAGE_MISSING] = {"usage-missing", SEVERITY_WARNING, TRUST_LEDGER,
+                             .meaning = "slurmdbd has passed this time, but has no usage rows for it",
+                             .repaired_by_rollup = true},
+    [CAUSE_ASSOCIATION_TRES_DROPPED] =
+        {"association-tres-dropped", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "Slurm before 19.05.7 and 20.02.3 kept only the TRES of an association's first job in each hour",
+         .repaired_by_rollup = true},
+    [CAUSE_RESERVATION_IDLE_SHARE] =
+        {"reservation-idle-share", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the rollup charges a reservation's unused GPUs to the associations that may use it"},
+    [CAUSE_ASSOCIATION_UNKNOWN] =
+        {"association-unknown", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the usage belongs to an association that slurmdbd does not have, so no account shows it"},
+    [CAUSE_ASSOCIATION_OUTSIDE_ROOT] =
+        {"association-outside-root", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "the association is not under root in slurmdbd's tree, so root's line leaves it out"},
+    [CAUSE_DAY_ROW_STALE] = {"day-row-stale", SEVERITY_WARNING, TRUST_LEDGER,
+                             .meaning = "the day's row is not the sum of its hours, which were rolled up again later",
+                             .repaired_by_rollup = true},
+    [CAUSE_MONTH_ROW_STALE] = {"month-row-stale", SEVERITY_WARNING, TRUST_LEDGER,
+                               .meaning =
+                                   "the month's row is not the sum of its days, which were rolled up again later",
+                               .repaired_by_rollup = true},
+    [CAUSE_MIXED_DELETED_FLAGS] =
+        {"mixed-deleted-flags", SEVERITY_WARNING, TRUST_LEDGER,
+         .meaning = "some of the period's rows are flagged as deleted, and its row sums only one kind"},
+    [CAUSE_NOT_COVERED] = {"not-covered", SEVERITY_NOTICE, TRUST_SREPORT,
+                           .meaning = "sreport's figure includes time that the ledger has not read"},
+    [CAUSE_ROUNDING] = {"rounding", SEVERITY_NOTICE, TRUST_EITHER,
+                        .meaning = "sreport rounds each figure to the unit that it prints"},
+    [CAUSE_PLANNED_DOWN_HIDDEN] = {"planned-down-hidden", SEVERITY_NOTICE, TRUST_LEDGER,
+                                   .meaning = "sreport 24.05.0 to 25.05.1 prints Planned in place of Planned Down"},
+
+    [FINDING_UNEXPLAINED] = {"unexplained", SEVERITY_ERROR,
+                             "narrow it down with `gpuledger reconcile --by hour`, and look for rows that were edited, "
+                             "deleted or loaded there",
+                             .meaning = "sreport differs from the ledger and no cause accounts for it; this is only a "
+                                        "notice while it is within `tolerance`"},
+    [FINDING_NOTHING_COMPARED] = {"nothing-compared", SEVERITY_WARNING,
+                                  "check the window, or read it with `gpuledger run`",
+                                  .meaning = "the ledger has no figures for the window that `reconcile` was given"},
+    [FINDING_BAD_ROW] = {"bad-row", SEVERITY_ERROR,
+                         "correct the row and use `gpuledger run --full`, or acknowledge the finding",
+                         .meaning =
+                             "a row of the source has an unreadable count or an impossible time, and is left out"},
+    [FINDING_ROW_CHANGED] =
+        {"row-changed", SEVERITY_WARNING, "find out who changed it, and acknowledge the finding",
+         .meaning = "a row changed in the source after it had ended, and the ledger counts the new values; for a step "
+                    "this is a notice, and for more rows than a run lists it is an error"},
+    [FINDING_ROW_VANISHED] = {"row-vanished", SEVERITY_ERROR, "restore the row, or acknowledge the finding",
+                              .meaning = "a row left the source without being purged, and the ledger goes on counting "
+                                         "it; for an event or a reservation this is a warning"},
+    [FINDING_RUNAWAY_FIXED] =
+        {"runaway-fixed", SEVERITY_NOTICE, "no action is needed",
+         .meaning = "an open job was closed at its start, as `sacctmgr show runawayjobs` does, so it no longer counts"},
+    [FINDING_PURGED_UNREAD] = {"purged-unread", SEVERITY_WARNING,
+                               "if slurmdbd archived the jobs, load them with `sacctmgr archive load` and use "
+                               "`gpuledger run --full`; then acknowledge the finding",
+                               .meaning =
+                                   "slurmdbd purged jobs before a run had read them, so that time is not covered"},
+    [FINDING_INVENTORY_CHANGED] =
+        {"inventory-changed", SEVERITY_NOTICE, "if the old entry was a mistake, run with --correct-inventory",
+         .meaning = "the inventory gives a node other GPUs than before, which is taken for a change of hardware"},
+    [FINDING_NODE_OVER_CAPACITY] = {"node-over-capacity", SEVERITY_WARNING,
+                                    "correct the inventory, or check `sacctmgr show runawayjobs` if the job has no end",
+                                    .meaning = "jobs held more GPUs than the node has"},
+    [FINDING_NODE_NOT_IN_INVENTORY] =
+        {"node-not-in-inventory", SEVERITY_WARNING, "add the node to an inventory file, even if it is retired",
+         .meaning = "a job ran on a node that the inventory or the cluster's registration does not list for that time"},
+    [FINDING_TYPE_NOT_ON_NODE] =
+        {"type-not-on-node", SEVERITY_WARNING, "correct the inventory",
+         .meaning = "a job's row or capture names a GPU type that its nodes lack, and the ledger follows the job"},
+    [FINDING_STEP_EXCEEDS_JOB] =
+        {"step-exceeds-job", SEVERITY_WARNING, "look at the job with `gpuledger explain`",
+         .meaning = "a step has more GPUs than its job can have had on those nodes, and is counted with the job's"},
+    [FINDING_STEP_TYPE_MISMATCH] = {"step-type-mismatch", SEVERITY_WARNING,
+                                    "check the inventory, unless this is a notice",
+                                    .meaning = "a step is stored with a GPU type that its job did not hold there; "
+                                               "where Slurm only guessed the type, this is a notice"},
+    [FINDING_CAPTURE_CONFLICT] =
+        {"capture-conflict", SEVERITY_WARNING, "check that the captures come from this cluster",
+         .meaning = "a capture has other nodes, totals or types than the job's row, and the job is placed without it"},
+    [FINDING_NODELIST_UNREADABLE] =
+        {"nodelist-unreadable", SEVERITY_WARNING, "look at the job's row",
+         .meaning = "a job's node list is empty, malformed or too long, so its GPU-seconds belong to no node"},
+    [FINDING_RUNAWAY_JOB] =
+        {"runaway-job", SEVERITY_WARNING, "check with: sacctmgr show runawayjobs",
+         .meaning =
+             "a job has no end although it is an hour past its time limit, or past `runaway_after` if it has no limit"},
+    [FINDING_TYPE_NOT_TRACKED] =
+        {"type-not-tracked", SEVERITY_NOTICE, "add it to AccountingStorageTRES in slurm.conf",
+         .meaning = "nodes have a GPU type that Slurm does not track, so the ledger takes the type from the inventory"},
+    [FINDING_GRES_NOT_TRACKED] = {"gres-not-tracked", SEVERITY_NOTICE, "add it to AccountingStorageTRES in slurm.conf",
+                                  .meaning =
+                                      "nodes have shards or MPS that Slurm does not track, so their use is unknown"},
+    [FINDING_CLOSED_PERIOD_CORRECTED] = {"closed-period-corrected", SEVERITY_WARNING,
+                                         "decide whether those who received a statement need a restated one",
+                                         .meaning = "the figures of a closed period have changed since it was closed; "
+                                                    "if its total is the same, this is a notice"},
+};
+
+const FindingKind *finding_kind(FindingCode code)
+{
+    return &KINDS[code];
+}
+
+const FindingKind *finding_kind_named(const char *id)
+{
+    for (FindingCode code = 0; code < FINDING_CODE_COUNT; code++) {
+        if (strcmp(KINDS[code].id, id) == 0)
+            return &KINDS[code];
+    }
+    return NULL;
+}
+
+const FindingKind *cause_named(const char *id)
+{
+    const FindingKind *kind = finding_kind_named(id);
+    return kind != NULL && kind < &KINDS[CAUSE_COUNT] ? kind : NULL;
+}
+
+const char *severity_name(Severity severity)
+{
+    static const char *const names[] = {"notice", "warning", "error"};
+    return names[severity];
+}

@@ -1,0 +1,149 @@
+#include "reconcile/replay/allocation.h"
+
+#include "reconcile/replay/rollup.h"
+
+HeldCount job_held(const Job *job, const Tres *tres)
+{
+    if (tres->type == NULL) {
+        int64_t total = tres_set_total(job->row.tres, tres->kind);
+        return (HeldCount){total, total, total};
+    }
+    HeldCount held = {0};
+    for (size_t i = 0; i < job->holding_count; i++) {
+        const Holding *holding = &job->holdings[i];
+        if (holding->type == tres->type && holding->kind == tres->kind)
+            held = (HeldCount){held.best + holding->count, holding->of_type.min, holding->of_type.max};
+    }
+    return held;
+}
+
+Window job_counted_span(const Worksheet *sheet, const Job *job)
+{
+    return (Window){job->span.from, MIN(job->span.to, sheet->facts->cluster->horizon)};
+}
+
+static HourRange job_hours(const Worksheet *sheet, const Job *job)
+{
+    return worksheet_hours(sheet, (Window){job->row.start, job->row.end != 0 ? job->row.end : TIME_MAX});
+}
+
+static bool has_ordinary_times(const Worksheet *sheet, const JobRow *row)
+{
+    int64_t horizon = sheet->facts->cluster->horizon;
+    bool ends_in_view = horizon >= sheet->facts->day.to || (row->end != 0 && row->end <= horizon);
+    return row->eligible != 0 && row->eligible <= row->start && row->submit <= row->start && ends_in_view;
+}
+
+static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, size_t tres, HeldCount held,
+                    int64_t recorded)
+{
+    const JobRow *row = &job->row;
+    Window span = job_counted_span(sheet, job);
+    for (Hour *hour = range.first; hour < range.end; hour++) {
+        Cell *cell = &hour->cells[tres];
+        int64_t seconds = window_overlap(span, hour->window);
+        cell->ledger.allocated += held.best * seconds;
+        cell->allocated_min += held.min * seconds;
+        cell->allocated_max += held.max * seconds;
+        cell->used |= recorded > 0;
+        int64_t counted = rollup_job_seconds(hour, RELEASE_COUNTS_IGNORED_JOBS, row, rollup_job_window(hour, row));
+        *(row->reservation == 0 ? &cell->unreserved_jobs : &cell->ignored_jobs) += recorded * counted;
+    }
+}
+
+void allocation_sum(Worksheet *sheet)
+{
+    for (size_t i = 0; i < sheet->facts->job_count; i++) {
+        const Job *job = sheet->facts->jobs[i];
+        if (job->row.tres->length == 0)
+            continue;
+        HourRange range = job_hours(sheet, job);
+        bool regular = job->row.reservation == 0 && has_ordinary_times(sheet, &job->row);
+        for (size_t t = 0; t < sheet->tres_count; t++) {
+            HeldCount held = job_held(job, sheet->tres[t]);
+            int64_t recorded = tres_set_count(job->row.tres, sheet->tres[t]);
+            if (held.best != 0 || held.max != 0 || recorded != 0)
+                sum_job(sheet, job, range, t, held, recorded);
+            regular = regular && held.best == recorded;
+        }
+        if (!regular)
+            g_ptr_array_add(sheet->irregular_jobs, (gpointer)job);
+    }
+}
+
+static FindingCode count_cause(const Tres *tres, int64_t held, int64_t recorded)
+{
+    if (tres->type == NULL)
+        return CAUSE_UNTYPED_COUNT_LOW;
+    return recorded < held ? CAUSE_TYPE_NOT_RECORDED : CAUSE_TYPE_MISRECORDED;
+}
+
+static int64_t counted_seconds(const Hour *hour, const JobRow *row, Window part, bool for_cluster)
+{
+    return for_cluster ? rollup_job_seconds(hour, hour->release, row, part) : window_seconds(part);
+}
+
+void job_visit_causes(const Worksheet *sheet, const Hour *hour, const Job *job, const Tres *tres, bool for_cluster,
+                      JobCauseVisitor visit, void *context)
+{
+    const JobRow *row = &job->row;
+    Window span = job_counted_span(sheet, job);
+    int64_t seconds = window_overlap(span, hour->window);
+    int64_t held = job_held(job, tres).best;
+    int64_t recorded = tres_set_count(row->tres, tres);
+    if (held != recorded)
+        visit(job, count_cause(tres, held, recorded), (recorded - held) * seconds, context);
+    if (recorded == 0)
+        return;
+
+    Window rolled = rollup_job_window(hour, row);
+    if (window_seconds(rolled) == 0) {
+        visit(job, row->eligible == 0 ? CAUSE_HELD_JOB : CAUSE_ELIGIBLE_AFTER_START, -recorded * seconds, context);
+        return;
+    }
+    Window before = window_intersect(rolled, (Window){0, span.from});
+    Window after = window_intersect(rolled, (Window){MAX(span.from, span.to), TIME_MAX});
+    int64_t extra = counted_seconds(hour, row, window_intersect(rolled, span), for_cluster) - seconds;
+    visit(job, CAUSE_RESIZE_OVERLAP, recorded * counted_seconds(hour, row, before, for_cluster), context);
+    visit(job, CAUSE_PAST_HORIZON, recorded * counted_seconds(hour, row, after, for_cluster), context);
+    visit(job, extra < 0 ? CAUSE_JOB_IN_RESERVATION : CAUSE_RESERVATION_ROWS_OVERLAP, recorded * extra, context);
+}
+
+typedef struct {
+    Hour *hour;
+    size_t tres;
+} CellPlace;
+
+static void enter_job_cause(const Job *job, FindingCode cause, int64_t amount, void *context)
+{
+    const CellPlace *place = context;
+    hour_enter(place->hour, place->tres, cause, job_subject(&job->row), (Figures){.allocated = amount});
+}
+
+static void attribute_reservations(const Worksheet *sheet, Hour *hour)
+{
+    for (guint i = 0; i < hour->reservations->len; i++) {
+        const Reservation *reservation = hour->reservations->pdata[i];
+        FindingCode cause =
+            reservation_is_maintenance(reservation) ? CAUSE_MAINTENANCE_RESERVATION : CAUSE_RESERVED_GPUS;
+        for (size_t t = 0; t < sheet->tres_count; t++)
+            hour_enter(hour, t, cause, reservation_subject(reservation),
+                       rollup_reservation_effect(hour, hour->release, reservation, sheet->tres[t]));
+    }
+}
+
+void allocation_attribute(Worksheet *sheet)
+{
+    for (guint i = 0; i < sheet->irregular_jobs->len; i++) {
+        const Job *job = sheet->irregular_jobs->pdata[i];
+        HourRange range = job_hours(sheet, job);
+        for (size_t t = 0; t < sheet->tres_count; t++) {
+            if (job_held(job, sheet->tres[t]).best == 0 && tres_set_count(job->row.tres, sheet->tres[t]) == 0)
+                continue;
+            for (Hour *hour = range.first; hour < range.end; hour++)
+                job_visit_causes(sheet, hour, job, sheet->tres[t], true, enter_job_cause, &(CellPlace){hour, t});
+        }
+    }
+    for (size_t i = 0; i < sheet->hour_count; i++)
+        attribute_reservations(sheet, &sheet->hours[i]);
+}

@@ -1,0 +1,293 @@
+#include "reconcile/replay/association_hour.h"
+
+#include "reconcile/replay/allocation.h"
+#include "reconcile/replay/entries.h"
+#include "reconcile/replay/rollup.h"
+#include "reconcile/replay/stored.h"
+#include "reconcile/replay/suspects.h"
+
+typedef struct {
+    const Worksheet *sheet;
+    const Hour *hour;
+    GPtrArray *associations;
+    GHashTable *by_id;
+    GHashTable *late_jobs; /* from Job to Suspect */
+    GPtrArray *jobs;       /* those that ran in the hour as the rollup saw it */
+    bool has_rows;
+} Replay;
+
+typedef struct {
+    AssociationHour *association;
+    size_t tres;
+} Place;
+
+static void association_free(gpointer data)
+{
+    g_array_unref(((AssociationHour *)data)->entries);
+    g_free(data);
+}
+
+static AssociationHour *association_of(Replay *replay, uint32_t id)
+{
+    AssociationHour *association = g_hash_table_lookup(replay->by_id, GUINT_TO_POINTER(id));
+    if (association == NULL) {
+        association = g_malloc0(sizeof(AssociationHour) + replay->sheet->tres_count * sizeof(AssociationCell));
+        association->id = id;
+        association->first_eligible = INT64_MAX;
+        association->entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+        g_hash_table_insert(replay->by_id, GUINT_TO_POINTER(id), association);
+        g_ptr_array_add(replay->associations, association);
+    }
+    return association;
+}
+
+static void enter(Place place, FindingCode cause, Subject subject, int64_t amount)
+{
+    Entry entry = {place.tres, cause, subject, {.allocated = amount}};
+    if (amount != 0)
+        g_array_append_val(place.association->entries, entry);
+}
+
+static void enter_job_cause(const Job *job, FindingCode cause, int64_t amount, void *context)
+{
+    enter(*(const Place *)context, cause, job_subject(&job->row), amount);
+}
+
+static JobRow row_as_rolled(const Replay *replay, const Job *job)
+{
+    const Suspect *suspect = g_hash_table_lookup(replay->late_jobs, job);
+    return suspect != NULL ? suspect_job_row(suspect) : job->row;
+}
+
+static void note_first_job(const Worksheet *sheet, AssociationHour *association, const JobRow *row)
+{
+    if (row->eligible > association->first_eligible)
+        return;
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        bool *lacks = &association->cells[t].first_job_lacks_it;
+        *lacks = (*lacks && row->eligible == association->first_eligible) ||
+                 tres_set_find(row->tres, sheet->tres[t]) == NULL;
+    }
+    association->first_eligible = row->eligible;
+}
+
+static void add_job(Replay *replay, const Job *job)
+{
+    const Worksheet *sheet = replay->sheet;
+    const Suspect *suspect = g_hash_table_lookup(replay->late_jobs, job);
+    if (suspect == NULL && job->row.end != 0 && job->row.end <= replay->hour->window.from)
+        return;
+    JobRow then = row_as_rolled(replay, job);
+    int64_t rolled = window_seconds(rollup_job_window(replay->hour, &then));
+    int64_t late = rolled - window_seconds(rollup_job_window(replay->hour, &job->row));
+    int64_t seconds = window_overlap(job_counted_span(sheet, job), replay->hour->window);
+    AssociationHour *association = association_of(replay, job->row.association);
+    if (rolled > 0) {
+        note_first_job(sheet, association, &then);
+        g_ptr_array_add(replay->jobs, (gpointer)job);
+    }
+    for (size_t t = 0; job->row.tres->length > 0 && t < sheet->tres_count; t++) {
+        Place place = {association, t};
+        int64_t recorded = tres_set_count(job->row.tres, sheet->tres[t]);
+        association->cells[t].ledger += job_held(job, sheet->tres[t]).best * seconds;
+        association->cells[t].jobs += recorded * rolled;
+        job_visit_causes(sheet, replay->hour, job, sheet->tres[t], false, enter_job_cause, &place);
+        if (suspect != NULL)
+            enter(place, suspect_cause(suspect), job_subject(&job->row), recorded * late);
+    }
+}
+
+/* Each job uses up the reservation's whole count, whatever its own. */
+static int64_t reservation_idle_seconds(const Replay *replay, const Reservation *reservation, TresCount reserved)
+{
+    int64_t idle = rollup_reservation_total(replay->hour, replay->hour->release, reservation, reserved.tres);
+    for (guint i = 0; idle > 0 && i < replay->jobs->len; i++) {
+        const Job *job = replay->jobs->pdata[i];
+        if (job->row.reservation != reservation->row->id || tres_set_find(job->row.tres, reserved.tres) == NULL)
+            continue;
+        JobRow then = row_as_rolled(replay, job);
+        idle -= reserved.count * window_overlap(rollup_job_window(replay->hour, &then), reservation->window);
+    }
+    return idle;
+}
+
+/* The set of the ids in assoclist. An empty list acts as the id 0. */
+static GHashTable *reservation_members(const ReservationRow *row)
+{
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
+    g_auto(GStrv) items = g_strsplit(row->associations, ",", -1);
+    for (char **item = items; *item != NULL; item++) {
+        guint64 id = 0;
+        if (g_ascii_string_to_unsigned(*item, 10, 0, G_MAXUINT32, &id, NULL))
+            g_hash_table_add(ids, GUINT_TO_POINTER((guint)id));
+    }
+    if (g_hash_table_size(ids) == 0)
+        g_hash_table_add(ids, GUINT_TO_POINTER(0));
+    return ids;
+}
+
+static void share_idle_time(Replay *replay, const Reservation *reservation)
+{
+    const TresSet *set = reservation->row->tres;
+    for (size_t i = 0; i < set->length; i++) {
+        int64_t idle = reservation_idle_seconds(replay, reservation, set->items[i]);
+        if (idle <= 0)
+            return; /* slurmdbd skips the later TRES too */
+        g_autoptr(GHashTable) members = reservation_members(reservation->row);
+        int64_t share = (int32_t)idle / (int64_t)g_hash_table_size(members);
+        GHashTableIter iterator;
+        gpointer id = NULL;
+        g_hash_table_iter_init(&iterator, members);
+        while (g_hash_table_iter_next(&iterator, &id, NULL)) {
+            Place place = {association_of(replay, GPOINTER_TO_UINT(id)),
+                           worksheet_tres_index(replay->sheet, set->items[i].tres)};
+            place.association->cells[place.tres].shares += share;
+            enter(place, CAUSE_RESERVATION_IDLE_SHARE, reservation_subject(reservation), share);
+        }
+    }
+}
+
+static void add_stored_rows(Replay *replay)
+{
+    const GArray *rows = replay->sheet->facts->account_usage;
+    for (guint i = 0; i < rows->len; i++) {
+        const AccountUsageRow *row = &g_array_index(rows, AccountUsageRow, i);
+        if (!window_contains(replay->hour->window, row->start))
+            continue;
+        AssociationCell *cell =
+            &association_of(replay, row->association)->cells[worksheet_tres_index(replay->sheet, row->tres)];
+        cell->stored += stored_amount(row->allocated);
+        cell->written_at = MAX(cell->written_at, row->modified);
+        replay->has_rows = true;
+    }
+}
+
+static void enter_dropped_jobs(const Replay *replay, Place place)
+{
+    for (guint i = 0; i < replay->jobs->len; i++) {
+        const Job *job = replay->jobs->pdata[i];
+        if (job->row.association != place.association->id)
+            continue;
+        JobRow then = row_as_rolled(replay, job);
+        enter(place, CAUSE_ASSOCIATION_TRES_DROPPED, job_subject(&then),
+              -tres_set_count(then.tres, replay->sheet->tres[place.tres]) *
+                  window_seconds(rollup_job_window(replay->hour, &then)));
+    }
+}
+
+static void explain_stored(const Replay *replay, Place place)
+{
+    const Hour *hour = replay->hour;
+    const AssociationCell *cell = &place.association->cells[place.tres];
+    int64_t expected = cell->jobs + cell->shares;
+    if (cell->stored == expected)
+        return;
+    /* A rollup writes no row for an association without time, so an earlier rollup's row stays. */
+    bool is_left_behind = cell->stored != 0 && cell->written_at < hour->rolled_at;
+    if (hour->release <= LAST_RELEASE_DROPPING_TRES && cell->first_job_lacks_it &&
+        (is_left_behind ? 0 : cell->stored) == cell->shares) {
+        enter_dropped_jobs(replay, place);
+        expected = cell->shares;
+    }
+    if (is_left_behind && expected == 0)
+        enter(place, CAUSE_ROW_LEFT_BEHIND, NO_SUBJECT, cell->stored);
+    else if (hour->jobs_purged && cell->stored > expected)
+        enter(place, CAUSE_JOBS_PURGED, NO_SUBJECT, cell->stored - expected);
+}
+
+/* Why the hour has no association rows at all. CAUSE_COUNT if it has some, or if the rules must say why. */
+static FindingCode absence_cause(const Replay *replay, size_t tres)
+{
+    const Hour *hour = replay->hour;
+    if (replay->has_rows)
+        return CAUSE_COUNT;
+    /* The fix for runaway jobs deletes these rows and leaves the cluster's. */
+    if (hour->window.from + HOUR_SECONDS > replay->sheet->facts->cluster->rolled_to[GRAIN_HOUR])
+        return CAUSE_NOT_ROLLED_UP;
+    FindingCode cause = hour->has_rows ? CAUSE_COUNT : stored_absence_cause(replay->sheet, hour, tres);
+    return cause == CAUSE_USAGE_PURGED || cause == CAUSE_USAGE_MISSING ? cause : CAUSE_COUNT;
+}
+
+static void close_association(const Replay *replay, AssociationHour *association)
+{
+    for (size_t t = 0; t < replay->sheet->tres_count; t++) {
+        Place place = {association, t};
+        FindingCode absence = absence_cause(replay, t);
+        bool is_reconciled = cell_is_tracked(&replay->hour->cells[t]) || association->cells[t].stored != 0;
+        if (is_reconciled && absence == CAUSE_COUNT) {
+            explain_stored(replay, place);
+            continue;
+        }
+        entries_drop_tres(association->entries, t);
+        if (is_reconciled)
+            enter(place, absence, NO_SUBJECT, -association->cells[t].ledger);
+        else
+            association->cells[t].ledger = 0;
+    }
+    entries_merge(association->entries);
+}
+
+static bool gives_stored_rows(const Replay *replay, const AssociationHour *association, const JobRow *row,
+                              int64_t seconds)
+{
+    for (size_t t = 0; t < replay->sheet->tres_count; t++) {
+        const AssociationCell *cell = &association->cells[t];
+        int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
+        if (cell->stored != cell->jobs + cell->shares + change)
+            return false;
+    }
+    return true;
+}
+
+/* The cluster's row does not show the jobs of most reservations, so their late records are looked for here. */
+static void find_late_reserved_jobs(Replay *replay)
+{
+    const Hour *hour = replay->hour;
+    g_autoptr(GArray) suspects = suspects_collect_reserved(replay->sheet, hour);
+    for (guint i = 0; i < suspects->len; i++) {
+        const Suspect *suspect = &g_array_index(suspects, Suspect, i);
+        const JobRow *row = &suspect->job->row;
+        JobRow then = suspect_job_row(suspect);
+        AssociationHour *association = association_of(replay, row->association);
+        int64_t seconds = window_seconds(rollup_job_window(hour, &then)) - window_seconds(rollup_job_window(hour, row));
+        if (ABS(seconds) <= LONE_SECOND || !gives_stored_rows(replay, association, row, seconds))
+            continue;
+        for (size_t t = 0; t < replay->sheet->tres_count; t++) {
+            int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
+            association->cells[t].jobs += change;
+            enter((Place){association, t}, suspect_cause(suspect), job_subject(row), change);
+        }
+    }
+}
+
+static int compare_associations(gconstpointer a, gconstpointer b)
+{
+    uint32_t first = (*(const AssociationHour *const *)a)->id;
+    uint32_t second = (*(const AssociationHour *const *)b)->id;
+    return (first > second) - (first < second);
+}
+
+GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
+{
+    g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) late_jobs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) jobs = g_ptr_array_new();
+    Replay replay = {sheet, hour, g_ptr_array_new_with_free_func(association_free), by_id, late_jobs, jobs, false};
+    for (guint i = 0; hour->late != NULL && i < hour->late->len; i++) {
+        Suspect *suspect = &g_array_index(hour->late, Suspect, i);
+        g_hash_table_insert(late_jobs, (gpointer)suspect->job, suspect);
+    }
+    for (size_t i = 0; i < sheet->facts->job_count; i++) {
+        if (sheet->facts->jobs[i]->row.start < hour->window.to)
+            add_job(&replay, sheet->facts->jobs[i]);
+    }
+    for (guint i = 0; i < hour->reservations->len; i++)
+        share_idle_time(&replay, hour->reservations->pdata[i]);
+    add_stored_rows(&replay);
+    if (hour->has_rows)
+        find_late_reserved_jobs(&replay);
+    g_ptr_array_sort(replay.associations, compare_associations);
+    for (guint i = 0; i < replay.associations->len; i++)
+        close_association(&replay, replay.associations->pdata[i]);
+    return replay.associations;
+}

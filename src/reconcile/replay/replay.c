@@ -1,0 +1,77 @@
+#include "reconcile/replay/replay.h"
+
+#include "reconcile/replay/allocation.h"
+#include "reconcile/replay/capacity.h"
+#include "reconcile/replay/downtime.h"
+#include "reconcile/replay/entries.h"
+#include "reconcile/replay/rollup.h"
+#include "reconcile/replay/stored.h"
+
+static void enter_clamps(Hour *hour, size_t tres)
+{
+    const Cell *cell = &hour->cells[tres];
+    Figures cut = figures_add(rollup_clamp(cell->replay), cell->replay, -1);
+    /* The ledger is in doubt only as far as its own jobs provably do not fit. */
+    int64_t impossible = MIN(-cut.allocated, MAX(0, cell->allocated_min - cell->ledger.capacity));
+    hour_enter(hour, tres, CAUSE_OVER_CAPACITY, NO_SUBJECT, (Figures){.allocated = -impossible});
+    hour_enter(hour, tres, CAUSE_ALLOCATED_CLAMPED, NO_SUBJECT, (Figures){.allocated = cut.allocated + impossible});
+    hour_enter(hour, tres, CAUSE_DOWNTIME_CLAMPED, NO_SUBJECT,
+               (Figures){.down = cut.down, .planned_down = cut.planned_down});
+    hour_enter(hour, tres, CAUSE_TYPED_CAPACITY_MISSING, NO_SUBJECT, (Figures){.capacity = cut.capacity});
+}
+
+static void close_cells(const Worksheet *sheet, Hour *hour)
+{
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (cell->row != NULL) {
+            enter_clamps(hour, t);
+            continue;
+        }
+        /* Where there is no row, the rules that would have shaped it explain nothing. */
+        entries_drop_tres(hour->entries, t);
+        FindingCode absence = stored_absence_cause(sheet, hour, t);
+        if (cell_is_tracked(cell) && absence != CAUSE_COUNT)
+            hour_enter(hour, t, absence, NO_SUBJECT, figures_scale(cell->ledger, -1));
+    }
+}
+
+/* Rows are keyed by the start of the hour's registration, so a rollup that finds another start writes a second row. */
+static void add_older_rows(Worksheet *sheet)
+{
+    const GArray *usage = sheet->facts->usage;
+    for (guint i = 0; i < usage->len; i++) {
+        const UsageRow *row = &g_array_index(usage, UsageRow, i);
+        Hour *hour = worksheet_hour_at(sheet, row->start);
+        size_t t = worksheet_tres_index(sheet, row->tres);
+        if (hour == NULL || hour->cells[t].row == row)
+            continue;
+        Cell *cell = &hour->cells[t];
+        int64_t columns[COLUMN_COUNT];
+        usage_row_columns(row, columns);
+        for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
+            cell->stored[column] += columns[column];
+        if (row->modified < cell->row->modified)
+            hour_enter(hour, t, CAUSE_ROW_LEFT_BEHIND, NO_SUBJECT,
+                       (Figures){columns[COLUMN_ALLOCATED], columns[COLUMN_DOWN], columns[COLUMN_PLANNED_DOWN],
+                                 columns[COLUMN_REPORTED]});
+    }
+}
+
+Worksheet *replay_day(const DayFacts *facts)
+{
+    Worksheet *sheet = worksheet_new(facts);
+    if (sheet->tres_count == 0)
+        return sheet;
+    allocation_sum(sheet);
+    stored_explain(sheet);
+    allocation_attribute(sheet);
+    downtime_account(sheet);
+    capacity_account(sheet);
+    for (size_t i = 0; i < sheet->hour_count; i++)
+        close_cells(sheet, &sheet->hours[i]);
+    add_older_rows(sheet);
+    for (size_t i = 0; i < sheet->hour_count; i++)
+        entries_merge(sheet->hours[i].entries);
+    return sheet;
+}

@@ -1,0 +1,172 @@
+#include "reconcile/replay/stored.h"
+
+#include "reconcile/replay/rollup.h"
+#include "reconcile/replay/suspects.h"
+
+enum {
+    LAST_RELEASE_PURGING_BY_SUBMIT = 2205,
+    FIRST_RELEASE_FLAGGING_STARTS = 2205,
+    SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS,
+};
+
+static bool hour_matches(const Worksheet *sheet, const Hour *hour)
+{
+    for (const Cell *cell = hour->cells; cell < hour->cells + sheet->tres_count; cell++) {
+        if (cell->row != NULL && !cell_matches(cell, cell->replay))
+            return false;
+    }
+    return true;
+}
+
+/* The oldest release that can have rolled the hour up, by the job rows that were written before it. */
+static Release oldest_possible_release(const Worksheet *sheet, const Hour *hour)
+{
+    for (size_t i = 0; i < sheet->facts->job_count; i++) {
+        const JobRow *row = &sheet->facts->jobs[i]->row;
+        if ((row->flags & JOB_FLAG_START_RECEIVED) != 0 && row->modified <= hour->rolled_at)
+            return FIRST_RELEASE_FLAGGING_STARTS;
+    }
+    return RELEASE_OLDEST;
+}
+
+/* A row that was first read after an upgrade may have been written before it. */
+static bool try_older_releases(const Worksheet *sheet, Hour *hour)
+{
+    static const Release releases[] = {RELEASE_CLOUD_IS_PLANNED, RELEASE_MATCHES_EVENTS_TO_RESERVATIONS,
+                                       RELEASE_COUNTS_IGNORED_JOBS, RELEASE_OLDEST};
+    if (hour->node_events->len == 0 && hour->reservations->len == 0)
+        return false;
+    Release stated = hour->release;
+    Release oldest = oldest_possible_release(sheet, hour);
+    for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
+        if (releases[i] >= stated || releases[i] < oldest)
+            continue;
+        rollup_replay(sheet, hour, releases[i]);
+        if (hour_matches(sheet, hour))
+            return true;
+    }
+    rollup_replay(sheet, hour, stated);
+    return false;
+}
+
+static void adjust(Hour *hour, size_t tres, FindingCode cause, Subject subject, Figures change)
+{
+    hour->cells[tres].replay = figures_add(hour->cells[tres].replay, change, 1);
+    hour_enter(hour, tres, cause, subject, change);
+}
+
+static void enter_late_records(const Worksheet *sheet, Hour *hour)
+{
+    for (guint i = 0; i < hour->late->len; i++) {
+        const Suspect *suspect = &g_array_index(hour->late, Suspect, i);
+        for (size_t t = 0; t < sheet->tres_count; t++)
+            adjust(hour, t, suspect_cause(suspect), suspect_subject(suspect),
+                   figures_scale(suspect->effect, tres_set_count(suspect_tres(suspect), sheet->tres[t])));
+    }
+}
+
+/* slurmdbd writes no row without a registration, so the row proves that there was one. The open one is never purged. */
+static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
+{
+    if (hour->registrations->len > 0 || inventory_tracked_at(sheet->facts->inventory, TIME_MAX - 1) == NULL)
+        return;
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (cell->row == NULL)
+            continue;
+        Figures lost = {0, cell->stored[COLUMN_DOWN] - cell->replay.down,
+                        cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down,
+                        cell->row->overcommitted == 0 ? cell->stored[COLUMN_REPORTED] : 0};
+        adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT, lost);
+    }
+}
+
+/* Enters the Allocated that the rows have beyond the replay. Returns whether there is any. */
+static bool enter_purged_jobs(const Worksheet *sheet, Hour *hour)
+{
+    bool found = false;
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (cell->row == NULL || cell_matches(cell, cell->replay))
+            continue;
+        int64_t excess = MAX(0, cell->stored[COLUMN_ALLOCATED] - cell->replay.allocated);
+        adjust(hour, t, CAUSE_JOBS_PURGED, NO_SUBJECT, (Figures){.allocated = excess});
+        found |= excess > 0;
+    }
+    return found;
+}
+
+/* Sites often keep events for a shorter time than jobs, though hardly for less than a month. */
+static bool events_may_be_purged(const Worksheet *sheet, const Hour *hour)
+{
+    const DayFacts *facts = sheet->facts;
+    bool precedes_events = hour->window.from < facts->oldest_event_end &&
+                           hour->window.to + SHORTEST_EVENT_RETENTION < facts->cluster->horizon;
+    return (precedes_events || hour->window.from < facts->cluster->jobs_purged_before) &&
+           !hour_differs_by_lone_second(sheet, hour);
+}
+
+static void enter_purged_events(const Worksheet *sheet, Hour *hour)
+{
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        const Cell *cell = &hour->cells[t];
+        if (cell->row != NULL && !cell_matches(cell, cell->replay))
+            adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT,
+                   (Figures){.down = MAX(0, cell->stored[COLUMN_DOWN] - cell->replay.down),
+                             .planned_down = MAX(0, cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down)});
+    }
+}
+
+/* Up to 22.05 a purge goes by submit time, so the jobs that it took can reach past its cutoff. */
+static void explain_purges(Worksheet *sheet)
+{
+    const Cluster *cluster = sheet->facts->cluster;
+    int64_t cutoff = cluster->jobs_purged_before;
+    bool follows = sheet->facts->follows_purged_jobs || sheet->facts->day.from <= cutoff;
+    for (Hour *hour = sheet->hours; cutoff != 0 && hour < sheet->hours + sheet->hour_count; hour++) {
+        bool before = hour->window.from < cutoff;
+        bool may_reach = follows && hour->release <= LAST_RELEASE_PURGING_BY_SUBMIT;
+        hour->jobs_purged = ((before || may_reach) && enter_purged_jobs(sheet, hour)) || before;
+        follows = hour->jobs_purged;
+    }
+}
+
+void stored_explain(Worksheet *sheet)
+{
+    Hour *end = sheet->hours + sheet->hour_count;
+    for (Hour *hour = sheet->hours; hour < end; hour++) {
+        if (!hour->has_rows)
+            continue;
+        rollup_replay(sheet, hour, hour->release);
+        hour->agrees = hour_matches(sheet, hour) || (hour->registrations->len > 0 && try_older_releases(sheet, hour));
+        restore_purged_registration(sheet, hour);
+    }
+    /* Each search looks at the other hours as today's rows give them, so nothing is entered until all are done. */
+    for (Hour *hour = sheet->hours; hour < end; hour++) {
+        if (hour->has_rows && !hour_matches(sheet, hour) &&
+            hour->window.from >= sheet->facts->cluster->jobs_purged_before)
+            hour->late = suspects_search(sheet, hour);
+    }
+    for (Hour *hour = sheet->hours; hour < end; hour++) {
+        if (hour->late != NULL)
+            enter_late_records(sheet, hour);
+        else if (events_may_be_purged(sheet, hour))
+            enter_purged_events(sheet, hour);
+    }
+    explain_purges(sheet);
+}
+
+FindingCode stored_absence_cause(const Worksheet *sheet, const Hour *hour, size_t tres)
+{
+    const DayFacts *facts = sheet->facts;
+    bool is_listed = hour->cells[tres].listed;
+    if (hour->has_rows)
+        return is_listed ? CAUSE_COUNT : CAUSE_TRES_NOT_TRACKED;
+    if (hour->window.from + HOUR_SECONDS > facts->cluster->rolled_to[GRAIN_HOUR])
+        return CAUSE_NOT_ROLLED_UP;
+    if (hour->registrations->len > 0 && !is_listed)
+        return CAUSE_TRES_NOT_TRACKED;
+    if (hour->window.to <= facts->usage_extent.from)
+        return CAUSE_USAGE_PURGED;
+    return is_listed ? CAUSE_USAGE_MISSING : CAUSE_NOT_REGISTERED;
+}

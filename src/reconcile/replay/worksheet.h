@@ -1,0 +1,145 @@
+/* worksheet.h: the working state of one day's reconciliation, shared by the files that fill it in.
+ *
+ * The ledger's figures and the replay's are worked out independently, and the entries that lead from one to the other
+ * a third time. A rule that is attributed wrongly therefore shows as unexplained, and cannot hide. */
+#pragma once
+
+#include "model/balance.h"
+#include "reconcile/causes.h"
+
+/* Seconds before the rollup's clamps. Idle is what the other three leave of `capacity`. */
+typedef struct {
+    int64_t allocated, down, planned_down, capacity;
+} Figures;
+
+/* One TRES in one hour. */
+typedef struct {
+    Figures ledger;
+    int64_t allocated_min, allocated_max;
+    Figures replay;               /* by the hour's release, with the late records once they are found */
+    int64_t registered;           /* capacity by the registration rows */
+    int64_t unreserved_jobs;      /* what the rollup counts of jobs outside reservations */
+    int64_t ignored_jobs;         /* and of jobs in IGNORE_JOBS reservations, since 20.02 */
+    bool listed, used;            /* a registration, or a running job's row, names the TRES */
+    const UsageRow *row;          /* the newest; NULL if there is none */
+    int64_t stored[COLUMN_COUNT]; /* older rows of the hour are added last */
+} Cell;
+
+/* Whether the TRES is reconciled in that hour. */
+static inline bool cell_is_tracked(const Cell *cell)
+{
+    return cell->row != NULL || cell->listed || cell->used;
+}
+
+typedef enum {
+    SUBJECT_NONE,
+    SUBJECT_JOB,
+    SUBJECT_ARRAY_TASK,
+    SUBJECT_HET_PART,
+    SUBJECT_NODE,
+    SUBJECT_RESERVATION,
+    SUBJECT_ASSOCIATION,
+} SubjectKind;
+
+/* All rows of one job are one subject. */
+typedef struct {
+    SubjectKind kind;
+    uint32_t number, part;
+    const char *name;
+} Subject;
+
+#define NO_SUBJECT ((Subject){SUBJECT_NONE, 0, 0, NULL})
+
+typedef struct {
+    size_t tres;
+    FindingCode cause;
+    Subject subject;
+    Figures change;
+} Entry;
+
+typedef struct {
+    const ReservationRow *row;
+    Window window;
+    GPtrArray *nodes; /* interned, each once */
+    GHashTable *node_set;
+} Reservation;
+
+typedef struct {
+    Window window;
+    Window registered; /* from the first registration's start to the last one's end; empty if there is none */
+    GPtrArray *registrations, *outages, *node_events; /* EventRow, in the order of DayFacts */
+    GPtrArray *reservations;                          /* Reservation, by start */
+    Cell *cells;                                      /* one for each of Worksheet.tres */
+    GArray *entries;                                  /* Entry */
+    GArray *late;                                     /* the Suspect elements that explain the stored rows, or NULL */
+    Release release;                                  /* whose rules wrote the rows */
+    int64_t rolled_at;
+    bool has_rows;
+    bool agrees;        /* with the replay of today's rows */
+    bool outage_counts; /* a controller outage left some time to count as down */
+    bool jobs_purged;
+} Hour;
+
+typedef struct {
+    const DayFacts *facts;
+    const Tres **tres; /* in the order of tres_compare() */
+    size_t tres_count;
+    Hour *hours;
+    size_t hour_count;
+    GPtrArray *reservations;   /* Reservation */
+    GPtrArray *irregular_jobs; /* each Job that the rollup may count otherwise than the ledger */
+} Worksheet;
+
+/* Sorts the day's rows into its hours. Borrows `facts`. */
+Worksheet *worksheet_new(const DayFacts *facts);
+void worksheet_free(Worksheet *sheet);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Worksheet, worksheet_free)
+
+typedef struct {
+    Hour *first, *end;
+} HourRange;
+
+/* The hours that share at least a second with `window`. */
+HourRange worksheet_hours(const Worksheet *sheet, Window window);
+/* NULL if `time` is in none of them. */
+Hour *worksheet_hour_at(const Worksheet *sheet, int64_t time);
+/* tres_count if the day does not have it. */
+size_t worksheet_tres_index(const Worksheet *sheet, const Tres *tres);
+
+/* Does nothing if `change` is all zero. */
+void hour_enter(Hour *hour, size_t tres, FindingCode cause, Subject subject, Figures change);
+
+Subject job_subject(const JobRow *row);
+Subject node_subject(const char *node);
+Subject reservation_subject(const Reservation *reservation);
+int subject_compare(const Subject *a, const Subject *b);
+/* "job 17", "node a02", "reservation course" or "". It lasts as long as `text`. */
+const char *subject_text(const Subject *subject, GStringChunk *text);
+
+Window event_window(const EventRow *event);
+/* Cuts a stored amount down to a size that no real row reaches and no sum can overflow with. */
+int64_t stored_amount(int64_t seconds);
+void usage_row_columns(const UsageRow *row, int64_t columns[COLUMN_COUNT]);
+
+static inline Figures figures_add(Figures a, Figures b, int64_t times)
+{
+    return (Figures){a.allocated + b.allocated * times, a.down + b.down * times,
+                     a.planned_down + b.planned_down * times, a.capacity + b.capacity * times};
+}
+
+static inline Figures figures_scale(Figures figures, int64_t times)
+{
+    return figures_add((Figures){0}, figures, times);
+}
+
+static inline bool figures_are_zero(Figures figures)
+{
+    return figures.allocated == 0 && figures.down == 0 && figures.planned_down == 0 && figures.capacity == 0;
+}
+
+static inline int64_t figures_occupied(Figures figures)
+{
+    return figures.allocated + figures.down + figures.planned_down;
+}
+
+void figures_columns(Figures figures, int64_t columns[COLUMN_COUNT]);

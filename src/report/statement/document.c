@@ -1,0 +1,228 @@
+#include "report/statement/document.h"
+
+#include "format/text.h"
+
+#include <math.h>
+#include <string.h>
+
+int64_t *round_seconds(const int64_t *seconds, size_t count)
+{
+    g_autofree Exact *exact = g_new(Exact, count);
+    for (size_t i = 0; i < count; i++)
+        exact[i] = exact_product(seconds[i], DECIMAL_ONE);
+    int64_t *rounded = g_new(int64_t, count + 1);
+    rounded[count] = exact_round_lines(exact, count, rounded);
+    return rounded;
+}
+
+int64_t *round_shares(const int64_t *seconds, size_t count)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += seconds[i];
+    /* The hundredths of a whole of 10 are tenths of a percent. */
+    g_autofree Exact *exact = g_new(Exact, count);
+    for (size_t i = 0; i < count; i++)
+        exact[i] = exact_product(seconds[i], DECIMAL_ONE) * HOUR_SECONDS * 10 / MAX(total, 1);
+    int64_t *rounded = g_new(int64_t, count + 1);
+    rounded[count] = exact_round_lines(exact, count, rounded);
+    return rounded;
+}
+
+static bool is_midnight(const Calendar *calendar, int64_t time)
+{
+    return calendar_period(calendar, GRAIN_DAY, time).from == time;
+}
+
+static TimeText describe_moment(const Calendar *calendar, int64_t time)
+{
+    TimeText moment = calendar_format_local(calendar, time);
+    g_strdelimit(moment.text, "T", ' ');
+    if (g_str_has_suffix(moment.text, ":00"))
+        moment.text[strlen(moment.text) - strlen(":00")] = '\0';
+    return moment;
+}
+
+SpanText describe_span(const Calendar *calendar, Window window)
+{
+    bool has_start = window.from > 0;
+    bool has_end = window.to < TIME_MAX;
+    bool whole_days =
+        (!has_start || is_midnight(calendar, window.from)) && (!has_end || is_midnight(calendar, window.to));
+    TimeText first =
+        whole_days ? calendar_format_period(calendar, GRAIN_DAY, window.from) : describe_moment(calendar, window.from);
+    TimeText last =
+        whole_days ? calendar_format_period(calendar, GRAIN_DAY, window.to - 1) : describe_moment(calendar, window.to);
+    SpanText span = {"open-ended"};
+    if (strcmp(first.text, last.text) == 0)
+        g_strlcpy(span.text, first.text, sizeof span.text);
+    else if (has_start && has_end)
+        g_snprintf(span.text, sizeof span.text, "%s to %s", first.text, last.text);
+    else if (has_start || has_end)
+        g_snprintf(span.text, sizeof span.text, has_start ? "from %s" : "to %s", has_start ? first.text : last.text);
+    return span;
+}
+
+char *describe_tres(const Tres *tres)
+{
+    if (tres->kind == GRES_GPU)
+        return g_strdup(tres->type != NULL ? tres->type : "untyped");
+    const char *kind = tres->kind == GRES_SHARD ? "shards" : "MPS";
+    return tres->type != NULL ? g_strdup_printf("%s of %s", kind, tres->type) : g_strdup(kind);
+}
+
+const char *shown_pi(const Statement *statement, const Award *award)
+{
+    /* The funder knows who the PI is, so the PI's pseudonym here would give that user's lines away. */
+    return g_hash_table_contains(statement->hidden_names, award->pi) ? NULL : award->pi;
+}
+
+const char *shown_funder(const Statement *statement)
+{
+    if (statement_is_for_facility(statement) || statement->awards->len == 0)
+        return statement->request.funder;
+    return ((const AwardLine *)statement->awards->pdata[0])->award->funder;
+}
+
+int64_t granted_seconds(const Award *award)
+{
+    return (int64_t)((exact_product(HOUR_SECONDS, award->granted_hours) + DECIMAL_ONE / 2) / DECIMAL_ONE);
+}
+
+Section *outline_add_section(Outline *outline, const char *id, const char *title, Table *table)
+{
+    Section section = {id, title, table, NULL, table_row_count(table) > 0};
+    g_array_append_val(outline->sections, section);
+    return &g_array_index(outline->sections, Section, outline->sections->len - 1);
+}
+
+static char *join_digests(const Statement *statement)
+{
+    GString *digests = g_string_new(NULL);
+    for (guint i = 0; i < statement->closings->len; i++)
+        g_string_append_printf(digests, "%s%s", i > 0 ? " " : "",
+                               g_array_index(statement->closings, Closing, i).digest);
+    return g_string_free(digests, FALSE);
+}
+
+static Cell cell_if(bool known, Exact value)
+{
+    return known ? cell_int(exact_round(value)) : cell_null();
+}
+
+static Table *totals_table(const Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    const StatementRequest *request = &statement->request;
+    const Amounts *total = &statement->total;
+    const Column columns[] = {
+        {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"funder", "Funder", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"period", "Period", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"from", "From", .kind = COLUMN_TIME},
+        {"to", "Up to", .kind = COLUMN_TIME},
+        {"timezone", "Time zone", .kind = COLUMN_TEXT},
+        {"status", "Status", .kind = COLUMN_TEXT},
+        {"digest", "Digest", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"restated", "Restated", COLUMN_BOOLEAN, .formats = FORMATS_FOR_PROGRAMS},
+        {"gpu_seconds", "GPU-seconds", .kind = COLUMN_INTEGER},
+        {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
+        {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_SHARD] > 0)},
+        {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
+        {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
+        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
+        {"weighted_hours_min", "Weighted hours, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"weighted_hours_max", "Weighted hours, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"cost_min", "Cost, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"cost_max", "Cost, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"currency", "Currency", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"unrated_gpu_seconds", "GPU-seconds without a rate", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER,
+         .formats = shown_if(charge_applies(total->cost))},
+        {"jobs", "Jobs", .kind = COLUMN_INTEGER},
+        {"allocations", "Allocations", .kind = COLUMN_INTEGER},
+        {"users", "Users", .kind = COLUMN_INTEGER},
+        {"version", "Version", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"generated", "Generated", .kind = COLUMN_TIME},
+    };
+    g_autofree char *digests = statement->closed ? join_digests(statement) : NULL;
+    Table *table = table_new("Totals", columns, G_N_ELEMENTS(columns), statement->calendar);
+    TABLE_ADD_ROW(table, cell_text(request->facility), cell_text(request->award), cell_text(shown_funder(statement)),
+                  cell_text(request->period), cell_int(statement->window.from), cell_int(statement->window.to),
+                  cell_text(calendar_zone(statement->calendar)),
+                  cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests),
+                  cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
+                  cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
+                  cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
+                  cell_if(charge_applies(total->weighted), total->weighted.amount),
+                  cell_if(charge_applies(total->cost), total->cost.amount),
+                  cell_if(charge_applies(total->weighted), statement->weighted_range.min),
+                  cell_if(charge_applies(total->weighted), statement->weighted_range.max),
+                  cell_if(charge_applies(total->cost), statement->cost_range.min),
+                  cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
+                  cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
+                  cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+                  cell_text(GPULEDGER_VERSION), cell_int(request->now));
+    return table;
+}
+
+static void section_clear(void *data)
+{
+    Section *section = data;
+    table_free(section->table);
+    g_free(section->note);
+}
+
+static void item_clear(void *item)
+{
+    g_free(((Item *)item)->value);
+}
+
+static GArray *array_new(guint element_size, GDestroyNotify clear)
+{
+    GArray *array = g_array_new(FALSE, FALSE, element_size);
+    g_array_set_clear_func(array, clear);
+    return array;
+}
+
+Outline *outline_new(const Statement *statement)
+{
+    Outline *outline = g_new(Outline, 1);
+    *outline = (Outline){
+        .statement = statement,
+        .cost_heading =
+            statement->currency != NULL ? g_strdup_printf("Cost (%s)", statement->currency) : g_strdup("Cost"),
+        .particulars = array_new(sizeof(Item), item_clear),
+        .headline = array_new(sizeof(Item), item_clear),
+        .cautions = g_ptr_array_new_with_free_func(g_free),
+        .sections = array_new(sizeof(Section), section_clear),
+        .method = g_ptr_array_new_with_free_func(g_free),
+        .utilisation = NAN,
+    };
+    outline->totals = totals_table(outline);
+    outline_add_usage(outline);
+    if (statement_is_for_facility(statement))
+        outline_add_capacity(outline);
+    outline_add_assurance(outline);
+    if (statement_is_for_facility(statement))
+        outline_add_nodes(outline);
+    outline_add_prose(outline);
+    return outline;
+}
+
+void outline_free(Outline *outline)
+{
+    if (outline == NULL)
+        return;
+    g_free(outline->subject);
+    g_free(outline->cost_heading);
+    g_free(outline->footer);
+    g_array_unref(outline->particulars);
+    g_array_unref(outline->headline);
+    g_array_unref(outline->sections);
+    g_ptr_array_unref(outline->cautions);
+    g_ptr_array_unref(outline->method);
+    table_free(outline->totals);
+    g_free(outline);
+}

@@ -1,0 +1,84 @@
+/* document.h: a statement as tables and sentences, rounded and ready for any format. */
+#pragma once
+
+#include "format/table.h"
+#include "report/statement/statement.h"
+
+typedef struct {
+    const char *id; /* for programs: by_type */
+    const char *title;
+    Table *table;
+    char *note;      /* may be NULL */
+    bool for_people; /* false if it would tell a reader nothing */
+} Section;
+
+typedef struct {
+    const char *id, *label;
+    char *value;
+} Item;
+
+typedef struct {
+    const Statement *statement;
+    char *subject;
+    char *cost_heading;
+    GArray *particulars; /* Item: who, when and how final */
+    GArray *headline;    /* Item: the main figures */
+    GPtrArray *cautions; /* sentences that qualify the figures */
+    Table *totals;       /* one row: the particulars and the main figures as plain values */
+    GArray *sections;    /* Section */
+    GPtrArray *method;   /* paragraphs */
+    char *footer;
+    double utilisation; /* of the facility, in percent; NaN if unknown */
+} Outline;
+
+#define STATEMENT_TITLE "GPU usage statement"
+
+/* Borrows `statement`. The caller owns the result. */
+Outline *outline_new(const Statement *statement);
+void outline_free(Outline *outline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outline, outline_free)
+
+/* Writes the statement whole or not at all. The format is table, html, xlsx, csv or json. */
+bool outline_save(const Outline *outline, TableTarget target, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+
+/* The rest is for the files of this folder. */
+
+/* Takes `table`. The result lasts until the next is added. */
+Section *outline_add_section(Outline *outline, const char *id, const char *title, Table *table);
+void outline_add_usage(Outline *outline);
+void outline_add_capacity(Outline *outline);
+void outline_add_assurance(Outline *outline);
+void outline_add_nodes(Outline *outline);
+void outline_add_prose(Outline *outline);
+GString *outline_to_html(const Outline *outline);
+
+/* Column.formats for a column that programs always get, and people only if `relevant`. */
+static inline unsigned shown_if(bool relevant)
+{
+    return relevant ? 0 : FORMATS_FOR_PROGRAMS;
+}
+
+/* Column.formats for exact values, which a printed page has no room for. */
+enum { FORMATS_WITH_DETAIL = FORMATS_FOR_PROGRAMS | FORMAT_XLSX };
+/* Column.formats for a column that another table of the same shape needs. */
+enum { FORMATS_NONE = FORMAT_XLSX << 1 };
+
+/* Hundredths of an hour for each of `count` amounts and then for their total, by the rounding rule. Free the result. */
+int64_t *round_seconds(const int64_t *seconds, size_t count);
+/* Tenths of a percent of their total, likewise. */
+int64_t *round_shares(const int64_t *seconds, size_t count);
+
+typedef struct {
+    char text[72];
+} SpanText;
+
+/* Whole days by their first and last, as in "2026-01-01 to 2026-03-31"; other spans with the time of day. */
+SpanText describe_span(const Calendar *calendar, Window window);
+/* a100, untyped, or "shards of a100". The caller frees it. */
+char *describe_tres(const Tres *tres);
+/* NULL if the award has none, or if it is a user name that the pseudonyms hide. */
+const char *shown_pi(const Statement *statement, const Award *award);
+/* As the configuration spells it; NULL for the facility. */
+const char *shown_funder(const Statement *statement);
+/* The grant in seconds, to the nearest. */
+int64_t granted_seconds(const Award *award);

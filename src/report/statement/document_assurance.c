@@ -1,0 +1,146 @@
+/* document_assurance.c: how far the figures can be relied on: their evidence, sreport's view, and corrections. */
+#include "format/text.h"
+#include "reconcile/causes.h"
+#include "report/statement/document.h"
+
+static void add_evidence(Outline *outline)
+{
+    static const Column columns[] = {
+        {"basis", "Basis", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"meaning", "Node and type of the GPUs", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE},
+        {"gpu_seconds", "GPU-seconds", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
+        {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
+        {"percent", "Share", COLUMN_PERCENT, .places = 1},
+    };
+    static const char *const meanings[] = {
+        [BASIS_SINGLE_NODE] = "Exact: the job ran on one node",
+        [BASIS_CAPTURED] = "Exact: captured from the scheduler while the job ran",
+        [BASIS_DEDUCED] = "Exact: only one division fits the records",
+        [BASIS_ESTIMATED] = "Estimated, within proved bounds",
+    };
+    const int64_t *seconds = outline->statement->by_basis;
+    size_t count = G_N_ELEMENTS(meanings);
+    g_autofree int64_t *hours = round_seconds(seconds, count);
+    g_autofree int64_t *shares = round_shares(seconds, count);
+    const char *title = "Exact and estimated hours";
+    Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
+    for (size_t i = 0; i < count; i++)
+        TABLE_ADD_ROW(table, cell_text(basis_name((Basis)i)), cell_text(meanings[i]), cell_int(seconds[i]),
+                      cell_int(hours[i]), cell_real((double)shares[i] / 10));
+    const Cell total[] = {cell_null(), cell_null(), cell_int(outline->statement->total.seconds[GRES_GPU]),
+                          cell_int(hours[count]), cell_real((double)shares[count] / 10)};
+    table_set_total(table, total, G_N_ELEMENTS(total));
+    outline_add_section(outline, "evidence", title, table)->note =
+        g_strdup("GPU-hours in total and by month, account and user are always exact. An estimate affects only their "
+                 "division among nodes and types, and through the types the weighted hours and the cost.");
+}
+
+static void add_step(Table *table, const char *item, const char *meaning, int64_t seconds)
+{
+    g_autofree char *sentence = g_strdup(meaning);
+    sentence[0] = g_ascii_toupper(sentence[0]);
+    TABLE_ADD_ROW(table, cell_text(item), cell_text(sentence), cell_int(seconds), cell_int(seconds));
+}
+
+/* Amounts for the whole facility, without the jobs behind them, which may be other awards'. */
+static void add_reconciliation(Outline *outline)
+{
+    static const Column columns[] = {
+        {"item", "Item", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
+        {"meaning", "Allocated GPU time, whole facility", .kind = COLUMN_TEXT},
+        {"gpu_seconds", "GPU-seconds", .kind = COLUMN_INTEGER},
+        {"hours", "GPU-hours", COLUMN_SECONDS, .formats = FORMATS_FOR_PEOPLE},
+    };
+    const Reconciled *reconciled = &outline->statement->reconciled;
+    const char *title = "Reconciliation with sreport";
+    Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
+    if (reconciled->available) {
+        add_step(table, "ledger", "this ledger", reconciled->ledger);
+        for (guint i = 0; i < reconciled->causes->len; i++) {
+            const WaterfallStep *step = &g_array_index(reconciled->causes, WaterfallStep, i);
+            const FindingKind *cause = cause_named(step->name);
+            g_autofree char *meaning = g_strdup_printf("%s (%s)", cause != NULL ? cause->meaning : "other", step->name);
+            add_step(table, step->name, meaning, step->amount);
+        }
+        add_step(table, "unexplained", "unexplained", reconciled->unexplained);
+        add_step(table, "sreport", "Slurm's own report, sreport", reconciled->sreport);
+    }
+    outline_add_section(outline, "reconciliation", title, table)->note =
+        g_strdup_printf("For %s, from the records as they stand today. The lines add up in seconds; their hours are "
+                        "rounded one by one.",
+                        describe_span(outline->statement->calendar, reconciled->window).text);
+}
+
+static void add_corrections(Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    const Column columns[] = {
+        {"found", "Found", .kind = COLUMN_DAY},
+        {"cluster", "Cluster", COLUMN_TEXT, .formats = shown_if(statement->clusters->len > 1)},
+        {"job", "Job", .kind = COLUMN_TEXT},
+        {"account", "Account", .kind = COLUMN_TEXT},
+        {"user", "User", .kind = COLUMN_TEXT},
+        {"node", "Node", .kind = COLUMN_TEXT},
+        {"gres", "GRES", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"type", "Type", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"item", "Type", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE},
+        {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+        {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+        {"seconds", "Change in hours", .kind = COLUMN_SECONDS},
+    };
+    const char *title = "Corrections since closing";
+    Table *table = table_new(title, columns, G_N_ELEMENTS(columns), statement->calendar);
+    for (guint i = 0; i < statement->corrections->len; i++) {
+        const Correction *change = &g_array_index(statement->corrections, Correction, i);
+        g_autofree char *item = describe_tres(tres_get(change->kind, change->type));
+        TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
+                      cell_text(statement_shown_name(statement, change->account)),
+                      cell_text(statement_shown_name(statement, change->user)), cell_text(change->node),
+                      cell_text(gres_kind_name(change->kind)), cell_text(change->type), cell_text(item),
+                      cell_int(change->window.from), cell_int(change->window.to), cell_int(change->seconds));
+    }
+    outline_add_section(outline, "corrections", title, table)->note =
+        g_strdup("A line is the whole change to a job in its closed period, even where this statement has only a part "
+                 "of the job.");
+}
+
+static void add_gaps_and_closings(Outline *outline)
+{
+    static const Column gap_columns[] = {
+        {"cluster", "Cluster", .kind = COLUMN_TEXT},
+        {"from", "From", .kind = COLUMN_TIME},
+        {"to", "Up to", .kind = COLUMN_TIME},
+    };
+    static const Column closing_columns[] = {
+        {"period", "Period", .kind = COLUMN_TEXT},
+        {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+        {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+        {"closed", "Closed on", .kind = COLUMN_DAY},
+        {"digest", "SHA-256 digest", .kind = COLUMN_TEXT},
+    };
+    const Statement *statement = outline->statement;
+    Table *gaps = table_new("Not covered", gap_columns, G_N_ELEMENTS(gap_columns), statement->calendar);
+    for (guint i = 0; i < statement->gaps->len; i++) {
+        const Gap *gap = &g_array_index(statement->gaps, Gap, i);
+        TABLE_ADD_ROW(gaps, cell_text(gap->cluster), cell_int(gap->window.from), cell_int(gap->window.to));
+    }
+    /* People read of the gaps among the cautions, and of a single closing among the particulars. */
+    outline_add_section(outline, "not_covered", "Not covered", gaps)->for_people = false;
+
+    Table *closings = table_new("Closed periods", closing_columns, G_N_ELEMENTS(closing_columns), statement->calendar);
+    for (guint i = 0; i < statement->closings->len; i++) {
+        const Closing *closing = &g_array_index(statement->closings, Closing, i);
+        TABLE_ADD_ROW(closings, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
+                      cell_int(closing->closed_at), cell_text(closing->digest));
+    }
+    outline_add_section(outline, "closings", "Closed periods", closings)->for_people =
+        statement->closings->len > (statement->closed ? 1 : 0);
+}
+
+void outline_add_assurance(Outline *outline)
+{
+    add_evidence(outline);
+    add_reconciliation(outline);
+    add_corrections(outline);
+    add_gaps_and_closings(outline);
+}

@@ -1,0 +1,173 @@
+/* document_capacity.c: the facility's capacity, availability and utilisation. */
+#include "format/text.h"
+#include "model/inventory.h"
+#include "report/statement/document.h"
+
+#include <math.h>
+
+static void line_add(CapacityLine *sum, const CapacityLine *line)
+{
+    sum->gpus += line->gpus;
+    sum->capacity += line->capacity;
+    sum->down += line->down;
+    sum->used += line->used;
+    sum->used_min += line->used_min;
+    sum->used_max += line->used_max;
+    sum->shared += line->shared;
+    sum->capacity_unknown |= line->capacity_unknown;
+}
+
+static double availability(const CapacityLine *line)
+{
+    return !line->capacity_unknown && line->capacity > 0
+               ? 100.0 * (double)(line->capacity - line->down) / (double)line->capacity
+               : NAN;
+}
+
+static double utilisation(const CapacityLine *line)
+{
+    int64_t available = line->capacity - line->down;
+    return !line->capacity_unknown && available > 0 ? 100.0 * ((double)line->used + line->shared) / (double)available
+                                                    : NAN;
+}
+
+enum { HOURS_CAPACITY, HOURS_DOWN, HOURS_USED, HOURS_SHARED, HOURS_COUNT };
+
+static int64_t *round_column(const GArray *sums, size_t column)
+{
+    g_autofree int64_t *seconds = g_new(int64_t, sums->len);
+    for (guint i = 0; i < sums->len; i++) {
+        const CapacityLine *line = &g_array_index(sums, CapacityLine, i);
+        seconds[i] = (const int64_t[]){line->capacity, line->down, line->used, llround(line->shared)}[column];
+    }
+    return round_seconds(seconds, sums->len);
+}
+
+static Table *capacity_table(const Statement *statement, const char *title, const GArray *sums,
+                             const CapacityLine *total, bool by_node)
+{
+    unsigned node_only = by_node ? FORMATS_WITH_DETAIL : FORMATS_NONE;
+    const Column columns[] = {
+        {"cluster", "Cluster", COLUMN_TEXT, .formats = by_node ? shown_if(statement->clusters->len > 1) : FORMATS_NONE},
+        {"node", "Node", COLUMN_TEXT, by_node ? 0 : FORMATS_NONE, .if_null = "unknown"},
+        {"type", "Type", COLUMN_TEXT, .if_null = "untyped"},
+        {"gpus", "GPUs", .kind = COLUMN_INTEGER},
+        {"capacity_gpu_seconds", "Capacity", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"down_gpu_seconds", "Down", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"gpu_seconds", "Used", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"capacity_gpu_hours", "Capacity", COLUMN_DECIMAL, .places = 2},
+        {"down_gpu_hours", "Down", COLUMN_DECIMAL, .places = 2},
+        {"gpu_hours", "Used", COLUMN_DECIMAL, .places = 2},
+        {"shared_gpu_hours", "Shared", COLUMN_DECIMAL, shown_if(total->shared > 0), .places = 2},
+        {"availability_percent", "Availability", COLUMN_PERCENT, .places = 1},
+        {"utilisation_percent", "Utilisation", COLUMN_PERCENT, .places = 1},
+        {"gpu_seconds_min", "GPU-seconds used, at least", COLUMN_INTEGER, .formats = node_only},
+        {"gpu_seconds_max", "GPU-seconds used, at most", COLUMN_INTEGER, .formats = node_only},
+        {"estimated", "Estimated", COLUMN_BOOLEAN,
+         .formats = by_node ? shown_if(total->used_min < total->used_max) : FORMATS_NONE},
+        {"capacity_known", "Capacity known", COLUMN_BOOLEAN, .formats = shown_if(total->capacity_unknown)},
+    };
+    int64_t *hours[HOURS_COUNT];
+    for (size_t i = 0; i < HOURS_COUNT; i++)
+        hours[i] = round_column(sums, i);
+    Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
+    for (guint row = 0; row <= sums->len; row++) {
+        bool is_line = row < sums->len;
+        const CapacityLine *line = is_line ? &g_array_index(sums, CapacityLine, row) : total;
+        Cell cells[] = {cell_text(line->cluster),
+                        cell_text(line->node),
+                        cell_text(line->type),
+                        cell_int(line->gpus),
+                        cell_int(line->capacity),
+                        cell_int(line->down),
+                        cell_int(line->used),
+                        cell_int(hours[HOURS_CAPACITY][row]),
+                        cell_int(hours[HOURS_DOWN][row]),
+                        cell_int(hours[HOURS_USED][row]),
+                        cell_int(hours[HOURS_SHARED][row]),
+                        cell_real(availability(line)),
+                        cell_real(utilisation(line)),
+                        is_line ? cell_int(line->used_min) : cell_null(),
+                        is_line ? cell_int(line->used_max) : cell_null(),
+                        is_line ? cell_bool(line->used_min < line->used_max) : cell_null(),
+                        is_line ? cell_bool(!line->capacity_unknown) : cell_null()};
+        (is_line ? table_add_row : table_set_total)(table, cells, G_N_ELEMENTS(cells));
+    }
+    for (size_t i = 0; i < HOURS_COUNT; i++)
+        g_free(hours[i]);
+    return table;
+}
+
+static CapacityLine *sum_of_type(GArray *sums, const char *type)
+{
+    for (guint i = 0; i < sums->len; i++)
+        if (g_array_index(sums, CapacityLine, i).type == type)
+            return &g_array_index(sums, CapacityLine, i);
+    CapacityLine sum = {.type = type};
+    g_array_append_val(sums, sum);
+    return &g_array_index(sums, CapacityLine, sums->len - 1);
+}
+
+/* Largest first, as in the table of usage, so that the rounding rule treats both alike. */
+static int compare_sums(const void *left, const void *right)
+{
+    const CapacityLine *a = left;
+    const CapacityLine *b = right;
+    if (a->used != b->used)
+        return a->used > b->used ? -1 : 1;
+    return g_strcmp0(a->type, b->type);
+}
+
+void outline_add_capacity(Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(CapacityLine));
+    CapacityLine total = {0};
+    int64_t unknown_nodes = 0;
+    for (guint i = 0; i < statement->nodes->len; i++) {
+        const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
+        bool unknown = false;
+        for (guint j = 0; j < types->len; j++) {
+            const CapacityLine *line = &g_array_index(types, CapacityLine, j);
+            line_add(sum_of_type(sums, line->type), line);
+            line_add(&total, line);
+            unknown |= line->capacity_unknown;
+        }
+        unknown_nodes += unknown;
+    }
+    g_array_sort(sums, compare_sums);
+    outline->utilisation = utilisation(&total);
+    if (unknown_nodes > 0)
+        g_ptr_array_add(outline->cautions,
+                        g_strdup_printf("No inventory describes %s of the nodes. Their capacity is a lower bound, and "
+                                        "no availability or utilisation is given for what includes them.",
+                                        text_thousands(unknown_nodes).text));
+
+    const char *title = "Capacity by GPU type";
+    outline_add_section(outline, "capacity_by_type", title, capacity_table(statement, title, sums, &total, false))
+        ->note = g_strconcat("GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
+                             "share of that which jobs held.",
+                             total.shared > 0 ? " Shared is shards and MPS as fractions of a GPU." : "", NULL);
+}
+
+void outline_add_nodes(Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(CapacityLine));
+    CapacityLine total = {0};
+    for (guint i = 0; i < statement->nodes->len; i++) {
+        const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
+        for (guint j = 0; j < types->len; j++) {
+            const CapacityLine *line = &g_array_index(types, CapacityLine, j);
+            line_add(&total, line);
+            g_array_append_val(sums, *line);
+        }
+    }
+    const char *title = "Capacity by node";
+    outline_add_section(outline, "capacity_by_node", title, capacity_table(statement, title, sums, &total, true))
+        ->note = g_strconcat("GPU-hours.",
+                             total.used_min < total.used_max
+                                 ? " An estimated line includes jobs whose division among nodes is not proved."
+                                 : "",
+                             NULL);
+}

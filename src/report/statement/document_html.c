@@ -1,0 +1,110 @@
+#include "format/html.h"
+#include "report/statement/document.h"
+
+/* A facility can have hundreds of grants. Their table is complete, and each award's own statement has its chart. */
+enum { FACILITY_BURN_DOWN_LIMIT = 4 };
+
+static void append_usage_chart(GString *page, const Statement *statement)
+{
+    g_autofree ChartSeries *series = g_new(ChartSeries, statement->types->len);
+    size_t count = 0;
+    for (guint i = 0; i < statement->types->len; i++) {
+        const TypeLine *type = statement->types->pdata[i];
+        if (type->line.amounts.seconds[GRES_GPU] > 0)
+            series[count++] = (ChartSeries){type->line.name != NULL ? type->line.name : "untyped", type->slots};
+    }
+    if (count > 0)
+        chart_usage(page, statement->timeline, series, count);
+}
+
+static void append_burn_downs(GString *page, const Statement *statement, const Section *section)
+{
+    if (statement_is_for_facility(statement) && table_row_count(section->table) > FACILITY_BURN_DOWN_LIMIT)
+        return;
+    for (guint i = 0; i < statement->awards->len; i++) {
+        const AwardLine *line = statement->awards->pdata[i];
+        if (line->used_slots != NULL)
+            chart_burn_down(page, statement->grant_timeline,
+                            &(BurnDown){line->award->id, granted_seconds(line->award), line->award->window,
+                                        statement->window, line->used_slots});
+    }
+}
+
+static void append_heat_map(GString *page, const Statement *statement)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autofree HeatRow *rows = g_new(HeatRow, statement->nodes->len);
+    for (guint i = 0; i < statement->nodes->len; i++) {
+        const NodeLine *node = statement->nodes->pdata[i];
+        const char *name = node->name != NULL ? node->name : "unknown";
+        g_ptr_array_add(names, g_strconcat(name, statement->clusters->len > 1 ? "@" : NULL, node->cluster, NULL));
+        rows[i] = (HeatRow){names->pdata[i], node->used, node->capacity, node->down};
+    }
+    chart_heat_map(page, statement->timeline, rows, statement->nodes->len);
+}
+
+static void append_waterfall(GString *page, const Reconciled *reconciled)
+{
+    g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(WaterfallStep));
+    const WaterfallStep ends[] = {
+        {"Ledger", reconciled->ledger}, {"unexplained", reconciled->unexplained}, {"sreport", reconciled->sreport}};
+    g_array_append_vals(steps, ends, G_N_ELEMENTS(ends));
+    g_array_insert_vals(steps, 1, reconciled->causes->data, reconciled->causes->len);
+    chart_waterfall(page, "From the ledger to sreport, in GPU-hours", (const WaterfallStep *)steps->data, steps->len);
+}
+
+static void append_section(GString *page, const Statement *statement, const Section *section)
+{
+    html_printf(page, "<section>\n<h2>%s</h2>\n", section->title);
+    if (g_str_equal(section->id, "by_type"))
+        append_usage_chart(page, statement);
+    if (g_str_equal(section->id, "capacity_by_node"))
+        append_heat_map(page, statement);
+    if (g_str_equal(section->id, "reconciliation") && statement_is_for_facility(statement))
+        append_waterfall(page, &statement->reconciled);
+    html_table(page, section->id, section->table);
+    if (section->note != NULL)
+        html_printf(page, "<p class=\"note\">%s</p>\n", section->note);
+    if (g_str_equal(section->id, "grants"))
+        append_burn_downs(page, statement, section);
+    g_string_append(page, "</section>\n");
+}
+
+static void append_summary(GString *page, const Outline *outline)
+{
+    g_string_append(page, "<dl class=\"particulars\">\n");
+    for (guint i = 0; i < outline->particulars->len; i++) {
+        const Item *item = &g_array_index(outline->particulars, Item, i);
+        html_printf(page, "<dt>%s</dt><dd id=\"%s\">%s</dd>\n", item->label, item->id, item->value);
+    }
+    g_string_append(page, "</dl>\n<dl class=\"headline\">\n");
+    for (guint i = 0; i < outline->headline->len; i++) {
+        const Item *item = &g_array_index(outline->headline, Item, i);
+        html_printf(page, "<div><dt>%s</dt><dd id=\"%s\">%s</dd></div>\n", item->label, item->id, item->value);
+    }
+    g_string_append(page, "</dl>\n");
+    html_cautions(page, outline->cautions);
+}
+
+GString *outline_to_html(const Outline *outline)
+{
+    GString *page = html_begin(outline->statement->request.facility, STATEMENT_TITLE, outline->subject);
+    append_summary(page, outline);
+    /* The nodes can take dozens of pages, behind which no one would find the method. */
+    const Section *appendix = NULL;
+    for (guint i = 0; i < outline->sections->len; i++) {
+        const Section *section = &g_array_index(outline->sections, Section, i);
+        if (section->for_people && g_str_equal(section->id, "capacity_by_node"))
+            appendix = section;
+        else if (section->for_people)
+            append_section(page, outline->statement, section);
+    }
+    g_string_append(page, "<section class=\"method\">\n<h2>Method</h2>\n");
+    for (guint i = 0; i < outline->method->len; i++)
+        html_printf(page, "<p>%s</p>\n", (const char *)outline->method->pdata[i]);
+    g_string_append(page, "</section>\n");
+    if (appendix != NULL)
+        append_section(page, outline->statement, appendix);
+    html_end(page, outline->footer);
+    return page;
+}

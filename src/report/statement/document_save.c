@@ -1,0 +1,222 @@
+/* document_save.c: a statement as text, JSON, CSV or a workbook. */
+#include "format/output.h"
+#include "format/table_private.h"
+#include "report/statement/document.h"
+
+#include <string.h>
+
+enum { TEXT_WIDTH = 100, LABEL_WIDTH = 24 };
+
+/* Breaks at spaces. The caller frees the lines. */
+static char **wrap(const char *text, glong width)
+{
+    g_autofree char *safe = text_for_terminal(text);
+    char *space = NULL;
+    glong column = 0;
+    for (char *next = safe; *next != '\0'; next = g_utf8_next_char(next)) {
+        if (*next == ' ')
+            space = next;
+        if (++column > width && space != NULL) {
+            column = g_utf8_pointer_to_offset(space, next);
+            *space = '\n';
+            space = NULL;
+        }
+    }
+    return g_strsplit(safe, "\n", -1);
+}
+
+static void print_paragraph(FILE *stream, const char *lead, const char *text)
+{
+    glong indent = g_utf8_strlen(lead, -1);
+    g_auto(GStrv) lines = wrap(text, TEXT_WIDTH - indent);
+    for (char **line = lines; *line != NULL; line++)
+        fprintf(stream, "%*s%s\n", (int)indent, line == lines ? lead : "", *line);
+}
+
+static void print_items(FILE *stream, const GArray *items)
+{
+    fputc('\n', stream);
+    for (guint i = 0; i < items->len; i++) {
+        const Item *item = &g_array_index(items, Item, i);
+        g_autofree char *label = text_for_terminal(item->label);
+        g_autofree char *lead = g_strdup_printf("%-*s ", LABEL_WIDTH, label);
+        print_paragraph(stream, lead, item->value);
+    }
+}
+
+static void print_list(FILE *stream, const char *heading, const GPtrArray *sentences)
+{
+    if (sentences->len > 0)
+        fprintf(stream, "\n%s\n", heading);
+    for (guint i = 0; i < sentences->len; i++)
+        print_paragraph(stream, "- ", sentences->pdata[i]);
+}
+
+static void print_text(const Outline *outline, FILE *stream)
+{
+    if (outline->statement->request.facility != NULL)
+        print_paragraph(stream, "", outline->statement->request.facility);
+    print_paragraph(stream, STATEMENT_TITLE ": ", outline->subject);
+    print_items(stream, outline->particulars);
+    print_items(stream, outline->headline);
+    print_list(stream, "Please note", outline->cautions);
+    for (guint i = 0; i < outline->sections->len; i++) {
+        const Section *section = &g_array_index(outline->sections, Section, i);
+        if (!section->for_people)
+            continue;
+        fprintf(stream, "\n== %s ==\n", section->title);
+        table_print_terminal(section->table, stream);
+        if (section->note != NULL)
+            print_paragraph(stream, "", section->note);
+    }
+    print_list(stream, "== Method ==", outline->method);
+    fprintf(stream, "\n%s\n", outline->footer);
+}
+
+static json_t *texts_to_json(const GPtrArray *texts)
+{
+    json_t *array = json_array();
+    for (guint i = 0; i < texts->len; i++)
+        json_array_append_new(array, json_string(texts->pdata[i]));
+    return array;
+}
+
+static void print_json(const Outline *outline, FILE *stream)
+{
+    json_t *totals = table_to_json(outline->totals);
+    json_t *root = json_array_get(totals, 0);
+    json_object_set_new(root, "clusters", texts_to_json(outline->statement->clusters));
+    json_object_set_new(root, "cautions", texts_to_json(outline->cautions));
+    for (guint i = 0; i < outline->sections->len; i++) {
+        const Section *section = &g_array_index(outline->sections, Section, i);
+        json_object_set_new(root, section->id, table_to_json(section->table));
+    }
+    json_object_set_new(root, "method", texts_to_json(outline->method));
+    json_dumpf(root, stream, TABLE_JSON_FLAGS | JSON_INDENT(1));
+    fputc('\n', stream);
+    json_decref(totals);
+}
+
+static Table *sentences_table(const GPtrArray *sentences)
+{
+    static const Column column = {"text", "Text", .kind = COLUMN_TEXT};
+    Table *table = table_new("", &column, 1, NULL);
+    for (guint i = 0; i < sentences->len; i++)
+        TABLE_ADD_ROW(table, cell_text(sentences->pdata[i]));
+    return table;
+}
+
+/* Appends the column if none has its name yet. */
+static guint place_column(GArray *columns, const Column *column)
+{
+    for (guint i = 0; i < columns->len; i++)
+        if (strcmp(g_array_index(columns, Column, i).name, column->name) == 0)
+            return i;
+    g_array_append_val(columns, *column);
+    return columns->len - 1;
+}
+
+static void copy_rows(Table *joined, GArray *columns, const Section *section)
+{
+    const Table *table = section->table;
+    g_autofree Cell *cells = g_new0(Cell, columns->len);
+    cells[0] = cell_text(section->id);
+    for (size_t row = 0; row < table->row_count; row++) {
+        for (size_t i = 0; i < table->column_count; i++)
+            if (column_shows(&table->columns[i], FORMAT_CSV))
+                cells[place_column(columns, &table->columns[i])] = table_row(table, row)[i];
+        table_add_row(joined, cells, columns->len);
+    }
+}
+
+/* A CSV file is one table, so it has every section's columns, and a first one that names the section. */
+static void print_csv(const Outline *outline, FILE *stream)
+{
+    g_autoptr(Table) cautions = sentences_table(outline->cautions);
+    g_autoptr(Table) method = sentences_table(outline->method);
+    const Section added[] = {
+        {"totals", .table = outline->totals}, {"cautions", .table = cautions}, {"method", .table = method}};
+    g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(Section));
+    g_array_append_vals(sections, added, G_N_ELEMENTS(added));
+    g_array_insert_vals(sections, 1, outline->sections->data, outline->sections->len);
+
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
+    place_column(columns, &(Column){"section", .kind = COLUMN_TEXT});
+    /* The totals' many columns come last, so that the lines' names and hours are in view. */
+    for (guint i = 1; i <= sections->len; i++) {
+        const Table *table = g_array_index(sections, Section, i % sections->len).table;
+        for (size_t j = 0; j < table->column_count; j++)
+            if (column_shows(&table->columns[j], FORMAT_CSV))
+                place_column(columns, &table->columns[j]);
+    }
+    g_autoptr(Table) joined = table_new("", (const Column *)columns->data, columns->len, outline->statement->calendar);
+    for (guint i = 0; i < sections->len; i++)
+        copy_rows(joined, columns, &g_array_index(sections, Section, i));
+    table_print_csv(joined, stream);
+}
+
+/* A spreadsheet shows a long cell as one line, far wider than the window. */
+static void add_paragraph(Table *table, const char *label, const char *text)
+{
+    g_auto(GStrv) lines = wrap(text, TEXT_WIDTH);
+    for (char **line = lines; *line != NULL; line++)
+        TABLE_ADD_ROW(table, cell_text(line == lines ? label : NULL), cell_text(*line));
+}
+
+static Table *cover_sheet(const Outline *outline)
+{
+    static const Column columns[] = {{"item", "Item", .kind = COLUMN_TEXT}, {"text", "Detail", .kind = COLUMN_TEXT}};
+    Table *table = table_new("Statement", columns, G_N_ELEMENTS(columns), NULL);
+    add_paragraph(table, STATEMENT_TITLE, outline->subject);
+    if (outline->statement->request.facility != NULL)
+        add_paragraph(table, "Facility", outline->statement->request.facility);
+    for (guint i = 0; i < outline->particulars->len; i++) {
+        const Item *item = &g_array_index(outline->particulars, Item, i);
+        add_paragraph(table, item->label, item->value);
+    }
+    for (guint i = 0; i < outline->cautions->len; i++)
+        add_paragraph(table, "Please note", outline->cautions->pdata[i]);
+    for (guint i = 0; i < outline->method->len; i++)
+        add_paragraph(table, "Method", outline->method->pdata[i]);
+    for (guint i = 0; i < outline->sections->len; i++) {
+        const Section *section = &g_array_index(outline->sections, Section, i);
+        if (section->for_people && section->note != NULL)
+            add_paragraph(table, section->title, section->note);
+    }
+    add_paragraph(table, "Origin", outline->footer);
+    return table;
+}
+
+static bool save_workbook(const Outline *outline, TableTarget target, GError **error)
+{
+    g_autoptr(Table) cover = cover_sheet(outline);
+    g_autoptr(GPtrArray) sheets = g_ptr_array_new();
+    g_ptr_array_add(sheets, cover);
+    g_ptr_array_add(sheets, outline->totals);
+    for (guint i = 0; i < outline->sections->len; i++) {
+        const Section *section = &g_array_index(outline->sections, Section, i);
+        if (section->for_people)
+            g_ptr_array_add(sheets, section->table);
+    }
+    return tables_save_workbook((const Table *const *)sheets->pdata, sheets->len, target, error);
+}
+
+bool outline_save(const Outline *outline, TableTarget target, GError **error)
+{
+    if (strcmp(target.format, "xlsx") == 0)
+        return save_workbook(outline, target, error);
+    if (strcmp(target.format, "html") == 0) {
+        g_autoptr(GString) page = outline_to_html(outline);
+        return output_save(target.path, page->str, page->len, error);
+    }
+    g_autoptr(Output) output = output_open(target.path, error);
+    if (output == NULL)
+        return false;
+    if (strcmp(target.format, "json") == 0)
+        print_json(outline, output_stream(output));
+    else if (strcmp(target.format, "csv") == 0)
+        print_csv(outline, output_stream(output));
+    else
+        print_text(outline, output_stream(output));
+    return output_finish(output, error);
+}

@@ -1,0 +1,344 @@
+/* document_usage.c: the tables that divide the usage up, each of which adds up to the same totals. */
+#include "format/text.h"
+#include "report/statement/document.h"
+
+#include <string.h>
+
+enum { OWN_COLUMN_LIMIT = 8, AMOUNT_COLUMNS = 11, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
+
+/* One way to divide the usage. Its own columns stand around those of the amounts. */
+typedef struct {
+    const char *id, *title;
+    const GPtrArray *lines; /* of Line, or of structs that start with one */
+    Column columns[OWN_COLUMN_LIMIT];
+    size_t leading; /* how many of `columns` come before the amounts */
+    /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
+    void (*fill)(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch);
+    Cell total[OWN_COLUMN_LIMIT];
+    bool hides_share, hides_money, hides_fractions;
+    bool rounds_each; /* see exact_round_each(); the first column is text */
+} Division;
+
+/* The figures of a line: first the hours of each GresKind. */
+enum { FIGURE_WEIGHTED = GRES_KIND_COUNT, FIGURE_COST, FIGURE_COUNT };
+
+typedef struct {
+    int64_t hundredths[FIGURE_COUNT];
+    int64_t share; /* in tenths of a percent */
+} Rounded;
+
+static Exact exact_figure(const Amounts *amounts, size_t figure)
+{
+    if (figure < GRES_KIND_COUNT)
+        return exact_product(amounts->seconds[figure], DECIMAL_ONE);
+    return figure == FIGURE_COST ? amounts->cost.amount : amounts->weighted.amount;
+}
+
+/* An element for each line, then the total, then what the lines lack of it. Free the result. */
+static Rounded *round_amounts(const Division *division)
+{
+    size_t count = division->lines->len;
+    const Line *const *lines = (const Line *const *)division->lines->pdata;
+    Rounded *rounded = g_new0(Rounded, count + 2);
+    g_autofree Exact *exact = g_new(Exact, count);
+    g_autofree int64_t *values = g_new(int64_t, count + 1);
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
+        for (size_t i = 0; i < count; i++)
+            exact[i] = exact_figure(&lines[i]->amounts, figure);
+        values[count] = division->rounds_each
+                            ? exact_round_each(exact, count, values, &rounded[count + 1].hundredths[figure])
+                            : exact_round_lines(exact, count, values);
+        for (size_t i = 0; i <= count; i++)
+            rounded[i].hundredths[figure] = values[i];
+    }
+    for (size_t i = 0; i < count; i++)
+        values[i] = lines[i]->amounts.seconds[GRES_GPU];
+    g_autofree int64_t *shares = round_shares(values, count);
+    for (size_t i = 0; i <= count; i++)
+        rounded[i].share = shares[i];
+    return rounded;
+}
+
+static void amount_columns(const Outline *outline, const Division *division, Column *result)
+{
+    const Amounts *total = &outline->statement->total;
+    const Column columns[AMOUNT_COLUMNS] = {
+        {"gpu_seconds", "GPU-seconds", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
+        {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
+        {"percent", "Share", COLUMN_PERCENT, shown_if(!division->hides_share), .places = 1},
+        {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"shard_hours", "Shard-hours", COLUMN_DECIMAL,
+         shown_if(total->seconds[GRES_SHARD] > 0 && !division->hides_fractions), .places = 2},
+        {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && !division->hides_fractions),
+         .places = 2},
+        {"weighted_hours", "Weighted hours", COLUMN_DECIMAL,
+         shown_if(charge_applies(total->weighted) && !division->hides_money), 2, "no rate"},
+        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost) && !division->hides_money),
+         2, "no price"},
+        {"unrated_gpu_seconds", "GPU-seconds without a rate", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+    };
+    memcpy(result, columns, sizeof columns);
+}
+
+static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *result)
+{
+    const int64_t *seconds = amounts->seconds;
+    bool unused = seconds[GRES_GPU] == 0 && seconds[GRES_SHARD] == 0 && seconds[GRES_MPS] == 0;
+    const Cell cells[AMOUNT_COLUMNS] = {
+        cell_int(seconds[GRES_GPU]),
+        cell_int(rounded->hundredths[GRES_GPU]),
+        cell_real((double)rounded->share / 10),
+        cell_int(seconds[GRES_SHARD]),
+        cell_int(rounded->hundredths[GRES_SHARD]),
+        cell_int(seconds[GRES_MPS]),
+        cell_int(rounded->hundredths[GRES_MPS]),
+        charge_applies(amounts->weighted) || unused ? cell_int(rounded->hundredths[FIGURE_WEIGHTED]) : cell_null(),
+        charge_applies(amounts->cost) || unused ? cell_int(rounded->hundredths[FIGURE_COST]) : cell_null(),
+        cell_int(amounts->weighted.left_out_gpu_seconds),
+        cell_int(amounts->cost.left_out_gpu_seconds),
+    };
+    memcpy(result, cells, sizeof cells);
+}
+
+static Section *add_division(Outline *outline, const Division *division)
+{
+    const Statement *statement = outline->statement;
+    size_t own = 0;
+    while (own < OWN_COLUMN_LIMIT && division->columns[own].name != NULL)
+        own++;
+    size_t position[OWN_COLUMN_LIMIT];
+    Column columns[LONGEST_TABLE_ROW];
+    for (size_t i = 0; i < own; i++) {
+        position[i] = i < division->leading ? i : i + AMOUNT_COLUMNS;
+        columns[position[i]] = division->columns[i];
+    }
+    amount_columns(outline, division, columns + division->leading);
+    Table *table = table_new(division->title, columns, own + AMOUNT_COLUMNS, statement->calendar);
+
+    g_autofree Rounded *rounded = round_amounts(division);
+    g_autoptr(GStringChunk) scratch = g_string_chunk_new(256);
+    for (size_t row = 0; row <= division->lines->len; row++) {
+        const Line *line = row < division->lines->len ? division->lines->pdata[row] : NULL;
+        Cell own_cells[OWN_COLUMN_LIMIT] = {0};
+        Cell cells[LONGEST_TABLE_ROW];
+        if (line != NULL)
+            division->fill(statement, line, own_cells, scratch);
+        for (size_t i = 0; i < own; i++)
+            cells[position[i]] = line != NULL ? own_cells[i] : division->total[i];
+        amount_cells(line != NULL ? &line->amounts : &statement->total, &rounded[row], cells + division->leading);
+        (line != NULL ? table_add_row : table_set_total)(table, cells, own + AMOUNT_COLUMNS);
+    }
+    Section *section = outline_add_section(outline, division->id, division->title, table);
+    const Rounded *difference = &rounded[division->lines->len + 1];
+    if (memcmp(difference, &(Rounded){0}, sizeof *difference) != 0) {
+        Cell cells[LONGEST_TABLE_ROW] = {cell_text("(rounding)")};
+        amount_cells(&(Amounts){0}, difference, cells + division->leading);
+        table_add_row(table, cells, own + AMOUNT_COLUMNS);
+        section->note =
+            g_strdup("Each award is rounded as on its own statement. The rounding line makes up the total.");
+    }
+    return section;
+}
+
+static void fill_type(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
+{
+    const TypeLine *type = (const TypeLine *)line;
+    /* Rounded outwards, so that they hold the line's hours whichever way those go. */
+    const int64_t hundredth = HOUR_SECONDS / 100;
+    g_autofree char *range =
+        g_strconcat("estimated; proved ", text_decimal(type->seconds_min / hundredth, 2, true).text, " to ",
+                    text_decimal((type->seconds_max + hundredth - 1) / hundredth, 2, true).text, NULL);
+    cells[0] = cell_text(line->name);
+    cells[1] = cell_int(type->seconds_min);
+    cells[2] = cell_int(type->seconds_max);
+    cells[3] = cell_text(type->seconds_min < type->seconds_max ? g_string_chunk_insert(scratch, range) : "exact");
+}
+
+static void add_types(Outline *outline)
+{
+    const Division types = {
+        .id = "by_type",
+        .title = "Usage by GPU type",
+        .lines = outline->statement->types,
+        .columns = {{"type", "Type", COLUMN_TEXT, .if_null = "untyped"},
+                    {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
+                    {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
+                    {"range", "Certainty", COLUMN_TEXT, .formats = FORMAT_TABLE}},
+        .leading = 1,
+        .fill = fill_type,
+        .hides_money = true,
+        .hides_fractions = charge_applies(outline->statement->total.weighted), /* the charges show them */
+    };
+    add_division(outline, &types);
+}
+
+/* The decimals that show every weight and price in full, and at least two. */
+static int rate_places(const GPtrArray *charges, Decimal *unit)
+{
+    int places = 2;
+    *unit = DECIMAL_ONE / 100;
+    for (guint i = 0; i < charges->len; i++) {
+        const ChargeLine *charge = charges->pdata[i];
+        for (; MAX(charge->weight, 0) % *unit != 0 || MAX(charge->price, 0) % *unit != 0; *unit /= 10)
+            places++;
+    }
+    return places;
+}
+
+static void fill_charge(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
+{
+    const ChargeLine *charge = (const ChargeLine *)line;
+    g_autofree char *name = describe_tres(charge->tres);
+    g_autofree char *dated = g_strdup_printf("%s, %s", name, describe_span(statement->calendar, charge->window).text);
+    bool throughout = window_seconds(charge->window) == window_seconds(statement->window);
+    cells[0] = cell_text(g_string_chunk_insert(scratch, throughout ? name : dated));
+    cells[1] = cell_text(line->name);
+    cells[2] = cell_text(gres_kind_name(charge->tres->kind));
+    cells[3] = cell_int(charge->window.from);
+    cells[4] = cell_int(charge->window.to);
+    Decimal unit = 1;
+    rate_places(statement->charges, &unit);
+    cells[5] = charge->weight != DECIMAL_NONE ? cell_int(charge->weight / unit) : cell_null();
+    cells[6] = charge->price != DECIMAL_NONE ? cell_int(charge->price / unit) : cell_null();
+}
+
+static void add_charges(Outline *outline)
+{
+    const Amounts *total = &outline->statement->total;
+    Decimal unit = 1;
+    int places = rate_places(outline->statement->charges, &unit);
+    const Division charges = {
+        .id = "charges",
+        .title = charge_applies(total->cost) ? "Charges" : "Weighted usage",
+        .lines = outline->statement->charges,
+        .columns = {{"item", "Type", COLUMN_TEXT, .formats = FORMAT_TABLE},
+                    {"type", "Type", COLUMN_TEXT, FORMATS_WITH_DETAIL, .if_null = "untyped"},
+                    {"gres", "GRES", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
+                    {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+                    {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+                    {"weight", "Weight", COLUMN_DECIMAL, .places = places},
+                    {"price", "Price per hour", COLUMN_DECIMAL, shown_if(charge_applies(total->cost)),
+                     .places = places}},
+        .leading = 7,
+        .fill = fill_charge,
+        .hides_share = true,
+    };
+    Section *section = add_division(outline, &charges);
+    section->for_people = charge_applies(total->weighted);
+    section->note = g_strdup("Each amount is worked out from exact seconds, not from the rounded hours beside it.");
+}
+
+static void fill_award(const Statement *statement, const Line *line, Cell *cells, G_GNUC_UNUSED GStringChunk *scratch)
+{
+    const Award *award = ((const AwardLine *)line)->award;
+    if (award == NULL)
+        return;
+    cells[0] = cell_text(award->id);
+    cells[1] = cell_text(award->title);
+    cells[2] = cell_text(award->funder);
+    cells[3] = cell_text(shown_pi(statement, award));
+    cells[4] = award->window.from > 0 ? cell_int(award->window.from) : cell_null();
+    cells[5] = award->window.to < TIME_MAX ? cell_int(award->window.to) : cell_null();
+}
+
+static void add_awards(Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    bool facility = statement_is_for_facility(statement);
+    const Division awards = {
+        .id = "by_award",
+        .title = "Usage by award",
+        .lines = statement->awards,
+        .columns = {{"award", "Award", COLUMN_TEXT, .if_null = "unassigned"},
+                    {"title", "Title", COLUMN_TEXT, .formats = facility ? FORMATS_WITH_DETAIL : 0},
+                    {"funder", "Funder", COLUMN_TEXT, .formats = facility ? 0 : FORMATS_WITH_DETAIL},
+                    {"pi", "PI", COLUMN_TEXT, .formats = facility ? FORMATS_WITH_DETAIL : 0},
+                    {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+                    {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL}},
+        .leading = 6,
+        .fill = fill_award,
+        .rounds_each = true,
+    };
+    add_division(outline, &awards)->for_people =
+        facility ? statement->awards->len > 1 : statement->request.award == NULL;
+}
+
+static void add_grants(Outline *outline)
+{
+    static const Column columns[] = {
+        {"award", "Award", .kind = COLUMN_TEXT},
+        {"term", "Term", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE},
+        {"granted_gpu_hours", "Granted", COLUMN_DECIMAL, .places = 2},
+        {"used_gpu_seconds", "GPU-seconds used to date", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"used_gpu_hours", "Used to date", COLUMN_DECIMAL, .places = 2},
+        {"remaining_gpu_hours", "Remaining", COLUMN_DECIMAL, .places = 2},
+        {"percent", "Share used", COLUMN_PERCENT, .places = 1},
+        {"partly_covered", "Partly covered", COLUMN_BOOLEAN, .formats = FORMATS_WITH_DETAIL},
+    };
+    const Statement *statement = outline->statement;
+    Table *table = table_new("Use of granted hours", columns, G_N_ELEMENTS(columns), statement->calendar);
+    for (guint i = 0; i < statement->awards->len; i++) {
+        const AwardLine *line = statement->awards->pdata[i];
+        if (line->used_slots == NULL)
+            continue;
+        int64_t granted = exact_round(exact_product(HOUR_SECONDS, line->award->granted_hours));
+        int64_t used = exact_round(exact_product(line->used_to_date, DECIMAL_ONE));
+        TABLE_ADD_ROW(table, cell_text(line->award->id),
+                      cell_text(describe_span(statement->calendar, line->award->window).text), cell_int(granted),
+                      cell_int(line->used_to_date), cell_int(used), cell_int(granted - used),
+                      cell_real(100.0 * (double)line->used_to_date / (double)granted_seconds(line->award)),
+                      cell_bool(line->partly_covered));
+    }
+    outline_add_section(outline, "grants", "Use of granted hours", table)->note =
+        g_strdup("GPU-hours, from the start of the award to the end of this statement's period.");
+}
+
+static void fill_month(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells,
+                       G_GNUC_UNUSED GStringChunk *scratch)
+{
+    cells[0] = cell_int(line->month);
+}
+
+static void fill_name_and_jobs(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells,
+                               G_GNUC_UNUSED GStringChunk *scratch)
+{
+    cells[0] = cell_text(line->name);
+    cells[1] = cell_int(line->jobs);
+}
+
+static void add_by_name(Outline *outline, const char *id, const char *title, Column name, const GPtrArray *lines)
+{
+    const Division division = {
+        .id = id,
+        .title = title,
+        .lines = lines,
+        .columns = {name, {"jobs", "Jobs", .kind = COLUMN_INTEGER}},
+        .leading = 2,
+        .fill = fill_name_and_jobs,
+        .total = {cell_null(), cell_int(outline->statement->jobs)},
+    };
+    add_division(outline, &division);
+}
+
+void outline_add_usage(Outline *outline)
+{
+    const Statement *statement = outline->statement;
+    const Division months = {
+        .id = "by_month",
+        .title = "Usage by month",
+        .lines = statement->months,
+        .columns = {{"month", "Month", .kind = COLUMN_MONTH}},
+        .leading = 1,
+        .fill = fill_month,
+    };
+    add_types(outline);
+    add_charges(outline);
+    add_awards(outline);
+    add_grants(outline);
+    add_division(outline, &months);
+    add_by_name(outline, "by_account", "Usage by account",
+                (Column){"account", "Account", COLUMN_TEXT, .if_null = "no account"}, statement->accounts);
+    add_by_name(outline, "by_user", "Usage by user", (Column){"user", "User", .kind = COLUMN_TEXT}, statement->users);
+}

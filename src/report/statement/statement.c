@@ -1,0 +1,304 @@
+#include "base/error.h"
+#include "base/windows.h"
+#include "ledger/history.h"
+#include "report/statement/tally.h"
+#include "usage/filter.h"
+
+/* 40 bits: two of 10,000 users share a pseudonym at about one site in 20,000. */
+enum { PSEUDONYM_DIGITS = 10, LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
+
+static void type_line_free(void *line)
+{
+    g_free(((TypeLine *)line)->slots);
+    g_free(line);
+}
+
+static void award_line_free(void *line)
+{
+    g_free(((AwardLine *)line)->used_slots);
+    g_free(line);
+}
+
+static Statement *statement_new(const StatementRequest *request, const Calendar *calendar)
+{
+    Statement *statement = g_new(Statement, 1);
+    *statement = (Statement){
+        .request = *request,
+        .calendar = calendar,
+        .clusters = g_ptr_array_new(),
+        .gaps = g_array_new(FALSE, FALSE, sizeof(Gap)),
+        .months = g_ptr_array_new_with_free_func(g_free),
+        .accounts = g_ptr_array_new_with_free_func(g_free),
+        .users = g_ptr_array_new_with_free_func(g_free),
+        .types = g_ptr_array_new_with_free_func(type_line_free),
+        .charges = g_ptr_array_new_with_free_func(g_free),
+        .awards = g_ptr_array_new_with_free_func(award_line_free),
+        .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
+        .hidden_names = g_hash_table_new(NULL, NULL),
+        .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
+        .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
+    };
+    return statement;
+}
+
+void statement_free(Statement *statement)
+{
+    if (statement == NULL)
+        return;
+    GPtrArray *const lists[] = {statement->clusters, statement->months,  statement->accounts, statement->users,
+                                statement->types,    statement->charges, statement->awards,   statement->nodes};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_ptr_array_unref(lists[i]);
+    g_array_unref(statement->gaps);
+    g_array_unref(statement->reconciled.causes);
+    g_array_unref(statement->corrections);
+    g_clear_pointer(&statement->closings, g_array_unref);
+    g_hash_table_unref(statement->hidden_names);
+    timeline_free(statement->timeline);
+    timeline_free(statement->grant_timeline);
+    terms_history_free(statement->terms);
+    g_free(statement);
+}
+
+const char *statement_shown_name(const Statement *statement, const char *name)
+{
+    if (!g_hash_table_contains(statement->hidden_names, name))
+        return name;
+    gsize key_length = 0;
+    const guchar *key = g_bytes_get_data(statement->request.pseudonym_key, &key_length);
+    g_autofree char *digest = g_compute_hmac_for_string(G_CHECKSUM_SHA256, key, key_length, name, -1);
+    g_autofree char *pseudonym = g_strdup_printf("u-%.*s", PSEUDONYM_DIGITS, digest);
+    return g_intern_string(pseudonym);
+}
+
+static bool applies_to(const Award *award, const Cluster *cluster)
+{
+    return award->cluster == NULL || award->cluster == cluster->name;
+}
+
+/* An award that is tied to one cluster has no bearing on the others, nor on their gaps. */
+static bool concerns(const Statement *statement, const Cluster *cluster)
+{
+    for (guint i = 0; i < statement->awards->len; i++) {
+        const Award *award = ((const AwardLine *)statement->awards->pdata[i])->award;
+        if (award == NULL || applies_to(award, cluster))
+            return true;
+    }
+    return statement->awards->len == 0;
+}
+
+static GArray *covered_parts(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    GArray *parts = ledger_coverage(ledger, cluster);
+    windows_clip(parts, window);
+    return parts;
+}
+
+static bool has_grant(const AwardLine *line)
+{
+    return line->award != NULL && line->award->granted_hours != DECIMAL_NONE;
+}
+
+static Window from_oldest_grant(const Statement *statement)
+{
+    Window window = statement->window;
+    for (guint i = 0; i < statement->awards->len; i++) {
+        const AwardLine *line = statement->awards->pdata[i];
+        if (has_grant(line))
+            window.from = MIN(window.from, line->award->window.from);
+    }
+    return window;
+}
+
+/* From the first to the last moment of `window` that any of the clusters covers. */
+static Window covered_extent(Ledger *ledger, const GArray *clusters, Window window)
+{
+    g_autoptr(GArray) covered = windows_new((Window){0, 0});
+    for (guint i = 0; i < clusters->len; i++) {
+        g_autoptr(GArray) parts = covered_parts(ledger, &g_array_index(clusters, Cluster, i), window);
+        windows_add(covered, windows_extent(parts));
+    }
+    return windows_extent(covered);
+}
+
+static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clusters, GError **error)
+{
+    Window extent = covered_extent(ledger, clusters, statement->window);
+    if (window_seconds(extent) == 0)
+        return ledger_check(ledger, error) &&
+               error_set(error, ERROR_INPUT,
+                         "the ledger has no figures from %s to %s\n"
+                         "hint: choose another period, or read this one with `gpuledger run`",
+                         calendar_format(statement->calendar, statement->window.from).text,
+                         calendar_format(statement->calendar, statement->window.to).text);
+    Grain grain = window_seconds(extent) <= LONGEST_HOURLY_CHART ? GRAIN_HOUR : GRAIN_DAY;
+    statement->timeline = timeline_new(statement->calendar, grain, extent);
+    statement->grant_timeline =
+        timeline_new(statement->calendar, GRAIN_DAY, covered_extent(ledger, clusters, from_oldest_grant(statement)));
+    for (guint i = 0; i < statement->awards->len; i++) {
+        AwardLine *line = statement->awards->pdata[i];
+        if (has_grant(line))
+            line->used_slots = g_new0(int64_t, statement->grant_timeline->count);
+    }
+    return true;
+}
+
+static void note_coverage(Statement *statement, const Cluster *cluster, const GArray *covered)
+{
+    for (guint i = 0; i < covered->len; i++) {
+        Window part = g_array_index(covered, Window, i);
+        size_t last = timeline_slot(statement->timeline, part.to - 1);
+        for (size_t slot = timeline_slot(statement->timeline, part.from); slot <= last; slot++)
+            statement->timeline->covered[slot] = true;
+    }
+    g_autoptr(GArray) gaps = windows_gaps(covered, statement->window);
+    for (guint i = 0; i < gaps->len; i++) {
+        Gap gap = {cluster->name, g_array_index(gaps, Window, i)};
+        g_array_append_val(statement->gaps, gap);
+    }
+}
+
+/* Time after the last covered moment is a gap of the statement itself, and is named as such. */
+static void note_grant_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
+{
+    int64_t end = statement->timeline->edges[statement->timeline->count];
+    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
+    for (guint i = 0; i < statement->awards->len; i++) {
+        AwardLine *line = statement->awards->pdata[i];
+        if (!has_grant(line) || !applies_to(line->award, cluster))
+            continue;
+        g_autoptr(GArray) gaps = windows_gaps(coverage, window_intersect(line->award->window, (Window){0, end}));
+        line->partly_covered |= gaps->len > 0;
+    }
+}
+
+static void hide_user_names(Statement *statement, Ledger *ledger, const Cluster *cluster)
+{
+    g_autoptr(GArray) associations = ledger_associations(ledger, cluster);
+    for (guint i = 0; i < associations->len; i++) {
+        const char *user = g_array_index(associations, AssociationRow, i).user;
+        if (user != NULL)
+            g_hash_table_add(statement->hidden_names, (void *)user);
+    }
+}
+
+static bool bears_on_statement(const Statement *statement, const Correction *correction, AwardFinder *finder)
+{
+    Window window = window_intersect(correction->window, statement->window);
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
+        if (statement_includes(statement, award_finder_at(finder, correction->account, part.from, &part.to)))
+            return true;
+    return false;
+}
+
+static void add_corrections(Statement *statement, Ledger *ledger, const Cluster *cluster, AwardFinder *finder)
+{
+    g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
+    for (guint i = 0; i < corrections->len; i++) {
+        const Correction *correction = &g_array_index(corrections, Correction, i);
+        if (correction->cluster != cluster->name || !bears_on_statement(statement, correction, finder))
+            continue;
+        g_array_append_val(statement->corrections, *correction);
+        if (statement->request.pseudonym_key != NULL && correction->user != NULL)
+            g_hash_table_add(statement->hidden_names, (void *)correction->user);
+    }
+}
+
+static void add_cluster(Statement *statement, UsageTally *usage, Ledger *ledger, const Cluster *cluster)
+{
+    g_ptr_array_add(statement->clusters, (void *)cluster->name);
+    g_autoptr(GArray) covered = covered_parts(ledger, cluster, statement->window);
+    note_coverage(statement, cluster, covered);
+    note_grant_coverage(statement, ledger, cluster);
+    if (statement->request.pseudonym_key != NULL)
+        hide_user_names(statement, ledger, cluster);
+
+    g_autoptr(AwardFinder) finder = ledger_award_finder(ledger, cluster, statement->terms);
+    g_autoptr(NodeTally) nodes =
+        statement_is_for_facility(statement) ? node_tally_new(statement, ledger, cluster, covered) : NULL;
+    usage_tally_cluster(usage, ledger, cluster, finder, nodes);
+    if (nodes != NULL)
+        node_tally_finish(nodes);
+    add_corrections(statement, ledger, cluster, finder);
+}
+
+/* A grant is also used on the clusters that the statement leaves out. */
+static void note_left_out(Statement *statement, Ledger *ledger, const Cluster *cluster)
+{
+    for (guint i = 0; i < statement->awards->len; i++) {
+        AwardLine *line = statement->awards->pdata[i];
+        if (!has_grant(line) || !applies_to(line->award, cluster))
+            continue;
+        g_autoptr(GArray) covered =
+            covered_parts(ledger, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
+        line->partly_covered |= covered->len > 0;
+    }
+}
+
+/* A period that was closed without the award gives it none of its usage. */
+static bool was_closed_without(const Statement *statement, const Award *award)
+{
+    Window window = window_intersect(award->window, (Window){0, statement->window.to});
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
+        if (terms_find_award(terms_history_at(statement->terms, part.from, &part.to), award->id) == NULL)
+            return true;
+    return false;
+}
+
+static void check_awards(Statement *statement, Ledger *ledger)
+{
+    g_autoptr(GArray) clusters = ledger_clusters(ledger);
+    g_autoptr(GHashTable) known = NULL;
+    name_set_add(&known, "root");
+    for (guint i = 0; i < clusters->len; i++) {
+        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+        if (!g_ptr_array_find(statement->clusters, cluster->name, NULL))
+            note_left_out(statement, ledger, cluster);
+        g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
+        for (guint j = 0; j < parents->len; j++)
+            name_set_add(&known, g_array_index(parents, AccountParent, j).account);
+    }
+    /* A job can name an account whose association is gone. */
+    for (guint i = 0; i < statement->accounts->len; i++)
+        if (((const Line *)statement->accounts->pdata[i])->name != NULL)
+            name_set_add(&known, ((const Line *)statement->accounts->pdata[i])->name);
+    for (guint i = 0; i < statement->awards->len; i++) {
+        AwardLine *line = statement->awards->pdata[i];
+        line->partly_covered |= has_grant(line) && was_closed_without(statement, line->award);
+        for (guint j = 0; line->award != NULL && j < line->award->accounts->len; j++)
+            if (!name_set_takes(known, line->award->accounts->pdata[j]))
+                line->unknown_account = line->award->accounts->pdata[j];
+    }
+}
+
+static void note_closings(Statement *statement, Ledger *ledger)
+{
+    statement->closings = ledger_closings(ledger, statement->window);
+    int64_t closed_seconds = 0;
+    for (guint i = 0; i < statement->closings->len; i++)
+        closed_seconds += window_overlap(g_array_index(statement->closings, Closing, i).window, statement->window);
+    statement->closed = closed_seconds == window_seconds(statement->window);
+}
+
+Statement *statement_build(Ledger *ledger, const GArray *clusters, const Terms *configured, const Calendar *calendar,
+                           const StatementRequest *request, GError **error)
+{
+    g_autoptr(Statement) statement = statement_new(request, calendar);
+    statement->terms = ledger_terms(ledger, configured);
+    if (!ledger_check(ledger, error) || !statement_choose_scope(statement, configured, error))
+        return NULL;
+    g_autoptr(GArray) concerned = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    for (guint i = 0; i < clusters->len; i++)
+        if (concerns(statement, &g_array_index(clusters, Cluster, i)))
+            g_array_append_val(concerned, g_array_index(clusters, Cluster, i));
+    if (!lay_out_time(statement, ledger, concerned, error))
+        return NULL;
+
+    g_autoptr(UsageTally) usage = usage_tally_new(statement);
+    for (guint i = 0; i < concerned->len; i++)
+        add_cluster(statement, usage, ledger, &g_array_index(concerned, Cluster, i));
+    check_awards(statement, ledger);
+    usage_tally_finish(usage);
+    note_closings(statement, ledger);
+    return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
+}

@@ -1,0 +1,140 @@
+/* statement.h: the figures of a statement for an award, a funder or the facility, before any rounding.
+ * Names are interned. Seconds are those of whole GPUs unless a field says otherwise. */
+#pragma once
+
+#include "billing/charge.h"
+#include "format/chart/chart.h"
+#include "ledger/closings.h"
+#include "ledger/terms.h"
+#include "model/job.h"
+
+typedef struct {
+    const char *facility;       /* may be NULL */
+    const char *award, *funder; /* at most one; neither for the whole facility */
+    Window window;
+    bool narrow_to_awards; /* shrink the window to the dates of the award, or of the funder's awards */
+    const char *period;    /* the window's name, or NULL */
+    bool restated;
+    GBytes *pseudonym_key; /* NULL to show names */
+    int64_t now;
+} StatementRequest;
+
+typedef struct {
+    int64_t seconds[GRES_KIND_COUNT];
+    Charge weighted, cost;
+} Amounts;
+
+/* The usage of one month, account, user, type or award. */
+typedef struct {
+    const char *name; /* NULL for untyped GPUs, and for usage without an account or an award */
+    Amounts amounts;
+    int64_t jobs;  /* of accounts and users */
+    int64_t month; /* of months: its start */
+} Line;
+
+/* Usage of one type at one rate, or at none. */
+typedef struct {
+    Line line; /* named by its type */
+    const Tres *tres;
+    Window window;
+    Decimal weight, price; /* DECIMAL_NONE if there is none */
+    int64_t seconds_min, seconds_max;
+} ChargeLine;
+
+typedef struct {
+    Line line;
+    int64_t seconds_min, seconds_max;
+    int64_t *slots; /* on Statement.timeline */
+} TypeLine;
+
+typedef struct {
+    Line line;
+    const Award *award;          /* NULL for the usage that no award claims */
+    const char *unknown_account; /* one that it names and the ledger has never seen, or NULL */
+    /* Only where hours were granted: */
+    int64_t used_to_date; /* from the award's start to the statement's end */
+    int64_t *used_slots;  /* the same on Statement.grant_timeline */
+    bool partly_covered;  /* some of that time, or a cluster, is left out */
+} AwardLine;
+
+/* One type of GPU on one node, or on all. */
+typedef struct {
+    const char *cluster, *node, *type;
+    int64_t gpus; /* at the last covered moment */
+    int64_t capacity, down;
+    int64_t used, used_min, used_max;
+    double shared;         /* shards and MPS, as seconds of whole GPUs */
+    bool capacity_unknown; /* or known only as a lower bound */
+} CapacityLine;
+
+typedef struct {
+    const char *cluster, *name;
+    GArray *types;                   /* CapacityLine */
+    int64_t *used, *capacity, *down; /* on Statement.timeline */
+} NodeLine;
+
+/* The Allocated column of gres/gpu, for the whole of the statement's clusters. */
+typedef struct {
+    bool available;
+    Window window; /* the covered part of the statement's, in whole hours */
+    int64_t ledger, sreport, unexplained;
+    GArray *causes; /* WaterfallStep, named by the cause's id, largest first */
+} Reconciled;
+
+typedef struct {
+    const char *cluster;
+    Window window;
+} Gap;
+
+typedef struct {
+    Exact min, max;
+} ExactRange;
+
+typedef struct {
+    StatementRequest request;
+    const Calendar *calendar;
+    TermsHistory *terms;
+    GPtrArray *clusters;  /* names */
+    const char *currency; /* NULL if not named */
+
+    Window window;
+    GArray *gaps;             /* Gap: time in the window that the ledger does not cover */
+    GArray *closings;         /* Closing */
+    bool closed;              /* the closings cover the whole window */
+    Timeline *timeline;       /* from the first to the last covered moment of the window */
+    Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
+
+    Amounts total;
+    ExactRange weighted_range, cost_range; /* proved; wider than the total where types are estimated */
+    int64_t jobs;                          /* as job_identity.h tells them apart */
+    int64_t allocations;                   /* job rows: a requeue or a resize adds one */
+    int64_t by_basis[BASIS_ESTIMATED + 1];
+
+    /* Largest first, but months by time, awards by id and nodes by name: */
+    GPtrArray *months, *accounts, *users; /* Line */
+    GPtrArray *types;                     /* TypeLine */
+    GPtrArray *charges;                   /* ChargeLine, in the order of `types` and then by time */
+    GPtrArray *awards;                    /* AwardLine */
+    GPtrArray *nodes;                     /* NodeLine; for the facility only */
+
+    GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */
+    Reconciled reconciled;
+    GArray *corrections; /* Correction */
+} Statement;
+
+/* `clusters` holds Cluster. Borrows `configured`, `calendar` and the request's text. The caller owns the result.
+ * An unknown award or funder, a window without any figures, and two currencies are ERROR_INPUT. */
+Statement *statement_build(Ledger *ledger, const GArray *clusters, const Terms *configured, const Calendar *calendar,
+                           const StatementRequest *request, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+void statement_free(Statement *statement);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
+
+static inline bool statement_is_for_facility(const Statement *statement)
+{
+    return statement->request.award == NULL && statement->request.funder == NULL;
+}
+
+/* Whether the award's usage belongs in the statement. `award` is NULL for usage that none claims. */
+bool statement_includes(const Statement *statement, const Award *award);
+/* The pseudonym of a name among `hidden_names`, else the name itself. Interned. */
+const char *statement_shown_name(const Statement *statement, const char *name);

@@ -1,0 +1,260 @@
+#include "source/database/catalog.h"
+
+#include "base/error.h"
+#include "source/database/row.h"
+
+#include <string.h>
+
+typedef struct {
+    SourceCluster state;
+    bool listed; /* in cluster_table */
+    uint32_t rpc_version;
+    GHashTable *tres_ids; /* that its registrations and jobs list */
+} Survey;
+
+struct Catalog {
+    char *place, *missing_hint;
+    GHashTable *tables;  /* name to GPtrArray of column names */
+    GHashTable *surveys; /* interned cluster name to Survey */
+    TresDecoder *tres;
+};
+
+static void survey_free(gpointer data)
+{
+    Survey *survey = data;
+    g_hash_table_unref(survey->tres_ids);
+    g_free(survey);
+}
+
+Catalog *catalog_new(const char *place, const char *missing_hint)
+{
+    Catalog *catalog = g_new(Catalog, 1);
+    catalog->place = g_strdup(place);
+    catalog->missing_hint = g_strdup(missing_hint);
+    catalog->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    catalog->surveys = g_hash_table_new_full(NULL, NULL, NULL, survey_free);
+    catalog->tres = tres_decoder_new();
+    return catalog;
+}
+
+void catalog_free(Catalog *catalog)
+{
+    if (catalog == NULL)
+        return;
+    g_free(catalog->place);
+    g_free(catalog->missing_hint);
+    g_hash_table_unref(catalog->tables);
+    g_hash_table_unref(catalog->surveys);
+    tres_decoder_free(catalog->tres);
+    g_free(catalog);
+}
+
+void catalog_add_column(Catalog *catalog, const char *table, const char *column)
+{
+    GPtrArray *columns = g_hash_table_lookup(catalog->tables, table);
+    if (columns == NULL) {
+        columns = g_ptr_array_new_with_free_func(g_free);
+        g_hash_table_insert(catalog->tables, g_strdup(table), columns);
+    }
+    g_ptr_array_add(columns, g_strdup(column));
+}
+
+const GPtrArray *catalog_columns(const Catalog *catalog, const char *table)
+{
+    return g_hash_table_lookup(catalog->tables, table);
+}
+
+TresDecoder *catalog_tres(const Catalog *catalog)
+{
+    return catalog->tres;
+}
+
+static bool table_check(const Catalog *catalog, TableKind kind, const char *cluster, GError **error)
+{
+    g_autofree char *table = table_name(kind, cluster);
+    const GPtrArray *columns = catalog_columns(catalog, table);
+    if (columns == NULL)
+        return error_set(error, ERROR_SOURCE, "%s has no readable table %s%s\nhint: %s", catalog->place, table,
+                         kind == TABLE_CLUSTER ? ", so it does not look like slurmdbd's database" : "",
+                         catalog->missing_hint);
+    const TableSpec *spec = table_spec(kind);
+    for (size_t i = 0; i < spec->column_count; i++) {
+        if (!spec->columns[i].optional && column_position(&spec->columns[i], columns) < 0)
+            return error_set(error, ERROR_SOURCE,
+                             "%s has no readable column %s in %s\nhint: Slurm 19.05 to 26.05 have it; %s",
+                             catalog->place, spec->columns[i].name, table, catalog->missing_hint);
+    }
+    return true;
+}
+
+bool catalog_check_shared(const Catalog *catalog, GError **error)
+{
+    return table_check(catalog, TABLE_CLUSTER, NULL, error) && table_check(catalog, TABLE_TRES, NULL, error) &&
+           table_check(catalog, TABLE_QOS, NULL, error);
+}
+
+bool catalog_check_cluster(const Catalog *catalog, const char *cluster, GError **error)
+{
+    for (TableKind kind = TABLE_LAST_RAN; kind < TABLE_KIND_COUNT; kind++) {
+        if (!table_check(catalog, kind, cluster, error))
+            return false;
+    }
+    return true;
+}
+
+static Survey *survey_get(Catalog *catalog, const char *cluster)
+{
+    Survey *survey = g_hash_table_lookup(catalog->surveys, cluster);
+    if (survey == NULL) {
+        survey = g_new0(Survey, 1);
+        survey->state = (SourceCluster){.cluster.name = cluster, .oldest_end = TIME_MAX, .oldest_submit = TIME_MAX};
+        survey->tres_ids = g_hash_table_new(NULL, NULL);
+        g_hash_table_insert(catalog->surveys, (gpointer)cluster, survey);
+    }
+    return survey;
+}
+
+static void survey_listing(Survey *survey, Row *row)
+{
+    survey->listed = true;
+    survey->state.cluster.created = row_time(row, CLUSTER_CREATED);
+    survey->state.deleted = row_u32(row, CLUSTER_DELETED) != 0;
+    survey->rpc_version = row_u32(row, CLUSTER_RPC_VERSION);
+}
+
+static void survey_last_ran(Cluster *cluster, Row *row)
+{
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        int64_t time = row_time_or_never(row, (int)grain);
+        if (time < TIME_MAX)
+            cluster->rolled_to[grain] = MAX(cluster->rolled_to[grain], time);
+    }
+    cluster->horizon = MAX(cluster->horizon, cluster->rolled_to[GRAIN_HOUR]);
+}
+
+static void survey_job(Survey *survey, Row *row)
+{
+    SourceCluster *state = &survey->state;
+    int64_t changed = job_fields_changed(row->fields);
+    state->cluster.horizon = MAX(state->cluster.horizon, changed);
+    tres_string_collect_ids(row_bytes(row, JOB_TRES), survey->tres_ids);
+
+    int64_t submit = row_time(row, JOB_SUBMIT);
+    Window span = row_span(row, JOB_START, JOB_END);
+    /* A runaway fix ends a job where it began, which can be long before the last purge. */
+    if (row->flaw != NULL || span.to <= MAX(span.from, submit))
+        return;
+    if (span.to < state->oldest_end || (span.to == state->oldest_end && submit < state->oldest_submit)) {
+        state->oldest_end = span.to;
+        state->oldest_submit = submit;
+    }
+}
+
+void catalog_add_row(Catalog *catalog, TableKind kind, const char *cluster, Fields fields)
+{
+    Row row = {.fields = fields};
+    if (kind == TABLE_TRES)
+        tres_decoder_define(catalog->tres, row_u32(&row, TRES_ID), row_bytes(&row, TRES_TYPE),
+                            row_bytes(&row, TRES_NAME));
+    else if (kind == TABLE_CLUSTER && row_name(&row, CLUSTER_NAME) != NULL)
+        survey_listing(survey_get(catalog, row_name(&row, CLUSTER_NAME)), &row);
+    else if (kind == TABLE_LAST_RAN)
+        survey_last_ran(&survey_get(catalog, cluster)->state.cluster, &row);
+    else if (kind == TABLE_JOB)
+        survey_job(survey_get(catalog, cluster), &row);
+    else if (kind == TABLE_EVENT && row_name(&row, EVENT_NODE) == NULL)
+        tres_string_collect_ids(row_bytes(&row, EVENT_TRES), survey_get(catalog, cluster)->tres_ids);
+}
+
+/* convert_version_table has not changed since 24.11, so the columns are the better witness. */
+static Release schema_release(const Catalog *catalog, const char *cluster)
+{
+    static const struct {
+        Release release;
+        TableKind table;
+        const char *new_column;
+    } marks[] = {
+        {2605, TABLE_JOB, "sluid"},           {2505, TABLE_JOB, "segment_size"},    {2411, TABLE_JOB, "restart_cnt"},
+        {2405, TABLE_JOB, "std_out"},         {2311, TABLE_ASSOCIATION, "lineage"}, {2302, TABLE_JOB, "failed_node"},
+        {2205, TABLE_JOB, "script_hash_inx"}, {2108, TABLE_JOB, "submit_line"},     {2011, TABLE_STEP, "step_het_comp"},
+        {2002, TABLE_JOB, "het_job_id"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
+        g_autofree char *table = table_name(marks[i].table, cluster);
+        const GPtrArray *columns = catalog_columns(catalog, table);
+        if (columns != NULL && column_position(&(SourceColumn){.name = marks[i].new_column}, columns) >= 0)
+            return marks[i].release;
+    }
+    return 1905;
+}
+
+static Release protocol_release(uint32_t rpc_version)
+{
+    enum { PROTOCOL_OF_1905 = 8704, PROTOCOL_STEP = 256 };
+    static const Release releases[] = {1905, 2002, 2011, 2108, 2205, 2302, 2311, 2405, 2411, 2505, 2511, 2605};
+    size_t index = (MAX(rpc_version, PROTOCOL_OF_1905) - PROTOCOL_OF_1905) / PROTOCOL_STEP;
+    return releases[MIN(index, G_N_ELEMENTS(releases) - 1)];
+}
+
+static SourceCluster survey_conclude(const Catalog *catalog, const Survey *survey)
+{
+    SourceCluster state = survey->state;
+    Cluster *cluster = &state.cluster;
+    cluster->release = schema_release(catalog, cluster->name);
+    /* A controller that never registered has no protocol version. */
+    Release controller = survey->rpc_version != 0 ? protocol_release(survey->rpc_version) : cluster->release;
+    /* 25.11 has the columns of 25.05, and a controller is never newer than its slurmdbd. */
+    if (cluster->release == 2505 && controller == 2511)
+        cluster->release = 2511;
+    cluster->controller_release = MIN(controller, cluster->release);
+
+    state.readable = catalog_check_cluster(catalog, cluster->name, NULL);
+    state.tracks_gpus = !state.readable;
+    const GArray *ids = tres_decoder_ids(catalog->tres);
+    for (guint i = 0; i < ids->len; i++)
+        state.tracks_gpus |= g_hash_table_contains(survey->tres_ids, GUINT_TO_POINTER(g_array_index(ids, uint32_t, i)));
+    return state;
+}
+
+static int cluster_compare(gconstpointer a, gconstpointer b)
+{
+    return strcmp(((const SourceCluster *)a)->cluster.name, ((const SourceCluster *)b)->cluster.name);
+}
+
+GArray *catalog_clusters(const Catalog *catalog, GError **error)
+{
+    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(SourceCluster));
+    bool any_readable = false;
+    GHashTableIter iterator;
+    gpointer value = NULL;
+    g_hash_table_iter_init(&iterator, catalog->surveys);
+    while (g_hash_table_iter_next(&iterator, NULL, &value)) {
+        const Survey *survey = value;
+        SourceCluster state = survey_conclude(catalog, survey);
+        if (!survey->listed || (state.deleted && !state.readable))
+            continue;
+        g_array_append_val(clusters, state);
+        any_readable |= state.readable;
+    }
+    g_array_sort(clusters, cluster_compare);
+    if (any_readable)
+        return g_steal_pointer(&clusters);
+    if (clusters->len > 0)
+        catalog_check_cluster(catalog, g_array_index(clusters, SourceCluster, 0).cluster.name, error);
+    else
+        error_set(error, ERROR_SOURCE,
+                  "%s lists no cluster in cluster_table\n"
+                  "hint: use the database that slurmdbd writes (StorageLoc in slurmdbd.conf), with its rows",
+                  catalog->place);
+    return NULL;
+}
+
+SourceCluster *clusters_find(const GArray *clusters, const char *name)
+{
+    for (guint i = 0; i < clusters->len; i++) {
+        SourceCluster *entry = &g_array_index(clusters, SourceCluster, i);
+        if (strcmp(entry->cluster.name, name) == 0)
+            return entry;
+    }
+    return NULL;
+}

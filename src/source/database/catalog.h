@@ -1,0 +1,33 @@
+/* catalog.h: what a database holds: its tables and their columns, its TRES, and the state of each cluster. */
+#pragma once
+
+#include "slurm/tres_string.h"
+#include "source/database/tables.h"
+#include "source/source.h"
+
+typedef struct Catalog Catalog;
+
+/* `place` names the database in messages; `missing_hint` says what to do about a table or column that is not there. */
+Catalog *catalog_new(const char *place, const char *missing_hint);
+void catalog_free(Catalog *catalog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
+
+void catalog_add_column(Catalog *catalog, const char *table, const char *column);
+/* The column names, or NULL if there is no such table. */
+const GPtrArray *catalog_columns(const Catalog *catalog, const char *table);
+
+/* Whether the shared tables, or those of a cluster, are there with every column that is not optional. */
+bool catalog_check_shared(const Catalog *catalog, GError **error);
+bool catalog_check_cluster(const Catalog *catalog, const char *cluster, GError **error);
+
+/* Learns from rows of the cluster, TRES, last_ran, job and event tables, in any order. `cluster` is interned. */
+void catalog_add_row(Catalog *catalog, TableKind kind, const char *cluster, Fields fields);
+/* Of a job row, catalog_add_row() looks only at this many fields. */
+enum { CATALOG_JOB_FIELDS = JOB_TRES + 1 };
+
+/* SourceCluster, by name, from the rows so far. The caller owns the result. Fails if no cluster can be read. */
+GArray *catalog_clusters(const Catalog *catalog, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+TresDecoder *catalog_tres(const Catalog *catalog);
+
+/* The entry called `name` in an array of SourceCluster, or NULL. */
+SourceCluster *clusters_find(const GArray *clusters, const char *name);

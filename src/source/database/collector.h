@@ -1,0 +1,35 @@
+/* collector.h: turns one cluster's rows into batches of facts. It alone decides what a scope includes, so a server
+ * may send too much and a dump everything, and both give the same facts. */
+#pragma once
+
+#include "slurm/tres_string.h"
+#include "source/batch_queue.h"
+#include "source/database/tables.h"
+#include "source/source.h"
+
+typedef struct {
+    const SourceScope *scope;
+    Cluster cluster;
+    TresDecoder *tres;
+    BatchQueue *queue;
+    FactBatch *batch;   /* being filled */
+    GArray *job_keys;   /* uint64_t: the jobs whose steps and suspensions are wanted */
+    bool keys_unsorted; /* of job_keys */
+    guint key_cursor;   /* where in job_keys the last search ended */
+    double progress;    /* for the batches to come */
+} Collector;
+
+Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresDecoder *tres, BatchQueue *queue);
+void collector_free(Collector *collector);
+
+/* Takes a row, and hands the batch over once it is full. A job must come before its steps and suspensions. */
+bool collector_add(Collector *collector, TableKind kind, Fields fields, GError **error);
+/* Hands the batch over as it is. */
+bool collector_flush(Collector *collector, GError **error);
+
+/* `job_keys`, sorted. */
+const GArray *collector_job_keys(Collector *collector);
+/* Whether jobs without GPUs are wanted too. Before 20.11 they bear on the sums of the account report. */
+bool collector_wants_every_job(const Collector *collector);
+/* The starts of the usage rows that the scope includes. */
+Window collector_usage_starts(const Collector *collector, Grain grain);

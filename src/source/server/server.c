@@ -1,0 +1,135 @@
+#include "source/server/server.h"
+
+#include "embedded.h"
+#include "source/database/row.h"
+
+static char *columns_sql(const TableSpec *spec, const GPtrArray *names)
+{
+    GString *sql = g_string_new("");
+    for (size_t i = 0; i < spec->column_count; i++) {
+        const SourceColumn *column = &spec->columns[i];
+        int position = column_position(column, names);
+        g_autofree char *name = position >= 0 ? sql_identifier(names->pdata[position]) : g_strdup("NULL");
+        g_string_append(sql, i > 0 ? "," : "");
+        if (column->needed_if != NULL)
+            g_string_append_printf(sql, "IF(%s,%s,NULL)", column->needed_if, name);
+        else
+            g_string_append(sql, name);
+    }
+    return g_string_free(sql, FALSE);
+}
+
+static char *tres_ids_sql(const GArray *ids)
+{
+    GString *sql = g_string_new(ids->len > 0 ? "" : "NULL");
+    for (guint i = 0; i < ids->len; i++)
+        g_string_append_printf(sql, "%s%u", i > 0 ? "," : "", g_array_index(ids, uint32_t, i));
+    return g_string_free(sql, FALSE);
+}
+
+bool server_query(const Server *server, TableQuery query, RowVisitor visit, void *context, GError **error)
+{
+    g_autofree char *name = table_name(query.kind, query.cluster);
+    g_autofree char *table = sql_identifier(name);
+    g_autofree char *columns = columns_sql(table_spec(query.kind), catalog_columns(server->catalog, name));
+    g_autofree char *tres = tres_ids_sql(tres_decoder_ids(catalog_tres(server->catalog)));
+    const Binding own[] = {{"table", table}, {"columns", columns}, {"tres", tres}};
+
+    g_autoptr(GArray) bindings = g_array_new(TRUE, FALSE, sizeof(Binding));
+    g_array_append_vals(bindings, own, G_N_ELEMENTS(own));
+    for (const Binding *binding = query.bindings; binding != NULL && binding->name != NULL; binding++)
+        g_array_append_vals(bindings, binding, 1);
+    return connection_run(server->connection, query.statement, &g_array_index(bindings, Binding, 0), visit, context,
+                          error);
+}
+
+typedef struct {
+    GArray *numbers;
+    int width;
+} NumberSink;
+
+static bool numbers_take(void *context, Fields fields, G_GNUC_UNUSED GError **error)
+{
+    NumberSink *sink = context;
+    Row row = {.fields = fields};
+    for (int field = 0; field < sink->width; field++) {
+        uint64_t number = row_u64(&row, field);
+        g_array_append_val(sink->numbers, number);
+    }
+    return true;
+}
+
+bool server_query_numbers(const Server *server, TableQuery query, int width, GArray *numbers, GError **error)
+{
+    return server_query(server, query, numbers_take, &(NumberSink){numbers, width}, error);
+}
+
+bool server_begin_snapshot(const Server *server, GError **error)
+{
+    return connection_run(server->connection, sql_source_begin, NULL, NULL, NULL, error);
+}
+
+bool server_end_snapshot(const Server *server, GError **error)
+{
+    return connection_run(server->connection, sql_source_end, NULL, NULL, NULL, error);
+}
+
+static bool column_take(void *catalog, Fields fields, G_GNUC_UNUSED GError **error)
+{
+    catalog_add_column(catalog, fields[0], fields[1]);
+    return true;
+}
+
+typedef struct {
+    Catalog *catalog;
+    TableQuery query;
+} CatalogSink;
+
+static bool catalog_take(void *context, Fields fields, G_GNUC_UNUSED GError **error)
+{
+    CatalogSink *sink = context;
+    catalog_add_row(sink->catalog, sink->query.kind, sink->query.cluster, fields);
+    return true;
+}
+
+static bool survey_rows(const Server *server, const char *statement, TableKind kind, const char *cluster,
+                        GError **error)
+{
+    CatalogSink sink = {server->catalog, {statement, kind, cluster, NULL}};
+    return server_query(server, sink.query, catalog_take, &sink, error);
+}
+
+/* Only the ends of the job table's indexes are looked at, so the cost does not grow with history. */
+static bool survey_cluster(const Server *server, const char *cluster, GError **error)
+{
+    const char *const job_samples[] = {sql_source_jobs_open, sql_source_jobs_ended_first, sql_source_jobs_ended_last,
+                                       sql_source_jobs_first, sql_source_jobs_last};
+    for (size_t i = 0; i < G_N_ELEMENTS(job_samples); i++) {
+        if (!survey_rows(server, job_samples[i], TABLE_JOB, cluster, error))
+            return false;
+    }
+    return survey_rows(server, sql_source_all_rows, TABLE_LAST_RAN, cluster, error) &&
+           survey_rows(server, sql_source_registrations, TABLE_EVENT, cluster, error);
+}
+
+bool server_survey(Server *server, GError **error)
+{
+    g_autofree char *hint = g_strconcat("check source.database against StorageLoc in slurmdbd.conf, or have an "
+                                        "administrator run ",
+                                        connection_grant(server->connection), NULL);
+    catalog_free(server->catalog);
+    server->catalog = catalog_new(connection_description(server->connection), hint);
+    if (!connection_run(server->connection, sql_source_columns, NULL, column_take, server->catalog, error) ||
+        !catalog_check_shared(server->catalog, error) || !server_begin_snapshot(server, error) ||
+        !survey_rows(server, sql_source_all_rows, TABLE_CLUSTER, NULL, error) ||
+        !survey_rows(server, sql_source_all_rows, TABLE_TRES, NULL, error))
+        return false;
+
+    g_autoptr(GArray) clusters = catalog_clusters(server->catalog, error);
+    for (guint i = 0; clusters != NULL && i < clusters->len; i++) {
+        const SourceCluster *entry = &g_array_index(clusters, SourceCluster, i);
+        if (entry->readable && !survey_cluster(server, entry->cluster.name, error))
+            return false;
+    }
+    return clusters != NULL;
+}

@@ -1,0 +1,31 @@
+/* server.h: the queries that describe slurmdbd's database and read a scope from it. */
+#pragma once
+
+#include "source/database/catalog.h"
+#include "source/database/collector.h"
+#include "source/server/connection.h"
+
+typedef struct {
+    Connection *connection;
+    Catalog *catalog;
+} Server;
+
+/* Starts a snapshot, which stays open, and replaces the catalog with what the snapshot holds. */
+bool server_survey(Server *server, GError **error);
+bool server_begin_snapshot(const Server *server, GError **error);
+bool server_end_snapshot(const Server *server, GError **error);
+
+/* A statement on one table, in which :table, :columns and :tres (the ids of the GPU TRES) are bound already. */
+typedef struct {
+    const char *statement;
+    TableKind kind;
+    const char *cluster;
+    const Binding *bindings; /* the others; may be NULL */
+} TableQuery;
+
+bool server_query(const Server *server, TableQuery query, RowVisitor visit, void *context, GError **error);
+/* Appends the first `width` values of each row to `numbers`, an array of uint64_t. NULL reads as 0. */
+bool server_query_numbers(const Server *server, TableQuery query, int width, GArray *numbers, GError **error);
+
+/* Reads the collectors' scopes, starting in the survey's snapshot. */
+bool server_read(const Server *server, const GPtrArray *collectors, GError **error);

@@ -1,0 +1,300 @@
+#include "source/server/server.h"
+
+#include "embedded.h"
+
+#include <string.h>
+
+/* Below the length at which MariaDB turns a list into a join. */
+enum { KEYS_PER_STATEMENT = 500 };
+/* A look-up by key costs the server about as much as sending the rows of this many unwanted jobs. */
+enum { SPARSE_RATIO = 4 };
+
+/* One scope's read. */
+typedef struct {
+    const Server *server;
+    Collector *collector;
+    TableKind kind; /* of the rows that are arriving */
+    GError **error;
+} Reading;
+
+static bool row_take(void *context, Fields fields, GError **error)
+{
+    Reading *reading = context;
+    return collector_add(reading->collector, reading->kind, fields, error);
+}
+
+static bool collect(Reading *reading, const char *statement, TableKind kind, const Binding *bindings)
+{
+    reading->kind = kind;
+    TableQuery query = {statement, kind, reading->collector->cluster.name, bindings};
+    return server_query(reading->server, query, row_take, reading, reading->error);
+}
+
+/* An array of uint64_t, or NULL on failure. */
+static GArray *numbers_fetch(Reading *reading, const char *statement, TableKind kind, const Binding *bindings,
+                             int width)
+{
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    TableQuery query = {statement, kind, reading->collector->cluster.name, bindings};
+    return server_query_numbers(reading->server, query, width, numbers, reading->error) ? g_steal_pointer(&numbers)
+                                                                                        : NULL;
+}
+
+/* The keys from `first` on that fit in one statement. */
+static char *keys_sql(const GArray *keys, guint first)
+{
+    GString *sql = g_string_new("");
+    for (guint i = first; i < MIN(keys->len, first + KEYS_PER_STATEMENT); i++)
+        g_string_append(g_string_append(sql, i > first ? "," : ""), sql_number(g_array_index(keys, uint64_t, i)).text);
+    return g_string_free(sql, FALSE);
+}
+
+static SqlNumber sql_from(Window window)
+{
+    return sql_number((uint64_t)MAX(window.from, 0));
+}
+
+/* An open-ended window also takes in the rows with impossible times, so that they are reported. */
+static SqlNumber sql_to(Window window)
+{
+    if (window_seconds(window) == 0)
+        return sql_number(0);
+    return sql_number(window.to < TIME_MAX ? (uint64_t)window.to : UINT64_MAX);
+}
+
+static bool read_account_stretch(Reading *reading, TableKind kind, const GArray *associations, Window starts)
+{
+    for (guint i = 0; i < associations->len; i += KEYS_PER_STATEMENT) {
+        g_autofree char *keys = keys_sql(associations, i);
+        if (!collect(reading, sql_source_account_usage, kind,
+                     BINDINGS({"keys", keys}, {"from", sql_from(starts).text}, {"to", sql_to(starts).text})))
+            return false;
+    }
+    return true;
+}
+
+/* The table is in order of association and the ledger's in order of time, so a long history of hours is read a stretch
+ * at a time. Otherwise each association's rows would be scattered over all of the ledger's table. */
+static bool read_account_usage(Reading *reading, TableKind kind, Window starts)
+{
+    enum { STRETCH_SECONDS = 30 * DAY_SECONDS };
+    g_autoptr(GArray) associations = numbers_fetch(reading, sql_source_usage_associations, kind, NULL, 1);
+    if (associations == NULL)
+        return false;
+    int64_t end = MIN(starts.to, reading->collector->cluster.horizon);
+    if (kind == TABLE_ACCOUNT_USAGE_HOUR && end - starts.from > STRETCH_SECONDS) {
+        g_autoptr(GArray) first =
+            numbers_fetch(reading, sql_source_first_usage, TABLE_USAGE_HOUR,
+                          BINDINGS({"from", sql_from(starts).text}, {"otherwise", sql_number((uint64_t)end).text}), 1);
+        if (first == NULL)
+            return false;
+        int64_t cut = (int64_t)MIN(g_array_index(first, uint64_t, 0), (uint64_t)end);
+        for (cut += STRETCH_SECONDS; cut < end; cut += STRETCH_SECONDS) {
+            if (!read_account_stretch(reading, kind, associations, (Window){starts.from, cut}))
+                return false;
+            starts.from = cut;
+        }
+    }
+    return read_account_stretch(reading, kind, associations, starts);
+}
+
+static bool read_history(Reading *reading)
+{
+    Window history = reading->collector->scope->history;
+    if (window_seconds(history) == 0)
+        return true;
+    SqlNumber from = sql_from(history);
+    SqlNumber to = sql_to(history);
+    const Binding *touching = BINDINGS({"from", from.text}, {"to", to.text});
+    if (!collect(reading, sql_source_rows_touching, TABLE_EVENT, touching) ||
+        !collect(reading, sql_source_rows_touching, TABLE_RESERVATION, touching))
+        return false;
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        Window starts = collector_usage_starts(reading->collector, grain);
+        if (!collect(reading, sql_source_usage, TABLE_USAGE_HOUR + grain,
+                     BINDINGS({"from", sql_from(starts).text}, {"to", to.text})) ||
+            !read_account_usage(reading, TABLE_ACCOUNT_USAGE_HOUR + grain, starts))
+            return false;
+    }
+    return true;
+}
+
+/* A condition that every job row of interest meets: it may list a GPU, or it is malformed. One pattern stands for a
+ * hundred ids, since each costs the server a pass over the string. */
+static char *wanted_sql(const Collector *collector)
+{
+    if (collector_wants_every_job(collector))
+        return g_strdup("TRUE");
+    GString *sql = g_string_new("(");
+    const GArray *ids = tres_decoder_ids(collector->tres);
+    for (guint i = 0; i < ids->len; i++) {
+        uint32_t id = g_array_index(ids, uint32_t, i);
+        g_autofree char *test = id >= 100 ? g_strdup_printf("tres_alloc LIKE '%%%u__=%%' OR ", id / 100)
+                                          : g_strdup_printf("tres_alloc LIKE '%%%u=%%' OR ", id);
+        if (strstr(sql->str, test) == NULL)
+            g_string_append(sql, test);
+    }
+    return g_string_free(g_string_append(sql, "tres_alloc NOT REGEXP '^(,?[0-9]{1,9}=[0-9]+(,|$))*$')"), FALSE);
+}
+
+static bool read_children_in_range(Reading *reading, uint64_t first, uint64_t last)
+{
+    SqlNumber low = sql_number(first);
+    SqlNumber high = sql_number(last);
+    const Binding *range = BINDINGS({"first", low.text}, {"last", high.text});
+    return collect(reading, sql_source_rows_of_key_range, TABLE_SUSPEND, range) &&
+           collect(reading, sql_source_rows_of_key_range, TABLE_STEP, range);
+}
+
+/* The steps and suspensions of the collector's jobs, which are among `rows_spanned` job rows, if that is known. */
+static bool read_children(Reading *reading, uint64_t rows_spanned)
+{
+    const GArray *keys = collector_job_keys(reading->collector);
+    if (keys->len > 0 && rows_spanned <= (uint64_t)keys->len * SPARSE_RATIO)
+        return read_children_in_range(reading, g_array_index(keys, uint64_t, 0),
+                                      g_array_index(keys, uint64_t, keys->len - 1));
+    for (guint i = 0; i < keys->len; i += KEYS_PER_STATEMENT) {
+        guint count = MIN(keys->len - i, KEYS_PER_STATEMENT);
+        uint64_t first = g_array_index(keys, uint64_t, i);
+        uint64_t last = g_array_index(keys, uint64_t, i + count - 1);
+        g_autofree char *list = keys_sql(keys, i);
+        bool succeeded = last - first < (uint64_t)count * SPARSE_RATIO
+                             ? read_children_in_range(reading, first, last)
+                             : collect(reading, sql_source_rows_of_keys, TABLE_SUSPEND, BINDINGS({"keys", list})) &&
+                                   collect(reading, sql_source_rows_of_keys, TABLE_STEP, BINDINGS({"keys", list}));
+        if (!succeeded)
+            return false;
+    }
+    return true;
+}
+
+/* Four indexed queries that share no row. */
+static bool read_job_rows(Reading *reading)
+{
+    const SourceScope *scope = reading->collector->scope;
+    g_autofree char *wanted = wanted_sql(reading->collector);
+    SqlNumber from = sql_number((uint64_t)MAX(scope->jobs.from, 1));
+    SqlNumber to = sql_to(scope->jobs);
+    SqlNumber above = sql_number(scope->keys_above);
+    const Binding *bindings = BINDINGS({"from", from.text}, {"to", to.text}, {"above", above.text}, {"wanted", wanted});
+    if (!collect(reading, sql_source_jobs_open, TABLE_JOB, NULL) ||
+        (window_seconds(scope->jobs) > 0 && !collect(reading, sql_source_jobs_ended_in_window, TABLE_JOB, bindings)) ||
+        (scope->keys_above != 0 && !collect(reading, sql_source_jobs_ended_above_key, TABLE_JOB, bindings)))
+        return false;
+
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    for (guint i = 0; scope->keys != NULL && i < scope->keys->len; i++) {
+        uint64_t key = g_array_index(scope->keys, uint64_t, i);
+        if (scope->keys_above == 0 || key <= scope->keys_above)
+            g_array_append_val(keys, key);
+    }
+    for (guint i = 0; i < keys->len; i += KEYS_PER_STATEMENT) {
+        g_autofree char *list = keys_sql(keys, i);
+        if (!collect(reading, sql_source_jobs_ended_by_key, TABLE_JOB,
+                     BINDINGS({"keys", list}, {"from", from.text}, {"to", to.text})))
+            return false;
+    }
+    return true;
+}
+
+static void newest_note(Collector *collector, uint64_t key)
+{
+    collector->batch->newest_key = MAX(collector->batch->newest_key, key);
+}
+
+static bool read_jobs(Reading *reading)
+{
+    g_autoptr(GArray) range = numbers_fetch(reading, sql_source_key_range, TABLE_JOB, NULL, 2);
+    if (range == NULL || !read_job_rows(reading) || !read_children(reading, UINT64_MAX))
+        return false;
+    newest_note(reading->collector, g_array_index(range, uint64_t, 1));
+    return true;
+}
+
+/* Lowers `*last` so that the keys from `first` fill at most a batch. While the keys have few gaps, which the slice
+ * before shows, the server is spared a pass over the rows to count them. */
+static bool limit_slice(Reading *reading, uint64_t first, uint64_t *last)
+{
+    enum { ROWS_AFTER_FIRST = BATCH_ROW_LIMIT - 2 };
+    const GArray *before = collector_job_keys(reading->collector);
+    if (before->len >= BATCH_ROW_LIMIT / 2 && first - g_array_index(before, uint64_t, 0) <= 2 * (uint64_t)before->len) {
+        *last = first + MIN(*last - first, ROWS_AFTER_FIRST);
+        return true;
+    }
+    g_autoptr(GArray) end =
+        numbers_fetch(reading, sql_source_slice_end, TABLE_JOB,
+                      BINDINGS({"first", sql_number(first).text}, {"offset", sql_number(ROWS_AFTER_FIRST).text}), 1);
+    if (end != NULL && end->len > 0)
+        *last = MIN(*last, g_array_index(end, uint64_t, 0));
+    return end != NULL;
+}
+
+/* Reads from key `first` in a new snapshot. `*last` comes in as the table's last key and leaves as the slice's. */
+static bool read_slice(Reading *reading, uint64_t first, uint64_t *last)
+{
+    Collector *collector = reading->collector;
+    SqlNumber low = sql_number(first);
+    if (!server_begin_snapshot(reading->server, reading->error) || !limit_slice(reading, first, last))
+        return false;
+
+    g_autofree char *wanted = wanted_sql(collector);
+    g_array_set_size(collector->job_keys, 0);
+    return collect(reading, sql_source_jobs_in_slice, TABLE_JOB,
+                   BINDINGS({"first", low.text}, {"last", sql_number(*last).text}, {"wanted", wanted},
+                            {"horizon", sql_number((uint64_t)collector->cluster.horizon).text})) &&
+           read_children(reading, BATCH_ROW_LIMIT) && server_end_snapshot(reading->server, reading->error);
+}
+
+/* `share` is this scope's part of the whole read's progress. */
+static bool read_slices(Reading *reading, double share)
+{
+    Collector *collector = reading->collector;
+    g_autoptr(GArray) range = numbers_fetch(reading, sql_source_key_range, TABLE_JOB, NULL, 2);
+    if (range == NULL)
+        return false;
+    uint64_t lowest = g_array_index(range, uint64_t, 0);
+    uint64_t highest = g_array_index(range, uint64_t, 1);
+    double progress_before = collector->progress;
+    for (uint64_t done = collector->scope->resume_after; done < highest;) {
+        uint64_t first = done + (done > 0);
+        done = highest;
+        if (!read_slice(reading, first, &done))
+            return false;
+        newest_note(collector, done);
+        collector->batch->complete_to_key = done;
+        collector->progress =
+            progress_before + share * ((double)(done - lowest) + 1) / ((double)(highest - lowest) + 1);
+        if (!collector_flush(collector, reading->error))
+            return false;
+    }
+    return true;
+}
+
+bool server_read(const Server *server, const GPtrArray *collectors, GError **error)
+{
+    /* Everything but the slices shares the survey's snapshot, so that usage rows agree with last_ran_table. */
+    guint sliced_count = 0;
+    for (guint i = 0; i < collectors->len; i++)
+        sliced_count += ((const Collector *)collectors->pdata[i])->scope->sliced;
+    for (guint i = 0; i < collectors->len; i++) {
+        Reading reading = {.server = server, .collector = collectors->pdata[i], .error = error};
+        reading.collector->progress = sliced_count == 0 ? (double)i / collectors->len : 0;
+        if (!collect(&reading, sql_source_all_rows, TABLE_ASSOCIATION, NULL) ||
+            !collect(&reading, sql_source_all_rows, TABLE_QOS, NULL) || !read_history(&reading) ||
+            (!reading.collector->scope->sliced && !read_jobs(&reading)))
+            return false;
+        reading.collector->progress = sliced_count == 0 ? (double)(i + 1) / collectors->len : 0;
+        if (!collector_flush(reading.collector, error))
+            return false;
+    }
+    guint sliced_done = 0;
+    for (guint i = 0; i < collectors->len; i++) {
+        Reading reading = {.server = server, .collector = collectors->pdata[i], .error = error};
+        if (!reading.collector->scope->sliced)
+            continue;
+        reading.collector->progress = (double)sliced_done++ / sliced_count;
+        if (!read_slices(&reading, 1.0 / sliced_count))
+            return false;
+    }
+    return server_end_snapshot(server, error);
+}
