@@ -5,7 +5,6 @@ import csv
 import functools
 import gzip
 import json
-import unittest
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -17,13 +16,13 @@ NUMBERS = ("job_db_inx", "id_job", "count", "time_start", "time_end")
 
 
 class Recording:
-    """`name` is a folder's name or an absolute path. Skips the test, or the subTest, if the folder is absent."""
+    """`name` is a folder in tests/data, or an absolute path. A recording that is missing fails the test."""
 
     def __init__(self, name):
         self.name = str(name)
-        self.folder = ROOT / ("tests/data" if name in BUNDLED else "../shared/corpus") / name
+        self.folder = ROOT / "tests/data" / name
         if not self.folder.is_dir():
-            raise unittest.SkipTest(f"the recording {name} is not on this machine")
+            raise FileNotFoundError(f"the recording {self.folder} is missing")
         window = json.loads(self.text("window.json"))
         self.cluster = window["cluster"]
         self.timezone = window["timezone"]
