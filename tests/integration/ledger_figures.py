@@ -25,8 +25,8 @@ def remove_ledger(site):
         path.unlink()
 
 
-def finding_ids(site, *options):
-    return {row["id"] for row in site.rows("findings", *options, expect=(0, 1))}
+def finding_ids(site, *options, expect=0):
+    return {row["id"] for row in site.rows("findings", *options, expect=expect)}
 
 
 def fill(site, jobs, start, spacing=10):

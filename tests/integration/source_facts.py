@@ -20,15 +20,15 @@ RESOLVED = {
 }
 
 
-def fresh_run(site, **settings):
+def fresh_run(site, expect=0, **settings):
     """Runs into a new ledger, and returns its facts and the figures that follow from them."""
     site.ledger = site.folder / f"ledger-{len(list(site.folder.glob('*.db')))}.db"
     site.configure(ledger=site.ledger, **settings)
-    site.run("run", expect=(0, 1))
+    site.run("run", expect=expect)
     facts = {"usage": site.rows("report", "--by", "cluster,node,type,account"),
              "steps": site.rows("report", "--by", "job,step,node,type"),
-             "balance": site.rows("reconcile", expect=(0, 1)),
-             "account balance": site.rows("reconcile", "--accounts", expect=(0, 1))}
+             "balance": site.rows("reconcile", expect=expect),
+             "account balance": site.rows("reconcile", "--accounts", expect=expect)}
     for table, resolved in RESOLVED.items():
         columns = [row["name"] for row in site.ledger_sql(f"PRAGMA table_info({table})")]
         selected = ", ".join(f"{resolved.get(column, 't.' + column)} AS `{column}`" for column in columns)

@@ -34,7 +34,7 @@ class Closing(harness.TestCase):
             self.assertEqual({str(row["job"]) for row in closed["corrections"]}, {"50"})
             self.assertEqual(self.here.ledger_sql("SELECT sum(seconds) AS net FROM correction"), [{"net": -600}])
         self.assertEqual(harness.sums(self.report(*PERIOD, "--restated")["rows"]), harness.sums(before) - 600)
-        self.assertIn("closed-period-corrected", finding_ids(self.here))
+        self.assertIn("closed-period-corrected", finding_ids(self.here, expect=1))
         for keys in "node,type", "account":
             whole = self.here.rows("report", "--by", keys, *self.here.recording.window)
             self.assertEqual(harness.sums(whole), 9132270)
@@ -71,7 +71,7 @@ class Digest(harness.TestCase):
         site.db.register(T0, "a1", "gres/gpu=4,gres/gpu:t4=4")
         site.db.add_job(7, T0 + 10, T0 + 70, "a1", "gres/gpu=2,gres/gpu:t4=2")
         site.db.rolled_to(T0 + DAY)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         printed = digest_of(site.run("close", "--period", "2026-04-01", "--reason", "x", env={"SOURCE_DATE_EPOCH": 9}))
         [closing] = site.ledger_sql("SELECT version, terms FROM closing")
         lines = [["", "2026-04-01", "x", closing["version"], closing["terms"], T0, T0 + DAY, 9],

@@ -8,8 +8,6 @@ import sys
 import harness
 from harness import T0
 
-QUIET = (0, 1)  # a run's findings are not at issue here
-
 
 def record(job, first, second, submit=T0, nodes=("a1", "a2"), name="train", comment=None, mark=""):
     """A two-node job as scontrol prints it. `mark` ends each time."""
@@ -31,7 +29,7 @@ class Recordings(harness.TestCase):
         for name in harness.TRACKED:
             with self.subTest(name):
                 site = self.dump_site(name)
-                site.run("run", expect=QUIET)
+                site.run("run")
                 result = site.run("capture", site.recording.file("scontrol-jobs.txt.gz"))
                 self.assertEqual((result.stdout, result.stderr), ("", ""))
                 self.assert_exact(site)
@@ -42,7 +40,7 @@ class Recordings(harness.TestCase):
         site = self.dump_site("week-22.05")
         text = site.recording.text("scontrol-jobs.txt.gz")
         site.run("capture", input=re.sub(r"\n+", "\r\n", re.sub(r"\n +", " ", text)))
-        site.run("run", expect=QUIET)
+        site.run("run")
         self.assert_exact(site)
         before = site.ledger.read_bytes()
         self.assertEqual(site.run("capture", "-", input=text).stderr, "")
@@ -50,7 +48,7 @@ class Recordings(harness.TestCase):
 
     def test_the_wrong_zone_is_pointed_out(self):
         site = self.dump_site("week-22.05", timezone="UTC")
-        site.run("run", expect=QUIET)
+        site.run("run", expect=1)  # slurmdbd's days are not those of UTC
         self.assertIn("times are in UTC", site.run("capture", site.recording.file("scontrol-jobs.txt.gz")).stderr)
 
 
@@ -68,7 +66,7 @@ class OneJob(harness.TestCase):
 
     def held(self):
         """The GPU-seconds that are proved for each node."""
-        self.site.run("run", expect=QUIET)
+        self.site.run("run")
         return harness.sums(self.site.rows("report", "--by", "node"), "node", of="gpu_seconds_min")
 
     def capture(self, text, *options):
@@ -140,7 +138,7 @@ print(texts[" ".join(sys.argv[1:])].replace("MARK", os.environ["SLURM_TIME_FORMA
             self.assertEqual(os.listdir(spool), [])
         self.assertEqual(self.site.ledger_sql("SELECT job_id FROM capture"), [{"job_id": 7}, {"job_id": 8}])
         (spool / "1-1.json").write_text("[{")
-        self.assertIn("1-1.json is damaged", self.site.run("run", expect=QUIET).stderr)
+        self.assertIn("1-1.json is damaged", self.site.run("run").stderr)
         self.assertEqual(self.held(), {"a1": 400, "a2": 200})
 
     def test_bad_input_stores_nothing(self):

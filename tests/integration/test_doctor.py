@@ -25,7 +25,7 @@ class Doctor(harness.TestCase):
         site = self.good_site()
         self.assertEqual(self.problems(site), {})
         self.assertFalse(site.ledger.exists())
-        site.run("run", expect=(0, 1))
+        site.run("run", expect=1)  # the two types that good_site() registers have no usage rows
         text = site.run("doctor").stdout
         for check in ("connection", "grants", "schema", "tres", "inventory", "timezone", "permissions", "ledger"):
             self.assertRegex(text, f"(?m)^ok +{check} ")

@@ -37,7 +37,7 @@ class Interruptions(harness.TestCase):
         remove_ledger(self.big)
 
     def finish(self):
-        self.big.run("run", expect=(0, 1))
+        self.big.run("run")
         self.assertEqual(harness.sums(self.big.rows("report", "--by", "account")), 5 * JOBS)
         return self.big.ledger_sql("SELECT * FROM run_cluster")[-1]
 
@@ -46,7 +46,7 @@ class Interruptions(harness.TestCase):
             stored = wait_for_first_slice(self.big, process)
             process.kill()
         self.assertLess(stored, JOBS)
-        self.assertIn("not covered", self.big.run("report", expect=None).stderr)
+        self.assertIn("not covered", self.big.run("report").stderr)
         counts = self.finish()
         self.assertEqual(counts["jobs_added"], JOBS - stored)
         self.assertLess(counts["jobs_read"], JOBS)
@@ -155,7 +155,7 @@ class SourceChanges(harness.TestCase):
 
     def test_an_event_that_changes_is_a_finding(self):
         self.here.sql("UPDATE {cluster}_event_table SET time_end = time_end - 60 WHERE node_name = 'a02'")
-        self.assertRegex(self.here.run("run", "--full", expect=(0, 1)).stdout, "row-changed.*event of a02")
+        self.assertRegex(self.here.run("run", "--full", expect=1).stdout, "row-changed.*event of a02")
 
     def assert_refused(self, reason):
         contents = self.here.ledger.read_bytes()

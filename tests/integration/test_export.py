@@ -25,7 +25,7 @@ class Export(harness.TestCase):
     @classmethod
     def setUpClass(cls):
         cls.week = cls.site("week-22.05")
-        cls.week.run("run", expect=(0, 1))
+        cls.week.run("run")
 
     def test_ended_jobs_add_up_to_the_truth_despite_resize_overlaps(self):
         recording = self.week.recording
@@ -52,7 +52,7 @@ class Export(harness.TestCase):
         site.db.add_job(13, T0, 0, "a1", "gres/gpu=1")
         site.db.add_job(14, T0, T0 + 60, "a1", "cpu=1")
         site.db.rolled_to(T0 + 27 * HOUR)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual(site.run("export").stdout,
                          "10_2|12|dragon|gpu|normal|physics|2000|2000|user1|2000|2026-04-01T00:00:00|2026-04-01T00:01:00|"
                          "2026-04-01T00:01:00|2026-04-02T02:00:00|1-01:59:00|3:0|FAILED|2|4|1|||"

@@ -11,8 +11,8 @@ def clock(nights):
     return {"SOURCE_DATE_EPOCH": NOW + nights * DAY}
 
 
-def listed(site, kind, *arguments):
-    return site.rows("findings", "--id", kind, *arguments, expect=(0, 1))
+def listed(site, kind, *arguments, expect=0):
+    return site.rows("findings", "--id", kind, *arguments, expect=expect)
 
 
 class Lifecycle(harness.TestCase):
@@ -22,7 +22,7 @@ class Lifecycle(harness.TestCase):
         site.sql(CHANGE_MONTH % 7)
         site.run("run", expect=1, env=clock(0))
         site.run("run", *again, expect=1, env=clock(1))
-        [finding] = listed(site, "unexplained")
+        [finding] = listed(site, "unexplained", expect=1)
         self.assertEqual((finding["amount"], finding["first_seen"], finding["last_seen"]),
                          (7, site.recording.iso(NOW), site.recording.iso(NOW + DAY)))
         site.run("findings", expect=1)
@@ -36,7 +36,7 @@ class Lifecycle(harness.TestCase):
 
         site.sql(CHANGE_MONTH % 1)
         site.run("run", *again, expect=1)
-        [reopened] = listed(site, "unexplained")
+        [reopened] = listed(site, "unexplained", expect=1)
         self.assertEqual((reopened["number"], reopened["amount"], reopened["acknowledged_amount"]),
                          (finding["number"], 8, 7))
 
@@ -93,21 +93,21 @@ class ClusterChecks(harness.TestCase):
         suspended = db.add_job(4, T0, 0, "a4", "gres/gpu=2", timelimit=60, time_suspended=T0 + 60)
         db.insert("{cluster}_suspend_table", job_db_inx=suspended, id_assoc=1, time_start=T0 + 60, time_end=0)
         db.rolled_to(T0 + 10 * HOUR)
-        first = site.run("run", "--quiet", expect=(0, 1))
+        first = site.run("run", "--quiet")
         self.assertIn("runaway-job", first.stdout + first.stderr)
         self.assertEqual(harness.sums(listed(site, "runaway-job"), "subject", of="amount"), {"job 1": 20 * HOUR})
 
         db.rolled_to(T0 + 10 * HOUR + 600)
-        second = site.run("run", "--quiet", expect=(0, 1))
+        second = site.run("run", "--quiet")
         self.assertNotIn("runaway-job", second.stdout + second.stderr)
         site.run("findings", "--ack", "runaway-job", "--reason", "the node is being repaired")
 
         db.rolled_to(T0 + 40 * DAY)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual({row["subject"] for row in listed(site, "runaway-job")}, {"job 2", "job 3"})
 
         site.sql("UPDATE {cluster}_job_table SET time_end = time_start, state = 3 WHERE id_job = 2")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual({row["subject"]: row["state"] for row in listed(site, "runaway-job", "--all")},
                          {"job 1": "acknowledged", "job 2": "resolved", "job 3": "open"})
 
@@ -118,7 +118,7 @@ class ClusterChecks(harness.TestCase):
         site.db.register(T0, "a[1-2]", "cpu=64,gres/gpu=4,gres/gpu:a100=2")
         site.db.add_job(1, T0, T0 + 600, "a1", "gres/gpu=1,gres/gpu:a100=1")
         site.db.rolled_to(T0 + HOUR)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual([(row["subject"], row["severity"]) for row in listed(site, "type-not-tracked")],
                          [("gres/gpu:h100", "notice")])
         self.assertEqual([row["subject"] for row in listed(site, "gres-not-tracked")], ["gres/shard"])

@@ -2,7 +2,6 @@
 
 import harness
 
-QUIET = (0, 1)  # a run's findings are not at issue here
 FORMS = ("scontrol-show-node.txt", "sinfo.txt", "slurm.conf")
 NODES = """SELECT node.text AS node, tres_set.text AS gres
              FROM node_description JOIN name AS node ON node.id = node JOIN tres_set ON tres_set.id = gres"""
@@ -11,7 +10,7 @@ NODES = """SELECT node.text AS node, tres_set.text AS gres
 class Inventory(harness.TestCase):
     def described(self, site, *inventory):
         site.configure(inventory=inventory)
-        site.run("run", expect=QUIET)
+        site.run("run")
         return {row["node"]: row["gres"] for row in site.ledger_sql(NODES)}
 
     def test_each_form_gives_the_same_nodes(self):

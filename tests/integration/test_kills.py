@@ -33,6 +33,7 @@ class Kills(harness.TestCase):
                 time.sleep(chance.uniform(0, duration))
                 victim.kill()
             if victim.returncode != -9:
+                self.assertEqual(victim.returncode, 0)
                 duration *= 0.9  # it had ended: the first run was timed on a busier machine
                 continue
             kills += 1

@@ -64,7 +64,10 @@ class Sequences(harness.TestCase):
                 keep_whole(site)
                 for night in range(site.recording.start + DAY, site.recording.end, DAY):
                     turn_back(site, night)
-                    site.run("run", expect=(0, 1))
+                    # Jobs 77 to 79 reached slurmdbd late and still ran that night. turn_back() dates their rows at
+                    # their start, so nothing shows why the rollup missed them.
+                    hides_late_records = (name, night) == ("busy-22.05", site.recording.start + 2 * DAY)
+                    site.run("run", expect=1 if hides_late_records else 0)
                 restore(site)
                 site.run("run")
                 self.assert_outcome(site, expected)
@@ -76,7 +79,7 @@ class Sequences(harness.TestCase):
         keep_whole(site)
         for hour in sorted(random.Random(5).sample(range(1, 167), 5)):
             turn_back(site, site.recording.start + hour * HOUR)
-            site.run("run", expect=(0, 1))
+            site.run("run")
         restore(site)
         site.run("run")
         self.assert_outcome(site, expected)
@@ -120,12 +123,13 @@ class Sequences(harness.TestCase):
         stopped, kept_from = recording.start + DAY, recording.start + 6 * DAY - HOUR  # the clocks have changed
         keep_whole(site)
         turn_back(site, stopped)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         restore(site)
         site.sql(f"DELETE FROM {{cluster}}_job_table WHERE time_end BETWEEN 1 AND {kept_from - 1}")
-        self.assertIn("purged-unread", site.run("run", "--quiet", expect=(0, 1)).stdout)
+        # Jobs 24 and 31 were running at the first run, and were purged before their end was read. That is an error.
+        self.assertIn("purged-unread", site.run("run", "--quiet", expect=1).stdout)
         for options in (), ("--full",), recording.window:
-            self.assertEqual(site.run("run", "--quiet", *options, expect=(0, 1)).stdout, "")
+            self.assertEqual(site.run("run", "--quiet", *options, expect=1).stdout, "")
             result = site.json("report", "--by", "cluster", *recording.window)
             self.assertEqual(harness.sums(result["rows"]),
                              recording.true_seconds(end=stopped) + recording.true_seconds(start=kept_from))
@@ -136,7 +140,7 @@ class Sequences(harness.TestCase):
         site = self.site("busy-22.05")
         expected = self.one_run(site)
         site.configure(timezone="UTC")
-        site.run("run", expect=(0, 1))
+        site.run("run", expect=1)  # slurmdbd's hours are not those of UTC
         site.configure(timezone="Asia/Kolkata")
         self.assertIn("UTC", site.run("report", expect=2).stderr)
         site.run("run")
@@ -144,7 +148,7 @@ class Sequences(harness.TestCase):
 
 
 class Changes(harness.TestCase):
-    """No usage rows are written here, so the runs' exit codes say nothing."""
+    """No usage rows are written here. That has a known cause, so the runs exit with 0."""
 
     def setUp(self):
         self.here = self.empty_site()
@@ -153,7 +157,7 @@ class Changes(harness.TestCase):
 
     def night(self, days):
         self.db.rolled_to(T0 + days * DAY)
-        self.here.run("run", expect=(0, 1))
+        self.here.run("run")
         self.here.run("verify")
         return harness.sums(self.here.rows("report", "--by", "job"), "job")
 
@@ -192,7 +196,7 @@ class Changes(harness.TestCase):
         self.night(20)
         self.db.add_job(2, T0 + 5 * DAY, T0 + 5 * DAY + 7, "a1", "gres/gpu=3")
         self.db.add_job(3, T0 + 10 * DAY, T0 + 10 * DAY + 5, "a1", "gres/gpu=1")
-        self.here.run("run", "--period", "2026-04-11", expect=(0, 1))
+        self.here.run("run", "--period", "2026-04-11")
         self.assertEqual(self.night(21), {1: 100, 2: 21, 3: 5})
 
     def test_a_window_with_neither_jobs_nor_sums_long_before_the_oldest_job_is_not_covered(self):
@@ -245,7 +249,7 @@ class Changes(harness.TestCase):
     def test_swapped_cards_keep_the_old_type_for_old_jobs(self):
         def types(inventory, *options):
             self.here.configure(inventory=[self.here.write("nodes.conf", inventory)])
-            self.here.run("run", *options, expect=(0, 1))
+            self.here.run("run", *options)
             return harness.sums(self.here.rows("report", "--by", "node,type"), "node", "type")
 
         self.db.add_job(1, T0, T0 + 100, "a1", "gres/gpu=1")
@@ -277,7 +281,7 @@ class SeveralClusters(harness.TestCase):
         site.db.cluster = "annex"
         site.db.register(later, "x1", "gres/gpu=4")
         site.db.add_job(1, later, later + 100, "x1", "gres/gpu=2")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual(harness.sums(site.rows("report", "--by", "cluster", *site.recording.window), "cluster"),
                          {"annex": 200, "dragon": 9132270})
         site.run("close", "--period", "2026-03-28")

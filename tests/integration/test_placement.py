@@ -32,7 +32,7 @@ class RecordedWeek(harness.TestCase):
         cls.week.run("run")
 
     def test_a_healthy_cluster_has_no_conflicts(self):
-        output = self.week.run("findings", "--format", "json", expect=(0, 1)).stdout
+        output = self.week.run("findings", "--format", "json").stdout
         self.assertIn("held-job", output)
         self.assertEqual([name for name in CONFLICTS if name in output], [])
 
@@ -90,7 +90,7 @@ class RowsByHand(harness.TestCase):
         site.db.add_step(key, BATCH, T0 + 34, T0 + 50, "gpu504-37")
         site.db.add_step(key, EXTERN, T0 + 34, T0 + 51, "gpu504-37,gpu510-17", "gres/gpu=8")
         site.db.add_step(key, 0, T0 + 36, T0 + 52, "gpu510-17", "gres/gpu=4,gres/gpu:gtx1080ti=4")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         row = site.rows("explain", "1")[0]
         self.assertEqual([[holding[key] for key in ("type", "seconds", "min", "max", "basis")]
                           for holding in row["holdings"]],
@@ -101,14 +101,14 @@ class RowsByHand(harness.TestCase):
                       "      at most 4, as the job has 8 and its other nodes hold at least 4\n",
                       site.run("explain", "1").stdout)
         self.assertIn("at least 4, as step 0 ran there with 4", row["holdings"][1]["evidence"])
-        self.assertIn("step-type-mismatch", site.run("findings", "--format", "json", expect=(0, 1)).stdout)
+        self.assertIn("step-type-mismatch", site.run("findings", "--format", "json").stdout)
 
     def test_shards_at_the_horizon(self):
         site = self.site_with("NodeName=gpu03 Gres=gpu:p40:6,gpu:rtx:2,shard:48\n", "gpu03", "gres/gpu=8,gres/shard=48")
         site.db.add_job(1, T0, 0, "gpu03", "gres/shard=15")
         site.db.add_job(2, T0 + HOUR, 0, "gpu03", "gres/shard=6")
         site.db.add_job(3, T0, T0 + HOUR, "gpu03", "gres/gpu=1")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual([[row[key] for key in ("node", "gres", "held", "capacity", "gpu_equivalents")]
                           for row in site.rows("occupancy")],
                          [["gpu03", "gpu", 0, 8, 0], ["gpu03", "shard", 21, 48, 3.5]])
@@ -120,7 +120,7 @@ class RowsByHand(harness.TestCase):
         site.db.add_job(1, T0, 0, "s1", "gres/shard=21")
         site.db.add_job(2, T0, 0, "s1", "gres/gpu=1")
         site.db.add_job(3, T0, 0, "s2", "gres/gpu=3,gres/gpu:p40=1,gres/gpu:rtx=2")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual([(row["free"], row["usable"]) for row in site.rows("occupancy")],
                          [(7, 3), (27, 21), (5, 5), (36, 30)])
 
@@ -128,7 +128,7 @@ class RowsByHand(harness.TestCase):
         site = self.site_with("NodeName=a[1-3] Gres=gpu:a100:4\n", "a[1-3]", "gres/gpu=12")
         site.db.add_job(1, T0, T0 + HOUR, "a[1-2]", "gres/gpu=4")
         site.db.add_job(2, T0, T0 + HOUR, "a[2-3]", "gres/gpu=4")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual([row["held_max"] for row in site.rows("occupancy", "--at", "2026-04-01T00:30:00")], [3, 4, 3])
 
     def test_what_a_neighbour_does_weeks_later_leaves_the_ledger_whole(self):
@@ -136,10 +136,10 @@ class RowsByHand(harness.TestCase):
         key = site.db.add_job(1, T0, 0, "a1", "gres/gpu=3")
         site.db.add_job(2, T0 + 2 * DAY, T0 + 2 * DAY + HOUR, "a[1-2]", "gres/gpu=5")
         site.db.rolled_to(T0 + 12 * DAY)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         site.db.add_step(key, 0, T0 + 13 * DAY, 0, "a1", "gres/gpu=3")
         site.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + 14 * DAY}, mod_time = time_end WHERE id_job = 1")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         site.run("verify")
 
     def test_ids_names_and_unknown_capacity(self):
@@ -147,7 +147,7 @@ class RowsByHand(harness.TestCase):
         site.db.add_job(11, T0, 0, "a1", "gres/gpu=1", id_array_job=10, id_array_task=0, job_name="a\nJob 9\x1b[2J")
         site.db.add_job(10, T0, 0, "a1", "gres/gpu=1", id_array_job=10, id_array_task=1)
         site.db.add_job(21, T0, 0, "a1", "gres/gpu=1", het_job_id=20, het_job_offset=1)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         for text, jobs in (("10", [10, 11]), ("10_0", [11]), ("11", [11]), ("20+1", [21]), ("20", [21])):
             self.assertEqual(sorted(row["job"] for row in site.rows("explain", text)), jobs)
         self.assertIn(r"a\nJob 9\x1b[2J", site.run("explain", "10_0").stdout)

@@ -140,7 +140,7 @@ class RealRollup(harness.TestCase):
             if seed % 2:
                 lines = (f"NodeName={node} Gres=gpu:{kind}:{count}\n" for node, (kind, count) in NODES.items())
                 site.configure(inventory=[site.write("slurm.conf", "".join(lines))])
-            site.run("run", expect=(0, 1))  # overfilled nodes are findings of their own
+            site.run("run")  # overfilled nodes are only warnings
 
     def sreport(self, site, report, fields):
         text = self.daemon.run("sreport", "-nP", "-t", "seconds", "-T", ",".join(TRES), "-M", site.db.cluster, "cluster",
@@ -154,7 +154,7 @@ class RealRollup(harness.TestCase):
     def test_the_rules_alone_explain_every_hour(self):
         for seed, site in self.sites.items():
             with self.subTest(seed=seed):
-                result = site.json("reconcile", "--by", "hour", *self.window, expect=(0, 1))
+                result = site.json("reconcile", "--by", "hour", *self.window)
                 self.assert_explained_by_rules(result["rows"])
                 self.assertEqual([found for found in result["findings"] if found["id"] == "unexplained"], [])
 
@@ -163,7 +163,7 @@ class RealRollup(harness.TestCase):
             with self.subTest(seed=seed):
                 lines = self.sreport(site, "utilization", "TresName,Allocated,Down,PlannedDown,Idle,Reported")
                 printed = {(line[0], column): int(value) for line in lines for column, value in zip(COLUMNS, line[1:])}
-                rows = site.rows("reconcile", *self.window, expect=(0, 1))
+                rows = site.rows("reconcile", *self.window)
                 self.assertEqual(len(printed), len(TRES) * len(COLUMNS))
                 self.assertEqual({(row["tres"], row["column"]): row["ledger"] + sum(row["causes"].values())
                                   for row in rows}, printed)
@@ -171,4 +171,4 @@ class RealRollup(harness.TestCase):
     def test_the_rules_alone_explain_every_account(self):
         for seed, site in self.sites.items():
             with self.subTest(seed=seed):
-                self.assert_explained_by_rules(site.rows("reconcile", "--accounts", *self.window, expect=(0, 1)))
+                self.assert_explained_by_rules(site.rows("reconcile", "--accounts", *self.window))

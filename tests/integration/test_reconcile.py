@@ -268,7 +268,7 @@ class ChangedRows(Case):
 
     def test_an_accounts_day(self):
         site = self.change("assoc_usage_day", f"{UNTYPED} AND id = 5 AND time_start = {MARCH_28}")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         rows = self.balanced(site, "--accounts", *site.recording.window, expect=1)["rows"]
         self.assertEqual(harness.sums(rows, "account", "user", of="unexplained"),
                          {("root", None): 1, ("science", None): 1, ("physics", None): 1, ("physics", "user1"): 1})

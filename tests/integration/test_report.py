@@ -16,9 +16,9 @@ HOSTILE_NAMES = ["a|b", "two\nlines", "<b>bold</b>", "=1+1", "<r><t>x</t></r>", 
 
 
 def finish(site, horizon):
-    """No usage rows are written, so sreport differs."""
+    """No usage rows are written, so sreport differs for a known cause."""
     site.db.rolled_to(horizon)
-    site.run("run", expect=(0, 1))
+    site.run("run")
 
 
 def seconds(site, keys, *options, of="gpu_seconds"):
@@ -33,7 +33,7 @@ class Recordings(harness.TestCase):
             with self.subTest(name):
                 if name not in self.sites:
                     self.sites[name] = self.site(name)
-                    self.sites[name].run("run", expect=(0, 1))
+                    self.sites[name].run("run")
                 check(self.sites[name], self.sites[name].recording)
 
     def test_totals_equal_the_truth_and_are_exact(self):

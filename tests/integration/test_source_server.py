@@ -115,7 +115,7 @@ class Schemas(source_facts.TestCase):
         for release, protocol, table, change in upgrades:
             with self.subTest(release):
                 site.sql(f"ALTER TABLE {{cluster}}_{table}_table {change}; UPDATE cluster_table SET rpc_version = {protocol}")
-                site.run("run", "--full", expect=(0, 1))
+                site.run("run", "--full")
                 self.assertEqual(site.ledger_sql("SELECT slurmdbd_release, controller_release FROM cluster"),
                                  [{"slurmdbd_release": release, "controller_release": release}])
                 self.assertEqual([row["gpu_seconds"] for row in site.rows("report", "--by", "job")], [1800])
@@ -154,7 +154,7 @@ class Rows(source_facts.TestCase):
         subjects = {f"dragon_job_table job_db_inx={key}" for key in keys} | {"dragon_step_table job_db_inx=1 id_step=0"}
         for source in (site.server_source(), {"dump": site.dump()}):
             with self.subTest(source):
-                self.assertEqual(sum(seconds_by(site, "node", source=source).values()), 1800)
+                self.assertEqual(sum(seconds_by(site, "node", source=source, expect=1).values()), 1800)
                 found = site.ledger_sql("SELECT subject FROM finding WHERE id = 'bad-row'")
                 self.assertEqual({row["subject"] for row in found}, subjects)
                 self.assertEqual(site.ledger_sql("SELECT horizon FROM cluster"), [{"horizon": T0 + HOUR}])
@@ -186,14 +186,14 @@ class LongHistory(source_facts.TestCase):
             INSERT INTO dragon_step_table (job_db_inx, id_step, time_start, time_end, nodelist, tres_alloc)
             SELECT job_db_inx, -5, time_start, time_end, nodelist, tres_alloc FROM dragon_job_table;
             ANALYZE TABLE dragon_job_table, dragon_step_table""")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         gpu_jobs = 22000 + 2200
         self.assertEqual(site.ledger_sql("SELECT (SELECT count(*) FROM job) AS jobs, count(*) AS steps FROM step_list"),
                          [{"jobs": gpu_jobs, "steps": gpu_jobs}])
 
         site.db.add_job(99999, T0 + DAY, T0 + DAY + 7, "a1", "gres/gpu=1", job_db_inx=2**64 - 2, mod_time=end + 1)
         site.sql("SET GLOBAL log_output = 'TABLE', general_log = 1")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         site.sql("SET GLOBAL general_log = 0")
         self.assertEqual(site.rows("report", "--by", "cluster")[0]["gpu_seconds"], 1800 + 10 * (gpu_jobs - 1) + 7)
 
@@ -218,7 +218,7 @@ class LongHistory(source_facts.TestCase):
             INSERT INTO dragon_assoc_usage_hour_table (id, id_tres, time_start, alloc_secs)
             SELECT ids.seq, 1001, {T0} + hours.seq * {HOUR}, 1 FROM seq_0_to_{hours + 4} AS hours, seq_3_to_4 AS ids;
             TRUNCATE mysql.slow_log; SET GLOBAL log_output = 'TABLE', long_query_time = 0, slow_query_log = 1""")
-        site.run("run", expect=(0, 1))
+        site.run("run", expect=1)  # the cluster's one hour row lacks the registered GPUs
         site.sql("SET GLOBAL slow_query_log = 0")
         self.assertEqual(site.ledger_sql("SELECT sum(allocated) AS seconds FROM slurm_account_usage"),
                          [{"seconds": 2 * (hours + 5)}])

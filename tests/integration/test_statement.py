@@ -62,7 +62,7 @@ class Recordings(harness.TestCase):
     def test_statement_and_report_agree_where_types_are_estimated(self):
         site = self.dump_site("ticket-8952-19.05", awards=AWARDS, inventory=None,
                               rates=[{"type": "v100", "weight": 3, "price": "1.01"}, {"type": "rtx2080ti"}])
-        site.run("run", expect=(0, 1))
+        site.run("run")
         facility = site.json("statement")
         self.assertTrue(any(row["gpu_seconds_min"] < row["gpu_seconds_max"] for row in facility["by_type"]))
         for key in ("type", "award", "month", "account", "user"):
@@ -214,7 +214,7 @@ class ByHand(harness.TestCase):
 
     def run_to(self, time):
         self.lab.db.rolled_to(time)
-        self.lab.run("run", expect=(0, 1), env={"SOURCE_DATE_EPOCH": time})
+        self.lab.run("run", env={"SOURCE_DATE_EPOCH": time})
 
     def science(self, *arguments):
         return self.lab.json("statement", "--award", "SCI", *arguments)
