@@ -1,5 +1,5 @@
 # gpuledger's configuration. Install it as /etc/gpuledger/gpuledger.yaml, then try `gpuledger doctor`.
-# Relative paths start at this file's folder. docs/configuration.md describes every key.
+# Relative paths start at this file's folder. The manual describes every key in docs/reference/configuration.md.
 
 # slurmdbd's database. gpuledger only reads it, so SELECT is all that the user needs.
 source:
@@ -22,7 +22,7 @@ ledger: /var/lib/gpuledger/ledger.db
 # The zone that slurmdbd runs in. The default is the system's.
 # timezone: Europe/Berlin
 
-# A name or a list. The default is every cluster in the database.
+# The clusters to read, as a name or a list. The default is every cluster in the database.
 # cluster: dragon
 
 # Which GPUs each node has. Without it, fewer GPU-seconds of multi-node jobs can be proved.
@@ -37,7 +37,7 @@ inventory:
 # sreport_command: [ssh, head, sreport]
 # command_timeout: 5m
 
-# What calls for a person: exit code 1, and so mail from cron.
+# When a run exits with code 1, which means that a person should look.
 # tolerance: 0          # unexplained GPU-seconds to let pass
 # fail_on: error        # or warning, or notice
 # runaway_after: 30d    # how long a job without a time limit may stay open
@@ -46,10 +46,10 @@ inventory:
 # mig_shares:
 #   a100_half: 3/7
 
-# For the node exporter's textfile collector.
+# Each run writes this file for node_exporter's textfile collector.
 # metrics_file: /var/lib/prometheus/node-exporter/gpuledger.prom
 
-# Statements for funders: see docs/statements.md.
+# Statements for funders: see docs/guides/funder-reports.md.
 # facility: Example Research Computing
 # fiscal_start: 10-01
 # pseudonym_key_file: /etc/gpuledger/pseudonym.key

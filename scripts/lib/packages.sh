@@ -39,7 +39,7 @@ install_without_starting() (
 need_packages() {
     local package missing=()
     if ! command -v dpkg-query >/dev/null; then
-        note "this is not Debian or Ubuntu, so nothing is installed; docs/install.md lists what the build needs"
+        note "this is not Debian or Ubuntu, so nothing is installed; docs/guides/install.md lists what the build needs"
         return
     fi
     for package; do

@@ -4,7 +4,7 @@ UNITDIR ?= $(PREFIX)/lib/systemd/system
 MAINTAINER ?= gpuledger <root@localhost>
 
 EXAMPLES := config/gpuledger.yaml config/gpuledger.cron config/grafana/dashboard.json config/prometheus/alerts.yml
-MANUAL := $(wildcard README.md CHANGELOG.md docs/*.md docs/*.png)
+MANUAL := $(wildcard README.md CHANGELOG.md docs/*.md docs/*/*.md docs/*.png)
 
 install: $(BUILD)/gpuledger
 	install -D -m 755 $< "$(DESTDIR)$(BINDIR)/gpuledger"
@@ -12,8 +12,7 @@ install: $(BUILD)/gpuledger
 	install -D -m 644 docs/man/gpuledger.yaml.5 "$(DESTDIR)$(DATADIR)/man/man5/gpuledger.yaml.5"
 	install -D -m 644 config/completion.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/gpuledger"
 	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/gpuledger" $(EXAMPLES)
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/gpuledger" $(filter-out docs/%,$(MANUAL))
-	install -D -m 644 -t "$(DESTDIR)$(DATADIR)/doc/gpuledger/docs" $(filter docs/%,$(MANUAL))
+	for page in $(MANUAL); do install -D -m 644 $$page "$(DESTDIR)$(DATADIR)/doc/gpuledger/$$page" || exit; done
 	install -D -m 644 -t "$(DESTDIR)$(UNITDIR)" config/systemd/gpuledger.service config/systemd/gpuledger.timer
 	sed -i 's|^ExecStart=/usr/bin/|ExecStart=$(BINDIR)/|' "$(DESTDIR)$(UNITDIR)/gpuledger.service"
 	sed -i 's|^PATH=.*|PATH=$(BINDIR):/usr/bin:/bin|' "$(DESTDIR)$(DATADIR)/gpuledger/gpuledger.cron"

@@ -73,7 +73,7 @@ class Week(harness.TestCase):
     def test_the_rules_and_the_manual_name_the_metrics_that_are_written(self):
         written = {sample["name"] for sample in self.metrics.samples}
         self.assertLessEqual(set(re.findall(r"gpuledger_(\w+)", RULES.read_text())), written)
-        self.assertEqual(set(re.findall(r"`gpuledger_(\w+)`", (harness.ROOT / "docs/monitoring.md").read_text())), written)
+        self.assertEqual(set(re.findall(r"`gpuledger_(\w+)`", (harness.ROOT / "docs/guides/monitoring.md").read_text())), written)
 
 
 class Trouble(harness.TestCase):

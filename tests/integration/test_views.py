@@ -104,7 +104,7 @@ class Recordings(harness.TestCase):
             self.assertRegex(" ".join(step["detail"] for step in plan), seek)
 
     def test_the_manual_lists_every_column_and_its_examples_return_rows(self):
-        page = (harness.ROOT / "docs/views.md").read_text()
+        page = (harness.ROOT / "docs/reference/views.md").read_text()
         for view in select(self.week, "SELECT name FROM sqlite_master WHERE type = 'view'"):
             if not re.match("internal_|finding_state", view["name"]):
                 section = re.search(rf"^### `{view['name']}`\n(.*?)(?=^#|\Z)", page, re.M | re.S)[1]
