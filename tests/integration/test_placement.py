@@ -68,6 +68,22 @@ class RecordedWeek(harness.TestCase):
         row = self.week.rows("occupancy", "--at", "2026-03-30T12:00:00", "--by", "partition")[0]
         self.assertEqual([row[key] for key in ("partition", "gres", "down", "capacity")], ["gpu", "gpu", 8, 75])
 
+    def test_nodes_in_a_maintenance_reservation_are_down_in_every_report(self):
+        # A reservation with the flag MAINT had h1 and h2, with 8 h100 each, from 15:00 to 20:00. No job ran there.
+        start, end = "2026-03-31T16:00:00", "2026-03-31T17:00:00"
+
+        [row] = [row for row in self.week.rows("reconcile", "--from", start, "--to", end)
+                 if (row["tres"], row["column"]) == ("gres/gpu:h100", "planned_down")]
+        self.assertEqual(row["ledger"], 16 * HOUR)
+
+        [row] = [row for row in self.week.json("statement", "--from", start, "--to", end)["capacity_by_type"]
+                 if row["type"] == "h100"]
+        self.assertEqual([row[key] for key in ("capacity_gpu_seconds", "down_gpu_seconds", "gpu_seconds")],
+                         [16 * HOUR, 16 * HOUR, 0])
+
+        [row] = [row for row in self.week.rows("occupancy", "--at", start, "--by", "type") if row["type"] == "h100"]
+        self.assertEqual([row[key] for key in ("capacity", "held", "down", "free", "usable")], [16, 0, 16, 0, 0])
+
     def test_occupancy_before_the_first_record_is_unknown(self):
         result = self.week.run("occupancy", "--at", "2020-01-01", "--format", "csv")
         self.assertIn("not covered", result.stderr)
