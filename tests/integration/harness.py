@@ -12,7 +12,8 @@
             site.db.register(T0, "a[1-2]", "cpu=64,gres/gpu=8")
             site.db.add_job(1, T0, T0 + 600, "a1", "gres/gpu=3")
             site.db.rolled_to(T0 + HOUR)
-            site.run("run", expect=(0, 1))        # no usage rows were written, so sreport differs
+            site.run("run")                       # exits with 0: sreport lacks the hour, for a known cause
+            site.run("close", expect=2)           # any other exit code fails the test
 
 Run one module with `cd tests/integration && python3 -m unittest test_NAME`, or `scripts/test NAME`.
 """
@@ -50,7 +51,7 @@ def environment(**changes):
 def gpuledger(*arguments, expect=0, env=None, binary=None, text=True, **options):
     """Runs the binary and returns the CompletedProcess. Other keywords, such as `input`, go to subprocess.run().
 
-    `expect` is an exit code, several, or None for any of gpuledger's own. `env` holds changes to the environment.
+    `expect` is the exit code that it must give. `env` holds changes to the environment.
     """
     command = [str(word) for word in (binary or GPULEDGER, *arguments)]
     defaults = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": TIMEOUT_SECONDS}
@@ -59,8 +60,7 @@ def gpuledger(*arguments, expect=0, env=None, binary=None, text=True, **options)
     if text:
         defaults.update(encoding="utf-8", errors="replace")
     result = subprocess.run(command, env=environment(**env or {}), **{**defaults, **options})
-    allowed = range(6) if expect is None else [expect] if isinstance(expect, int) else expect
-    if result.returncode not in allowed:
+    if result.returncode != expect:
         raise AssertionError(f"{' '.join(command)} exited with {result.returncode}, not {expect}\n"
                              f"{(result.stdout or '')[-3000:]}\n{(result.stderr or '')[-6000:]}")
     return result

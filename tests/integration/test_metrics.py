@@ -92,11 +92,11 @@ class Trouble(harness.TestCase):
         site.db.register(T0, "a1", "gres/gpu=4")
         site.db.add_job(1, T0, T0 + 60, "a1", "gres/gpu=1,gres/gpu:plain=1")
         site.db.rolled_to(T0 + DAY)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         for stored, shown in ((b'a"b\\c\nd', r'a\"b\\c\nd'), (b"caf\xe9", r"caf\\351")):
             # Slurm's own names are tamer than this, so it goes straight into the ledger.
             site.ledger_sql("UPDATE name SET text = CAST(? AS TEXT) WHERE id IN (SELECT type FROM node_day)", [stored])
-            site.run("run", expect=(0, 1))
+            site.run("run")
             self.assertEqual(Textfile(site.folder / "gpuledger.prom").sums("gpu_seconds", "type", window="1d"),
                              {shown: 60})
 

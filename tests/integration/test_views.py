@@ -162,7 +162,7 @@ class Edges(harness.TestCase):
     def test_an_autumn_day_has_25_hours(self):
         midnight = 1792879200  # 2026-10-25 in Berlin
         site = self.site_with_open_job(midnight - DAY, midnight + 2 * DAY, timezone="Europe/Berlin")
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual(self.usage(site, "usage_hourly", f"day = {midnight}"),
                          {midnight + hour * HOUR: 2 * HOUR for hour in range(25)})
         self.assertEqual(self.usage(site, "usage_daily", f"time = {midnight}"), {midnight: 50 * HOUR})
@@ -170,7 +170,7 @@ class Edges(harness.TestCase):
     def test_a_long_open_job_counts_up_to_the_horizon(self):
         last_day = T0 + 3 * DAY
         site = self.site_with_open_job(T0, last_day + HOUR + 100)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         self.assertEqual(self.usage(site, "usage_hourly", "time >= strftime('%s', '2026-04-04')"),
                          {last_day: 2 * HOUR, last_day + HOUR: 200})
         self.assertEqual(self.usage(site, "usage_daily", f"time >= {last_day}"), {last_day: 2 * HOUR + 200})
@@ -179,7 +179,7 @@ class Edges(harness.TestCase):
 
     def test_only_covered_time_is_shown(self):
         site = self.site_with_open_job(T0, T0 + 5 * DAY)
-        site.run("run", expect=(0, 1))
+        site.run("run")
         # As a ledger whose windows were read from 22:30 to 01:00 two days later.
         site.ledger_sql("UPDATE coverage SET time_from = ?, time_to = ?", (T0 + DAY - 5400, T0 + 2 * DAY + HOUR))
         self.assertEqual(self.usage(site, "usage_daily"), {T0: 10800, T0 + DAY: 2 * DAY, T0 + 2 * DAY: 2 * HOUR})
