@@ -45,6 +45,10 @@ typedef struct {
     const char *qos;     /* interned; may be NULL */
     Presence presence;
     bool follows_resize; /* an earlier row of the same run ended in a resize at span.from */
+    /* Set by job_apply_release_rules(), for placement_solve(): */
+    bool has_release_rules;
+    bool total_overwritten;   /* the row ended in a resize, and has the new GPU count beside the old nodes */
+    bool may_have_true_types; /* its release records the allocated GPU types, though the row itself may be older */
 
     StepRow *steps; /* with those of earlier rows of a resize chain, which have another job_key */
     size_t step_count;

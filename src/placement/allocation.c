@@ -328,7 +328,7 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
     }
     if (row_has_true_types(&job->row))
         allocation_try_complete_types(solver, allocation);
-    if (!row_total_was_overwritten(&job->row)) {
+    if (!job->total_overwritten) {
         step_evidence_state(solver, allocation);
         try_one_on_each_node(solver, allocation);
     }

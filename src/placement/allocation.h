@@ -88,9 +88,3 @@ static inline bool period_is_complete(const NodePeriod *period, GresKind kind)
     return period != NULL && (period->origin == ORIGIN_INVENTORY ||
                               (period->origin == ORIGIN_EVENT && node_period_total(period, kind) > 0));
 }
-
-/* Before 21.08, the row that a resize closed has the new size beside the old nodes. */
-static inline bool row_total_was_overwritten(const JobRow *row)
-{
-    return row->state == JOB_STATE_RESIZING && row->release < 2108;
-}

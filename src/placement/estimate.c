@@ -43,7 +43,7 @@ static void try_sighted_types(Solver *solver, const Allocation *allocation, cons
 static void state_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
-    if (!row_has_true_types(row) && row->release >= 2108)
+    if (!row_has_true_types(row) && allocation->job->may_have_true_types)
         allocation_try_complete_types(solver, allocation);
     if (allocation->batch_node >= 0 && network_try(solver->network, allocation->shares[allocation->batch_node].count,
                                                    exactly(allocation->batch_count), 0))

@@ -77,7 +77,7 @@ static void add_loads(DaySolution *solution, const Allocation *allocation)
 
 static ResizedRow *remember_resize(DaySolution *solution, Job *job)
 {
-    if (job->row.state != JOB_STATE_RESIZING || row_total_was_overwritten(&job->row))
+    if (job->row.state != JOB_STATE_RESIZING || job->total_overwritten)
         return NULL;
     ResizedRow *row = g_new0(ResizedRow, 1);
     row->job = job;
@@ -90,7 +90,7 @@ static void link_to_earlier_row(DaySolution *solution, const Allocation *allocat
 {
     const Job *job = allocation->job;
     const ResizedRow *earlier = g_hash_table_lookup(solution->resized, GUINT_TO_POINTER(job->row.id));
-    if (earlier == NULL || earlier->job->span.to != job->span.from || row_total_was_overwritten(&job->row))
+    if (earlier == NULL || earlier->job->span.to != job->span.from || job->total_overwritten)
         return;
     const NodeList *before = job_nodes(earlier->job);
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {

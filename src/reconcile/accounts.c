@@ -7,8 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_RELEASE_WITH_LINEAGE = 2311 };
-
 typedef struct {
     const Worksheet *sheet;
     const AssociationRow *root; /* NULL if there is none */
@@ -42,7 +40,8 @@ static FindingCode exclusion_cause(const Builder *builder, uint32_t id)
         return CAUSE_ASSOCIATION_UNKNOWN;
     if (root == NULL)
         return CAUSE_ASSOCIATION_OUTSIDE_ROOT;
-    bool is_inside = builder->sheet->facts->cluster->release >= FIRST_RELEASE_WITH_LINEAGE && root->lineage != NULL
+    bool by_lineage = release_follows(builder->sheet->facts->cluster->release, RULE_TREE_BY_LINEAGE);
+    bool is_inside = by_lineage && root->lineage != NULL
                          ? row->lineage != NULL && g_str_has_prefix(row->lineage, root->lineage)
                          : row->left >= root->left && row->left <= root->right;
     return is_inside ? CAUSE_COUNT : CAUSE_ASSOCIATION_OUTSIDE_ROOT;

@@ -150,7 +150,7 @@ void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings)
     for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
         for (guint i = 0; i < hour->entries->len; i++)
             groups_add(&all, sheet, hour, &g_array_index(hour->entries, Entry, i));
-        if (sheet->facts->account_usage != NULL && hour->release <= LAST_RELEASE_DROPPING_TRES)
+        if (sheet->facts->account_usage != NULL && release_follows(hour->release, RULE_FIRST_JOB_LIMITS_TRES))
             add_dropped_tres(&all, sheet, hour);
     }
     groups_finish(&all, sheet, findings);

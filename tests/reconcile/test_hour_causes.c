@@ -11,6 +11,7 @@
 #include <cmocka.h>
 
 enum { MAINT = 0x1, IGNORE_JOBS = 0x40, DOWN = 0x1, CLOUD_OFF = 0x1082, POWERED_OFF = 0x1002, DOWN_IN_MAINT = 0x8001 };
+enum { FUTURE = 6 };
 
 #define TWO_GPUS "gres/gpu=2,gres/gpu:a100=2"
 #define FOUR_GPUS "gres/gpu=4,gres/gpu:a100=4"
@@ -141,6 +142,51 @@ static const Case stored_cases[] = {
      {.typed_row = &(PlantedRow){.absent = true}}},
 };
 
+/* The two releases on either side of each change in the rollup. An hour may have been rolled up by an older release
+ * than the present one, but never by a newer one. */
+static const Case release_cases[] = {
+    {"19.05 cannot have counted a job under IGNORE_JOBS",
+     "job-in-reservation job 1 allocated -1200, unexplained allocated 1200, unexplained idle -1200",
+     {.release = 1905, .jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 3600, IGNORE_JOBS}},
+      .rows = {{1200}}}},
+    {"20.02 counts it", "",
+     {.release = 2002, .jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 3600, IGNORE_JOBS}},
+      .rows = {{1200}}}},
+    {"20.02 counts a down node and its reservation", "reserved-gpus reservation r1 allocated 4000",
+     {.release = 2002, .reservations = {{0, 1000, 0, FOUR_GPUS}}, .events = {{"a2", 100, 200, DOWN}},
+      .rows = {{4000, 400}}}},
+    {"and cannot have taken the one off the other",
+     "reserved-gpus reservation r1 allocated 4000, unexplained allocated -400, unexplained idle 400",
+     {.release = 2002, .reservations = {{0, 1000, 0, FOUR_GPUS}}, .events = {{"a2", 100, 200, DOWN}},
+      .rows = {{3600, 400}}}},
+    {"20.11 takes it off", "reserved-gpus reservation r1 allocated 3600",
+     {.release = 2011, .reservations = {{0, 1000, 0, FOUR_GPUS}}, .events = {{"a2", 100, 200, DOWN}},
+      .rows = {{3600, 400}}}},
+    {"21.08 cannot have counted a cloud node as Planned Down",
+     "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400, "
+     "unexplained down -400, unexplained planned_down 400",
+     {.release = 2108, .events = {{"a2", 100, 200, CLOUD_OFF}}, .rows = {{0, 0, 400}}}},
+    {"22.05 does", "", {.release = 2205, .events = {{"a2", 100, 200, CLOUD_OFF}}, .rows = {{0, 0, 400}}}},
+    {"and so it counts a future node", "", {.release = 2205, .events = {{"a2", 100, 200, FUTURE}}, .rows = {{0, 0, 400}}}},
+    {"23.02 cannot have done so outside the cloud",
+     "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400, "
+     "unexplained down -400, unexplained planned_down 400",
+     {.release = 2302, .events = {{"a2", 100, 200, POWERED_OFF}}, .rows = {{0, 0, 400}}}},
+    {"a job's flag allows 22.05 before an upgrade to 23.11",
+     "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400",
+     {.release = 2311, .jobs = {{1, 600, 1200, 2, .flags = JOB_FLAG_START_RECEIVED}},
+      .events = {{"a2", 100, 200, POWERED_OFF}}, .rows = {{1200, 400}}}},
+    {"20.11 rolled it up before an upgrade to 22.05",
+     "powered-down-as-down node a2 down 400, powered-down-as-down node a2 planned_down -400, "
+     "down-in-reservation node a2 down 3200",
+     {.release = 2205, .events = {{"a2", 100, 200, CLOUD_OFF}}, .reservations = {{1000, 2000}}, .rows = {{0, 3600}}}},
+    {"20.02 rolled it up before an upgrade to 20.11", "reserved-gpus reservation r1 allocated 4000",
+     {.release = 2011, .jobs = {{1, 2000, 2600, 2, .reservation = 1}}, .events = {{"a2", 100, 200, DOWN}},
+      .reservations = {{0, 1000, 0, FOUR_GPUS}, {2000, 3600, IGNORE_JOBS}}, .rows = {{4000 + 1200, 400}}}},
+    {"19.05 rolled it up, long before 26.05", "job-in-reservation job 1 allocated -1200",
+     {.release = 2605, .jobs = {{1, 600, 1200, 2, .reservation = 1}}, .reservations = {{0, 3600, IGNORE_JOBS}}}},
+};
+
 /* Here the causes of the associations come first, then those of root's Used minus Allocated. */
 static const Case account_cases[] = {
     {"in a reservation", "root: job-in-reservation job 1 1200",
@@ -157,6 +203,10 @@ static const Case account_cases[] = {
       .account_rows = {{2, 1501}, {3, 1501}}}},
     {"a first job without GPUs", "2: association-tres-dropped job 2 -1200, root: association-tres-dropped job 2 -1200",
      {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}}},
+    {"the same in 20.02", "2: association-tres-dropped job 2 -1200, root: association-tres-dropped job 2 -1200",
+     {.release = 2002, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}}},
+    {"but not in 20.11", "unexplained -1200",
+     {.release = 2011, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}}},
     {"the same after the fix", "",
      {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}, .account_rows = {{2, 1200}}}},
     {"a first job with GPUs", "unexplained -1200",
@@ -165,6 +215,10 @@ static const Case account_cases[] = {
      {.jobs = {{1, 600, 1200, 2, .association = 9}}, .rows = {{1200}}, .account_rows = {{9, 1200}}}},
     {"outside root", "root: association-outside-root association 4 -1200",
      {.jobs = {{1, 600, 1200, 2, .association = 4}}, .rows = {{1200}}, .account_rows = {{4, 1200}}}},
+    {"23.02 still goes by lft and rgt", "root: association-outside-root association 4 -1200",
+     {.release = 2302, .jobs = {{1, 600, 1200, 2, .association = 4}}, .rows = {{1200}}, .account_rows = {{4, 1200}}}},
+    {"23.11 goes by lineage", "",
+     {.release = 2311, .jobs = {{1, 600, 1200, 2, .association = 4}}, .rows = {{1200}}, .account_rows = {{4, 1200}}}},
 };
 /* clang-format on */
 
@@ -236,6 +290,12 @@ static void test_stored_hours(void **state)
 {
     (void)state;
     check_cases(stored_cases, G_N_ELEMENTS(stored_cases));
+}
+
+static void test_changes_between_releases(void **state)
+{
+    (void)state;
+    check_cases(release_cases, G_N_ELEMENTS(release_cases));
 }
 
 static char *describe_accounts(const AccountBalance *balance, const Tres *tres)
@@ -362,6 +422,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_rules),
         cmocka_unit_test(test_stored_hours),
+        cmocka_unit_test(test_changes_between_releases),
         cmocka_unit_test(test_accounts),
         cmocka_unit_test(test_a_finding_counts_once_and_gives_the_repair),
         cmocka_unit_test(test_dropped_tres_is_a_finding),

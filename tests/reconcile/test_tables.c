@@ -28,6 +28,7 @@ static void test_window_and_table(void **state)
         {"whole hours", 2205, {HOUR, 3 * HOUR}, {HOUR, 3 * HOUR}, GRAIN_HOUR},
         {"29:29 goes down and 29:30 up", 2411, {1769, 2 * HOUR + 1770}, {0, 3 * HOUR}, GRAIN_HOUR},
         {"to the nearest", 2205, {1800, 2 * HOUR + 600}, {HOUR, 2 * HOUR}, GRAIN_HOUR},
+        {"still to the nearest in 24.11", 2411, {3000, 2 * HOUR + 1}, {HOUR, 2 * HOUR}, GRAIN_HOUR},
         {"outwards", 2505, {3000, 2 * HOUR + 1}, {0, 3 * HOUR}, GRAIN_HOUR},
         {"at least an hour", 2205, {60, 120}, {0, HOUR}, GRAIN_HOUR},
         {"rounded to a day", 2205, {60, DAY + 60}, {0, DAY}, GRAIN_DAY},

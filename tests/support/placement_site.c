@@ -1,6 +1,7 @@
 #include "support/placement_site.h"
 
 #include "base/hostlist.h"
+#include "slurm/releases.h"
 
 PlacementSite *placement_site_new(void)
 {
@@ -106,8 +107,10 @@ void placement_site_solve(PlacementSite *site)
 {
     g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->sightings);
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
-    for (guint i = 0; i < site->jobs->len; i++)
+    for (guint i = 0; i < site->jobs->len; i++) {
+        job_apply_release_rules(site->jobs->pdata[i]);
         g_ptr_array_add(ordered, site->jobs->pdata[i]);
+    }
     g_ptr_array_sort(ordered, compare_jobs);
     g_ptr_array_set_size(site->findings, 0);
     Job *const *jobs = (Job *const *)ordered->pdata;

@@ -128,10 +128,10 @@ static void add_usage(PlantedDay *day, const Planting *planting, int64_t hours)
 static void add_associations(PlantedDay *day)
 {
     const AssociationRow rows[] = {
-        {.id = 1, .account = g_intern_string("root"), .left = 1, .right = 6},
-        {.id = 2, .account = g_intern_string("physics"), .left = 2, .right = 3},
-        {.id = 3, .account = g_intern_string("ml"), .left = 4, .right = 5},
-        {.id = 4, .account = g_intern_string("stray"), .left = 7, .right = 8},
+        {.id = 1, .account = g_intern_string("root"), .lineage = "/", .left = 1, .right = 6},
+        {.id = 2, .account = g_intern_string("physics"), .lineage = "/physics/", .left = 2, .right = 3},
+        {.id = 3, .account = g_intern_string("ml"), .lineage = "/ml/", .left = 4, .right = 5},
+        {.id = 4, .account = g_intern_string("stray"), .lineage = "/stray/", .left = 7, .right = 8},
     };
     g_array_append_vals(day->associations, rows, G_N_ELEMENTS(rows));
 }

@@ -45,7 +45,8 @@ typedef struct {
     bool stale;
 } PlantedAccountRow;
 
-/* Zero is the ordinary value of every field. Associations 2 and 3 are under root, and 4 is outside it. */
+/* Zero is the ordinary value of every field. Associations 2 and 3 are under root. Association 4 is under it by
+ * its lineage, but not by lft and rgt. */
 typedef struct {
     int hours; /* 0 for 1 */
     Release release;

@@ -3,6 +3,7 @@
 #include "ledger/history.h"
 #include "ledger/nodes.h"
 #include "ledger/sightings.h"
+#include "slurm/releases.h"
 
 static gint compare_event_starts(gconstpointer a, gconstpointer b)
 {
@@ -43,6 +44,9 @@ size_t derive_holdings(DayWalk *walk, Window day, GPtrArray *findings, Placement
         jobs[i]->holding_count = 0;
     }
 
+    /* The walk adds jobs at the end and keeps them for a week, so only the last ones are new. */
+    for (size_t i = held.count; i > 0 && !held.jobs[i - 1]->has_release_rules; i--)
+        job_apply_release_rules(held.jobs[i - 1]);
     placement_solve(day_walk_inventory(walk), held.jobs, held.count, day, findings);
     for (size_t i = 0; i < count; i++) {
         if (!holdings_equal(stored[i].holdings, stored[i].count, jobs[i]->holdings, jobs[i]->holding_count) ||
@@ -56,5 +60,5 @@ size_t derive_holdings(DayWalk *walk, Window day, GPtrArray *findings, Placement
 const DayFacts *derive_facts(DayWalk *walk, const Cluster *cluster)
 {
     /* Only releases before 20.11 can have dropped TRES from an association's usage. */
-    return day_walk_facts(walk, cluster->release < 2011);
+    return day_walk_facts(walk, release_follows(cluster->release, RULE_FIRST_JOB_LIMITS_TRES));
 }

@@ -46,8 +46,11 @@ static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, siz
         cell->allocated_min += held.min * seconds;
         cell->allocated_max += held.max * seconds;
         cell->used |= recorded > 0;
-        int64_t counted = rollup_job_seconds(hour, RELEASE_COUNTS_IGNORED_JOBS, row, rollup_job_window(hour, row));
-        *(row->reservation == 0 ? &cell->unreserved_jobs : &cell->ignored_jobs) += recorded * counted;
+        Window rolled = rollup_job_window(hour, row);
+        if (row->reservation == 0)
+            cell->unreserved_jobs += recorded * window_seconds(rolled);
+        else
+            cell->ignored_jobs += recorded * rollup_ignore_jobs_seconds(hour, row, rolled);
     }
 }
 
@@ -80,7 +83,7 @@ static FindingCode count_cause(const Tres *tres, int64_t held, int64_t recorded)
 
 static int64_t counted_seconds(const Hour *hour, const JobRow *row, Window part, bool for_cluster)
 {
-    return for_cluster ? rollup_job_seconds(hour, hour->release, row, part) : window_seconds(part);
+    return for_cluster ? rollup_job_seconds(hour, row, part) : window_seconds(part);
 }
 
 void job_visit_causes(const Worksheet *sheet, const Hour *hour, const Job *job, const Tres *tres, bool for_cluster,
@@ -128,7 +131,7 @@ static void attribute_reservations(const Worksheet *sheet, Hour *hour)
             reservation_is_maintenance(reservation) ? CAUSE_MAINTENANCE_RESERVATION : CAUSE_RESERVED_GPUS;
         for (size_t t = 0; t < sheet->tres_count; t++)
             hour_enter(hour, t, cause, reservation_subject(reservation),
-                       rollup_reservation_effect(hour, hour->release, reservation, sheet->tres[t]));
+                       rollup_reservation_effect(hour, reservation, sheet->tres[t]));
     }
 }
 

@@ -100,7 +100,7 @@ static void add_job(Replay *replay, const Job *job)
 /* Each job uses up the reservation's whole count, whatever its own. */
 static int64_t reservation_idle_seconds(const Replay *replay, const Reservation *reservation, TresCount reserved)
 {
-    int64_t idle = rollup_reservation_total(replay->hour, replay->hour->release, reservation, reserved.tres);
+    int64_t idle = rollup_reservation_total(replay->hour, reservation, reserved.tres);
     for (guint i = 0; idle > 0 && i < replay->jobs->len; i++) {
         const Job *job = replay->jobs->pdata[i];
         if (job->row.reservation != reservation->row->id || tres_set_find(job->row.tres, reserved.tres) == NULL)
@@ -184,7 +184,7 @@ static void explain_stored(const Replay *replay, Place place)
         return;
     /* A rollup writes no row for an association without time, so an earlier rollup's row stays. */
     bool is_left_behind = cell->stored != 0 && cell->written_at < hour->rolled_at;
-    if (hour->release <= LAST_RELEASE_DROPPING_TRES && cell->first_job_lacks_it &&
+    if (release_follows(hour->release, RULE_FIRST_JOB_LIMITS_TRES) && cell->first_job_lacks_it &&
         (is_left_behind ? 0 : cell->stored) == cell->shares) {
         enter_dropped_jobs(replay, place);
         expected = cell->shares;

@@ -3,9 +3,6 @@
 
 #include "reconcile/replay/worksheet.h"
 
-/* The fix came with 19.05.7 and 20.02.3. The schema tells only the series, so the stored rows decide. */
-enum { LAST_RELEASE_DROPPING_TRES = 2002 };
-
 typedef struct {
     int64_t ledger, stored;
     int64_t jobs, shares;    /* the replay: of the association's jobs, and of reservations' idle time */

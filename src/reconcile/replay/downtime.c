@@ -125,8 +125,7 @@ static void account_stretch(const NodeState *state, Hour *hour, const NodePeriod
     const Reservation *maintenance = state->maintenance->len > 0 ? state->maintenance->pdata[0] : NULL;
     const EventRow *counted = first_counted_event(state);
     const EventRow *event = counted != NULL || state->events->len == 0 ? counted : state->events->pdata[0];
-    Figures class =
-        maintenance != NULL ? (Figures){.planned_down = 1} : event_class(event, RELEASE_POWERED_DOWN_IS_PLANNED);
+    Figures class = maintenance != NULL ? (Figures){.planned_down = 1} : event_ledger_class(event);
     Subject node = node_subject(state->node);
 
     for (size_t t = 0; t < state->sheet->tres_count; t++) {
@@ -190,7 +189,7 @@ static void attribute_hour(const Worksheet *sheet, Hour *hour)
         const EventRow *event = hour->node_events->pdata[i];
         if (event_is_maintenance(event))
             continue;
-        Figures extra = figures_add(rollup_event_effect(hour, hour->release, event), event_class(event, hour->release),
+        Figures extra = figures_add(rollup_event_effect(hour, event), event_class(event, hour->release),
                                     -window_overlap(event_window(event), hour->registered));
         for (size_t t = 0; !figures_are_zero(extra) && t < sheet->tres_count; t++)
             hour_enter(hour, t, CAUSE_DOWN_IN_RESERVATION, node_subject(event->node),

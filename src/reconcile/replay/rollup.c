@@ -29,14 +29,17 @@ bool event_is_maintenance(const EventRow *event)
     return (event->state & NODE_MAINTENANCE) != 0;
 }
 
+Figures event_ledger_class(const EventRow *event)
+{
+    bool is_planned = (event->state & NODE_BASE_MASK) == NODE_FUTURE || (event->state & NODE_POWERED_DOWN) != 0;
+    return is_planned ? one_planned_down : one_down;
+}
+
 Figures event_class(const EventRow *event, Release release)
 {
-    bool future = (event->state & NODE_BASE_MASK) == NODE_FUTURE;
-    bool powered_down = (event->state & NODE_POWERED_DOWN) != 0;
-    bool cloud = (event->state & NODE_CLOUD) != 0;
-    if (release >= RELEASE_CLOUD_IS_PLANNED && (future || (powered_down && cloud)))
-        return one_planned_down;
-    return release >= RELEASE_POWERED_DOWN_IS_PLANNED && powered_down ? one_planned_down : one_down;
+    bool is_future_or_cloud = (event->state & NODE_BASE_MASK) == NODE_FUTURE || (event->state & NODE_CLOUD) != 0;
+    ReleaseRule rule = is_future_or_cloud ? RULE_CLOUD_IS_PLANNED_DOWN : RULE_POWERED_DOWN_IS_PLANNED_DOWN;
+    return release_follows(release, rule) ? event_ledger_class(event) : one_down;
 }
 
 Window rollup_job_window(const Hour *hour, const JobRow *row)
@@ -47,12 +50,10 @@ Window rollup_job_window(const Hour *hour, const JobRow *row)
     return window_intersect(hour->window, (Window){row->start, row->end != 0 ? row->end : TIME_MAX});
 }
 
-int64_t rollup_job_seconds(const Hour *hour, Release release, const JobRow *row, Window part)
+int64_t rollup_ignore_jobs_seconds(const Hour *hour, const JobRow *row, Window part)
 {
-    if (row->reservation == 0)
-        return window_seconds(part);
     int64_t seconds = 0;
-    for (guint i = 0; release >= RELEASE_COUNTS_IGNORED_JOBS && i < hour->reservations->len; i++) {
+    for (guint i = 0; i < hour->reservations->len; i++) {
         const Reservation *reservation = hour->reservations->pdata[i];
         if (reservation->row->id == row->reservation && ignores_jobs(reservation))
             seconds += window_overlap(part, reservation->window);
@@ -60,10 +61,18 @@ int64_t rollup_job_seconds(const Hour *hour, Release release, const JobRow *row,
     return seconds;
 }
 
+int64_t rollup_job_seconds(const Hour *hour, const JobRow *row, Window part)
+{
+    if (row->reservation == 0)
+        return window_seconds(part);
+    return release_follows(hour->release, RULE_IGNORE_JOBS_IS_ALLOCATED) ? rollup_ignore_jobs_seconds(hour, row, part)
+                                                                         : 0;
+}
+
 Figures rollup_job_effect(const Hour *hour, const JobRow *row)
 {
     Window window = rollup_job_window(hour, row);
-    Figures effect = {.allocated = rollup_job_seconds(hour, hour->release, row, window)};
+    Figures effect = {.allocated = rollup_job_seconds(hour, row, window)};
     for (guint i = 0; hour->outage_counts && i < hour->outages->len; i++)
         effect.down -= window_overlap(window, event_window(hour->outages->pdata[i]));
     return effect;
@@ -75,14 +84,15 @@ static bool event_is_counted(const Hour *hour, const EventRow *event)
            window_overlap(event_window(event), hour->window) > 0;
 }
 
-Figures rollup_event_effect(const Hour *hour, Release release, const EventRow *event)
+Figures rollup_event_effect(const Hour *hour, const EventRow *event)
 {
     Figures effect = {0};
     if (!event_is_counted(hour, event))
         return effect;
     Window window = window_intersect(event_window(event), hour->window);
     int64_t reserved = 0;
-    for (guint i = 0; release >= RELEASE_MATCHES_EVENTS_TO_RESERVATIONS && i < hour->reservations->len; i++) {
+    bool leaves_reservation = release_follows(hour->release, RULE_DOWN_NODE_LEAVES_RESERVATION);
+    for (guint i = 0; leaves_reservation && i < hour->reservations->len; i++) {
         const Reservation *reservation = hour->reservations->pdata[i];
         if (!g_hash_table_contains(reservation->node_set, event->node))
             continue;
@@ -95,15 +105,15 @@ Figures rollup_event_effect(const Hour *hour, Release release, const EventRow *e
     }
     int64_t seconds = window_overlap(window, hour->registered);
     if (seconds > 0 && seconds > reserved)
-        effect = figures_add(effect, event_class(event, release), seconds - reserved);
+        effect = figures_add(effect, event_class(event, hour->release), seconds - reserved);
     return effect;
 }
 
-int64_t rollup_reservation_total(const Hour *hour, Release release, const Reservation *reservation, const Tres *tres)
+int64_t rollup_reservation_total(const Hour *hour, const Reservation *reservation, const Tres *tres)
 {
     Window window = window_intersect(reservation->window, hour->window);
     int64_t total = tres_set_count(reservation->row->tres, tres) * window_seconds(window);
-    if (release < RELEASE_MATCHES_EVENTS_TO_RESERVATIONS)
+    if (!release_follows(hour->release, RULE_DOWN_NODE_LEAVES_RESERVATION))
         return total;
     for (guint i = 0; total > 0 && i < hour->node_events->len; i++) {
         const EventRow *event = hour->node_events->pdata[i];
@@ -113,12 +123,12 @@ int64_t rollup_reservation_total(const Hour *hour, Release release, const Reserv
     return MAX(total, 0);
 }
 
-Figures rollup_reservation_effect(const Hour *hour, Release release, const Reservation *reservation, const Tres *tres)
+Figures rollup_reservation_effect(const Hour *hour, const Reservation *reservation, const Tres *tres)
 {
     if (ignores_jobs(reservation))
         return (Figures){0};
     return figures_scale(reservation_is_maintenance(reservation) ? one_planned_down : one_allocated,
-                         rollup_reservation_total(hour, release, reservation, tres));
+                         rollup_reservation_total(hour, reservation, tres));
 }
 
 static int64_t outage_left(const Worksheet *sheet, const Hour *hour, const EventRow *outage, const Tres *tres)
@@ -157,22 +167,23 @@ int64_t rollup_outage_seconds(const Worksheet *sheet, const Hour *hour, const Tr
 void rollup_replay(const Worksheet *sheet, Hour *hour, Release release)
 {
     hour->release = release;
+    bool counts_reserved_jobs = release_follows(release, RULE_IGNORE_JOBS_IS_ALLOCATED);
     for (size_t t = 0; t < sheet->tres_count; t++) {
         Cell *cell = &hour->cells[t];
         cell->replay = (Figures){
-            .allocated = cell->unreserved_jobs + (release >= RELEASE_COUNTS_IGNORED_JOBS ? cell->ignored_jobs : 0),
+            .allocated = cell->unreserved_jobs + (counts_reserved_jobs ? cell->ignored_jobs : 0),
             .down = rollup_outage_seconds(sheet, hour, sheet->tres[t]),
             .capacity = cell->registered,
         };
         hour->outage_counts |= cell->replay.down > 0;
         for (guint i = 0; i < hour->reservations->len; i++) {
-            Figures effect = rollup_reservation_effect(hour, release, hour->reservations->pdata[i], sheet->tres[t]);
+            Figures effect = rollup_reservation_effect(hour, hour->reservations->pdata[i], sheet->tres[t]);
             cell->replay = figures_add(cell->replay, effect, 1);
         }
     }
     for (guint i = 0; i < hour->node_events->len; i++) {
         const EventRow *event = hour->node_events->pdata[i];
-        Figures effect = rollup_event_effect(hour, release, event);
+        Figures effect = rollup_event_effect(hour, event);
         for (size_t t = 0; t < sheet->tres_count; t++)
             hour->cells[t].replay =
                 figures_add(hour->cells[t].replay, effect, tres_set_count(event->tres, sheet->tres[t]));

@@ -3,11 +3,7 @@
 #include "reconcile/replay/rollup.h"
 #include "reconcile/replay/suspects.h"
 
-enum {
-    LAST_RELEASE_PURGING_BY_SUBMIT = 2205,
-    FIRST_RELEASE_FLAGGING_STARTS = 2205,
-    SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS,
-};
+enum { SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS };
 
 static bool hour_matches(const Worksheet *sheet, const Hour *hour)
 {
@@ -18,30 +14,28 @@ static bool hour_matches(const Worksheet *sheet, const Hour *hour)
     return true;
 }
 
-/* The oldest release that can have rolled the hour up, by the job rows that were written before it. */
-static Release oldest_possible_release(const Worksheet *sheet, const Hour *hour)
+/* Whether a job row that was written before the hour's rollup has the flag that old releases do not set. */
+static bool start_flag_precedes_rollup(const Worksheet *sheet, const Hour *hour)
 {
     for (size_t i = 0; i < sheet->facts->job_count; i++) {
         const JobRow *row = &sheet->facts->jobs[i]->row;
         if ((row->flags & JOB_FLAG_START_RECEIVED) != 0 && row->modified <= hour->rolled_at)
-            return FIRST_RELEASE_FLAGGING_STARTS;
+            return true;
     }
-    return RELEASE_OLDEST;
+    return false;
 }
 
-/* A row that was first read after an upgrade may have been written before it. */
+/* A usage row that was first read after an upgrade may have been written before it, by other rules. */
 static bool try_older_releases(const Worksheet *sheet, Hour *hour)
 {
-    static const Release releases[] = {RELEASE_CLOUD_IS_PLANNED, RELEASE_MATCHES_EVENTS_TO_RESERVATIONS,
-                                       RELEASE_COUNTS_IGNORED_JOBS, RELEASE_OLDEST};
     if (hour->node_events->len == 0 && hour->reservations->len == 0)
         return false;
     Release stated = hour->release;
-    Release oldest = oldest_possible_release(sheet, hour);
-    for (size_t i = 0; i < G_N_ELEMENTS(releases); i++) {
-        if (releases[i] >= stated || releases[i] < oldest)
-            continue;
-        rollup_replay(sheet, hour, releases[i]);
+    bool flagged = start_flag_precedes_rollup(sheet, hour);
+    for (Release older = release_of_earlier_rollup(stated); older != 0; older = release_of_earlier_rollup(older)) {
+        if (flagged && !release_follows(older, RULE_START_FLAG))
+            break;
+        rollup_replay(sheet, hour, older);
         if (hour_matches(sheet, hour))
             return true;
     }
@@ -125,7 +119,7 @@ static void explain_purges(Worksheet *sheet)
     bool follows = sheet->facts->follows_purged_jobs || sheet->facts->day.from <= cutoff;
     for (Hour *hour = sheet->hours; cutoff != 0 && hour < sheet->hours + sheet->hour_count; hour++) {
         bool before = hour->window.from < cutoff;
-        bool may_reach = follows && hour->release <= LAST_RELEASE_PURGING_BY_SUBMIT;
+        bool may_reach = follows && release_follows(hour->release, RULE_PURGE_BY_SUBMIT_TIME);
         hour->jobs_purged = ((before || may_reach) && enter_purged_jobs(sheet, hour)) || before;
         follows = hour->jobs_purged;
     }

@@ -41,8 +41,8 @@ static Figures effect_in(const Hour *hour, const Suspect *suspect)
     }
     EventRow open = *suspect->event;
     open.end = 0;
-    Figures then = suspect->kind == EVENT_OPEN ? rollup_event_effect(hour, hour->release, &open) : (Figures){0};
-    return figures_add(then, rollup_event_effect(hour, hour->release, suspect->event), -1);
+    Figures then = suspect->kind == EVENT_OPEN ? rollup_event_effect(hour, &open) : (Figures){0};
+    return figures_add(then, rollup_event_effect(hour, suspect->event), -1);
 }
 
 /* Whether the rows of `other` show that the suspect was as it is today when they were written. */

@@ -6,6 +6,7 @@
 
 #include "model/balance.h"
 #include "reconcile/causes.h"
+#include "slurm/releases.h"
 
 /* Seconds before the rollup's clamps. Idle is what the other three leave of `capacity`. */
 typedef struct {

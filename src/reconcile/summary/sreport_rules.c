@@ -1,9 +1,9 @@
 #include "reconcile/summary/sreport_rules.h"
 
-enum {
-    ROUNDS_OUTWARDS_SINCE = 2505,
-    ROUNDS_UP_FROM = 29 * 60 + 30, /* seconds are rounded to minutes first */
-};
+#include "slurm/releases.h"
+
+/* sreport rounds seconds to minutes first, so 29:30 already goes up. */
+enum { ROUNDS_UP_FROM = 29 * 60 + 30 };
 
 static int64_t nearest_hour(const Calendar *calendar, int64_t time)
 {
@@ -15,7 +15,7 @@ Window sreport_window(const Calendar *calendar, Release release, Window asked, i
 {
     int64_t to = MIN(asked.to, now);
     Window window = {nearest_hour(calendar, asked.from), nearest_hour(calendar, to)};
-    if (release >= ROUNDS_OUTWARDS_SINCE)
+    if (release_follows(release, RULE_SREPORT_ROUNDS_OUTWARDS))
         window = (Window){calendar_period(calendar, GRAIN_HOUR, asked.from).from,
                           calendar_period(calendar, GRAIN_HOUR, to - 1).to};
     window.to = MAX(window.to, calendar_period(calendar, GRAIN_HOUR, window.from).to);

@@ -1,6 +1,7 @@
 #include "source/database/catalog.h"
 
 #include "base/error.h"
+#include "slurm/releases.h"
 #include "source/database/row.h"
 
 #include <string.h>
@@ -166,47 +167,24 @@ void catalog_add_row(Catalog *catalog, TableKind kind, const char *cluster, Fiel
         tres_string_collect_ids(row_bytes(&row, EVENT_TRES), survey_get(catalog, cluster)->tres_ids);
 }
 
-/* convert_version_table has not changed since 24.11, so the columns are the better witness. */
-static Release schema_release(const Catalog *catalog, const char *cluster)
-{
-    static const struct {
-        Release release;
-        TableKind table;
-        const char *new_column;
-    } marks[] = {
-        {2605, TABLE_JOB, "sluid"},           {2505, TABLE_JOB, "segment_size"},    {2411, TABLE_JOB, "restart_cnt"},
-        {2405, TABLE_JOB, "std_out"},         {2311, TABLE_ASSOCIATION, "lineage"}, {2302, TABLE_JOB, "failed_node"},
-        {2205, TABLE_JOB, "script_hash_inx"}, {2108, TABLE_JOB, "submit_line"},     {2011, TABLE_STEP, "step_het_comp"},
-        {2002, TABLE_JOB, "het_job_id"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(marks); i++) {
-        g_autofree char *table = table_name(marks[i].table, cluster);
-        const GPtrArray *columns = catalog_columns(catalog, table);
-        if (columns != NULL && column_position(&(SourceColumn){.name = marks[i].new_column}, columns) >= 0)
-            return marks[i].release;
-    }
-    return 1905;
-}
+typedef struct {
+    const Catalog *catalog;
+    const char *cluster;
+} ClusterSchema;
 
-static Release protocol_release(uint32_t rpc_version)
+static bool schema_has_column(const char *table, const char *column, void *context)
 {
-    enum { PROTOCOL_OF_1905 = 8704, PROTOCOL_STEP = 256 };
-    static const Release releases[] = {1905, 2002, 2011, 2108, 2205, 2302, 2311, 2405, 2411, 2505, 2511, 2605};
-    size_t index = (MAX(rpc_version, PROTOCOL_OF_1905) - PROTOCOL_OF_1905) / PROTOCOL_STEP;
-    return releases[MIN(index, G_N_ELEMENTS(releases) - 1)];
+    const ClusterSchema *schema = context;
+    g_autofree char *name = g_strconcat(schema->cluster, "_", table, NULL);
+    const GPtrArray *columns = catalog_columns(schema->catalog, name);
+    return columns != NULL && column_position(&(SourceColumn){.name = column}, columns) >= 0;
 }
 
 static SourceCluster survey_conclude(const Catalog *catalog, const Survey *survey)
 {
     SourceCluster state = survey->state;
     Cluster *cluster = &state.cluster;
-    cluster->release = schema_release(catalog, cluster->name);
-    /* A controller that never registered has no protocol version. */
-    Release controller = survey->rpc_version != 0 ? protocol_release(survey->rpc_version) : cluster->release;
-    /* 25.11 has the columns of 25.05, and a controller is never newer than its slurmdbd. */
-    if (cluster->release == 2505 && controller == 2511)
-        cluster->release = 2511;
-    cluster->controller_release = MIN(controller, cluster->release);
+    cluster_set_releases(cluster, survey->rpc_version, schema_has_column, &(ClusterSchema){catalog, cluster->name});
 
     state.readable = catalog_check_cluster(catalog, cluster->name, NULL);
     state.tracks_gpus = !state.readable;

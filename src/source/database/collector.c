@@ -1,6 +1,7 @@
 #include "source/database/collector.h"
 
 #include "model/finding.h"
+#include "slurm/releases.h"
 #include "slurm/submit_line.h"
 #include "source/database/row.h"
 
@@ -37,7 +38,7 @@ bool collector_flush(Collector *collector, GError **error)
 
 bool collector_wants_every_job(const Collector *collector)
 {
-    return collector->cluster.release < 2011;
+    return release_follows(collector->cluster.release, RULE_FIRST_JOB_LIMITS_TRES);
 }
 
 Window collector_usage_starts(const Collector *collector, Grain grain)

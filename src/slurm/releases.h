@@ -1,0 +1,33 @@
+/* releases.h: what differs between Slurm's releases. No other file names a release in its code. */
+#pragma once
+
+#include "model/job.h"
+
+/* The table in releases.c says what each rule means and which releases follow it. */
+typedef enum {
+    RULE_TRUE_TYPES,
+    RULE_RESIZE_OVERWRITES_TOTAL,
+    RULE_START_FLAG,
+    RULE_IGNORE_JOBS_IS_ALLOCATED,
+    RULE_DOWN_NODE_LEAVES_RESERVATION,
+    RULE_CLOUD_IS_PLANNED_DOWN,
+    RULE_POWERED_DOWN_IS_PLANNED_DOWN,
+    RULE_FIRST_JOB_LIMITS_TRES,
+    RULE_PURGE_BY_SUBMIT_TIME,
+    RULE_TREE_BY_LINEAGE,
+    RULE_SREPORT_ROUNDS_OUTWARDS,
+    RULE_COUNT
+} ReleaseRule;
+
+bool release_follows(Release release, ReleaseRule rule);
+/* The last release before `release` that changed how the cluster's usage is rolled up, counting the oldest known
+ * release as one. 0 if there is none. */
+Release release_of_earlier_rollup(Release release);
+
+/* `table` is the name without the cluster's prefix, such as job_table. */
+typedef bool (*SchemaHasColumn)(const char *table, const char *column, void *context);
+/* Sets cluster->release from the schema, and cluster->controller_release from cluster_table's `rpc_version`. */
+void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColumn has_column, void *context);
+
+/* Sets the fields of `job` that depend on its row's release. placement_solve() needs them. */
+void job_apply_release_rules(Job *job);
