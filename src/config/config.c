@@ -1,8 +1,8 @@
 #include "config/config.h"
 
 #include "base/error.h"
-#include "config/document.h"
 #include "config/terms.h"
+#include "config/yaml_file.h"
 #include "model/tres.h"
 
 #include <string.h>
@@ -17,78 +17,78 @@ enum {
 static const char local_path[] = "gpuledger.yaml";
 static const char system_path[] = "/etc/gpuledger/gpuledger.yaml";
 
-static bool timeout_read(const Value *value, uint32_t otherwise, uint32_t *timeout, GError **error)
+static bool timeout_read(const YamlValue *value, uint32_t otherwise, uint32_t *timeout, GError **error)
 {
     int64_t seconds = otherwise;
-    bool read = value_read_duration(value, 1, &seconds, error);
+    bool read = yaml_read_duration(value, 1, &seconds, error);
     *timeout = (uint32_t)seconds;
     return read;
 }
 
-static bool source_check(const Value *map, const SourceSettings *source, GError **error)
+static bool source_check(const YamlValue *map, const SourceSettings *source, GError **error)
 {
     for (size_t i = 0; source->dump != NULL && i < map->count; i++) {
-        const Value *other = map->items[i];
-        if (other->kind != VALUE_NULL && strcmp(other->key, "dump") != 0 && strcmp(other->key, "database") != 0)
-            return value_fail(other, error, "'%s' cannot go with 'dump'\nhint: name a dump or a server, not both",
-                              other->key);
+        const YamlValue *other = map->items[i];
+        if (other->kind != YAML_KIND_NULL && strcmp(other->key, "dump") != 0 && strcmp(other->key, "database") != 0)
+            return yaml_fail(other, error, "'%s' cannot go with 'dump'\nhint: name a dump or a server, not both",
+                             other->key);
     }
     if (source->socket != NULL && source->host != NULL)
-        return value_fail(value_get(map, "host"), error, "'host' cannot go with 'socket'\nhint: keep one of them");
+        return yaml_fail(yaml_get(map, "host"), error, "'host' cannot go with 'socket'\nhint: keep one of them");
     if ((source->tls_cert == NULL) != (source->tls_key == NULL))
-        return value_fail(map, error, "'tls_cert' and 'tls_key' go together\nhint: give both or neither");
+        return yaml_fail(map, error, "'tls_cert' and 'tls_key' go together\nhint: give both or neither");
     if (!source->tls && (source->tls_ca != NULL || source->tls_cert != NULL))
-        return value_fail(value_get(map, "tls"), error,
-                          "'tls' is false, yet certificates are named\nhint: remove one or the other");
+        return yaml_fail(yaml_get(map, "tls"), error,
+                         "'tls' is false, yet certificates are named\nhint: remove one or the other");
     return true;
 }
 
-static bool source_read(const Value *map, SourceSettings *source, GError **error)
+static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
         "socket", "host",   "port",     "user",    "password_file",   "database",     "dump", "slurmdbd_conf",
         "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", NULL};
     int64_t port = 0;
-    source->tls = value_get(map, "tls_ca") != NULL || value_get(map, "tls_cert") != NULL;
+    source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =
-        value_check_keys(map, keys, error) && value_read_path(value_get(map, "dump"), &source->dump, error) &&
-        value_read_path(value_get(map, "slurmdbd_conf"), &source->slurmdbd_conf, error) &&
-        value_read_path(value_get(map, "socket"), &source->socket, error) &&
-        value_read_string(value_get(map, "host"), &source->host, error) &&
-        value_read_integer(value_get(map, "port"), 1, G_MAXUINT16, &port, error) &&
-        value_read_string(value_get(map, "user"), &source->user, error) &&
-        value_read_path(value_get(map, "password_file"), &source->password_file, error) &&
-        value_read_string(value_get(map, "database"), &source->database, error) &&
-        value_read_bool(value_get(map, "tls"), &source->tls, error) &&
-        value_read_path(value_get(map, "tls_ca"), &source->tls_ca, error) &&
-        value_read_path(value_get(map, "tls_cert"), &source->tls_cert, error) &&
-        value_read_path(value_get(map, "tls_key"), &source->tls_key, error) &&
-        timeout_read(value_get(map, "connect_timeout"), DEFAULT_CONNECT_TIMEOUT, &source->connect_timeout, error) &&
-        timeout_read(value_get(map, "read_timeout"), DEFAULT_READ_TIMEOUT, &source->read_timeout, error);
+        yaml_check_keys(map, keys, error) && yaml_read_path(yaml_get(map, "dump"), &source->dump, error) &&
+        yaml_read_path(yaml_get(map, "slurmdbd_conf"), &source->slurmdbd_conf, error) &&
+        yaml_read_path(yaml_get(map, "socket"), &source->socket, error) &&
+        yaml_read_string(yaml_get(map, "host"), &source->host, error) &&
+        yaml_read_integer(yaml_get(map, "port"), 1, G_MAXUINT16, &port, error) &&
+        yaml_read_string(yaml_get(map, "user"), &source->user, error) &&
+        yaml_read_path(yaml_get(map, "password_file"), &source->password_file, error) &&
+        yaml_read_string(yaml_get(map, "database"), &source->database, error) &&
+        yaml_read_bool(yaml_get(map, "tls"), &source->tls, error) &&
+        yaml_read_path(yaml_get(map, "tls_ca"), &source->tls_ca, error) &&
+        yaml_read_path(yaml_get(map, "tls_cert"), &source->tls_cert, error) &&
+        yaml_read_path(yaml_get(map, "tls_key"), &source->tls_key, error) &&
+        timeout_read(yaml_get(map, "connect_timeout"), DEFAULT_CONNECT_TIMEOUT, &source->connect_timeout, error) &&
+        timeout_read(yaml_get(map, "read_timeout"), DEFAULT_READ_TIMEOUT, &source->read_timeout, error);
     source->port = (uint32_t)port;
     return read && (map == NULL || source_check(map, source, error));
 }
 
 /* Slurm keeps cluster names in lower case, however slurm.conf spells them. */
-static bool cluster_read(const Value *value, const char **name, GError **error)
+static bool cluster_read(const YamlValue *value, const char **name, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     if (text == NULL)
         return true;
     if (strpbrk(text, ", ") != NULL)
-        return value_fail(value, error, "'%s' is not one cluster's name\nhint: write several as a list: [a, b]", text);
+        return yaml_fail(value, error, "'%s' is not one cluster's name\nhint: write several as a list: [a, b]", text);
     g_autofree char *lower = g_ascii_strdown(text, -1);
     *name = g_intern_string(lower);
     return true;
 }
 
-static bool clusters_read(const Value *list, GPtrArray *clusters, GError **error)
+static bool clusters_read(const YamlValue *list, GPtrArray *clusters, GError **error)
 {
-    for (size_t i = 0; i < value_length(list); i++) {
+    for (size_t i = 0; i < yaml_length(list); i++) {
         const char *name = NULL;
-        if (!cluster_read(value_item(list, i), &name, error))
+        if (!cluster_read(yaml_item(list, i), &name, error))
             return false;
         if (!g_ptr_array_find(clusters, name, NULL))
             g_ptr_array_add(clusters, (gpointer)name);
@@ -96,15 +96,15 @@ static bool clusters_read(const Value *list, GPtrArray *clusters, GError **error
     return true;
 }
 
-static bool timezone_read(const Value *value, char **zone, GError **error)
+static bool timezone_read(const YamlValue *value, char **zone, GError **error)
 {
-    if (!value_read_string(value, zone, error))
+    if (!yaml_read_string(value, zone, error))
         return false;
     if (value == NULL)
         return true;
     g_autoptr(GError) unknown = NULL;
     g_autoptr(Calendar) calendar = calendar_new(*zone, &unknown);
-    return calendar != NULL || value_fail(value, error, "%s", unknown->message);
+    return calendar != NULL || yaml_fail(value, error, "%s", unknown->message);
 }
 
 char **config_scontrol_argv(const Config *config, const char *cluster, const char *const *arguments)
@@ -120,17 +120,17 @@ char **config_scontrol_argv(const Config *config, const char *cluster, const cha
     return (char **)g_ptr_array_free(argv, FALSE);
 }
 
-static bool inventory_entry_read(const Value *value, const Config *config, InventoryEntry *entry, GError **error)
+static bool inventory_entry_read(const YamlValue *value, const Config *config, InventoryEntry *entry, GError **error)
 {
     static const char *const keys[] = {"file", "command", "cluster", NULL};
-    if (value->kind != VALUE_MAP)
-        return value_read_path(value, &entry->file, error);
-    if (!value_check_keys(value, keys, error) || !value_read_path(value_get(value, "file"), &entry->file, error) ||
-        !value_read_command(value_get(value, "command"), &entry->command, error) ||
-        !cluster_read(value_get(value, "cluster"), &entry->cluster, error))
+    if (value->kind != YAML_KIND_MAP)
+        return yaml_read_path(value, &entry->file, error);
+    if (!yaml_check_keys(value, keys, error) || !yaml_read_path(yaml_get(value, "file"), &entry->file, error) ||
+        !yaml_read_command(yaml_get(value, "command"), &entry->command, error) ||
+        !cluster_read(yaml_get(value, "cluster"), &entry->cluster, error))
         return false;
     if ((entry->file == NULL) == (entry->command == NULL))
-        return value_fail(value, error, "an inventory entry takes either 'file' or 'command'");
+        return yaml_fail(value, error, "an inventory entry takes either 'file' or 'command'");
     if (entry->command != NULL && entry->command[1] == NULL && strcmp(entry->command[0], "scontrol") == 0) {
         g_strfreev(entry->command);
         entry->command = config_scontrol_argv(config, entry->cluster, (const char *const[]){"show", "node", NULL});
@@ -138,36 +138,36 @@ static bool inventory_entry_read(const Value *value, const Config *config, Inven
     return true;
 }
 
-static bool inventory_settings_read(const Value *list, Config *config, GError **error)
+static bool inventory_settings_read(const YamlValue *list, Config *config, GError **error)
 {
     InventorySettings *inventory = &config->inventory;
     inventory->command_timeout = config->command_timeout;
-    inventory->count = value_length(list);
+    inventory->count = yaml_length(list);
     inventory->entries = g_new0(InventoryEntry, inventory->count);
     for (size_t i = 0; i < inventory->count; i++) {
-        if (!inventory_entry_read(value_item(list, i), config, &inventory->entries[i], error))
+        if (!inventory_entry_read(yaml_item(list, i), config, &inventory->entries[i], error))
             return false;
     }
     return true;
 }
 
-static bool severity_read(const Value *value, Severity *severity, GError **error)
+static bool severity_read(const YamlValue *value, Severity *severity, GError **error)
 {
     const char *text = severity_name(SEVERITY_ERROR);
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     for (*severity = SEVERITY_NOTICE; *severity <= SEVERITY_ERROR; (*severity)++) {
         if (g_ascii_strcasecmp(text, severity_name(*severity)) == 0)
             return true;
     }
-    return value_fail(value, error, "'%s' must be error, warning or notice, not '%s'", value->key, text);
+    return yaml_fail(value, error, "'%s' must be error, warning or notice, not '%s'", value->key, text);
 }
 
-static bool fiscal_start_read(const Value *value, FiscalStart *start, GError **error)
+static bool fiscal_start_read(const YamlValue *value, FiscalStart *start, GError **error)
 {
     enum { COMMON_YEAR = 2025 };
     const char *text = "01-01";
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     g_auto(GStrv) parts = g_strsplit(text, "-", 2);
     int64_t month = 0;
@@ -175,16 +175,16 @@ static bool fiscal_start_read(const Value *value, FiscalStart *start, GError **e
     if (parts[1] == NULL || !g_ascii_string_to_signed(parts[0], 10, 1, 12, &month, NULL) ||
         !g_ascii_string_to_signed(parts[1], 10, 1, g_date_get_days_in_month((GDateMonth)month, COMMON_YEAR), &day,
                                   NULL))
-        return value_fail(value, error, "'%s' must be a month and a day, not '%s'\nhint: 1 October is 10-01",
-                          value->key, text);
+        return yaml_fail(value, error, "'%s' must be a month and a day, not '%s'\nhint: 1 October is 10-01", value->key,
+                         text);
     *start = (FiscalStart){(int)month, (int)day};
     return true;
 }
 
-static bool share_read(const Value *value, double *share, GError **error)
+static bool share_read(const YamlValue *value, double *share, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     char *rest = NULL;
     *share = g_ascii_strtod(text, &rest);
@@ -195,27 +195,27 @@ static bool share_read(const Value *value, double *share, GError **error)
     }
     if (*rest == '\0' && *share > 0 && *share <= 1)
         return true;
-    return value_fail(value, error, "the share of '%s' must be above 0 and at most 1, not '%s'\nhint: write 0.5 or 3/7",
-                      value->key, text);
+    return yaml_fail(value, error, "the share of '%s' must be above 0 and at most 1, not '%s'\nhint: write 0.5 or 3/7",
+                     value->key, text);
 }
 
-static bool mig_shares_read(const Value *map, GHashTable *shares, GError **error)
+static bool mig_shares_read(const YamlValue *map, GHashTable *shares, GError **error)
 {
-    if (map != NULL && map->kind != VALUE_MAP)
-        return value_fail(map, error, "'%s' takes a share for each type\nhint: write {3g.40gb: 3/7}", map->key);
+    if (map != NULL && map->kind != YAML_KIND_MAP)
+        return yaml_fail(map, error, "'%s' takes a share for each type\nhint: write {3g.40gb: 3/7}", map->key);
     for (size_t i = 0; map != NULL && i < map->count; i++) {
-        const Value *entry = map->items[i];
+        const YamlValue *entry = map->items[i];
         g_autofree double *share = g_new(double, 1);
         if (!share_read(entry, share, error))
             return false;
         if (!g_hash_table_insert(shares, (gpointer)tres_get(GRES_GPU, entry->key)->type, g_steal_pointer(&share)))
-            return value_fail(entry, error, "'%s' is given twice\nhint: types are compared without regard to case",
-                              entry->key);
+            return yaml_fail(entry, error, "'%s' is given twice\nhint: types are compared without regard to case",
+                             entry->key);
     }
     return true;
 }
 
-static bool config_read(const Value *root, Config *config, GError **error)
+static bool config_read(const YamlValue *root, Config *config, GError **error)
 {
     static const char *const keys[] = {"source",          "cluster",
                                        "timezone",        "ledger",
@@ -227,24 +227,24 @@ static bool config_read(const Value *root, Config *config, GError **error)
                                        "facility",        "pseudonym_key_file",
                                        "awards",          "rates",
                                        "currency",        NULL};
-    config->has_source = value_get(root, "source") != NULL;
-    return value_check_keys(root, keys, error) && source_read(value_get(root, "source"), &config->source, error) &&
-           clusters_read(value_get(root, "cluster"), config->clusters, error) &&
-           timezone_read(value_get(root, "timezone"), &config->timezone, error) &&
-           value_read_command(value_get(root, "scontrol_command"), &config->scontrol_command, error) &&
-           value_read_command(value_get(root, "sreport_command"), &config->sreport_command, error) &&
-           timeout_read(value_get(root, "command_timeout"), DEFAULT_COMMAND_TIMEOUT, &config->command_timeout, error) &&
-           inventory_settings_read(value_get(root, "inventory"), config, error) &&
-           value_read_duration(value_get(root, "tolerance"), 0, &config->tolerance, error) &&
-           severity_read(value_get(root, "fail_on"), &config->fail_on, error) &&
-           value_read_duration(value_get(root, "runaway_after"), 1, &config->runaway_after, error) &&
-           mig_shares_read(value_get(root, "mig_shares"), config->mig_shares, error) &&
-           fiscal_start_read(value_get(root, "fiscal_start"), &config->fiscal_start, error) &&
-           value_read_path(value_get(root, "metrics_file"), &config->metrics_file, error) &&
-           value_read_string(value_get(root, "facility"), &config->facility, error) &&
-           value_read_path(value_get(root, "pseudonym_key_file"), &config->pseudonym_key_file, error) &&
-           value_require(root, "ledger", error) != NULL &&
-           value_read_path(value_get(root, "ledger"), &config->ledger, error);
+    config->has_source = yaml_get(root, "source") != NULL;
+    return yaml_check_keys(root, keys, error) && source_read(yaml_get(root, "source"), &config->source, error) &&
+           clusters_read(yaml_get(root, "cluster"), config->clusters, error) &&
+           timezone_read(yaml_get(root, "timezone"), &config->timezone, error) &&
+           yaml_read_command(yaml_get(root, "scontrol_command"), &config->scontrol_command, error) &&
+           yaml_read_command(yaml_get(root, "sreport_command"), &config->sreport_command, error) &&
+           timeout_read(yaml_get(root, "command_timeout"), DEFAULT_COMMAND_TIMEOUT, &config->command_timeout, error) &&
+           inventory_settings_read(yaml_get(root, "inventory"), config, error) &&
+           yaml_read_duration(yaml_get(root, "tolerance"), 0, &config->tolerance, error) &&
+           severity_read(yaml_get(root, "fail_on"), &config->fail_on, error) &&
+           yaml_read_duration(yaml_get(root, "runaway_after"), 1, &config->runaway_after, error) &&
+           mig_shares_read(yaml_get(root, "mig_shares"), config->mig_shares, error) &&
+           fiscal_start_read(yaml_get(root, "fiscal_start"), &config->fiscal_start, error) &&
+           yaml_read_path(yaml_get(root, "metrics_file"), &config->metrics_file, error) &&
+           yaml_read_string(yaml_get(root, "facility"), &config->facility, error) &&
+           yaml_read_path(yaml_get(root, "pseudonym_key_file"), &config->pseudonym_key_file, error) &&
+           yaml_require(root, "ledger", error) != NULL &&
+           yaml_read_path(yaml_get(root, "ledger"), &config->ledger, error);
 }
 
 static const char *config_find(GError **error)
@@ -266,21 +266,21 @@ Config *config_load(const char *path, GError **error)
 {
     if (path == NULL)
         path = config_find(error);
-    g_autoptr(Document) document = path != NULL ? document_load(path, error) : NULL;
-    if (document == NULL)
+    g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : NULL;
+    if (yaml == NULL)
         return NULL;
 
     g_autoptr(Config) config = g_new0(Config, 1);
     config->path = g_strdup(path);
-    config->digest = g_strdup(document_digest(document));
+    config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
     config->runaway_after = (int64_t)DEFAULT_RUNAWAY_DAYS * DAY_SECONDS;
     config->mig_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (!config_read(document_root(document), config, error))
+    if (!config_read(yaml->root, config, error))
         return NULL;
     g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
-    config->terms = calendar != NULL ? terms_read(document_root(document), calendar, error) : NULL;
+    config->terms = calendar != NULL ? terms_read(yaml->root, calendar, error) : NULL;
     return config->terms != NULL ? g_steal_pointer(&config) : NULL;
 }
 

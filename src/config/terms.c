@@ -8,63 +8,62 @@ enum { ENTRY_LIMIT = 20000 };
 typedef struct {
     Terms *terms;
     const Calendar *calendar;
-    GPtrArray *documents;          /* the files that the configuration names */
-    const Value *awards, *rates;   /* the lists, wherever they were found */
-    GHashTable *awards_of_account; /* account to the indexes of the awards that name it */
+    GPtrArray *files;                /* the files that the configuration names */
+    const YamlValue *awards, *rates; /* the lists, wherever they were found */
+    GHashTable *awards_of_account;   /* account to the indexes of the awards that name it */
 } Reader;
 
-static bool read_name(const Value *value, const char **name, GError **error)
+static bool read_name(const YamlValue *value, const char **name, GError **error)
 {
-    if (!value_read_text(value, name, error))
+    if (!yaml_read_text(value, name, error))
         return false;
     *name = g_intern_string(*name);
     return true;
 }
 
-static bool read_lower_name(const Value *value, const char **name, GError **error)
+static bool read_lower_name(const YamlValue *value, const char **name, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     g_autofree char *lower = text != NULL ? g_utf8_strdown(text, -1) : NULL;
     *name = g_intern_string(lower);
     return true;
 }
 
-static bool read_decimal(const Value *value, Decimal *number, GError **error)
+static bool read_decimal(const YamlValue *value, Decimal *number, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     if (text == NULL || decimal_parse(text, number))
         return true;
-    return value_fail(
-        value, error,
-        "'%s' is not a valid %s\n"
-        "hint: write a number such as 1200 or 1.20, with at most %d decimals and no sign, symbol or comma",
-        text, value->key, DECIMAL_PLACES);
+    return yaml_fail(value, error,
+                     "'%s' is not a valid %s\n"
+                     "hint: write a number such as 1200 or 1.20, with at most %d decimals and no sign, symbol or comma",
+                     text, value->key, DECIMAL_PLACES);
 }
 
-static bool read_time(const Reader *reader, const Value *value, int64_t *time, GError **error)
+static bool read_time(const Reader *reader, const YamlValue *value, int64_t *time, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     g_autoptr(GError) cause = NULL;
     return text == NULL || calendar_parse_time(reader->calendar, text, time, &cause) ||
-           value_fail(value, error, "%s: %s", value->key, cause->message);
+           yaml_fail(value, error, "%s: %s", value->key, cause->message);
 }
 
-static bool read_window(const Reader *reader, const Value *entry, Window *window, GError **error)
+static bool read_window(const Reader *reader, const YamlValue *entry, Window *window, GError **error)
 {
-    if (!read_time(reader, value_get(entry, "from"), &window->from, error) ||
-        !read_time(reader, value_get(entry, "to"), &window->to, error))
+    if (!read_time(reader, yaml_get(entry, "from"), &window->from, error) ||
+        !read_time(reader, yaml_get(entry, "to"), &window->to, error))
         return false;
     return window->from < window->to ||
-           value_fail(entry, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");
+           yaml_fail(entry, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");
 }
 
-static bool read_currency(Reader *reader, const Value *value, GError **error)
+static bool read_currency(Reader *reader, const YamlValue *value, GError **error)
 {
     const char *currency = NULL;
     if (!read_name(value, &currency, error))
@@ -73,14 +72,14 @@ static bool read_currency(Reader *reader, const Value *value, GError **error)
     if (earlier == NULL)
         reader->terms->currency = currency;
     else if (currency != NULL && g_ascii_strcasecmp(currency, earlier) != 0)
-        return value_fail(value, error,
-                          "the currency is %s here and %s elsewhere\nhint: convert the prices to one currency",
-                          currency, earlier);
+        return yaml_fail(value, error,
+                         "the currency is %s here and %s elsewhere\nhint: convert the prices to one currency", currency,
+                         earlier);
     return true;
 }
 
 /* Records that the newest award names `account`, unless an earlier one does so at the same time. */
-static bool claim_account(Reader *reader, const Value *value, const char *account, GError **error)
+static bool claim_account(Reader *reader, const YamlValue *value, const char *account, GError **error)
 {
     const GArray *awards = reader->terms->awards;
     guint index = awards->len - 1;
@@ -97,90 +96,90 @@ static bool claim_account(Reader *reader, const Value *value, const char *accoun
             return true;
         bool apart = award->cluster != NULL && rival->cluster != NULL && award->cluster != rival->cluster;
         if (!apart && window_overlap(award->window, rival->window) > 0)
-            return value_fail(value, error,
-                              "awards %s and %s (line %zu) both claim account '%s' at the same time\n"
-                              "hint: end one on the day that the other starts, or give each its own sub-account",
-                              award->id, rival->id, value_item(reader->awards, rival_index)->line, account);
+            return yaml_fail(value, error,
+                             "awards %s and %s (line %zu) both claim account '%s' at the same time\n"
+                             "hint: end one on the day that the other starts, or give each its own sub-account",
+                             award->id, rival->id, yaml_item(reader->awards, rival_index)->line, account);
     }
     g_array_append_val(rivals, index);
     g_ptr_array_add(award->accounts, (void *)account);
     return true;
 }
 
-static bool read_accounts(Reader *reader, const Value *entry, GError **error)
+static bool read_accounts(Reader *reader, const YamlValue *entry, GError **error)
 {
-    const Value *accounts = value_get(entry, "accounts");
-    if (value_length(accounts) == 0)
-        return value_fail(entry, error, "an award needs `accounts`\nhint: write accounts: [physics, biology]");
-    for (size_t i = 0; i < value_length(accounts); i++) {
-        const Value *item = value_item(accounts, i);
+    const YamlValue *accounts = yaml_get(entry, "accounts");
+    if (yaml_length(accounts) == 0)
+        return yaml_fail(entry, error, "an award needs `accounts`\nhint: write accounts: [physics, biology]");
+    for (size_t i = 0; i < yaml_length(accounts); i++) {
+        const YamlValue *item = yaml_item(accounts, i);
         const char *account = NULL;
         if (!read_lower_name(item, &account, error))
             return false;
         if (account == NULL || strchr(account, ',') != NULL)
-            return value_fail(item, error, "expected one account's name\nhint: write accounts: [physics, biology]");
+            return yaml_fail(item, error, "expected one account's name\nhint: write accounts: [physics, biology]");
         if (!claim_account(reader, item, account, error))
             return false;
     }
     return true;
 }
 
-static bool read_award(Reader *reader, const Value *entry, GError **error)
+static bool read_award(Reader *reader, const YamlValue *entry, GError **error)
 {
     static const char *const keys[] = {"id",      "title", "funder", "pi",        "accounts",
                                        "cluster", "from",  "to",     "gpu_hours", NULL};
     const char *id = NULL;
-    if (!value_check_keys(entry, keys, error) || value_require(entry, "id", error) == NULL ||
-        !read_name(value_get(entry, "id"), &id, error))
+    if (!yaml_check_keys(entry, keys, error) || yaml_require(entry, "id", error) == NULL ||
+        !read_name(yaml_get(entry, "id"), &id, error))
         return false;
     if (g_ascii_strcasecmp(id, "unassigned") == 0)
-        return value_fail(entry, error, "'%s' stands for the usage that no award claims\nhint: choose another id", id);
+        return yaml_fail(entry, error, "'%s' stands for the usage that no award claims\nhint: choose another id", id);
     /* `report --award` takes ids in any letter case. */
     const GArray *awards = reader->terms->awards;
     for (guint i = 0; i < awards->len; i++)
         if (g_ascii_strcasecmp(g_array_index(awards, Award, i).id, id) == 0)
-            return value_fail(entry, error,
-                              "award %s is already defined on line %zu\nhint: to extend an award, change its `to`", id,
-                              value_item(reader->awards, i)->line);
+            return yaml_fail(entry, error,
+                             "award %s is already defined on line %zu\nhint: to extend an award, change its `to`", id,
+                             yaml_item(reader->awards, i)->line);
 
     Award *award = terms_add_award(reader->terms, id);
-    return read_name(value_get(entry, "title"), &award->title, error) &&
-           read_name(value_get(entry, "funder"), &award->funder, error) &&
-           read_name(value_get(entry, "pi"), &award->pi, error) &&
-           read_lower_name(value_get(entry, "cluster"), &award->cluster, error) &&
-           read_decimal(value_get(entry, "gpu_hours"), &award->granted_hours, error) &&
+    return read_name(yaml_get(entry, "title"), &award->title, error) &&
+           read_name(yaml_get(entry, "funder"), &award->funder, error) &&
+           read_name(yaml_get(entry, "pi"), &award->pi, error) &&
+           read_lower_name(yaml_get(entry, "cluster"), &award->cluster, error) &&
+           read_decimal(yaml_get(entry, "gpu_hours"), &award->granted_hours, error) &&
            read_window(reader, entry, &award->window, error) && read_accounts(reader, entry, error);
 }
 
-static bool read_tres(const Value *entry, const Tres **tres, GError **error)
+static bool read_tres(const YamlValue *entry, const Tres **tres, GError **error)
 {
     const char *gres = NULL;
     const char *type = NULL;
-    if (!read_lower_name(value_get(entry, "gres"), &gres, error) ||
-        !read_lower_name(value_get(entry, "type"), &type, error))
+    if (!read_lower_name(yaml_get(entry, "gres"), &gres, error) ||
+        !read_lower_name(yaml_get(entry, "type"), &type, error))
         return false;
     GresKind kind = GRES_GPU;
     while (gres != NULL && kind < GRES_KIND_COUNT && !g_str_equal(gres, gres_kind_name(kind)))
         kind++;
     if (kind == GRES_KIND_COUNT)
-        return value_fail(entry, error, "unknown gres '%s'\nhint: use gpu, shard or mps", gres);
+        return yaml_fail(entry, error, "unknown gres '%s'\nhint: use gpu, shard or mps", gres);
     if (kind == GRES_GPU && type == NULL)
-        return value_fail(entry, error, "a rate needs a `type`\nhint: for GPUs without one, write type: untyped");
+        return yaml_fail(entry, error, "a rate needs a `type`\nhint: for GPUs without one, write type: untyped");
     if (type != NULL && strchr(type, ':') != NULL)
-        return value_fail(entry, error, "'%s' is not a type's name\nhint: give only the part after the colon", type);
+        return yaml_fail(entry, error, "'%s' is not a type's name\nhint: give only the part after the colon", type);
     *tres = tres_get(kind, g_strcmp0(type, "untyped") == 0 ? NULL : type);
     return true;
 }
 
-static bool read_rate(Reader *reader, const Value *entry, GError **error)
+static bool read_rate(Reader *reader, const YamlValue *entry, GError **error)
 {
     static const char *const keys[] = {"type", "gres", "from", "to", "weight", "price", "currency", NULL};
     Rate rate = {.window = ALL_TIME, .weight = DECIMAL_ONE, .price = DECIMAL_NONE};
-    if (!value_check_keys(entry, keys, error) || !read_tres(entry, &rate.tres, error) ||
+    if (!yaml_check_keys(entry, keys, error) || !read_tres(entry, &rate.tres, error) ||
         !read_window(reader, entry, &rate.window, error) ||
-        !read_decimal(value_get(entry, "weight"), &rate.weight, error) ||
-        !read_decimal(value_get(entry, "price"), &rate.price, error) ||
-        !read_currency(reader, value_get(entry, "currency"), error))
+        !read_decimal(yaml_get(entry, "weight"), &rate.weight, error) ||
+        !read_decimal(yaml_get(entry, "price"), &rate.price, error) ||
+        !read_currency(reader, yaml_get(entry, "currency"), error))
         return false;
     g_array_append_val(reader->terms->rates, rate);
     return true;
@@ -192,75 +191,75 @@ static bool end_rates(const Reader *reader, GError **error)
     const GArray *rates = reader->terms->rates;
     for (guint i = 0; i < rates->len; i++) {
         Rate *rate = &g_array_index(rates, Rate, i);
-        const Value *entry = value_item(reader->rates, i);
-        bool open = value_get(entry, "to") == NULL;
+        const YamlValue *entry = yaml_item(reader->rates, i);
+        bool open = yaml_get(entry, "to") == NULL;
         for (guint j = 0; j < rates->len; j++) {
             const Rate *next = &g_array_index(rates, Rate, j);
             if (i == j || next->tres != rate->tres || !window_contains(rate->window, next->window.from))
                 continue;
             if (!open || next->window.from == rate->window.from)
-                return value_fail(value_item(reader->rates, j), error,
-                                  "this rate for %s overlaps the one on line %zu\n"
-                                  "hint: give each its own `from`; without `to`, a rate lasts until the next",
-                                  rate->tres->name, entry->line);
+                return yaml_fail(yaml_item(reader->rates, j), error,
+                                 "this rate for %s overlaps the one on line %zu\n"
+                                 "hint: give each its own `from`; without `to`, a rate lasts until the next",
+                                 rate->tres->name, entry->line);
             rate->window.to = next->window.from;
         }
     }
     return true;
 }
 
-static bool read_entries(Reader *reader, const Value *list, bool (*read)(Reader *, const Value *, GError **),
+static bool read_entries(Reader *reader, const YamlValue *list, bool (*read)(Reader *, const YamlValue *, GError **),
                          GError **error)
 {
-    if (value_length(list) > ENTRY_LIMIT)
-        return value_fail(list, error, "more than %d entries\nhint: remove those of closed periods", ENTRY_LIMIT);
-    for (size_t i = 0; i < value_length(list); i++)
-        if (!read(reader, value_item(list, i), error))
+    if (yaml_length(list) > ENTRY_LIMIT)
+        return yaml_fail(list, error, "more than %d entries\nhint: remove those of closed periods", ENTRY_LIMIT);
+    for (size_t i = 0; i < yaml_length(list); i++)
+        if (!read(reader, yaml_item(list, i), error))
             return false;
     return true;
 }
 
-static bool take_list(const Value **list, const Value *value, GError **error)
+static bool take_list(const YamlValue **list, const YamlValue *value, GError **error)
 {
     if (value == NULL)
         return true;
     if (*list != NULL && !g_str_equal((*list)->file, value->file))
-        return value_fail(value, error, "the %s are also given in %s\nhint: keep them in one file", value->key,
-                          (*list)->file);
+        return yaml_fail(value, error, "the %s are also given in %s\nhint: keep them in one file", value->key,
+                         (*list)->file);
     *list = value;
     return true;
 }
 
 /* A named file holds the list alone, or any of `awards`, `rates` and `currency`. */
-static bool find_list(Reader *reader, const Value *value, const Value **list, GError **error)
+static bool find_list(Reader *reader, const YamlValue *value, const YamlValue **list, GError **error)
 {
     static const char *const keys[] = {"awards", "rates", "currency", NULL};
-    if (value == NULL || value->kind != VALUE_TEXT)
+    if (value == NULL || value->kind != YAML_KIND_TEXT)
         return take_list(list, value, error);
     g_autofree char *path = NULL;
-    if (!value_read_path(value, &path, error))
+    if (!yaml_read_path(value, &path, error))
         return false;
-    Document *document = document_load(path, error);
-    if (document == NULL)
+    YamlFile *yaml = yaml_file_load(path, error);
+    if (yaml == NULL)
         return false;
-    g_ptr_array_add(reader->documents, document);
-    const Value *root = document_root(document);
-    if (root->kind == VALUE_LIST)
+    g_ptr_array_add(reader->files, yaml);
+    const YamlValue *root = yaml->root;
+    if (root->kind == YAML_KIND_LIST)
         return take_list(list, root, error);
-    return value_check_keys(root, keys, error) && read_currency(reader, value_get(root, "currency"), error) &&
-           take_list(&reader->awards, value_get(root, "awards"), error) &&
-           take_list(&reader->rates, value_get(root, "rates"), error);
+    return yaml_check_keys(root, keys, error) && read_currency(reader, yaml_get(root, "currency"), error) &&
+           take_list(&reader->awards, yaml_get(root, "awards"), error) &&
+           take_list(&reader->rates, yaml_get(root, "rates"), error);
 }
 
-Terms *terms_read(const Value *root, const Calendar *calendar, GError **error)
+Terms *terms_read(const YamlValue *root, const Calendar *calendar, GError **error)
 {
     g_autoptr(Terms) terms = terms_new();
-    g_autoptr(GPtrArray) documents = g_ptr_array_new_with_free_func((GDestroyNotify)document_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_file_free);
     g_autoptr(GHashTable) claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    Reader reader = {.terms = terms, .calendar = calendar, .documents = documents, .awards_of_account = claims};
-    if (read_currency(&reader, value_get(root, "currency"), error) &&
-        find_list(&reader, value_get(root, "awards"), &reader.awards, error) &&
-        find_list(&reader, value_get(root, "rates"), &reader.rates, error) &&
+    Reader reader = {.terms = terms, .calendar = calendar, .files = files, .awards_of_account = claims};
+    if (read_currency(&reader, yaml_get(root, "currency"), error) &&
+        find_list(&reader, yaml_get(root, "awards"), &reader.awards, error) &&
+        find_list(&reader, yaml_get(root, "rates"), &reader.rates, error) &&
         read_entries(&reader, reader.awards, read_award, error) &&
         read_entries(&reader, reader.rates, read_rate, error) && end_rates(&reader, error))
         return g_steal_pointer(&terms);

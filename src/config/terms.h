@@ -3,8 +3,8 @@
 
 #include "base/calendar.h"
 #include "billing/terms.h"
-#include "config/document.h"
+#include "config/yaml_file.h"
 
 /* `root` is the configuration, in which `awards` and `rates` are lists or name files. Dates are read in `calendar`.
  * The caller owns the result. */
-Terms *terms_read(const Value *root, const Calendar *calendar, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+Terms *terms_read(const YamlValue *root, const Calendar *calendar, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -15,9 +15,9 @@ enum { JANUARY = 1767225600, FEBRUARY = 1769904000, MARCH = 1772323200, APRIL = 
 static Terms *try_terms(const char *yaml, GError **error)
 {
     g_autoptr(Calendar) calendar = calendar_new("UTC", NULL);
-    g_autoptr(Document) document = document_parse("/etc/test.yaml", yaml, strlen(yaml), NULL);
-    assert_non_null(document);
-    return terms_read(document_root(document), calendar, error);
+    g_autoptr(YamlFile) file = yaml_file_parse("/etc/test.yaml", yaml, strlen(yaml), NULL);
+    assert_non_null(file);
+    return terms_read(file->root, calendar, error);
 }
 
 static Terms *terms_of(const char *yaml)

@@ -1,4 +1,4 @@
-#include "config/document.h"
+#include "config/yaml_file.h"
 
 #include "base/error.h"
 
@@ -11,19 +11,13 @@
  * one. */
 enum { SIZE_LIMIT_MIB = 8, SIZE_LIMIT = SIZE_LIMIT_MIB << 20, DEPTH_LIMIT = 16, VALUE_LIMIT = 1000000 };
 
-struct Document {
-    Value *root;
-    const char *path, *digest;
-    GPtrArray *blocks; /* every allocation of the tree */
-};
-
 typedef struct {
-    const Value *value;
+    const YamlValue *value;
     size_t weight; /* how many values it holds */
 } Anchor;
 
 typedef struct {
-    Document *document;
+    YamlFile *yaml;
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     GHashTable *anchors;
@@ -31,23 +25,23 @@ typedef struct {
     GError **error;
 } Builder;
 
-static void *document_keep(Document *document, void *block)
+static void *yaml_file_keep(YamlFile *yaml, void *block)
 {
-    g_ptr_array_add(document->blocks, block);
+    g_ptr_array_add(yaml->blocks, block);
     return block;
 }
 
-static Value *value_new(Document *document, Value value)
+static YamlValue *value_new(YamlFile *yaml, YamlValue value)
 {
-    Value *copy = document_keep(document, g_new(Value, 1));
+    YamlValue *copy = yaml_file_keep(yaml, g_new(YamlValue, 1));
     *copy = value;
     return copy;
 }
 
 static bool builder_fail(const Builder *builder, const char *message)
 {
-    return error_set(builder->error, ERROR_INPUT, "%s:%zu: %s", builder->document->path,
-                     builder->event.start_mark.line + 1, message);
+    return error_set(builder->error, ERROR_INPUT, "%s:%zu: %s", builder->yaml->path, builder->event.start_mark.line + 1,
+                     message);
 }
 
 static bool builder_advance(Builder *builder)
@@ -58,15 +52,15 @@ static bool builder_advance(Builder *builder)
     const yaml_parser_t *parser = &builder->parser;
     if (parser->error == YAML_READER_ERROR)
         return error_set(builder->error, ERROR_INPUT, "%s: %s at byte %zu\nhint: save the file as UTF-8 text",
-                         builder->document->path, parser->problem, parser->problem_offset);
+                         builder->yaml->path, parser->problem, parser->problem_offset);
     return error_set(builder->error, ERROR_INPUT,
                      "%s:%zu: bad YAML: %s\nhint: indent with spaces, put a space after each ':', and quote text that "
                      "has ':', '#' or brackets",
-                     builder->document->path, parser->problem_mark.line + 1,
+                     builder->yaml->path, parser->problem_mark.line + 1,
                      parser->problem != NULL ? parser->problem : "out of memory");
 }
 
-static bool scalar_build(Builder *builder, Value *value)
+static bool scalar_build(Builder *builder, YamlValue *value)
 {
     static const char *const nulls[] = {"", "~", "null", "Null", "NULL", NULL};
     const char *text = (const char *)builder->event.data.scalar.value;
@@ -74,12 +68,12 @@ static bool scalar_build(Builder *builder, Value *value)
         return builder_fail(builder, "a value has a NUL character");
     if (builder->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE && g_strv_contains(nulls, text))
         return true;
-    value->kind = VALUE_TEXT;
-    value->text = document_keep(builder->document, g_strdup(text));
+    value->kind = YAML_KIND_TEXT;
+    value->text = yaml_file_keep(builder->yaml, g_strdup(text));
     return true;
 }
 
-static bool alias_build(Builder *builder, Value *value)
+static bool alias_build(Builder *builder, YamlValue *value)
 {
     const Anchor *anchor = g_hash_table_lookup(builder->anchors, builder->event.data.alias.anchor);
     if (anchor == NULL)
@@ -92,19 +86,19 @@ static bool alias_build(Builder *builder, Value *value)
     return true;
 }
 
-static void value_take_items(Document *document, Value *value, GPtrArray *items)
+static void value_take_items(YamlFile *yaml, YamlValue *value, GPtrArray *items)
 {
     value->count = items->len;
-    value->items = document_keep(document, g_ptr_array_free(items, FALSE));
+    value->items = yaml_file_keep(yaml, g_ptr_array_free(items, FALSE));
 }
 
 /* `<<: *defaults` supplies the keys that the map does not give itself. */
-static bool map_merge(const Value *merge, GHashTable *by_key, GPtrArray *items, GError **error)
+static bool map_merge(const YamlValue *merge, GHashTable *by_key, GPtrArray *items, GError **error)
 {
-    for (size_t i = 0; i < value_length(merge); i++) {
-        const Value *defaults = value_item(merge, i);
-        if (defaults->kind != VALUE_MAP)
-            return value_fail(merge, error, "'<<' takes a map or a list of maps");
+    for (size_t i = 0; i < yaml_length(merge); i++) {
+        const YamlValue *defaults = yaml_item(merge, i);
+        if (defaults->kind != YAML_KIND_MAP)
+            return yaml_fail(merge, error, "'<<' takes a map or a list of maps");
         for (size_t j = 0; j < defaults->count; j++) {
             if (g_hash_table_insert(by_key, (gpointer)defaults->items[j]->key, defaults->items[j]))
                 g_ptr_array_add(items, defaults->items[j]);
@@ -113,18 +107,18 @@ static bool map_merge(const Value *merge, GHashTable *by_key, GPtrArray *items, 
     return true;
 }
 
-static Value *value_build(Builder *builder, const char *key, int depth);
+static YamlValue *value_build(Builder *builder, const char *key, int depth);
 
-static bool list_build(Builder *builder, Value *list, int depth)
+static bool list_build(Builder *builder, YamlValue *list, int depth)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new();
-    list->kind = VALUE_LIST;
+    list->kind = YAML_KIND_LIST;
     while (builder_advance(builder)) {
         if (builder->event.type == YAML_SEQUENCE_END_EVENT) {
-            value_take_items(builder->document, list, g_steal_pointer(&items));
+            value_take_items(builder->yaml, list, g_steal_pointer(&items));
             return true;
         }
-        Value *item = value_build(builder, list->key, depth + 1);
+        YamlValue *item = value_build(builder, list->key, depth + 1);
         if (item == NULL)
             break;
         g_ptr_array_add(items, item);
@@ -132,40 +126,40 @@ static bool list_build(Builder *builder, Value *list, int depth)
     return false;
 }
 
-static Value *entry_build(Builder *builder, int depth)
+static YamlValue *entry_build(Builder *builder, int depth)
 {
-    const Value *key = value_build(builder, "", depth + 1);
+    const YamlValue *key = value_build(builder, "", depth + 1);
     if (key == NULL)
         return NULL;
-    if (key->kind != VALUE_TEXT) {
-        value_fail(key, builder->error, "a key must be a name");
+    if (key->kind != YAML_KIND_TEXT) {
+        yaml_fail(key, builder->error, "a key must be a name");
         return NULL;
     }
-    Value *entry = builder_advance(builder) ? value_build(builder, key->text, depth + 1) : NULL;
+    YamlValue *entry = builder_advance(builder) ? value_build(builder, key->text, depth + 1) : NULL;
     if (entry != NULL)
         entry->line = key->line;
     return entry;
 }
 
-static bool map_build(Builder *builder, Value *map, int depth)
+static bool map_build(Builder *builder, YamlValue *map, int depth)
 {
     g_autoptr(GPtrArray) items = g_ptr_array_new();
     g_autoptr(GHashTable) by_key = g_hash_table_new(g_str_hash, g_str_equal);
-    map->kind = VALUE_MAP;
+    map->kind = YAML_KIND_MAP;
     while (builder_advance(builder)) {
         if (builder->event.type == YAML_MAPPING_END_EVENT) {
             if (!map_merge(g_hash_table_lookup(by_key, "<<"), by_key, items, builder->error))
                 break;
-            value_take_items(builder->document, map, g_steal_pointer(&items));
+            value_take_items(builder->yaml, map, g_steal_pointer(&items));
             return true;
         }
-        Value *entry = entry_build(builder, depth);
+        YamlValue *entry = entry_build(builder, depth);
         if (entry == NULL)
             break;
-        const Value *first = g_hash_table_lookup(by_key, entry->key);
+        const YamlValue *first = g_hash_table_lookup(by_key, entry->key);
         if (first != NULL)
-            return value_fail(entry, builder->error, "'%.*s' is given twice, first on line %zu\nhint: keep one of them",
-                              value_key_width(entry), entry->key, first->line);
+            return yaml_fail(entry, builder->error, "'%.*s' is given twice, first on line %zu\nhint: keep one of them",
+                             yaml_key_width(entry), entry->key, first->line);
         g_hash_table_insert(by_key, (gpointer)entry->key, entry);
         if (strcmp(entry->key, "<<") != 0)
             g_ptr_array_add(items, entry);
@@ -174,16 +168,16 @@ static bool map_build(Builder *builder, Value *map, int depth)
 }
 
 /* Builds the value that starts at the current event, and stops at its last. */
-static Value *value_build(Builder *builder, const char *key, int depth)
+static YamlValue *value_build(Builder *builder, const char *key, int depth)
 {
     const yaml_event_t *event = &builder->event;
-    Value *value = value_new(builder->document,
-                             (Value){.file = builder->document->path, .line = event->start_mark.line + 1, .key = key});
+    YamlValue *value = value_new(
+        builder->yaml, (YamlValue){.file = builder->yaml->path, .line = event->start_mark.line + 1, .key = key});
     size_t weight_before = builder->weight++;
     g_autofree char *anchor_name = NULL;
     bool built = false;
     if (depth > DEPTH_LIMIT) {
-        value_fail(value, builder->error, "values are nested more than %d deep", DEPTH_LIMIT);
+        yaml_fail(value, builder->error, "values are nested more than %d deep", DEPTH_LIMIT);
     } else if (event->type == YAML_ALIAS_EVENT) {
         built = alias_build(builder, value);
     } else if (event->type == YAML_SCALAR_EVENT) {
@@ -197,7 +191,7 @@ static Value *value_build(Builder *builder, const char *key, int depth)
         built = map_build(builder, value, depth);
     }
     if (built && builder->weight > VALUE_LIMIT)
-        built = value_fail(value, builder->error, "with its aliases the file has more than %d values", VALUE_LIMIT);
+        built = yaml_fail(value, builder->error, "with its aliases the file has more than %d values", VALUE_LIMIT);
     if (built && anchor_name != NULL) {
         Anchor *anchor = g_new(Anchor, 1);
         *anchor = (Anchor){value, builder->weight - weight_before};
@@ -208,46 +202,45 @@ static Value *value_build(Builder *builder, const char *key, int depth)
 
 static bool stream_build(Builder *builder)
 {
-    Document *document = builder->document;
+    YamlFile *yaml = builder->yaml;
     while (builder_advance(builder)) {
         if (builder->event.type == YAML_STREAM_END_EVENT) {
-            if (document->root == NULL)
-                document->root = value_new(document, (Value){VALUE_MAP, document->path, .line = 1, .key = ""});
+            if (yaml->root == NULL)
+                yaml->root = value_new(yaml, (YamlValue){YAML_KIND_MAP, yaml->path, .line = 1, .key = ""});
             return true;
         }
         if (builder->event.type != YAML_DOCUMENT_START_EVENT)
             continue;
-        Value *root = builder_advance(builder) ? value_build(builder, "", 0) : NULL;
+        YamlValue *root = builder_advance(builder) ? value_build(builder, "", 0) : NULL;
         if (root == NULL)
             break;
-        if (root->kind == VALUE_NULL)
+        if (root->kind == YAML_KIND_NULL)
             continue;
-        if (document->root != NULL)
-            return value_fail(root, builder->error, "a second YAML document starts here\nhint: remove the '---'");
-        document->root = root;
+        if (yaml->root != NULL)
+            return yaml_fail(root, builder->error, "a second YAML document starts here\nhint: remove the '---'");
+        yaml->root = root;
     }
     return false;
 }
 
-Document *document_parse(const char *path, const char *text, size_t length, GError **error)
+YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GError **error)
 {
-    g_autoptr(Document) document = g_new0(Document, 1);
-    document->blocks = g_ptr_array_new_with_free_func(g_free);
-    document->path = document_keep(document, g_strdup(path));
-    document->digest =
-        document_keep(document, g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, length));
+    g_autoptr(YamlFile) yaml = g_new0(YamlFile, 1);
+    yaml->blocks = g_ptr_array_new_with_free_func(g_free);
+    yaml->path = yaml_file_keep(yaml, g_strdup(path));
+    yaml->digest = yaml_file_keep(yaml, g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, length));
 
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Builder builder = {.document = document, .anchors = anchors, .error = error};
+    Builder builder = {.yaml = yaml, .anchors = anchors, .error = error};
     yaml_parser_initialize(&builder.parser);
     yaml_parser_set_input_string(&builder.parser, (const unsigned char *)text, length);
     bool built = stream_build(&builder);
     yaml_event_delete(&builder.event);
     yaml_parser_delete(&builder.parser);
-    return built ? g_steal_pointer(&document) : NULL;
+    return built ? g_steal_pointer(&yaml) : NULL;
 }
 
-Document *document_load(const char *path, GError **error)
+YamlFile *yaml_file_load(const char *path, GError **error)
 {
     g_autofree char *text = g_malloc(SIZE_LIMIT + 1);
     FILE *file = fopen(path, "rbe");
@@ -262,24 +255,14 @@ Document *document_load(const char *path, GError **error)
         error_set(error, ERROR_INPUT, "%s is larger than %d MiB\nhint: check that it is the YAML file", path,
                   SIZE_LIMIT_MIB);
     else
-        return document_parse(path, text, length, error);
+        return yaml_file_parse(path, text, length, error);
     return NULL;
 }
 
-void document_free(Document *document)
+void yaml_file_free(YamlFile *yaml)
 {
-    if (document == NULL)
+    if (yaml == NULL)
         return;
-    g_ptr_array_unref(document->blocks);
-    g_free(document);
-}
-
-const Value *document_root(const Document *document)
-{
-    return document->root;
-}
-
-const char *document_digest(const Document *document)
-{
-    return document->digest;
+    g_ptr_array_unref(yaml->blocks);
+    g_free(yaml);
 }

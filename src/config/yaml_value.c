@@ -1,4 +1,4 @@
-#include "config/document.h"
+#include "config/yaml_file.h"
 
 #include "base/error.h"
 #include "base/window.h"
@@ -8,7 +8,7 @@
 
 enum { KEY_WIDTH_LIMIT = 48 };
 
-bool value_fail(const Value *value, GError **error, const char *format, ...)
+bool yaml_fail(const YamlValue *value, GError **error, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -17,7 +17,7 @@ bool value_fail(const Value *value, GError **error, const char *format, ...)
     return error_set(error, ERROR_INPUT, "%s:%zu: %s", value->file, value->line, message);
 }
 
-int value_key_width(const Value *value)
+int yaml_key_width(const YamlValue *value)
 {
     return (int)MIN(strcspn(value->key, ":= \t\n"), KEY_WIDTH_LIMIT);
 }
@@ -56,36 +56,36 @@ static const char *nearest_key(const char *key, size_t length, const char *const
     return nearest;
 }
 
-static bool unknown_key_fail(const Value *entry, const char *const *known, GError **error)
+static bool unknown_key_fail(const YamlValue *entry, const char *const *known, GError **error)
 {
     static const char *const secrets[] = {"password", "passwd", "pass", "storagepass", NULL};
-    int width = value_key_width(entry);
+    int width = yaml_key_width(entry);
     g_autofree char *lower = g_ascii_strdown(entry->key, width);
     if (g_strv_contains(secrets, lower))
-        return value_fail(entry, error,
-                          "unknown key '%s': a password does not belong in this file\nhint: put it in a file that only "
-                          "this user can read, and name that file as 'password_file' under 'source'",
-                          lower);
+        return yaml_fail(entry, error,
+                         "unknown key '%s': a password does not belong in this file\nhint: put it in a file that only "
+                         "this user can read, and name that file as 'password_file' under 'source'",
+                         lower);
     if (entry->key[width] == ':' || entry->key[width] == '=')
-        return value_fail(entry, error,
-                          "unknown key that starts '%.*s%c'\nhint: write '%.*s: VALUE', with a colon and a space",
-                          width, entry->key, entry->key[width], width, entry->key);
+        return yaml_fail(entry, error,
+                         "unknown key that starts '%.*s%c'\nhint: write '%.*s: VALUE', with a colon and a space", width,
+                         entry->key, entry->key[width], width, entry->key);
     const char *nearest = nearest_key(entry->key, (size_t)width, known);
     if (nearest != NULL)
-        return value_fail(entry, error, "unknown key '%.*s'\nhint: did you mean '%s'?", width, entry->key, nearest);
+        return yaml_fail(entry, error, "unknown key '%.*s'\nhint: did you mean '%s'?", width, entry->key, nearest);
     g_autofree char *all = g_strjoinv(", ", (char **)known);
-    return value_fail(entry, error, "unknown key '%.*s'\nhint: check its indentation; the keys here are %s", width,
-                      entry->key, all);
+    return yaml_fail(entry, error, "unknown key '%.*s'\nhint: check its indentation; the keys here are %s", width,
+                     entry->key, all);
 }
 
-bool value_check_keys(const Value *value, const char *const *known, GError **error)
+bool yaml_check_keys(const YamlValue *value, const char *const *known, GError **error)
 {
     if (value == NULL)
         return true;
-    if (value->kind != VALUE_MAP) {
+    if (value->kind != YAML_KIND_MAP) {
         g_autofree char *all = g_strjoinv(", ", (char **)known);
-        return value_fail(value, error, "expected 'key: value' pairs%s%s\nhint: the keys here are %s",
-                          value->key[0] != '\0' ? " under " : "", value->key, all);
+        return yaml_fail(value, error, "expected 'key: value' pairs%s%s\nhint: the keys here are %s",
+                         value->key[0] != '\0' ? " under " : "", value->key, all);
     }
     for (size_t i = 0; i < value->count; i++) {
         if (!g_strv_contains(known, value->items[i]->key))
@@ -94,52 +94,52 @@ bool value_check_keys(const Value *value, const char *const *known, GError **err
     return true;
 }
 
-const Value *value_get(const Value *map, const char *key)
+const YamlValue *yaml_get(const YamlValue *map, const char *key)
 {
-    for (size_t i = 0; map != NULL && map->kind == VALUE_MAP && i < map->count; i++) {
+    for (size_t i = 0; map != NULL && map->kind == YAML_KIND_MAP && i < map->count; i++) {
         if (strcmp(map->items[i]->key, key) == 0)
-            return map->items[i]->kind != VALUE_NULL ? map->items[i] : NULL;
+            return map->items[i]->kind != YAML_KIND_NULL ? map->items[i] : NULL;
     }
     return NULL;
 }
 
-const Value *value_require(const Value *map, const char *key, GError **error)
+const YamlValue *yaml_require(const YamlValue *map, const char *key, GError **error)
 {
-    const Value *value = value_get(map, key);
+    const YamlValue *value = yaml_get(map, key);
     if (value == NULL)
-        value_fail(map, error, "'%s' is missing\nhint: add '%s: ...'", key, key);
+        yaml_fail(map, error, "'%s' is missing\nhint: add '%s: ...'", key, key);
     return value;
 }
 
-size_t value_length(const Value *value)
+size_t yaml_length(const YamlValue *value)
 {
     if (value == NULL)
         return 0;
-    return value->kind == VALUE_LIST ? value->count : 1;
+    return value->kind == YAML_KIND_LIST ? value->count : 1;
 }
 
-const Value *value_item(const Value *value, size_t index)
+const YamlValue *yaml_item(const YamlValue *value, size_t index)
 {
-    return value->kind == VALUE_LIST ? value->items[index] : value;
+    return value->kind == YAML_KIND_LIST ? value->items[index] : value;
 }
 
-bool value_read_text(const Value *value, const char **text, GError **error)
+bool yaml_read_text(const YamlValue *value, const char **text, GError **error)
 {
     if (value == NULL)
         return true;
-    if (value->kind == VALUE_LIST || value->kind == VALUE_MAP)
-        return value_fail(value, error, "'%s' takes a single value here, not a %s", value->key,
-                          value->kind == VALUE_LIST ? "list" : "map");
-    if (value->kind == VALUE_NULL || value->text[0] == '\0')
-        return value_fail(value, error, "'%s' has an empty value\nhint: fill it in or remove it", value->key);
+    if (value->kind == YAML_KIND_LIST || value->kind == YAML_KIND_MAP)
+        return yaml_fail(value, error, "'%s' takes a single value here, not a %s", value->key,
+                         value->kind == YAML_KIND_LIST ? "list" : "map");
+    if (value->kind == YAML_KIND_NULL || value->text[0] == '\0')
+        return yaml_fail(value, error, "'%s' has an empty value\nhint: fill it in or remove it", value->key);
     *text = value->text;
     return true;
 }
 
-bool value_read_string(const Value *value, char **text, GError **error)
+bool yaml_read_string(const YamlValue *value, char **text, GError **error)
 {
     const char *borrowed = NULL;
-    if (!value_read_text(value, &borrowed, error))
+    if (!yaml_read_text(value, &borrowed, error))
         return false;
     if (borrowed != NULL) {
         g_free(*text);
@@ -148,7 +148,7 @@ bool value_read_string(const Value *value, char **text, GError **error)
     return true;
 }
 
-static void path_resolve(const Value *value, char **path)
+static void path_resolve(const YamlValue *value, char **path)
 {
     if (g_path_is_absolute(*path))
         return;
@@ -163,38 +163,38 @@ static void path_resolve(const Value *value, char **path)
         *path = g_build_filename(working, strcmp(folder, ".") == 0 ? "" : folder, relative, NULL);
 }
 
-bool value_read_path(const Value *value, char **path, GError **error)
+bool yaml_read_path(const YamlValue *value, char **path, GError **error)
 {
-    if (!value_read_string(value, path, error))
+    if (!yaml_read_string(value, path, error))
         return false;
     if (value != NULL)
         path_resolve(value, path);
     return true;
 }
 
-bool value_read_integer(const Value *value, int64_t min, int64_t max, int64_t *number, GError **error)
+bool yaml_read_integer(const YamlValue *value, int64_t min, int64_t max, int64_t *number, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     if (text == NULL || g_ascii_string_to_signed(text, 10, min, max, number, NULL))
         return true;
-    return value_fail(value, error, "'%s' must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'", value->key,
-                      min, max, text);
+    return yaml_fail(value, error, "'%s' must be a whole number from %" PRId64 " to %" PRId64 ", not '%s'", value->key,
+                     min, max, text);
 }
 
-bool value_read_bool(const Value *value, bool *flag, GError **error)
+bool yaml_read_bool(const YamlValue *value, bool *flag, GError **error)
 {
     static const char *const yes[] = {"true", "yes", "on", NULL};
     static const char *const no[] = {"false", "no", "off", NULL};
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     if (text == NULL)
         return true;
     g_autofree char *lower = g_ascii_strdown(text, -1);
     if (!g_strv_contains(yes, lower) && !g_strv_contains(no, lower))
-        return value_fail(value, error, "'%s' must be true or false, not '%s'", value->key, text);
+        return yaml_fail(value, error, "'%s' must be true or false, not '%s'", value->key, text);
     *flag = g_strv_contains(yes, lower);
     return true;
 }
@@ -213,10 +213,10 @@ static int64_t unit_seconds(const char *unit)
     return 0;
 }
 
-bool value_read_duration(const Value *value, int64_t min, int64_t *seconds, GError **error)
+bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, GError **error)
 {
     const char *text = NULL;
-    if (!value_read_text(value, &text, error))
+    if (!yaml_read_text(value, &text, error))
         return false;
     if (text == NULL)
         return true;
@@ -224,27 +224,27 @@ bool value_read_duration(const Value *value, int64_t min, int64_t *seconds, GErr
     int64_t number = g_ascii_strtoll(text, &unit, 10);
     int64_t scale = unit_seconds(unit + strspn(unit, " "));
     if (!g_ascii_isdigit(text[0]) || scale == 0 || number > G_MAXINT32 / scale || number * scale < min)
-        return value_fail(value, error,
-                          "'%s' must be from %" PRId64 " to %d seconds, not '%s'\nhint: write a whole number of "
-                          "seconds, or one with a unit, as in 15m, 12h or 30d",
-                          value->key, min, G_MAXINT32, text);
+        return yaml_fail(value, error,
+                         "'%s' must be from %" PRId64 " to %d seconds, not '%s'\nhint: write a whole number of "
+                         "seconds, or one with a unit, as in 15m, 12h or 30d",
+                         value->key, min, G_MAXINT32, text);
     *seconds = number * scale;
     return true;
 }
 
-bool value_read_command(const Value *value, char ***argv, GError **error)
+bool yaml_read_command(const YamlValue *value, char ***argv, GError **error)
 {
     if (value == NULL)
         return true;
     g_auto(GStrv) words = NULL;
-    if (value->kind == VALUE_LIST && value->count > 0) {
+    if (value->kind == YAML_KIND_LIST && value->count > 0) {
         words = g_new0(char *, value->count + 1);
         for (size_t i = 0; i < value->count; i++) {
-            if (!value_read_string(value->items[i], &words[i], error))
+            if (!yaml_read_string(value->items[i], &words[i], error))
                 return false;
         }
-    } else if (value->kind != VALUE_TEXT || !g_shell_parse_argv(value->text, NULL, &words, NULL)) {
-        return value_fail(value, error, "'%s' must be a program, or a list of a program and its arguments", value->key);
+    } else if (value->kind != YAML_KIND_TEXT || !g_shell_parse_argv(value->text, NULL, &words, NULL)) {
+        return yaml_fail(value, error, "'%s' must be a program, or a list of a program and its arguments", value->key);
     }
     if (words[0] != NULL && strchr(words[0], '/') != NULL)
         path_resolve(value, &words[0]);
