@@ -8,33 +8,33 @@
 
 /* How far the inventory is believed. Each level is tried only if the one before contradicts the job's row. */
 typedef enum {
-    BELIEVE_ALL,
-    BELIEVE_COUNTS, /* a node's untyped GPUs may be of any type that the job names */
-    BELIEVE_NOTHING,
-} Belief;
+    TRUST_ALL,
+    TRUST_COUNTS, /* a node's untyped GPUs may be of any type that the job names */
+    TRUST_NOTHING,
+} InventoryTrust;
 
 typedef struct {
     Solver *solver;
     Allocation *allocation;
     const GArray *captured; /* CapturedItem, or NULL */
-    Belief belief;
+    InventoryTrust trust;
     guint next_captured;
 } Builder;
 
-Cell *share_find_cell(const Allocation *allocation, const Share *share, const char *type)
+TypeOnNode *node_find_part(const Allocation *allocation, const NodeTotal *on_node, const char *type)
 {
-    for (uint32_t i = 0; i < share->cell_count; i++) {
-        if (share_cells(allocation, share)[i].type == type)
-            return &share_cells(allocation, share)[i];
+    for (uint32_t i = 0; i < on_node->part_count; i++) {
+        if (node_parts(allocation, on_node)[i].type == type)
+            return &node_parts(allocation, on_node)[i];
     }
     return NULL;
 }
 
-const Column *allocation_find_column(const Allocation *allocation, const char *type)
+const TypeTotal *allocation_find_type(const Allocation *allocation, const char *type)
 {
-    for (guint i = 0; i < allocation->columns->len; i++) {
-        if (g_array_index(allocation->columns, Column, i).type == type)
-            return &g_array_index(allocation->columns, Column, i);
+    for (guint i = 0; i < allocation->of_types->len; i++) {
+        if (g_array_index(allocation->of_types, TypeTotal, i).type == type)
+            return &g_array_index(allocation->of_types, TypeTotal, i);
     }
     return NULL;
 }
@@ -58,132 +58,133 @@ static bool row_type_is_guess(const Allocation *allocation, const char *type)
            allocation_type_may_be_guess(allocation, type);
 }
 
-static void add_cell(const Builder *builder, Share *share, const char *type, uint32_t evidence)
+static void add_part(const Builder *builder, NodeTotal *on_node, const char *type, uint32_t evidence)
 {
     Allocation *allocation = builder->allocation;
-    if (share_find_cell(allocation, share, type) != NULL)
+    if (node_find_part(allocation, on_node, type) != NULL)
         return;
     if (type != NULL && counts_of(allocation->job->row.tres, allocation->kind, type) > 0)
         evidence |= EVIDENCE_TYPE_IN_ROW;
-    const Column *column = allocation_find_column(allocation, type);
-    Cell cell = {.type = type, .column = allocation->columns->len, .evidence = evidence};
-    if (column != NULL)
-        cell.column = (uint32_t)(column - (const Column *)allocation->columns->data);
+    const TypeTotal *of_type = allocation_find_type(allocation, type);
+    TypeOnNode part = {.type = type, .type_index = allocation->of_types->len, .evidence = evidence};
+    if (of_type != NULL)
+        part.type_index = (uint32_t)(of_type - (const TypeTotal *)allocation->of_types->data);
     else
-        g_array_append_vals(allocation->columns, &(Column){type, NO_UNKNOWN}, 1);
-    g_array_append_val(allocation->cells, cell);
-    share->cell_count++;
+        g_array_append_vals(allocation->of_types, &(TypeTotal){type, NO_VARIABLE}, 1);
+    g_array_append_val(allocation->parts, part);
+    on_node->part_count++;
 }
 
-static void add_types_of(const Builder *builder, Share *share, const TresSet *set, uint32_t evidence)
+static void add_types_of(const Builder *builder, NodeTotal *on_node, const TresSet *set, uint32_t evidence)
 {
     for (size_t i = 0; i < set->length; i++) {
         if (count_is_typed(&set->items[i], builder->allocation->kind))
-            add_cell(builder, share, set->items[i].tres->type, evidence);
+            add_part(builder, on_node, set->items[i].tres->type, evidence);
     }
 }
 
-static void add_captured_types(Builder *builder, Share *share)
+static void add_captured_types(Builder *builder, NodeTotal *on_node)
 {
-    uint32_t position = (uint32_t)(share - builder->allocation->shares);
+    uint32_t position = (uint32_t)(on_node - builder->allocation->on_nodes);
     for (; builder->captured != NULL && builder->next_captured < builder->captured->len; builder->next_captured++) {
         const CapturedItem *item = &g_array_index(builder->captured, CapturedItem, builder->next_captured);
         if (item->position > position)
             break;
         if (item->position == position)
-            add_cell(builder, share, item->gres.type, 0);
+            add_part(builder, on_node, item->gres.type, 0);
     }
 }
 
-static bool is_believed(const Builder *builder, const Share *share)
+static bool inventory_is_trusted(const Builder *builder, const NodeTotal *on_node)
 {
-    return builder->belief != BELIEVE_NOTHING && period_is_complete(share->period, builder->allocation->kind);
+    return builder->trust != TRUST_NOTHING && period_is_complete(on_node->period, builder->allocation->kind);
 }
 
-static void add_cells(Builder *builder, Share *share)
+static void add_parts(Builder *builder, NodeTotal *on_node)
 {
     const Allocation *allocation = builder->allocation;
     const JobRow *row = &allocation->job->row;
     bool is_gpu = allocation->kind == GRES_GPU;
-    bool believed = is_gpu && share->period != NULL && is_believed(builder, share);
-    if (is_gpu && share->period != NULL)
-        add_types_of(builder, share, share->period->gres, believed ? EVIDENCE_TYPE_OF_NODE : EVIDENCE_TYPE_SIGHTED);
-    if (believed && counts_of(share->period->gres, GRES_GPU, NULL) == 0)
+    bool trusted = is_gpu && on_node->period != NULL && inventory_is_trusted(builder, on_node);
+    if (is_gpu && on_node->period != NULL)
+        add_types_of(builder, on_node, on_node->period->gres, trusted ? EVIDENCE_TYPE_OF_NODE : EVIDENCE_TYPE_OBSERVED);
+    if (trusted && counts_of(on_node->period->gres, GRES_GPU, NULL) == 0)
         return;
-    if (!believed || builder->belief == BELIEVE_COUNTS) {
-        add_types_of(builder, share, row->tres, 0);
-        add_captured_types(builder, share);
+    if (!trusted || builder->trust == TRUST_COUNTS) {
+        add_types_of(builder, on_node, row->tres, 0);
+        add_captured_types(builder, on_node);
     }
-    add_cell(builder, share, NULL, believed && share->period->origin == ORIGIN_INVENTORY ? EVIDENCE_TYPE_OF_NODE : 0);
+    add_part(builder, on_node, NULL,
+             trusted && on_node->period->origin == ORIGIN_INVENTORY ? EVIDENCE_TYPE_OF_NODE : 0);
     /* An older row names only requested types, so the others may be any. */
-    if (is_gpu && !believed && !row_has_true_types(row) && allocation->tracked != NULL) {
+    if (is_gpu && !trusted && !row_has_true_types(row) && allocation->tracked != NULL) {
         for (size_t i = 0; i < allocation->tracked->length; i++) {
             if (allocation->tracked->items[i].tres->kind == GRES_GPU)
-                add_cell(builder, share, allocation->tracked->items[i].tres->type, 0);
+                add_part(builder, on_node, allocation->tracked->items[i].tres->type, 0);
         }
     }
 }
 
-static Unknown add_count(const Builder *builder, int64_t capacity)
+static Variable add_count(const Builder *builder, int64_t capacity)
 {
     int32_t total = builder->allocation->total;
-    return network_add_unknown(builder->solver->network, at_most((int32_t)MIN(capacity, total)),
-                               capacity <= total ? EVIDENCE_CAPACITY : EVIDENCE_TOTAL);
+    return network_add_variable(builder->solver->network, at_most((int32_t)MIN(capacity, total)),
+                                capacity <= total ? EVIDENCE_CAPACITY : EVIDENCE_TOTAL);
 }
 
-static void add_sum(const Builder *builder, Unknown total, uint16_t evidence, Rank rank)
+static void add_sum(const Builder *builder, Variable total, uint16_t evidence, Rank rank)
 {
     GArray *terms = builder->solver->terms;
-    network_add_sum(builder->solver->network, total, (const Unknown *)terms->data, terms->len, evidence, rank);
+    network_add_sum(builder->solver->network, total, (const Variable *)terms->data, terms->len, evidence, rank);
     g_array_set_size(terms, 0);
 }
 
-static void add_share(Builder *builder, Share *share)
+static void add_node_total(Builder *builder, NodeTotal *on_node)
 {
     const Allocation *allocation = builder->allocation;
-    *share = (Share){.node = share->node, .period = share->period, .first_cell = allocation->cells->len};
-    add_cells(builder, share);
-    bool believed = is_believed(builder, share);
-    share->count = add_count(builder, believed ? node_period_total(share->period, allocation->kind) : INT64_MAX);
-    if (share->cell_count == 1)
-        share_cells(allocation, share)->count = share->count;
-    if (share->cell_count <= 1)
+    *on_node = (NodeTotal){.node = on_node->node, .period = on_node->period, .first_part = allocation->parts->len};
+    add_parts(builder, on_node);
+    bool trusted = inventory_is_trusted(builder, on_node);
+    on_node->count = add_count(builder, trusted ? node_period_total(on_node->period, allocation->kind) : INT64_MAX);
+    if (on_node->part_count == 1)
+        node_parts(allocation, on_node)->count = on_node->count;
+    if (on_node->part_count <= 1)
         return;
-    for (uint32_t i = 0; i < share->cell_count; i++) {
-        Cell *cell = &share_cells(allocation, share)[i];
+    for (uint32_t i = 0; i < on_node->part_count; i++) {
+        TypeOnNode *part = &node_parts(allocation, on_node)[i];
         int64_t capacity = INT64_MAX;
-        if (believed && allocation->kind == GRES_GPU) {
-            capacity = counts_of(share->period->gres, GRES_GPU, cell->type);
-            capacity = capacity > 0 ? capacity : counts_of(share->period->gres, GRES_GPU, NULL);
+        if (trusted && allocation->kind == GRES_GPU) {
+            capacity = counts_of(on_node->period->gres, GRES_GPU, part->type);
+            capacity = capacity > 0 ? capacity : counts_of(on_node->period->gres, GRES_GPU, NULL);
         }
-        cell->count = add_count(builder, capacity);
-        g_array_append_val(builder->solver->terms, cell->count);
+        part->count = add_count(builder, capacity);
+        g_array_append_val(builder->solver->terms, part->count);
     }
-    add_sum(builder, share->count, EVIDENCE_TYPE_TOTAL, RANK_TOTALS);
+    add_sum(builder, on_node->count, EVIDENCE_TYPE_TOTAL, RANK_TOTALS);
 }
 
-static void add_columns(const Builder *builder)
+static void add_type_totals(const Builder *builder)
 {
     const Allocation *allocation = builder->allocation;
-    Column *columns = (Column *)allocation->columns->data;
-    if (allocation->columns->len == 1) {
-        columns[0].count = allocation->whole;
+    TypeTotal *of_types = (TypeTotal *)allocation->of_types->data;
+    if (allocation->of_types->len == 1) {
+        of_types[0].count = allocation->whole;
         return;
     }
-    for (guint column = 0; column < allocation->columns->len; column++) {
-        columns[column].count = add_count(builder, INT64_MAX);
-        for (guint i = 0; i < allocation->cells->len; i++) {
-            if (g_array_index(allocation->cells, Cell, i).column == column)
-                g_array_append_val(builder->solver->terms, g_array_index(allocation->cells, Cell, i).count);
+    for (guint t = 0; t < allocation->of_types->len; t++) {
+        of_types[t].count = add_count(builder, INT64_MAX);
+        for (guint i = 0; i < allocation->parts->len; i++) {
+            if (g_array_index(allocation->parts, TypeOnNode, i).type_index == t)
+                g_array_append_val(builder->solver->terms, g_array_index(allocation->parts, TypeOnNode, i).count);
         }
-        add_sum(builder, columns[column].count, EVIDENCE_TYPE_TOTAL, RANK_TYPES);
+        add_sum(builder, of_types[t].count, EVIDENCE_TYPE_TOTAL, RANK_TYPES);
     }
-    for (guint column = 0; column < allocation->columns->len; column++)
-        g_array_append_val(builder->solver->terms, columns[column].count);
+    for (guint t = 0; t < allocation->of_types->len; t++)
+        g_array_append_val(builder->solver->terms, of_types[t].count);
     add_sum(builder, allocation->whole, EVIDENCE_TYPE_TOTAL, RANK_TYPES);
 }
 
-static bool state_row_types(const Builder *builder)
+static bool apply_row_types(const Builder *builder)
 {
     const Allocation *allocation = builder->allocation;
     const TresSet *tres = allocation->job->row.tres;
@@ -191,10 +192,10 @@ static bool state_row_types(const Builder *builder)
         const TresCount *item = &tres->items[i];
         if (!count_is_typed(item, allocation->kind) || row_type_is_guess(allocation, item->tres->type))
             continue;
-        const Column *column = allocation_find_column(allocation, item->tres->type);
-        if (column == NULL)
+        const TypeTotal *of_type = allocation_find_type(allocation, item->tres->type);
+        if (of_type == NULL)
             return false;
-        network_restrict(builder->solver->network, column->count, at_least(count_clamp(item->count)),
+        network_restrict(builder->solver->network, of_type->count, at_least(count_clamp(item->count)),
                          EVIDENCE_TYPE_TOTAL);
     }
     return true;
@@ -205,20 +206,20 @@ static bool try_build(Builder builder)
     Allocation *allocation = builder.allocation;
     Network *network = builder.solver->network;
     Checkpoint checkpoint = network_checkpoint(network);
-    g_array_set_size(allocation->cells, 0);
-    g_array_set_size(allocation->columns, 0);
+    g_array_set_size(allocation->parts, 0);
+    g_array_set_size(allocation->of_types, 0);
     g_array_set_size(builder.solver->terms, 0);
 
-    allocation->whole = network_add_unknown(network, exactly(allocation->total), EVIDENCE_TOTAL);
+    allocation->whole = network_add_variable(network, exactly(allocation->total), EVIDENCE_TOTAL);
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
-        add_share(&builder, &allocation->shares[i]);
+        add_node_total(&builder, &allocation->on_nodes[i]);
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
-        g_array_append_val(builder.solver->terms, allocation->shares[i].count);
+        g_array_append_val(builder.solver->terms, allocation->on_nodes[i].count);
     add_sum(&builder, allocation->whole, EVIDENCE_TOTAL, RANK_TOTALS);
-    add_columns(&builder);
+    add_type_totals(&builder);
 
-    if (state_row_types(&builder) &&
-        (builder.captured == NULL || captured_state(builder.solver, allocation, builder.captured)))
+    if (apply_row_types(&builder) &&
+        (builder.captured == NULL || captured_apply(builder.solver, allocation, builder.captured)))
         return network_commit(network, checkpoint);
     network_roll_back(network, checkpoint);
     return false;
@@ -229,11 +230,11 @@ static void report_inventory_conflict(Solver *solver, const Allocation *allocati
     const Job *job = allocation->job;
     int64_t capacity = 0;
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
-        const NodePeriod *period = allocation->shares[i].period;
+        const NodePeriod *period = allocation->on_nodes[i].period;
         capacity += period_is_complete(period, allocation->kind) ? node_period_total(period, allocation->kind)
                                                                  : allocation->total;
     }
-    const char *node = allocation->nodes->count == 1 ? allocation->shares[0].node : NULL;
+    const char *node = allocation->nodes->count == 1 ? allocation->on_nodes[0].node : NULL;
     if (capacity < allocation->total)
         conflicts_add(solver->conflicts, CONFLICT_OVER_CAPACITY, job, node,
                       allocation_gpu_seconds(allocation, allocation->total - (int32_t)capacity),
@@ -249,10 +250,10 @@ static void report_inventory_conflict(Solver *solver, const Allocation *allocati
 /* Always succeeds without a capture, since a row that need not fit any node cannot contradict itself. */
 static bool build(Solver *solver, Allocation *allocation, const GArray *captured)
 {
-    for (Belief belief = BELIEVE_ALL; belief <= BELIEVE_NOTHING; belief++) {
-        if (!try_build((Builder){solver, allocation, captured, belief, 0}))
+    for (InventoryTrust trust = TRUST_ALL; trust <= TRUST_NOTHING; trust++) {
+        if (!try_build((Builder){solver, allocation, captured, trust, 0}))
             continue;
-        if (belief == BELIEVE_NOTHING)
+        if (trust == TRUST_NOTHING)
             report_inventory_conflict(solver, allocation);
         return true;
     }
@@ -262,24 +263,24 @@ static bool build(Solver *solver, Allocation *allocation, const GArray *captured
 void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
 {
     Checkpoint checkpoint = network_checkpoint(solver->network);
-    for (guint i = 0; i < allocation->columns->len; i++) {
-        const Column *column = &g_array_index(allocation->columns, Column, i);
-        int32_t named = counts_of(allocation->job->row.tres, allocation->kind, column->type);
-        if (column->type != NULL &&
-            (named > 0 || counts_find(allocation->tracked, allocation->kind, column->type) != NULL))
-            network_restrict(solver->network, column->count, at_most(named), EVIDENCE_TYPE_TOTAL);
+    for (guint i = 0; i < allocation->of_types->len; i++) {
+        const TypeTotal *of_type = &g_array_index(allocation->of_types, TypeTotal, i);
+        int32_t named = counts_of(allocation->job->row.tres, allocation->kind, of_type->type);
+        if (of_type->type != NULL &&
+            (named > 0 || counts_find(allocation->tracked, allocation->kind, of_type->type) != NULL))
+            network_restrict(solver->network, of_type->count, at_most(named), EVIDENCE_TYPE_TOTAL);
     }
     network_commit(solver->network, checkpoint);
 }
 
 /* Without the untyped TRES, a node's GPU may be of a type that the row's total leaves out. */
-static bool row_counts_all_of(const Allocation *allocation, const Share *share)
+static bool row_counts_all_of(const Allocation *allocation, const NodeTotal *on_node)
 {
     const TresSet *tres = allocation->job->row.tres;
     if (counts_find(tres, allocation->kind, NULL) != NULL)
         return true;
-    for (uint32_t i = 0; i < share->cell_count; i++) {
-        const char *type = share_cells(allocation, share)[i].type;
+    for (uint32_t i = 0; i < on_node->part_count; i++) {
+        const char *type = node_parts(allocation, on_node)[i].type;
         if (counts_of(tres, allocation->kind, type) == 0 &&
             counts_find(allocation->tracked, allocation->kind, type) == NULL)
             return false;
@@ -292,10 +293,10 @@ static void try_one_on_each_node(Solver *solver, const Allocation *allocation)
 {
     Checkpoint checkpoint = network_checkpoint(solver->network);
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
-        const Share *share = &allocation->shares[i];
-        if (share->period != NULL && node_period_total(share->period, allocation->kind) > 0 &&
-            row_counts_all_of(allocation, share))
-            network_restrict(solver->network, share->count, at_least(1), EVIDENCE_ONE_EACH);
+        const NodeTotal *on_node = &allocation->on_nodes[i];
+        if (on_node->period != NULL && node_period_total(on_node->period, allocation->kind) > 0 &&
+            row_counts_all_of(allocation, on_node))
+            network_restrict(solver->network, on_node->count, at_least(1), EVIDENCE_ONE_EACH);
     }
     network_commit(solver->network, checkpoint);
 }
@@ -310,13 +311,13 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
         .total = counts_total(job->row.tres, kind),
         .tracked = inventory_tracked_at(solver->inventory, job->span.from),
         .nodes = nodes,
-        .shares = g_new(Share, nodes->count),
-        .cells = g_array_sized_new(FALSE, FALSE, sizeof(Cell), nodes->count),
-        .columns = g_array_new(FALSE, FALSE, sizeof(Column)),
+        .on_nodes = g_new(NodeTotal, nodes->count),
+        .parts = g_array_sized_new(FALSE, FALSE, sizeof(TypeOnNode), nodes->count),
+        .of_types = g_array_new(FALSE, FALSE, sizeof(TypeTotal)),
         .batch_node = -1,
     };
     for (uint32_t i = 0; i < nodes->count; i++)
-        allocation->shares[i] = (Share){
+        allocation->on_nodes[i] = (NodeTotal){
             .node = nodes->names[i], .period = inventory_node_at(solver->inventory, nodes->names[i], job->span.from)};
 
     g_autoptr(GArray) captured = captured_items(solver, allocation);
@@ -329,7 +330,7 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
     if (row_has_true_types(&job->row))
         allocation_try_complete_types(solver, allocation);
     if (!job->total_overwritten) {
-        step_evidence_state(solver, allocation);
+        step_evidence_apply(solver, allocation);
         try_one_on_each_node(solver, allocation);
     }
     return allocation;
@@ -337,16 +338,16 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
 
 void allocation_free(Allocation *allocation)
 {
-    g_free(allocation->shares);
-    g_array_unref(allocation->cells);
-    g_array_unref(allocation->columns);
+    g_free(allocation->on_nodes);
+    g_array_unref(allocation->parts);
+    g_array_unref(allocation->of_types);
     g_free(allocation);
 }
 
 bool allocation_is_exact(const Solver *solver, const Allocation *allocation)
 {
-    for (guint i = 0; i < allocation->cells->len; i++) {
-        if (!bounds_are_exact(network_bounds(solver->network, g_array_index(allocation->cells, Cell, i).count)))
+    for (guint i = 0; i < allocation->parts->len; i++) {
+        if (!bounds_are_exact(network_bounds(solver->network, g_array_index(allocation->parts, TypeOnNode, i).count)))
             return false;
     }
     return true;

@@ -21,38 +21,38 @@ typedef struct {
 typedef struct {
     const char *type;
     const char *indexes; /* from a capture */
-    Unknown count;
-    uint32_t column;   /* in Allocation.columns */
-    uint32_t evidence; /* the EVIDENCE_TYPE bits */
-} Cell;
+    Variable count;
+    uint32_t type_index; /* in Allocation.columns */
+    uint32_t evidence;   /* the EVIDENCE_TYPE bits */
+} TypeOnNode;
 
 /* One node. Its cells come in the order in which the scheduler would use them. */
 typedef struct {
     const char *node;
     const NodePeriod *period; /* NULL if nothing is known of the node */
-    Unknown count;
-    uint32_t first_cell, cell_count;
+    Variable count;
+    uint32_t first_part, part_count;
     bool captured;
-} Share;
+} NodeTotal;
 
 /* One type on all nodes. */
 typedef struct {
     const char *type;
-    Unknown count;
-} Column;
+    Variable count;
+} TypeTotal;
 
 typedef struct {
     Job *job;
     GresKind kind;
     int32_t total;
-    Unknown whole;          /* the total, for use in sums */
+    Variable whole;         /* the total, for use in sums */
     const TresSet *tracked; /* NULL if unknown */
     const NodeList *nodes;
-    Share *shares; /* one for each of `nodes` */
-    GArray *cells, *columns;
+    NodeTotal *on_nodes; /* one for each of `nodes` */
+    GArray *parts, *of_types;
     int32_t batch_node, batch_count; /* a batch step that is only a hint; node -1 if there is none */
     uint32_t estimate;               /* the EVIDENCE_ESTIMATE bits */
-    uint32_t setbacks;               /* how often other jobs' estimates left it no room */
+    uint32_t retries;                /* how often other jobs' estimates left it no room */
 } Allocation;
 
 /* States all that the job's own rows prove, given the inventory. The job holds some of `kind`. */
@@ -67,13 +67,13 @@ void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
 bool allocation_type_may_be_guess(const Allocation *allocation, const char *type);
 
 /* NULL if the node cannot hold that type. */
-Cell *share_find_cell(const Allocation *allocation, const Share *share, const char *type);
+TypeOnNode *node_find_part(const Allocation *allocation, const NodeTotal *on_node, const char *type);
 /* NULL if no node can hold that type. */
-const Column *allocation_find_column(const Allocation *allocation, const char *type);
+const TypeTotal *allocation_find_type(const Allocation *allocation, const char *type);
 
-static inline Cell *share_cells(const Allocation *allocation, const Share *share)
+static inline TypeOnNode *node_parts(const Allocation *allocation, const NodeTotal *on_node)
 {
-    return &g_array_index(allocation->cells, Cell, share->first_cell);
+    return &g_array_index(allocation->parts, TypeOnNode, on_node->first_part);
 }
 
 /* The GPU-seconds of `count` units over the job's span; 0 for shards and MPS. */

@@ -8,51 +8,51 @@ typedef struct {
     Load load;
     Window span;
     int32_t capacity;
-    bool capacity_is_proved, is_open;
-} Entry;
+    bool capacity_is_proved, end_is_unknown;
+} TimedLoad;
 
 /* The loads on one kind, or one GPU type, of one node, by start. */
-typedef struct Lane {
+typedef struct Resource {
     const char *node;
     const char *type; /* NULL for all types */
     GresKind kind;
     GArray *entries;
-    bool has_unknowns;
+    bool has_inexact_loads;
     int64_t watched_until; /* in a node's first lane */
-    struct Lane *next;     /* of the same node */
-} Lane;
+    struct Resource *next; /* of the same node */
+} Resource;
 
 /* A load while the sweep passes over it. */
 typedef struct {
     int64_t until;
     Bounds bounds;
-    const Entry *entry;
-} Active;
+    const TimedLoad *entry;
+} ActiveLoad;
 
 struct Capacity {
     Solver *solver;
     int64_t known_until;
-    GHashTable *first_lanes; /* by interned node */
-    GPtrArray *lanes;        /* in order of first use, so that no result depends on hashing */
-    GArray *heap;            /* Active, the first to end on top */
-    bool has_sighted_nodes;
+    GHashTable *by_node;  /* by interned node */
+    GPtrArray *resources; /* in order of first use, so that no result depends on hashing */
+    GArray *heap;         /* Active, the first to end on top */
+    bool has_observed_capacities;
 };
 
-typedef enum { SWEEP_CHECK, SWEEP_PROVE, SWEEP_ASSUME, SWEEP_ASSUME_SIGHTED } Purpose;
+typedef enum { SWEEP_CHECK, SWEEP_PROVE, SWEEP_ASSUME, SWEEP_ASSUME_OBSERVED } Purpose;
 
 typedef struct {
     Capacity *capacity;
-    const Lane *lane;
+    const Resource *resource;
     Purpose purpose;
-    Active *heap;
+    ActiveLoad *heap;
     guint size;
     int64_t min, max; /* of the heap together */
 } Sweep;
 
-static void lane_free(gpointer lane)
+static void resource_free(gpointer resource)
 {
-    g_array_unref(((Lane *)lane)->entries);
-    g_free(lane);
+    g_array_unref(((Resource *)resource)->entries);
+    g_free(resource);
 }
 
 Capacity *capacity_new(Solver *solver, int64_t known_until)
@@ -61,44 +61,44 @@ Capacity *capacity_new(Solver *solver, int64_t known_until)
     *capacity = (Capacity){solver,
                            known_until,
                            g_hash_table_new(NULL, NULL),
-                           g_ptr_array_new_with_free_func(lane_free),
-                           g_array_new(FALSE, FALSE, sizeof(Active)),
+                           g_ptr_array_new_with_free_func(resource_free),
+                           g_array_new(FALSE, FALSE, sizeof(ActiveLoad)),
                            false};
     return capacity;
 }
 
 void capacity_free(Capacity *capacity)
 {
-    g_hash_table_unref(capacity->first_lanes);
-    g_ptr_array_unref(capacity->lanes);
+    g_hash_table_unref(capacity->by_node);
+    g_ptr_array_unref(capacity->resources);
     g_array_unref(capacity->heap);
     g_free(capacity);
 }
 
-static Lane *lane_new(Capacity *capacity, const char *node, GresKind kind, const char *type)
+static Resource *resource_new(Capacity *capacity, const char *node, GresKind kind, const char *type)
 {
-    Lane *lane = g_new(Lane, 1);
-    *lane = (Lane){.node = node,
-                   .type = type,
-                   .kind = kind,
-                   .entries = g_array_sized_new(FALSE, FALSE, sizeof(Entry), USUAL_ENTRIES)};
-    g_ptr_array_add(capacity->lanes, lane);
-    return lane;
+    Resource *resource = g_new(Resource, 1);
+    *resource = (Resource){.node = node,
+                           .type = type,
+                           .kind = kind,
+                           .entries = g_array_sized_new(FALSE, FALSE, sizeof(TimedLoad), USUAL_ENTRIES)};
+    g_ptr_array_add(capacity->resources, resource);
+    return resource;
 }
 
-static Lane *lane_of(Capacity *capacity, const char *node, GresKind kind, const char *type)
+static Resource *resource_of(Capacity *capacity, const char *node, GresKind kind, const char *type)
 {
-    Lane *lane = g_hash_table_lookup(capacity->first_lanes, node);
-    if (lane == NULL) {
-        lane = lane_new(capacity, node, GRES_GPU, NULL);
-        g_hash_table_insert(capacity->first_lanes, (gpointer)node, lane);
+    Resource *resource = g_hash_table_lookup(capacity->by_node, node);
+    if (resource == NULL) {
+        resource = resource_new(capacity, node, GRES_GPU, NULL);
+        g_hash_table_insert(capacity->by_node, (gpointer)node, resource);
     }
-    while (lane->kind != kind || lane->type != type) {
-        if (lane->next == NULL)
-            lane->next = lane_new(capacity, node, kind, type);
-        lane = lane->next;
+    while (resource->kind != kind || resource->type != type) {
+        if (resource->next == NULL)
+            resource->next = resource_new(capacity, node, kind, type);
+        resource = resource->next;
     }
-    return lane;
+    return resource;
 }
 
 /* An open job that is inside its time limit at the horizon is taken to be running, as it is for its own total. */
@@ -107,21 +107,23 @@ static bool may_be_runaway(const Job *job)
     return job->row.end == 0 && window_seconds(job->span) > (int64_t)job->row.time_limit * 60;
 }
 
-static void add_entry(Capacity *capacity, Lane *lane, Load load, int64_t limit, bool proved)
+static void add_entry(Capacity *capacity, Resource *resource, Load load, int64_t limit, bool proved)
 {
-    if (load.unknown != NO_UNKNOWN && !bounds_are_exact(network_bounds(capacity->solver->network, load.unknown)))
-        lane->has_unknowns = true;
-    capacity->has_sighted_nodes = capacity->has_sighted_nodes || !proved;
+    if (load.variable != NO_VARIABLE && !bounds_are_exact(network_bounds(capacity->solver->network, load.variable)))
+        resource->has_inexact_loads = true;
+    capacity->has_observed_capacities = capacity->has_observed_capacities || !proved;
     Window span = {load.job->span.from, MIN(load.job->span.to, capacity->known_until + 1)};
-    Entry entry = {load, span, count_clamp(limit), proved, may_be_runaway(load.job) || span.to > capacity->known_until};
-    g_array_append_val(lane->entries, entry);
+    TimedLoad entry = {load, span, count_clamp(limit), proved,
+                       may_be_runaway(load.job) || span.to > capacity->known_until};
+    g_array_append_val(resource->entries, entry);
 }
 
 void capacity_add_node_load(Capacity *capacity, const NodePeriod *period, GresKind kind, Load load)
 {
     int64_t limit = period != NULL ? node_period_total(period, kind) : 0;
     if (limit > 0)
-        add_entry(capacity, lane_of(capacity, period->node, kind, NULL), load, limit, period->origin != ORIGIN_JOBS);
+        add_entry(capacity, resource_of(capacity, period->node, kind, NULL), load, limit,
+                  period->origin != ORIGIN_JOBS);
 }
 
 void capacity_add_type_load(Capacity *capacity, const NodePeriod *period, const char *type, Load load)
@@ -130,22 +132,22 @@ void capacity_add_type_load(Capacity *capacity, const NodePeriod *period, const 
         return;
     int32_t limit = counts_of(period->gres, GRES_GPU, type);
     if (limit > 0 && limit < node_period_total(period, GRES_GPU))
-        add_entry(capacity, lane_of(capacity, period->node, GRES_GPU, type), load, limit, true);
+        add_entry(capacity, resource_of(capacity, period->node, GRES_GPU, type), load, limit, true);
 }
 
 void capacity_watch(Capacity *capacity, const char *node, int64_t time)
 {
-    Lane *lane = lane_of(capacity, node, GRES_GPU, NULL);
-    lane->watched_until = MAX(lane->watched_until, time);
+    Resource *resource = resource_of(capacity, node, GRES_GPU, NULL);
+    resource->watched_until = MAX(resource->watched_until, time);
 }
 
 bool capacity_is_watched(const Capacity *capacity, const char *node, int64_t time)
 {
-    const Lane *lane = g_hash_table_lookup(capacity->first_lanes, node);
-    return lane != NULL && time < lane->watched_until;
+    const Resource *resource = g_hash_table_lookup(capacity->by_node, node);
+    return resource != NULL && time < resource->watched_until;
 }
 
-static void heap_push(Sweep *sweep, Active active)
+static void heap_push(Sweep *sweep, ActiveLoad active)
 {
     guint hole = sweep->size++;
     for (; hole > 0 && sweep->heap[(hole - 1) / 2].until > active.until; hole = (hole - 1) / 2)
@@ -159,7 +161,7 @@ static void heap_pop(Sweep *sweep)
 {
     sweep->min -= sweep->heap[0].bounds.min;
     sweep->max -= sweep->heap[0].bounds.max;
-    Active last = sweep->heap[--sweep->size];
+    ActiveLoad last = sweep->heap[--sweep->size];
     guint hole = 0;
     for (guint child = 1; child < sweep->size; hole = child, child = 2 * hole + 1) {
         if (child + 1 < sweep->size && sweep->heap[child + 1].until < sweep->heap[child].until)
@@ -184,41 +186,41 @@ static int64_t last_sign_of_life(const Job *job, int64_t known_until)
 
 /* A job's end can be recorded a second after its successor's start. A job that may be a runaway
  * proves nothing past its last step. */
-static Active activate(const Sweep *sweep, const Entry *entry)
+static ActiveLoad activate(const Sweep *sweep, const TimedLoad *entry)
 {
     bool assuming = sweep->purpose >= SWEEP_ASSUME;
-    Active active = {entry->span.to - (assuming ? 0 : 1), exactly(assuming ? entry->load.count : entry->load.min),
-                     entry};
-    if (sweep->purpose == SWEEP_PROVE && entry->is_open)
+    ActiveLoad active = {entry->span.to - (assuming ? 0 : 1), exactly(assuming ? entry->load.count : entry->load.min),
+                         entry};
+    if (sweep->purpose == SWEEP_PROVE && entry->end_is_unknown)
         active.until = MIN(active.until, last_sign_of_life(entry->load.job, sweep->capacity->known_until));
-    if (entry->load.unknown != NO_UNKNOWN)
-        active.bounds = network_bounds(sweep->capacity->solver->network, entry->load.unknown);
+    if (entry->load.variable != NO_VARIABLE)
+        active.bounds = network_bounds(sweep->capacity->solver->network, entry->load.variable);
     return active;
 }
 
-static void report_overload(const Sweep *sweep, const Entry *newest, int64_t held)
+static void report_overload(const Sweep *sweep, const TimedLoad *newest, int64_t held)
 {
-    const Lane *lane = sweep->lane;
-    const Entry *other = sweep->heap[sweep->size - 1].entry;
+    const Resource *resource = sweep->resource;
+    const TimedLoad *other = sweep->heap[sweep->size - 1].entry;
     for (guint i = 0;
          i < sweep->size && i < SEARCHED_FOR_OPEN_ROW && (other == newest || other->load.job->row.end != 0); i++)
         other = sweep->heap[i].entry != newest ? sweep->heap[i].entry : other;
     if (other == newest) /* a job that is too large by itself has been reported */
         return;
     int64_t seconds = MIN(newest->load.job->span.to, other->load.job->span.to) - newest->span.from;
-    conflicts_add(sweep->capacity->solver->conflicts, CONFLICT_OVER_CAPACITY, newest->load.job, lane->node,
-                  lane->kind == GRES_GPU ? count_clamp(held - newest->capacity) * seconds : 0,
+    conflicts_add(sweep->capacity->solver->conflicts, CONFLICT_OVER_CAPACITY, newest->load.job, resource->node,
+                  resource->kind == GRES_GPU ? count_clamp(held - newest->capacity) * seconds : 0,
                   "brings %s to at least %" PRId64 " of %s, but the node has %" PRId32 "; job %s%s was there too",
-                  lane->node, held, tres_get(lane->kind, lane->type)->name, newest->capacity,
+                  resource->node, held, tres_get(resource->kind, resource->type)->name, newest->capacity,
                   job_row_label(&other->load.job->row).text,
                   other->load.job->row.end == 0 ? ", which has no end and may be a runaway," : "");
 }
 
 /* States the limit on the loads that are active together, of which `newest` started last. */
-static void state_limit(const Sweep *sweep, const Entry *newest)
+static void apply_limit(const Sweep *sweep, const TimedLoad *newest)
 {
     if (sweep->min > newest->capacity || sweep->max <= newest->capacity ||
-        newest->capacity_is_proved == (sweep->purpose == SWEEP_ASSUME_SIGHTED))
+        newest->capacity_is_proved == (sweep->purpose == SWEEP_ASSUME_OBSERVED))
         return;
     Solver *solver = sweep->capacity->solver;
     int32_t room = newest->capacity;
@@ -227,32 +229,33 @@ static void state_limit(const Sweep *sweep, const Entry *newest)
         if (bounds_are_exact(sweep->heap[i].bounds))
             room -= sweep->heap[i].bounds.min;
         else
-            g_array_append_val(solver->terms, sweep->heap[i].entry->load.unknown);
+            g_array_append_val(solver->terms, sweep->heap[i].entry->load.variable);
     }
     Checkpoint checkpoint = network_checkpoint(solver->network);
-    const Unknown *terms = (const Unknown *)solver->terms->data;
+    const Variable *terms = (const Variable *)solver->terms->data;
     if (solver->terms->len == 1)
         network_restrict(solver->network, terms[0], at_most(room), EVIDENCE_NEIGHBOURS);
     else
-        network_add_sum(solver->network, network_add_unknown(solver->network, at_most(room), EVIDENCE_NEIGHBOURS),
+        network_add_sum(solver->network, network_add_variable(solver->network, at_most(room), EVIDENCE_NEIGHBOURS),
                         terms, solver->terms->len, EVIDENCE_NEIGHBOURS, RANK_NEIGHBOURS);
     if (!network_commit(solver->network, checkpoint) && sweep->purpose == SWEEP_PROVE)
         report_overload(sweep, newest, (int64_t)newest->capacity + 1);
 }
 
 /* The load on a node peaks just before a job ends, so only those moments need a limit. */
-static void sweep_lane(Capacity *capacity, const Lane *lane, Purpose purpose)
+static void sweep_resource(Capacity *capacity, const Resource *resource, Purpose purpose)
 {
-    g_array_set_size(capacity->heap, lane->entries->len);
-    Sweep sweep = {.capacity = capacity, .lane = lane, .purpose = purpose, .heap = (Active *)capacity->heap->data};
-    const Entry *newest = NULL;
-    for (guint i = 0; i < lane->entries->len; i++) {
-        const Entry *entry = &g_array_index(lane->entries, Entry, i);
-        Active active = activate(&sweep, entry);
+    g_array_set_size(capacity->heap, resource->entries->len);
+    Sweep sweep = {
+        .capacity = capacity, .resource = resource, .purpose = purpose, .heap = (ActiveLoad *)capacity->heap->data};
+    const TimedLoad *newest = NULL;
+    for (guint i = 0; i < resource->entries->len; i++) {
+        const TimedLoad *entry = &g_array_index(resource->entries, TimedLoad, i);
+        ActiveLoad active = activate(&sweep, entry);
         if (active.until <= entry->span.from)
             continue;
         if (purpose != SWEEP_CHECK && newest != NULL && sweep.heap[0].until <= entry->span.from)
-            state_limit(&sweep, newest);
+            apply_limit(&sweep, newest);
         while (sweep.size > 0 && sweep.heap[0].until <= entry->span.from)
             heap_pop(&sweep);
         heap_push(&sweep, active);
@@ -261,26 +264,26 @@ static void sweep_lane(Capacity *capacity, const Lane *lane, Purpose purpose)
             report_overload(&sweep, entry, sweep.min);
     }
     if (purpose != SWEEP_CHECK && newest != NULL)
-        state_limit(&sweep, newest);
+        apply_limit(&sweep, newest);
 }
 
-static void sweep_lanes(Capacity *capacity, Purpose purpose)
+static void sweep_resources(Capacity *capacity, Purpose purpose)
 {
-    for (guint i = 0; i < capacity->lanes->len; i++) {
-        const Lane *lane = capacity->lanes->pdata[i];
-        if (purpose == SWEEP_CHECK || lane->has_unknowns)
-            sweep_lane(capacity, lane, purpose);
+    for (guint i = 0; i < capacity->resources->len; i++) {
+        const Resource *resource = capacity->resources->pdata[i];
+        if (purpose == SWEEP_CHECK || resource->has_inexact_loads)
+            sweep_resource(capacity, resource, purpose);
     }
 }
 
 void capacity_prove(Capacity *capacity)
 {
-    sweep_lanes(capacity, SWEEP_CHECK);
-    sweep_lanes(capacity, SWEEP_PROVE);
+    sweep_resources(capacity, SWEEP_CHECK);
+    sweep_resources(capacity, SWEEP_PROVE);
 }
 
 void capacity_assume(Capacity *capacity, bool known_size)
 {
-    if (known_size || capacity->has_sighted_nodes)
-        sweep_lanes(capacity, known_size ? SWEEP_ASSUME : SWEEP_ASSUME_SIGHTED);
+    if (known_size || capacity->has_observed_capacities)
+        sweep_resources(capacity, known_size ? SWEEP_ASSUME : SWEEP_ASSUME_OBSERVED);
 }

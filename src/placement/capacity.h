@@ -12,7 +12,7 @@ void capacity_free(Capacity *capacity);
 /* What a job holds on one node, of one type or of all. */
 typedef struct {
     const Job *job;
-    Unknown unknown;    /* NO_UNKNOWN if the next two say it */
+    Variable variable;  /* NO_UNKNOWN if the next two say it */
     int32_t min, count; /* proved, and best */
 } Load;
 

@@ -104,7 +104,7 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
             gres.type = NULL; /* or shards would have a type only when a capture happened to catch them */
         total += gres.count;
         CapturedItem item = {gres, (uint32_t)position};
-        if (!add_typed_by_index(items, item, allocation->shares[position].period))
+        if (!add_typed_by_index(items, item, allocation->on_nodes[position].period))
             g_array_append_val(items, item);
     }
     if (items->len > 0 && total != allocation->total)
@@ -115,38 +115,38 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
     return total == allocation->total ? g_steal_pointer(&items) : NULL;
 }
 
-static bool state_node(Solver *solver, Allocation *allocation, const CapturedItem *items, guint count)
+static bool apply_node(Solver *solver, Allocation *allocation, const CapturedItem *items, guint count)
 {
-    Share *share = &allocation->shares[items[0].position];
+    NodeTotal *on_node = &allocation->on_nodes[items[0].position];
     int32_t total = 0;
     for (guint i = 0; i < count; i++) {
         const CapturedGres *gres = &items[i].gres;
         total += gres->count;
         if (gres->type == NULL) {
             /* The indexes belong to whichever type it turns out to be. */
-            for (uint32_t c = 0; count == 1 && c < share->cell_count; c++)
-                share_cells(allocation, share)[c].indexes = gres->indexes;
+            for (uint32_t c = 0; count == 1 && c < on_node->part_count; c++)
+                node_parts(allocation, on_node)[c].indexes = gres->indexes;
             continue;
         }
-        Cell *cell = share_find_cell(allocation, share, gres->type);
-        if (cell == NULL)
+        TypeOnNode *part = node_find_part(allocation, on_node, gres->type);
+        if (part == NULL)
             return false;
-        cell->indexes = gres->indexes;
-        cell->evidence |= EVIDENCE_TYPE_CAPTURED;
-        network_restrict(solver->network, cell->count, at_least(gres->count), EVIDENCE_CAPTURE);
+        part->indexes = gres->indexes;
+        part->evidence |= EVIDENCE_TYPE_CAPTURED;
+        network_restrict(solver->network, part->count, at_least(gres->count), EVIDENCE_CAPTURE);
     }
-    share->captured = true;
-    network_restrict(solver->network, share->count, exactly(total), EVIDENCE_CAPTURE);
+    on_node->captured = true;
+    network_restrict(solver->network, on_node->count, exactly(total), EVIDENCE_CAPTURE);
     return true;
 }
 
-bool captured_state(Solver *solver, Allocation *allocation, const GArray *items)
+bool captured_apply(Solver *solver, Allocation *allocation, const GArray *items)
 {
     const CapturedItem *all = (const CapturedItem *)items->data;
     for (guint first = 0, next = 0; first < items->len; first = next) {
         while (next < items->len && all[next].position == all[first].position)
             next++;
-        if (!state_node(solver, allocation, &all[first], next - first))
+        if (!apply_node(solver, allocation, &all[first], next - first))
             return false;
     }
     return true;

@@ -13,4 +13,4 @@ typedef struct {
 GArray *captured_items(Solver *solver, const Allocation *allocation);
 
 /* States `items`, without committing them. False if one has a type for which its node has no cell. */
-bool captured_state(Solver *solver, Allocation *allocation, const GArray *items);
+bool captured_apply(Solver *solver, Allocation *allocation, const GArray *items);

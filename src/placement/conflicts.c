@@ -28,7 +28,7 @@ typedef struct {
 
 struct Conflicts {
     Window day;
-    GPtrArray *gathered;    /* Conflict, in the order of their first cases */
+    GPtrArray *list;        /* Conflict, in the order of their first cases */
     GHashTable *by_subject; /* "id subject" to Conflict */
     int subject_counts[CONFLICT_KIND_COUNT];
 };
@@ -37,7 +37,7 @@ Conflicts *conflicts_new(Window day)
 {
     Conflicts *conflicts = g_new0(Conflicts, 1);
     conflicts->day = day;
-    conflicts->gathered = g_ptr_array_new_with_free_func(g_free);
+    conflicts->list = g_ptr_array_new_with_free_func(g_free);
     conflicts->by_subject = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return conflicts;
 }
@@ -52,7 +52,7 @@ static Conflict *conflict_of(Conflicts *conflicts, ConflictKind kind, const char
         return NULL;
     conflict = g_new(Conflict, 1);
     *conflict = (Conflict){.kind = kind, .subject = g_strdup(subject)};
-    g_ptr_array_add(conflicts->gathered, conflict);
+    g_ptr_array_add(conflicts->list, conflict);
     g_hash_table_insert(conflicts->by_subject, g_steal_pointer(&key), conflict);
     return conflict;
 }
@@ -86,8 +86,8 @@ void conflicts_add(Conflicts *conflicts, ConflictKind kind, const Job *job, cons
 
 void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
 {
-    for (guint i = 0; i < conflicts->gathered->len; i++) {
-        Conflict *conflict = conflicts->gathered->pdata[i];
+    for (guint i = 0; i < conflicts->list->len; i++) {
+        Conflict *conflict = conflicts->list->pdata[i];
         char more[64] = "";
         if (conflict->job_count > 1)
             g_snprintf(more, sizeof more, " (and %" PRId64 " more like it that day)", conflict->job_count - 1);
@@ -97,7 +97,7 @@ void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
         g_free(conflict->subject);
         g_free(conflict->message);
     }
-    g_ptr_array_unref(conflicts->gathered);
+    g_ptr_array_unref(conflicts->list);
     g_hash_table_unref(conflicts->by_subject);
     g_free(conflicts);
 }

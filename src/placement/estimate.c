@@ -4,7 +4,7 @@
 
 enum {
     DEAD_END_LIMIT = 200,    /* wrong guesses for one job */
-    SETBACK_LIMIT = 24,      /* how often one job may displace others */
+    RETRY_LIMIT = 24,        /* how often one job may displace others */
     ROUNDS_LIMIT = 12,       /* a day's estimates may be made again this often, */
     SPARE_ESTIMATES = 20000, /* and this many more */
 };
@@ -14,12 +14,12 @@ static bool try_even(Solver *solver, Allocation *allocation)
 {
     int32_t usable = 0;
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
-        usable += network_bounds(solver->network, allocation->shares[i].count).max > 0;
+        usable += network_bounds(solver->network, allocation->on_nodes[i].count).max > 0;
     if (usable == 0 || allocation->total % usable != 0)
         return false;
     Checkpoint checkpoint = network_checkpoint(solver->network);
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
-        Unknown count = allocation->shares[i].count;
+        Variable count = allocation->on_nodes[i].count;
         if (network_bounds(solver->network, count).max > 0)
             network_restrict(solver->network, count, exactly(allocation->total / usable), 0);
     }
@@ -27,32 +27,32 @@ static bool try_even(Solver *solver, Allocation *allocation)
 }
 
 /* A node most likely has only the types that other jobs had there. */
-static void try_sighted_types(Solver *solver, const Allocation *allocation, const Share *share)
+static void try_observed_types(Solver *solver, const Allocation *allocation, const NodeTotal *on_node)
 {
-    const Cell *cells = share_cells(allocation, share);
-    if (share->period == NULL || share->cell_count < 2 || (cells[0].evidence & EVIDENCE_TYPE_SIGHTED) == 0)
+    const TypeOnNode *parts = node_parts(allocation, on_node);
+    if (on_node->period == NULL || on_node->part_count < 2 || (parts[0].evidence & EVIDENCE_TYPE_OBSERVED) == 0)
         return;
-    bool untyped_sighted = counts_of(share->period->gres, allocation->kind, NULL) > 0;
-    for (uint32_t i = 0; i < share->cell_count; i++) {
-        if ((cells[i].evidence & EVIDENCE_TYPE_SIGHTED) == 0 && (cells[i].type != NULL || !untyped_sighted))
-            network_try(solver->network, cells[i].count, exactly(0), 0);
+    bool untyped_observed = counts_of(on_node->period->gres, allocation->kind, NULL) > 0;
+    for (uint32_t i = 0; i < on_node->part_count; i++) {
+        if ((parts[i].evidence & EVIDENCE_TYPE_OBSERVED) == 0 && (parts[i].type != NULL || !untyped_observed))
+            network_try(solver->network, parts[i].count, exactly(0), 0);
     }
 }
 
 /* Hints are nearly always right, so they go before any estimate and inform it. */
-static void state_hints(Solver *solver, Allocation *allocation)
+static void apply_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
     if (!row_has_true_types(row) && allocation->job->may_have_true_types)
         allocation_try_complete_types(solver, allocation);
-    if (allocation->batch_node >= 0 && network_try(solver->network, allocation->shares[allocation->batch_node].count,
+    if (allocation->batch_node >= 0 && network_try(solver->network, allocation->on_nodes[allocation->batch_node].count,
                                                    exactly(allocation->batch_count), 0))
         allocation->estimate |= EVIDENCE_ESTIMATE_BATCH;
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
-        const Share *share = &allocation->shares[i];
-        if (share->period == NULL && allocation->total >= (int64_t)allocation->nodes->count)
-            network_try(solver->network, share->count, at_least(1), 0);
-        try_sighted_types(solver, allocation, share);
+        const NodeTotal *on_node = &allocation->on_nodes[i];
+        if (on_node->period == NULL && allocation->total >= (int64_t)allocation->nodes->count)
+            network_try(solver->network, on_node->count, at_least(1), 0);
+        try_observed_types(solver, allocation, on_node);
     }
     if (row->shape == REQUEST_PER_NODE && try_even(solver, allocation))
         allocation->estimate |= EVIDENCE_ESTIMATE_EVEN;
@@ -66,27 +66,28 @@ typedef struct {
 } Guess;
 
 /* The counts in the order in which they are guessed: the nodes, then the types on them. */
-static Unknown unknown_at(const Allocation *allocation, size_t position)
+static Variable variable_at(const Allocation *allocation, size_t position)
 {
     size_t node_count = allocation->nodes->count;
-    return position < node_count ? allocation->shares[position].count
-                                 : g_array_index(allocation->cells, Cell, position - node_count).count;
+    return position < node_count ? allocation->on_nodes[position].count
+                                 : g_array_index(allocation->parts, TypeOnNode, position - node_count).count;
 }
 
 /* For any other request, each node in turn gives all that it has free, and its types in the order of their devices.
  * A node of unknown size is taken to be like the job's largest. */
 static Guess guess_new(const Solver *solver, const Allocation *allocation, size_t position, int32_t likely_size)
 {
-    Bounds bounds = network_bounds(solver->network, unknown_at(allocation, position));
+    Bounds bounds = network_bounds(solver->network, variable_at(allocation, position));
     int32_t preferred = bounds.max;
-    const Share *share = position < allocation->nodes->count ? &allocation->shares[position] : NULL;
-    if (share != NULL && !period_is_complete(share->period, allocation->kind)) {
-        int32_t sighted = share->period != NULL ? count_clamp(node_period_total(share->period, allocation->kind)) : 0;
-        preferred = CLAMP(MAX(sighted, likely_size), bounds.min, bounds.max);
+    const NodeTotal *on_node = position < allocation->nodes->count ? &allocation->on_nodes[position] : NULL;
+    if (on_node != NULL && !period_is_complete(on_node->period, allocation->kind)) {
+        int32_t observed =
+            on_node->period != NULL ? count_clamp(node_period_total(on_node->period, allocation->kind)) : 0;
+        preferred = CLAMP(MAX(observed, likely_size), bounds.min, bounds.max);
     }
     /* Jobs that keep displacing each other need other guesses than the ones that failed. */
-    if (allocation->setbacks > 1) {
-        uint32_t mixed = (allocation->setbacks * 31 + (uint32_t)position) * UINT32_C(2654435761) >> 16;
+    if (allocation->retries > 1) {
+        uint32_t mixed = (allocation->retries * 31 + (uint32_t)position) * UINT32_C(2654435761) >> 16;
         preferred = bounds.min + (int32_t)(mixed % ((uint32_t)(bounds.max - bounds.min) + 1));
     }
     return (Guess){network_checkpoint(solver->network), bounds, preferred, 0};
@@ -96,14 +97,14 @@ static int32_t likely_node_size(const Solver *solver, const Allocation *allocati
 {
     int32_t size = (allocation->total - 1) / (int32_t)allocation->nodes->count + 1;
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
-        size = MAX(size, network_bounds(solver->network, allocation->shares[i].count).min);
+        size = MAX(size, network_bounds(solver->network, allocation->on_nodes[i].count).min);
     return size;
 }
 
 /* A depth-first search. Narrowing after each guess rules out nearly every dead end beforehand. */
 static bool try_fill(Solver *solver, const Allocation *allocation)
 {
-    size_t count = allocation->nodes->count + allocation->cells->len;
+    size_t count = allocation->nodes->count + allocation->parts->len;
     int32_t likely_size = likely_node_size(solver, allocation);
     g_autofree Guess *guesses = g_new(Guess, count);
     guesses[0] = guess_new(solver, allocation, 0, likely_size);
@@ -120,7 +121,7 @@ static bool try_fill(Solver *solver, const Allocation *allocation)
                                                                              : guess->bounds.min + guess->tried;
         guess->tried++;
         if (!bounds_are_exact(guess->bounds) &&
-            !network_try(solver->network, unknown_at(allocation, depth), exactly(value), 0))
+            !network_try(solver->network, variable_at(allocation, depth), exactly(value), 0))
             dead_ends++;
         else if (++depth == count)
             return true;
@@ -139,7 +140,7 @@ static bool try_estimate(Solver *solver, Allocation *allocation)
     Checkpoint checkpoint = network_checkpoint(solver->network);
     if (allocation->job->row.shape == REQUEST_UNKNOWN) {
         allocation->estimate &= ~(uint32_t)EVIDENCE_ESTIMATE_EVEN;
-        if (allocation->setbacks <= 1 && try_even(solver, allocation) && try_fill(solver, allocation)) {
+        if (allocation->retries <= 1 && try_even(solver, allocation) && try_fill(solver, allocation)) {
             allocation->estimate |= EVIDENCE_ESTIMATE_EVEN;
             return true;
         }
@@ -152,8 +153,8 @@ static bool try_estimate(Solver *solver, Allocation *allocation)
 static void force_estimate(Solver *solver, Allocation *allocation)
 {
     for (Rank rank = RANK_NEIGHBOURS; rank > RANK_TOTALS; rank--) {
-        for (size_t i = 0; i < allocation->nodes->count + allocation->cells->len; i++)
-            network_release(solver->network, unknown_at(allocation, i), rank);
+        for (size_t i = 0; i < allocation->nodes->count + allocation->parts->len; i++)
+            network_drop_sums(solver->network, variable_at(allocation, i), rank);
         if (try_estimate(solver, allocation))
             return;
     }
@@ -166,7 +167,7 @@ static guint displace(Solver *solver, Allocation **order, const Checkpoint *befo
     Allocation *allocation = order[position];
     guint target = position;
     bool fits = false;
-    for (guint distance = 1U << (allocation->setbacks++ / 2); !fits && target > 0; distance *= 2) {
+    for (guint distance = 1U << (allocation->retries++ / 2); !fits && target > 0; distance *= 2) {
         target = position - MIN(distance, position);
         network_roll_back(solver->network, before[target]);
         fits = try_estimate(solver, allocation);
@@ -186,7 +187,7 @@ static void estimate_in_turn(Solver *solver, Allocation **order, guint count)
         before[next] = network_checkpoint(solver->network);
         if (try_estimate(solver, order[next]))
             continue;
-        if (budget > 0 && order[next]->setbacks < SETBACK_LIMIT)
+        if (budget > 0 && order[next]->retries < RETRY_LIMIT)
             next = displace(solver, order, before, next);
         else
             force_estimate(solver, order[next]);
@@ -195,14 +196,14 @@ static void estimate_in_turn(Solver *solver, Allocation **order, guint count)
 
 void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocations)
 {
-    g_autoptr(GPtrArray) unsettled = g_ptr_array_new();
+    g_autoptr(GPtrArray) inexact = g_ptr_array_new();
     for (guint i = 0; i < allocations->len; i++) {
         if (!allocation_is_exact(solver, allocations->pdata[i]))
-            g_ptr_array_add(unsettled, allocations->pdata[i]);
+            g_ptr_array_add(inexact, allocations->pdata[i]);
     }
     capacity_assume(capacity, true);
-    for (guint i = 0; i < unsettled->len; i++)
-        state_hints(solver, unsettled->pdata[i]);
+    for (guint i = 0; i < inexact->len; i++)
+        apply_hints(solver, inexact->pdata[i]);
     capacity_assume(capacity, false);
-    estimate_in_turn(solver, (Allocation **)unsettled->pdata, unsettled->len);
+    estimate_in_turn(solver, (Allocation **)inexact->pdata, inexact->len);
 }

@@ -24,7 +24,7 @@ enum {
     EVIDENCE_TYPE_IN_ROW = 1 << 20,
     EVIDENCE_TYPE_OF_NODE = 1 << 21, /* the inventory or a node event */
     EVIDENCE_TYPE_CAPTURED = 1 << 22,
-    EVIDENCE_TYPE_SIGHTED = 1 << 23, /* other jobs had it there */
+    EVIDENCE_TYPE_OBSERVED = 1 << 23, /* other jobs had it there */
     EVIDENCE_ESTIMATE_EVEN = 1 << 24,
     EVIDENCE_ESTIMATE_FILL = 1 << 25,
     EVIDENCE_ESTIMATE_BATCH = 1 << 26, /* a batch step that may show another node's GPUs */

@@ -5,7 +5,7 @@
 
 typedef struct {
     const char *node;
-    GPtrArray *descriptions, *events, *sightings;
+    GPtrArray *descriptions, *events, *observed;
 } NodeSources;
 
 /* One node's periods while they are worked out. Each lasts until the next, and a NULL `gres` is a gap. */
@@ -13,14 +13,14 @@ typedef struct {
     const Registrations *registrations;
     const NodeSources *sources;
     GArray *periods;
-} Timeline;
+} PeriodList;
 
 static void node_sources_free(gpointer data)
 {
     NodeSources *sources = data;
     g_ptr_array_unref(sources->descriptions);
     g_ptr_array_unref(sources->events);
-    g_ptr_array_unref(sources->sightings);
+    g_ptr_array_unref(sources->observed);
     g_free(sources);
 }
 
@@ -53,48 +53,46 @@ static const TresSet *separate_untyped(const TresSet *tres)
     return tres_set_get((const TresCount *)items->data, items->len);
 }
 
-static NodePeriod *timeline_last(const Timeline *timeline)
+static NodePeriod *last_period(const PeriodList *list)
 {
-    return timeline->periods->len > 0 ? &g_array_index(timeline->periods, NodePeriod, timeline->periods->len - 1)
-                                      : NULL;
+    return list->periods->len > 0 ? &g_array_index(list->periods, NodePeriod, list->periods->len - 1) : NULL;
 }
 
-static void timeline_add(Timeline *timeline, int64_t since, const TresSet *gres, const char *partitions,
-                         NodeOrigin origin)
+static void add_period(PeriodList *list, int64_t since, const TresSet *gres, const char *partitions, NodeOrigin origin)
 {
-    NodePeriod *last = timeline_last(timeline);
+    NodePeriod *last = last_period(list);
     if (last != NULL && last->gres == gres && last->partitions == partitions && last->origin == origin)
         return;
     since = last != NULL ? MAX(since, last->window.from) : 0;
     if (last != NULL)
         last->window.to = since;
-    NodePeriod period = {timeline->sources->node, {since, TIME_MAX}, gres, partitions, origin};
-    g_array_append_val(timeline->periods, period);
+    NodePeriod period = {list->sources->node, {since, TIME_MAX}, gres, partitions, origin};
+    g_array_append_val(list->periods, period);
 }
 
 /* When the node became `gres`, given that it was something else at `after` and that by `until`. */
-static int64_t date_of_change(const Timeline *timeline, const TresSet *gres, int64_t after, int64_t until)
+static int64_t date_of_change(const PeriodList *list, const TresSet *gres, int64_t after, int64_t until)
 {
-    const NodePeriod *last = timeline_last(timeline);
+    const NodePeriod *last = last_period(list);
     if (last == NULL || last->gres == NULL)
         return until;
-    int64_t registered = registrations_find_change(timeline->registrations, last->gres, gres, after, until);
+    int64_t registered = registrations_find_change(list->registrations, last->gres, gres, after, until);
     return registered != 0 ? registered : until;
 }
 
-static void add_events(Timeline *timeline, guint count, const char *partitions)
+static void add_events(PeriodList *list, guint count, const char *partitions)
 {
     const EventRow *previous = NULL;
     for (guint i = 0; i < count; i++) {
-        const EventRow *event = timeline->sources->events->pdata[i];
+        const EventRow *event = list->sources->events->pdata[i];
         if (previous == NULL || previous->tres != event->tres) {
             const TresSet *gres = separate_untyped(event->tres);
-            int64_t since = date_of_change(timeline, gres, previous != NULL ? previous->start : 0, event->start);
-            const NodePeriod *last = timeline_last(timeline);
+            int64_t since = date_of_change(list, gres, previous != NULL ? previous->start : 0, event->start);
+            const NodePeriod *last = last_period(list);
             bool reordered = last != NULL && counts_equal(last->gres, gres);
             /* Without the untyped TRES, GPUs of untracked types are missing from the total. */
             NodeOrigin origin = counts_find(event->tres, GRES_GPU, NULL) != NULL ? ORIGIN_EVENT : ORIGIN_JOBS;
-            timeline_add(timeline, since, reordered ? last->gres : gres, partitions, origin);
+            add_period(list, since, reordered ? last->gres : gres, partitions, origin);
         }
         previous = event;
     }
@@ -115,9 +113,9 @@ static bool event_contradicts(const EventRow *event, const TresSet *gres)
 }
 
 /* How many of the node's first events show hardware from before its first description, which has no date. */
-static guint count_older_events(const Timeline *timeline, const TresSet *first, const NodeDescription *second)
+static guint count_older_events(const PeriodList *list, const TresSet *first, const NodeDescription *second)
 {
-    const GPtrArray *events = timeline->sources->events;
+    const GPtrArray *events = list->sources->events;
     guint count = 0;
     for (; count < events->len; count++) {
         const EventRow *event = events->pdata[count];
@@ -131,48 +129,48 @@ static guint count_older_events(const Timeline *timeline, const TresSet *first, 
     /* If the totals moved from the description to the events and never back, it is the description that is old. */
     const EventRow *oldest = events->pdata[0];
     const TresSet *gres = separate_untyped(oldest->tres);
-    bool newer = registrations_find_change(timeline->registrations, first, gres, 0, oldest->start) != 0 &&
-                 registrations_find_change(timeline->registrations, gres, first, oldest->start, TIME_MAX) == 0;
+    bool newer = registrations_find_change(list->registrations, first, gres, 0, oldest->start) != 0 &&
+                 registrations_find_change(list->registrations, gres, first, oldest->start, TIME_MAX) == 0;
     return newer ? 0 : count;
 }
 
-static void add_first_description(Timeline *timeline)
+static void add_first_description(PeriodList *list)
 {
-    const NodeSources *sources = timeline->sources;
+    const NodeSources *sources = list->sources;
     const NodeDescription *first = sources->descriptions->pdata[0];
     const NodeDescription *second = sources->descriptions->len > 1 ? sources->descriptions->pdata[1] : NULL;
-    guint older = count_older_events(timeline, first->gres, second);
+    guint older = count_older_events(list, first->gres, second);
     int64_t since = 0;
     if (older > 0) {
-        add_events(timeline, older, first->partitions);
+        add_events(list, older, first->partitions);
         const EventRow *last = sources->events->pdata[older - 1];
         int64_t until = second != NULL ? second->since : TIME_MAX;
         if (older < sources->events->len)
             until = MIN(until, ((const EventRow *)sources->events->pdata[older])->start);
-        since = registrations_find_change(timeline->registrations, timeline_last(timeline)->gres, first->gres,
-                                          last->start, until);
+        since =
+            registrations_find_change(list->registrations, last_period(list)->gres, first->gres, last->start, until);
         if (since == 0) /* cards are swapped while a node is down */
             since = MIN(MAX(last->start, last->end), until);
     }
-    timeline_add(timeline, since, first->retired ? NULL : first->gres, first->partitions, ORIGIN_INVENTORY);
+    add_period(list, since, first->retired ? NULL : first->gres, first->partitions, ORIGIN_INVENTORY);
 }
 
-static void add_descriptions(Timeline *timeline)
+static void add_descriptions(PeriodList *list)
 {
-    add_first_description(timeline);
-    const GPtrArray *descriptions = timeline->sources->descriptions;
+    add_first_description(list);
+    const GPtrArray *descriptions = list->sources->descriptions;
     for (guint i = 1; i < descriptions->len; i++) {
         const NodeDescription *previous = descriptions->pdata[i - 1];
         const NodeDescription *next = descriptions->pdata[i];
         if (next->retired)
-            timeline_add(timeline, next->since, NULL, NULL, ORIGIN_INVENTORY);
+            add_period(list, next->since, NULL, NULL, ORIGIN_INVENTORY);
         else
-            timeline_add(timeline, date_of_change(timeline, next->gres, previous->since, next->since), next->gres,
-                         next->partitions, ORIGIN_INVENTORY);
+            add_period(list, date_of_change(list, next->gres, previous->since, next->since), next->gres,
+                       next->partitions, ORIGIN_INVENTORY);
     }
 }
 
-static int compare_sightings(gconstpointer left, gconstpointer right)
+static int compare_observed(gconstpointer left, gconstpointer right)
 {
     const NodeSighting *a = *(const NodeSighting *const *)left;
     const NodeSighting *b = *(const NodeSighting *const *)right;
@@ -183,37 +181,37 @@ static int compare_sightings(gconstpointer left, gconstpointer right)
 
 /* A sighting reaches back for as long as the cluster's totals stayed the same. The newest type comes first, as the
  * likeliest one after a swap of cards. */
-static void add_sightings(Timeline *timeline)
+static void add_observed(PeriodList *list)
 {
-    GPtrArray *sightings = timeline->sources->sightings;
-    g_ptr_array_sort(sightings, compare_sightings);
+    GPtrArray *observed = list->sources->observed;
+    g_ptr_array_sort(observed, compare_observed);
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(TresCount));
-    for (guint i = 0; i < sightings->len; i++) {
-        const NodeSighting *sighting = sightings->pdata[i];
-        g_array_prepend_vals(items, &(TresCount){sighting->tres, sighting->count}, 1);
+    for (guint i = 0; i < observed->len; i++) {
+        const NodeSighting *capacity = observed->pdata[i];
+        g_array_prepend_vals(items, &(TresCount){capacity->tres, capacity->count}, 1);
         const TresSet *gres = separate_untyped(tres_set_get((const TresCount *)items->data, items->len));
-        timeline_add(timeline, registrations_unchanged_since(timeline->registrations, sighting->first_seen), gres, NULL,
-                     ORIGIN_JOBS);
+        add_period(list, registrations_unchanged_since(list->registrations, capacity->first_seen), gres, NULL,
+                   ORIGIN_JOBS);
     }
 }
 
 static void add_node(const Registrations *registrations, const NodeSources *sources, GArray *periods)
 {
     g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(NodePeriod));
-    Timeline timeline = {registrations, sources, own};
+    PeriodList list = {registrations, sources, own};
     if (sources->descriptions->len > 0)
-        add_descriptions(&timeline);
+        add_descriptions(&list);
     else if (sources->events->len > 0)
-        add_events(&timeline, sources->events->len, NULL);
+        add_events(&list, sources->events->len, NULL);
     else
-        add_sightings(&timeline);
+        add_observed(&list);
     for (guint i = 0; i < own->len; i++) {
         if (g_array_index(own, NodePeriod, i).gres != NULL)
             registrations_clip(registrations, g_array_index(own, NodePeriod, i), periods);
     }
 }
 
-Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *sightings)
+Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *observed)
 {
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_sources_free);
     for (guint i = 0; i < descriptions->len; i++) {
@@ -226,10 +224,10 @@ Inventory *placement_inventory(const GArray *descriptions, const GArray *events,
         if (event->node != NULL && tres_set_total(event->tres, GRES_GPU) > 0)
             g_ptr_array_add(sources_of(nodes, event->node)->events, event);
     }
-    for (guint i = 0; i < sightings->len; i++) {
-        NodeSighting *sighting = &g_array_index(sightings, NodeSighting, i);
-        if (sighting->count > 0)
-            g_ptr_array_add(sources_of(nodes, sighting->node)->sightings, sighting);
+    for (guint i = 0; i < observed->len; i++) {
+        NodeSighting *capacity = &g_array_index(observed, NodeSighting, i);
+        if (capacity->count > 0)
+            g_ptr_array_add(sources_of(nodes, capacity->node)->observed, capacity);
     }
 
     g_autoptr(Registrations) registrations = registrations_new(events);

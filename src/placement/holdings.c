@@ -83,25 +83,26 @@ bool holding_of_plain_job(const Job *job, const char *node, const NodePeriod *pe
     return true;
 }
 
-static Basis basis_of(const Allocation *allocation, const Share *share, Bounds bounds)
+static Basis basis_of(const Allocation *allocation, const NodeTotal *on_node, Bounds bounds)
 {
-    if (share->node == NULL || !bounds_are_exact(bounds))
+    if (on_node->node == NULL || !bounds_are_exact(bounds))
         return BASIS_ESTIMATED;
-    if (share->captured)
+    if (on_node->captured)
         return BASIS_CAPTURED;
     return allocation->nodes->count == 1 ? BASIS_SINGLE_NODE : BASIS_DEDUCED;
 }
 
-static uint32_t evidence_of(const Allocation *allocation, const Share *share, Knowledge on_node)
+static uint32_t evidence_of(const Allocation *allocation, const NodeTotal *on_node, BoundsAndEvidence proved)
 {
-    if (share->captured)
+    if (on_node->captured)
         return evidence_of_bounds(EVIDENCE_CAPTURE, EVIDENCE_CAPTURE);
     if (allocation->nodes->count == 1)
         return evidence_of_bounds(EVIDENCE_ONLY_NODE, EVIDENCE_ONLY_NODE);
-    uint32_t evidence = evidence_of_bounds(on_node.min_evidence, on_node.max_evidence);
-    if (bounds_are_exact(on_node.bounds))
+    uint32_t evidence = evidence_of_bounds(proved.min_evidence, proved.max_evidence);
+    if (bounds_are_exact(proved.bounds))
         return evidence;
-    if ((allocation->estimate & EVIDENCE_ESTIMATE_BATCH) != 0 && share == &allocation->shares[allocation->batch_node])
+    if ((allocation->estimate & EVIDENCE_ESTIMATE_BATCH) != 0 &&
+        on_node == &allocation->on_nodes[allocation->batch_node])
         return evidence | EVIDENCE_ESTIMATE_BATCH;
     bool even = (allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0;
     return evidence | (even ? EVIDENCE_ESTIMATE_EVEN : EVIDENCE_ESTIMATE_FILL);
@@ -125,31 +126,31 @@ void holdings_sort(Holding *holdings, size_t count)
     }
 }
 
-void holdings_add(const Solver *solver, const Allocation *allocation, const Knowledge *proved)
+void holdings_add(const Solver *solver, const Allocation *allocation, const BoundsAndEvidence *proved)
 {
     Job *job = allocation->job;
     size_t first = job->holding_count;
-    job->holdings = g_renew(Holding, job->holdings, first + allocation->cells->len);
+    job->holdings = g_renew(Holding, job->holdings, first + allocation->parts->len);
     for (uint32_t node = 0; node < allocation->nodes->count; node++) {
-        const Share *share = &allocation->shares[node];
-        for (uint32_t i = 0; i < share->cell_count; i++) {
-            const Cell *cell = &share_cells(allocation, share)[i];
-            Bounds bounds = proved[cell->count].bounds;
-            int32_t count = network_bounds(solver->network, cell->count).min;
+        const NodeTotal *on_node = &allocation->on_nodes[node];
+        for (uint32_t i = 0; i < on_node->part_count; i++) {
+            const TypeOnNode *part = &node_parts(allocation, on_node)[i];
+            Bounds bounds = proved[part->count].bounds;
+            int32_t count = network_bounds(solver->network, part->count).min;
             if (bounds.max == 0)
                 continue;
             job->holdings[job->holding_count++] = (Holding){
-                .node = share->node,
-                .type = cell->type,
-                .indexes = count > 0 ? cell->indexes : NULL,
-                .gpu_share = gpu_share_of(share->period, allocation->kind, cell->type),
+                .node = on_node->node,
+                .type = part->type,
+                .indexes = count > 0 ? part->indexes : NULL,
+                .gpu_share = gpu_share_of(on_node->period, allocation->kind, part->type),
                 .kind = allocation->kind,
-                .basis = basis_of(allocation, share, bounds),
-                .evidence = evidence_of(allocation, share, proved[share->count]) | cell->evidence,
+                .basis = basis_of(allocation, on_node, bounds),
+                .evidence = evidence_of(allocation, on_node, proved[on_node->count]) | part->evidence,
                 .count = count,
                 .bounds = bounds,
-                .on_node = proved[share->count].bounds,
-                .of_type = proved[g_array_index(allocation->columns, Column, cell->column).count].bounds,
+                .on_node = proved[on_node->count].bounds,
+                .of_type = proved[g_array_index(allocation->of_types, TypeTotal, part->type_index).count].bounds,
             };
         }
     }

@@ -8,7 +8,7 @@
 bool holding_of_plain_job(const Job *job, const char *node, const NodePeriod *period, Holding *holding);
 
 /* Adds an estimated allocation to its job's holdings. `proved` is the network as it was before any estimate. */
-void holdings_add(const Solver *solver, const Allocation *allocation, const Knowledge *proved);
+void holdings_add(const Solver *solver, const Allocation *allocation, const BoundsAndEvidence *proved);
 
 /* By kind, node and type, as in a Job. */
 void holdings_sort(Holding *holdings, size_t count);

@@ -8,12 +8,12 @@ enum { VISITS_PER_SUM = 256 };
 enum { PROBE_LIMIT = 8 };
 
 typedef struct {
-    Knowledge known;
+    BoundsAndEvidence known;
     uint32_t last_term; /* the head of the list of its terms */
-} Variable;
+} VariableState;
 
 typedef struct {
-    Unknown unknown;
+    Variable variable;
     uint32_t sum;
     uint32_t previous_term; /* of the same unknown */
 } Term;
@@ -25,12 +25,12 @@ typedef struct {
     int32_t widest; /* no part's bounds are further apart */
     uint16_t evidence;
     Rank rank;
-    bool queued, released;
+    bool queued, dropped;
 } Sum;
 
 typedef struct {
-    Unknown unknown;
-    Knowledge before;
+    Variable variable;
+    BoundsAndEvidence before;
 } Change;
 
 struct Network {
@@ -38,9 +38,9 @@ struct Network {
     bool contradicted;
 };
 
-static Variable *variable_at(const Network *network, Unknown unknown)
+static VariableState *state_of(const Network *network, Variable variable)
 {
-    return &g_array_index(network->variables, Variable, unknown);
+    return &g_array_index(network->variables, VariableState, variable);
 }
 
 static Term *term_at(const Network *network, uint32_t term)
@@ -56,7 +56,7 @@ static Sum *sum_at(const Network *network, uint32_t sum)
 Network *network_new(void)
 {
     Network *network = g_new0(Network, 1);
-    network->variables = g_array_new(FALSE, FALSE, sizeof(Variable));
+    network->variables = g_array_new(FALSE, FALSE, sizeof(VariableState));
     network->terms = g_array_new(FALSE, FALSE, sizeof(Term));
     network->sums = g_array_new(FALSE, FALSE, sizeof(Sum));
     network->changes = g_array_new(FALSE, FALSE, sizeof(Change));
@@ -74,35 +74,36 @@ void network_free(Network *network)
     g_free(network);
 }
 
-Unknown network_add_unknown(Network *network, Bounds bounds, uint16_t evidence)
+Variable network_add_variable(Network *network, Bounds bounds, uint16_t evidence)
 {
-    Variable variable = {{bounds, bounds.min > 0 ? evidence : 0, evidence}, NO_TERM};
-    g_array_append_val(network->variables, variable);
+    VariableState state = {{bounds, bounds.min > 0 ? evidence : 0, evidence}, NO_TERM};
+    g_array_append_val(network->variables, state);
     return network->variables->len - 1;
 }
 
 static void enqueue(Network *network, uint32_t index)
 {
     Sum *sum = sum_at(network, index);
-    if (!sum->queued && !sum->released) {
+    if (!sum->queued && !sum->dropped) {
         sum->queued = true;
         g_array_append_val(network->queue, index);
     }
 }
 
-void network_add_sum(Network *network, Unknown total, const Unknown *parts, size_t count, uint16_t evidence, Rank rank)
+void network_add_sum(Network *network, Variable total, const Variable *parts, size_t count, uint16_t evidence,
+                     Rank rank)
 {
     Sum sum = {.total_term = network->terms->len, .part_count = (uint32_t)count, .evidence = evidence, .rank = rank};
     g_array_set_size(network->terms, sum.total_term + sum.part_count + 1);
     for (uint32_t i = 0; i <= count; i++) {
-        Unknown unknown = i == 0 ? total : parts[i - 1];
-        Variable *variable = variable_at(network, unknown);
-        *term_at(network, sum.total_term + i) = (Term){unknown, network->sums->len, variable->last_term};
-        variable->last_term = sum.total_term + i;
+        Variable variable = i == 0 ? total : parts[i - 1];
+        VariableState *state = state_of(network, variable);
+        *term_at(network, sum.total_term + i) = (Term){variable, network->sums->len, state->last_term};
+        state->last_term = sum.total_term + i;
         if (i > 0) {
-            sum.min += variable->known.bounds.min;
-            sum.max += variable->known.bounds.max;
-            sum.widest = MAX(sum.widest, variable->known.bounds.max - variable->known.bounds.min);
+            sum.min += state->known.bounds.min;
+            sum.max += state->known.bounds.max;
+            sum.widest = MAX(sum.widest, state->known.bounds.max - state->known.bounds.min);
         }
     }
     g_array_append_val(network->sums, sum);
@@ -110,14 +111,14 @@ void network_add_sum(Network *network, Unknown total, const Unknown *parts, size
 }
 
 /* Keeps the sums of the parts up to date, so that a visit to a sum of thousands need not add them up. */
-static void assign(Network *network, Unknown unknown, Knowledge known, bool wake)
+static void assign(Network *network, Variable variable, BoundsAndEvidence known, bool wake)
 {
-    Variable *variable = variable_at(network, unknown);
-    Bounds before = variable->known.bounds;
-    variable->known = known;
+    VariableState *state = state_of(network, variable);
+    Bounds before = state->known.bounds;
+    state->known = known;
     if (before.min == known.bounds.min && before.max == known.bounds.max)
         return;
-    for (uint32_t term = variable->last_term; term != NO_TERM; term = term_at(network, term)->previous_term) {
+    for (uint32_t term = state->last_term; term != NO_TERM; term = term_at(network, term)->previous_term) {
         Sum *sum = sum_at(network, term_at(network, term)->sum);
         if (term != sum->total_term) {
             sum->min += known.bounds.min - before.min;
@@ -130,10 +131,11 @@ static void assign(Network *network, Unknown unknown, Knowledge known, bool wake
 }
 
 /* A bound that is only met again is credited to `confirming` as well. */
-static void narrow(Network *network, Unknown unknown, int64_t min, int64_t max, uint16_t evidence, uint16_t confirming)
+static void narrow(Network *network, Variable variable, int64_t min, int64_t max, uint16_t evidence,
+                   uint16_t confirming)
 {
-    Change change = {unknown, variable_at(network, unknown)->known};
-    Knowledge known = change.before;
+    Change change = {variable, state_of(network, variable)->known};
+    BoundsAndEvidence known = change.before;
     if (MAX(min, known.bounds.min) > MIN(max, known.bounds.max)) {
         network->contradicted = true;
         return;
@@ -149,27 +151,27 @@ static void narrow(Network *network, Unknown unknown, int64_t min, int64_t max, 
         known.bounds.max = (int32_t)max;
     }
     g_array_append_val(network->changes, change);
-    assign(network, unknown, known, true);
+    assign(network, variable, known, true);
 }
 
-void network_restrict(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence)
+void network_restrict(Network *network, Variable variable, Bounds bounds, uint16_t evidence)
 {
-    narrow(network, unknown, bounds.min, bounds.max, evidence, evidence);
+    narrow(network, variable, bounds.min, bounds.max, evidence, evidence);
 }
 
 static void visit(Network *network, Sum *sum)
 {
     const Term *terms = term_at(network, sum->total_term);
-    narrow(network, terms[0].unknown, sum->min, sum->max, sum->evidence, 0);
-    Bounds total = network_bounds(network, terms[0].unknown);
+    narrow(network, terms[0].variable, sum->min, sum->max, sum->evidence, 0);
+    Bounds total = network_bounds(network, terms[0].variable);
     if (network->contradicted || MIN(total.max - sum->min, sum->max - total.min) >= sum->widest)
         return;
     int32_t widest = 0;
     for (uint32_t i = 1; i <= sum->part_count; i++) {
-        Bounds part = network_bounds(network, terms[i].unknown);
-        narrow(network, terms[i].unknown, total.min - (sum->max - part.max), total.max - (sum->min - part.min),
+        Bounds part = network_bounds(network, terms[i].variable);
+        narrow(network, terms[i].variable, total.min - (sum->max - part.max), total.max - (sum->min - part.min),
                sum->evidence, 0);
-        part = network_bounds(network, terms[i].unknown);
+        part = network_bounds(network, terms[i].variable);
         widest = MAX(widest, part.max - part.min);
     }
     sum->widest = widest;
@@ -209,71 +211,71 @@ void network_roll_back(Network *network, Checkpoint checkpoint)
     clear_queue(network, 0);
     for (guint i = network->changes->len; i-- > checkpoint.changes;) {
         const Change *change = &g_array_index(network->changes, Change, i);
-        assign(network, change->unknown, change->before, false);
+        assign(network, change->variable, change->before, false);
     }
     for (guint i = network->terms->len; i-- > checkpoint.terms;)
-        variable_at(network, term_at(network, i)->unknown)->last_term = term_at(network, i)->previous_term;
+        state_of(network, term_at(network, i)->variable)->last_term = term_at(network, i)->previous_term;
     g_array_set_size(network->changes, checkpoint.changes);
     g_array_set_size(network->terms, checkpoint.terms);
     g_array_set_size(network->sums, checkpoint.sums);
-    g_array_set_size(network->variables, checkpoint.unknowns);
+    g_array_set_size(network->variables, checkpoint.variables);
     network->contradicted = false;
 }
 
-bool network_try(Network *network, Unknown unknown, Bounds bounds, uint16_t evidence)
+bool network_try(Network *network, Variable variable, Bounds bounds, uint16_t evidence)
 {
     Checkpoint checkpoint = network_checkpoint(network);
-    network_restrict(network, unknown, bounds, evidence);
+    network_restrict(network, variable, bounds, evidence);
     return network_commit(network, checkpoint);
 }
 
-bool network_has_neighbours(const Network *network, Unknown unknown)
+bool network_has_neighbours(const Network *network, Variable variable)
 {
-    uint32_t term = variable_at(network, unknown)->last_term;
+    uint32_t term = state_of(network, variable)->last_term;
     while (term != NO_TERM && sum_at(network, term_at(network, term)->sum)->rank != RANK_NEIGHBOURS)
         term = term_at(network, term)->previous_term;
     return term != NO_TERM;
 }
 
 /* Whether `value`, one of the unknown's bounds, proved impossible and was ruled out. */
-static bool rule_out(Network *network, Unknown unknown, int32_t value, uint16_t evidence)
+static bool rule_out(Network *network, Variable variable, int32_t value, uint16_t evidence)
 {
-    Bounds bounds = network_bounds(network, unknown);
+    Bounds bounds = network_bounds(network, variable);
     Checkpoint checkpoint = network_checkpoint(network);
-    if (bounds_are_exact(bounds) || network_try(network, unknown, exactly(value), 0)) {
+    if (bounds_are_exact(bounds) || network_try(network, variable, exactly(value), 0)) {
         network_roll_back(network, checkpoint);
         return false;
     }
-    return network_try(network, unknown, value == bounds.min ? at_least(value + 1) : at_most(value - 1), evidence);
+    return network_try(network, variable, value == bounds.min ? at_least(value + 1) : at_most(value - 1), evidence);
 }
 
-void network_probe(Network *network, Unknown unknown, uint16_t evidence)
+void network_probe(Network *network, Variable variable, uint16_t evidence)
 {
     int probes = 0;
-    while (probes++ < PROBE_LIMIT && rule_out(network, unknown, network_bounds(network, unknown).min, evidence))
+    while (probes++ < PROBE_LIMIT && rule_out(network, variable, network_bounds(network, variable).min, evidence))
         continue;
-    while (probes++ < PROBE_LIMIT && rule_out(network, unknown, network_bounds(network, unknown).max, evidence))
+    while (probes++ < PROBE_LIMIT && rule_out(network, variable, network_bounds(network, variable).max, evidence))
         continue;
 }
 
-void network_release(Network *network, Unknown unknown, Rank rank)
+void network_drop_sums(Network *network, Variable variable, Rank rank)
 {
-    uint32_t term = variable_at(network, unknown)->last_term;
+    uint32_t term = state_of(network, variable)->last_term;
     for (; term != NO_TERM; term = term_at(network, term)->previous_term) {
         Sum *sum = sum_at(network, term_at(network, term)->sum);
-        sum->released = sum->released || sum->rank >= rank;
+        sum->dropped = sum->dropped || sum->rank >= rank;
     }
 }
 
-Bounds network_bounds(const Network *network, Unknown unknown)
+Bounds network_bounds(const Network *network, Variable variable)
 {
-    return variable_at(network, unknown)->known.bounds;
+    return state_of(network, variable)->known.bounds;
 }
 
-Knowledge *network_snapshot(const Network *network)
+BoundsAndEvidence *network_snapshot(const Network *network)
 {
-    Knowledge *snapshot = g_new(Knowledge, network->variables->len);
+    BoundsAndEvidence *snapshot = g_new(BoundsAndEvidence, network->variables->len);
     for (guint i = 0; i < network->variables->len; i++)
-        snapshot[i] = variable_at(network, i)->known;
+        snapshot[i] = state_of(network, i)->known;
     return snapshot;
 }

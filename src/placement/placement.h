@@ -17,4 +17,4 @@ void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_co
 
 /* One history from all that is known about the nodes. `descriptions` are NodeDescription by node and time, `events`
  * EventRow by start, and `sightings` NodeSighting. The caller owns the result. */
-Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *sightings);
+Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *observed);

@@ -19,7 +19,7 @@ static uint32_t best_reason(uint32_t reasons)
     return 0;
 }
 
-static const char *script_step_name(const Job *job)
+static const char *batch_step_name(const Job *job)
 {
     for (size_t i = 0; i < job->step_count; i++) {
         if (job->steps[i].id == STEP_INTERACTIVE)
@@ -56,7 +56,7 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
         g_string_append(text, "it is the job's only node");
         break;
     case EVIDENCE_BATCH:
-        g_string_append_printf(text, "the %s step ran there with %" PRId32, script_step_name(job), bound);
+        g_string_append_printf(text, "the %s step ran there with %" PRId32, batch_step_name(job), bound);
         break;
     case EVIDENCE_RESIZE:
         g_string_append(text, "the job's row on the other side of a resize shows it");
@@ -141,7 +141,7 @@ static const char *type_source(const Holding *holding)
     if ((evidence & EVIDENCE_TYPE_OF_NODE) != 0)
         return holding->type != NULL ? "the job's row does not name that type, but the node has it"
                                      : "the node's GPUs have no type";
-    if ((evidence & EVIDENCE_TYPE_SIGHTED) != 0)
+    if ((evidence & EVIDENCE_TYPE_OBSERVED) != 0)
         return "that type was seen on the node";
     return holding->type != NULL ? "the cluster has that type, and nothing rules it out here"
                                  : "neither the job's row nor an inventory names a type";

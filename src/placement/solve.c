@@ -34,13 +34,13 @@ static const NodePeriod *period_of(const DaySolution *solution, const Job *job, 
     return inventory_node_at(solution->solver.inventory, node, job->span.from);
 }
 
-static void add_settled_loads(DaySolution *solution, const Job *job)
+static void add_final_loads(DaySolution *solution, const Job *job)
 {
     const Holding *holdings = job->holdings;
     size_t count = job->holding_count;
     for (size_t first = 0, next = 0; first < count; first = next) {
         const NodePeriod *period = period_of(solution, job, holdings[first].node);
-        Load whole = {job, NO_UNKNOWN, holdings[first].on_node.min, 0};
+        Load whole = {job, NO_VARIABLE, holdings[first].on_node.min, 0};
         for (;
              next < count && holdings[next].node == holdings[first].node && holdings[next].kind == holdings[first].kind;
              next++) {
@@ -48,7 +48,7 @@ static void add_settled_loads(DaySolution *solution, const Job *job)
             whole.count += holding->count;
             if (holding->kind == GRES_GPU)
                 capacity_add_type_load(solution->capacity, period, holding->type,
-                                       (Load){job, NO_UNKNOWN, holding->bounds.min, holding->count});
+                                       (Load){job, NO_VARIABLE, holding->bounds.min, holding->count});
         }
         capacity_add_node_load(solution->capacity, period, holdings[first].kind, whole);
     }
@@ -59,17 +59,18 @@ static void add_loads(DaySolution *solution, const Allocation *allocation)
     const Job *job = allocation->job;
     bool watch = job->span.from < solution->day.to && !allocation_is_exact(&solution->solver, allocation);
     for (uint32_t node = 0; node < allocation->nodes->count; node++) {
-        const Share *share = &allocation->shares[node];
-        capacity_add_node_load(solution->capacity, share->period, allocation->kind, (Load){job, share->count, 0, 0});
-        for (uint32_t i = 0; allocation->kind == GRES_GPU && i < share->cell_count; i++) {
-            const Cell *cell = &share_cells(allocation, share)[i];
-            capacity_add_type_load(solution->capacity, share->period, cell->type, (Load){job, cell->count, 0, 0});
+        const NodeTotal *on_node = &allocation->on_nodes[node];
+        capacity_add_node_load(solution->capacity, on_node->period, allocation->kind,
+                               (Load){job, on_node->count, 0, 0});
+        for (uint32_t i = 0; allocation->kind == GRES_GPU && i < on_node->part_count; i++) {
+            const TypeOnNode *part = &node_parts(allocation, on_node)[i];
+            capacity_add_type_load(solution->capacity, on_node->period, part->type, (Load){job, part->count, 0, 0});
         }
-        if (watch && share->period != NULL &&
-            (share->cell_count > 1 || !bounds_are_exact(network_bounds(solution->solver.network, share->count)))) {
+        if (watch && on_node->period != NULL &&
+            (on_node->part_count > 1 || !bounds_are_exact(network_bounds(solution->solver.network, on_node->count)))) {
             /* One second more takes in the row that follows a resize. */
             int64_t until = job->span.to + (job->row.state == JOB_STATE_RESIZING);
-            capacity_watch(solution->capacity, share->node, until);
+            capacity_watch(solution->capacity, on_node->node, until);
             solution->watched_until = MAX(solution->watched_until, until);
         }
     }
@@ -101,14 +102,14 @@ static void link_to_earlier_row(DaySolution *solution, const Allocation *allocat
     Checkpoint checkpoint = network_checkpoint(network);
     const Allocation *unsolved = earlier->allocations[allocation->kind];
     for (uint32_t i = 0; unsolved != NULL && i < allocation->nodes->count; i++) {
-        const Share *share = &unsolved->shares[node_list_find(before, allocation->nodes->names[i])];
-        network_add_sum(network, allocation->shares[i].count, &share->count, 1, EVIDENCE_RESIZE, RANK_NEIGHBOURS);
+        const NodeTotal *on_node = &unsolved->on_nodes[node_list_find(before, allocation->nodes->names[i])];
+        network_add_sum(network, allocation->on_nodes[i].count, &on_node->count, 1, EVIDENCE_RESIZE, RANK_NEIGHBOURS);
     }
     for (size_t i = 0; earlier->job->span.from < solution->day.from && i < earlier->job->holding_count; i++) {
         const Holding *holding = &earlier->job->holdings[i];
         int32_t position = node_list_find(allocation->nodes, holding->node);
         if (holding->kind == allocation->kind && position >= 0)
-            network_restrict(network, allocation->shares[position].count, holding->on_node, EVIDENCE_RESIZE);
+            network_restrict(network, allocation->on_nodes[position].count, holding->on_node, EVIDENCE_RESIZE);
     }
     network_commit(network, checkpoint);
 }
@@ -140,7 +141,7 @@ static bool add_plain_job(DaySolution *solution, Job *job)
     Holding holding;
     if (!holding_of_plain_job(job, node, period, &holding))
         return false;
-    Load load = {job, NO_UNKNOWN, holding.count, holding.count};
+    Load load = {job, NO_VARIABLE, holding.count, holding.count};
     capacity_add_node_load(solution->capacity, period, holding.kind, load);
     if (holding.kind == GRES_GPU)
         capacity_add_type_load(solution->capacity, period, holding.type, load);
@@ -186,7 +187,7 @@ static void prefetch(Job *const *jobs, size_t index, size_t job_count)
     __builtin_prefetch(nearer->steps);
 }
 
-static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
+static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
 {
     Window day = solution->day;
     int nearest_left = NEAREST_JOBS;
@@ -195,7 +196,7 @@ static void gather(DaySolution *solution, Job *const *jobs, size_t job_count)
         Job *job = jobs[i];
         if (job->span.from < day.from) {
             if (job->span.to > day.from) {
-                add_settled_loads(solution, job);
+                add_final_loads(solution, job);
                 remember_resize(solution, job);
             }
             continue;
@@ -225,13 +226,13 @@ static void prove(DaySolution *solution)
         uint32_t count = MIN(allocation->nodes->count, PROBED_NODE_LIMIT);
         bool competes = false;
         for (uint32_t node = 0; node < count && !competes; node++)
-            competes = network_has_neighbours(solution->solver.network, allocation->shares[node].count);
+            competes = network_has_neighbours(solution->solver.network, allocation->on_nodes[node].count);
         for (uint32_t node = 0; node < count && competes; node++)
-            network_probe(solution->solver.network, allocation->shares[node].count, EVIDENCE_NEIGHBOURS);
+            network_probe(solution->solver.network, allocation->on_nodes[node].count, EVIDENCE_NEIGHBOURS);
     }
 }
 
-static void write_holdings(const DaySolution *solution, const Knowledge *proved)
+static void write_holdings(const DaySolution *solution, const BoundsAndEvidence *proved)
 {
     for (guint i = 0; i < solution->allocations->len; i++) {
         const Allocation *allocation = solution->allocations->pdata[i];
@@ -246,7 +247,7 @@ static void write_holdings(const DaySolution *solution, const Knowledge *proved)
 
 void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_count, Window day, GPtrArray *findings)
 {
-    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Unknown));
+    g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Variable));
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func((GDestroyNotify)allocation_free);
     g_autoptr(GHashTable) resized = g_hash_table_new_full(NULL, NULL, NULL, g_free);
@@ -256,9 +257,9 @@ void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_co
                             .resized = resized};
     solution.capacity = capacity_new(&solution.solver, day.to + LOOKAHEAD_SECONDS);
 
-    gather(&solution, jobs, job_count);
+    add_jobs(&solution, jobs, job_count);
     prove(&solution);
-    g_autofree Knowledge *proved = network_snapshot(solution.solver.network);
+    g_autofree BoundsAndEvidence *proved = network_snapshot(solution.solver.network);
     estimate_all(&solution.solver, solution.capacity, allocations);
     write_holdings(&solution, proved);
 

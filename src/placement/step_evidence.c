@@ -15,7 +15,7 @@ typedef struct {
     int64_t node_visits;
 } StepReader;
 
-static bool is_script(const StepRow *step)
+static bool is_batch_or_interactive(const StepRow *step)
 {
     return step->id == STEP_BATCH || step->id == STEP_INTERACTIVE;
 }
@@ -26,17 +26,17 @@ static bool started_in_row(const Job *job, const StepRow *step)
            (job->row.state != JOB_STATE_RESIZING || step->start < job->span.to);
 }
 
-static const Share *selected_share(const StepReader *reader, guint index)
+static const NodeTotal *selected_node(const StepReader *reader, guint index)
 {
-    return &reader->allocation->shares[g_array_index(reader->solver->positions, uint32_t, index)];
+    return &reader->allocation->on_nodes[g_array_index(reader->solver->positions, uint32_t, index)];
 }
 
 /* The step's node, to gather its conflicts under. NULL if it has several. */
 static const char *only_node(const StepReader *reader)
 {
     if (reader->on_all_nodes)
-        return reader->allocation->nodes->count == 1 ? reader->allocation->shares[0].node : NULL;
-    return reader->solver->positions->len == 1 ? selected_share(reader, 0)->node : NULL;
+        return reader->allocation->nodes->count == 1 ? reader->allocation->on_nodes[0].node : NULL;
+    return reader->solver->positions->len == 1 ? selected_node(reader, 0)->node : NULL;
 }
 
 /* The most that the job can hold of `type` on the step's nodes. */
@@ -44,26 +44,26 @@ static int64_t room_for_type(const StepReader *reader, const char *type)
 {
     const Network *network = reader->solver->network;
     if (reader->on_all_nodes) {
-        const Column *column = allocation_find_column(reader->allocation, type);
-        return column != NULL ? network_bounds(network, column->count).max : 0;
+        const TypeTotal *of_type = allocation_find_type(reader->allocation, type);
+        return of_type != NULL ? network_bounds(network, of_type->count).max : 0;
     }
     int64_t room = 0;
     for (guint i = 0; i < reader->solver->positions->len; i++) {
-        const Cell *cell = share_find_cell(reader->allocation, selected_share(reader, i), type);
-        room += cell != NULL ? network_bounds(network, cell->count).max : 0;
+        const TypeOnNode *part = node_find_part(reader->allocation, selected_node(reader, i), type);
+        room += part != NULL ? network_bounds(network, part->count).max : 0;
     }
     return room;
 }
 
 /* Adds the node's unknown of one type, or of all for NULL, to the solver's terms. Returns its minimum. */
-static int64_t gather(const StepReader *reader, const Share *share, const char *type)
+static int64_t add_term(const StepReader *reader, const NodeTotal *on_node, const char *type)
 {
-    const Cell *cell = type != NULL ? share_find_cell(reader->allocation, share, type) : NULL;
-    if (type != NULL && cell == NULL)
+    const TypeOnNode *part = type != NULL ? node_find_part(reader->allocation, on_node, type) : NULL;
+    if (type != NULL && part == NULL)
         return 0;
-    Unknown unknown = cell != NULL ? cell->count : share->count;
-    g_array_append_val(reader->solver->terms, unknown);
-    return network_bounds(reader->solver->network, unknown).min;
+    Variable variable = part != NULL ? part->count : on_node->count;
+    g_array_append_val(reader->solver->terms, variable);
+    return network_bounds(reader->solver->network, variable).min;
 }
 
 /* States that the step's nodes hold at least `count` of `type`, or of all types for NULL. */
@@ -73,22 +73,22 @@ static bool try_lower_bound(StepReader *reader, const char *type, int32_t count)
     const Allocation *allocation = reader->allocation;
     const GArray *positions = reader->solver->positions;
     GArray *terms = reader->solver->terms;
-    Unknown whole = type != NULL ? allocation_find_column(allocation, type)->count : allocation->whole;
+    Variable whole = type != NULL ? allocation_find_type(allocation, type)->count : allocation->whole;
     if (reader->on_all_nodes)
         return network_try(network, whole, at_least(count), 0);
 
     g_array_set_size(terms, 0);
     int64_t proved = 0;
     for (guint i = 0; i < positions->len; i++)
-        proved += gather(reader, selected_share(reader, i), type);
+        proved += add_term(reader, selected_node(reader, i), type);
     if (terms->len == 1)
-        return network_try(network, g_array_index(terms, Unknown, 0), at_least(count), EVIDENCE_STEP);
+        return network_try(network, g_array_index(terms, Variable, 0), at_least(count), EVIDENCE_STEP);
     if (proved >= count)
         return true;
 
     Checkpoint checkpoint = network_checkpoint(network);
-    Unknown inside = network_add_unknown(network, at_least(count), EVIDENCE_STEP);
-    network_add_sum(network, inside, (const Unknown *)terms->data, terms->len, EVIDENCE_STEP, RANK_STEPS);
+    Variable inside = network_add_variable(network, at_least(count), EVIDENCE_STEP);
+    network_add_sum(network, inside, (const Variable *)terms->data, terms->len, EVIDENCE_STEP, RANK_STEPS);
     /* What the step's nodes hold, the others cannot. */
     g_array_set_size(terms, 0);
     g_array_append_val(terms, inside);
@@ -96,9 +96,9 @@ static bool try_lower_bound(StepReader *reader, const char *type, int32_t count)
         if (next < positions->len && g_array_index(positions, uint32_t, next) == node)
             next++;
         else
-            gather(reader, &allocation->shares[node], type);
+            add_term(reader, &allocation->on_nodes[node], type);
     }
-    network_add_sum(network, whole, (const Unknown *)terms->data, terms->len, EVIDENCE_TOTAL, RANK_STEPS);
+    network_add_sum(network, whole, (const Variable *)terms->data, terms->len, EVIDENCE_TOTAL, RANK_STEPS);
     reader->node_visits += allocation->nodes->count;
     return network_commit(network, checkpoint);
 }
@@ -122,7 +122,7 @@ static bool type_is_trusted(const Allocation *allocation, const char *type)
            (counts_of(row->tres, allocation->kind, type) > 0 && counts_of(row->tres, allocation->kind, NULL) > 0);
 }
 
-static void state_types(StepReader *reader)
+static void apply_types(StepReader *reader)
 {
     const Allocation *allocation = reader->allocation;
     const TresSet *tres = reader->step->tres;
@@ -145,26 +145,26 @@ static void state_types(StepReader *reader)
 }
 
 /* The script's row shows the GPUs of the allocation's first node, even where --batch moved the script to another. */
-static void read_script(StepReader *reader, int32_t count)
+static void read_batch_step(StepReader *reader, int32_t count)
 {
     Allocation *allocation = reader->allocation;
     if (reader->solver->positions->len != 1)
         return;
-    const Share *share = selected_share(reader, 0);
-    if (share != &allocation->shares[0]) {
-        allocation->batch_node = (int32_t)(share - allocation->shares);
+    const NodeTotal *on_node = selected_node(reader, 0);
+    if (on_node != &allocation->on_nodes[0]) {
+        allocation->batch_node = (int32_t)(on_node - allocation->on_nodes);
         allocation->batch_count = count;
-    } else if (!network_try(reader->solver->network, share->count, exactly(count), EVIDENCE_BATCH)) {
+    } else if (!network_try(reader->solver->network, on_node->count, exactly(count), EVIDENCE_BATCH)) {
         report_excess(reader, count);
     } else {
-        state_types(reader);
+        apply_types(reader);
         /* A tracked type that the step does not name was not there. */
-        for (uint32_t i = 0; row_has_true_types(&allocation->job->row) && i < share->cell_count; i++) {
-            const Cell *cell = &share_cells(allocation, share)[i];
-            if (cell->type != NULL && counts_of(allocation->job->row.tres, allocation->kind, cell->type) > 0 &&
-                share->cell_count > 1)
-                network_try(reader->solver->network, cell->count,
-                            at_most(counts_of(reader->step->tres, allocation->kind, cell->type)), EVIDENCE_BATCH);
+        for (uint32_t i = 0; row_has_true_types(&allocation->job->row) && i < on_node->part_count; i++) {
+            const TypeOnNode *part = &node_parts(allocation, on_node)[i];
+            if (part->type != NULL && counts_of(allocation->job->row.tres, allocation->kind, part->type) > 0 &&
+                on_node->part_count > 1)
+                network_try(reader->solver->network, part->count,
+                            at_most(counts_of(reader->step->tres, allocation->kind, part->type)), EVIDENCE_BATCH);
         }
     }
 }
@@ -182,21 +182,21 @@ static void read_step(StepReader *reader)
     }
     reader->on_all_nodes = strcmp(step->nodelist, allocation->job->row.nodelist) == 0;
     if (!reader->on_all_nodes) {
-        uint32_t strangers = node_list_select(allocation->nodes, step->nodelist, reader->solver->positions);
-        reader->node_visits += reader->solver->positions->len + strangers;
-        if (strangers > 0)
+        uint32_t foreign_nodes = node_list_select(allocation->nodes, step->nodelist, reader->solver->positions);
+        reader->node_visits += reader->solver->positions->len + foreign_nodes;
+        if (foreign_nodes > 0)
             return;
         reader->on_all_nodes = reader->solver->positions->len == allocation->nodes->count;
     }
-    if (!reader->on_all_nodes && is_script(step)) {
-        read_script(reader, count);
+    if (!reader->on_all_nodes && is_batch_or_interactive(step)) {
+        read_batch_step(reader, count);
         return;
     }
     /* An external launcher's step copies the job's TRES, wherever it runs. */
     if (!reader->on_all_nodes && count == allocation->total)
         return;
     if (reader->on_all_nodes || try_lower_bound(reader, NULL, count))
-        state_types(reader);
+        apply_types(reader);
     else
         report_excess(reader, count);
 }
@@ -213,7 +213,7 @@ static gboolean steps_prove_the_same(gconstpointer left, gconstpointer right)
     return a->tres == b->tres && strcmp(a->nodelist, b->nodelist) == 0;
 }
 
-void step_evidence_state(Solver *solver, Allocation *allocation)
+void step_evidence_apply(Solver *solver, Allocation *allocation)
 {
     enum { FEW_STEPS = 8 };
     const Job *job = allocation->job;
@@ -222,7 +222,7 @@ void step_evidence_state(Solver *solver, Allocation *allocation)
     for (size_t i = 0; i < job->step_count; i++) {
         reader.step = &job->steps[i];
         reader.is_own = started_in_row(job, reader.step);
-        if (is_script(reader.step))
+        if (is_batch_or_interactive(reader.step))
             read_step(&reader);
     }
 

@@ -4,4 +4,4 @@
 #include "placement/allocation.h"
 
 /* States what the batch, interactive and srun steps prove. A step that contradicts its job is a conflict. */
-void step_evidence_state(Solver *solver, Allocation *allocation);
+void step_evidence_apply(Solver *solver, Allocation *allocation);

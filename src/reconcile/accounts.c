@@ -54,7 +54,7 @@ static void add_association(const Builder *builder, const Hour *hour, Associatio
     for (size_t t = 0; t < sheet->tres_count; t++) {
         const AssociationCell *cell = &association->cells[t];
         AccountHour row = {hour->window.from, sheet->tres[t], association->id, cell->ledger, cell->stored};
-        if (cell->ledger != 0 || cell->stored != 0 || cell->jobs != 0 || cell->shares != 0)
+        if (cell->ledger != 0 || cell->stored != 0 || cell->jobs != 0 || cell->idle_shares != 0)
             g_array_append_val(builder->balance->hours, row);
     }
     for (guint i = 0; i < association->entries->len; i++) {

@@ -5,7 +5,7 @@
 #include "model/finding.h"
 
 /* A difference this small is what an edit looks like, so circumstances alone do not explain it. */
-enum { LONE_SECOND = 1 };
+enum { TOO_SMALL_TO_EXPLAIN = 1 };
 
 /* The Slurm command that repairs `window`, to print and never to run. NULL if there is none, or if it would roll up
  * hours whose jobs are purged. The caller frees it. */

@@ -10,7 +10,7 @@
 static void add_hour(DayBalance *balance, const Worksheet *sheet, const Hour *hour)
 {
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        const Cell *cell = &hour->cells[t];
+        const HourCell *cell = &hour->cells[t];
         if (!cell_is_tracked(cell))
             continue;
         HourBalance row = {.hour = hour->window.from,

@@ -41,7 +41,7 @@ typedef struct {
 } Group;
 
 /* The untyped TRES includes the typed ones, so they speak only where it has nothing to say. */
-static Group *speaking_group(Group groups[2])
+static Group *group_to_report(Group groups[2])
 {
     return groups[0].entries != NULL ? &groups[0] : &groups[1];
 }
@@ -123,8 +123,8 @@ static void groups_finish(Groups *all, const Worksheet *sheet, GPtrArray *findin
     for (FindingCode id = 0; id < CAUSE_COUNT; id++) {
         for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
             Group *pair = all->groups[id][kind];
-            if (speaking_group(pair)->entries != NULL)
-                add_cause_finding(sheet, id, kind, speaking_group(pair), findings);
+            if (group_to_report(pair)->entries != NULL)
+                add_cause_finding(sheet, id, kind, group_to_report(pair), findings);
             g_clear_pointer(&pair[0].entries, g_array_unref);
             g_clear_pointer(&pair[1].entries, g_array_unref);
         }
@@ -160,12 +160,12 @@ typedef struct {
     int64_t amounts[COLUMN_COUNT];
     int64_t overcommitted;
     int64_t size; /* each hour's largest amount, summed without its sign */
-} Remainder;
+} HourRemainder;
 
-static Remainder cell_remainder(const Hour *hour, size_t tres)
+static HourRemainder cell_remainder(const Hour *hour, size_t tres)
 {
-    const Cell *cell = &hour->cells[tres];
-    Remainder remainder = {0};
+    const HourCell *cell = &hour->cells[tres];
+    HourRemainder remainder = {0};
     if (!cell_is_tracked(cell))
         return remainder;
     Figures explained = cell->ledger;
@@ -189,7 +189,7 @@ static Remainder cell_remainder(const Hour *hour, size_t tres)
 /* Consecutive hours in which some TRES of one kind has a remainder. */
 typedef struct {
     Window window;
-    Remainder *remainders; /* for each TRES */
+    HourRemainder *remainders; /* for each TRES */
     bool off_the_hour;
 } Stretch;
 
@@ -197,7 +197,7 @@ static bool stretch_add(Stretch *stretch, const Worksheet *sheet, const Hour *ho
 {
     bool added = false;
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        Remainder remainder = sheet->tres[t]->kind == kind ? cell_remainder(hour, t) : (Remainder){0};
+        HourRemainder remainder = sheet->tres[t]->kind == kind ? cell_remainder(hour, t) : (HourRemainder){0};
         if (remainder.size == 0)
             continue;
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
@@ -228,7 +228,7 @@ static void stretch_report(const Stretch *stretch, const Worksheet *sheet, GresK
     int64_t sizes[2] = {0}; /* of the untyped TRES, and of the typed ones that it includes */
     int64_t first = 0;
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        const Remainder *remainder = &stretch->remainders[t];
+        const HourRemainder *remainder = &stretch->remainders[t];
         if (remainder->size == 0)
             continue;
         g_string_append_printf(text, "%s%s ", text->len > 0 ? "; " : "", sheet->tres[t]->name);
@@ -254,7 +254,7 @@ void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrA
 {
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         for (size_t next = 0; next < sheet->hour_count; next++) {
-            g_autofree Remainder *remainders = g_new0(Remainder, sheet->tres_count);
+            g_autofree HourRemainder *remainders = g_new0(HourRemainder, sheet->tres_count);
             Stretch stretch = {.remainders = remainders};
             while (next < sheet->hour_count && stretch_add(&stretch, sheet, &sheet->hours[next], kind))
                 next++;

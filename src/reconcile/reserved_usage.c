@@ -5,7 +5,7 @@
 #include <inttypes.h>
 
 /* A purge by submit time takes jobs that ran on past its cutoff. */
-enum { PURGE_REACH = 31 * DAY_SECONDS };
+enum { LONGEST_JOB_SECONDS = 31 * DAY_SECONDS };
 
 /* Whether the rollup may have seen more of a job of the association than today's row gives. */
 static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t association)
@@ -55,7 +55,7 @@ static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GR
 void reserved_usage_check(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)
 {
     const DayFacts *facts = sheet->facts;
-    if (facts->account_usage == NULL || facts->day.from < facts->cluster->jobs_purged_before + PURGE_REACH)
+    if (facts->account_usage == NULL || facts->day.from < facts->cluster->jobs_purged_before + LONGEST_JOB_SECONDS)
         return;
     Surplus totals[GRES_KIND_COUNT] = {0};
     for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {

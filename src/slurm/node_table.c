@@ -13,11 +13,11 @@ typedef struct {
     const TresSet *gres;
     TextPlace place;
     GHashTable *partitions; /* interned names; NULL if none is known */
-} Entry;
+} NodeEntry;
 
 static void entry_free(void *data)
 {
-    Entry *entry = data;
+    NodeEntry *entry = data;
     if (entry->partitions != NULL)
         g_hash_table_unref(entry->partitions);
     g_free(entry);
@@ -77,12 +77,12 @@ static const char *gres_words(const TresSet *gres)
 
 bool node_table_add(NodeTable *table, const char *node, const TresSet *gres, TextPlace place, GError **error)
 {
-    Entry *entry = g_hash_table_lookup(table->entries, node);
+    NodeEntry *entry = g_hash_table_lookup(table->entries, node);
     if (entry == NULL) {
         if (g_hash_table_size(table->entries) == HOSTLIST_NODE_LIMIT)
             return error_set(error, ERROR_INPUT, "the inventory has more than %d nodes", HOSTLIST_NODE_LIMIT);
-        entry = g_new(Entry, 1);
-        *entry = (Entry){.gres = gres, .place = {g_intern_string(place.file), place.line}};
+        entry = g_new(NodeEntry, 1);
+        *entry = (NodeEntry){.gres = gres, .place = {g_intern_string(place.file), place.line}};
         g_hash_table_insert(table->entries, (gpointer)node, entry);
     }
     if (entry->gres == gres)
@@ -99,7 +99,7 @@ bool node_table_add(NodeTable *table, const char *node, const TresSet *gres, Tex
 
 void node_table_add_partitions(NodeTable *table, const char *node, const char *partitions)
 {
-    Entry *entry = g_hash_table_lookup(table->entries, node);
+    NodeEntry *entry = g_hash_table_lookup(table->entries, node);
     g_auto(GStrv) names = g_strsplit(partitions, ",", -1);
     for (char **name = names; entry != NULL && *name != NULL; name++) {
         if (**name == '\0' || strcmp(*name, "(null)") == 0 || !g_utf8_validate(*name, -1, NULL))
@@ -128,7 +128,7 @@ GArray *node_table_descriptions(const NodeTable *table)
     hostlist_sort(nodes, count);
     GArray *descriptions = g_array_sized_new(FALSE, FALSE, sizeof(NodeDescription), count);
     for (guint i = 0; i < count; i++) {
-        const Entry *entry = g_hash_table_lookup(table->entries, nodes[i]);
+        const NodeEntry *entry = g_hash_table_lookup(table->entries, nodes[i]);
         NodeDescription description = {
             .node = nodes[i], .gres = entry->gres, .partitions = partitions_join(entry->partitions)};
         g_array_append_val(descriptions, description);

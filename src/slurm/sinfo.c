@@ -23,17 +23,17 @@ typedef struct {
     bool is_padded; /* sinfo was given widths, so it cuts what does not fit */
     int count;
     Field fields[];
-} Row;
+} SinfoRow;
 
 typedef struct {
     const char *name;
-    const Row *header; /* NULL if there is none */
+    const SinfoRow *header; /* NULL if there is none */
     GPtrArray *rows;
     int node, gres, partition; /* columns */
 } Listing;
 
 /* Cuts `line` into fields. Those past the limit are dropped. */
-static Row *row_new(char *line, size_t number)
+static SinfoRow *row_new(char *line, size_t number)
 {
     Field fields[COLUMN_LIMIT];
     int count = 0;
@@ -45,13 +45,13 @@ static Row *row_new(char *line, size_t number)
         *end = '\0';
         text = end + padding;
     }
-    Row *row = g_malloc(sizeof(Row) + (size_t)count * sizeof(Field));
-    *row = (Row){number, is_padded, count};
+    SinfoRow *row = g_malloc(sizeof(SinfoRow) + (size_t)count * sizeof(Field));
+    *row = (SinfoRow){number, is_padded, count};
     memcpy(row->fields, fields, (size_t)count * sizeof(Field));
     return row;
 }
 
-static int row_find(const Row *row, const char *title)
+static int row_find(const SinfoRow *row, const char *title)
 {
     for (int column = 0; column < row->count; column++) {
         if (g_ascii_strcasecmp(row->fields[column].text, title) == 0)
@@ -60,7 +60,7 @@ static int row_find(const Row *row, const char *title)
     return NO_COLUMN;
 }
 
-static int header_node_column(const Row *row)
+static int header_node_column(const SinfoRow *row)
 {
     int column = row_find(row, "NODELIST");
     return column != NO_COLUMN ? column : row_find(row, "HOSTNAMES");
@@ -68,7 +68,7 @@ static int header_node_column(const Row *row)
 
 static const char *cell(const Listing *listing, guint row, int column)
 {
-    return ((const Row *)listing->rows->pdata[row])->fields[column].text;
+    return ((const SinfoRow *)listing->rows->pdata[row])->fields[column].text;
 }
 
 static bool looks_like_gres(const char *text)
@@ -77,7 +77,7 @@ static bool looks_like_gres(const char *text)
     return strstr(text, "(null)") != NULL || (g_ascii_isalpha(text[0]) && colon != NULL && colon[1] != '\0');
 }
 
-static bool row_has_gres(const Row *row)
+static bool row_has_gres(const SinfoRow *row)
 {
     for (int column = 0; column < row->count; column++) {
         if (looks_like_gres(row->fields[column].text))
@@ -87,7 +87,7 @@ static bool row_has_gres(const Row *row)
 }
 
 /* A comment, a shell's prompt or the command that was typed. */
-static bool row_is_chatter(const Row *row)
+static bool row_is_prompt_or_comment(const SinfoRow *row)
 {
     return row->count == 0 || row->fields[0].text[0] == '#' || strpbrk(row->fields[0].text, "@$") != NULL ||
            row_find(row, "sinfo") != NO_COLUMN;
@@ -97,11 +97,11 @@ static bool row_is_chatter(const Row *row)
 static bool listing_split(Listing *listing, char *text, GPtrArray *all, GError **error)
 {
     size_t number = 0;
-    const Row *stray = NULL;
+    const SinfoRow *stray = NULL;
     for (char *line; (line = saved_text_next_line(&text)) != NULL;) {
-        Row *row = row_new(line, ++number);
+        SinfoRow *row = row_new(line, ++number);
         g_ptr_array_add(all, row);
-        if (row_is_chatter(row))
+        if (row_is_prompt_or_comment(row))
             continue;
         if (header_node_column(row) != NO_COLUMN) {
             if (listing->header == NULL)
@@ -121,10 +121,10 @@ static bool listing_split(Listing *listing, char *text, GPtrArray *all, GError *
 
 static bool listing_check_shape(const Listing *listing, GError **error)
 {
-    const Row *model = listing->header != NULL ? listing->header : listing->rows->pdata[0];
+    const SinfoRow *model = listing->header != NULL ? listing->header : listing->rows->pdata[0];
     bool ends_in_prose = listing->header != NULL && row_find(model, "REASON") == model->count - 1;
     for (guint i = 0; i < listing->rows->len; i++) {
-        const Row *row = listing->rows->pdata[i];
+        const SinfoRow *row = listing->rows->pdata[i];
         if (row->count < model->count || (row->count > model->count && !ends_in_prose))
             return error_set(error, ERROR_INPUT,
                              "%s:%zu: the line has %d fields, but line %zu has %d; sinfo cuts a long field and runs it "
@@ -262,7 +262,7 @@ static bool listing_find_columns(Listing *listing, GError **error)
         return listing->gres != NO_COLUMN || error_set(error, ERROR_INPUT, "%s:%zu: there is no GRES column" SINFO_HINT,
                                                        listing->name, listing->header->line);
     }
-    int columns = ((const Row *)listing->rows->pdata[0])->count;
+    int columns = ((const SinfoRow *)listing->rows->pdata[0])->count;
     listing->node = node_column_guess(listing, columns);
     listing->gres = gres_column_guess(listing, columns);
     for (int column = 0; column < columns; column++) {
@@ -281,14 +281,14 @@ static size_t field_width(const Field *field)
 
 /* The first row whose field fills a padded column to its edge, and so may have been cut; or NULL. The edge shows in
  * the padding of other rows. Where there is none, it may be at sinfo's default width. */
-static const Row *column_find_full(const Listing *listing, int column)
+static const SinfoRow *column_find_full(const Listing *listing, int column)
 {
-    const Row *longest = listing->rows->pdata[0];
+    const SinfoRow *longest = listing->rows->pdata[0];
     size_t padded_width = listing->header != NULL && listing->header->fields[column].padding > 1
                               ? field_width(&listing->header->fields[column])
                               : 0;
     for (guint i = 0; i < listing->rows->len; i++) {
-        const Row *row = listing->rows->pdata[i];
+        const SinfoRow *row = listing->rows->pdata[i];
         if (strlen(row->fields[column].text) > strlen(longest->fields[column].text))
             longest = row;
         if (row->fields[column].padding > 1)
@@ -306,7 +306,7 @@ static const Row *column_find_full(const Listing *listing, int column)
 
 static bool listing_check_whole(const Listing *listing, int column, GError **error)
 {
-    const Row *row = column_find_full(listing, column);
+    const SinfoRow *row = column_find_full(listing, column);
     return row == NULL ||
            error_set(error, ERROR_INPUT, "%s:%zu: '%s' fills its column, so sinfo may have cut it" SINFO_HINT,
                      listing->name, row->line, row->fields[column].text);
@@ -325,7 +325,7 @@ static bool gres_is_whole(const char *text)
     return items != NULL && !ends_in_bare_name && !shows_use(text);
 }
 
-static bool row_add(const Listing *listing, const Row *row, NodeTable *table, GError **error)
+static bool row_add(const Listing *listing, const SinfoRow *row, NodeTable *table, GError **error)
 {
     const char *text = row->fields[listing->gres].text;
     if (!gres_is_whole(text))
@@ -362,7 +362,7 @@ bool sinfo_read(const char *name, const char *text, NodeTable *table, GError **e
         !listing_check_whole(&listing, listing.gres, error) || !listing_check_whole(&listing, listing.node, error))
         return false;
     for (guint i = 0; i < rows->len; i++) {
-        const Row *row = rows->pdata[i];
+        const SinfoRow *row = rows->pdata[i];
         if (!row_add(&listing, row, table, error)) {
             g_prefix_error(error, "%s:%zu: ", name, row->line);
             return false;

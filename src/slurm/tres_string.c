@@ -18,7 +18,7 @@ typedef struct {
     uint32_t id;
     uint64_t count;
     bool has_count;
-} Entry;
+} TresEntry;
 
 static guint set_hash(gconstpointer key)
 {
@@ -93,7 +93,7 @@ static bool digits_read(const char **cursor, uint64_t *value)
 }
 
 /* Moves the cursor to the comma or NUL after the entry. False if the entry does not start with `id=`. */
-static bool entry_read(const char **cursor, Entry *entry)
+static bool entry_read(const char **cursor, TresEntry *entry)
 {
     /* Slurm 21.08 and later print a NULL pointer after some counts of a step. */
     static const char stray[] = "(null)";
@@ -110,7 +110,7 @@ static bool entry_read(const char **cursor, Entry *entry)
     return true;
 }
 
-static bool set_add(TresSet *set, const Tres *tres, Entry entry)
+static bool set_add(TresSet *set, const Tres *tres, TresEntry entry)
 {
     if (entry.has_count && entry.count == COUNT_UNSET)
         return true;
@@ -133,7 +133,7 @@ bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amou
             text++;
             continue;
         }
-        Entry entry;
+        TresEntry entry;
         if (!entry_read(&text, &entry))
             return false;
         const Tres *tres = tres_decoder_find(decoder, entry.id);
@@ -152,7 +152,7 @@ bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amou
 
 void tres_string_collect_ids(const char *text, GHashTable *ids)
 {
-    Entry entry;
+    TresEntry entry;
     for (text += strspn(text, ","); entry_read(&text, &entry); text += *text == ',') {
         if (entry.id > TRES_LAST_FIXED)
             g_hash_table_add(ids, GUINT_TO_POINTER(entry.id));

@@ -11,7 +11,7 @@
 static void expect_history(const PlacementSite *site, const char *expected)
 {
     static const char *const origins[] = {"inventory", "event", "jobs"};
-    g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->sightings);
+    g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->observed);
     const GArray *periods = inventory_periods(inventory);
     g_autoptr(GString) text = g_string_new("");
     for (guint i = 0; i < periods->len; i++) {
@@ -69,8 +69,8 @@ static void test_events_and_sightings_fill_gaps(void **state)
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_event(site, "n1", "gpu=8,gpu:p40=6", (Window){100, 200});
     placement_site_event(site, "n1", "gpu:p40=6,gpu=8", (Window){300, 400});
-    placement_site_sighting(site, "n1", "gpu=1", 50);
-    placement_site_sighting(site, "n2", "gpu=3,gpu:a100=3", 50);
+    placement_site_observe(site, "n1", "gpu=1", 50);
+    placement_site_observe(site, "n2", "gpu=3,gpu:a100=3", 50);
     expect_history(site, "n1 0- gres/gpu:p40=6,gres/gpu=2 event\nn2 0- gres/gpu:a100=3 jobs\n");
 }
 

@@ -117,8 +117,8 @@ static void add_nodes(const Simulation *simulation)
     PlacementSite *site = simulation->site;
     placement_site_register(site, "n[0-6]", "gpu=37,gpu:a100=15,gpu:h100=16", 1);
     if (!simulation->has_inventory) {
-        placement_site_sighting(site, "n0", "gpu=2,gpu:a100=2", 1);
-        placement_site_sighting(site, "n5", "gpu=3,gpu:a100=3", 1);
+        placement_site_observe(site, "n0", "gpu=2,gpu:a100=2", 1);
+        placement_site_observe(site, "n5", "gpu=3,gpu:a100=3", 1);
         return;
     }
     placement_site_describe(site, "n[0-2]", "gpu:a100=4", 0);

@@ -285,7 +285,7 @@ static void test_types_without_an_inventory(void **state)
     (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
     placement_site_register(site, "r1", "gpu=8,gpu:gtx=0,gpu:rtx=0", 1);
-    placement_site_sighting(site, "r1", "gpu=8,gpu:rtx=8", 10);
+    placement_site_observe(site, "r1", "gpu=8,gpu:rtx=8", 10);
     Job *job = placement_site_job(site, "r1", "gpu=3", HOUR);
     make_old(job);
     placement_site_solve(site);

@@ -17,11 +17,11 @@ static char *describe(const AssociationRow *rows)
     g_array_append_vals(associations, rows, ROW_COUNT);
     g_autoptr(AccountTree) tree = account_tree_new(associations);
     GString *text = g_string_new("");
-    const GPtrArray *places = account_tree_places(tree);
-    for (guint i = 0; i < places->len; i++) {
-        const AccountPlace *place = places->pdata[i];
-        g_string_append_printf(text, "%s<%s%s ", place->user != NULL ? place->user : place->account,
-                               place->parent != NULL ? place->parent->account : "", place->under_root ? "" : "!");
+    const GPtrArray *owners = account_tree_list(tree);
+    for (guint i = 0; i < owners->len; i++) {
+        const AccountOrUser *owner = owners->pdata[i];
+        g_string_append_printf(text, "%s<%s%s ", owner->user != NULL ? owner->user : owner->account,
+                               owner->parent != NULL ? owner->parent->account : "", owner->under_root ? "" : "!");
     }
     assert_null(account_tree_find(tree, 99));
     assert_ptr_equal(account_tree_find(tree, 4), account_tree_find(tree, 5));

@@ -17,7 +17,7 @@ void placement_site_free(PlacementSite *site)
 {
     g_array_unref(site->descriptions);
     g_array_unref(site->events);
-    g_array_unref(site->sightings);
+    g_array_unref(site->observed);
     g_ptr_array_unref(site->jobs);
     g_ptr_array_unref(site->findings);
     g_free(site);
@@ -54,12 +54,12 @@ void placement_site_event(PlacementSite *site, const char *node, const char *tre
     g_array_append_val(site->events, event);
 }
 
-void placement_site_sighting(PlacementSite *site, const char *node, const char *tres, int64_t first_seen)
+void placement_site_observe(PlacementSite *site, const char *node, const char *tres, int64_t first_seen)
 {
     const TresSet *set = short_tres(tres);
     for (size_t i = 0; i < set->length; i++) {
-        NodeSighting sighting = {g_intern_string(node), set->items[i].tres, set->items[i].count, first_seen};
-        g_array_append_val(site->sightings, sighting);
+        NodeSighting capacity = {g_intern_string(node), set->items[i].tres, set->items[i].count, first_seen};
+        g_array_append_val(site->observed, capacity);
     }
 }
 
@@ -105,7 +105,7 @@ static int compare_jobs(gconstpointer left, gconstpointer right)
 
 void placement_site_solve(PlacementSite *site)
 {
-    g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->sightings);
+    g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->observed);
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
     for (guint i = 0; i < site->jobs->len; i++) {
         job_apply_release_rules(site->jobs->pdata[i]);

@@ -5,7 +5,7 @@
 #include "placement/placement.h"
 
 typedef struct {
-    GArray *descriptions, *events, *sightings;
+    GArray *descriptions, *events, *observed;
     GPtrArray *jobs, *findings;
 } PlacementSite;
 
@@ -20,7 +20,7 @@ const TresSet *short_tres(const char *text);
 void placement_site_describe(PlacementSite *site, const char *nodes, const char *gres, int64_t since);
 void placement_site_register(PlacementSite *site, const char *nodes, const char *tres, int64_t start);
 void placement_site_event(PlacementSite *site, const char *node, const char *tres, Window window);
-void placement_site_sighting(PlacementSite *site, const char *node, const char *tres, int64_t first_seen);
+void placement_site_observe(PlacementSite *site, const char *node, const char *tres, int64_t first_seen);
 
 /* A finished job of 22.05, numbered from 1. */
 Job *placement_site_job(PlacementSite *site, const char *nodes, const char *tres, Window span);

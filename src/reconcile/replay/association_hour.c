@@ -1,17 +1,17 @@
 #include "reconcile/replay/association_hour.h"
 
-#include "reconcile/replay/allocation.h"
+#include "reconcile/replay/allocated.h"
+#include "reconcile/replay/candidates.h"
 #include "reconcile/replay/entries.h"
 #include "reconcile/replay/rollup.h"
 #include "reconcile/replay/stored.h"
-#include "reconcile/replay/suspects.h"
 
 typedef struct {
     const Worksheet *sheet;
     const Hour *hour;
     GPtrArray *associations;
     GHashTable *by_id;
-    GHashTable *late_jobs; /* from Job to Suspect */
+    GHashTable *late_jobs; /* from Job to Candidate */
     GPtrArray *jobs;       /* those that ran in the hour as the rollup saw it */
     bool has_rows;
 } Replay;
@@ -41,7 +41,7 @@ static AssociationHour *association_of(Replay *replay, uint32_t id)
     return association;
 }
 
-static void enter(Place place, FindingCode cause, Subject subject, int64_t amount)
+static void enter(Place place, FindingCode cause, EntrySubject subject, int64_t amount)
 {
     Entry entry = {place.tres, cause, subject, {.allocated = amount}};
     if (amount != 0)
@@ -55,8 +55,8 @@ static void enter_job_cause(const Job *job, FindingCode cause, int64_t amount, v
 
 static JobRow row_as_rolled(const Replay *replay, const Job *job)
 {
-    const Suspect *suspect = g_hash_table_lookup(replay->late_jobs, job);
-    return suspect != NULL ? suspect_job_row(suspect) : job->row;
+    const Candidate *candidate = g_hash_table_lookup(replay->late_jobs, job);
+    return candidate != NULL ? candidate_job_row(candidate) : job->row;
 }
 
 static void note_first_job(const Worksheet *sheet, AssociationHour *association, const JobRow *row)
@@ -74,8 +74,8 @@ static void note_first_job(const Worksheet *sheet, AssociationHour *association,
 static void add_job(Replay *replay, const Job *job)
 {
     const Worksheet *sheet = replay->sheet;
-    const Suspect *suspect = g_hash_table_lookup(replay->late_jobs, job);
-    if (suspect == NULL && job->row.end != 0 && job->row.end <= replay->hour->window.from)
+    const Candidate *candidate = g_hash_table_lookup(replay->late_jobs, job);
+    if (candidate == NULL && job->row.end != 0 && job->row.end <= replay->hour->window.from)
         return;
     JobRow then = row_as_rolled(replay, job);
     int64_t rolled = window_seconds(rollup_job_window(replay->hour, &then));
@@ -92,8 +92,8 @@ static void add_job(Replay *replay, const Job *job)
         association->cells[t].ledger += job_held(job, sheet->tres[t]).best * seconds;
         association->cells[t].jobs += recorded * rolled;
         job_visit_causes(sheet, replay->hour, job, sheet->tres[t], false, enter_job_cause, &place);
-        if (suspect != NULL)
-            enter(place, suspect_cause(suspect), job_subject(&job->row), recorded * late);
+        if (candidate != NULL)
+            enter(place, candidate_cause(candidate), job_subject(&job->row), recorded * late);
     }
 }
 
@@ -141,7 +141,7 @@ static void share_idle_time(Replay *replay, const Reservation *reservation)
         while (g_hash_table_iter_next(&iterator, &id, NULL)) {
             Place place = {association_of(replay, GPOINTER_TO_UINT(id)),
                            worksheet_tres_index(replay->sheet, set->items[i].tres)};
-            place.association->cells[place.tres].shares += share;
+            place.association->cells[place.tres].idle_shares += share;
             enter(place, CAUSE_RESERVATION_IDLE_SHARE, reservation_subject(reservation), share);
         }
     }
@@ -179,15 +179,15 @@ static void explain_stored(const Replay *replay, Place place)
 {
     const Hour *hour = replay->hour;
     const AssociationCell *cell = &place.association->cells[place.tres];
-    int64_t expected = cell->jobs + cell->shares;
+    int64_t expected = cell->jobs + cell->idle_shares;
     if (cell->stored == expected)
         return;
     /* A rollup writes no row for an association without time, so an earlier rollup's row stays. */
     bool is_left_behind = cell->stored != 0 && cell->written_at < hour->rolled_at;
     if (release_follows(hour->release, RULE_FIRST_JOB_LIMITS_TRES) && cell->first_job_lacks_it &&
-        (is_left_behind ? 0 : cell->stored) == cell->shares) {
+        (is_left_behind ? 0 : cell->stored) == cell->idle_shares) {
         enter_dropped_jobs(replay, place);
-        expected = cell->shares;
+        expected = cell->idle_shares;
     }
     if (is_left_behind && expected == 0)
         enter(place, CAUSE_ROW_LEFT_BEHIND, NO_SUBJECT, cell->stored);
@@ -233,7 +233,7 @@ static bool gives_stored_rows(const Replay *replay, const AssociationHour *assoc
     for (size_t t = 0; t < replay->sheet->tres_count; t++) {
         const AssociationCell *cell = &association->cells[t];
         int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
-        if (cell->stored != cell->jobs + cell->shares + change)
+        if (cell->stored != cell->jobs + cell->idle_shares + change)
             return false;
     }
     return true;
@@ -243,19 +243,19 @@ static bool gives_stored_rows(const Replay *replay, const AssociationHour *assoc
 static void find_late_reserved_jobs(Replay *replay)
 {
     const Hour *hour = replay->hour;
-    g_autoptr(GArray) suspects = suspects_collect_reserved(replay->sheet, hour);
-    for (guint i = 0; i < suspects->len; i++) {
-        const Suspect *suspect = &g_array_index(suspects, Suspect, i);
-        const JobRow *row = &suspect->job->row;
-        JobRow then = suspect_job_row(suspect);
+    g_autoptr(GArray) candidates = candidates_collect_reserved(replay->sheet, hour);
+    for (guint i = 0; i < candidates->len; i++) {
+        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+        const JobRow *row = &candidate->job->row;
+        JobRow then = candidate_job_row(candidate);
         AssociationHour *association = association_of(replay, row->association);
         int64_t seconds = window_seconds(rollup_job_window(hour, &then)) - window_seconds(rollup_job_window(hour, row));
-        if (ABS(seconds) <= LONE_SECOND || !gives_stored_rows(replay, association, row, seconds))
+        if (ABS(seconds) <= TOO_SMALL_TO_EXPLAIN || !gives_stored_rows(replay, association, row, seconds))
             continue;
         for (size_t t = 0; t < replay->sheet->tres_count; t++) {
             int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
             association->cells[t].jobs += change;
-            enter((Place){association, t}, suspect_cause(suspect), job_subject(row), change);
+            enter((Place){association, t}, candidate_cause(candidate), job_subject(row), change);
         }
     }
 }
@@ -274,8 +274,8 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
     Replay replay = {sheet, hour, g_ptr_array_new_with_free_func(association_free), by_id, late_jobs, jobs, false};
     for (guint i = 0; hour->late != NULL && i < hour->late->len; i++) {
-        Suspect *suspect = &g_array_index(hour->late, Suspect, i);
-        g_hash_table_insert(late_jobs, (gpointer)suspect->job, suspect);
+        Candidate *candidate = &g_array_index(hour->late, Candidate, i);
+        g_hash_table_insert(late_jobs, (gpointer)candidate->job, candidate);
     }
     for (size_t i = 0; i < sheet->facts->job_count; i++) {
         if (sheet->facts->jobs[i]->row.start < hour->window.to)

@@ -5,9 +5,9 @@
 
 typedef struct {
     int64_t ledger, stored;
-    int64_t jobs, shares;    /* the replay: of the association's jobs, and of reservations' idle time */
-    int64_t written_at;      /* of the stored row */
-    bool first_job_lacks_it; /* true if any job that can have been the first does */
+    int64_t jobs, idle_shares; /* the replay: of the association's jobs, and of reservations' idle time */
+    int64_t written_at;        /* of the stored row */
+    bool first_job_lacks_it;   /* true if any job that can have been the first does */
 } AssociationCell;
 
 typedef struct {

@@ -1,7 +1,7 @@
 #include "reconcile/replay/downtime.h"
 
-#include "reconcile/replay/allocation.h"
-#include "reconcile/replay/capacity.h"
+#include "reconcile/replay/allocated.h"
+#include "reconcile/replay/reported.h"
 #include "reconcile/replay/rollup.h"
 
 /* One of the three pointers is set. */
@@ -126,7 +126,7 @@ static void account_stretch(const NodeState *state, Hour *hour, const NodePeriod
     const EventRow *counted = first_counted_event(state);
     const EventRow *event = counted != NULL || state->events->len == 0 ? counted : state->events->pdata[0];
     Figures class = maintenance != NULL ? (Figures){.planned_down = 1} : event_ledger_class(event);
-    Subject node = node_subject(state->node);
+    EntrySubject node = node_subject(state->node);
 
     for (size_t t = 0; t < state->sheet->tres_count; t++) {
         const Tres *tres = state->sheet->tres[t];

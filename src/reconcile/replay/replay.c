@@ -1,15 +1,15 @@
 #include "reconcile/replay/replay.h"
 
-#include "reconcile/replay/allocation.h"
-#include "reconcile/replay/capacity.h"
+#include "reconcile/replay/allocated.h"
 #include "reconcile/replay/downtime.h"
 #include "reconcile/replay/entries.h"
+#include "reconcile/replay/reported.h"
 #include "reconcile/replay/rollup.h"
 #include "reconcile/replay/stored.h"
 
 static void enter_clamps(Hour *hour, size_t tres)
 {
-    const Cell *cell = &hour->cells[tres];
+    const HourCell *cell = &hour->cells[tres];
     Figures cut = figures_add(rollup_clamp(cell->replay), cell->replay, -1);
     /* The ledger is in doubt only as far as its own jobs provably do not fit. */
     int64_t impossible = MIN(-cut.allocated, MAX(0, cell->allocated_min - cell->ledger.capacity));
@@ -23,7 +23,7 @@ static void enter_clamps(Hour *hour, size_t tres)
 static void close_cells(const Worksheet *sheet, Hour *hour)
 {
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        const Cell *cell = &hour->cells[t];
+        const HourCell *cell = &hour->cells[t];
         if (cell->row != NULL) {
             enter_clamps(hour, t);
             continue;
@@ -46,7 +46,7 @@ static void add_older_rows(Worksheet *sheet)
         size_t t = worksheet_tres_index(sheet, row->tres);
         if (hour == NULL || hour->cells[t].row == row)
             continue;
-        Cell *cell = &hour->cells[t];
+        HourCell *cell = &hour->cells[t];
         int64_t columns[COLUMN_COUNT];
         usage_row_columns(row, columns);
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
@@ -63,11 +63,11 @@ Worksheet *replay_day(const DayFacts *facts)
     Worksheet *sheet = worksheet_new(facts);
     if (sheet->tres_count == 0)
         return sheet;
-    allocation_sum(sheet);
+    allocated_sum(sheet);
     stored_explain(sheet);
-    allocation_attribute(sheet);
+    allocated_attribute(sheet);
     downtime_account(sheet);
-    capacity_account(sheet);
+    reported_account(sheet);
     for (size_t i = 0; i < sheet->hour_count; i++)
         close_cells(sheet, &sheet->hours[i]);
     add_older_rows(sheet);

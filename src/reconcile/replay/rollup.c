@@ -169,9 +169,9 @@ void rollup_replay(const Worksheet *sheet, Hour *hour, Release release)
     hour->release = release;
     bool counts_reserved_jobs = release_follows(release, RULE_IGNORE_JOBS_IS_ALLOCATED);
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        Cell *cell = &hour->cells[t];
+        HourCell *cell = &hour->cells[t];
         cell->replay = (Figures){
-            .allocated = cell->unreserved_jobs + (counts_reserved_jobs ? cell->ignored_jobs : 0),
+            .allocated = cell->unreserved_jobs + (counts_reserved_jobs ? cell->reserved_jobs : 0),
             .down = rollup_outage_seconds(sheet, hour, sheet->tres[t]),
             .capacity = cell->registered,
         };

@@ -1,13 +1,13 @@
 #include "reconcile/replay/stored.h"
 
+#include "reconcile/replay/candidates.h"
 #include "reconcile/replay/rollup.h"
-#include "reconcile/replay/suspects.h"
 
 enum { SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS };
 
 static bool hour_matches(const Worksheet *sheet, const Hour *hour)
 {
-    for (const Cell *cell = hour->cells; cell < hour->cells + sheet->tres_count; cell++) {
+    for (const HourCell *cell = hour->cells; cell < hour->cells + sheet->tres_count; cell++) {
         if (cell->row != NULL && !cell_matches(cell, cell->replay))
             return false;
     }
@@ -43,7 +43,7 @@ static bool try_older_releases(const Worksheet *sheet, Hour *hour)
     return false;
 }
 
-static void adjust(Hour *hour, size_t tres, FindingCode cause, Subject subject, Figures change)
+static void adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change)
 {
     hour->cells[tres].replay = figures_add(hour->cells[tres].replay, change, 1);
     hour_enter(hour, tres, cause, subject, change);
@@ -52,10 +52,10 @@ static void adjust(Hour *hour, size_t tres, FindingCode cause, Subject subject, 
 static void enter_late_records(const Worksheet *sheet, Hour *hour)
 {
     for (guint i = 0; i < hour->late->len; i++) {
-        const Suspect *suspect = &g_array_index(hour->late, Suspect, i);
+        const Candidate *candidate = &g_array_index(hour->late, Candidate, i);
         for (size_t t = 0; t < sheet->tres_count; t++)
-            adjust(hour, t, suspect_cause(suspect), suspect_subject(suspect),
-                   figures_scale(suspect->effect, tres_set_count(suspect_tres(suspect), sheet->tres[t])));
+            adjust(hour, t, candidate_cause(candidate), candidate_subject(candidate),
+                   figures_scale(candidate->effect, tres_set_count(candidate_tres(candidate), sheet->tres[t])));
     }
 }
 
@@ -65,7 +65,7 @@ static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
     if (hour->registrations->len > 0 || inventory_tracked_at(sheet->facts->inventory, TIME_MAX - 1) == NULL)
         return;
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        const Cell *cell = &hour->cells[t];
+        const HourCell *cell = &hour->cells[t];
         if (cell->row == NULL)
             continue;
         Figures lost = {0, cell->stored[COLUMN_DOWN] - cell->replay.down,
@@ -80,7 +80,7 @@ static bool enter_purged_jobs(const Worksheet *sheet, Hour *hour)
 {
     bool found = false;
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        const Cell *cell = &hour->cells[t];
+        const HourCell *cell = &hour->cells[t];
         if (cell->row == NULL || cell_matches(cell, cell->replay))
             continue;
         int64_t excess = MAX(0, cell->stored[COLUMN_ALLOCATED] - cell->replay.allocated);
@@ -97,13 +97,13 @@ static bool events_may_be_purged(const Worksheet *sheet, const Hour *hour)
     bool precedes_events = hour->window.from < facts->oldest_event_end &&
                            hour->window.to + SHORTEST_EVENT_RETENTION < facts->cluster->horizon;
     return (precedes_events || hour->window.from < facts->cluster->jobs_purged_before) &&
-           !hour_differs_by_lone_second(sheet, hour);
+           !hour_differs_by_one_second(sheet, hour);
 }
 
 static void enter_purged_events(const Worksheet *sheet, Hour *hour)
 {
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        const Cell *cell = &hour->cells[t];
+        const HourCell *cell = &hour->cells[t];
         if (cell->row != NULL && !cell_matches(cell, cell->replay))
             adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT,
                    (Figures){.down = MAX(0, cell->stored[COLUMN_DOWN] - cell->replay.down),
@@ -139,7 +139,7 @@ void stored_explain(Worksheet *sheet)
     for (Hour *hour = sheet->hours; hour < end; hour++) {
         if (hour->has_rows && !hour_matches(sheet, hour) &&
             hour->window.from >= sheet->facts->cluster->jobs_purged_before)
-            hour->late = suspects_search(sheet, hour);
+            hour->late = candidates_search(sheet, hour);
     }
     for (Hour *hour = sheet->hours; hour < end; hour++) {
         if (hour->late != NULL)

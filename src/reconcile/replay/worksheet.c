@@ -57,7 +57,7 @@ size_t worksheet_tres_index(const Worksheet *sheet, const Tres *tres)
     return index;
 }
 
-void hour_enter(Hour *hour, size_t tres, FindingCode cause, Subject subject, Figures change)
+void hour_enter(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change)
 {
     if (figures_are_zero(change))
         return;
@@ -118,19 +118,19 @@ static void create_hours(Worksheet *sheet)
             .outages = g_ptr_array_new(),
             .node_events = g_ptr_array_new(),
             .reservations = g_ptr_array_new(),
-            .cells = g_new0(Cell, sheet->tres_count),
+            .cells = g_new0(HourCell, sheet->tres_count),
             .entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
             .release = facts->cluster->release,
         };
     }
 }
 
-static void file_usage(Worksheet *sheet, const UsageRow *row)
+static void add_usage(Worksheet *sheet, const UsageRow *row)
 {
     Hour *hour = worksheet_hour_at(sheet, row->start);
     if (hour == NULL)
         return;
-    Cell *cell = &hour->cells[worksheet_tres_index(sheet, row->tres)];
+    HourCell *cell = &hour->cells[worksheet_tres_index(sheet, row->tres)];
     if (cell->row == NULL || row->modified > cell->row->modified) {
         cell->row = row;
         usage_row_columns(row, cell->stored);
@@ -160,7 +160,7 @@ static void reservation_free(gpointer data)
     g_free(reservation);
 }
 
-static void file_reservation(Worksheet *sheet, const ReservationRow *row)
+static void add_reservation(Worksheet *sheet, const ReservationRow *row)
 {
     Reservation *reservation = g_new(Reservation, 1);
     *reservation = (Reservation){
@@ -179,7 +179,7 @@ static void file_reservation(Worksheet *sheet, const ReservationRow *row)
         g_ptr_array_add(hour->reservations, reservation);
 }
 
-static void file_event(Worksheet *sheet, const EventRow *event)
+static void add_event(Worksheet *sheet, const EventRow *event)
 {
     HourRange range = worksheet_hours(sheet, event_window(event));
     for (Hour *hour = range.first; hour < range.end; hour++) {
@@ -210,12 +210,12 @@ Worksheet *worksheet_new(const DayFacts *facts)
     collect_tres(sheet);
     create_hours(sheet);
     for (guint i = 0; i < facts->usage->len; i++)
-        file_usage(sheet, &g_array_index(facts->usage, UsageRow, i));
+        add_usage(sheet, &g_array_index(facts->usage, UsageRow, i));
     clip_last_hour(sheet);
     for (guint i = 0; i < facts->reservations->len; i++)
-        file_reservation(sheet, &g_array_index(facts->reservations, ReservationRow, i));
+        add_reservation(sheet, &g_array_index(facts->reservations, ReservationRow, i));
     for (guint i = 0; i < facts->events->len; i++)
-        file_event(sheet, &g_array_index(facts->events, EventRow, i));
+        add_event(sheet, &g_array_index(facts->events, EventRow, i));
     for (size_t i = 0; i < sheet->hour_count; i++)
         sum_registrations(sheet, &sheet->hours[i]);
     return sheet;
@@ -241,26 +241,26 @@ void worksheet_free(Worksheet *sheet)
     g_free(sheet);
 }
 
-Subject job_subject(const JobRow *row)
+EntrySubject job_subject(const JobRow *row)
 {
     if (row->array_id != 0)
-        return (Subject){SUBJECT_ARRAY_TASK, row->array_id, row->array_task, NULL};
+        return (EntrySubject){SUBJECT_ARRAY_TASK, row->array_id, row->array_task, NULL};
     if (row->het_id != 0)
-        return (Subject){SUBJECT_HET_PART, row->het_id, row->het_offset, NULL};
-    return (Subject){SUBJECT_JOB, row->id, 0, NULL};
+        return (EntrySubject){SUBJECT_HET_PART, row->het_id, row->het_offset, NULL};
+    return (EntrySubject){SUBJECT_JOB, row->id, 0, NULL};
 }
 
-Subject node_subject(const char *node)
+EntrySubject node_subject(const char *node)
 {
-    return (Subject){SUBJECT_NODE, 0, 0, node};
+    return (EntrySubject){SUBJECT_NODE, 0, 0, node};
 }
 
-Subject reservation_subject(const Reservation *reservation)
+EntrySubject reservation_subject(const Reservation *reservation)
 {
-    return (Subject){SUBJECT_RESERVATION, 0, 0, reservation->row->name};
+    return (EntrySubject){SUBJECT_RESERVATION, 0, 0, reservation->row->name};
 }
 
-int subject_compare(const Subject *a, const Subject *b)
+int subject_compare(const EntrySubject *a, const EntrySubject *b)
 {
     if (a->kind != b->kind)
         return a->kind < b->kind ? -1 : 1;
@@ -271,7 +271,7 @@ int subject_compare(const Subject *a, const Subject *b)
     return a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
 }
 
-static char *subject_label(const Subject *subject)
+static char *subject_label(const EntrySubject *subject)
 {
     JobRow row = {.id = subject->number, .array_task = subject->part, .het_offset = subject->part};
     switch (subject->kind) {
@@ -290,7 +290,7 @@ static char *subject_label(const Subject *subject)
     }
 }
 
-const char *subject_text(const Subject *subject, GStringChunk *text)
+const char *subject_text(const EntrySubject *subject, GStringChunk *text)
 {
     g_autofree char *label = subject_label(subject);
     return g_string_chunk_insert_const(text, label);

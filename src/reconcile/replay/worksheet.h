@@ -20,14 +20,14 @@ typedef struct {
     Figures replay;               /* by the hour's release, with the late records once they are found */
     int64_t registered;           /* capacity by the registration rows */
     int64_t unreserved_jobs;      /* what the rollup counts of jobs outside reservations */
-    int64_t ignored_jobs;         /* and of jobs in IGNORE_JOBS reservations, since 20.02 */
+    int64_t reserved_jobs;        /* and of jobs in IGNORE_JOBS reservations, since 20.02 */
     bool listed, used;            /* a registration, or a running job's row, names the TRES */
     const UsageRow *row;          /* the newest; NULL if there is none */
     int64_t stored[COLUMN_COUNT]; /* older rows of the hour are added last */
-} Cell;
+} HourCell;
 
 /* Whether the TRES is reconciled in that hour. */
-static inline bool cell_is_tracked(const Cell *cell)
+static inline bool cell_is_tracked(const HourCell *cell)
 {
     return cell->row != NULL || cell->listed || cell->used;
 }
@@ -47,14 +47,14 @@ typedef struct {
     SubjectKind kind;
     uint32_t number, part;
     const char *name;
-} Subject;
+} EntrySubject;
 
-#define NO_SUBJECT ((Subject){SUBJECT_NONE, 0, 0, NULL})
+#define NO_SUBJECT ((EntrySubject){SUBJECT_NONE, 0, 0, NULL})
 
 typedef struct {
     size_t tres;
     FindingCode cause;
-    Subject subject;
+    EntrySubject subject;
     Figures change;
 } Entry;
 
@@ -70,9 +70,9 @@ typedef struct {
     Window registered; /* from the first registration's start to the last one's end; empty if there is none */
     GPtrArray *registrations, *outages, *node_events; /* EventRow, in the order of DayFacts */
     GPtrArray *reservations;                          /* Reservation, by start */
-    Cell *cells;                                      /* one for each of Worksheet.tres */
+    HourCell *cells;                                  /* one for each of Worksheet.tres */
     GArray *entries;                                  /* Entry */
-    GArray *late;                                     /* the Suspect elements that explain the stored rows, or NULL */
+    GArray *late;                                     /* the Candidate elements that explain the stored rows, or NULL */
     Release release;                                  /* whose rules wrote the rows */
     int64_t rolled_at;
     bool has_rows;
@@ -108,14 +108,14 @@ Hour *worksheet_hour_at(const Worksheet *sheet, int64_t time);
 size_t worksheet_tres_index(const Worksheet *sheet, const Tres *tres);
 
 /* Does nothing if `change` is all zero. */
-void hour_enter(Hour *hour, size_t tres, FindingCode cause, Subject subject, Figures change);
+void hour_enter(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change);
 
-Subject job_subject(const JobRow *row);
-Subject node_subject(const char *node);
-Subject reservation_subject(const Reservation *reservation);
-int subject_compare(const Subject *a, const Subject *b);
+EntrySubject job_subject(const JobRow *row);
+EntrySubject node_subject(const char *node);
+EntrySubject reservation_subject(const Reservation *reservation);
+int subject_compare(const EntrySubject *a, const EntrySubject *b);
 /* "job 17", "node a02", "reservation course" or "". It lasts as long as `text`. */
-const char *subject_text(const Subject *subject, GStringChunk *text);
+const char *subject_text(const EntrySubject *subject, GStringChunk *text);
 
 Window event_window(const EventRow *event);
 /* Cuts a stored amount down to a size that no real row reaches and no sum can overflow with. */

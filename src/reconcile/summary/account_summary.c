@@ -19,7 +19,7 @@ struct AccountSummary {
     ClusterSummary *summary;
     const UsageTables *tables;
     AccountTree *tree;
-    GHashTable *lines;   /* AccountPlace -> GPtrArray of BalanceLine, until the summary takes them */
+    GHashTable *lines;   /* AccountOrUser -> GPtrArray of BalanceLine, until the summary takes them */
     GHashTable *periods; /* Tally: the table's row less the hours that were reconciled */
 };
 
@@ -63,17 +63,17 @@ static int compare_tallies(const void *left, const void *right)
 }
 
 /* Those that are not 0, in order of time. The caller owns the array. */
-static GArray *open_tallies(GHashTable *tallies)
+static GArray *nonzero_tallies(GHashTable *tallies)
 {
-    GArray *open = g_array_new(FALSE, FALSE, sizeof(Tally));
+    GArray *unexplained = g_array_new(FALSE, FALSE, sizeof(Tally));
     GHashTableIter all;
     g_hash_table_iter_init(&all, tallies);
     for (gpointer key = NULL; g_hash_table_iter_next(&all, &key, NULL);) {
         if (((const Tally *)key)->amount != 0)
-            g_array_append_vals(open, key, 1);
+            g_array_append_vals(unexplained, key, 1);
     }
-    g_array_sort(open, compare_tallies);
-    return open;
+    g_array_sort(unexplained, compare_tallies);
+    return unexplained;
 }
 
 static void free_lines(gpointer lines)
@@ -97,7 +97,7 @@ void account_summary_free(AccountSummary *accounts)
     g_free(accounts);
 }
 
-static BalanceLine *line_among(const AccountSummary *accounts, GPtrArray *lines, const AccountPlace *place,
+static BalanceLine *line_among(const AccountSummary *accounts, GPtrArray *lines, const AccountOrUser *owner,
                                const Tres *tres)
 {
     guint at = 0;
@@ -109,20 +109,20 @@ static BalanceLine *line_among(const AccountSummary *accounts, GPtrArray *lines,
     for (at = 0; at < lines->len && tres_compare(((const BalanceLine *)lines->pdata[at])->tres, tres) < 0;)
         at++;
     BalanceLine *line = balance_line_new(tres, COLUMN_ALLOCATED, accounts->summary->window);
-    line->account = place->account;
-    line->user = place->user;
+    line->account = owner->account;
+    line->user = owner->user;
     g_ptr_array_insert(lines, (gint)at, line);
     return line;
 }
 
-static BalanceLine *line_of(AccountSummary *accounts, const AccountPlace *place, const Tres *tres)
+static BalanceLine *line_of(AccountSummary *accounts, const AccountOrUser *owner, const Tres *tres)
 {
-    GPtrArray *lines = g_hash_table_lookup(accounts->lines, place);
+    GPtrArray *lines = g_hash_table_lookup(accounts->lines, owner);
     if (lines == NULL) {
         lines = balance_lines_new();
-        g_hash_table_insert(accounts->lines, (gpointer)place, lines);
+        g_hash_table_insert(accounts->lines, (gpointer)owner, lines);
     }
-    return line_among(accounts, lines, place, tres);
+    return line_among(accounts, lines, owner, tres);
 }
 
 static BalanceLine *root_line(AccountSummary *accounts, const Tres *tres)
@@ -131,24 +131,24 @@ static BalanceLine *root_line(AccountSummary *accounts, const Tres *tres)
 }
 
 /* The first of the lines that an association adds to. The ledger's root has all usage, even if sreport's does not. */
-static const AccountPlace *first_place(const AccountSummary *accounts, uint32_t association)
+static const AccountOrUser *first_owner(const AccountSummary *accounts, uint32_t association)
 {
-    const AccountPlace *place = account_tree_find(accounts->tree, association);
-    return place != NULL ? place : account_tree_root(accounts->tree);
+    const AccountOrUser *owner = account_tree_find(accounts->tree, association);
+    return owner != NULL ? owner : account_tree_root(accounts->tree);
 }
 
-static const AccountPlace *next_place(const AccountSummary *accounts, const AccountPlace *place)
+static const AccountOrUser *next_owner(const AccountSummary *accounts, const AccountOrUser *owner)
 {
-    const AccountPlace *root = account_tree_root(accounts->tree);
-    return place->parent != NULL || place == root ? place->parent : root;
+    const AccountOrUser *root = account_tree_root(accounts->tree);
+    return owner->parent != NULL || owner == root ? owner->parent : root;
 }
 
 /* Why sreport leaves an association's rows out of the line of `place`; or NULL. */
-static const FindingKind *left_out(const AccountSummary *accounts, uint32_t association, const AccountPlace *place)
+static const FindingKind *left_out(const AccountSummary *accounts, uint32_t association, const AccountOrUser *owner)
 {
-    if (place != account_tree_root(accounts->tree))
+    if (owner != account_tree_root(accounts->tree))
         return NULL;
-    const AccountPlace *own = account_tree_find(accounts->tree, association);
+    const AccountOrUser *own = account_tree_find(accounts->tree, association);
     if (own == NULL)
         return finding_kind(CAUSE_ASSOCIATION_UNKNOWN);
     return own->under_root ? NULL : finding_kind(CAUSE_ASSOCIATION_OUTSIDE_ROOT);
@@ -164,11 +164,11 @@ static Window counted_hour(const AccountSummary *accounts, int64_t time)
 
 static void add_hour(AccountSummary *accounts, const AccountHour *usage, Window hour)
 {
-    for (const AccountPlace *place = first_place(accounts, usage->association); place != NULL;
-         place = next_place(accounts, place)) {
-        BalanceLine *line = line_of(accounts, place, usage->tres);
+    for (const AccountOrUser *owner = first_owner(accounts, usage->association); owner != NULL;
+         owner = next_owner(accounts, owner)) {
+        BalanceLine *line = line_of(accounts, owner, usage->tres);
         line->ledger_min = line->ledger_max = line->ledger += usage->ledger;
-        const FindingKind *cause = left_out(accounts, usage->association, place);
+        const FindingKind *cause = left_out(accounts, usage->association, owner);
         if (cause == NULL) {
             line->sreport += usage->stored;
             continue;
@@ -180,7 +180,7 @@ static void add_hour(AccountSummary *accounts, const AccountHour *usage, Window 
 
 static void add_associations(AccountSummary *accounts, const AccountBalance *balance)
 {
-    g_autoptr(GHashTable) rests = tallies_new();
+    g_autoptr(GHashTable) remainders = tallies_new();
     for (guint i = 0; i < balance->hours->len; i++) {
         const AccountHour *usage = &g_array_index(balance->hours, AccountHour, i);
         Window hour = counted_hour(accounts, usage->hour);
@@ -188,32 +188,32 @@ static void add_associations(AccountSummary *accounts, const AccountBalance *bal
             continue;
         add_hour(accounts, usage, hour);
         if (usage->stored != usage->ledger)
-            tally_for(rests, hour.from, usage->tres, usage->association)->amount += usage->stored - usage->ledger;
+            tally_for(remainders, hour.from, usage->tres, usage->association)->amount += usage->stored - usage->ledger;
     }
     for (guint i = 0; i < balance->causes->len; i++) {
         const AccountCause *cause = &g_array_index(balance->causes, AccountCause, i);
         Window hour = counted_hour(accounts, cause->hour);
         if (window_seconds(hour) == 0)
             continue;
-        tally_for(rests, hour.from, cause->tres, cause->association)->amount -= cause->amount;
-        for (const AccountPlace *place = first_place(accounts, cause->association); place != NULL;
-             place = next_place(accounts, place))
-            balance_line_add_cause(line_of(accounts, place, cause->tres), cause->cause, cause->subject, hour,
+        tally_for(remainders, hour.from, cause->tres, cause->association)->amount -= cause->amount;
+        for (const AccountOrUser *owner = first_owner(accounts, cause->association); owner != NULL;
+             owner = next_owner(accounts, owner))
+            balance_line_add_cause(line_of(accounts, owner, cause->tres), cause->cause, cause->subject, hour,
                                    cause->amount);
     }
-    g_autoptr(GArray) open = open_tallies(rests);
-    for (guint i = 0; i < open->len; i++) {
-        const Tally *rest = &g_array_index(open, Tally, i);
-        for (const AccountPlace *place = first_place(accounts, rest->association); place != NULL;
-             place = next_place(accounts, place))
-            balance_line_add_remainder(line_of(accounts, place, rest->tres), STAGE_HOUR,
-                                       counted_hour(accounts, rest->from), rest->amount);
+    g_autoptr(GArray) unexplained = nonzero_tallies(remainders);
+    for (guint i = 0; i < unexplained->len; i++) {
+        const Tally *remainder = &g_array_index(unexplained, Tally, i);
+        for (const AccountOrUser *owner = first_owner(accounts, remainder->association); owner != NULL;
+             owner = next_owner(accounts, owner))
+            balance_line_add_remainder(line_of(accounts, owner, remainder->tres), STAGE_HOUR,
+                                       counted_hour(accounts, remainder->from), remainder->amount);
     }
 }
 
 static void add_root(AccountSummary *accounts, const AccountBalance *balance)
 {
-    g_autoptr(GHashTable) rests = tallies_new();
+    g_autoptr(GHashTable) remainders = tallies_new();
     for (guint i = 0; i < balance->root_hours->len; i++) {
         const RootHour *usage = &g_array_index(balance->root_hours, RootHour, i);
         Window hour = counted_hour(accounts, usage->hour);
@@ -222,7 +222,7 @@ static void add_root(AccountSummary *accounts, const AccountBalance *balance)
         BalanceLine *line = root_line(accounts, usage->tres);
         line->ledger_min = line->ledger_max = line->ledger += usage->allocated;
         line->sreport += usage->used;
-        tally_for(rests, hour.from, usage->tres, 0)->amount += usage->used - usage->allocated;
+        tally_for(remainders, hour.from, usage->tres, 0)->amount += usage->used - usage->allocated;
     }
     for (guint i = 0; i < balance->root_causes->len; i++) {
         const HourCause *cause = &g_array_index(balance->root_causes, HourCause, i);
@@ -230,13 +230,13 @@ static void add_root(AccountSummary *accounts, const AccountBalance *balance)
         if (window_seconds(hour) == 0)
             continue;
         balance_line_add_cause(root_line(accounts, cause->tres), cause->cause, cause->subject, hour, cause->amount);
-        tally_for(rests, hour.from, cause->tres, 0)->amount -= cause->amount;
+        tally_for(remainders, hour.from, cause->tres, 0)->amount -= cause->amount;
     }
-    g_autoptr(GArray) open = open_tallies(rests);
-    for (guint i = 0; i < open->len; i++) {
-        const Tally *rest = &g_array_index(open, Tally, i);
-        balance_line_add_remainder(root_line(accounts, rest->tres), STAGE_HOUR, counted_hour(accounts, rest->from),
-                                   rest->amount);
+    g_autoptr(GArray) unexplained = nonzero_tallies(remainders);
+    for (guint i = 0; i < unexplained->len; i++) {
+        const Tally *remainder = &g_array_index(unexplained, Tally, i);
+        balance_line_add_remainder(root_line(accounts, remainder->tres), STAGE_HOUR,
+                                   counted_hour(accounts, remainder->from), remainder->amount);
     }
 }
 
@@ -262,11 +262,11 @@ void account_summary_add_day(AccountSummary *accounts, const DayFacts *facts)
 }
 
 /* Allocated comes from the same table as Used, so it carries that table's differences from the hours as well. */
-static void shift_allocated(AccountSummary *accounts, const Tres *tres, const FindingKind *cause, Stage stage,
-                            Window period, int64_t amount)
+static void adjust_allocated(AccountSummary *accounts, const Tres *tres, const FindingKind *cause, Stage stage,
+                             Window period, int64_t amount)
 {
     BalanceLine *line = root_line(accounts, tres);
-    balance_line_shift(line, cause, stage, period, -amount);
+    balance_line_adjust(line, cause, stage, period, -amount);
     line->sreport += amount;
     line->ledger_min = line->ledger_max = line->ledger += amount;
 }
@@ -278,15 +278,16 @@ static int64_t complete_allocated(AccountSummary *accounts)
     for (guint i = 0; i < hours->len; i++) {
         const UsageRow *row = &g_array_index(hours, UsageRow, i);
         if (window_seconds(counted_hour(accounts, row->start)) == 0)
-            shift_allocated(accounts, row->tres, finding_kind(CAUSE_NOT_COVERED), STAGE_HOUR,
-                            calendar_period(accounts->tables->calendar, GRAIN_HOUR, row->start), row->allocated);
+            adjust_allocated(accounts, row->tres, finding_kind(CAUSE_NOT_COVERED), STAGE_HOUR,
+                             calendar_period(accounts->tables->calendar, GRAIN_HOUR, row->start), row->allocated);
     }
     int64_t purged_to = 0;
     for (Grain grain = GRAIN_DAY; grain <= accounts->summary->table; grain++) {
         g_autoptr(GArray) gaps = usage_tables_gaps(accounts->tables, grain, accounts->summary->window);
         for (guint i = 0; i < gaps->len; i++) {
             const TableGap *gap = &g_array_index(gaps, TableGap, i);
-            shift_allocated(accounts, gap->tres, gap->cause, (Stage)grain, gap->period, gap->amounts[COLUMN_ALLOCATED]);
+            adjust_allocated(accounts, gap->tres, gap->cause, (Stage)grain, gap->period,
+                             gap->amounts[COLUMN_ALLOCATED]);
             if (gap->cause == finding_kind(CAUSE_USAGE_PURGED))
                 purged_to = MAX(purged_to, gap->period.to);
         }
@@ -306,7 +307,7 @@ static const FindingKind *period_cause(const AccountSummary *accounts, const Tal
         return finding_kind(CAUSE_NOT_COVERED);
     if (period.from < purged_to)
         return finding_kind(CAUSE_USAGE_PURGED);
-    if (gap->has_row && hours_are_newer && ABS(gap->amount) > LONE_SECOND)
+    if (gap->has_row && hours_are_newer && ABS(gap->amount) > TOO_SMALL_TO_EXPLAIN)
         return finding_kind(table == GRAIN_DAY ? CAUSE_DAY_ROW_STALE : CAUSE_MONTH_ROW_STALE);
     return NULL;
 }
@@ -316,11 +317,11 @@ static void add_period_gap(AccountSummary *accounts, const Tally *gap, int64_t p
     Stage stage = (Stage)accounts->summary->table;
     Window period = calendar_period(accounts->tables->calendar, accounts->summary->table, gap->from);
     const FindingKind *cause = period_cause(accounts, gap, period, purged_to);
-    for (const AccountPlace *place = account_tree_find(accounts->tree, gap->association); place != NULL;
-         place = place->parent) {
-        balance_line_shift(line_of(accounts, place, gap->tres), cause, stage, period, gap->amount);
-        if (place == account_tree_root(accounts->tree))
-            balance_line_shift(root_line(accounts, gap->tres), cause, stage, period, gap->amount);
+    for (const AccountOrUser *owner = account_tree_find(accounts->tree, gap->association); owner != NULL;
+         owner = owner->parent) {
+        balance_line_adjust(line_of(accounts, owner, gap->tres), cause, stage, period, gap->amount);
+        if (owner == account_tree_root(accounts->tree))
+            balance_line_adjust(root_line(accounts, gap->tres), cause, stage, period, gap->amount);
     }
 }
 
@@ -334,13 +335,13 @@ void account_summary_complete(AccountSummary *accounts, const GArray *rows)
         tally->has_row = true;
     }
     int64_t purged_to = complete_allocated(accounts);
-    g_autoptr(GArray) gaps = open_tallies(accounts->periods);
+    g_autoptr(GArray) gaps = nonzero_tallies(accounts->periods);
     for (guint i = 0; i < gaps->len; i++)
         add_period_gap(accounts, &g_array_index(gaps, Tally, i), purged_to);
 
-    const GPtrArray *places = account_tree_places(accounts->tree);
-    for (guint i = 0; i < places->len; i++) {
-        GPtrArray *lines = g_hash_table_lookup(accounts->lines, places->pdata[i]);
+    const GPtrArray *owners = account_tree_list(accounts->tree);
+    for (guint i = 0; i < owners->len; i++) {
+        GPtrArray *lines = g_hash_table_lookup(accounts->lines, owners->pdata[i]);
         for (guint j = 0; lines != NULL && j < lines->len; j++)
             g_ptr_array_add(accounts->summary->lines, lines->pdata[j]);
         if (lines != NULL)

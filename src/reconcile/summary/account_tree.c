@@ -6,7 +6,7 @@
 enum { DEPTH_LIMIT = 100 };
 
 typedef struct {
-    AccountPlace place;
+    AccountOrUser owner;
     const AssociationRow *row; /* the first with this account and user; only while the tree is built */
     char *path;                /* sorts it */
     unsigned depth;
@@ -30,7 +30,7 @@ static Node *add_node(AccountTree *tree, GHashTable *by_name, const char *accoun
     Node *node = g_hash_table_lookup(by_name, name);
     if (node == NULL) {
         node = g_new0(Node, 1);
-        node->place = (AccountPlace){.account = account, .user = user};
+        node->owner = (AccountOrUser){.account = account, .user = user};
         g_ptr_array_add(tree->nodes, node);
         g_hash_table_insert(by_name, g_steal_pointer(&name), node);
     }
@@ -40,15 +40,15 @@ static Node *add_node(AccountTree *tree, GHashTable *by_name, const char *accoun
 static void attach(AccountTree *tree, Node *node, const Node *parent)
 {
     if (parent != NULL && node != tree->root && parent->depth < DEPTH_LIMIT) {
-        node->place.parent = &parent->place;
+        node->owner.parent = &parent->owner;
         node->depth = parent->depth + 1;
     } else {
         parent = NULL;
     }
-    node->place.under_root = node == tree->root || (parent != NULL && parent->place.under_root);
+    node->owner.under_root = node == tree->root || (parent != NULL && parent->owner.under_root);
     const char *top = node == tree->root ? "\1" : "\2";
-    node->path = g_strconcat(parent != NULL ? parent->path : top, node->place.user != NULL ? "\1" : "\2",
-                             node->place.account, "\1", node->place.user, NULL);
+    node->path = g_strconcat(parent != NULL ? parent->path : top, node->owner.user != NULL ? "\1" : "\2",
+                             node->owner.account, "\1", node->owner.user, NULL);
 }
 
 /* Parents come before their children. */
@@ -79,7 +79,7 @@ static void nest(AccountTree *tree)
         while (open->len > 0 && !encloses(((const Node *)open->pdata[open->len - 1])->row, node->row))
             g_ptr_array_remove_index(open, open->len - 1);
         attach(tree, node, open->len > 0 ? open->pdata[open->len - 1] : NULL);
-        if (node->row != NULL && node->place.user == NULL)
+        if (node->row != NULL && node->owner.user == NULL)
             g_ptr_array_add(open, node);
     }
 }
@@ -115,17 +115,17 @@ void account_tree_free(AccountTree *tree)
     g_free(tree);
 }
 
-const AccountPlace *account_tree_root(const AccountTree *tree)
+const AccountOrUser *account_tree_root(const AccountTree *tree)
 {
-    return &tree->root->place;
+    return &tree->root->owner;
 }
 
-const AccountPlace *account_tree_find(const AccountTree *tree, uint32_t association)
+const AccountOrUser *account_tree_find(const AccountTree *tree, uint32_t association)
 {
     return g_hash_table_lookup(tree->by_association, GUINT_TO_POINTER(association));
 }
 
-const GPtrArray *account_tree_places(const AccountTree *tree)
+const GPtrArray *account_tree_list(const AccountTree *tree)
 {
     return tree->nodes;
 }

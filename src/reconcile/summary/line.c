@@ -92,7 +92,7 @@ void balance_line_add_remainder(BalanceLine *line, Stage stage, Window period, i
     g_array_append_vals(line->remainders, &(Remainder){stage, period, amount}, 1);
 }
 
-void balance_line_shift(BalanceLine *line, const FindingKind *cause, Stage stage, Window period, int64_t amount)
+void balance_line_adjust(BalanceLine *line, const FindingKind *cause, Stage stage, Window period, int64_t amount)
 {
     line->sreport += amount;
     if (cause != NULL)

@@ -50,7 +50,7 @@ GPtrArray *balance_lines_new(void);
 void balance_line_add_cause(BalanceLine *line, const char *id, const char *subject, Window period, int64_t amount);
 void balance_line_add_remainder(BalanceLine *line, Stage stage, Window period, int64_t amount);
 /* Adds `amount` to line->sreport, as due to `cause`, or as a remainder if that is NULL. */
-void balance_line_shift(BalanceLine *line, const FindingKind *cause, Stage stage, Window period, int64_t amount);
+void balance_line_adjust(BalanceLine *line, const FindingKind *cause, Stage stage, Window period, int64_t amount);
 /* Orders the causes and subjects, and fills in the repairs. Nothing may be added afterwards. */
 void balance_line_finish(BalanceLine *line, const Cluster *cluster, const Calendar *calendar);
 

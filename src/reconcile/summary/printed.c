@@ -27,7 +27,7 @@ typedef struct {
     const char *account, *user;
     int64_t figures[COLUMN_COUNT];
     int64_t parts; /* the rows that were added up, each rounded on its own */
-} Entry;
+} PrintedEntry;
 
 typedef struct {
     ClusterSummary *summary;
@@ -36,28 +36,28 @@ typedef struct {
     /* Sets of interned names: */
     GHashTable *tres_names, *cluster_names, *accounts;
     GHashTable *users_by_account;
-    GHashTable *entries;   /* Entry */
-    GHashTable *umbrellas; /* Entry: users whose own line already includes those of their partitions */
+    GHashTable *entries;         /* Entry */
+    GHashTable *inclusive_users; /* Entry: users whose own line already includes those of their partitions */
 } Comparison;
 
 static guint entry_hash(gconstpointer key)
 {
-    const Entry *entry = key;
+    const PrintedEntry *entry = key;
     return (g_direct_hash(entry->tres) * 31 + g_direct_hash(entry->account)) * 31 + g_direct_hash(entry->user);
 }
 
 static gboolean entries_equal(gconstpointer left, gconstpointer right)
 {
-    const Entry *a = left;
-    const Entry *b = right;
+    const PrintedEntry *a = left;
+    const PrintedEntry *b = right;
     return a->tres == b->tres && a->account == b->account && a->user == b->user;
 }
 
-static Entry *entry_add(GHashTable *entries, Entry key)
+static PrintedEntry *entry_add(GHashTable *entries, PrintedEntry key)
 {
-    Entry *entry = g_hash_table_lookup(entries, &key);
+    PrintedEntry *entry = g_hash_table_lookup(entries, &key);
     if (entry == NULL) {
-        entry = g_new(Entry, 1);
+        entry = g_new(PrintedEntry, 1);
         *entry = key;
         g_hash_table_add(entries, entry);
     }
@@ -100,16 +100,17 @@ static bool resolve(const PrintedReport *report, const PrintedRow *row, const ch
     return true;
 }
 
-static bool add_figures(Comparison *comparison, const PrintedRow *row, Entry key, GError **error)
+static bool add_figures(Comparison *comparison, const PrintedRow *row, PrintedEntry key, GError **error)
 {
     const PrintedReport *report = comparison->printed->report;
-    Entry *entry = entry_add(comparison->entries, key);
+    PrintedEntry *entry = entry_add(comparison->entries, key);
     if (entry->parts > 0 && key.user == NULL)
         return error_set(error, ERROR_INPUT,
                          "%s, line %u: an earlier line has %s for the same %s\nhint: save sreport's output unchanged",
                          report->name, row->line, key.tres->name, key.account != NULL ? "account" : "cluster");
     /* A user has a line for each partition that they have an association in. */
-    bool nested = g_hash_table_contains(comparison->umbrellas, &(Entry){.account = key.account, .user = key.user});
+    bool nested =
+        g_hash_table_contains(comparison->inclusive_users, &(PrintedEntry){.account = key.account, .user = key.user});
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
         entry->figures[column] =
             nested ? MAX(entry->figures[column], row->figures[column]) : entry->figures[column] + row->figures[column];
@@ -128,7 +129,7 @@ static bool take_row(Comparison *comparison, const PrintedRow *row, GError **err
         return true;
     if (!resolve(report, row, row->tres, comparison->tres_names, &tres, error))
         return false;
-    Entry key = {.tres = tres_from_name(tres)};
+    PrintedEntry key = {.tres = tres_from_name(tres)};
     if (key.tres == NULL)
         return true;
     if (is_cut(report, tres) && !g_hash_table_contains(comparison->tres_names, tres))
@@ -146,7 +147,7 @@ static bool take_row(Comparison *comparison, const PrintedRow *row, GError **err
     return add_figures(comparison, row, key, error);
 }
 
-static void learn_association(Comparison *comparison, const AssociationRow *association)
+static void collect_association(Comparison *comparison, const AssociationRow *association)
 {
     g_hash_table_add(comparison->accounts, (gpointer)association->account);
     if (association->user == NULL)
@@ -158,10 +159,11 @@ static void learn_association(Comparison *comparison, const AssociationRow *asso
     }
     g_hash_table_add(users, (gpointer)association->user);
     if (association->lineage != NULL && association->partition == NULL)
-        entry_add(comparison->umbrellas, (Entry){.account = association->account, .user = association->user});
+        entry_add(comparison->inclusive_users,
+                  (PrintedEntry){.account = association->account, .user = association->user});
 }
 
-static void learn_names(Comparison *comparison)
+static void collect_names(Comparison *comparison)
 {
     const Printed *printed = comparison->printed;
     for (guint i = 0; i < printed->clusters->len; i++)
@@ -172,13 +174,13 @@ static void learn_names(Comparison *comparison)
             g_hash_table_add(comparison->tres_names, (gpointer)g_array_index(rows, UsageRow, i).tres->name);
     }
     for (guint i = 0; printed->associations != NULL && i < printed->associations->len; i++)
-        learn_association(comparison, &g_array_index(printed->associations, AssociationRow, i));
+        collect_association(comparison, &g_array_index(printed->associations, AssociationRow, i));
 }
 
 /* A printed figure in seconds, and how far rounding can have moved it. */
 typedef struct {
-    int64_t seconds, slack;
-} Reading;
+    int64_t seconds, rounding;
+} PrintedFigure;
 
 /* What a percentage is of: Reported, and for Reported itself the window at the rows' mean count. */
 static int64_t percent_base(const Comparison *comparison, const Tres *tres, UsageColumn column)
@@ -200,21 +202,21 @@ static int64_t percent_base(const Comparison *comparison, const Tres *tres, Usag
     return MAX(1, window_seconds(comparison->summary->window) * (counts / MAX(1, row_count)));
 }
 
-static Reading read_entry(const Comparison *comparison, const Entry *entry, UsageColumn column)
+static PrintedFigure read_entry(const Comparison *comparison, const PrintedEntry *entry, UsageColumn column)
 {
     int64_t unit = comparison->printed->report->unit;
     if (unit != UNIT_PERCENT)
-        return (Reading){entry->figures[column] * unit, entry->parts * (unit / 2)};
+        return (PrintedFigure){entry->figures[column] * unit, entry->parts * (unit / 2)};
     double step = (double)percent_base(comparison, entry->tres, column) / 10000;
-    return (Reading){llround(MIN((double)entry->figures[column] * step, 1e18)), entry->parts * llround(step / 2)};
+    return (PrintedFigure){llround(MIN((double)entry->figures[column] * step, 1e18)), entry->parts * llround(step / 2)};
 }
 
-static bool entry_fits(const Comparison *comparison, const Reading readings[COLUMN_COUNT],
+static bool entry_fits(const Comparison *comparison, const PrintedFigure figures[COLUMN_COUNT],
                        const int64_t sums[COLUMN_COUNT])
 {
     const PrintedReport *report = comparison->printed->report;
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
-        if (report->has_column[column] && llabs(readings[column].seconds - sums[column]) > readings[column].slack)
+        if (report->has_column[column] && llabs(figures[column].seconds - sums[column]) > figures[column].rounding)
             return false;
     }
     return true;
@@ -224,12 +226,12 @@ static bool entry_fits(const Comparison *comparison, const Reading readings[COLU
 typedef struct {
     const FindingKind *cause; /* NULL if they do not, as far as can be shown */
     int64_t amounts[COLUMN_COUNT];
-} Drift;
+} RowDifference;
 
 /* sreport lacks the oldest rows once slurmdbd has purged them, and the newest if it ran before they were written.
  * Either holds only if leaving such rows out gives every printed figure. */
-static Drift find_missing_rows(const Comparison *comparison, const Tres *tres, const Reading readings[COLUMN_COUNT],
-                               const int64_t total[COLUMN_COUNT])
+static RowDifference find_missing_rows(const Comparison *comparison, const Tres *tres,
+                                       const PrintedFigure figures[COLUMN_COUNT], const int64_t total[COLUMN_COUNT])
 {
     const GArray *rows = comparison->tables->rows[comparison->summary->table];
     int64_t head[COLUMN_COUNT] = {0};
@@ -240,15 +242,15 @@ static Drift find_missing_rows(const Comparison *comparison, const Tres *tres, c
         int64_t tail[COLUMN_COUNT];
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
             tail[column] = total[column] - head[column];
-        bool purged = entry_fits(comparison, readings, tail);
-        if (!purged && !entry_fits(comparison, readings, head))
+        bool purged = entry_fits(comparison, figures, tail);
+        if (!purged && !entry_fits(comparison, figures, head))
             continue;
-        Drift drift = {.cause = finding_kind(purged ? CAUSE_USAGE_PURGED : CAUSE_NOT_ROLLED_UP)};
+        RowDifference difference = {.cause = finding_kind(purged ? CAUSE_USAGE_PURGED : CAUSE_NOT_ROLLED_UP)};
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
-            drift.amounts[column] = -(purged ? head[column] : tail[column]);
-        return drift;
+            difference.amounts[column] = -(purged ? head[column] : tail[column]);
+        return difference;
     }
-    return (Drift){0};
+    return (RowDifference){0};
 }
 
 /* Whether slurmdbd can have rows for the window that the ledger has not read. */
@@ -259,7 +261,7 @@ static bool ledger_is_behind(const Comparison *comparison)
            summary->window.to > summary->cluster.rolled_to[summary->table];
 }
 
-static Drift find_drift(const Comparison *comparison, const Entry *entry, int64_t stored)
+static RowDifference find_row_difference(const Comparison *comparison, const PrintedEntry *entry, int64_t stored)
 {
     const PrintedReport *report = comparison->printed->report;
     const GArray *rows = comparison->tables->rows[comparison->summary->table];
@@ -268,30 +270,30 @@ static Drift find_drift(const Comparison *comparison, const Entry *entry, int64_
         if (g_array_index(rows, UsageRow, i).tres == entry->tres)
             usage_row_add(&g_array_index(rows, UsageRow, i), total);
     }
-    Reading readings[COLUMN_COUNT] = {0};
-    Drift unread = {.cause = finding_kind(CAUSE_NOT_COVERED)};
+    PrintedFigure figures[COLUMN_COUNT] = {0};
+    RowDifference unread = {.cause = finding_kind(CAUSE_NOT_COVERED)};
     bool only_more = true;
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
         if (!report->has_column[column])
             continue;
-        readings[column] = read_entry(comparison, entry, column);
-        unread.amounts[column] = readings[column].seconds - total[column];
-        only_more &= unread.amounts[column] >= -readings[column].slack;
+        figures[column] = read_entry(comparison, entry, column);
+        unread.amounts[column] = figures[column].seconds - total[column];
+        only_more &= unread.amounts[column] >= -figures[column].rounding;
     }
-    if (entry_fits(comparison, readings, total))
-        return (Drift){0};
+    if (entry_fits(comparison, figures, total))
+        return (RowDifference){0};
     bool more_time =
-        !report->has_column[COLUMN_REPORTED] || unread.amounts[COLUMN_REPORTED] > readings[COLUMN_REPORTED].slack;
+        !report->has_column[COLUMN_REPORTED] || unread.amounts[COLUMN_REPORTED] > figures[COLUMN_REPORTED].rounding;
     if (only_more && more_time && ledger_is_behind(comparison))
         return unread;
-    return report->kind == REPORT_UTILIZATION ? find_missing_rows(comparison, entry->tres, readings, total)
-                                              : (Drift){0};
+    return report->kind == REPORT_UTILIZATION ? find_missing_rows(comparison, entry->tres, figures, total)
+                                              : (RowDifference){0};
 }
 
 static int64_t used_in(GHashTable *entries, const BalanceLine *line)
 {
-    const Entry *entry =
-        g_hash_table_lookup(entries, &(Entry){.tres = line->tres, .account = line->account, .user = line->user});
+    const PrintedEntry *entry =
+        g_hash_table_lookup(entries, &(PrintedEntry){.tres = line->tres, .account = line->account, .user = line->user});
     return entry != NULL ? entry->figures[COLUMN_ALLOCATED] : 0;
 }
 
@@ -301,12 +303,12 @@ static bool root_fits(const Comparison *comparison, GHashTable *purged)
     const GPtrArray *lines = comparison->summary->root_lines;
     for (guint i = 0; i < lines->len; i++) {
         const BalanceLine *line = lines->pdata[i];
-        const Entry *entry =
-            g_hash_table_lookup(comparison->entries, &(Entry){.tres = line->tres, .account = line->account});
+        const PrintedEntry *entry =
+            g_hash_table_lookup(comparison->entries, &(PrintedEntry){.tres = line->tres, .account = line->account});
         if (entry == NULL)
             continue;
-        Reading reading = read_entry(comparison, entry, COLUMN_ALLOCATED);
-        if (llabs(line->sreport - used_in(purged, line) - reading.seconds) > reading.slack)
+        PrintedFigure figure = read_entry(comparison, entry, COLUMN_ALLOCATED);
+        if (llabs(line->sreport - used_in(purged, line) - figure.seconds) > figure.rounding)
             return false;
     }
     return true;
@@ -316,7 +318,7 @@ static void take_purged_off(GHashTable *purged, const GPtrArray *lines)
 {
     for (guint i = 0; i < lines->len; i++) {
         BalanceLine *line = lines->pdata[i];
-        balance_line_shift(line, finding_kind(CAUSE_USAGE_PURGED), STAGE_PRINT, line->period, -used_in(purged, line));
+        balance_line_adjust(line, finding_kind(CAUSE_USAGE_PURGED), STAGE_PRINT, line->period, -used_in(purged, line));
     }
 }
 
@@ -333,9 +335,9 @@ static void allow_for_purged_accounts(const Comparison *comparison)
             take_purged_off(purged, comparison->summary->root_lines);
             return;
         }
-        for (const AccountPlace *place = account_tree_find(tree, row->association); place != NULL;
-             place = place->parent)
-            entry_add(purged, (Entry){.tres = row->tres, .account = place->account, .user = place->user})
+        for (const AccountOrUser *owner = account_tree_find(tree, row->association); owner != NULL;
+             owner = owner->parent)
+            entry_add(purged, (PrintedEntry){.tres = row->tres, .account = owner->account, .user = owner->user})
                 ->figures[COLUMN_ALLOCATED] += row->allocated;
     }
 }
@@ -344,25 +346,25 @@ static void allow_for_purged_accounts(const Comparison *comparison)
 static bool compare_line(const Comparison *comparison, BalanceLine *line)
 {
     const PrintedReport *report = comparison->printed->report;
-    Entry blank = {.tres = line->tres, .account = line->account, .user = line->user};
-    const Entry *entry = g_hash_table_lookup(comparison->entries, &blank);
+    PrintedEntry blank = {.tres = line->tres, .account = line->account, .user = line->user};
+    const PrintedEntry *entry = g_hash_table_lookup(comparison->entries, &blank);
     if (entry == NULL &&
         !(comparison->printed->is_complete && (report->kind == REPORT_UTILIZATION || line->sreport == 0)))
         return false;
     if (line->column == COLUMN_PLANNED_DOWN && report->hides_planned_down) {
-        balance_line_shift(line, finding_kind(CAUSE_PLANNED_DOWN_HIDDEN), STAGE_PRINT, line->period, -line->sreport);
+        balance_line_adjust(line, finding_kind(CAUSE_PLANNED_DOWN_HIDDEN), STAGE_PRINT, line->period, -line->sreport);
         return true;
     }
     if (!report->has_column[line->column])
         return false;
 
     entry = entry != NULL ? entry : &blank;
-    Drift drift = find_drift(comparison, entry, line->sreport);
-    balance_line_shift(line, drift.cause, STAGE_PRINT, line->period, drift.amounts[line->column]);
-    Reading reading = read_entry(comparison, entry, line->column);
-    int64_t rest = reading.seconds - line->sreport;
-    balance_line_shift(line, llabs(rest) <= reading.slack ? finding_kind(CAUSE_ROUNDING) : NULL, STAGE_PRINT,
-                       line->period, rest);
+    RowDifference difference = find_row_difference(comparison, entry, line->sreport);
+    balance_line_adjust(line, difference.cause, STAGE_PRINT, line->period, difference.amounts[line->column]);
+    PrintedFigure figure = read_entry(comparison, entry, line->column);
+    int64_t rest = figure.seconds - line->sreport;
+    balance_line_adjust(line, llabs(rest) <= figure.rounding ? finding_kind(CAUSE_ROUNDING) : NULL, STAGE_PRINT,
+                        line->period, rest);
     return true;
 }
 
@@ -382,8 +384,8 @@ static size_t compare_lines(const Comparison *comparison, GPtrArray *lines)
 
 static int compare_entries(const void *left, const void *right)
 {
-    const Entry *a = left;
-    const Entry *b = right;
+    const PrintedEntry *a = left;
+    const PrintedEntry *b = right;
     int order = g_strcmp0(a->account, b->account);
     order = order != 0 ? order : g_strcmp0(a->user, b->user);
     return order != 0 ? order : tres_compare(a->tres, b->tres);
@@ -396,11 +398,11 @@ static void add_missing_lines(const Comparison *comparison)
     g_autoptr(GHashTable) present = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
     for (guint i = 0; i < summary->lines->len; i++) {
         const BalanceLine *line = summary->lines->pdata[i];
-        entry_add(present, (Entry){.tres = line->tres, .account = line->account, .user = line->user});
+        entry_add(present, (PrintedEntry){.tres = line->tres, .account = line->account, .user = line->user});
     }
     g_autoptr(GList) entries = g_list_sort(g_hash_table_get_keys(comparison->entries), compare_entries);
     for (const GList *item = entries; item != NULL; item = item->next) {
-        const Entry *entry = item->data;
+        const PrintedEntry *entry = item->data;
         for (UsageColumn column = 0; column < COLUMN_COUNT && !g_hash_table_contains(present, entry); column++) {
             if (entry->figures[column] == 0)
                 continue;
@@ -425,9 +427,10 @@ bool cluster_summary_take_printed(ClusterSummary *summary, const UsageTables *ta
     g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) users = g_hash_table_new_full(NULL, NULL, NULL, free_set);
     g_autoptr(GHashTable) entries = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
-    g_autoptr(GHashTable) umbrellas = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
-    Comparison comparison = {summary, tables, printed, tres_names, cluster_names, accounts, users, entries, umbrellas};
-    learn_names(&comparison);
+    g_autoptr(GHashTable) inclusive_users = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
+    Comparison comparison = {summary,  tables, printed, tres_names,     cluster_names,
+                             accounts, users,  entries, inclusive_users};
+    collect_names(&comparison);
     for (guint i = 0; i < printed->report->rows->len; i++) {
         if (!take_row(&comparison, &g_array_index(printed->report->rows, PrintedRow, i), error))
             return false;

@@ -36,7 +36,7 @@ typedef struct {
     const Tres *tres;
     BalanceLine *lines[COLUMN_COUNT];
     /* Of the hour at hand: what is yet to be explained, and the stored rows that no balance has accounted for. */
-    int64_t open[COLUMN_COUNT], unbalanced[COLUMN_COUNT];
+    int64_t unexplained[COLUMN_COUNT], unbalanced[COLUMN_COUNT];
 } LineGroup;
 
 typedef struct {
@@ -99,7 +99,7 @@ static void add_hour(LineGroup *group, const HourBalance *hour)
         line->ledger_min += hour->ledger[column];
         line->ledger_max += hour->ledger[column];
         line->sreport += hour->stored[column];
-        group->open[column] += hour->stored[column] - hour->ledger[column];
+        group->unexplained[column] += hour->stored[column] - hour->ledger[column];
         group->unbalanced[column] -= hour->stored[column];
     }
     /* What a type's estimate leaves out of Allocated is Idle, and the other way round. */
@@ -117,10 +117,10 @@ static void settle_hour(Builder *builder, Window hour, bool covered)
         LineGroup *group = builder->touched->pdata[i];
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
             BalanceLine *line = group->lines[column];
-            balance_line_add_remainder(line, STAGE_HOUR, hour, group->open[column]);
-            balance_line_shift(line, covered ? NULL : finding_kind(CAUSE_NOT_COVERED), STAGE_HOUR, hour,
-                               group->unbalanced[column]);
-            group->open[column] = group->unbalanced[column] = 0;
+            balance_line_add_remainder(line, STAGE_HOUR, hour, group->unexplained[column]);
+            balance_line_adjust(line, covered ? NULL : finding_kind(CAUSE_NOT_COVERED), STAGE_HOUR, hour,
+                                group->unbalanced[column]);
+            group->unexplained[column] = group->unbalanced[column] = 0;
         }
     }
     g_ptr_array_set_size(builder->touched, 0);
@@ -162,7 +162,7 @@ static void take_hour(Builder *builder, const DayBalance *balance, const GArray 
             continue;
         LineGroup *group = touch_group(builder, period, cause->tres);
         balance_line_add_cause(group->lines[cause->column], cause->cause, cause->subject, hour, cause->amount);
-        group->open[cause->column] -= cause->amount;
+        group->unexplained[cause->column] -= cause->amount;
     }
     for (; at->row < rows->len && g_array_index(rows, UsageRow, at->row).start < hour.to; at->row++) {
         const UsageRow *row = &g_array_index(rows, UsageRow, at->row);
@@ -178,7 +178,7 @@ static void add_table_gaps(Builder *builder, const UsageTables *tables, Grain gr
         const TableGap *gap = &g_array_index(gaps, TableGap, i);
         LineGroup *group = group_for(builder, line_period(builder, gap->period.from), gap->tres);
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
-            balance_line_shift(group->lines[column], gap->cause, (Stage)grain, gap->period, gap->amounts[column]);
+            balance_line_adjust(group->lines[column], gap->cause, (Stage)grain, gap->period, gap->amounts[column]);
     }
 }
 

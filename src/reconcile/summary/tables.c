@@ -56,7 +56,7 @@ static Comparison *comparison_for(GArray *comparisons, const Tres *tres)
 }
 
 /* Takes the rows of `period` from `*next` on. The coarse ones must come first. */
-static void gather(const GArray *rows, guint *next, Window period, bool fine, GArray *comparisons)
+static void sum_rows(const GArray *rows, guint *next, Window period, bool fine, GArray *comparisons)
 {
     for (; *next < rows->len && g_array_index(rows, UsageRow, *next).start < period.to; (*next)++) {
         const UsageRow *row = &g_array_index(rows, UsageRow, *next);
@@ -125,7 +125,7 @@ static bool is_stale(const TableGap *gap, const RowSum *newer)
     int64_t former_capacity = capacity + gap->amounts[COLUMN_REPORTED] - gap->overcommitted;
     bool were_absent = gap->amounts[COLUMN_REPORTED] == -newer->amounts[COLUMN_REPORTED] && former_capacity == 0;
     bool same_capacity = former_capacity == capacity && (capacity == 0 || (gap->count == 0 && gap->overcommitted == 0));
-    return newer->rows > 0 && moved > LONE_SECOND && gap->planned == 0 && (same_capacity || were_absent);
+    return newer->rows > 0 && moved > TOO_SMALL_TO_EXPLAIN && gap->planned == 0 && (same_capacity || were_absent);
 }
 
 static const FindingKind *gap_cause(const UsageTables *tables, const TableGap *gap, const Comparison *comparison,
@@ -179,8 +179,8 @@ GArray *usage_tables_gaps(const UsageTables *tables, Grain grain, Window window)
     for (Window period = calendar_period(tables->calendar, grain, window.from); period.from < window.to;
          period = calendar_period(tables->calendar, grain, period.to)) {
         g_array_set_size(comparisons, 0);
-        gather(tables->rows[grain], &next_coarse, period, false, comparisons);
-        gather(tables->rows[grain - 1], &next_fine, period, true, comparisons);
+        sum_rows(tables->rows[grain], &next_coarse, period, false, comparisons);
+        sum_rows(tables->rows[grain - 1], &next_fine, period, true, comparisons);
         if (period.from >= window.from)
             add_gaps(tables, grain, period, comparisons, gaps);
     }

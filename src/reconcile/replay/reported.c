@@ -1,4 +1,4 @@
-#include "reconcile/replay/capacity.h"
+#include "reconcile/replay/reported.h"
 
 #include "base/hostlist.h"
 
@@ -7,7 +7,7 @@ typedef struct {
     int64_t known;
     int64_t untyped; /* GPUs that the inventory gives no type, and that Slurm may know as this one */
     bool incomplete;
-} Tally;
+} KnownCapacity;
 
 int64_t node_period_count(const NodePeriod *period, const Tres *tres)
 {
@@ -30,7 +30,7 @@ static int64_t untyped_count(const NodePeriod *period, const Tres *tres)
     return 0;
 }
 
-static void tally_period(const Worksheet *sheet, const NodePeriod *period, int64_t seconds, Tally *tallies)
+static void tally_period(const Worksheet *sheet, const NodePeriod *period, int64_t seconds, KnownCapacity *tallies)
 {
     for (size_t t = 0; t < sheet->tres_count; t++) {
         tallies[t].known += node_period_count(period, sheet->tres[t]) * seconds;
@@ -39,7 +39,7 @@ static void tally_period(const Worksheet *sheet, const NodePeriod *period, int64
     }
 }
 
-static void tally_node(const Worksheet *sheet, const char *node, Window window, Tally *tallies)
+static void tally_node(const Worksheet *sheet, const char *node, Window window, KnownCapacity *tallies)
 {
     while (window.from < window.to) {
         const NodePeriod *period = inventory_node_at(sheet->facts->inventory, node, window.from);
@@ -50,7 +50,7 @@ static void tally_node(const Worksheet *sheet, const char *node, Window window, 
 }
 
 /* Tallies one second of the nodes that stay the same all through `window`, and leaves only the others in `nodes`. */
-static void tally_steady_nodes(const Worksheet *sheet, GPtrArray *nodes, Window window, Tally *tallies)
+static void tally_steady_nodes(const Worksheet *sheet, GPtrArray *nodes, Window window, KnownCapacity *tallies)
 {
     guint kept = 0;
     for (guint i = 0; i < nodes->len; i++) {
@@ -64,7 +64,7 @@ static void tally_steady_nodes(const Worksheet *sheet, GPtrArray *nodes, Window 
 }
 
 /* The registration stands wherever the inventory cannot contradict it. A 0 is contradicted by any GPU that was seen. */
-static int64_t best_capacity(Tally tally, int64_t registered)
+static int64_t best_capacity(KnownCapacity tally, int64_t registered)
 {
     if (registered == 0)
         return tally.known;
@@ -76,8 +76,8 @@ static void account_registration(Worksheet *sheet, const EventRow *registration,
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     bool has_nodes = hostlist_expand(registration->cluster_nodes, nodes, NULL) && nodes->len > 0;
-    g_autofree Tally *steady = g_new0(Tally, sheet->tres_count);
-    g_autofree Tally *tallies = g_new0(Tally, sheet->tres_count);
+    g_autofree KnownCapacity *steady = g_new0(KnownCapacity, sheet->tres_count);
+    g_autofree KnownCapacity *tallies = g_new0(KnownCapacity, sheet->tres_count);
     tally_steady_nodes(sheet, nodes, window_intersect(own, sheet->facts->day), steady);
 
     HourRange range = worksheet_hours(sheet, event_window(registration));
@@ -86,8 +86,8 @@ static void account_registration(Worksheet *sheet, const EventRow *registration,
         int64_t seconds = window_seconds(part);
         int64_t doubled = window_overlap(event_window(registration), hour->window) - seconds;
         for (size_t t = 0; t < sheet->tres_count; t++)
-            tallies[t] =
-                (Tally){steady[t].known * seconds, steady[t].untyped * seconds, steady[t].incomplete || !has_nodes};
+            tallies[t] = (KnownCapacity){steady[t].known * seconds, steady[t].untyped * seconds,
+                                         steady[t].incomplete || !has_nodes};
         for (guint i = 0; i < nodes->len; i++)
             tally_node(sheet, nodes->pdata[i], part, tallies);
 
@@ -106,7 +106,7 @@ static void account_registration(Worksheet *sheet, const EventRow *registration,
 static void raise_unregistered(const Worksheet *sheet, Hour *hour)
 {
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        Cell *cell = &hour->cells[t];
+        HourCell *cell = &hour->cells[t];
         int64_t shortfall = figures_occupied(cell->ledger) - cell->ledger.capacity;
         if (cell->registered != 0 || shortfall <= 0)
             continue;
@@ -116,7 +116,7 @@ static void raise_unregistered(const Worksheet *sheet, Hour *hour)
     }
 }
 
-void capacity_account(Worksheet *sheet)
+void reported_account(Worksheet *sheet)
 {
     const GArray *events = sheet->facts->events;
     int64_t covered_to = 0;

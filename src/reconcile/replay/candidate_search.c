@@ -1,6 +1,6 @@
 /* Any amount is the sum of some jobs, if enough sets are tried. So the search tries the sets that a backlog or a purge
- * leaves, whose number grows only with the number of suspects, and free combinations only among a few. */
-#include "reconcile/replay/suspects.h"
+ * leaves, whose number grows only with the number of candidates, and free combinations only among a few. */
+#include "reconcile/replay/candidates.h"
 
 #include "reconcile/replay/rollup.h"
 
@@ -9,20 +9,20 @@ enum { MOST_FOR_PAIRS = 24, MOST_FOR_TRIPLES = 12, LONGEST_RUN = 3 };
 typedef struct {
     const Worksheet *sheet;
     const Hour *hour;
-    const Suspect *all;
+    const Candidate *all;
     size_t count;
     bool *chosen;
-    Figures *raw; /* the replay with the chosen suspects, for each TRES */
+    Figures *raw; /* the replay with the chosen candidates, for each TRES */
 } Search;
 
-static bool row_adds_up(const Cell *cell)
+static bool row_adds_up(const HourCell *cell)
 {
     if (cell->replay.capacity != 0)
         return cell->stored[COLUMN_REPORTED] == cell->replay.capacity;
     return cell->stored[COLUMN_REPORTED] == cell->row->overcommitted;
 }
 
-bool cell_matches(const Cell *cell, Figures raw)
+bool cell_matches(const HourCell *cell, Figures raw)
 {
     int64_t expected[COLUMN_COUNT];
     figures_columns(rollup_clamp(raw), expected);
@@ -35,23 +35,23 @@ bool cell_matches(const Cell *cell, Figures raw)
 static bool is_solved(const Search *search)
 {
     for (size_t t = 0; t < search->sheet->tres_count; t++) {
-        const Cell *cell = &search->hour->cells[t];
+        const HourCell *cell = &search->hour->cells[t];
         if (cell->row != NULL && !cell_matches(cell, search->raw[t]))
             return false;
     }
     return true;
 }
 
-static void choose(Search *search, const Suspect *suspect, bool chosen)
+static void choose(Search *search, const Candidate *candidate, bool chosen)
 {
-    bool *flag = &search->chosen[suspect - search->all];
+    bool *flag = &search->chosen[candidate - search->all];
     if (*flag == chosen)
         return;
     *flag = chosen;
-    const TresSet *set = suspect_tres(suspect);
+    const TresSet *set = candidate_tres(candidate);
     for (size_t i = 0; i < set->length; i++) {
         Figures *raw = &search->raw[worksheet_tres_index(search->sheet, set->items[i].tres)];
-        *raw = figures_add(*raw, suspect->effect, chosen ? set->items[i].count : -set->items[i].count);
+        *raw = figures_add(*raw, candidate->effect, chosen ? set->items[i].count : -set->items[i].count);
     }
 }
 
@@ -61,25 +61,25 @@ static void choose_none(Search *search)
         choose(search, &search->all[i], false);
 }
 
-/* A record was in one state at a time. The suspects of one record are neighbours, and at most three. */
-static const Suspect *chosen_rival(const Search *search, const Suspect *suspect)
+/* A record was in one state at a time. The candidates of one record are neighbours, and at most three. */
+static const Candidate *chosen_for_same_record(const Search *search, const Candidate *candidate)
 {
-    size_t index = (size_t)(suspect - search->all);
+    size_t index = (size_t)(candidate - search->all);
     for (size_t i = index - MIN(index, 2); i < MIN(index + 3, search->count); i++) {
-        if (i != index && search->chosen[i] && search->all[i].job == suspect->job &&
-            search->all[i].event == suspect->event)
+        if (i != index && search->chosen[i] && search->all[i].job == candidate->job &&
+            search->all[i].event == candidate->event)
             return &search->all[i];
     }
     return NULL;
 }
 
-/* Adds the suspects of `list` one after the other, until the hour is solved. */
+/* Adds the candidates of `list` one after the other, until the hour is solved. */
 static bool try_prefixes(Search *search, const GPtrArray *list, guint from, guint length)
 {
     for (guint i = from; i < list->len && i - from < length; i++) {
-        const Suspect *rival = chosen_rival(search, list->pdata[i]);
-        if (rival != NULL)
-            choose(search, rival, false);
+        const Candidate *other = chosen_for_same_record(search, list->pdata[i]);
+        if (other != NULL)
+            choose(search, other, false);
         choose(search, list->pdata[i], true);
         if (is_solved(search))
             return true;
@@ -87,53 +87,53 @@ static bool try_prefixes(Search *search, const GPtrArray *list, guint from, guin
     return false;
 }
 
-typedef int64_t (*SuspectOrder)(const Suspect *suspect);
+typedef int64_t (*CandidateOrder)(const Candidate *candidate);
 
-static int64_t latest_start(const Suspect *suspect)
+static int64_t latest_start(const Candidate *candidate)
 {
-    return -(suspect->job != NULL ? job_row_began(&suspect->job->row) : suspect->event->start);
+    return -(candidate->job != NULL ? job_row_began(&candidate->job->row) : candidate->event->start);
 }
 
-static int64_t latest_arrival(const Suspect *suspect)
+static int64_t latest_arrival(const Candidate *candidate)
 {
-    return -(suspect->job != NULL ? suspect->job->row.modified : suspect->event->end);
+    return -(candidate->job != NULL ? candidate->job->row.modified : candidate->event->end);
 }
 
-static int64_t earliest_end(const Suspect *suspect)
+static int64_t earliest_end(const Candidate *candidate)
 {
-    return suspect->job->row.end;
+    return candidate->job->row.end;
 }
 
-static int64_t earliest_submit(const Suspect *suspect)
+static int64_t earliest_submit(const Candidate *candidate)
 {
-    return suspect->job->row.submit;
+    return candidate->job->row.submit;
 }
 
-static int compare_suspects(gconstpointer a, gconstpointer b, gpointer context)
+static int compare_candidates(gconstpointer a, gconstpointer b, gpointer context)
 {
-    SuspectOrder order = *(const SuspectOrder *)context;
-    const Suspect *first = *(const Suspect *const *)a;
-    const Suspect *second = *(const Suspect *const *)b;
+    CandidateOrder order = *(const CandidateOrder *)context;
+    const Candidate *first = *(const Candidate *const *)a;
+    const Candidate *second = *(const Candidate *const *)b;
     if (order(first) != order(second))
         return order(first) < order(second) ? -1 : 1;
     return (first < second) - (first > second);
 }
 
-/* `kinds` has a bit for each SuspectKind. */
-static GPtrArray *list_suspects(const Search *search, unsigned kinds, SuspectOrder order)
+/* `kinds` has a bit for each CandidateKind. */
+static GPtrArray *list_candidates(const Search *search, unsigned kinds, CandidateOrder order)
 {
     GPtrArray *list = g_ptr_array_new();
     for (size_t i = 0; i < search->count; i++) {
         if ((kinds & 1U << search->all[i].kind) != 0)
             g_ptr_array_add(list, (gpointer)&search->all[i]);
     }
-    g_ptr_array_sort_with_data(list, compare_suspects, (gpointer)&order);
+    g_ptr_array_sort_with_data(list, compare_candidates, (gpointer)&order);
     return list;
 }
 
-static bool try_in_order(Search *search, unsigned kinds, SuspectOrder order)
+static bool try_in_order(Search *search, unsigned kinds, CandidateOrder order)
 {
-    g_autoptr(GPtrArray) list = list_suspects(search, kinds, order);
+    g_autoptr(GPtrArray) list = list_candidates(search, kinds, order);
     choose_none(search);
     return try_prefixes(search, list, 0, list->len);
 }
@@ -141,11 +141,11 @@ static bool try_in_order(Search *search, unsigned kinds, SuspectOrder order)
 /* The job ends that were written at `since` or later, and all the starts from some moment on. */
 static bool try_backlog(Search *search, unsigned start_kinds, int64_t since)
 {
-    g_autoptr(GPtrArray) starts = list_suspects(search, start_kinds, latest_start);
+    g_autoptr(GPtrArray) starts = list_candidates(search, start_kinds, latest_start);
     choose_none(search);
-    for (const Suspect *suspect = search->all; suspect < search->all + search->count; suspect++) {
-        if (suspect->kind == END_MISSING && suspect->job->row.modified >= since)
-            choose(search, suspect, true);
+    for (const Candidate *candidate = search->all; candidate < search->all + search->count; candidate++) {
+        if (candidate->kind == END_MISSING && candidate->job->row.modified >= since)
+            choose(search, candidate, true);
     }
     return is_solved(search) || try_prefixes(search, starts, 0, starts->len);
 }
@@ -164,7 +164,7 @@ static bool try_backlogs(Search *search)
 
 static bool try_short_runs(Search *search)
 {
-    g_autoptr(GPtrArray) starts = list_suspects(search, 1U << START_MISSING, latest_start);
+    g_autoptr(GPtrArray) starts = list_candidates(search, 1U << START_MISSING, latest_start);
     choose_none(search);
     for (guint from = 0; from < starts->len; from++) {
         if (try_prefixes(search, starts, from, LONGEST_RUN))
@@ -175,13 +175,13 @@ static bool try_short_runs(Search *search)
     return false;
 }
 
-/* Adds `size` more suspects, from index `from` on, in every way. */
+/* Adds `size` more candidates, from index `from` on, in every way. */
 static bool try_combinations(Search *search, size_t from, int size) // NOLINT(misc-no-recursion): three deep
 {
     if (size == 0)
         return is_solved(search);
     for (size_t i = from; i < search->count; i++) {
-        if (chosen_rival(search, &search->all[i]) != NULL)
+        if (chosen_for_same_record(search, &search->all[i]) != NULL)
             continue;
         choose(search, &search->all[i], true);
         if (try_combinations(search, i + 1, size - 1))
@@ -191,10 +191,10 @@ static bool try_combinations(Search *search, size_t from, int size) // NOLINT(mi
     return false;
 }
 
-static bool try_any(Search *search, int size, size_t most_suspects)
+static bool try_any(Search *search, int size, size_t most_candidates)
 {
     choose_none(search);
-    return search->count <= most_suspects && try_combinations(search, 0, size);
+    return search->count <= most_candidates && try_combinations(search, 0, size);
 }
 
 static bool solve(Search *search)
@@ -208,33 +208,33 @@ static bool solve(Search *search)
            try_any(search, 2, MOST_FOR_PAIRS) || try_any(search, 3, MOST_FOR_TRIPLES);
 }
 
-bool hour_differs_by_lone_second(const Worksheet *sheet, const Hour *hour)
+bool hour_differs_by_one_second(const Worksheet *sheet, const Hour *hour)
 {
     int64_t seconds = 0;
-    for (const Cell *cell = hour->cells; cell < hour->cells + sheet->tres_count; cell++) {
+    for (const HourCell *cell = hour->cells; cell < hour->cells + sheet->tres_count; cell++) {
         int64_t expected[COLUMN_COUNT];
         figures_columns(rollup_clamp(cell->replay), expected);
         for (UsageColumn column = 0; cell->row != NULL && column < COLUMN_IDLE; column++)
             seconds += ABS(cell->stored[column] - expected[column]);
     }
-    return seconds <= LONE_SECOND;
+    return seconds <= TOO_SMALL_TO_EXPLAIN;
 }
 
-GArray *suspects_search(const Worksheet *sheet, const Hour *hour)
+GArray *candidates_search(const Worksheet *sheet, const Hour *hour)
 {
-    g_autoptr(GArray) suspects = suspects_collect(sheet, hour);
-    if (suspects->len == 0)
+    g_autoptr(GArray) candidates = candidates_collect(sheet, hour);
+    if (candidates->len == 0)
         return NULL;
-    g_autofree bool *chosen = g_new0(bool, suspects->len);
+    g_autofree bool *chosen = g_new0(bool, candidates->len);
     g_autofree Figures *raw = g_new(Figures, sheet->tres_count);
     for (size_t t = 0; t < sheet->tres_count; t++)
         raw[t] = hour->cells[t].replay;
-    Search search = {sheet, hour, &g_array_index(suspects, Suspect, 0), suspects->len, chosen, raw};
-    if (!(hour_differs_by_lone_second(sheet, hour) ? try_in_order(&search, 1U << END_MISSING, latest_arrival)
-                                                   : solve(&search)))
+    Search search = {sheet, hour, &g_array_index(candidates, Candidate, 0), candidates->len, chosen, raw};
+    if (!(hour_differs_by_one_second(sheet, hour) ? try_in_order(&search, 1U << END_MISSING, latest_arrival)
+                                                  : solve(&search)))
         return NULL;
 
-    GArray *found = g_array_new(FALSE, FALSE, sizeof(Suspect));
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(Candidate));
     for (size_t i = 0; i < search.count; i++) {
         if (chosen[i])
             g_array_append_val(found, search.all[i]);

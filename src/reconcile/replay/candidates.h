@@ -1,4 +1,4 @@
-/* suspects.h: records that may have been otherwise when an hour was rolled up, and the search for those that were. */
+/* candidates.h: records that may have been otherwise when an hour was rolled up, and the search for those that were. */
 #pragma once
 
 #include "reconcile/replay/worksheet.h"
@@ -10,33 +10,33 @@ typedef enum {
     JOB_GONE, /* the ledger has the job, and slurmdbd no longer has */
     EVENT_MISSING,
     EVENT_OPEN,
-} SuspectKind;
+} CandidateKind;
 
 typedef struct {
-    SuspectKind kind;
+    CandidateKind kind;
     const Job *job;        /* NULL for an event */
     const EventRow *event; /* NULL for a job */
     Figures effect;        /* on the hour, of each of its GPUs */
-} Suspect;
+} Candidate;
 
-const TresSet *suspect_tres(const Suspect *suspect);
-Subject suspect_subject(const Suspect *suspect);
-FindingCode suspect_cause(const Suspect *suspect);
+const TresSet *candidate_tres(const Candidate *candidate);
+EntrySubject candidate_subject(const Candidate *candidate);
+FindingCode candidate_cause(const Candidate *candidate);
 /* The job's row as the rollup would have seen it. */
-JobRow suspect_job_row(const Suspect *suspect);
+JobRow candidate_job_row(const Candidate *candidate);
 
-/* The hour's Suspect elements that no other hour of the day clears. Every hour must have been replayed. */
-GArray *suspects_collect(const Worksheet *sheet, const Hour *hour);
+/* The hour's Candidate elements that no other hour of the day clears. Every hour must have been replayed. */
+GArray *candidates_collect(const Worksheet *sheet, const Hour *hour);
 
 /* The late starts and ends of jobs in reservations that would leave no trace in the cluster's row. */
-GArray *suspects_collect_reserved(const Worksheet *sheet, const Hour *hour);
+GArray *candidates_collect_reserved(const Worksheet *sheet, const Hour *hour);
 
 /* Whether the stored row is what the rollup makes of `raw`. A row whose columns do not add up was changed afterwards,
  * and is allowed one wrong column. */
-bool cell_matches(const Cell *cell, Figures raw);
+bool cell_matches(const HourCell *cell, Figures raw);
 
 /* One second in one row is what an edit looks like, and on a busy cluster some job always fits it. */
-bool hour_differs_by_lone_second(const Worksheet *sheet, const Hour *hour);
+bool hour_differs_by_one_second(const Worksheet *sheet, const Hour *hour);
 
-/* A set of Suspect that gives every stored row of the hour to the second, or NULL. The caller owns it. */
-GArray *suspects_search(const Worksheet *sheet, const Hour *hour);
+/* A set of Candidate that gives every stored row of the hour to the second, or NULL. The caller owns it. */
+GArray *candidates_search(const Worksheet *sheet, const Hour *hour);

@@ -1,4 +1,4 @@
-/* allocation.h: the Allocated column: what the jobs held, and why the rollup counts them otherwise. */
+/* allocated.h: the Allocated column: what the jobs held, and why the rollup counts them otherwise. */
 #pragma once
 
 #include "reconcile/replay/worksheet.h"
@@ -13,7 +13,7 @@ HeldCount job_held(const Job *job, const Tres *tres);
 Window job_counted_span(const Worksheet *sheet, const Job *job);
 
 /* Sums the jobs into the cells, for the ledger and for the replay, and lists the irregular ones. */
-void allocation_sum(Worksheet *sheet);
+void allocated_sum(Worksheet *sheet);
 
 typedef void (*JobCauseVisitor)(const Job *job, FindingCode cause, int64_t amount, void *context);
 
@@ -23,4 +23,4 @@ void job_visit_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
                       JobCauseVisitor visit, void *context);
 
 /* Enters those causes, and the reservations' own GPUs. The hours must have their release. */
-void allocation_attribute(Worksheet *sheet);
+void allocated_attribute(Worksheet *sheet);

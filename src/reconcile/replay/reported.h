@@ -1,4 +1,4 @@
-/* capacity.h: the Reported column: the GPUs of the registered nodes. */
+/* reported.h: the Reported column: the GPUs of the registered nodes. */
 #pragma once
 
 #include "reconcile/replay/worksheet.h"
@@ -8,4 +8,4 @@ int64_t node_period_count(const NodePeriod *period, const Tres *tres);
 
 /* Sets the ledger's capacity in each cell, and enters what leads from it to the registered one. The cells must have
  * the ledger's other figures. */
-void capacity_account(Worksheet *sheet);
+void reported_account(Worksheet *sheet);

@@ -1,4 +1,4 @@
-#include "reconcile/replay/allocation.h"
+#include "reconcile/replay/allocated.h"
 
 #include "reconcile/replay/rollup.h"
 
@@ -40,7 +40,7 @@ static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, siz
     const JobRow *row = &job->row;
     Window span = job_counted_span(sheet, job);
     for (Hour *hour = range.first; hour < range.end; hour++) {
-        Cell *cell = &hour->cells[tres];
+        HourCell *cell = &hour->cells[tres];
         int64_t seconds = window_overlap(span, hour->window);
         cell->ledger.allocated += held.best * seconds;
         cell->allocated_min += held.min * seconds;
@@ -50,11 +50,11 @@ static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, siz
         if (row->reservation == 0)
             cell->unreserved_jobs += recorded * window_seconds(rolled);
         else
-            cell->ignored_jobs += recorded * rollup_ignore_jobs_seconds(hour, row, rolled);
+            cell->reserved_jobs += recorded * rollup_ignore_jobs_seconds(hour, row, rolled);
     }
 }
 
-void allocation_sum(Worksheet *sheet)
+void allocated_sum(Worksheet *sheet)
 {
     for (size_t i = 0; i < sheet->facts->job_count; i++) {
         const Job *job = sheet->facts->jobs[i];
@@ -135,7 +135,7 @@ static void attribute_reservations(const Worksheet *sheet, Hour *hour)
     }
 }
 
-void allocation_attribute(Worksheet *sheet)
+void allocated_attribute(Worksheet *sheet)
 {
     for (guint i = 0; i < sheet->irregular_jobs->len; i++) {
         const Job *job = sheet->irregular_jobs->pdata[i];
