@@ -145,7 +145,7 @@ int64_t wall_clock_midnight(int year, int month, int day)
     return ((int64_t)g_date_get_julian(&date) - EPOCH_JULIAN_DAY + day - 1) * DAY_SECONDS;
 }
 
-GDate wall_clock_date(const Calendar *calendar, int64_t time)
+static GDate wall_clock_date(const Calendar *calendar, int64_t time)
 {
     time = within_range(time);
     int64_t days = round_down(time + offset_at(calendar, time), DAY_SECONDS) / DAY_SECONDS;

@@ -55,8 +55,8 @@ static int compare_leftovers(const void *left, const void *right)
     const Leftover *a = left;
     const Leftover *b = right;
     if (a->remainder != b->remainder)
-        return a->remainder > b->remainder ? -1 : 1;
-    return (a->line > b->line) - (a->line < b->line);
+        return COMPARE(b->remainder, a->remainder);
+    return COMPARE(a->line, b->line);
 }
 
 int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)

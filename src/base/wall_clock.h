@@ -6,8 +6,6 @@
 
 /* The reading at the start of a date. Months past December and days past a month's end carry over. */
 int64_t wall_clock_midnight(int year, int month, int day);
-/* The date that the clock shows at `time`. */
-GDate wall_clock_date(const Calendar *calendar, int64_t time);
 /* Finds the first and the last time with this reading. If the clock skips it, gives the time of the jump, and false. */
 bool wall_clock_times(const Calendar *calendar, int64_t reading, int64_t times[2]);
 /* The first time of a date, even where its midnight is skipped or repeated. Carries over as above. */

@@ -1,6 +1,8 @@
 /* window.h: spans of time. Times are Unix seconds and a window is [from, to). */
 #pragma once
 
+#include "base/compare.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -28,6 +30,12 @@ static inline Window window_intersect(Window a, Window b)
 static inline int64_t window_overlap(Window a, Window b)
 {
     return window_seconds(window_intersect(a, b));
+}
+
+/* The least window that holds both. An empty `window` counts for nothing. */
+static inline Window window_extend(Window window, Window more)
+{
+    return window_seconds(window) == 0 ? more : (Window){MIN(window.from, more.from), MAX(window.to, more.to)};
 }
 
 static inline bool window_contains(Window window, int64_t time)

@@ -1,8 +1,5 @@
 #include "placement/allocation.h"
 
-#include "placement/captured.h"
-#include "placement/step_evidence.h"
-
 #include <inttypes.h>
 #include <string.h>
 
@@ -236,12 +233,12 @@ static void report_inventory_conflict(Solver *solver, const Allocation *allocati
     }
     const char *node = allocation->nodes->count == 1 ? allocation->on_nodes[0].node : NULL;
     if (capacity < allocation->total)
-        conflicts_add(solver->conflicts, CONFLICT_OVER_CAPACITY, job, node,
+        conflicts_add(solver->conflicts, FINDING_NODE_OVER_CAPACITY, job, node,
                       allocation_gpu_seconds(allocation, allocation->total - (int32_t)capacity),
                       "holds %" PRId32 " of gres/%s on %.80s, where only %" PRId64 " are known; the job's total stands",
                       allocation->total, gres_kind_name(allocation->kind), job->row.nodelist, capacity);
     else
-        conflicts_add(solver->conflicts, CONFLICT_TYPE_NOT_ON_NODE, job, node,
+        conflicts_add(solver->conflicts, FINDING_TYPE_NOT_ON_NODE, job, node,
                       allocation_gpu_seconds(allocation, allocation->total),
                       "holds GPUs (%.200s%s) that are not among those known on %.80s; the job's own record stands",
                       job->row.tres->text, job->captured_count > 0 ? ", and a capture" : "", job->row.nodelist);
@@ -322,9 +319,10 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
 
     g_autoptr(GArray) captured = captured_items(solver, allocation);
     if (!build(solver, allocation, captured)) {
-        conflicts_add(
-            solver->conflicts, CONFLICT_CAPTURE, job, NULL, allocation_gpu_seconds(allocation, allocation->total),
-            "was captured with other types than its row has (%.200s); the capture is not used", job->row.tres->text);
+        conflicts_add(solver->conflicts, FINDING_CAPTURE_CONFLICT, job, NULL,
+                      allocation_gpu_seconds(allocation, allocation->total),
+                      "was captured with other types than its row has (%.200s); the capture is not used",
+                      job->row.tres->text);
         build(solver, allocation, NULL);
     }
     if (row_has_true_types(&job->row))

@@ -66,6 +66,19 @@ void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
 /* Whether a typed count in the job's or a step's TRES may be one that Slurm made up. */
 bool allocation_type_may_be_guess(const Allocation *allocation, const char *type);
 
+typedef struct {
+    CapturedGres gres;
+    uint32_t position; /* of its node in the job's list */
+} CapturedItem;
+
+/* The job's capture as CapturedItem elements by position, which the caller owns. NULL if there is none, or if it does
+ * not fit the row's nodes and total, which is reported as a conflict. */
+GArray *captured_items(Solver *solver, const Allocation *allocation);
+/* Adds `items` to the network without committing them. False if one has a type that its node cannot hold. */
+bool captured_apply(Solver *solver, Allocation *allocation, const GArray *items);
+/* Adds what the batch, interactive and srun steps prove. A step that contradicts its job is reported as a conflict. */
+void step_evidence_apply(Solver *solver, Allocation *allocation);
+
 /* NULL if the node cannot hold that type. */
 TypeOnNode *node_find_part(const Allocation *allocation, const NodeTotal *on_node, const char *type);
 /* NULL if no node can hold that type. */

@@ -208,7 +208,7 @@ static void report_overload(const Sweep *sweep, const TimedLoad *newest, int64_t
     if (other == newest) /* a job that is too large by itself has been reported */
         return;
     int64_t seconds = MIN(newest->load.job->span.to, other->load.job->span.to) - newest->span.from;
-    conflicts_add(sweep->capacity->solver->conflicts, CONFLICT_OVER_CAPACITY, newest->load.job, resource->node,
+    conflicts_add(sweep->capacity->solver->conflicts, FINDING_NODE_OVER_CAPACITY, newest->load.job, resource->node,
                   resource->kind == GRES_GPU ? count_clamp(held - newest->capacity) * seconds : 0,
                   "brings %s to at least %" PRId64 " of %s, but the node has %" PRId32 "; job %s%s was there too",
                   resource->node, held, tres_get(resource->kind, resource->type)->name, newest->capacity,

@@ -30,3 +30,6 @@ void capacity_prove(Capacity *capacity);
 /* States, as far as it can, that estimates overfill no node either: for the nodes of known size, or for those of which
  * only sightings tell. */
 void capacity_assume(Capacity *capacity, bool known_size);
+
+/* Picks the likeliest counts within the proved bounds and the nodes' capacity. `allocations` are ordered by start. */
+void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocations);

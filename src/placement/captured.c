@@ -1,4 +1,5 @@
-#include "placement/captured.h"
+/* A capture of `scontrol -d show job` as evidence for where a job's GPUs were. */
+#include "placement/allocation.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -75,7 +76,7 @@ static int compare_items(gconstpointer left, gconstpointer right)
     const CapturedItem *a = left;
     const CapturedItem *b = right;
     if (a->position != b->position)
-        return a->position < b->position ? -1 : 1;
+        return COMPARE(a->position, b->position);
     return g_strcmp0(a->gres.type, b->gres.type);
 }
 
@@ -93,7 +94,7 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
             continue;
         int32_t position = node_list_find(allocation->nodes, gres.node);
         if (position < 0) {
-            conflicts_add(solver->conflicts, CONFLICT_CAPTURE, job, NULL, at_stake,
+            conflicts_add(solver->conflicts, FINDING_CAPTURE_CONFLICT, job, NULL, at_stake,
                           "was captured on %s, which its row does not list; the capture is not used", gres.node);
             return NULL;
         }
@@ -108,7 +109,7 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
             g_array_append_val(items, item);
     }
     if (items->len > 0 && total != allocation->total)
-        conflicts_add(solver->conflicts, CONFLICT_CAPTURE, job, NULL, at_stake,
+        conflicts_add(solver->conflicts, FINDING_CAPTURE_CONFLICT, job, NULL, at_stake,
                       "was captured with %" PRId64 " of gres/%s, but its row has %" PRId32 "; the capture is not used",
                       total, gres_kind_name(allocation->kind), allocation->total);
     g_array_sort(items, compare_items);

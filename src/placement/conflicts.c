@@ -6,20 +6,16 @@
 enum { SUBJECTS_PER_KIND = 50 };
 static const char OTHER_SUBJECTS[] = "others";
 
-static const FindingCode CODES[CONFLICT_KIND_COUNT] = {
-    [CONFLICT_OVER_CAPACITY] = FINDING_NODE_OVER_CAPACITY,  [CONFLICT_NOT_IN_INVENTORY] = FINDING_NODE_NOT_IN_INVENTORY,
-    [CONFLICT_TYPE_NOT_ON_NODE] = FINDING_TYPE_NOT_ON_NODE, [CONFLICT_STEP_EXCEEDS_JOB] = FINDING_STEP_EXCEEDS_JOB,
-    [CONFLICT_STEP_TYPE] = FINDING_STEP_TYPE_MISMATCH,      [CONFLICT_GUESSED_STEP_TYPE] = FINDING_STEP_TYPE_MISMATCH,
-    [CONFLICT_CAPTURE] = FINDING_CAPTURE_CONFLICT,          [CONFLICT_NODELIST] = FINDING_NODELIST_UNREADABLE,
-};
-
-static Severity conflict_severity(ConflictKind kind)
+static FindingKind conflict_kind(FindingCode code)
 {
-    return kind == CONFLICT_GUESSED_STEP_TYPE ? SEVERITY_NOTICE : finding_kind(CODES[kind])->severity;
+    bool is_guess = code == CONFLICT_GUESSED_STEP_TYPE;
+    FindingKind kind = *finding_kind(is_guess ? FINDING_STEP_TYPE_MISMATCH : code);
+    kind.severity = is_guess ? SEVERITY_NOTICE : kind.severity;
+    return kind;
 }
 
 typedef struct {
-    ConflictKind kind;
+    FindingKind kind;
     char *subject;
     char *message; /* of the first case */
     const Job *last_job;
@@ -30,7 +26,7 @@ struct Conflicts {
     Window day;
     GPtrArray *list;        /* Conflict, in the order of their first cases */
     GHashTable *by_subject; /* "id subject" to Conflict */
-    int subject_counts[CONFLICT_KIND_COUNT];
+    int subject_counts[FINDING_CODE_COUNT + 1];
 };
 
 Conflicts *conflicts_new(Window day)
@@ -42,40 +38,40 @@ Conflicts *conflicts_new(Window day)
     return conflicts;
 }
 
-static Conflict *conflict_of(Conflicts *conflicts, ConflictKind kind, const char *subject)
+static Conflict *conflict_of(Conflicts *conflicts, FindingCode code, const char *subject)
 {
-    g_autofree char *key = g_strconcat(finding_kind(CODES[kind])->id, " ", subject, NULL);
+    g_autofree char *key = g_strconcat(conflict_kind(code).id, " ", subject, NULL);
     Conflict *conflict = g_hash_table_lookup(conflicts->by_subject, key);
     if (conflict != NULL)
         return conflict;
-    if (subject != OTHER_SUBJECTS && conflicts->subject_counts[kind]++ >= SUBJECTS_PER_KIND)
+    if (subject != OTHER_SUBJECTS && conflicts->subject_counts[code]++ >= SUBJECTS_PER_KIND)
         return NULL;
     conflict = g_new(Conflict, 1);
-    *conflict = (Conflict){.kind = kind, .subject = g_strdup(subject)};
+    *conflict = (Conflict){.subject = g_strdup(subject)};
     g_ptr_array_add(conflicts->list, conflict);
     g_hash_table_insert(conflicts->by_subject, g_steal_pointer(&key), conflict);
     return conflict;
 }
 
-void conflicts_add(Conflicts *conflicts, ConflictKind kind, const Job *job, const char *node, int64_t gpu_seconds,
+void conflicts_add(Conflicts *conflicts, FindingCode code, const Job *job, const char *node, int64_t gpu_seconds,
                    const char *format, ...)
 {
     if (!window_contains(conflicts->day, job->span.from))
         return;
     JobLabel label = job_row_label(&job->row);
     g_autofree char *job_subject = node == NULL ? g_strconcat("job ", label.text, NULL) : NULL;
-    Conflict *conflict = conflict_of(conflicts, kind, node != NULL ? node : job_subject);
+    Conflict *conflict = conflict_of(conflicts, code, node != NULL ? node : job_subject);
     if (conflict == NULL)
-        conflict = conflict_of(conflicts, kind, OTHER_SUBJECTS);
+        conflict = conflict_of(conflicts, code, OTHER_SUBJECTS);
 
-    if (conflict->message == NULL || conflict_severity(kind) > conflict_severity(conflict->kind)) {
+    if (conflict->message == NULL || conflict_kind(code).severity > conflict->kind.severity) {
         va_list arguments;
         va_start(arguments, format);
         g_autofree char *detail = g_strdup_vprintf(format, arguments);
         va_end(arguments);
         g_free(conflict->message);
         conflict->message = g_strdup_printf("job %s %s", label.text, detail);
-        conflict->kind = kind;
+        conflict->kind = conflict_kind(code);
     }
     if (conflict->last_job != job) {
         conflict->last_job = job;
@@ -91,9 +87,8 @@ void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
         char more[64] = "";
         if (conflict->job_count > 1)
             g_snprintf(more, sizeof more, " (and %" PRId64 " more like it that day)", conflict->job_count - 1);
-        Finding *finding = findings_add(findings, finding_kind(CODES[conflict->kind]), conflict->subject,
-                                        conflicts->day, conflict->gpu_seconds, "%s%s", conflict->message, more);
-        finding->severity = conflict_severity(conflict->kind);
+        findings_add(findings, &conflict->kind, conflict->subject, conflicts->day, conflict->gpu_seconds, "%s%s",
+                     conflict->message, more);
         g_free(conflict->subject);
         g_free(conflict->message);
     }

@@ -1,4 +1,5 @@
-#include "placement/estimate.h"
+/* Estimates the counts that the evidence leaves open, by following what Slurm's scheduler does. */
+#include "placement/capacity.h"
 
 #include <string.h>
 

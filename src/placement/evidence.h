@@ -17,7 +17,7 @@ typedef enum {
     EVIDENCE_RESIZE = 1 << 9, /* the same job's row before or after it shrank */
 } Evidence;
 
-enum { EVIDENCE_MAX_SHIFT = 10, EVIDENCE_BOUND_MASK = (1 << EVIDENCE_MAX_SHIFT) - 1 };
+enum { EVIDENCE_MAX_SHIFT = 10 };
 
 /* The rest of Holding.evidence. */
 enum {
@@ -33,14 +33,4 @@ enum {
 static inline uint32_t evidence_of_bounds(uint32_t of_min, uint32_t of_max)
 {
     return of_min | of_max << EVIDENCE_MAX_SHIFT;
-}
-
-static inline uint32_t evidence_of_min(uint32_t evidence)
-{
-    return evidence & EVIDENCE_BOUND_MASK;
-}
-
-static inline uint32_t evidence_of_max(uint32_t evidence)
-{
-    return evidence >> EVIDENCE_MAX_SHIFT & EVIDENCE_BOUND_MASK;
 }

@@ -175,7 +175,7 @@ static int compare_observed(gconstpointer left, gconstpointer right)
     const NodeSighting *a = *(const NodeSighting *const *)left;
     const NodeSighting *b = *(const NodeSighting *const *)right;
     if (a->first_seen != b->first_seen)
-        return a->first_seen < b->first_seen ? -1 : 1;
+        return COMPARE(a->first_seen, b->first_seen);
     return tres_compare(b->tres, a->tres);
 }
 

@@ -165,14 +165,14 @@ void holdings_check_nodes(const Solver *solver, const Job *job)
         if (holding->count == 0 || window_seconds(job->span) == 0)
             continue;
         if (holding->node == NULL)
-            conflicts_add(solver->conflicts, CONFLICT_NODELIST, job, NULL, at_stake,
+            conflicts_add(solver->conflicts, FINDING_NODELIST_UNREADABLE, job, NULL, at_stake,
                           "has a node list that is empty, malformed or too long (\"%.80s\"); its total is kept "
                           "without a node",
                           job->row.nodelist);
         else if (inventory_describes(solver->inventory, NULL) &&
                  (!inventory_describes(solver->inventory, holding->node) ||
                   inventory_node_at(solver->inventory, holding->node, job->span.from) == NULL))
-            conflicts_add(solver->conflicts, CONFLICT_NOT_IN_INVENTORY, job, holding->node, at_stake,
+            conflicts_add(solver->conflicts, FINDING_NODE_NOT_IN_INVENTORY, job, holding->node, at_stake,
                           "ran on %s, which the inventory does not list for that time", holding->node);
     }
 }

@@ -44,9 +44,7 @@ int32_t node_list_find(const NodeList *list, const char *name)
 
 static int compare_positions(gconstpointer left, gconstpointer right)
 {
-    uint32_t a = *(const uint32_t *)left;
-    uint32_t b = *(const uint32_t *)right;
-    return (a > b) - (a < b);
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
 }
 
 uint32_t node_list_select(const NodeList *list, const char *hostlist, GArray *positions)
@@ -70,11 +68,6 @@ uint32_t node_list_select(const NodeList *list, const char *hostlist, GArray *po
 static void keep_name(gpointer name)
 {
     (void)name;
-}
-
-static void free_list(gpointer list)
-{
-    node_list_free(list);
 }
 
 static bool is_plain_name(const char *text)
@@ -101,7 +94,7 @@ const NodeList *job_nodes(Job *job)
 {
     if (job->placement_memo == NULL || job->free_placement_memo == keep_name) {
         job->placement_memo = node_list_new(job->row.nodelist);
-        job->free_placement_memo = free_list;
+        job->free_placement_memo = (GDestroyNotify)node_list_free;
     }
     return job->placement_memo;
 }

@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* The most direct of a bound's reasons; 0 if it has none. */
+/* The most direct of the Evidence bits in `reasons`, or 0 if it has none. Higher bits are ignored. */
 static uint32_t best_reason(uint32_t reasons)
 {
     static const Evidence by_directness[] = {
@@ -89,8 +89,8 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
 static void append_bounds(GString *text, const Job *job, const Holding *holding)
 {
     Bounds bounds = holding->on_node;
-    uint32_t of_min = best_reason(evidence_of_min(holding->evidence));
-    uint32_t of_max = best_reason(evidence_of_max(holding->evidence));
+    uint32_t of_min = best_reason(holding->evidence);
+    uint32_t of_max = best_reason(holding->evidence >> EVIDENCE_MAX_SHIFT);
     if (bounds_are_exact(bounds) && of_min == of_max) {
         append_reason(text, job, holding, of_min, SIDE_BOTH);
         return;

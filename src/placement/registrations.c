@@ -1,6 +1,6 @@
 #include "placement/registrations.h"
 
-#include "base/hostlist.h"
+#include "base/windows.h"
 #include "placement/counts.h"
 
 #include <string.h>
@@ -20,14 +20,10 @@ static void add_membership(Registrations *registrations, const GPtrArray *nodes,
     for (guint i = 0; i < nodes->len; i++) {
         GArray *windows = g_hash_table_lookup(registrations->memberships, nodes->pdata[i]);
         if (windows == NULL) {
-            windows = g_array_new(FALSE, FALSE, sizeof(Window));
+            windows = windows_new(window);
             g_hash_table_insert(registrations->memberships, nodes->pdata[i], windows);
         }
-        Window *last = windows->len > 0 ? &g_array_index(windows, Window, windows->len - 1) : NULL;
-        if (last != NULL && last->to >= window.from)
-            last->to = window.to;
-        else
-            g_array_append_val(windows, window);
+        windows_add(windows, window);
     }
 }
 

@@ -1,6 +1,5 @@
 /* One day's placement: gather the jobs that bear on each other, prove, estimate, and write the holdings. */
 #include "placement/capacity.h"
-#include "placement/estimate.h"
 #include "placement/holdings.h"
 #include "placement/placement.h"
 

@@ -1,4 +1,5 @@
-#include "placement/step_evidence.h"
+/* A job's steps as evidence for where its GPUs were. */
+#include "placement/allocation.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -107,7 +108,7 @@ static void report_excess(const StepReader *reader, int32_t count)
 {
     const Allocation *allocation = reader->allocation;
     if (reader->is_own)
-        conflicts_add(reader->solver->conflicts, CONFLICT_STEP_EXCEEDS_JOB, allocation->job, NULL,
+        conflicts_add(reader->solver->conflicts, FINDING_STEP_EXCEEDS_JOB, allocation->job, NULL,
                       allocation_gpu_seconds(allocation, allocation->total),
                       "has a step %s with %" PRId32 " of gres/%s on %.80s, which does not fit the job's %" PRId32
                       " on %.80s; the job's total stands",
@@ -135,7 +136,7 @@ static void apply_types(StepReader *reader)
         if (room_for_type(reader, type) >= count && (!trusted || try_lower_bound(reader, type, count)))
             continue;
         if (reader->is_own)
-            conflicts_add(reader->solver->conflicts, trusted ? CONFLICT_STEP_TYPE : CONFLICT_GUESSED_STEP_TYPE,
+            conflicts_add(reader->solver->conflicts, trusted ? FINDING_STEP_TYPE_MISMATCH : CONFLICT_GUESSED_STEP_TYPE,
                           allocation->job, only_node(reader), 0,
                           "has a step %s stored with %" PRId32 " %s GPUs, which the job did not hold on %.80s%s; "
                           "the step is counted with the job's types",

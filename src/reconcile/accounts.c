@@ -1,7 +1,6 @@
 #include "reconcile/accounts.h"
 
 #include "reconcile/replay/association_hour.h"
-#include "reconcile/replay/entries.h"
 #include "reconcile/replay/replay.h"
 
 #include <stdlib.h>
@@ -25,9 +24,7 @@ static const AssociationRow *find_root(const GArray *associations)
 
 static int compare_id(const void *id, const void *row)
 {
-    uint32_t wanted = *(const uint32_t *)id;
-    uint32_t found = ((const AssociationRow *)row)->id;
-    return (wanted > found) - (wanted < found);
+    return COMPARE(*(const uint32_t *)id, ((const AssociationRow *)row)->id);
 }
 
 /* Why root's line leaves an association out. CAUSE_COUNT if it does not. */
@@ -58,14 +55,10 @@ static void add_association(const Builder *builder, const Hour *hour, Associatio
             g_array_append_val(builder->balance->hours, row);
     }
     for (guint i = 0; i < association->entries->len; i++) {
-        const Entry *entry = &g_array_index(association->entries, Entry, i);
-        AccountCause cause = {hour->window.from,
-                              sheet->tres[entry->tres],
-                              association->id,
-                              g_intern_static_string(finding_kind(entry->cause)->id),
-                              subject_text(&entry->subject, builder->balance->text),
-                              entry->change.allocated};
-        g_array_append_val(builder->balance->causes, cause);
+        HourCause cause =
+            entry_to_cause(sheet, hour, &g_array_index(association->entries, Entry, i), builder->balance->text);
+        AccountCause own = {cause.hour, cause.tres, association->id, cause.cause, cause.subject, cause.amount};
+        g_array_append_val(builder->balance->causes, own);
     }
 }
 
@@ -73,15 +66,12 @@ static void add_to_root(const Builder *builder, const AssociationHour *associati
 {
     FindingCode exclusion = exclusion_cause(builder, association->id);
     g_array_append_vals(entries, association->entries->data, association->entries->len);
+    EntrySubject subject = {.kind = SUBJECT_ASSOCIATION, .number = association->id};
     for (size_t t = 0; t < builder->sheet->tres_count; t++) {
-        Entry entry = {t,
-                       exclusion,
-                       {.kind = SUBJECT_ASSOCIATION, .number = association->id},
-                       {.allocated = -association->cells[t].stored}};
         if (exclusion == CAUSE_COUNT)
             used[t] += association->cells[t].stored;
         else
-            g_array_append_val(entries, entry);
+            entries_add(entries, t, exclusion, subject, -association->cells[t].stored);
     }
 }
 
@@ -102,13 +92,7 @@ static void add_root(const Builder *builder, const Hour *hour, GArray *entries, 
             g_array_append_val(builder->balance->root_hours, row);
     }
     for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
-        HourCause cause = {hour->window.from,
-                           sheet->tres[entry->tres],
-                           COLUMN_ALLOCATED,
-                           g_intern_static_string(finding_kind(entry->cause)->id),
-                           subject_text(&entry->subject, builder->balance->text),
-                           entry->change.allocated};
+        HourCause cause = entry_to_cause(sheet, hour, &g_array_index(entries, Entry, i), builder->balance->text);
         g_array_append_val(builder->balance->root_causes, cause);
     }
 }

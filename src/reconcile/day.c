@@ -1,9 +1,7 @@
 #include "reconcile/day.h"
 
 #include "reconcile/day_findings.h"
-#include "reconcile/replay/entries.h"
 #include "reconcile/replay/replay.h"
-#include "reconcile/reserved_usage.h"
 
 #include <string.h>
 
@@ -27,12 +25,7 @@ static void add_cause(DayBalance *balance, const Worksheet *sheet, const Hour *h
 {
     int64_t amounts[COLUMN_COUNT];
     figures_columns(entry->change, amounts);
-    HourCause cause = {
-        .hour = hour->window.from,
-        .tres = sheet->tres[entry->tres],
-        .cause = g_intern_static_string(finding_kind(entry->cause)->id),
-        .subject = subject_text(&entry->subject, balance->text),
-    };
+    HourCause cause = entry_to_cause(sheet, hour, entry, balance->text);
     for (cause.column = 0; cause.column < COLUMN_COUNT; cause.column++) {
         cause.amount = amounts[cause.column];
         if (cause.amount != 0)
@@ -45,7 +38,7 @@ DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *f
     g_autoptr(Worksheet) sheet = replay_day(facts);
     day_findings_of_causes(sheet, findings);
     day_findings_of_remainders(sheet, tolerance, findings);
-    reserved_usage_check(sheet, tolerance, findings);
+    day_findings_of_reserved_usage(sheet, tolerance, findings);
 
     DayBalance *balance = day_balance_new();
     for (Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {

@@ -1,7 +1,6 @@
 #include "reconcile/day_findings.h"
 
 #include "reconcile/replay/association_hour.h"
-#include "reconcile/replay/entries.h"
 #include "reconcile/replay/rollup.h"
 
 #include <inttypes.h>
@@ -11,11 +10,6 @@ static const char *const column_titles[COLUMN_COUNT] = {"Allocated", "Down", "Pl
 /* Idle follows from the other columns, so it comes last. */
 static const UsageColumn columns_by_interest[COLUMN_COUNT] = {COLUMN_ALLOCATED, COLUMN_DOWN, COLUMN_PLANNED_DOWN,
                                                               COLUMN_REPORTED, COLUMN_IDLE};
-
-static Window window_extend(Window window, Window more)
-{
-    return window_seconds(window) == 0 ? more : (Window){MIN(window.from, more.from), MAX(window.to, more.to)};
-}
 
 /* Appends "Allocated -120, Idle +120", and returns the first amount. */
 static int64_t append_amounts(GString *text, const int64_t amounts[COLUMN_COUNT])

@@ -7,3 +7,6 @@
 void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings);
 /* One for each kind of GRES and stretch of hours whose remainder exceeds `tolerance` seconds. */
 void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings);
+/* One for each kind of GRES for which associations were charged more than their jobs explain, in hours that have a
+ * reservation. Adds none if the facts have no account usage. */
+void day_findings_of_reserved_usage(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings);

@@ -1,4 +1,6 @@
-#include "reconcile/reserved_usage.h"
+/* The cluster's usage rows leave out most jobs in reservations. If the row of such a job is lost, only the association
+ * rows can show it. */
+#include "reconcile/day_findings.h"
 
 #include "reconcile/replay/association_hour.h"
 
@@ -47,12 +49,12 @@ static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GR
                 continue;
             Surplus *total = &totals[sheet->tres[t]->kind];
             total->seconds[sheet->tres[t]->type != NULL] += seconds;
-            total->window = (Window){total->window.to != 0 ? total->window.from : hour->window.from, hour->window.to};
+            total->window = window_extend(total->window, hour->window);
         }
     }
 }
 
-void reserved_usage_check(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)
+void day_findings_of_reserved_usage(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)
 {
     const DayFacts *facts = sheet->facts;
     if (facts->account_usage == NULL || facts->day.from < facts->cluster->jobs_purged_before + LONGEST_JOB_SECONDS)

@@ -1,4 +1,5 @@
-#include "slurm/job_body.h"
+/* Reads the capture in one body of `scontrol -d show job`, and checks it against the body's own totals. */
+#include "slurm/job_records.h"
 
 #include "base/hostlist.h"
 #include "slurm/gres_string.h"

@@ -1,9 +1,7 @@
 /* job_records.h: the outline of `scontrol show job` text, before anything in it is believed. */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "model/capture.h"
 
 typedef struct {
     const char *nodes;
@@ -31,3 +29,12 @@ typedef struct {
 
 /* The JobRecord elements, which point into `text` and cut it up. The caller owns the array. */
 GArray *job_records_scan(char *text);
+
+/* The most GRES items, counted node by node, that one text may yield. */
+enum { JOB_TEXT_ITEM_LIMIT = 20000000 };
+
+/* Sets the times, nodelist and gres of `capture`, and leaves `gres` NULL if the body shows no GPUs, shards or MPS.
+ * `seal` ends each of its times, or is "". `*budget` falls by the nodes and items that it expands. Returns what is
+ * wrong with the body, or NULL. */
+const char *job_body_read(const JobBody *body, const Calendar *calendar, const char *seal, size_t *budget,
+                          Capture *capture);

@@ -1,7 +1,7 @@
 #include "slurm/scontrol_jobs.h"
 
 #include "base/error.h"
-#include "slurm/job_body.h"
+#include "slurm/job_records.h"
 
 #include <inttypes.h>
 #include <string.h>

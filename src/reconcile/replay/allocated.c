@@ -1,4 +1,5 @@
-#include "reconcile/replay/allocated.h"
+/* The Allocated column: what the jobs held, and why the rollup counts them differently. */
+#include "reconcile/replay/replay.h"
 
 #include "reconcile/replay/rollup.h"
 
@@ -86,41 +87,35 @@ static int64_t counted_seconds(const Hour *hour, const JobRow *row, Window part,
     return for_cluster ? rollup_job_seconds(hour, row, part) : window_seconds(part);
 }
 
-void job_visit_causes(const Worksheet *sheet, const Hour *hour, const Job *job, const Tres *tres, bool for_cluster,
-                      JobCauseVisitor visit, void *context)
+void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, size_t tres, bool for_cluster,
+                      GArray *entries)
 {
     const JobRow *row = &job->row;
+    EntrySubject subject = job_subject(row);
     Window span = job_counted_span(sheet, job);
     int64_t seconds = window_overlap(span, hour->window);
-    int64_t held = job_held(job, tres).best;
-    int64_t recorded = tres_set_count(row->tres, tres);
+    int64_t held = job_held(job, sheet->tres[tres]).best;
+    int64_t recorded = tres_set_count(row->tres, sheet->tres[tres]);
     if (held != recorded)
-        visit(job, count_cause(tres, held, recorded), (recorded - held) * seconds, context);
+        entries_add(entries, tres, count_cause(sheet->tres[tres], held, recorded), subject,
+                    (recorded - held) * seconds);
     if (recorded == 0)
         return;
 
     Window rolled = rollup_job_window(hour, row);
     if (window_seconds(rolled) == 0) {
-        visit(job, row->eligible == 0 ? CAUSE_HELD_JOB : CAUSE_ELIGIBLE_AFTER_START, -recorded * seconds, context);
+        entries_add(entries, tres, row->eligible == 0 ? CAUSE_HELD_JOB : CAUSE_ELIGIBLE_AFTER_START, subject,
+                    -recorded * seconds);
         return;
     }
     Window before = window_intersect(rolled, (Window){0, span.from});
     Window after = window_intersect(rolled, (Window){MAX(span.from, span.to), TIME_MAX});
     int64_t extra = counted_seconds(hour, row, window_intersect(rolled, span), for_cluster) - seconds;
-    visit(job, CAUSE_RESIZE_OVERLAP, recorded * counted_seconds(hour, row, before, for_cluster), context);
-    visit(job, CAUSE_PAST_HORIZON, recorded * counted_seconds(hour, row, after, for_cluster), context);
-    visit(job, extra < 0 ? CAUSE_JOB_IN_RESERVATION : CAUSE_RESERVATION_ROWS_OVERLAP, recorded * extra, context);
-}
-
-typedef struct {
-    Hour *hour;
-    size_t tres;
-} CellPlace;
-
-static void enter_job_cause(const Job *job, FindingCode cause, int64_t amount, void *context)
-{
-    const CellPlace *place = context;
-    hour_enter(place->hour, place->tres, cause, job_subject(&job->row), (Figures){.allocated = amount});
+    entries_add(entries, tres, CAUSE_RESIZE_OVERLAP, subject,
+                recorded * counted_seconds(hour, row, before, for_cluster));
+    entries_add(entries, tres, CAUSE_PAST_HORIZON, subject, recorded * counted_seconds(hour, row, after, for_cluster));
+    entries_add(entries, tres, extra < 0 ? CAUSE_JOB_IN_RESERVATION : CAUSE_RESERVATION_ROWS_OVERLAP, subject,
+                recorded * extra);
 }
 
 static void attribute_reservations(const Worksheet *sheet, Hour *hour)
@@ -144,7 +139,7 @@ void allocated_attribute(Worksheet *sheet)
             if (job_held(job, sheet->tres[t]).best == 0 && tres_set_count(job->row.tres, sheet->tres[t]) == 0)
                 continue;
             for (Hour *hour = range.first; hour < range.end; hour++)
-                job_visit_causes(sheet, hour, job, sheet->tres[t], true, enter_job_cause, &(CellPlace){hour, t});
+                job_enter_causes(sheet, hour, job, t, true, hour->entries);
         }
     }
     for (size_t i = 0; i < sheet->hour_count; i++)

@@ -1,10 +1,8 @@
 #include "reconcile/replay/association_hour.h"
 
-#include "reconcile/replay/allocated.h"
 #include "reconcile/replay/candidates.h"
-#include "reconcile/replay/entries.h"
+#include "reconcile/replay/replay.h"
 #include "reconcile/replay/rollup.h"
-#include "reconcile/replay/stored.h"
 
 typedef struct {
     const Worksheet *sheet;
@@ -15,11 +13,6 @@ typedef struct {
     GPtrArray *jobs;       /* those that ran in the hour as the rollup saw it */
     bool has_rows;
 } Replay;
-
-typedef struct {
-    AssociationHour *association;
-    size_t tres;
-} Place;
 
 static void association_free(gpointer data)
 {
@@ -39,18 +32,6 @@ static AssociationHour *association_of(Replay *replay, uint32_t id)
         g_ptr_array_add(replay->associations, association);
     }
     return association;
-}
-
-static void enter(Place place, FindingCode cause, EntrySubject subject, int64_t amount)
-{
-    Entry entry = {place.tres, cause, subject, {.allocated = amount}};
-    if (amount != 0)
-        g_array_append_val(place.association->entries, entry);
-}
-
-static void enter_job_cause(const Job *job, FindingCode cause, int64_t amount, void *context)
-{
-    enter(*(const Place *)context, cause, job_subject(&job->row), amount);
 }
 
 static JobRow row_as_rolled(const Replay *replay, const Job *job)
@@ -87,13 +68,12 @@ static void add_job(Replay *replay, const Job *job)
         g_ptr_array_add(replay->jobs, (gpointer)job);
     }
     for (size_t t = 0; job->row.tres->length > 0 && t < sheet->tres_count; t++) {
-        Place place = {association, t};
         int64_t recorded = tres_set_count(job->row.tres, sheet->tres[t]);
         association->cells[t].ledger += job_held(job, sheet->tres[t]).best * seconds;
         association->cells[t].jobs += recorded * rolled;
-        job_visit_causes(sheet, replay->hour, job, sheet->tres[t], false, enter_job_cause, &place);
+        job_enter_causes(sheet, replay->hour, job, t, false, association->entries);
         if (candidate != NULL)
-            enter(place, candidate_cause(candidate), job_subject(&job->row), recorded * late);
+            entries_add(association->entries, t, candidate_cause(candidate), job_subject(&job->row), recorded * late);
     }
 }
 
@@ -139,10 +119,10 @@ static void share_idle_time(Replay *replay, const Reservation *reservation)
         gpointer id = NULL;
         g_hash_table_iter_init(&iterator, members);
         while (g_hash_table_iter_next(&iterator, &id, NULL)) {
-            Place place = {association_of(replay, GPOINTER_TO_UINT(id)),
-                           worksheet_tres_index(replay->sheet, set->items[i].tres)};
-            place.association->cells[place.tres].idle_shares += share;
-            enter(place, CAUSE_RESERVATION_IDLE_SHARE, reservation_subject(reservation), share);
+            AssociationHour *association = association_of(replay, GPOINTER_TO_UINT(id));
+            size_t t = worksheet_tres_index(replay->sheet, set->items[i].tres);
+            association->cells[t].idle_shares += share;
+            entries_add(association->entries, t, CAUSE_RESERVATION_IDLE_SHARE, reservation_subject(reservation), share);
         }
     }
 }
@@ -162,23 +142,23 @@ static void add_stored_rows(Replay *replay)
     }
 }
 
-static void enter_dropped_jobs(const Replay *replay, Place place)
+static void enter_dropped_jobs(const Replay *replay, AssociationHour *association, size_t t)
 {
     for (guint i = 0; i < replay->jobs->len; i++) {
         const Job *job = replay->jobs->pdata[i];
-        if (job->row.association != place.association->id)
+        if (job->row.association != association->id)
             continue;
         JobRow then = row_as_rolled(replay, job);
-        enter(place, CAUSE_ASSOCIATION_TRES_DROPPED, job_subject(&then),
-              -tres_set_count(then.tres, replay->sheet->tres[place.tres]) *
-                  window_seconds(rollup_job_window(replay->hour, &then)));
+        entries_add(association->entries, t, CAUSE_ASSOCIATION_TRES_DROPPED, job_subject(&then),
+                    -tres_set_count(then.tres, replay->sheet->tres[t]) *
+                        window_seconds(rollup_job_window(replay->hour, &then)));
     }
 }
 
-static void explain_stored(const Replay *replay, Place place)
+static void explain_stored(const Replay *replay, AssociationHour *association, size_t t)
 {
     const Hour *hour = replay->hour;
-    const AssociationCell *cell = &place.association->cells[place.tres];
+    const AssociationCell *cell = &association->cells[t];
     int64_t expected = cell->jobs + cell->idle_shares;
     if (cell->stored == expected)
         return;
@@ -186,13 +166,13 @@ static void explain_stored(const Replay *replay, Place place)
     bool is_left_behind = cell->stored != 0 && cell->written_at < hour->rolled_at;
     if (release_follows(hour->release, RULE_FIRST_JOB_LIMITS_TRES) && cell->first_job_lacks_it &&
         (is_left_behind ? 0 : cell->stored) == cell->idle_shares) {
-        enter_dropped_jobs(replay, place);
+        enter_dropped_jobs(replay, association, t);
         expected = cell->idle_shares;
     }
     if (is_left_behind && expected == 0)
-        enter(place, CAUSE_ROW_LEFT_BEHIND, NO_SUBJECT, cell->stored);
+        entries_add(association->entries, t, CAUSE_ROW_LEFT_BEHIND, NO_SUBJECT, cell->stored);
     else if (hour->jobs_purged && cell->stored > expected)
-        enter(place, CAUSE_JOBS_PURGED, NO_SUBJECT, cell->stored - expected);
+        entries_add(association->entries, t, CAUSE_JOBS_PURGED, NO_SUBJECT, cell->stored - expected);
 }
 
 /* Why the hour has no association rows at all. CAUSE_COUNT if it has some, or if the rules must say why. */
@@ -211,16 +191,15 @@ static FindingCode absence_cause(const Replay *replay, size_t tres)
 static void close_association(const Replay *replay, AssociationHour *association)
 {
     for (size_t t = 0; t < replay->sheet->tres_count; t++) {
-        Place place = {association, t};
         FindingCode absence = absence_cause(replay, t);
         bool is_reconciled = cell_is_tracked(&replay->hour->cells[t]) || association->cells[t].stored != 0;
         if (is_reconciled && absence == CAUSE_COUNT) {
-            explain_stored(replay, place);
+            explain_stored(replay, association, t);
             continue;
         }
         entries_drop_tres(association->entries, t);
         if (is_reconciled)
-            enter(place, absence, NO_SUBJECT, -association->cells[t].ledger);
+            entries_add(association->entries, t, absence, NO_SUBJECT, -association->cells[t].ledger);
         else
             association->cells[t].ledger = 0;
     }
@@ -255,16 +234,14 @@ static void find_late_reserved_jobs(Replay *replay)
         for (size_t t = 0; t < replay->sheet->tres_count; t++) {
             int64_t change = tres_set_count(row->tres, replay->sheet->tres[t]) * seconds;
             association->cells[t].jobs += change;
-            enter((Place){association, t}, candidate_cause(candidate), job_subject(row), change);
+            entries_add(association->entries, t, candidate_cause(candidate), job_subject(row), change);
         }
     }
 }
 
 static int compare_associations(gconstpointer a, gconstpointer b)
 {
-    uint32_t first = (*(const AssociationHour *const *)a)->id;
-    uint32_t second = (*(const AssociationHour *const *)b)->id;
-    return (first > second) - (first < second);
+    return COMPARE((*(const AssociationHour *const *)a)->id, (*(const AssociationHour *const *)b)->id);
 }
 
 GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)

@@ -115,8 +115,8 @@ static int compare_candidates(gconstpointer a, gconstpointer b, gpointer context
     const Candidate *first = *(const Candidate *const *)a;
     const Candidate *second = *(const Candidate *const *)b;
     if (order(first) != order(second))
-        return order(first) < order(second) ? -1 : 1;
-    return (first < second) - (first > second);
+        return COMPARE(order(first), order(second));
+    return COMPARE(second, first);
 }
 
 /* `kinds` has a bit for each CandidateKind. */

@@ -1,7 +1,6 @@
-#include "reconcile/replay/downtime.h"
+/* The Down and Planned Down columns, node by node. */
+#include "reconcile/replay/replay.h"
 
-#include "reconcile/replay/allocated.h"
-#include "reconcile/replay/reported.h"
 #include "reconcile/replay/rollup.h"
 
 /* One of the three pointers is set. */

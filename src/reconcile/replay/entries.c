@@ -1,17 +1,31 @@
-#include "reconcile/replay/entries.h"
+#include "reconcile/replay/worksheet.h"
 
 #include <string.h>
 
 enum { NAMED_SUBJECTS = 10 };
+
+void entries_add(GArray *entries, size_t tres, FindingCode cause, EntrySubject subject, int64_t amount)
+{
+    if (amount != 0)
+        g_array_append_vals(entries, &(Entry){tres, cause, subject, {.allocated = amount}}, 1);
+}
+
+HourCause entry_to_cause(const Worksheet *sheet, const Hour *hour, const Entry *entry, GStringChunk *text)
+{
+    const char *id = g_intern_static_string(finding_kind(entry->cause)->id);
+    const char *subject = subject_text(&entry->subject, text);
+    return (HourCause){hour->window.from, sheet->tres[entry->tres], COLUMN_ALLOCATED, id,
+                       subject,           entry->change.allocated};
+}
 
 static int compare_entries(gconstpointer a, gconstpointer b)
 {
     const Entry *first = a;
     const Entry *second = b;
     if (first->tres != second->tres)
-        return first->tres < second->tres ? -1 : 1;
+        return COMPARE(first->tres, second->tres);
     if (first->cause != second->cause)
-        return first->cause < second->cause ? -1 : 1;
+        return COMPARE(first->cause, second->cause);
     return subject_compare(&first->subject, &second->subject);
 }
 

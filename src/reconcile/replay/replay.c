@@ -1,11 +1,6 @@
 #include "reconcile/replay/replay.h"
 
-#include "reconcile/replay/allocated.h"
-#include "reconcile/replay/downtime.h"
-#include "reconcile/replay/entries.h"
-#include "reconcile/replay/reported.h"
 #include "reconcile/replay/rollup.h"
-#include "reconcile/replay/stored.h"
 
 static void enter_clamps(Hour *hour, size_t tres)
 {

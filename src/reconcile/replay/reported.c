@@ -1,6 +1,5 @@
-#include "reconcile/replay/reported.h"
-
-#include "base/hostlist.h"
+/* The Reported column: the GPUs of the registered nodes. */
+#include "reconcile/replay/replay.h"
 
 /* What is known of the nodes of one registration, in seconds of one TRES. */
 typedef struct {

@@ -1,4 +1,5 @@
-#include "reconcile/replay/stored.h"
+/* Explains the stored hours that a rollup of today's rows would not give. */
+#include "reconcile/replay/replay.h"
 
 #include "reconcile/replay/candidates.h"
 #include "reconcile/replay/rollup.h"

@@ -1,7 +1,5 @@
 #include "reconcile/replay/worksheet.h"
 
-#include "base/hostlist.h"
-
 #define STORED_LIMIT INT64_C(10000000000000)
 
 Window event_window(const EventRow *event)
@@ -67,11 +65,8 @@ void hour_enter(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject
 
 static void note_tres(GPtrArray *all, const Tres *tres)
 {
-    for (guint i = 0; i < all->len; i++) {
-        if (all->pdata[i] == tres)
-            return;
-    }
-    g_ptr_array_add(all, (gpointer)tres);
+    if (!g_ptr_array_find(all, tres, NULL))
+        g_ptr_array_add(all, (gpointer)tres);
 }
 
 static void note_tres_set(GPtrArray *all, const TresSet *set)
@@ -263,11 +258,11 @@ EntrySubject reservation_subject(const Reservation *reservation)
 int subject_compare(const EntrySubject *a, const EntrySubject *b)
 {
     if (a->kind != b->kind)
-        return a->kind < b->kind ? -1 : 1;
+        return COMPARE(a->kind, b->kind);
     if (a->number != b->number)
-        return a->number < b->number ? -1 : 1;
+        return COMPARE(a->number, b->number);
     if (a->part != b->part)
-        return a->part < b->part ? -1 : 1;
+        return COMPARE(a->part, b->part);
     return a->name == b->name ? 0 : g_strcmp0(a->name, b->name);
 }
 

@@ -110,6 +110,17 @@ size_t worksheet_tres_index(const Worksheet *sheet, const Tres *tres);
 /* Does nothing if `change` is all zero. */
 void hour_enter(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change);
 
+/* Adds an Entry that changes only Allocated, unless `amount` is 0. */
+void entries_add(GArray *entries, size_t tres, FindingCode cause, EntrySubject subject, int64_t amount);
+/* Orders the entries by TRES, cause and subject, and adds up those that are equal in all three. */
+void entries_merge(GArray *entries);
+/* Keeps the ten largest subjects of each TRES and cause, largest first, and sums the others under no subject. The
+ * entries must be merged. */
+void entries_keep_largest(GArray *entries);
+void entries_drop_tres(GArray *entries, size_t tres);
+/* The entry's change of Allocated as a HourCause, whose subject lasts as long as `text`. */
+HourCause entry_to_cause(const Worksheet *sheet, const Hour *hour, const Entry *entry, GStringChunk *text);
+
 EntrySubject job_subject(const JobRow *row);
 EntrySubject node_subject(const char *node);
 EntrySubject reservation_subject(const Reservation *reservation);

@@ -7,9 +7,7 @@
 
 /* One association's usage of one TRES in an hour, or in a period of sreport's table. */
 typedef struct {
-    int64_t from;
-    const Tres *tres;
-    uint32_t association;
+    SumKey key;
     int64_t amount;
     int64_t hours_modified, row_modified;
     bool has_row;
@@ -23,69 +21,29 @@ struct AccountSummary {
     GHashTable *periods; /* Tally: the table's row less the hours that were reconciled */
 };
 
-static guint tally_hash(gconstpointer key)
-{
-    const Tally *tally = key;
-    return (g_int64_hash(&tally->from) * 31 + g_direct_hash(tally->tres)) * 31 + tally->association;
-}
-
-static gboolean tallies_equal(gconstpointer left, gconstpointer right)
-{
-    const Tally *a = left;
-    const Tally *b = right;
-    return a->from == b->from && a->tres == b->tres && a->association == b->association;
-}
-
-static GHashTable *tallies_new(void)
-{
-    return g_hash_table_new_full(tally_hash, tallies_equal, g_free, NULL);
-}
-
 static Tally *tally_for(GHashTable *tallies, int64_t from, const Tres *tres, uint32_t association)
 {
-    Tally key = {.from = from, .tres = tres, .association = association};
-    Tally *tally = g_hash_table_lookup(tallies, &key);
-    if (tally == NULL) {
-        tally = g_new(Tally, 1);
-        *tally = key;
-        g_hash_table_add(tallies, tally);
-    }
-    return tally;
+    return sums_get(tallies, (SumKey){.from = from, .association = association, .tres = tres}, sizeof(Tally));
 }
 
-static int compare_tallies(const void *left, const void *right)
-{
-    const Tally *a = left;
-    const Tally *b = right;
-    if (a->from != b->from)
-        return a->from < b->from ? -1 : 1;
-    return (a->association > b->association) - (a->association < b->association);
-}
-
-/* Those that are not 0, in order of time. The caller owns the array. */
+/* Copies of the tallies that are not 0, in order of time. The caller owns the array. */
 static GArray *nonzero_tallies(GHashTable *tallies)
 {
-    GArray *unexplained = g_array_new(FALSE, FALSE, sizeof(Tally));
-    GHashTableIter all;
-    g_hash_table_iter_init(&all, tallies);
-    for (gpointer key = NULL; g_hash_table_iter_next(&all, &key, NULL);) {
-        if (((const Tally *)key)->amount != 0)
-            g_array_append_vals(unexplained, key, 1);
+    GArray *nonzero = g_array_new(FALSE, FALSE, sizeof(Tally));
+    g_autoptr(GList) all = sums_in_order(tallies);
+    for (const GList *item = all; item != NULL; item = item->next) {
+        if (((const Tally *)item->data)->amount != 0)
+            g_array_append_vals(nonzero, item->data, 1);
     }
-    g_array_sort(unexplained, compare_tallies);
-    return unexplained;
-}
-
-static void free_lines(gpointer lines)
-{
-    g_ptr_array_unref(lines);
+    return nonzero;
 }
 
 AccountSummary *account_summary_new(ClusterSummary *summary, const UsageTables *tables, const GArray *associations)
 {
     AccountSummary *accounts = g_new(AccountSummary, 1);
-    *accounts = (AccountSummary){summary, tables, account_tree_new(associations),
-                                 g_hash_table_new_full(NULL, NULL, NULL, free_lines), tallies_new()};
+    *accounts =
+        (AccountSummary){summary, tables, account_tree_new(associations),
+                         g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref), sums_new()};
     return accounts;
 }
 
@@ -180,7 +138,7 @@ static void add_hour(AccountSummary *accounts, const AccountHour *usage, Window 
 
 static void add_associations(AccountSummary *accounts, const AccountBalance *balance)
 {
-    g_autoptr(GHashTable) remainders = tallies_new();
+    g_autoptr(GHashTable) remainders = sums_new();
     for (guint i = 0; i < balance->hours->len; i++) {
         const AccountHour *usage = &g_array_index(balance->hours, AccountHour, i);
         Window hour = counted_hour(accounts, usage->hour);
@@ -204,16 +162,16 @@ static void add_associations(AccountSummary *accounts, const AccountBalance *bal
     g_autoptr(GArray) unexplained = nonzero_tallies(remainders);
     for (guint i = 0; i < unexplained->len; i++) {
         const Tally *remainder = &g_array_index(unexplained, Tally, i);
-        for (const AccountOrUser *owner = first_owner(accounts, remainder->association); owner != NULL;
+        for (const AccountOrUser *owner = first_owner(accounts, remainder->key.association); owner != NULL;
              owner = next_owner(accounts, owner))
-            balance_line_add_remainder(line_of(accounts, owner, remainder->tres), STAGE_HOUR,
-                                       counted_hour(accounts, remainder->from), remainder->amount);
+            balance_line_add_remainder(line_of(accounts, owner, remainder->key.tres), STAGE_HOUR,
+                                       counted_hour(accounts, remainder->key.from), remainder->amount);
     }
 }
 
 static void add_root(AccountSummary *accounts, const AccountBalance *balance)
 {
-    g_autoptr(GHashTable) remainders = tallies_new();
+    g_autoptr(GHashTable) remainders = sums_new();
     for (guint i = 0; i < balance->root_hours->len; i++) {
         const RootHour *usage = &g_array_index(balance->root_hours, RootHour, i);
         Window hour = counted_hour(accounts, usage->hour);
@@ -235,8 +193,8 @@ static void add_root(AccountSummary *accounts, const AccountBalance *balance)
     g_autoptr(GArray) unexplained = nonzero_tallies(remainders);
     for (guint i = 0; i < unexplained->len; i++) {
         const Tally *remainder = &g_array_index(unexplained, Tally, i);
-        balance_line_add_remainder(root_line(accounts, remainder->tres), STAGE_HOUR,
-                                   counted_hour(accounts, remainder->from), remainder->amount);
+        balance_line_add_remainder(root_line(accounts, remainder->key.tres), STAGE_HOUR,
+                                   counted_hour(accounts, remainder->key.from), remainder->amount);
     }
 }
 
@@ -315,13 +273,13 @@ static const FindingKind *period_cause(const AccountSummary *accounts, const Tal
 static void add_period_gap(AccountSummary *accounts, const Tally *gap, int64_t purged_to)
 {
     Stage stage = (Stage)accounts->summary->table;
-    Window period = calendar_period(accounts->tables->calendar, accounts->summary->table, gap->from);
+    Window period = calendar_period(accounts->tables->calendar, accounts->summary->table, gap->key.from);
     const FindingKind *cause = period_cause(accounts, gap, period, purged_to);
-    for (const AccountOrUser *owner = account_tree_find(accounts->tree, gap->association); owner != NULL;
+    for (const AccountOrUser *owner = account_tree_find(accounts->tree, gap->key.association); owner != NULL;
          owner = owner->parent) {
-        balance_line_adjust(line_of(accounts, owner, gap->tres), cause, stage, period, gap->amount);
+        balance_line_adjust(line_of(accounts, owner, gap->key.tres), cause, stage, period, gap->amount);
         if (owner == account_tree_root(accounts->tree))
-            balance_line_adjust(root_line(accounts, gap->tres), cause, stage, period, gap->amount);
+            balance_line_adjust(root_line(accounts, gap->key.tres), cause, stage, period, gap->amount);
     }
 }
 

@@ -60,7 +60,7 @@ static int compare_outer_first(const void *left, const void *right)
         return (b == NULL) - (a == NULL);
     if (a->lineage != b->lineage)
         return g_strcmp0(a->lineage, b->lineage);
-    return (a->left > b->left) - (a->left < b->left);
+    return COMPARE(a->left, b->left);
 }
 
 static bool encloses(const AssociationRow *outer, const AssociationRow *inner)

@@ -101,16 +101,11 @@ void balance_line_adjust(BalanceLine *line, const FindingKind *cause, Stage stag
         balance_line_add_remainder(line, stage, period, amount);
 }
 
-static int compare_sizes(int64_t a, int64_t b)
-{
-    return (llabs(a) < llabs(b)) - (llabs(a) > llabs(b));
-}
-
 static int compare_subjects(const void *left, const void *right)
 {
     const Subject *a = left;
     const Subject *b = right;
-    int order = compare_sizes(a->amount, b->amount);
+    int order = COMPARE(llabs(b->amount), llabs(a->amount));
     return order != 0 ? order : node_name_compare(a->name, b->name);
 }
 
@@ -118,7 +113,7 @@ static int compare_causes(const void *left, const void *right)
 {
     const CauseTotal *a = left;
     const CauseTotal *b = right;
-    int order = compare_sizes(a->amount, b->amount);
+    int order = COMPARE(llabs(b->amount), llabs(a->amount));
     return order != 0 ? order : strcmp(a->id, b->id);
 }
 
@@ -148,4 +143,50 @@ const char *stage_name(Stage stage)
 {
     static const char *const names[STAGE_COUNT] = {"hour table", "day table", "month table", "output"};
     return names[stage];
+}
+
+static guint hash_key(gconstpointer data)
+{
+    const SumKey *key = data;
+    guint names = (g_direct_hash(key->tres) * 31 + g_direct_hash(key->account)) * 31 + g_direct_hash(key->user);
+    return (names * 31 + g_int64_hash(&key->from)) * 31 + key->association;
+}
+
+static gboolean keys_equal(gconstpointer left, gconstpointer right)
+{
+    const SumKey *a = left;
+    const SumKey *b = right;
+    return a->from == b->from && a->association == b->association && a->account == b->account && a->user == b->user &&
+           a->tres == b->tres;
+}
+
+static int compare_keys(gconstpointer left, gconstpointer right)
+{
+    const SumKey *a = left;
+    const SumKey *b = right;
+    int order = a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->association, b->association);
+    order = order != 0 ? order : g_strcmp0(a->account, b->account);
+    order = order != 0 ? order : g_strcmp0(a->user, b->user);
+    return order != 0 ? order : tres_compare(a->tres, b->tres);
+}
+
+GHashTable *sums_new(void)
+{
+    return g_hash_table_new_full(hash_key, keys_equal, g_free, NULL);
+}
+
+void *sums_get(GHashTable *sums, SumKey key, size_t size)
+{
+    SumKey *sum = g_hash_table_lookup(sums, &key);
+    if (sum == NULL) {
+        sum = g_malloc0(size);
+        *sum = key;
+        g_hash_table_add(sums, sum);
+    }
+    return sum;
+}
+
+GList *sums_in_order(GHashTable *sums)
+{
+    return g_list_sort(g_hash_table_get_keys(sums), compare_keys);
 }

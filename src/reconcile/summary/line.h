@@ -59,3 +59,18 @@ bool balance_line_agrees(const BalanceLine *line);
 
 /* "hour table", "day table", "month table" or "output" */
 const char *stage_name(Stage stage);
+
+/* What the summaries add amounts up by. Each uses some of the fields and leaves the others 0. Names are interned. */
+typedef struct {
+    int64_t from;
+    uint32_t association;
+    const char *account, *user;
+    const Tres *tres;
+} SumKey;
+
+/* A set that owns its elements: structs whose first member is their SumKey. */
+GHashTable *sums_new(void);
+/* The element with that key. If there is none, it adds one of `size` bytes that is otherwise zero. */
+void *sums_get(GHashTable *sums, SumKey key, size_t size);
+/* The elements, ordered by the key's fields. The caller frees the list, but not the elements. */
+GList *sums_in_order(GHashTable *sums);

@@ -23,8 +23,7 @@ bool printed_window(const PrintedReport *report, const Calendar *calendar, const
 
 /* What the report gives for one TRES, account and user. */
 typedef struct {
-    const Tres *tres;
-    const char *account, *user;
+    SumKey key;
     int64_t figures[COLUMN_COUNT];
     int64_t parts; /* the rows that were added up, each rounded on its own */
 } PrintedEntry;
@@ -40,28 +39,14 @@ typedef struct {
     GHashTable *inclusive_users; /* Entry: users whose own line already includes those of their partitions */
 } Comparison;
 
-static guint entry_hash(gconstpointer key)
+static SumKey line_key(const BalanceLine *line)
 {
-    const PrintedEntry *entry = key;
-    return (g_direct_hash(entry->tres) * 31 + g_direct_hash(entry->account)) * 31 + g_direct_hash(entry->user);
+    return (SumKey){.account = line->account, .user = line->user, .tres = line->tres};
 }
 
-static gboolean entries_equal(gconstpointer left, gconstpointer right)
+static PrintedEntry *entry_add(GHashTable *entries, SumKey key)
 {
-    const PrintedEntry *a = left;
-    const PrintedEntry *b = right;
-    return a->tres == b->tres && a->account == b->account && a->user == b->user;
-}
-
-static PrintedEntry *entry_add(GHashTable *entries, PrintedEntry key)
-{
-    PrintedEntry *entry = g_hash_table_lookup(entries, &key);
-    if (entry == NULL) {
-        entry = g_new(PrintedEntry, 1);
-        *entry = key;
-        g_hash_table_add(entries, entry);
-    }
-    return entry;
+    return sums_get(entries, key, sizeof(PrintedEntry));
 }
 
 static bool is_cut(const PrintedReport *report, const char *text)
@@ -100,7 +85,7 @@ static bool resolve(const PrintedReport *report, const PrintedRow *row, const ch
     return true;
 }
 
-static bool add_figures(Comparison *comparison, const PrintedRow *row, PrintedEntry key, GError **error)
+static bool add_figures(Comparison *comparison, const PrintedRow *row, SumKey key, GError **error)
 {
     const PrintedReport *report = comparison->printed->report;
     PrintedEntry *entry = entry_add(comparison->entries, key);
@@ -110,7 +95,7 @@ static bool add_figures(Comparison *comparison, const PrintedRow *row, PrintedEn
                          report->name, row->line, key.tres->name, key.account != NULL ? "account" : "cluster");
     /* A user has a line for each partition that they have an association in. */
     bool nested =
-        g_hash_table_contains(comparison->inclusive_users, &(PrintedEntry){.account = key.account, .user = key.user});
+        g_hash_table_contains(comparison->inclusive_users, &(SumKey){.account = key.account, .user = key.user});
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
         entry->figures[column] =
             nested ? MAX(entry->figures[column], row->figures[column]) : entry->figures[column] + row->figures[column];
@@ -129,7 +114,7 @@ static bool take_row(Comparison *comparison, const PrintedRow *row, GError **err
         return true;
     if (!resolve(report, row, row->tres, comparison->tres_names, &tres, error))
         return false;
-    PrintedEntry key = {.tres = tres_from_name(tres)};
+    SumKey key = {.tres = tres_from_name(tres)};
     if (key.tres == NULL)
         return true;
     if (is_cut(report, tres) && !g_hash_table_contains(comparison->tres_names, tres))
@@ -159,8 +144,7 @@ static void collect_association(Comparison *comparison, const AssociationRow *as
     }
     g_hash_table_add(users, (gpointer)association->user);
     if (association->lineage != NULL && association->partition == NULL)
-        entry_add(comparison->inclusive_users,
-                  (PrintedEntry){.account = association->account, .user = association->user});
+        entry_add(comparison->inclusive_users, (SumKey){.account = association->account, .user = association->user});
 }
 
 static void collect_names(Comparison *comparison)
@@ -207,7 +191,7 @@ static PrintedFigure read_entry(const Comparison *comparison, const PrintedEntry
     int64_t unit = comparison->printed->report->unit;
     if (unit != UNIT_PERCENT)
         return (PrintedFigure){entry->figures[column] * unit, entry->parts * (unit / 2)};
-    double step = (double)percent_base(comparison, entry->tres, column) / 10000;
+    double step = (double)percent_base(comparison, entry->key.tres, column) / 10000;
     return (PrintedFigure){llround(MIN((double)entry->figures[column] * step, 1e18)), entry->parts * llround(step / 2)};
 }
 
@@ -267,7 +251,7 @@ static RowDifference find_row_difference(const Comparison *comparison, const Pri
     const GArray *rows = comparison->tables->rows[comparison->summary->table];
     int64_t total[COLUMN_COUNT] = {[COLUMN_ALLOCATED] = report->kind == REPORT_ACCOUNTS ? stored : 0};
     for (guint i = 0; report->kind == REPORT_UTILIZATION && i < rows->len; i++) {
-        if (g_array_index(rows, UsageRow, i).tres == entry->tres)
+        if (g_array_index(rows, UsageRow, i).tres == entry->key.tres)
             usage_row_add(&g_array_index(rows, UsageRow, i), total);
     }
     PrintedFigure figures[COLUMN_COUNT] = {0};
@@ -286,14 +270,14 @@ static RowDifference find_row_difference(const Comparison *comparison, const Pri
         !report->has_column[COLUMN_REPORTED] || unread.amounts[COLUMN_REPORTED] > figures[COLUMN_REPORTED].rounding;
     if (only_more && more_time && ledger_is_behind(comparison))
         return unread;
-    return report->kind == REPORT_UTILIZATION ? find_missing_rows(comparison, entry->tres, figures, total)
+    return report->kind == REPORT_UTILIZATION ? find_missing_rows(comparison, entry->key.tres, figures, total)
                                               : (RowDifference){0};
 }
 
 static int64_t used_in(GHashTable *entries, const BalanceLine *line)
 {
-    const PrintedEntry *entry =
-        g_hash_table_lookup(entries, &(PrintedEntry){.tres = line->tres, .account = line->account, .user = line->user});
+    SumKey key = line_key(line);
+    const PrintedEntry *entry = g_hash_table_lookup(entries, &key);
     return entry != NULL ? entry->figures[COLUMN_ALLOCATED] : 0;
 }
 
@@ -304,7 +288,7 @@ static bool root_fits(const Comparison *comparison, GHashTable *purged)
     for (guint i = 0; i < lines->len; i++) {
         const BalanceLine *line = lines->pdata[i];
         const PrintedEntry *entry =
-            g_hash_table_lookup(comparison->entries, &(PrintedEntry){.tres = line->tres, .account = line->account});
+            g_hash_table_lookup(comparison->entries, &(SumKey){.tres = line->tres, .account = line->account});
         if (entry == NULL)
             continue;
         PrintedFigure figure = read_entry(comparison, entry, COLUMN_ALLOCATED);
@@ -327,7 +311,7 @@ static void allow_for_purged_accounts(const Comparison *comparison)
 {
     const GArray *rows = comparison->printed->account_rows;
     g_autoptr(AccountTree) tree = account_tree_new(comparison->printed->associations);
-    g_autoptr(GHashTable) purged = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
+    g_autoptr(GHashTable) purged = sums_new();
     for (guint i = 0; i < rows->len; i++) {
         const AccountUsageRow *row = &g_array_index(rows, AccountUsageRow, i);
         if ((i == 0 || row->start != row[-1].start) && root_fits(comparison, purged)) {
@@ -337,7 +321,7 @@ static void allow_for_purged_accounts(const Comparison *comparison)
         }
         for (const AccountOrUser *owner = account_tree_find(tree, row->association); owner != NULL;
              owner = owner->parent)
-            entry_add(purged, (PrintedEntry){.tres = row->tres, .account = owner->account, .user = owner->user})
+            entry_add(purged, (SumKey){.tres = row->tres, .account = owner->account, .user = owner->user})
                 ->figures[COLUMN_ALLOCATED] += row->allocated;
     }
 }
@@ -346,7 +330,7 @@ static void allow_for_purged_accounts(const Comparison *comparison)
 static bool compare_line(const Comparison *comparison, BalanceLine *line)
 {
     const PrintedReport *report = comparison->printed->report;
-    PrintedEntry blank = {.tres = line->tres, .account = line->account, .user = line->user};
+    PrintedEntry blank = {.key = line_key(line)};
     const PrintedEntry *entry = g_hash_table_lookup(comparison->entries, &blank);
     if (entry == NULL &&
         !(comparison->printed->is_complete && (report->kind == REPORT_UTILIZATION || line->sreport == 0)))
@@ -382,41 +366,27 @@ static size_t compare_lines(const Comparison *comparison, GPtrArray *lines)
     return dropped;
 }
 
-static int compare_entries(const void *left, const void *right)
-{
-    const PrintedEntry *a = left;
-    const PrintedEntry *b = right;
-    int order = g_strcmp0(a->account, b->account);
-    order = order != 0 ? order : g_strcmp0(a->user, b->user);
-    return order != 0 ? order : tres_compare(a->tres, b->tres);
-}
-
 /* Usage that only the report has needs lines to show up in. */
 static void add_missing_lines(const Comparison *comparison)
 {
     ClusterSummary *summary = comparison->summary;
-    g_autoptr(GHashTable) present = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
+    g_autoptr(GHashTable) present = sums_new();
     for (guint i = 0; i < summary->lines->len; i++) {
         const BalanceLine *line = summary->lines->pdata[i];
-        entry_add(present, (PrintedEntry){.tres = line->tres, .account = line->account, .user = line->user});
+        entry_add(present, line_key(line));
     }
-    g_autoptr(GList) entries = g_list_sort(g_hash_table_get_keys(comparison->entries), compare_entries);
+    g_autoptr(GList) entries = sums_in_order(comparison->entries);
     for (const GList *item = entries; item != NULL; item = item->next) {
         const PrintedEntry *entry = item->data;
         for (UsageColumn column = 0; column < COLUMN_COUNT && !g_hash_table_contains(present, entry); column++) {
             if (entry->figures[column] == 0)
                 continue;
-            BalanceLine *line = balance_line_new(entry->tres, column, summary->window);
-            line->account = entry->account;
-            line->user = entry->user;
+            BalanceLine *line = balance_line_new(entry->key.tres, column, summary->window);
+            line->account = entry->key.account;
+            line->user = entry->key.user;
             g_ptr_array_add(summary->lines, line);
         }
     }
-}
-
-static void free_set(gpointer set)
-{
-    g_hash_table_unref(set);
 }
 
 bool cluster_summary_take_printed(ClusterSummary *summary, const UsageTables *tables, const Printed *printed,
@@ -425,9 +395,9 @@ bool cluster_summary_take_printed(ClusterSummary *summary, const UsageTables *ta
     g_autoptr(GHashTable) tres_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) cluster_names = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) users = g_hash_table_new_full(NULL, NULL, NULL, free_set);
-    g_autoptr(GHashTable) entries = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
-    g_autoptr(GHashTable) inclusive_users = g_hash_table_new_full(entry_hash, entries_equal, g_free, NULL);
+    g_autoptr(GHashTable) users = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) entries = sums_new();
+    g_autoptr(GHashTable) inclusive_users = sums_new();
     Comparison comparison = {summary,  tables, printed, tres_names,     cluster_names,
                              accounts, users,  entries, inclusive_users};
     collect_names(&comparison);

@@ -32,8 +32,7 @@ bool cluster_summary_covers(const ClusterSummary *summary, Window window)
 
 /* The five lines of one TRES in one period. */
 typedef struct {
-    int64_t from;
-    const Tres *tres;
+    SumKey key;
     BalanceLine *lines[COLUMN_COUNT];
     /* Of the hour at hand: what is yet to be explained, and the stored rows that no balance has accounted for. */
     int64_t unexplained[COLUMN_COUNT], unbalanced[COLUMN_COUNT];
@@ -47,19 +46,6 @@ typedef struct {
     GPtrArray *touched; /* LineGroup, in the hour at hand; may repeat */
 } Builder;
 
-static guint group_hash(gconstpointer key)
-{
-    const LineGroup *group = key;
-    return g_int64_hash(&group->from) * 31 + g_direct_hash(group->tres);
-}
-
-static gboolean groups_equal(gconstpointer left, gconstpointer right)
-{
-    const LineGroup *a = left;
-    const LineGroup *b = right;
-    return a->from == b->from && a->tres == b->tres;
-}
-
 static Window line_period(const Builder *builder, int64_t time)
 {
     Window window = builder->summary->window;
@@ -70,17 +56,13 @@ static Window line_period(const Builder *builder, int64_t time)
 
 static LineGroup *group_for(Builder *builder, Window period, const Tres *tres)
 {
-    LineGroup key = {.from = period.from, .tres = tres};
-    LineGroup *group = g_hash_table_lookup(builder->groups, &key);
-    if (group != NULL)
+    LineGroup *group = sums_get(builder->groups, (SumKey){.from = period.from, .tres = tres}, sizeof *group);
+    if (group->lines[0] != NULL)
         return group;
-    group = g_new(LineGroup, 1);
-    *group = key;
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
         group->lines[column] = balance_line_new(tres, column, period);
         g_ptr_array_add(builder->summary->lines, group->lines[column]);
     }
-    g_hash_table_add(builder->groups, group);
     return group;
 }
 
@@ -187,13 +169,13 @@ static int compare_lines(const void *left, const void *right)
     const BalanceLine *a = *(const BalanceLine *const *)left;
     const BalanceLine *b = *(const BalanceLine *const *)right;
     if (a->period.from != b->period.from)
-        return a->period.from < b->period.from ? -1 : 1;
+        return COMPARE(a->period.from, b->period.from);
     return a->tres != b->tres ? tres_compare(a->tres, b->tres) : (int)a->column - (int)b->column;
 }
 
 void cluster_summary_add_usage(ClusterSummary *summary, const UsageTables *tables, const DayBalance *balance, Grain by)
 {
-    g_autoptr(GHashTable) groups = g_hash_table_new_full(group_hash, groups_equal, g_free, NULL);
+    g_autoptr(GHashTable) groups = sums_new();
     g_autoptr(GPtrArray) touched = g_ptr_array_new();
     Builder builder = {summary, tables->calendar, by, groups, touched};
     Cursor at = {0};
