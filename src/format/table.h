@@ -32,8 +32,8 @@ typedef enum {
 } ColumnKind;
 
 typedef struct {
-    const char *name;    /* for programs: gpu_seconds */
-    const char *heading; /* for people: GPU-hours */
+    const char *name;    /* for programs: wait_seconds */
+    const char *heading; /* for people: Hours waited */
     ColumnKind kind;
     unsigned formats; /* the TableFormat bits that show it; 0 for all */
     int places;

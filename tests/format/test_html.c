@@ -31,9 +31,9 @@ static void test_names_stay_text(void **state)
 
     g_autoptr(GString) page = html_begin(hostile, hostile, hostile);
     html_table(page, hostile, table);
-    chart_usage(page, timeline, &(ChartSeries){hostile, slots}, 1);
-    chart_burn_down(page, timeline, &(BurnDown){hostile, 0, ALL_TIME, ALL_TIME, slots});
-    chart_heat_map(page, timeline, &(HeatRow){hostile, slots, slots, slots}, 1);
+    chart_usage(page, hostile, timeline, &(ChartSeries){hostile, slots}, 1);
+    chart_burn_down(page, hostile, timeline, &(BurnDown){hostile, 0, ALL_TIME, ALL_TIME, slots});
+    chart_heat_map(page, "In use", timeline, &(HeatRow){hostile, slots, slots, slots}, 1);
     chart_waterfall(page, hostile, (const WaterfallStep[]){{hostile, 0}, {hostile, 0}}, 2);
     html_end(page, hostile);
     assert_null(strstr(page->str, "<b a"));
@@ -68,7 +68,7 @@ static void test_long_periods_are_drawn_in_weeks_or_months(void **state)
         g_autoptr(Timeline) timeline = timeline_new(calendar, GRAIN_DAY, window);
         g_autofree int64_t *slots = g_new0(int64_t, timeline->count);
         g_autoptr(GString) page = g_string_new(NULL);
-        chart_usage(page, timeline, &(ChartSeries){"a100", slots}, 1);
+        chart_usage(page, "GPU-hours", timeline, &(ChartSeries){"a100", slots}, 1);
         assert_holds(page, cases[i].caption);
         assert_holds(page, "not covered");
     }
@@ -82,7 +82,7 @@ static void test_a_heat_map_shades_each_day_by_its_use(void **state)
     timeline->covered[0] = timeline->covered[1] = true;
     HeatRow row = {"a01", (const int64_t[]){90, 0}, (const int64_t[]){100, 100}, (const int64_t[]){0, 51}};
     g_autoptr(GString) page = g_string_new(NULL);
-    chart_heat_map(page, timeline, &row, 1);
+    chart_heat_map(page, "In use", timeline, &row, 1);
     assert_holds(page, "stroke=\"#0a3a5e\" stroke-width=\"26\" d=\"M190 48H815\"");
     assert_holds(page, "stroke=\"url(#down)\" stroke-width=\"26\" d=\"M815 48H1440\"");
 }

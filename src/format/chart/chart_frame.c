@@ -36,10 +36,10 @@ const char *chart_fill(size_t index)
     return fills[index];
 }
 
-void chart_open_drawing(GString *page, const char *description, int height)
+void chart_open_drawing(GString *page, const char *subject, const char *detail, int height)
 {
-    html_printf(page, "<svg class=\"chart\" viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s\">\n", CHART_WIDTH,
-                height, description);
+    html_printf(page, "<svg class=\"chart\" viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s%s\">\n", CHART_WIDTH,
+                height, subject, detail);
 }
 
 void chart_rectangle(GString *page, int x, int y, int width, int height, const char *fill)

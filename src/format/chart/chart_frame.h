@@ -12,8 +12,8 @@ enum { CHART_WIDTH = 1440, CHART_FILL_COUNT = 8 };
 
 const char *chart_fill(size_t index);
 
-/* A figure is a caption, one or more drawings, and a legend. */
-void chart_open_drawing(GString *page, const char *description, int height);
+/* Opens an <svg>. Screen readers announce it as `subject` followed by `detail`. */
+void chart_open_drawing(GString *page, const char *subject, const char *detail, int height);
 void chart_rectangle(GString *page, int x, int y, int width, int height, const char *fill);
 /* Cuts `text` short, with an ellipsis, beyond `limit` characters. */
 void chart_label(GString *page, int x, int y, const char *classes, const char *text, int limit);

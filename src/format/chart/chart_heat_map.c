@@ -51,12 +51,13 @@ static void trace_row(GString *const *paths, const Bins *bins, const HeatRow *ro
     }
 }
 
-static void draw_rows(GString *page, const Bins *bins, const HeatRow *rows, int count, int row_height)
+static void draw_rows(GString *page, const char *caption, const Bins *bins, const HeatRow *rows, int count,
+                      int row_height)
 {
     GString *paths[SHADE_COUNT];
     for (size_t i = 0; i < SHADE_COUNT; i++)
         paths[i] = g_string_new(NULL);
-    chart_open_drawing(page, "Share of each node's GPUs in use over time", HEADING + count * row_height);
+    chart_open_drawing(page, caption, " over time", HEADING + count * row_height);
     bins_label(page, bins, HEADING - 12);
     int label_every = (LABEL_HEIGHT + row_height - 1) / row_height;
     for (int i = 0; i < count; i++) {
@@ -75,7 +76,7 @@ static void draw_rows(GString *page, const Bins *bins, const HeatRow *rows, int 
     g_string_append(page, "</svg>\n");
 }
 
-void chart_heat_map(GString *page, const Timeline *timeline, const HeatRow *rows, size_t count)
+void chart_heat_map(GString *page, const char *caption, const Timeline *timeline, const HeatRow *rows, size_t count)
 {
     if (count == 0)
         return;
@@ -84,11 +85,11 @@ void chart_heat_map(GString *page, const Timeline *timeline, const HeatRow *rows
     size_t drawings = (count * row_height + DRAWING_HEIGHT - 1) / DRAWING_HEIGHT;
     size_t rows_each = (count + drawings - 1) / drawings;
     for (size_t first = 0; first < count; first += rows_each) {
-        html_printf(page, "<figure class=\"heat-map\">\n<figcaption>Share of each node's GPUs in use, per %s%s%s",
-                    bins.unit, row_height < LABEL_HEIGHT ? "; each node has a row, and some rows a name" : "",
-                    first > 0 ? " (continued)" : "");
+        g_string_append_printf(page, "<figure class=\"heat-map\">\n<figcaption>%s, per %s%s%s", caption, bins.unit,
+                               row_height < LABEL_HEIGHT ? "; each node has a row, and some rows a name" : "",
+                               first > 0 ? " (continued)" : "");
         g_string_append(page, "</figcaption>\n");
-        draw_rows(page, &bins, rows + first, (int)MIN(rows_each, count - first), (int)row_height);
+        draw_rows(page, caption, &bins, rows + first, (int)MIN(rows_each, count - first), (int)row_height);
         g_string_append(page, "<ul class=\"legend\">\n");
         for (size_t i = 0; i < SHADE_COUNT; i++)
             chart_legend_item(page, shades[i].fill, shades[i].name);

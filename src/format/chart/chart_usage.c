@@ -28,7 +28,7 @@ static void draw_bar(GString *page, const Bins *bins, size_t bin, const Scale *y
     }
 }
 
-void chart_usage(GString *page, const Timeline *timeline, const ChartSeries *series, size_t count)
+void chart_usage(GString *page, const char *hours, const Timeline *timeline, const ChartSeries *series, size_t count)
 {
     g_auto(Bins) bins = bins_make(timeline, BAR_LIMIT, LEFT);
     Scale y = {0, 0, BOTTOM, TOP};
@@ -41,8 +41,8 @@ void chart_usage(GString *page, const Timeline *timeline, const ChartSeries *ser
         has_gap |= !bins_covered(&bins, bin);
     }
 
-    html_printf(page, "<figure id=\"usage-chart\">\n<figcaption>GPU-hours per %s</figcaption>\n", bins.unit);
-    chart_open_drawing(page, "GPU-hours over time, by type", HEIGHT);
+    html_printf(page, "<figure id=\"usage-chart\">\n<figcaption>%s per %s</figcaption>\n", hours, bins.unit);
+    chart_open_drawing(page, hours, " over time, by type", HEIGHT);
     chart_hours_axis(page, &y, LEFT);
     for (size_t bin = 0; bin < bins.count; bin++)
         draw_bar(page, &bins, bin, &y, series, count);
@@ -85,7 +85,7 @@ static void label_dates(GString *page, const Calendar *calendar, const Scale *x)
     }
 }
 
-void chart_burn_down(GString *page, const Timeline *timeline, const BurnDown *grant)
+void chart_burn_down(GString *page, const char *hours, const Timeline *timeline, const BurnDown *grant)
 {
     bool dated = grant->term.from > 0 && grant->term.to < TIME_MAX;
     Window shown = {grant->term.from > 0 ? grant->term.from : timeline->edges[0],
@@ -99,10 +99,10 @@ void chart_burn_down(GString *page, const Timeline *timeline, const BurnDown *gr
     Scale y = {(double)MIN(left, 0), (double)grant->granted, BOTTOM, TOP};
 
     html_printf(page,
-                "<figure class=\"burn-down\">\n<figcaption>GPU-hours left of %s%s. "
+                "<figure class=\"burn-down\">\n<figcaption>%s left of %s%s. "
                 "This statement's period is shaded.</figcaption>\n",
-                grant->name, dated ? " (solid line), against an even pace (dashed)" : "");
-    chart_open_drawing(page, "GPU-hours left of the grant over time", HEIGHT);
+                hours, grant->name, dated ? " (solid line), against an even pace (dashed)" : "");
+    chart_open_drawing(page, hours, " left of the grant over time", HEIGHT);
     Window period = window_intersect(grant->period, shown);
     if (window_seconds(period) > 0) {
         int from = scale_position(&x, (double)period.from);

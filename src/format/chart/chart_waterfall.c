@@ -41,7 +41,7 @@ void chart_waterfall(GString *page, const char *caption, const WaterfallStep *st
     int bottom = (int)count * ROW;
     html_printf(page, "<figure class=\"waterfall\">\n<figcaption>%s%s</figcaption>\n", caption,
                 x.low > 0 ? "; the axis does not start at zero" : "");
-    chart_open_drawing(page, caption, bottom + AXIS_ROOM);
+    chart_open_drawing(page, caption, "", bottom + AXIS_ROOM);
     for (int64_t line = llround(x.low / step); line <= llround(x.high / step); line++) {
         int at = scale_position(&x, (double)line * step);
         g_string_append_printf(page, "<path class=\"grid\" d=\"M%d 0V%d\"/>\n", at, bottom);

@@ -14,7 +14,7 @@ static void append_usage_chart(GString *page, const Statement *statement)
             series[count++] = (ChartSeries){type->line.name != NULL ? type->line.name : "untyped", type->slots};
     }
     if (count > 0)
-        chart_usage(page, statement->timeline, series, count);
+        chart_usage(page, "GPU-hours", statement->timeline, series, count);
 }
 
 static void append_burn_downs(GString *page, const Statement *statement, const Section *section)
@@ -24,7 +24,7 @@ static void append_burn_downs(GString *page, const Statement *statement, const S
     for (guint i = 0; i < statement->awards->len; i++) {
         const AwardLine *line = statement->awards->pdata[i];
         if (line->used_slots != NULL)
-            chart_burn_down(page, statement->grant_timeline,
+            chart_burn_down(page, "GPU-hours", statement->grant_timeline,
                             &(BurnDown){line->award->id, granted_seconds(line->award), line->award->window,
                                         statement->window, line->used_slots});
     }
@@ -40,7 +40,7 @@ static void append_heat_map(GString *page, const Statement *statement)
         g_ptr_array_add(names, g_strconcat(name, statement->clusters->len > 1 ? "@" : NULL, node->cluster, NULL));
         rows[i] = (HeatRow){names->pdata[i], node->used, node->capacity, node->down};
     }
-    chart_heat_map(page, statement->timeline, rows, statement->nodes->len);
+    chart_heat_map(page, "Share of each node's GPUs in use", statement->timeline, rows, statement->nodes->len);
 }
 
 static void append_waterfall(GString *page, const Reconciled *reconciled)
