@@ -19,7 +19,7 @@ enum {
 struct Calendar {
     char *name;
     GTimeZone *zone;
-    /* GLib goes through all of a zone's transitions for each look-up, so remember the offset of each UTC day. */
+    /* GLib searches all of a zone's transitions on each look-up, so the offset of each UTC day is cached. */
     gint *day_offsets;
 };
 
@@ -47,7 +47,7 @@ static bool is_zone_file(const char *path)
     return matches;
 }
 
-/* GLib takes a name that it does not know for UTC, so look for the file first. */
+/* GLib treats a name that it does not know as UTC, so the zone's file is looked for first. */
 static GTimeZone *load_zone(const char *name)
 {
     if (strcmp(name, "UTC") == 0)
@@ -199,7 +199,7 @@ static Window day_of(const Calendar *calendar, int64_t time)
 {
     int64_t midnight = round_down(time + offset_at(calendar, time), DAY_SECONDS);
     Window day = {first_time_at(calendar, midnight), first_time_at(calendar, midnight + DAY_SECONDS)};
-    /* Where the clock goes back across midnight, the new day has begun all the same. */
+    /* Where the clock goes back across midnight, the repeated time belongs to the new day. */
     return time < day.to ? day : (Window){day.to, first_time_at(calendar, midnight + INT64_C(2) * DAY_SECONDS)};
 }
 

@@ -34,6 +34,6 @@ int64_t exact_round(Exact value);
  * hundredths left over go to the lines with the largest remainders, earlier lines first. So `hundredths` adds up to the
  * total, which is returned, however the same usage is divided into lines. */
 int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths);
-/* For lines that are also totals elsewhere, as awards are on their own statements: each is exact_round() of its value.
- * Returns the same total, and sets `difference` to what the lines lack of it. */
+/* Rounds each line by itself, for lines that must match a total printed elsewhere, such as an award's own statement.
+ * Returns the same total as exact_round_lines(), and sets `difference` to that total less the rounded lines. */
 int64_t exact_round_each(const Exact *lines, size_t count, int64_t *hundredths, int64_t *difference);

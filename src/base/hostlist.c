@@ -182,8 +182,8 @@ static NumberedName name_split(const char *name)
     return split;
 }
 
-/* How many of the first names have one prefix and a number. At least 1. */
-static size_t family_length(const char *const *names, size_t count)
+/* How many names at the start of `names` are the same prefix followed by a number. It is at least 1. */
+static size_t count_same_prefix(const char *const *names, size_t count)
 {
     NumberedName first = name_split(names[0]);
     size_t length = 1;
@@ -196,7 +196,7 @@ static size_t family_length(const char *const *names, size_t count)
     return length;
 }
 
-/* Appends the range that starts a family, and returns how many names it covers. */
+/* Appends the first run of consecutive numbers in `names`, and returns how many names it covers. */
 static size_t range_append(GString *text, const char *const *names, size_t count)
 {
     NumberedName first = name_split(names[0]);
@@ -217,7 +217,7 @@ char *hostlist_compress(const char *const *names, size_t count)
 {
     GString *text = g_string_new("");
     for (size_t i = 0; i < count;) {
-        size_t end = i + family_length(names + i, count - i);
+        size_t end = i + count_same_prefix(names + i, count - i);
         if (i > 0)
             g_string_append_c(text, ',');
         if (end == i + 1) {

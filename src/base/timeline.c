@@ -25,7 +25,7 @@ void timeline_free(Timeline *timeline)
 
 size_t timeline_slot(const Timeline *timeline, int64_t time)
 {
-    /* Slots are nearly equal, so a guess is at most a step or two off. */
+    /* Slots differ in length only when the clocks change, so division lands within a slot or two. */
     int64_t length = timeline->grain == GRAIN_HOUR ? HOUR_SECONDS : DAY_SECONDS;
     size_t slot = MIN((size_t)((time - timeline->edges[0]) / length), timeline->count - 1);
     while (timeline->edges[slot] > time)
@@ -47,6 +47,6 @@ void timeline_add_fraction(const Timeline *timeline, int64_t *slots, Window wind
 
 void timeline_add(const Timeline *timeline, int64_t *slots, Window window, int64_t count)
 {
-    /* Exact: GRES_COUNT_LIMIT GPUs for a day are far within a double's 53 bits. */
+    /* This is exact, because even GRES_COUNT_LIMIT GPUs for a day fit in a double's 53 bits. */
     timeline_add_fraction(timeline, slots, window, (double)count);
 }

@@ -22,9 +22,9 @@ typedef struct {
     char **sreport_command;   /* likewise, but NULL unless configured */
     uint32_t command_timeout; /* seconds */
 
-    int64_t tolerance;      /* the unexplained GPU-seconds that are let pass */
+    int64_t tolerance;      /* how many unexplained GPU-seconds are only a notice */
     Severity fail_on;       /* the least severity of a finding that leads to exit code 1 */
-    int64_t runaway_after;  /* seconds after which an open job without a time limit is suspect */
+    int64_t runaway_after;  /* seconds until an open job without a time limit may be a runaway */
     GHashTable *mig_shares; /* interned lower-case type -> double, its share of the card; never NULL */
     FiscalStart fiscal_start;
 

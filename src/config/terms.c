@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Each entry is checked against the others, which stays instant up to here. */
+/* Each entry is checked against all the others, which would be slow with many more than this. */
 enum { ENTRY_LIMIT = 20000 };
 
 typedef struct {
@@ -78,7 +78,7 @@ static bool read_currency(Reader *reader, const YamlValue *value, GError **error
     return true;
 }
 
-/* Records that the newest award names `account`, unless an earlier one does so at the same time. */
+/* Adds `account` to the award being read. It is an error if an earlier award has the account at the same time. */
 static bool claim_account(Reader *reader, const YamlValue *value, const char *account, GError **error)
 {
     const GArray *awards = reader->terms->awards;

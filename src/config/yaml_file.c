@@ -13,7 +13,7 @@ enum { SIZE_LIMIT_MIB = 8, SIZE_LIMIT = SIZE_LIMIT_MIB << 20, DEPTH_LIMIT = 16, 
 
 typedef struct {
     const YamlValue *value;
-    size_t weight; /* how many values it holds */
+    size_t value_count;
 } Anchor;
 
 typedef struct {
@@ -21,7 +21,7 @@ typedef struct {
     yaml_parser_t parser;
     yaml_event_t event; /* the current one */
     GHashTable *anchors;
-    size_t weight;
+    size_t value_count;
     GError **error;
 } Builder;
 
@@ -82,7 +82,7 @@ static bool alias_build(Builder *builder, YamlValue *value)
     value->text = anchor->value->text;
     value->items = anchor->value->items;
     value->count = anchor->value->count;
-    builder->weight += anchor->weight;
+    builder->value_count += anchor->value_count;
     return true;
 }
 
@@ -173,7 +173,7 @@ static YamlValue *value_build(Builder *builder, const char *key, int depth)
     const yaml_event_t *event = &builder->event;
     YamlValue *value = value_new(
         builder->yaml, (YamlValue){.file = builder->yaml->path, .line = event->start_mark.line + 1, .key = key});
-    size_t weight_before = builder->weight++;
+    size_t count_before = builder->value_count++;
     g_autofree char *anchor_name = NULL;
     bool built = false;
     if (depth > DEPTH_LIMIT) {
@@ -190,11 +190,11 @@ static YamlValue *value_build(Builder *builder, const char *key, int depth)
         anchor_name = g_strdup((const char *)event->data.mapping_start.anchor);
         built = map_build(builder, value, depth);
     }
-    if (built && builder->weight > VALUE_LIMIT)
+    if (built && builder->value_count > VALUE_LIMIT)
         built = yaml_fail(value, builder->error, "with its aliases the file has more than %d values", VALUE_LIMIT);
     if (built && anchor_name != NULL) {
         Anchor *anchor = g_new(Anchor, 1);
-        *anchor = (Anchor){value, builder->weight - weight_before};
+        *anchor = (Anchor){value, builder->value_count - count_before};
         g_hash_table_insert(builder->anchors, g_steal_pointer(&anchor_name), anchor);
     }
     return built ? value : NULL;

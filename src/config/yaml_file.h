@@ -36,7 +36,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
 
 /* Sets `error` to "FILE:LINE: message" and returns false. */
 bool yaml_fail(const YamlValue *value, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
-/* How much of its key a message may quote. In `{password:secret}`, with no space, all of that is the key. */
+/* How much of its key a message may quote. A mistyped `{password:secret}` puts the secret into the key. */
 int yaml_key_width(const YamlValue *value);
 
 /* Checks that `value` is a map with no keys but `known`, which ends with NULL. Suggests the nearest one. */

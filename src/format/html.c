@@ -19,7 +19,8 @@ void html_printf(GString *page, const char *format, ...)
     g_string_append(page, markup);
 }
 
-/* Repeats the title at the foot of each printed page. Code points in hex cannot end the string or the style sheet. */
+/* Repeats the title at the foot of each printed page. It is written as hex escapes, so that no character in it can end
+ * the CSS string or the style sheet. */
 static void append_running_title(GString *page, const char *title, const char *subject)
 {
     g_autofree char *whole = g_strconcat(title, " · ", subject, NULL);

@@ -121,7 +121,7 @@ bool table_save(const Table *table, json_t *extra, TableTarget target, GError **
 bool tables_save_workbook(const Table *const *tables, size_t count, TableTarget target,
                           GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
-/* For output with several parts. A failed write sticks to the stream, where output_finish() finds it. */
+/* These write one part of a longer output. output_finish() reports any write that failed. */
 void table_print_terminal(const Table *table, FILE *stream);
 void table_print_csv(const Table *table, FILE *stream);
 void table_print_json(const Table *table, json_t *extra, FILE *stream);

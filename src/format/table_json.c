@@ -1,4 +1,4 @@
-/* JSON, a row at a time and a row to a line, so that a large table needs no tree. */
+/* Writes JSON one row at a time, so that a large table is never held in memory as a JSON tree. */
 #include "format/table_private.h"
 
 static bool is_json_string(ColumnKind kind)

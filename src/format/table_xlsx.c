@@ -214,14 +214,14 @@ static lxw_error write_sheet(lxw_workbook *book, const Table *table)
     return sheet.failure;
 }
 
-/* Not in constant-memory mode: there the library copies text that looks like <r>...</r> into the XML unescaped. */
+/* The library's constant-memory mode is not used, because it copies text like <r>...</r> into the XML unescaped. */
 static lxw_error write_workbook(const char *path, const Table *const *tables, size_t count, int64_t now)
 {
     lxw_workbook *book = workbook_new(path);
     if (book == NULL)
         return LXW_ERROR_MEMORY_MALLOC_FAILED;
     char author[] = "gpuledger " GPULEDGER_VERSION;
-    /* The library takes 0 for "the clock". */
+    /* The library would replace a time of 0 by the current time. */
     lxw_doc_properties properties = {.author = author, .created = MAX(now, 1)};
     lxw_error failure = workbook_set_properties(book, &properties);
     for (size_t i = 0; i < count && failure == LXW_NO_ERROR; i++)

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* How far the inventory is believed. Each level is tried only if the one before contradicts the job's row. */
+/* How far the inventory is trusted. Each level is tried only if the one before contradicts the job's row. */
 typedef enum {
     TRUST_ALL,
     TRUST_COUNTS, /* a node's untyped GPUs may be of any type that the job names */
@@ -113,7 +113,7 @@ static void add_parts(Builder *builder, NodeTotal *on_node)
     }
     add_part(builder, on_node, NULL,
              trusted && on_node->period->origin == ORIGIN_INVENTORY ? EVIDENCE_TYPE_OF_NODE : 0);
-    /* An older row names only requested types, so the others may be any. */
+    /* Before 21.08 a row names only the types that were asked for, so the job may have had any tracked type. */
     if (is_gpu && !trusted && !row_has_true_types(row) && allocation->tracked != NULL) {
         for (size_t i = 0; i < allocation->tracked->length; i++) {
             if (allocation->tracked->items[i].tres->kind == GRES_GPU)
@@ -244,7 +244,7 @@ static void report_inventory_conflict(Solver *solver, const Allocation *allocati
                       job->row.tres->text, job->captured_count > 0 ? ", and a capture" : "", job->row.nodelist);
 }
 
-/* Always succeeds without a capture, since a row that need not fit any node cannot contradict itself. */
+/* Without a capture this always succeeds, because TRUST_NOTHING leaves nothing for the row to contradict. */
 static bool build(Solver *solver, Allocation *allocation, const GArray *captured)
 {
     for (InventoryTrust trust = TRUST_ALL; trust <= TRUST_NOTHING; trust++) {
@@ -270,7 +270,7 @@ void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
     network_commit(solver->network, checkpoint);
 }
 
-/* Without the untyped TRES, a node's GPU may be of a type that the row's total leaves out. */
+/* Whether the row's total would count any GPU of the node. With typed counts only, it omits untracked types. */
 static bool row_counts_all_of(const Allocation *allocation, const NodeTotal *on_node)
 {
     const TresSet *tres = allocation->job->row.tres;
@@ -285,7 +285,7 @@ static bool row_counts_all_of(const Allocation *allocation, const NodeTotal *on_
     return true;
 }
 
-/* A job that has fewer GPUs than nodes shows that the rule does not hold for it. That is no conflict. */
+/* Slurm gives a job at least one GPU on each node that has any. Where that cannot hold, it is silently left out. */
 static void try_one_on_each_node(Solver *solver, const Allocation *allocation)
 {
     Checkpoint checkpoint = network_checkpoint(solver->network);

@@ -1,4 +1,5 @@
-/* allocation.h: one job row's GPUs, shards or MPS as a table of unknown counts, by node and type. */
+/* allocation.h: one job row's GPUs, shards or MPS as variables of the network. Slurm records only the job's total, so
+ * there is a variable for each node, for each type, and for each type on each node, tied together by sums. */
 #pragma once
 
 #include "model/inventory.h"
@@ -8,25 +9,25 @@
 #include "placement/network.h"
 #include "placement/nodes.h"
 
-/* What the parts of one day's solution share. */
+/* What all the allocations of one day share. */
 typedef struct {
     const Inventory *inventory;
     Network *network;
     Conflicts *conflicts;
-    GArray *terms;     /* Unknown: room to gather the parts of a sum */
-    GArray *positions; /* uint32_t: room for node_list_select() */
+    GArray *terms;     /* Variable: scratch space for the parts of a sum */
+    GArray *positions; /* uint32_t: scratch space for node_list_select() */
 } Solver;
 
-/* One type on one node. */
+/* What the job holds of one type on one node. */
 typedef struct {
     const char *type;
     const char *indexes; /* from a capture */
     Variable count;
-    uint32_t type_index; /* in Allocation.columns */
+    uint32_t type_index; /* in Allocation.of_types */
     uint32_t evidence;   /* the EVIDENCE_TYPE bits */
 } TypeOnNode;
 
-/* One node. Its cells come in the order in which the scheduler would use them. */
+/* What the job holds on one node. Its parts come in the order in which the scheduler would use their types. */
 typedef struct {
     const char *node;
     const NodePeriod *period; /* NULL if nothing is known of the node */
@@ -35,7 +36,7 @@ typedef struct {
     bool captured;
 } NodeTotal;
 
-/* One type on all nodes. */
+/* What the job holds of one type on all its nodes. */
 typedef struct {
     const char *type;
     Variable count;
@@ -46,22 +47,22 @@ typedef struct {
     GresKind kind;
     int32_t total;
     Variable whole;         /* the total, for use in sums */
-    const TresSet *tracked; /* NULL if unknown */
+    const TresSet *tracked; /* the cluster's tracked TRES, or NULL if unknown */
     const NodeList *nodes;
-    NodeTotal *on_nodes; /* one for each of `nodes` */
-    GArray *parts, *of_types;
-    int32_t batch_node, batch_count; /* a batch step that is only a hint; node -1 if there is none */
+    NodeTotal *on_nodes;             /* one for each of `nodes` */
+    GArray *parts, *of_types;        /* TypeOnNode by node, and TypeTotal */
+    int32_t batch_node, batch_count; /* a batch step outside the job's first node; -1 if there is none */
     uint32_t estimate;               /* the EVIDENCE_ESTIMATE bits */
     uint32_t retries;                /* how often other jobs' estimates left it no room */
 } Allocation;
 
-/* States all that the job's own rows prove, given the inventory. The job holds some of `kind`. */
+/* Adds to the network all that the job's own rows prove, given the inventory. The job must hold some of `kind`. */
 Allocation *allocation_new(Solver *solver, Job *job, GresKind kind);
 void allocation_free(Allocation *allocation);
 
 /* Whether nothing is left to find out. */
 bool allocation_is_exact(const Solver *solver, const Allocation *allocation);
-/* States that the row's typed counts are complete: it has no more of a named type, and none of another tracked one. */
+/* Limits each tracked type to the count in the job's row, unless that contradicts other evidence. */
 void allocation_try_complete_types(Solver *solver, const Allocation *allocation);
 /* Whether a typed count in the job's or a step's TRES may be one that Slurm made up. */
 bool allocation_type_may_be_guess(const Allocation *allocation, const char *type);

@@ -18,11 +18,11 @@ typedef struct Resource {
     GresKind kind;
     GArray *entries;
     bool has_inexact_loads;
-    int64_t watched_until; /* in a node's first lane */
+    int64_t watched_until; /* set only in a node's first Resource */
     struct Resource *next; /* of the same node */
 } Resource;
 
-/* A load while the sweep passes over it. */
+/* A load that is running at the time that the sweep has reached. */
 typedef struct {
     int64_t until;
     Bounds bounds;
@@ -34,10 +34,11 @@ struct Capacity {
     int64_t known_until;
     GHashTable *by_node;  /* by interned node */
     GPtrArray *resources; /* in order of first use, so that no result depends on hashing */
-    GArray *heap;         /* Active, the first to end on top */
+    GArray *heap;         /* ActiveLoad, the first to end on top */
     bool has_observed_capacities;
 };
 
+/* A sweep goes through a resource's loads in order of time, to report overloads, prove bounds or limit estimates. */
 typedef enum { SWEEP_CHECK, SWEEP_PROVE, SWEEP_ASSUME, SWEEP_ASSUME_OBSERVED } Purpose;
 
 typedef struct {
@@ -101,7 +102,7 @@ static Resource *resource_of(Capacity *capacity, const char *node, GresKind kind
     return resource;
 }
 
-/* An open job that is inside its time limit at the horizon is taken to be running, as it is for its own total. */
+/* An open job may be a runaway once it is past its time limit. Until then it is taken to be running. */
 static bool may_be_runaway(const Job *job)
 {
     return job->row.end == 0 && window_seconds(job->span) > (int64_t)job->row.time_limit * 60;
@@ -184,8 +185,8 @@ static int64_t last_sign_of_life(const Job *job, int64_t known_until)
     return time;
 }
 
-/* A job's end can be recorded a second after its successor's start. A job that may be a runaway
- * proves nothing past its last step. */
+/* A job's end can be recorded a second after the next job's start, so a proof ignores its last second. A job that may
+ * be a runaway proves nothing after its last step. */
 static ActiveLoad activate(const Sweep *sweep, const TimedLoad *entry)
 {
     bool assuming = sweep->purpose >= SWEEP_ASSUME;
@@ -205,7 +206,7 @@ static void report_overload(const Sweep *sweep, const TimedLoad *newest, int64_t
     for (guint i = 0;
          i < sweep->size && i < SEARCHED_FOR_OPEN_ROW && (other == newest || other->load.job->row.end != 0); i++)
         other = sweep->heap[i].entry != newest ? sweep->heap[i].entry : other;
-    if (other == newest) /* a job that is too large by itself has been reported */
+    if (other == newest) /* a job that is too large by itself is reported elsewhere */
         return;
     int64_t seconds = MIN(newest->load.job->span.to, other->load.job->span.to) - newest->span.from;
     conflicts_add(sweep->capacity->solver->conflicts, FINDING_NODE_OVER_CAPACITY, newest->load.job, resource->node,
@@ -216,7 +217,7 @@ static void report_overload(const Sweep *sweep, const TimedLoad *newest, int64_t
                   other->load.job->row.end == 0 ? ", which has no end and may be a runaway," : "");
 }
 
-/* States the limit on the loads that are active together, of which `newest` started last. */
+/* Limits the sum of the active loads to the capacity. `newest` is the one that started last. */
 static void apply_limit(const Sweep *sweep, const TimedLoad *newest)
 {
     if (sweep->min > newest->capacity || sweep->max <= newest->capacity ||

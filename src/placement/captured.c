@@ -46,7 +46,8 @@ static const char *format_indexes(uint64_t bits, int64_t from, int64_t to, int32
     return g_intern_string(text->str);
 }
 
-/* Up to 20.11 a capture shows only requested types. Slurm numbers a node's devices in the order of its types. */
+/* Works out the types from the device indexes, since up to 20.11 a capture shows only the types that were asked for.
+ * Slurm numbers a node's devices in the order of its types. */
 static bool add_typed_by_index(GArray *items, CapturedItem item, const NodePeriod *period)
 {
     if (item.gres.kind != GRES_GPU || item.gres.type != NULL || period == NULL || period->origin != ORIGIN_INVENTORY)
@@ -102,7 +103,7 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
             return NULL;
         gres.count = gres.count < 0 ? allocation->total : gres.count;
         if (gres.kind != GRES_GPU && counts_of(job->row.tres, gres.kind, gres.type) == 0)
-            gres.type = NULL; /* or shards would have a type only when a capture happened to catch them */
+            gres.type = NULL; /* otherwise shards would have a type only in captured jobs */
         total += gres.count;
         CapturedItem item = {gres, (uint32_t)position};
         if (!add_typed_by_index(items, item, allocation->on_nodes[position].period))
@@ -124,7 +125,7 @@ static bool apply_node(Solver *solver, Allocation *allocation, const CapturedIte
         const CapturedGres *gres = &items[i].gres;
         total += gres->count;
         if (gres->type == NULL) {
-            /* The indexes belong to whichever type it turns out to be. */
+            /* The type is not known yet, so each possible type gets the indexes. */
             for (uint32_t c = 0; count == 1 && c < on_node->part_count; c++)
                 node_parts(allocation, on_node)[c].indexes = gres->indexes;
             continue;

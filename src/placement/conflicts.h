@@ -1,4 +1,4 @@
-/* conflicts.h: a day's conflicting evidence, gathered into a bounded number of findings. */
+/* conflicts.h: turns a day's conflicting evidence into a bounded number of findings. */
 #pragma once
 
 #include "model/finding.h"
@@ -14,6 +14,6 @@ Conflicts *conflicts_new(Window day);
 void conflicts_finish(Conflicts *conflicts, GPtrArray *findings);
 
 /* The subject is `node`, or the job if that is NULL. The message follows "job 17 ". `gpu_seconds` are those at stake.
- * Does nothing for a job that began on another day, which has its own turn. */
+ * Does nothing for a job that began on another day, because it is reported with that day. */
 void conflicts_add(Conflicts *conflicts, FindingCode code, const Job *job, const char *node, int64_t gpu_seconds,
                    const char *format, ...) G_GNUC_PRINTF(6, 7);

@@ -38,7 +38,7 @@ static inline bool counts_within(const TresSet *a, const TresSet *b)
     return true;
 }
 
-/* Whatever the order, and whether or not zeros are listed. */
+/* Whether the sets have the same counts, in any order and with or without zeros. */
 static inline bool counts_equal(const TresSet *a, const TresSet *b)
 {
     return counts_within(a, b) && counts_within(b, a);
@@ -50,8 +50,8 @@ static inline bool count_is_typed(const TresCount *item, GresKind kind)
     return item->tres->kind == kind && item->tres->type != NULL && item->count > 0;
 }
 
-/* Whether the row is known to come from a release that records the types that were allocated, in jobs and in steps.
- * That began with 21.08, but a row's release is only an upper limit, and the flag came with 22.05. */
+/* Whether the row is certain to name the types that were allocated, in the job and in its steps. Slurm has done so
+ * since 21.08. But a row may be older than its `release`, so the only proof is a flag that came with 22.05. */
 static inline bool row_has_true_types(const JobRow *row)
 {
     return (row->flags & JOB_FLAG_START_RECEIVED) != 0;

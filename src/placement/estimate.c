@@ -4,10 +4,10 @@
 #include <string.h>
 
 enum {
-    DEAD_END_LIMIT = 200,    /* wrong guesses for one job */
+    DEAD_END_LIMIT = 200,    /* how many wrong guesses one job may make */
     RETRY_LIMIT = 24,        /* how often one job may displace others */
-    ROUNDS_LIMIT = 12,       /* a day's estimates may be made again this often, */
-    SPARE_ESTIMATES = 20000, /* and this many more */
+    ROUNDS_LIMIT = 12,       /* a day may make this many estimates for each job, */
+    SPARE_ESTIMATES = 20000, /* and this many more in all */
 };
 
 /* The scheduler gives a per-node request the same count on every node. */
@@ -40,7 +40,7 @@ static void try_observed_types(Solver *solver, const Allocation *allocation, con
     }
 }
 
-/* Hints are nearly always right, so they go before any estimate and inform it. */
+/* Hints are nearly always right but prove nothing, so they are applied after the proofs and before any estimate. */
 static void apply_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
@@ -74,8 +74,8 @@ static Variable variable_at(const Allocation *allocation, size_t position)
                                  : g_array_index(allocation->parts, TypeOnNode, position - node_count).count;
 }
 
-/* For any other request, each node in turn gives all that it has free, and its types in the order of their devices.
- * A node of unknown size is taken to be like the job's largest. */
+/* Unless GPUs were asked for per node, the scheduler takes all that is free from each node in turn, and a node's types
+ * in the order of their devices. A node of unknown size is taken to be like the job's largest. */
 static Guess guess_new(const Solver *solver, const Allocation *allocation, size_t position, int32_t likely_size)
 {
     Bounds bounds = network_bounds(solver->network, variable_at(allocation, position));
@@ -86,7 +86,7 @@ static Guess guess_new(const Solver *solver, const Allocation *allocation, size_
             on_node->period != NULL ? count_clamp(node_period_total(on_node->period, allocation->kind)) : 0;
         preferred = CLAMP(MAX(observed, likely_size), bounds.min, bounds.max);
     }
-    /* Jobs that keep displacing each other need other guesses than the ones that failed. */
+    /* Jobs that keep displacing each other need new guesses. A hash varies them in a repeatable way. */
     if (allocation->retries > 1) {
         uint32_t mixed = (allocation->retries * 31 + (uint32_t)position) * UINT32_C(2654435761) >> 16;
         preferred = bounds.min + (int32_t)(mixed % ((uint32_t)(bounds.max - bounds.min) + 1));
@@ -150,7 +150,7 @@ static bool try_estimate(Solver *solver, Allocation *allocation)
     return try_fill(solver, allocation);
 }
 
-/* With only the sums of its nodes and its total left, any guess within the bounds succeeds. */
+/* Drops ever more kinds of evidence until the job fits. It always does once only its own totals are left. */
 static void force_estimate(Solver *solver, Allocation *allocation)
 {
     for (Rank rank = RANK_NEIGHBOURS; rank > RANK_TOTALS; rank--) {
@@ -161,8 +161,8 @@ static void force_estimate(Solver *solver, Allocation *allocation)
     }
 }
 
-/* Takes back ever more of the estimates before `position` until that job fits, and moves it there in the order. Returns
- * its new position. */
+/* The job at `position` does not fit. This undoes ever more of the estimates before it until it does, and moves it
+ * ahead of those jobs, which are then estimated again. Returns its new position. */
 static guint displace(Solver *solver, Allocation **order, const Checkpoint *before, guint position)
 {
     Allocation *allocation = order[position];

@@ -1,4 +1,4 @@
-/* One history of each node's GPUs, from the best source that knows the node. */
+/* Works out each node's GPUs over time: from the inventory, else from its events, else from its observed capacity. */
 #include "placement/counts.h"
 #include "placement/placement.h"
 #include "placement/registrations.h"
@@ -35,7 +35,7 @@ static NodeSources *sources_of(GHashTable *nodes, const char *node)
     return sources;
 }
 
-/* From Slurm's counts, whose untyped one includes the typed ones, to those of a NodeDescription. */
+/* Slurm's untyped count includes the typed ones. This takes them off it, as a NodeDescription needs. */
 static const TresSet *separate_untyped(const TresSet *tres)
 {
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(TresCount));
@@ -70,7 +70,7 @@ static void add_period(PeriodList *list, int64_t since, const TresSet *gres, con
     g_array_append_val(list->periods, period);
 }
 
-/* When the node became `gres`, given that it was something else at `after` and that by `until`. */
+/* When the node changed to `gres`, some time in (`after`, `until`]. It is `until` unless a registration dates it. */
 static int64_t date_of_change(const PeriodList *list, const TresSet *gres, int64_t after, int64_t until)
 {
     const NodePeriod *last = last_period(list);
@@ -149,7 +149,7 @@ static void add_first_description(PeriodList *list)
             until = MIN(until, ((const EventRow *)sources->events->pdata[older])->start);
         since =
             registrations_find_change(list->registrations, last_period(list)->gres, first->gres, last->start, until);
-        if (since == 0) /* cards are swapped while a node is down */
+        if (since == 0) /* the cards were presumably swapped while the node was down */
             since = MIN(MAX(last->start, last->end), until);
     }
     add_period(list, since, first->retired ? NULL : first->gres, first->partitions, ORIGIN_INVENTORY);
@@ -179,8 +179,8 @@ static int compare_observed(gconstpointer left, gconstpointer right)
     return tres_compare(b->tres, a->tres);
 }
 
-/* A sighting reaches back for as long as the cluster's totals stayed the same. The newest type comes first, as the
- * likeliest one after a swap of cards. */
+/* An observed capacity is taken to hold since the cluster's totals last changed. The newest type comes first, because
+ * it is the likeliest one after a swap of cards. */
 static void add_observed(PeriodList *list)
 {
     GPtrArray *observed = list->sources->observed;

@@ -35,7 +35,7 @@ static bool fits_holding(const TresSet *tres, const Holding *holding)
     return true;
 }
 
-/* Sets the type that the row gives all its units, else the node's only one. False if that leaves any doubt. */
+/* Sets the type from the row if all its units have one, else from the node if it has only one. False if in doubt. */
 static bool find_plain_type(const JobRow *row, const NodePeriod *period, Holding *holding)
 {
     for (size_t i = 0; i < row->tres->length; i++) {

@@ -3,8 +3,8 @@
 
 #include "placement/allocation.h"
 
-/* The holding of a job on one node, where it takes no reasoning: one kind, one certain type and no conflict. False for
- * any other job. `period` may be NULL. */
+/* Sets the holding of a plain job, and returns false for any other. A plain job has one node, one kind of GRES, a
+ * certain type and no conflict, so it needs no network. `period` may be NULL. */
 bool holding_of_plain_job(const Job *job, const char *node, const NodePeriod *period, Holding *holding);
 
 /* Adds an estimated allocation to its job's holdings. `proved` is the network as it was before any estimate. */

@@ -2,8 +2,8 @@
 
 #define NO_TERM UINT32_MAX
 
-/* Sums that contradict each other can creep towards the contradiction one unit at a time. Real ones settle in a few
- * visits each, so this many visits for each sum count as a contradiction. */
+/* Sums that contradict each other can narrow a wide bound by one unit at a time, almost without end. Consistent sums
+ * settle in a few visits each, so this many visits for each sum count as a contradiction. */
 enum { VISITS_PER_SUM = 256 };
 enum { PROBE_LIMIT = 8 };
 
@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     Variable variable;
     uint32_t sum;
-    uint32_t previous_term; /* of the same unknown */
+    uint32_t previous_term; /* of the same variable */
 } Term;
 
 typedef struct {
@@ -130,7 +130,7 @@ static void assign(Network *network, Variable variable, BoundsAndEvidence known,
     }
 }
 
-/* A bound that is only met again is credited to `confirming` as well. */
+/* A bound that moves is credited to `evidence`. One that is only confirmed gains `confirming` as further evidence. */
 static void narrow(Network *network, Variable variable, int64_t min, int64_t max, uint16_t evidence,
                    uint16_t confirming)
 {
@@ -237,7 +237,8 @@ bool network_has_neighbours(const Network *network, Variable variable)
     return term != NO_TERM;
 }
 
-/* Whether `value`, one of the unknown's bounds, proved impossible and was ruled out. */
+/* Tries `value`, which is one of the variable's bounds, and rules it out if it is impossible. Returns whether it
+ * did. */
 static bool rule_out(Network *network, Variable variable, int32_t value, uint16_t evidence)
 {
     Bounds bounds = network_bounds(network, variable);

@@ -1,5 +1,6 @@
-/* network.h: unknown counts tied together by sums, whose bounds narrow until nothing changes. Every kind of evidence
- * is such a sum. What is added can be taken back, which is how conflicting evidence is set aside. */
+/* network.h: a constraint network. Each variable is a count with a lower and an upper bound, and each piece of evidence
+ * is a bound or a sum of variables. For example, if a + b = 5 and b is at most 4, then a is at least 1. Whatever is
+ * added can be rolled back, which is how conflicting evidence is set aside. */
 #pragma once
 
 #include "model/job.h"
@@ -25,15 +26,15 @@ Network *network_new(void);
 void network_free(Network *network);
 
 Variable network_add_variable(Network *network, Bounds bounds, uint16_t evidence);
-/* States that `total` is the sum of `parts`. `evidence` is credited with whatever follows from that. */
+/* Requires `total` to be the sum of `parts`. Bounds that follow from this are credited to `evidence`. */
 void network_add_sum(Network *network, Variable total, const Variable *parts, size_t count, uint16_t evidence,
                      Rank rank);
-/* States that the count lies within `bounds`. */
+/* Requires the variable to lie within `bounds`. */
 void network_restrict(Network *network, Variable variable, Bounds bounds, uint16_t evidence);
 
-/* Take one only when all that was stated has been committed. */
+/* A point to roll back to. Take it only when all that was added has been committed. */
 Checkpoint network_checkpoint(const Network *network);
-/* Narrows until nothing changes. On a contradiction it goes back to `checkpoint` and returns false. */
+/* Narrows all bounds as far as the sums allow. On a contradiction it rolls back to `checkpoint` and returns false. */
 bool network_commit(Network *network, Checkpoint checkpoint);
 void network_roll_back(Network *network, Checkpoint checkpoint);
 /* network_restrict() and network_commit() in one. */
@@ -47,7 +48,7 @@ void network_probe(Network *network, Variable variable, uint16_t evidence);
 void network_drop_sums(Network *network, Variable variable, Rank rank);
 
 Bounds network_bounds(const Network *network, Variable variable);
-/* A copy of the present Knowledge of every Unknown, which the caller frees. */
+/* A copy of the present bounds and evidence of every variable, which the caller frees. */
 BoundsAndEvidence *network_snapshot(const Network *network);
 
 static inline Bounds exactly(int32_t count)

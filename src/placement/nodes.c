@@ -64,7 +64,7 @@ uint32_t node_list_select(const NodeList *list, const char *hostlist, GArray *po
     return selected->count - positions->len;
 }
 
-/* Most jobs have one node. Their memo is just its interned name, which this function marks. */
+/* Most jobs have one node, and their memo is just its interned name. Having this destructor marks such a memo. */
 static void keep_name(gpointer name)
 {
     (void)name;

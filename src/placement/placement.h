@@ -4,17 +4,18 @@
 #include "model/inventory.h"
 #include "model/job.h"
 
-/* How far past its day a job's neighbours are looked at. The fixed limit keeps a night's work flat, and the result
- * independent of how time was split between runs. */
+/* How many days ahead the placement of a day looks at other jobs. A fixed limit keeps a night's work constant, and
+ * makes the result independent of how time was split between runs. */
 enum { PLACEMENT_LOOKAHEAD_DAYS = 7 };
 
 /* Sets the holdings of the jobs that began in `day`, replacing any that they have.
  *
  * `jobs` is ordered by span.from and then by key. It has the earlier jobs that may reach into the day, whose holdings
  * are final, and the jobs that began in the next PLACEMENT_LOOKAHEAD_DAYS days, whose holdings are not looked at. It
- * may have more, which change nothing. Conflicts are added to `findings`. */
+ * may have more, which change nothing. Each has been through job_apply_release_rules(). Conflicts are added to
+ * `findings`. */
 void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_count, Window day, GPtrArray *findings);
 
-/* One history from all that is known about the nodes. `descriptions` are NodeDescription by node and time, `events`
- * EventRow by start, and `sightings` NodeSighting. The caller owns the result. */
+/* Works out each node's GPUs over time. `descriptions` are NodeDescription by node and time, `events` are EventRow by
+ * start, and `observed` are the most that single jobs held on each node. The caller owns the result. */
 Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *observed);

@@ -27,7 +27,7 @@ static void add_membership(Registrations *registrations, const GPtrArray *nodes,
     }
 }
 
-/* The first list reaches back to time 0, and each lasts until the next readable one that differs. */
+/* The first node list is taken to hold from time 0, and each lasts until the next readable one that differs. */
 static void read_memberships(Registrations *registrations, const GPtrArray *rows)
 {
     g_autoptr(GPtrArray) listed = g_ptr_array_new();

@@ -1,16 +1,16 @@
-/* One day's placement: gather the jobs that bear on each other, prove, estimate, and write the holdings. */
+/* One day's placement: collect the jobs that affect each other, prove bounds, estimate, and write the holdings. */
 #include "placement/capacity.h"
 #include "placement/holdings.h"
 #include "placement/placement.h"
 
-/* The lookahead's local days may include a short one, and what happens past them must change nothing. */
+/* A change of the clocks can shorten one of the lookahead's days, so the limit stays three hours inside them. */
 enum { LOOKAHEAD_SECONDS = PLACEMENT_LOOKAHEAD_DAYS * DAY_SECONDS - 3 * HOUR_SECONDS };
 
-/* An estimate that reaches into the next day must leave room for the jobs there, which their own neighbours constrain.
- * So this many later jobs are taken whether or not they share a node with one of the day's. */
+/* An estimate that reaches into the next day must leave room for the jobs there, and those depend on further jobs. So
+ * this many later jobs are added even if they share no node with one of the day's. */
 enum { NEAREST_JOBS = 400 };
 
-/* A probe can cost as much as its job has nodes, so only this many of a job's are probed. */
+/* The cost of network_probe() grows with the job's nodes, so only this many nodes of a job are probed. */
 enum { PROBED_NODE_LIMIT = 16 };
 
 /* A row that ended in a resize, which the job's next row may continue. */
@@ -173,7 +173,8 @@ static bool is_past_lookahead(const DaySolution *solution, const Job *job, bool 
     return solution->watched_until <= (among_nearest ? solution->day.to : job->span.from);
 }
 
-/* A week of jobs is far larger than the processor's cache, and waiting for each was most of the time spent here. */
+/* A week of jobs does not fit in the processor's cache, and without this most of the time goes on waiting for
+ * memory. */
 static void prefetch(Job *const *jobs, size_t index, size_t job_count)
 {
     enum { JOBS_AHEAD = 16, CACHE_LINE = 64 };
@@ -206,7 +207,7 @@ static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
         } else if (is_past_lookahead(solution, job, nearest_left > 0)) {
             break;
         } else if (nearest_left > 0) {
-            nearest_left -= job_row_holds_gres(&job->row); /* the others may or may not be in the ledger */
+            nearest_left -= job_row_holds_gres(&job->row); /* jobs without GPUs must not change the result */
         } else if (!shares_a_watched_node(solution, job)) {
             continue;
         }

@@ -32,7 +32,7 @@ static const NodeTotal *selected_node(const StepReader *reader, guint index)
     return &reader->allocation->on_nodes[g_array_index(reader->solver->positions, uint32_t, index)];
 }
 
-/* The step's node, to gather its conflicts under. NULL if it has several. */
+/* The step's only node, under which its conflicts are reported. NULL if it has several. */
 static const char *only_node(const StepReader *reader)
 {
     if (reader->on_all_nodes)
@@ -56,7 +56,7 @@ static int64_t room_for_type(const StepReader *reader, const char *type)
     return room;
 }
 
-/* Adds the node's unknown of one type, or of all for NULL, to the solver's terms. Returns its minimum. */
+/* Adds the node's variable for `type`, or for all types if that is NULL, to solver->terms. Returns its minimum. */
 static int64_t add_term(const StepReader *reader, const NodeTotal *on_node, const char *type)
 {
     const TypeOnNode *part = type != NULL ? node_find_part(reader->allocation, on_node, type) : NULL;
@@ -67,7 +67,7 @@ static int64_t add_term(const StepReader *reader, const NodeTotal *on_node, cons
     return network_bounds(reader->solver->network, variable).min;
 }
 
-/* States that the step's nodes hold at least `count` of `type`, or of all types for NULL. */
+/* Requires the step's nodes to hold at least `count` of `type`, or of all types if that is NULL. */
 static bool try_lower_bound(StepReader *reader, const char *type, int32_t count)
 {
     Network *network = reader->solver->network;
@@ -90,7 +90,7 @@ static bool try_lower_bound(StepReader *reader, const char *type, int32_t count)
     Checkpoint checkpoint = network_checkpoint(network);
     Variable inside = network_add_variable(network, at_least(count), EVIDENCE_STEP);
     network_add_sum(network, inside, (const Variable *)terms->data, terms->len, EVIDENCE_STEP, RANK_STEPS);
-    /* What the step's nodes hold, the others cannot. */
+    /* The step's nodes and the other nodes together hold the job's total. */
     g_array_set_size(terms, 0);
     g_array_append_val(terms, inside);
     for (uint32_t node = 0, next = 0; node < allocation->nodes->count; node++) {
@@ -145,7 +145,8 @@ static void apply_types(StepReader *reader)
     }
 }
 
-/* The script's row shows the GPUs of the allocation's first node, even where --batch moved the script to another. */
+/* A batch or interactive step shows the GPUs of the job's first node, even if --batch moved it to another node. So it
+ * is a proof on the first node, and only a hint elsewhere. */
 static void read_batch_step(StepReader *reader, int32_t count)
 {
     Allocation *allocation = reader->allocation;
@@ -175,7 +176,7 @@ static void read_step(StepReader *reader)
     const Allocation *allocation = reader->allocation;
     const StepRow *step = reader->step;
     int32_t count = counts_total(step->tres, allocation->kind);
-    if (count == 0) /* also the batch step before 20.11, whatever it had */
+    if (count == 0) /* before 20.11, a batch step never records any */
         return;
     if (count > allocation->total) {
         report_excess(reader, count);
@@ -219,7 +220,7 @@ void step_evidence_apply(Solver *solver, Allocation *allocation)
     enum { FEW_STEPS = 8 };
     const Job *job = allocation->job;
     StepReader reader = {.solver = solver, .allocation = allocation};
-    /* A shrinking job keeps what it has on the nodes that stay, so the script's step holds for every row. */
+    /* A job that shrinks keeps what it has on the remaining nodes, so its batch step holds for all its rows. */
     for (size_t i = 0; i < job->step_count; i++) {
         reader.step = &job->steps[i];
         reader.is_own = started_in_row(job, reader.step);

@@ -28,7 +28,7 @@ StepPlacer *step_placer_new(const Job *job)
     return placer;
 }
 
-/* Most steps are the whole job, and need none of this. */
+/* The index is built on first use, because most steps cover the whole job and need none. */
 static void index_nodes(StepPlacer *placer)
 {
     if (placer->nodes != NULL)
@@ -109,7 +109,8 @@ static void spread(Holding *holdings, size_t count, Group group, int64_t total)
     }
 }
 
-/* The bounds of a part of `total`, given its maximum and that of all parts together. */
+/* The bounds of one part of `total`. The part is at most `max`, and all parts together at most `room`. Unless the parts
+ * are `complete`, some of the total may lie elsewhere, so the minimum is 0. */
 static Bounds part_bounds(int32_t max, int64_t room, int32_t total, bool complete)
 {
     return (Bounds){complete ? (int32_t)CLAMP(total - (room - max), 0, max) : 0, MIN(max, total)};
@@ -227,12 +228,14 @@ static void place_kind(StepPlacer *placer, const StepRow *step, GresKind kind)
 
     bool complete = placer->lost == 0;
     if (complete && (total > room || total >= counts_total(job->row.tres, kind) || (total == room && least == room))) {
-        bound_types(holdings, count, NULL, count_clamp(room), least == room); /* it has all that the job has there */
+        bound_types(holdings, count, NULL, count_clamp(room),
+                    least == room); /* the step has all that the job has there */
         return;
     }
     bool typed = complete && row_has_true_types(&job->row) && place_types(holdings, count, step->tres, total);
     if (!typed) {
-        /* A step that lost nodes in a resize keeps its part, or all if it was larger than what is left. */
+        /* A step that lost nodes in a resize keeps a proportional part, or all that the job has left if it was
+         * larger. */
         int64_t kept = placer->positions->len;
         int64_t best = total > room ? room : (total * kept + kept + placer->lost - 1) / (kept + placer->lost);
         place_group(holdings, count, (Group){0}, total, best, complete);
@@ -280,7 +283,7 @@ StepUse step_placer_place(StepPlacer *placer, const StepRow *step)
     return (StepUse){use.window, (const Holding *)placer->holdings->data, placer->holdings->len};
 }
 
-/* A step of less than a second counts too, so this is not a test of its clipped window. */
+/* step_window() is not used here, because a step that lasted less than a second counts too. */
 static bool ran_during_row(const Job *job, const StepRow *step)
 {
     bool ended_before = job->follows_resize && step->end != 0 && step->end < job->span.from;

@@ -1,4 +1,4 @@
-/* steps.h: a step's share of its job's holdings. Steps live inside their job and never add to its total. */
+/* steps.h: a step's part of its job's holdings. Steps run inside their job and never add to its total. */
 #pragma once
 
 #include "model/job.h"

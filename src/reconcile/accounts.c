@@ -75,7 +75,7 @@ static void add_to_root(const Builder *builder, const AssociationHour *associati
     }
 }
 
-/* Both tables are explained from the same ledger figure, so the causes that they share cancel. */
+/* Root's Used and the cluster's Allocated are explained from the same ledger figure, so their common causes cancel. */
 static void add_root(const Builder *builder, const Hour *hour, GArray *entries, const int64_t *used)
 {
     const Worksheet *sheet = builder->sheet;

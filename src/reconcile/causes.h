@@ -4,7 +4,7 @@
 #include "model/facts.h"
 #include "model/finding.h"
 
-/* A difference this small is what an edit looks like, so circumstances alone do not explain it. */
+/* On a busy cluster some job always fits a difference of one second, so a fit alone does not explain one. */
 enum { TOO_SMALL_TO_EXPLAIN = 1 };
 
 /* The Slurm command that repairs `window`, to print and never to run. NULL if there is none, or if it would roll up

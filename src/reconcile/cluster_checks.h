@@ -8,10 +8,10 @@
 /* Slurm kills a job at its limit, but OverTimeLimit, KillWait and an epilog can each keep the row open a while. */
 enum { RUNAWAY_MARGIN_SECONDS = HOUR_SECONDS };
 
-/* Whether an open job has been so for longer than its limit and the margin, or without a limit for longer than
- * `runaway_after` seconds. Suspensions are not allowed for. */
+/* Whether a job without an end is past its time limit and the margin, or past `runaway_after` seconds if it has no
+ * limit. Time spent suspended is not taken off. */
 bool job_is_overdue(const Job *job, int64_t runaway_after);
-/* Adds a finding if the job is overdue even without its `suspensions`, of SuspensionRow. */
+/* Adds a finding if the job is still overdue when its `suspensions`, of SuspensionRow, are taken off. */
 void check_runaway(const Job *job, const GArray *suspensions, int64_t runaway_after, const Calendar *calendar,
                    GPtrArray *findings);
 

@@ -34,7 +34,7 @@ typedef struct {
     Window window;
 } Group;
 
-/* The untyped TRES includes the typed ones, so they speak only where it has nothing to say. */
+/* The untyped TRES includes the typed ones, so those are reported only where it has no entries. */
 static Group *group_to_report(Group groups[2])
 {
     return groups[0].entries != NULL ? &groups[0] : &groups[1];
@@ -125,7 +125,7 @@ static void groups_finish(Groups *all, const Worksheet *sheet, GPtrArray *findin
     }
 }
 
-/* The one fault of the account report that is a finding without being asked for: it loses usage unseen. */
+/* Other faults of the account report show only in `reconcile --accounts`. This one loses usage, so every run checks. */
 static void add_dropped_tres(Groups *all, const Worksheet *sheet, const Hour *hour)
 {
     g_autoptr(GPtrArray) associations = association_hour_replay(sheet, hour);

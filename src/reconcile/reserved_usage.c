@@ -6,10 +6,10 @@
 
 #include <inttypes.h>
 
-/* A purge by submit time takes jobs that ran on past its cutoff. */
+/* A purge by submit time also takes jobs that ran on past its cutoff, so days this soon after one are not checked. */
 enum { LONGEST_JOB_SECONDS = 31 * DAY_SECONDS };
 
-/* Whether the rollup may have seen more of a job of the association than today's row gives. */
+/* Whether the association has a job that the rollup may have counted for longer than its row now shows. */
 static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t association)
 {
     for (guint i = 0; i < sheet->irregular_jobs->len; i++) {

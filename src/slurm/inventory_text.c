@@ -7,8 +7,8 @@ static bool text_matches(const char *text, const char *pattern)
 
 bool inventory_text_read(const char *name, const char *text, const char *cluster, NodeTable *table, GError **error)
 {
-    /* Both scontrol and slurm.conf have NodeName= lines. Only scontrol has these keys, or gives Gres= a line of its own
-     * that continues nothing. */
+    /* Both scontrol and slurm.conf have NodeName= lines. Only scontrol prints CPUTot= or CfgTRES=, or starts a line
+     * with Gres= when the line before does not end in a backslash. */
     if (text_matches(text, "^[^#\\n]*\\b(CPUTot|CfgTRES)=|^NodeName=[^\\\\\\n]*\\n[ \\t]+Gres="))
         return scontrol_nodes_read(name, text, table, error);
     if (text_matches(text, "^[ \\t]*((NodeName|ClusterName|PartitionName|Name)[ \\t]*=|Include[ \\t])"))

@@ -177,7 +177,7 @@ static bool totals_match(const JobBody *body, const GArray *gres)
     return true;
 }
 
-/* Raises both readings in `latest` to the time in `text`. */
+/* Moves `latest` up to the time in `text`. It has two values, because a local time can occur twice in autumn. */
 static bool time_raise(const Calendar *calendar, const char *text, const char *seal, int64_t latest[2])
 {
     if (text == NULL || !g_str_has_suffix(text, seal))

@@ -1,4 +1,5 @@
-/* job_records.h: the outline of `scontrol show job` text, before anything in it is believed. */
+/* job_records.h: splits the text of `scontrol show job` into records and bodies, and reads a body. Users can imitate
+ * both, and scontrol_jobs.h explains which are trusted. */
 #pragma once
 
 #include "model/capture.h"
@@ -13,7 +14,7 @@ typedef struct {
     const char *submit, *resize, *start;
     const char *nodelist, *node_count;
     const char *tres, *job_gres;
-    const char *state; /* this one and the next precede SubmitTime= */
+    const char *state; /* `state` and `is_batch` come before SubmitTime= */
     bool is_batch;
     GArray *groups;     /* NodeGres */
     bool has_all_parts; /* it has the keys that every release prints */

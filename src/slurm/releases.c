@@ -26,7 +26,7 @@ static const struct {
     Release since, until;
     bool changes_cluster_rollup;
 } RULES[RULE_COUNT] = {
-    /* Job and step rows name the GPU types that were allocated. Earlier rows name only those that were asked for. */
+    /* Job and step rows name the GPU types that were allocated. Before, they named those asked for, or a guess. */
     [RULE_TRUE_TYPES] = {.since = 2108},
     /* When a job is resized, the row that ends gets the new GPU count but keeps the old node list. */
     [RULE_RESIZE_OVERWRITES_TOTAL] = {.until = 2011},

@@ -29,7 +29,7 @@ static void record_skip(Reading *reading, const JobRecord *record, const char *r
                                                           reading->origin->name, record->line, record->job_id, reason));
 }
 
-/* A saved log shows a job many times, and must show it alike each time. */
+/* A saved log can show a job many times. Its capture is dropped unless the GPUs are the same each time. */
 static void capture_add(Reading *reading, const JobRecord *record, Capture capture)
 {
     GArray *captures = reading->jobs->captures;
@@ -74,9 +74,9 @@ static void body_accept(Reading *reading, const JobRecord *record, const JobBody
         capture_add(reading, record, capture);
 }
 
-/* No user can write a sealed body, but any can write a JobId= line. So a body is known to be a job's only if just one
- * such line lies between it and the sealed body before it, or if it is the first, since nothing precedes the first
- * line. */
+/* A sealed body has the secret after its times, so no user can have written it. But any user can write a JobId= line.
+ * So a body is certain to be a job's only if just one such line lies between it and the sealed body before it. The
+ * first sealed body belongs to the first JobId= line, because no user's text can come before that. */
 static void sealed_records_read(Reading *reading)
 {
     size_t first_unclaimed = 0;
@@ -95,7 +95,7 @@ static void sealed_records_read(Reading *reading)
     }
 }
 
-/* The body that must be the controller's, as no other is as complete; else NULL. `*rivals` is how many tie. */
+/* The record's most complete body, which must be the controller's. NULL if several tie, and `*rivals` says how many. */
 static const JobBody *record_find_body(const JobRecord *record, size_t *rivals)
 {
     const JobBody *best = NULL;
@@ -120,8 +120,9 @@ static bool record_is_cut(const Reading *reading, const JobRecord *record, const
     return (reading->shows_commands && record->commands == 0) || (reading->shows_outputs && body->is_batch);
 }
 
-/* For each record, the one that would hold the rest of it if it were cut: the next with a StdOut= too many, unless
- * another cut record comes first; else the next with a StdOut= at all; else itself. */
+/* A forged JobId= line cuts a real record in two. For each record, this finds the later one that would then hold its
+ * end. That is the next with a second StdOut=, unless another cut record comes first. Failing that, it is the next with
+ * any StdOut=, or else the record itself. */
 static size_t *records_find_ends(const Reading *reading)
 {
     size_t *ends = g_new0(size_t, reading->count);

@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     GArray *captures; /* Capture: one for each running or suspended job that holds GPUs, shards or MPS */
     GPtrArray *notes; /* what was skipped and why; they quote no text of users */
-    /* uint32_t, with a seal: the jobs that a body might belong to. Each is beyond doubt when shown alone. */
+    /* uint32_t: the jobs that a sealed body might belong to. Asking scontrol for each of them alone settles it. */
     GArray *doubtful_ids;
 } JobText;
 

@@ -86,7 +86,6 @@ static bool row_has_gres(const SinfoRow *row)
     return false;
 }
 
-/* A comment, a shell's prompt or the command that was typed. */
 static bool row_is_prompt_or_comment(const SinfoRow *row)
 {
     return row->count == 0 || row->fields[0].text[0] == '#' || strpbrk(row->fields[0].text, "@$") != NULL ||
@@ -218,7 +217,7 @@ static bool column_covers(const Listing *listing, int greater, int lesser)
     return true;
 }
 
-/* GPUs without device files show no indexes in GresUsed. Then Gres is the column that is never the smaller. */
+/* Tells Gres from GresUsed. GPUs without device files show no indexes in either, but Gres is never the smaller. */
 static int gres_column_guess(const Listing *listing, int columns)
 {
     int best = NO_COLUMN;

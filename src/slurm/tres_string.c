@@ -9,7 +9,7 @@ enum { TRES_CPU = 1, TRES_MEMORY = 2, TRES_LAST_FIXED = 8 };
 struct TresDecoder {
     GHashTable *by_id;
     GArray *ids;
-    /* Keyed by the GPU counts, not by the text: memory and energy make most strings unique. */
+    /* A cache of TresSet. Its key is the GPU counts, because memory and energy make nearly every text unique. */
     GHashTable *sets;
     TresSet *scratch; /* has room for every id */
 };

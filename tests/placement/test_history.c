@@ -63,7 +63,7 @@ static void test_an_early_event_shows_older_hardware(void **state)
     expect_history(site, expected);
 }
 
-static void test_events_and_sightings_fill_gaps(void **state)
+static void test_events_and_observed_capacity_fill_gaps(void **state)
 {
     (void)state;
     g_autoptr(PlacementSite) site = placement_site_new();
@@ -92,7 +92,7 @@ int main(void)
         cmocka_unit_test(test_swapped_and_retired_nodes_keep_their_past),
         cmocka_unit_test(test_registrations_date_a_change_and_limit_membership),
         cmocka_unit_test(test_an_early_event_shows_older_hardware),
-        cmocka_unit_test(test_events_and_sightings_fill_gaps),
+        cmocka_unit_test(test_events_and_observed_capacity_fill_gaps),
         cmocka_unit_test(test_natural_order),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

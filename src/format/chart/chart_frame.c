@@ -4,7 +4,7 @@
 
 enum { GRID_LINES = 4, LABELS_ACROSS = 8, LABEL_HALF_WIDTH = 56, DAYS_IN_WEEK = 7 };
 
-/* After Okabe and Ito's palette. Where two are alike in grey, one has a pattern. */
+/* The colours follow Okabe and Ito's palette. Where two look alike in grey, one has a pattern. */
 static const struct {
     const char *id, *ground, *ink, *path;
 } patterns[] = {

@@ -77,7 +77,7 @@ static void add_job(Replay *replay, const Job *job)
     }
 }
 
-/* Each job uses up the reservation's whole count, whatever its own. */
+/* For each job in a reservation, slurmdbd takes off the reservation's whole count rather than the job's own. */
 static int64_t reservation_idle_seconds(const Replay *replay, const Reservation *reservation, TresCount reserved)
 {
     int64_t idle = rollup_reservation_total(replay->hour, reservation, reserved.tres);
@@ -175,7 +175,7 @@ static void explain_stored(const Replay *replay, AssociationHour *association, s
         entries_add(association->entries, t, CAUSE_JOBS_PURGED, NO_SUBJECT, cell->stored - expected);
 }
 
-/* Why the hour has no association rows at all. CAUSE_COUNT if it has some, or if the rules must say why. */
+/* Why the hour has no association rows at all. CAUSE_COUNT if it has some, or if only the replay can tell why. */
 static FindingCode absence_cause(const Replay *replay, size_t tres)
 {
     const Hour *hour = replay->hour;

@@ -7,7 +7,7 @@ typedef struct {
     int64_t ledger, stored;
     int64_t jobs, idle_shares; /* the replay: of the association's jobs, and of reservations' idle time */
     int64_t written_at;        /* of the stored row */
-    bool first_job_lacks_it;   /* true if any job that can have been the first does */
+    bool first_job_lacks_it;   /* the hour's first job lacks this TRES; in a tie, any of them does */
 } AssociationCell;
 
 typedef struct {

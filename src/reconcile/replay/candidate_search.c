@@ -1,5 +1,6 @@
-/* Any amount is the sum of some jobs, if enough sets are tried. So the search tries the sets that a backlog or a purge
- * leaves, whose number grows only with the number of candidates, and free combinations only among a few. */
+/* Searches for the candidates that explain an hour. Almost any amount is the sum of some jobs if enough sets are tried,
+ * and such a match would prove nothing. So the search tries the few sets that a backlog or a purge would leave, and
+ * arbitrary combinations only where there are few candidates. */
 #include "reconcile/replay/candidates.h"
 
 #include "reconcile/replay/rollup.h"
@@ -61,7 +62,7 @@ static void choose_none(Search *search)
         choose(search, &search->all[i], false);
 }
 
-/* A record was in one state at a time. The candidates of one record are neighbours, and at most three. */
+/* A record cannot have been in two states at once. Its candidates are next to each other, and at most three. */
 static const Candidate *chosen_for_same_record(const Search *search, const Candidate *candidate)
 {
     size_t index = (size_t)(candidate - search->all);
@@ -138,7 +139,7 @@ static bool try_in_order(Search *search, unsigned kinds, CandidateOrder order)
     return try_prefixes(search, list, 0, list->len);
 }
 
-/* The job ends that were written at `since` or later, and all the starts from some moment on. */
+/* Tries a backlog at slurmdbd: it lacked the job ends written from `since` on, and all starts from some moment on. */
 static bool try_backlog(Search *search, unsigned start_kinds, int64_t since)
 {
     g_autoptr(GPtrArray) starts = list_candidates(search, start_kinds, latest_start);

@@ -45,7 +45,7 @@ static Figures effect_in(const Hour *hour, const Candidate *candidate)
     return figures_add(then, rollup_event_effect(hour, candidate->event), -1);
 }
 
-/* Whether the rows of `other` show that the candidate was as it is today when they were written. */
+/* Whether the usage rows of `other` show that the record was already as it is today when they were written. */
 static bool is_ruled_out_by(const Worksheet *sheet, const Hour *other, const Candidate *candidate)
 {
     if (!other->agrees && candidate->kind != NOT_YET_HELD)
@@ -56,14 +56,14 @@ static bool is_ruled_out_by(const Worksheet *sheet, const Hour *other, const Can
         Figures then = figures_add(cell->replay, effect, tres_set_count(candidate_tres(candidate), sheet->tres[t]));
         if (cell->row == NULL)
             continue;
-        /* Whole hours of a held job look like those of any job of its size, so it must fit into each of its hours. */
+        /* For a whole hour a held job looks like any job of its size, so it is ruled out if any hour lacks room. */
         if (other->agrees ? !cell_matches(cell, then) : rollup_clamp(then).allocated > cell->stored[COLUMN_ALLOCATED])
             return true;
     }
     return false;
 }
 
-/* What had not arrived for this rollup had not for an earlier one, and what was gone stayed gone for a later one. */
+/* A record that this rollup lacked was also missing for earlier rollups, and a purged one for later rollups. */
 static bool is_ruled_out(const Worksheet *sheet, const Hour *hour, const Candidate *candidate)
 {
     for (const Hour *other = sheet->hours; other < sheet->hours + sheet->hour_count; other++) {

@@ -1,4 +1,5 @@
-/* candidates.h: records that may have been otherwise when an hour was rolled up, and the search for those that were. */
+/* candidates.h: a stored hour can differ from the replay because a job or event row was different when the hour was
+ * rolled up. A candidate is one guess at such a difference. */
 #pragma once
 
 #include "reconcile/replay/worksheet.h"
@@ -6,17 +7,17 @@
 typedef enum {
     START_MISSING, /* the job's row was last written after the rollup, which may not have seen it start */
     END_MISSING,   /* the job's end was written after the rollup */
-    NOT_YET_HELD,
-    JOB_GONE, /* the ledger has the job, and slurmdbd no longer has */
-    EVENT_MISSING,
-    EVENT_OPEN,
+    NOT_YET_HELD,  /* the job was held after the rollup, which still saw its eligible time */
+    JOB_GONE,      /* the ledger has the job, and slurmdbd no longer has */
+    EVENT_MISSING, /* the node's event arrived after the rollup */
+    EVENT_OPEN,    /* the event's end arrived after the rollup */
 } CandidateKind;
 
 typedef struct {
     CandidateKind kind;
     const Job *job;        /* NULL for an event */
     const EventRow *event; /* NULL for a job */
-    Figures effect;        /* on the hour, of each of its GPUs */
+    Figures effect;        /* what each of its GPUs changes in the hour's figures */
 } Candidate;
 
 const TresSet *candidate_tres(const Candidate *candidate);
@@ -25,7 +26,7 @@ FindingCode candidate_cause(const Candidate *candidate);
 /* The job's row as the rollup would have seen it. */
 JobRow candidate_job_row(const Candidate *candidate);
 
-/* The hour's Candidate elements that no other hour of the day clears. Every hour must have been replayed. */
+/* The hour's Candidate elements that no other hour of the day rules out. Every hour must have been replayed. */
 GArray *candidates_collect(const Worksheet *sheet, const Hour *hour);
 
 /* The late starts and ends of jobs in reservations that would leave no trace in the cluster's row. */
@@ -35,7 +36,7 @@ GArray *candidates_collect_reserved(const Worksheet *sheet, const Hour *hour);
  * and is allowed one wrong column. */
 bool cell_matches(const HourCell *cell, Figures raw);
 
-/* One second in one row is what an edit looks like, and on a busy cluster some job always fits it. */
+/* Whether the stored rows differ from the replay by no more than TOO_SMALL_TO_EXPLAIN in all. */
 bool hour_differs_by_one_second(const Worksheet *sheet, const Hour *hour);
 
 /* A set of Candidate that gives every stored row of the hour to the second, or NULL. The caller owns it. */

@@ -181,7 +181,8 @@ static void account_node(gpointer node, gpointer node_edges, gpointer context)
     }
 }
 
-/* The sweep leads to each event's plain seconds. Reservations on its node, and outages, make the rest. */
+/* The sweep explains each event's own seconds. This adds what reservations on its node and controller outages
+ * change. */
 static void attribute_hour(const Worksheet *sheet, Hour *hour)
 {
     for (guint i = 0; i < hour->node_events->len; i++) {

@@ -6,7 +6,8 @@ static void enter_clamps(Hour *hour, size_t tres)
 {
     const HourCell *cell = &hour->cells[tres];
     Figures cut = figures_add(rollup_clamp(cell->replay), cell->replay, -1);
-    /* The ledger is in doubt only as far as its own jobs provably do not fit. */
+    /* Of what the rollup cuts off, only the part by which the ledger's own jobs exceed the capacity is
+     * over-capacity. */
     int64_t impossible = MIN(-cut.allocated, MAX(0, cell->allocated_min - cell->ledger.capacity));
     hour_enter(hour, tres, CAUSE_OVER_CAPACITY, NO_SUBJECT, (Figures){.allocated = -impossible});
     hour_enter(hour, tres, CAUSE_ALLOCATED_CLAMPED, NO_SUBJECT, (Figures){.allocated = cut.allocated + impossible});

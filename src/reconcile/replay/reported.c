@@ -48,7 +48,7 @@ static void tally_node(const Worksheet *sheet, const char *node, Window window, 
     }
 }
 
-/* Tallies one second of the nodes that stay the same all through `window`, and leaves only the others in `nodes`. */
+/* Counts one second of each node that stays the same all through `window`, and leaves only the others in `nodes`. */
 static void tally_steady_nodes(const Worksheet *sheet, GPtrArray *nodes, Window window, KnownCapacity *tallies)
 {
     guint kept = 0;
@@ -62,7 +62,7 @@ static void tally_steady_nodes(const Worksheet *sheet, GPtrArray *nodes, Window 
     g_ptr_array_set_size(nodes, (gint)kept);
 }
 
-/* The registration stands wherever the inventory cannot contradict it. A 0 is contradicted by any GPU that was seen. */
+/* The registered capacity is used unless the inventory contradicts it. A registered 0 gives way to any known GPUs. */
 static int64_t best_capacity(KnownCapacity tally, int64_t registered)
 {
     if (registered == 0)

@@ -136,8 +136,7 @@ static int64_t outage_left(const Worksheet *sheet, const Hour *hour, const Event
     Window window = window_intersect(event_window(outage), hour->window);
     int64_t left = tres_set_count(outage->tres, tres) * window_seconds(window);
     const EventRow *registration = hour->registrations->pdata[hour->registrations->len - 1];
-    /* slurmdbd takes off the whole cluster's count for each down node, and replaces a count of 0 by the first node's.
-     */
+    /* For each down node slurmdbd takes off the whole cluster's count. If that is 0, it uses the first down node's. */
     int64_t cluster_count = tres_set_count(registration->tres, tres);
     for (guint i = 0; left > 0 && i < hour->node_events->len; i++) {
         const EventRow *event = hour->node_events->pdata[i];

@@ -6,9 +6,9 @@
 
 bool reservation_is_maintenance(const Reservation *reservation);
 bool event_is_maintenance(const EventRow *event);
-/* One second of Down or of Planned Down, as `release` sorts a node's event by its state. */
+/* One second of Down or of Planned Down, whichever `release` counts a node's event as. */
 Figures event_class(const EventRow *event, Release release);
-/* The same as the ledger sorts it, whatever the release: future and powered-down nodes are Planned Down. */
+/* The same for the ledger, in which future and powered-down nodes are Planned Down whatever the release. */
 Figures event_ledger_class(const EventRow *event);
 
 /* The part of the hour for which the rollup charges the row's association. Empty if it does not select the row. */
@@ -28,9 +28,9 @@ Figures rollup_reservation_effect(const Hour *hour, const Reservation *reservati
 /* The seconds of controller outages that neither jobs nor node events account for. */
 int64_t rollup_outage_seconds(const Worksheet *sheet, const Hour *hour, const Tres *tres);
 
-/* Sets each Cell.replay, and Hour.release. The cells must have their job sums. */
+/* Sets hour->release, and each cell's `replay` by that release's rules. It needs allocated_sum(). */
 void rollup_replay(const Worksheet *sheet, Hour *hour, Release release);
-/* The figures as slurmdbd stores them. */
+/* Cuts the figures down to the capacity, as slurmdbd does before it stores them. */
 Figures rollup_clamp(Figures raw);
-/* The over_secs that goes with them. */
+/* The over_secs that slurmdbd stores with them. */
 int64_t rollup_overcommitted(Figures raw);

@@ -60,7 +60,8 @@ static void enter_late_records(const Worksheet *sheet, Hour *hour)
     }
 }
 
-/* slurmdbd writes no row without a registration, so the row proves that there was one. The open one is never purged. */
+/* slurmdbd writes no usage row without a registration, so a row proves that there was one, which is now purged. A purge
+ * never takes the current registration, so a cluster that has none at all is not explained this way. */
 static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
 {
     if (hour->registrations->len > 0 || inventory_tracked_at(sheet->facts->inventory, TIME_MAX - 1) == NULL)
@@ -136,7 +137,7 @@ void stored_explain(Worksheet *sheet)
         hour->agrees = hour_matches(sheet, hour) || (hour->registrations->len > 0 && try_older_releases(sheet, hour));
         restore_purged_registration(sheet, hour);
     }
-    /* Each search looks at the other hours as today's rows give them, so nothing is entered until all are done. */
+    /* Each search compares with the other hours as today's rows give them, so nothing is entered until all are done. */
     for (Hour *hour = sheet->hours; hour < end; hour++) {
         if (hour->has_rows && !hour_matches(sheet, hour) &&
             hour->window.from >= sheet->facts->cluster->jobs_purged_before)

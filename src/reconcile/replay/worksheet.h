@@ -1,14 +1,13 @@
-/* worksheet.h: the working state of one day's reconciliation, shared by the files that fill it in.
- *
- * The ledger's figures and the replay's are worked out independently, and the entries that lead from one to the other
- * a third time. A rule that is attributed wrongly therefore shows as unexplained, and cannot hide. */
+/* worksheet.h: the working state of one day's reconciliation, shared by the files that fill it in. Three things are
+ * worked out independently: the ledger's figures, a replay of slurmdbd's rollup, and the entries that lead from the one
+ * to the other. A mistake in any of them therefore shows as an unexplained difference. */
 #pragma once
 
 #include "model/balance.h"
 #include "reconcile/causes.h"
 #include "slurm/releases.h"
 
-/* Seconds before the rollup's clamps. Idle is what the other three leave of `capacity`. */
+/* Seconds, before the rollup cuts them down to the capacity. Idle is what the other three leave of `capacity`. */
 typedef struct {
     int64_t allocated, down, planned_down, capacity;
 } Figures;
@@ -20,7 +19,7 @@ typedef struct {
     Figures replay;               /* by the hour's release, with the late records once they are found */
     int64_t registered;           /* capacity by the registration rows */
     int64_t unreserved_jobs;      /* what the rollup counts of jobs outside reservations */
-    int64_t reserved_jobs;        /* and of jobs in IGNORE_JOBS reservations, since 20.02 */
+    int64_t reserved_jobs;        /* the same for jobs in IGNORE_JOBS reservations, if the release counts them */
     bool listed, used;            /* a registration, or a running job's row, names the TRES */
     const UsageRow *row;          /* the newest; NULL if there is none */
     int64_t stored[COLUMN_COUNT]; /* older rows of the hour are added last */
@@ -42,7 +41,7 @@ typedef enum {
     SUBJECT_ASSOCIATION,
 } SubjectKind;
 
-/* All rows of one job are one subject. */
+/* The job, node, reservation or association that an entry is about. All rows of one job are one subject. */
 typedef struct {
     SubjectKind kind;
     uint32_t number, part;
@@ -51,6 +50,7 @@ typedef struct {
 
 #define NO_SUBJECT ((EntrySubject){SUBJECT_NONE, 0, 0, NULL})
 
+/* One cause of a difference: how much it changes the figures of Worksheet.tres[tres]. */
 typedef struct {
     size_t tres;
     FindingCode cause;
@@ -74,7 +74,7 @@ typedef struct {
     GArray *entries;                                  /* Entry */
     GArray *late;                                     /* the Candidate elements that explain the stored rows, or NULL */
     Release release;                                  /* whose rules wrote the rows */
-    int64_t rolled_at;
+    int64_t rolled_at;                                /* the newest mod_time of its usage rows */
     bool has_rows;
     bool agrees;        /* with the replay of today's rows */
     bool outage_counts; /* a controller outage left some time to count as down */
@@ -129,7 +129,7 @@ int subject_compare(const EntrySubject *a, const EntrySubject *b);
 const char *subject_text(const EntrySubject *subject, GStringChunk *text);
 
 Window event_window(const EventRow *event);
-/* Cuts a stored amount down to a size that no real row reaches and no sum can overflow with. */
+/* Limits a stored amount, so that a damaged row cannot make a sum overflow. No real row reaches the limit. */
 int64_t stored_amount(int64_t seconds);
 void usage_row_columns(const UsageRow *row, int64_t columns[COLUMN_COUNT]);
 

@@ -17,7 +17,7 @@ struct AccountSummary {
     ClusterSummary *summary;
     const UsageTables *tables;
     AccountTree *tree;
-    GHashTable *lines;   /* AccountOrUser -> GPtrArray of BalanceLine, until the summary takes them */
+    GHashTable *lines;   /* AccountOrUser to an array of BalanceLine, until the summary takes them */
     GHashTable *periods; /* Tally: the table's row less the hours that were reconciled */
 };
 
@@ -88,7 +88,7 @@ static BalanceLine *root_line(AccountSummary *accounts, const Tres *tres)
     return line_among(accounts, accounts->summary->root_lines, account_tree_root(accounts->tree), tres);
 }
 
-/* The first of the lines that an association adds to. The ledger's root has all usage, even if sreport's does not. */
+/* The first of the lines that an association adds to. In the ledger, root has all usage, even if sreport's does not. */
 static const AccountOrUser *first_owner(const AccountSummary *accounts, uint32_t association)
 {
     const AccountOrUser *owner = account_tree_find(accounts->tree, association);

@@ -8,7 +8,7 @@ enum { DEPTH_LIMIT = 100 };
 typedef struct {
     AccountOrUser owner;
     const AssociationRow *row; /* the first with this account and user; only while the tree is built */
-    char *path;                /* sorts it */
+    char *path;                /* its sort key */
     unsigned depth;
 } Node;
 
@@ -46,6 +46,7 @@ static void attach(AccountTree *tree, Node *node, const Node *parent)
         parent = NULL;
     }
     node->owner.under_root = node == tree->root || (parent != NULL && parent->owner.under_root);
+    /* Control characters sort before any name, and put root first and an account's users before its sub-accounts. */
     const char *top = node == tree->root ? "\1" : "\2";
     node->path = g_strconcat(parent != NULL ? parent->path : top, node->owner.user != NULL ? "\1" : "\2",
                              node->owner.account, "\1", node->owner.user, NULL);

@@ -19,7 +19,7 @@ typedef struct {
     GHashTable *index; /* private */
 } CauseTotal;
 
-/* The first three are the Grain of a usage table. */
+/* Where a difference arises. The first three have the values of the Grain of their usage table. */
 typedef enum { STAGE_HOUR, STAGE_DAY, STAGE_MONTH, STAGE_PRINT, STAGE_COUNT } Stage;
 
 /* An unexplained amount: in the hour rows against the ledger, in a day or month row against the finer rows, or in

@@ -35,8 +35,8 @@ typedef struct {
     /* Sets of interned names: */
     GHashTable *tres_names, *cluster_names, *accounts;
     GHashTable *users_by_account;
-    GHashTable *entries;         /* Entry */
-    GHashTable *inclusive_users; /* Entry: users whose own line already includes those of their partitions */
+    GHashTable *entries;         /* PrintedEntry */
+    GHashTable *inclusive_users; /* users whose own line already includes those of their partitions */
 } Comparison;
 
 static SumKey line_key(const BalanceLine *line)
@@ -166,7 +166,7 @@ typedef struct {
     int64_t seconds, rounding;
 } PrintedFigure;
 
-/* What a percentage is of: Reported, and for Reported itself the window at the rows' mean count. */
+/* The whole that sreport's percentages refer to: Reported, or for Reported itself the window times the mean count. */
 static int64_t percent_base(const Comparison *comparison, const Tres *tres, UsageColumn column)
 {
     const GArray *rows = comparison->tables->rows[comparison->summary->table];
@@ -212,8 +212,8 @@ typedef struct {
     int64_t amounts[COLUMN_COUNT];
 } RowDifference;
 
-/* sreport lacks the oldest rows once slurmdbd has purged them, and the newest if it ran before they were written.
- * Either holds only if leaving such rows out gives every printed figure. */
+/* sreport lacks the oldest rows if slurmdbd has purged them, and the newest if it ran before they were written. Either
+ * explanation is accepted only if leaving such rows out gives every printed figure. */
 static RowDifference find_missing_rows(const Comparison *comparison, const Tres *tres,
                                        const PrintedFigure figures[COLUMN_COUNT], const int64_t total[COLUMN_COUNT])
 {
@@ -306,7 +306,8 @@ static void take_purged_off(GHashTable *purged, const GPtrArray *lines)
     }
 }
 
-/* A purge cuts all associations at one time. Root's figures find that time, and every line is then held to it. */
+/* A purge cuts all associations' usage at the same time. This finds that time from root's figures, and takes the rows
+ * before it off every line. */
 static void allow_for_purged_accounts(const Comparison *comparison)
 {
     const GArray *rows = comparison->printed->account_rows;

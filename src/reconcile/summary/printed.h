@@ -7,7 +7,7 @@
 typedef struct {
     const PrintedReport *report;
     bool is_complete;           /* every TRES was asked for, so one without a line has no usage */
-    const GArray *clusters;     /* Cluster: all that a cut name may stand for */
+    const GArray *clusters;     /* Cluster: all that a truncated name may stand for */
     const GArray *associations; /* AssociationRow, for the account report */
     const GArray *account_rows; /* AccountUsageRow of the window in sreport's table, by start; likewise */
 } Printed;

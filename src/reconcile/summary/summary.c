@@ -34,7 +34,7 @@ bool cluster_summary_covers(const ClusterSummary *summary, Window window)
 typedef struct {
     SumKey key;
     BalanceLine *lines[COLUMN_COUNT];
-    /* Of the hour at hand: what is yet to be explained, and the stored rows that no balance has accounted for. */
+    /* For the current hour: what no cause explains yet, and the stored rows that no HourBalance accounts for. */
     int64_t unexplained[COLUMN_COUNT], unbalanced[COLUMN_COUNT];
 } LineGroup;
 
@@ -43,7 +43,7 @@ typedef struct {
     const Calendar *calendar;
     Grain by;
     GHashTable *groups; /* LineGroup */
-    GPtrArray *touched; /* LineGroup, in the hour at hand; may repeat */
+    GPtrArray *touched; /* LineGroup, of the current hour; may repeat */
 } Builder;
 
 static Window line_period(const Builder *builder, int64_t time)

@@ -80,8 +80,8 @@ int64_t usage_tables_unread(const UsageTables *tables, Window window)
     return seconds;
 }
 
-/* Rows that were purged or never read leave at least an hour of some TRES's capacity over, or no coarse row at all.
- * Asking for that much keeps a small error in the cluster's first day or month from passing as a purge. */
+/* Whether finer rows seem to be purged or unread. The coarse row then exceeds them by an hour of at least half the
+ * capacity, or one side has no rows. A smaller error in the cluster's first day or month must not pass as a purge. */
 static bool looks_incomplete(const GArray *comparisons)
 {
     size_t coarse_rows = 0;
@@ -110,8 +110,8 @@ static const FindingKind *period_cause(const UsageTables *tables, Window period,
     return NULL;
 }
 
-/* Whether the coarse row can be the sum from before the newer rows were written. What those replaced is lost, but it
- * was not negative, and its columns added up to the same capacity, or else it was not there at all. */
+/* Whether the coarse row can be the sum from before the newer rows were written. The rows that those replaced are lost.
+ * But either there were none, or they had no negative column and added up to the same capacity. */
 static bool is_stale(const TableGap *gap, const RowSum *newer)
 {
     int64_t moved = 0;
