@@ -18,8 +18,7 @@ COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE -DGPULEDGER_VERSION=\"$(VERSION)\" $(FEA
 LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
 
 SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/*/*/*.c))
-SCHEMA := $(sort $(wildcard sql/schema/*.sql))
-TEXTS := $(sort $(filter-out $(SCHEMA),$(wildcard sql/*/*.sql)) $(wildcard src/format/*.css))
+TEXTS := $(sort $(wildcard sql/*.sql sql/*/*.sql src/format/*.css))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/embedded.o
 GENERATED := $(BUILD)/embedded.h
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/*/test_*.c))
@@ -46,20 +45,17 @@ $(BUILD)/tests/%.o: tests/%.c | $(GENERATED)
 $(UNIT_TESTS): %: %.o $(TEST_SUPPORT) $(BUILD)/libgpuledger.a
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIBRARIES) $(shell pkg-config --libs cmocka)
 
-# sql/jobs/insert.sql becomes sql_jobs_insert, src/format/page.css format_page, and all of sql/schema sql_schema.
-symbol = $(subst /,_,$(basename $(1:src/%=%)))
-embed = echo 'const char $(1)[] = {'; cat $(2) | od -An -v -td1 | sed 's/[0-9][0-9]*/&,/g'; echo '0};';
-replace_if_changed = if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
-
-$(BUILD)/embedded.c: $(SCHEMA) $(TEXTS) $(BUILD)/embedded.h
-	@{ $(call embed,sql_schema,$(SCHEMA)) $(foreach text,$(TEXTS),$(call embed,$(call symbol,$(text)),$(text))) } >$@
+$(BUILD)/embedded.c: $(TEXTS) $(BUILD)/embedded.h scripts/make/embed.awk
+	awk -f scripts/make/embed.awk $(TEXTS) >$@
 
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	$(CC) $(CFLAGS) -c -o $@ $<
 
+# Replaced only when a name changes, since most objects depend on it.
 $(BUILD)/embedded.h: FORCE
 	@mkdir -p $(@D)
-	@printf 'extern const char %s[];\n' sql_schema $(call symbol,$(TEXTS)) >$@.new; $(replace_if_changed)
+	@awk -v header=1 -f scripts/make/embed.awk $(TEXTS) >$@.new
+	@if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
 
 print-compile-flags:
 	@echo '$(COMPILE_FLAGS) -Itests'

@@ -12,6 +12,7 @@ enum { HOUR_SECONDS = 3600, DAY_SECONDS = 86400 };
 /* The year 2200: later than any real record, and safe to add to or multiply by a count. */
 #define TIME_MAX INT64_C(7258118400)
 #define ALL_TIME ((Window){0, TIME_MAX})
+#define NO_TIME ((Window){0, 0})
 
 typedef struct {
     int64_t from, to;

@@ -27,7 +27,7 @@ static inline Charge charge_sum(Charge a, Charge b)
                     a.left_out_gpu_seconds + b.left_out_gpu_seconds};
 }
 
-/* Without this, the amount is unknown rather than zero. */
+/* Whether any of the usage had a rate. If none had, the amount is unknown rather than zero. */
 static inline bool charge_applies(Charge charge)
 {
     return charge.charged_seconds > 0;

@@ -1,5 +1,13 @@
 #include "billing/terms.h"
 
+bool award_scope_includes(AwardScope scope, const Award *award)
+{
+    if (scope.award != NULL)
+        return award != NULL && g_str_equal(award->id, scope.award);
+    return scope.funder == NULL ||
+           (award != NULL && award->funder != NULL && g_ascii_strcasecmp(award->funder, scope.funder) == 0);
+}
+
 static void award_clear(void *award)
 {
     g_ptr_array_unref(((Award *)award)->accounts);

@@ -28,6 +28,19 @@ typedef struct {
     const char *currency; /* NULL if not named */
 } Terms;
 
+/* One award, all the awards of one funder, or, if both are NULL, all usage. */
+typedef struct {
+    const char *award, *funder;
+} AwardScope;
+
+static inline bool award_scope_is_all(AwardScope scope)
+{
+    return scope.award == NULL && scope.funder == NULL;
+}
+
+/* `award` is NULL for usage that no award claims. */
+bool award_scope_includes(AwardScope scope, const Award *award);
+
 Terms *terms_new(void);
 void terms_free(Terms *terms);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terms, terms_free)
@@ -37,7 +50,7 @@ Award *terms_add_award(Terms *terms, const char *id);
 /* NULL if there is none. */
 const Award *terms_find_award(const Terms *terms, const char *id);
 
-/* These give the answer at `time`, or NULL, and lower `*until` to the next time at which it may change. */
+/* The next two give the answer at `time`, or NULL, and lower `*until` to the next time at which it may change. */
 const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, int64_t *until);
 /* The award that names `account` itself; AwardFinder also looks at its ancestors. */
 const Award *terms_claim_at(const Terms *terms, const char *cluster, const char *account, int64_t time, int64_t *until);

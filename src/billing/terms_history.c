@@ -1,8 +1,5 @@
 #include "billing/terms_history.h"
 
-/* Ends the walk up an account tree in which two moves, seen by one run, left a loop. */
-enum { ACCOUNT_DEPTH_LIMIT = 256 };
-
 typedef struct {
     Window period;
     Terms *terms;
@@ -56,11 +53,20 @@ const Terms *terms_history_at(const TermsHistory *history, int64_t time, int64_t
     return history->configured;
 }
 
-Rate terms_history_rate_from(const TermsHistory *history, const Tres *tres, int64_t time)
+GArray *terms_history_rates(const TermsHistory *history, const Tres *tres)
 {
-    Window window = {time, INT64_MAX};
-    const Rate *rate = terms_rate_at(terms_history_at(history, time, &window.to), tres, time, &window.to);
-    return (Rate){tres, window, rate != NULL ? rate->weight : DECIMAL_NONE, rate != NULL ? rate->price : DECIMAL_NONE};
+    GArray *rates = g_array_new(FALSE, FALSE, sizeof(Rate));
+    for (Window part = {0, INT64_MAX}; part.from < INT64_MAX; part = (Window){part.to, INT64_MAX}) {
+        const Rate *given = terms_rate_at(terms_history_at(history, part.from, &part.to), tres, part.from, &part.to);
+        Rate rate = {tres, part, given != NULL ? given->weight : DECIMAL_NONE,
+                     given != NULL ? given->price : DECIMAL_NONE};
+        Rate *last = rates->len > 0 ? &g_array_index(rates, Rate, rates->len - 1) : NULL;
+        if (last != NULL && last->weight == rate.weight && last->price == rate.price)
+            last->window.to = part.to;
+        else
+            g_array_append_val(rates, rate);
+    }
+    return rates;
 }
 
 static bool has_prices(const Terms *terms)
@@ -89,107 +95,4 @@ Pricing terms_history_pricing(const TermsHistory *history, Window window)
         }
     }
     return pricing;
-}
-
-typedef struct {
-    Window window;
-    const Award *award;
-} Answer;
-
-struct AwardFinder {
-    const TermsHistory *history;
-    const char *cluster;
-    GHashTable *parents; /* account to its AccountParent elements, by time */
-    GHashTable *answers; /* account to the Answer elements given so far */
-};
-
-static GHashTable *arrays_by_account_new(void)
-{
-    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-}
-
-static GArray *array_of_account(GHashTable *arrays, const char *account, guint element_size)
-{
-    GArray *array = g_hash_table_lookup(arrays, account);
-    if (array == NULL) {
-        array = g_array_new(FALSE, FALSE, element_size);
-        g_hash_table_insert(arrays, (void *)account, array);
-    }
-    return array;
-}
-
-/* A job's row can keep the letter case in which its account was typed. */
-static const char *account_fold(const char *account)
-{
-    if (account == NULL)
-        return NULL;
-    g_autofree char *lower = g_utf8_strdown(account, -1);
-    return g_intern_string(lower);
-}
-
-AwardFinder *award_finder_new(const TermsHistory *history, const char *cluster, const GArray *parents)
-{
-    AwardFinder *finder = g_new(AwardFinder, 1);
-    *finder = (AwardFinder){history, cluster, arrays_by_account_new(), arrays_by_account_new()};
-    for (guint i = 0; i < parents->len; i++) {
-        AccountParent step = g_array_index(parents, AccountParent, i);
-        step.parent = account_fold(step.parent);
-        g_array_append_val(array_of_account(finder->parents, account_fold(step.account), sizeof step), step);
-    }
-    return finder;
-}
-
-void award_finder_free(AwardFinder *finder)
-{
-    if (finder == NULL)
-        return;
-    g_hash_table_unref(finder->parents);
-    g_hash_table_unref(finder->answers);
-    g_free(finder);
-}
-
-static const char *parent_at(const AwardFinder *finder, const char *account, int64_t time, int64_t *until)
-{
-    const GArray *steps = g_hash_table_lookup(finder->parents, account);
-    const char *parent = NULL;
-    for (guint i = 0; steps != NULL && i < steps->len; i++) {
-        const AccountParent *step = &g_array_index(steps, AccountParent, i);
-        if (i > 0 && step->since > time) {
-            *until = MIN(*until, step->since);
-            break;
-        }
-        parent = step->parent;
-    }
-    return parent;
-}
-
-static Answer work_out(const AwardFinder *finder, const char *account, int64_t time)
-{
-    Answer answer = {{time, INT64_MAX}, NULL};
-    const Terms *terms = terms_history_at(finder->history, time, &answer.window.to);
-    account = account_fold(account);
-    for (int depth = 0; account != NULL && depth < ACCOUNT_DEPTH_LIMIT; depth++) {
-        answer.award = terms_claim_at(terms, finder->cluster, account, time, &answer.window.to);
-        if (answer.award != NULL)
-            break;
-        account = parent_at(finder, account, time, &answer.window.to);
-    }
-    return answer;
-}
-
-const Award *award_finder_at(AwardFinder *finder, const char *account, int64_t time, int64_t *until)
-{
-    GArray *answers = array_of_account(finder->answers, account, sizeof(Answer));
-    while (answers->len == 0 || g_array_index(answers, Answer, answers->len - 1).window.to <= time) {
-        int64_t next = answers->len == 0 ? 0 : g_array_index(answers, Answer, answers->len - 1).window.to;
-        Answer answer = work_out(finder, account, next);
-        g_array_append_val(answers, answer);
-    }
-    /* Jobs come roughly in order of time, so the newest answer is the likeliest. */
-    guint index = answers->len - 1;
-    while (index > 0 && g_array_index(answers, Answer, index).window.from > time)
-        index--;
-    const Answer *answer = &g_array_index(answers, Answer, index);
-    *until = MIN(*until, answer->window.to);
-    return answer->award;
 }

@@ -1,4 +1,4 @@
-#include "cli/invocation.h"
+#include "cli/command.h"
 #include "format/output.h"
 
 #include <signal.h>

@@ -1,9 +1,10 @@
 #include "ledger/day_walk.h"
 
-#include "base/windows.h"
-#include "ledger/days.h"
-#include "ledger/history.h"
-#include "ledger/job_columns.h"
+#include "ledger/derived/days.h"
+#include "ledger/facts/accounts.h"
+#include "ledger/facts/events.h"
+#include "ledger/facts/nodes.h"
+#include "ledger/facts/slurm_usage.h"
 #include "ledger/job_reader.h"
 #include "ledger/read_ahead.h"
 
@@ -12,13 +13,11 @@ struct DayWalk {
     JobReader *reader;
     JobParts parts;
     ReadAhead *ahead; /* or NULL */
-    Preload *preload; /* or NULL */
     int lookahead_days;
     GPtrArray *jobs;
     int64_t loaded_to; /* jobs that began before this have been read */
     Inventory *inventory;
-    GArray *associations, *usage, *account_usage;
-    FactBatch *history;
+    GArray *associations, *events, *reservations, *usage, *account_usage;
     DayFacts facts;
 };
 
@@ -51,19 +50,14 @@ void day_walk_read_ahead(DayWalk *walk)
     walk->ahead = read_ahead_new(walk->ledger, walk->facts.cluster, walk->parts);
 }
 
-void day_walk_use_preload(DayWalk *walk, Preload *preload)
-{
-    walk->preload = preload;
-}
-
-/* Moves the jobs that began before `time`, and no longer bear on it, to `dropped`. */
+/* Moves the jobs that began before `time`, and are no longer relevant to it, to `dropped`. */
 static void drop_jobs_before(DayWalk *walk, int64_t time, GPtrArray *dropped)
 {
     Job **jobs = (Job **)walk->jobs->pdata;
     guint kept = 0;
     guint next = 0;
     for (; next < walk->jobs->len && jobs[next]->span.from < time; next++) {
-        if (job_row_reach(&jobs[next]->row) < time)
+        if (job_row_relevant_until(&jobs[next]->row) < time)
             g_ptr_array_add(dropped, jobs[next]);
         else
             jobs[kept++] = jobs[next];
@@ -74,7 +68,8 @@ static void drop_jobs_before(DayWalk *walk, int64_t time, GPtrArray *dropped)
 
 static void clear_facts(DayWalk *walk)
 {
-    g_clear_pointer(&walk->history, fact_batch_free);
+    g_clear_pointer(&walk->events, g_array_unref);
+    g_clear_pointer(&walk->reservations, g_array_unref);
     g_clear_pointer(&walk->usage, g_array_unref);
     g_clear_pointer(&walk->account_usage, g_array_unref);
 }
@@ -104,19 +99,19 @@ static size_t first_starting_from(const GPtrArray *jobs, int64_t time)
 DayJobs day_walk_move(DayWalk *walk, Window day)
 {
     g_autoptr(GPtrArray) dropped = jobs_new();
-    if (day.from > walk->loaded_to) {
-        drop_jobs_before(walk, INT64_MAX, dropped);
-        job_reader_reaching(walk->reader, day.from, walk->jobs);
+    bool skips_days = day.from > walk->loaded_to;
+    drop_jobs_before(walk, skips_days ? INT64_MAX : day.from, dropped);
+    size_t kept = walk->jobs->len;
+    if (skips_days) {
+        job_reader_earlier(walk->reader, day.from, walk->jobs);
+        drop_jobs_before(walk, day.from, dropped);
         walk->loaded_to = day.from;
     }
-    drop_jobs_before(walk, day.from, dropped);
 
     Window needed = {walk->loaded_to, day.to};
     for (int i = 0; i < walk->lookahead_days; i++)
         needed.to = calendar_period(walk->facts.calendar, GRAIN_DAY, needed.to).to;
-    if (walk->preload != NULL && window_overlap(needed, preload_window(walk->preload)) > 0)
-        job_reader_began_preloaded(walk->reader, needed, walk->preload, walk->jobs);
-    else if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
+    if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
         job_reader_began(walk->reader, needed, walk->jobs);
     walk->loaded_to = needed.to;
     if (walk->ahead != NULL)
@@ -124,7 +119,7 @@ DayJobs day_walk_move(DayWalk *walk, Window day)
                          g_steal_pointer(&dropped));
 
     DayJobs jobs = {(Job *const *)walk->jobs->pdata, walk->jobs->len, first_starting_from(walk->jobs, day.from),
-                    first_starting_from(walk->jobs, day.to)};
+                    first_starting_from(walk->jobs, day.to), kept};
     walk->facts.day = day;
     walk->facts.jobs = jobs.jobs;
     walk->facts.job_count = jobs.end_of_day;
@@ -136,35 +131,19 @@ const Inventory *day_walk_inventory(const DayWalk *walk)
     return walk->inventory;
 }
 
-const DayFacts *day_walk_facts(DayWalk *walk, bool with_account_usage)
+DayFacts day_walk_facts(DayWalk *walk, bool with_account_usage)
 {
-    DayFacts *facts = &walk->facts;
+    Ledger *ledger = walk->ledger;
+    DayFacts facts = walk->facts;
+    const Cluster *cluster = facts.cluster;
     clear_facts(walk);
-    walk->history = ledger_events(walk->ledger, facts->cluster, facts->day);
-    walk->usage = ledger_usage(walk->ledger, facts->cluster, GRAIN_HOUR, facts->day);
-    if (with_account_usage || walk->history->reservations->len > 0)
-        walk->account_usage = ledger_account_usage(walk->ledger, facts->cluster, GRAIN_HOUR, facts->day);
-    facts->events = walk->history->events;
-    facts->reservations = walk->history->reservations;
-    facts->usage = walk->usage;
-    facts->account_usage = walk->account_usage;
-    facts->follows_purged_jobs = ledger_day_follows_purged_jobs(walk->ledger, facts->cluster, facts->day);
+    facts.events = walk->events = ledger_events(ledger, cluster, facts.day);
+    facts.reservations = walk->reservations = ledger_reservations(ledger, cluster, facts.day);
+    facts.usage = walk->usage = ledger_slurm_usage(ledger, cluster, GRAIN_HOUR, facts.day);
+    if (with_account_usage || facts.reservations->len > 0)
+        facts.account_usage = walk->account_usage = ledger_account_usage(ledger, cluster, GRAIN_HOUR, facts.day);
+    facts.follows_purged_jobs =
+        cluster->jobs_purged_before != 0 &&
+        (facts.day.from <= cluster->jobs_purged_before || ledger_day_follows_purged_jobs(ledger, cluster, facts.day));
     return facts;
-}
-
-void ledger_visit_days(Ledger *ledger, const Cluster *cluster, const Calendar *calendar, Window window,
-                       DayVisitor visit, void *context)
-{
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
-    windows_clip(covered, window);
-    g_autoptr(DayWalk) walk = day_walk_new(ledger, cluster, JOB_HOLDINGS, 0);
-    Window extent = windows_extent(covered);
-    for (int64_t time = extent.from; time < extent.to;) {
-        Window day = calendar_period(calendar, GRAIN_DAY, time);
-        if (windows_overlap(covered, day)) {
-            day_walk_move(walk, day);
-            visit(day_walk_facts(walk, true), context);
-        }
-        time = day.to;
-    }
 }

@@ -1,16 +1,14 @@
 #include "ledger/job_reader.h"
 
-#include "ledger/captures.h"
-#include "ledger/history.h"
-#include "ledger/holdings.h"
-#include "ledger/job_columns.h"
-#include "ledger/steps.h"
+#include "ledger/derived/holdings.h"
+#include "ledger/facts/accounts.h"
+#include "ledger/facts/captures.h"
+#include "ledger/facts/job_columns.h"
+#include "ledger/facts/steps.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-
-enum { AT_SPAN_TO = JOB_COLUMN_COUNT, AT_ACCOUNT_NAME, AT_USER_NAME, AT_QOS_NAME };
 
 /* Up to this gap between job ids, stepping over other jobs' rows is cheaper than a new seek. */
 enum { SEEK_GAP = 4 };
@@ -43,14 +41,14 @@ JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closin
         AssociationRow *association = &g_array_index(reader->associations, AssociationRow, i);
         g_hash_table_insert(reader->association_by_id, GUINT_TO_POINTER(association->id), association);
     }
-    Query *query = query_for_cluster(ledger, sql_history_qos, cluster);
-    while (query_next(query)) {
-        g_hash_table_insert(reader->qos_names, GUINT_TO_POINTER((guint)query_int(query, 0)),
-                            (gpointer)query_interned(query, 1));
+    g_autoptr(GArray) qos = ledger_qos(ledger, cluster);
+    for (guint i = 0; i < qos->len; i++) {
+        const QosRow *row = &g_array_index(qos, QosRow, i);
+        g_hash_table_insert(reader->qos_names, GUINT_TO_POINTER(row->id), (gpointer)row->name);
     }
-    query = query_for_cluster(ledger, sql_jobs_resized_ids, cluster);
-    while (query_next(query))
-        g_hash_table_add(reader->resized_ids, GUINT_TO_POINTER((guint)query_int(query, 0)));
+    g_autoptr(GArray) resized = query_numbers(ledger, sql_jobs_resized_job_ids, WITH(CLUSTER(cluster)));
+    for (guint i = 0; i < resized->len; i++)
+        g_hash_table_add(reader->resized_ids, GUINT_TO_POINTER((guint)g_array_index(resized, int64_t, i)));
     return reader;
 }
 
@@ -84,47 +82,61 @@ static void name_owner(const JobReader *reader, Job *job)
     job->qos = g_hash_table_lookup(reader->qos_names, GUINT_TO_POINTER(job->row.qos));
 }
 
-static Job *read_job(const JobReader *reader, Query *query)
+/* A job's text is kept in the same block of memory as the job. */
+static Job *job_with_text(const JobRow *row)
 {
-    StoredJob stored;
-    stored_job_read(query, &stored);
-    size_t nodelist_size = strlen(stored.row.nodelist) + 1;
-    size_t name_size = strlen(stored.row.name) + 1;
-    Job *job = g_malloc(sizeof(Job) + nodelist_size + name_size);
-    *job = (Job){
-        .row = stored.row,
-        .ledger_id = stored.id,
-        .span = job_row_span(&stored.row, reader->cluster->horizon),
-        .presence = stored.presence,
-    };
-    char *text = (char *)(job + 1);
-    job->row.nodelist = memcpy(text, stored.row.nodelist, nodelist_size);
-    job->row.name = memcpy(text + nodelist_size, stored.row.name, name_size);
-    if (reader->closing == 0) {
-        name_owner(reader, job);
-    } else {
-        job->span.to = query_time(query, AT_SPAN_TO);
-        job->account = query_name(query, AT_ACCOUNT_NAME);
-        job->user = query_name(query, AT_USER_NAME);
-        job->qos = query_name(query, AT_QOS_NAME);
+    const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment};
+    size_t size = sizeof(Job);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        size += texts[i] != NULL ? strlen(texts[i]) + 1 : 0;
+    Job *job = g_malloc(size);
+    *job = (Job){.row = *row};
+    const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment};
+    char *next = (char *)(job + 1);
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (texts[i] != NULL) {
+            *copies[i] = next;
+            next = g_stpcpy(next, texts[i]) + 1;
+        }
     }
     return job;
 }
 
-void jobs_read_details(Query *query, Job *const *jobs, size_t count, JobDetailReader read_row, void *context)
+static Job *read_job(const JobReader *reader, Query *query)
+{
+    StoredJob stored = {.row = {.billing = AMOUNT_UNKNOWN, .requested = REQUEST_NOT_RECORDED}};
+    query_read(query, &stored);
+    Job *job = job_with_text(&stored.row);
+    job->ledger_id = stored.id;
+    job->span = job_row_span(&stored.row, reader->cluster->horizon);
+    job->presence = stored.presence;
+    if (reader->closing == 0) {
+        name_owner(reader, job);
+    } else {
+        int64_t span_to = query_int(query, "span_to");
+        job->span.to = CLAMP(span_to, 0, TIME_MAX);
+        job->account = ledger_name(reader->ledger, query_int(query, "account_name"));
+        job->user = ledger_name(reader->ledger, query_int(query, "user_name"));
+        job->qos = ledger_name(reader->ledger, query_int(query, "qos_name"));
+    }
+    return job;
+}
+
+void jobs_read_parts(Ledger *ledger, const PartQuery *part, Job *const *jobs, size_t count)
 {
     for (size_t next = 0; next < count;) {
         size_t end = next + 1;
         while (end < count && jobs[end]->ledger_id - jobs[end - 1]->ledger_id <= SEEK_GAP)
             end++;
-        query_bind_int(query, ":first", jobs[next]->ledger_id);
-        query_bind_int(query, ":last", jobs[end - 1]->ledger_id);
-        while (query_next(query)) {
-            int64_t id = query_int(query, 0);
+        Query *query = query_start(ledger, part->sql, part->layout,
+                                   WITH(NUMBER("first", jobs[next]->ledger_id),
+                                        NUMBER("last", jobs[end - 1]->ledger_id), NUMBER("closing", part->closing)));
+        while (query_next(query, NULL)) {
+            int64_t id = query_int(query, "job");
             while (next + 1 < end && jobs[next]->ledger_id < id)
                 next++;
             if (jobs[next]->ledger_id == id)
-                read_row(query, jobs[next], context);
+                part->read_row(query, jobs[next], part->context);
         }
         next = end;
     }
@@ -157,93 +169,57 @@ static void sort_jobs(Job **jobs, size_t count, int (*compare)(const void *, con
     }
 }
 
-/* Adds what is stored under each job's own id. */
-static void attach_own_parts(const JobReader *reader, Job **jobs, size_t count)
+/* Sets follows_resize. Slurm files a resized job's steps under its earlier rows, so it also adds those. */
+static void follow_resizes(const JobReader *reader, Job *job)
 {
-    sort_jobs(jobs, count, compare_ledger_ids);
-    if (reader->parts & JOB_HOLDINGS)
-        ledger_attach_holdings(reader->ledger, reader->closing, jobs, count);
-    if (reader->parts & JOB_STEPS)
-        ledger_attach_steps(reader->ledger, jobs, count);
+    StoredJob earlier = {.row.submit = job->row.submit};
+    while (query_one(reader->ledger, sql_jobs_resized_at, &JOB_ROWS_FOR_FIGURES,
+                     WITH(CLUSTER(reader->cluster), NUMBER("job_id", job->row.id), NUMBER("time", earlier.row.submit)),
+                     &earlier)) {
+        job->follows_resize = true;
+        if (reader->parts & JOB_STEPS)
+            ledger_add_steps_to(reader->ledger, job, earlier.id, earlier.row.key);
+    }
 }
 
-/* Adds what other rows say about the jobs from `first` on, and puts them in order. */
-static void complete_jobs(const JobReader *reader, GPtrArray *jobs, guint first)
+static void read_jobs(JobReader *reader, const char *sql, const Parameter *parameters, GPtrArray *jobs)
 {
+    guint first = jobs->len;
+    const RowLayout *layout = reader->parts & JOB_DETAILS ? &JOB_ROWS : &JOB_ROWS_FOR_FIGURES;
+    for (Query *query = query_start(reader->ledger, sql, layout, parameters); query_next(query, NULL);)
+        g_ptr_array_add(jobs, read_job(reader, query));
     size_t count = jobs->len - first;
     if (count == 0)
         return;
+
     Job **added = (Job **)jobs->pdata + first;
+    sort_jobs(added, count, compare_ledger_ids);
+    if (reader->parts & JOB_HOLDINGS)
+        ledger_attach_holdings(reader->ledger, reader->closing, added, count);
+    if (reader->parts & JOB_STEPS)
+        ledger_attach_steps(reader->ledger, added, count);
     for (size_t i = 0; i < count; i++) {
         if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(added[i]->row.id)))
-            ledger_follow_resizes(reader->ledger, reader->cluster, added[i], (reader->parts & JOB_STEPS) != 0);
+            follow_resizes(reader, added[i]);
         if (reader->parts & JOB_CAPTURES)
             ledger_attach_capture(reader->ledger, reader->cluster, added[i]);
     }
     sort_jobs(added, count, compare_starts);
 }
 
-void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs)
-{
-    guint first = jobs->len;
-    while (query_next(query))
-        g_ptr_array_add(jobs, read_job(reader, query));
-    if (jobs->len > first)
-        attach_own_parts(reader, (Job **)jobs->pdata + first, jobs->len - first);
-    complete_jobs(reader, jobs, first);
-}
-
-static Query *start_query(const JobReader *reader, const char *today, const char *closed)
-{
-    Query *query = query_for_cluster(reader->ledger, reader->closing == 0 ? today : closed, reader->cluster);
-    if (reader->closing != 0)
-        query_bind_int(query, ":closing", reader->closing);
-    return query;
-}
-
 void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs)
 {
-    Query *query = start_query(reader, sql_jobs_began, sql_closings_jobs_began);
-    query_bind_window(query, window);
-    job_reader_read(reader, query, jobs);
+    read_jobs(reader, reader->closing == 0 ? sql_jobs_began : sql_closings_jobs_began,
+              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), WINDOW(window)), jobs);
 }
 
-/* NULL if the ledger has failed. */
-static Job *read_job_with_id(const JobReader *reader, int64_t ledger_id)
+void job_reader_earlier(JobReader *reader, int64_t time, GPtrArray *jobs)
 {
-    Query *query = query_start(reader->ledger, sql_jobs_by_ledger_id);
-    query_bind_int(query, ":job", ledger_id);
-    Job *job = query_next(query) ? read_job(reader, query) : NULL;
-    query_stop(query);
-    return job;
+    read_jobs(reader, reader->closing == 0 ? sql_jobs_earlier : sql_closings_earlier_jobs,
+              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), NUMBER("time", time)), jobs);
 }
 
-void job_reader_began_preloaded(JobReader *reader, Window window, Preload *preload, GPtrArray *jobs)
+void job_reader_with_id(JobReader *reader, uint32_t id, GPtrArray *jobs)
 {
-    guint first = jobs->len;
-    g_autoptr(GPtrArray) bare = g_ptr_array_new();
-    Query *ids = query_for_cluster(reader->ledger, sql_jobs_ids_began, reader->cluster);
-    query_bind_window(ids, window);
-    while (query_next(ids)) {
-        Job *job = preload_take(preload, query_int(ids, 0));
-        if (job != NULL) {
-            job->span = job_row_span(&job->row, reader->cluster->horizon);
-            name_owner(reader, job);
-        } else {
-            job = read_job_with_id(reader, query_int(ids, 0));
-            if (job == NULL)
-                continue;
-            g_ptr_array_add(bare, job);
-        }
-        g_ptr_array_add(jobs, job);
-    }
-    attach_own_parts(reader, (Job **)bare->pdata, bare->len);
-    complete_jobs(reader, jobs, first);
-}
-
-void job_reader_reaching(JobReader *reader, int64_t time, GPtrArray *jobs)
-{
-    Query *query = start_query(reader, sql_jobs_reaching, sql_closings_jobs_reaching);
-    query_bind_int(query, ":time", time);
-    job_reader_read(reader, query, jobs);
+    read_jobs(reader, sql_jobs_by_job_id, WITH(CLUSTER(reader->cluster), NUMBER("id", id)), jobs);
 }

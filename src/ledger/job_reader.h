@@ -2,8 +2,7 @@
 #pragma once
 
 #include "ledger/jobs.h"
-#include "ledger/preload.h"
-#include "ledger/query.h"
+#include "ledger/sqlite/query.h"
 
 typedef struct JobReader JobReader;
 
@@ -12,19 +11,23 @@ JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closin
 void job_reader_free(JobReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobReader, job_reader_free)
 
-/* Each of these appends Jobs, by start and then key, to an array that owns them. */
-void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs);
-/* The same, reading only those that `preload` lacks. For a reader of today's rows with their holdings and steps. */
-void job_reader_began_preloaded(JobReader *reader, Window window, Preload *preload, GPtrArray *jobs);
-/* Those that began before `time` and may bear on it. */
-void job_reader_reaching(JobReader *reader, int64_t time, GPtrArray *jobs);
-/* The rows of a query that selects all columns. */
-void job_reader_read(JobReader *reader, Query *query, GPtrArray *jobs);
-
+/* An array that owns its Job elements. */
 GPtrArray *jobs_new(void);
+/* Each of these appends Jobs, by start and then key. */
+void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs);
+/* Those that began before `time` and may still be relevant to it. */
+void job_reader_earlier(JobReader *reader, int64_t time, GPtrArray *jobs);
+/* Today's rows whose job, array or heterogeneous id is `id`. */
+void job_reader_with_id(JobReader *reader, uint32_t id, GPtrArray *jobs);
 
-typedef void (*JobDetailReader)(Query *query, Job *job, void *context);
+/* Reads what another table stores under each job. */
+typedef struct {
+    const char *sql; /* takes :first, :last and perhaps :closing, and is ordered by its column `job` */
+    const RowLayout *layout;
+    int64_t closing;
+    void (*read_row)(Query *query, Job *job, void *context);
+    void *context;
+} PartQuery;
 
-/* Calls `read_row` for each row of a query that takes the job ids :first and :last, and is ordered by its first column,
- * the job. `jobs` is ordered by ledger id. */
-void jobs_read_details(Query *query, Job *const *jobs, size_t count, JobDetailReader read_row, void *context);
+/* `jobs` are ordered by ledger id. */
+void jobs_read_parts(Ledger *ledger, const PartQuery *part, Job *const *jobs, size_t count);

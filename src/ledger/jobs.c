@@ -1,10 +1,9 @@
 #include "ledger/jobs.h"
 
 #include "base/windows.h"
-#include "ledger/closings.h"
-#include "ledger/job_columns.h"
+#include "ledger/audit/closings.h"
+#include "ledger/facts/clusters.h"
 #include "ledger/job_reader.h"
-#include "ledger/step_list.h"
 
 /* Small enough that a slice's jobs stay in the processor's cache. */
 enum { SLICE_SECONDS = 6 * HOUR_SECONDS };
@@ -28,7 +27,7 @@ void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t cl
         return;
     g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, closing, parts);
     g_autoptr(GPtrArray) jobs = jobs_new();
-    job_reader_reaching(reader, window.from, jobs);
+    job_reader_earlier(reader, window.from, jobs);
     visit_and_drop(jobs, window, visit, context);
     for (int64_t time = window.from; time < window.to; time += SLICE_SECONDS) {
         job_reader_began(reader, (Window){time, MIN(time + SLICE_SECONDS, window.to)}, jobs);
@@ -41,7 +40,7 @@ void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, Jo
 {
     g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
     windows_clip(covered, window);
-    g_autoptr(GArray) closings = ledger_closings(ledger, parts & JOB_RESTATED ? (Window){0, 0} : window);
+    g_autoptr(GArray) closings = ledger_closings(ledger, parts & JOB_RESTATED ? NO_TIME : window);
     for (guint i = 0; i < covered->len; i++) {
         Window left = g_array_index(covered, Window, i);
         for (guint k = 0; k < closings->len; k++) {
@@ -61,7 +60,7 @@ void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, 
 {
     g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, 0, JOB_HOLDINGS);
     g_autoptr(GPtrArray) jobs = jobs_new();
-    job_reader_reaching(reader, time, jobs);
+    job_reader_earlier(reader, time, jobs);
     job_reader_began(reader, (Window){time, time + 1}, jobs);
     for (guint i = 0; i < jobs->len; i++) {
         const Job *job = g_ptr_array_index(jobs, i);
@@ -71,40 +70,9 @@ void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, 
 
 GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id)
 {
-    g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, 0, JOB_HOLDINGS | JOB_STEPS | JOB_CAPTURES);
+    g_autoptr(JobReader) reader =
+        job_reader_new(ledger, cluster, 0, JOB_HOLDINGS | JOB_STEPS | JOB_CAPTURES | JOB_DETAILS);
     GPtrArray *jobs = jobs_new();
-    Query *query = query_for_cluster(ledger, sql_jobs_by_id, cluster);
-    query_bind_int(query, ":id", id);
-    job_reader_read(reader, query, jobs);
+    job_reader_with_id(reader, id, jobs);
     return jobs;
-}
-
-GArray *ledger_suspensions(Ledger *ledger, const Job *job)
-{
-    GArray *suspensions = g_array_new(FALSE, FALSE, sizeof(SuspensionRow));
-    Query *query = query_start(ledger, sql_jobs_suspensions);
-    query_bind_int(query, ":job", job->ledger_id);
-    while (query_next(query)) {
-        SuspensionRow suspension = {job->row.key, query_time(query, 0), query_time(query, 1)};
-        g_array_append_val(suspensions, suspension);
-    }
-    return suspensions;
-}
-
-GPtrArray *ledger_edited_jobs(Ledger *ledger, const Cluster *cluster)
-{
-    GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
-    Query *query = query_for_cluster(ledger, sql_jobs_all, cluster);
-    while (query_next(query)) {
-        StoredJob job;
-        stored_job_read(query, &job);
-        if (!stored_job_is_intact(query, &job))
-            g_ptr_array_add(labels, g_strdup(job_row_label(&job.row).text));
-    }
-    query = query_for_cluster(ledger, sql_jobs_all_steps, cluster);
-    while (query_next(query)) {
-        if (!step_list_is_intact(query))
-            g_ptr_array_add(labels, g_strdup(query_text(query, 3)));
-    }
-    return labels;
 }

@@ -8,7 +8,8 @@ typedef enum {
     JOB_HOLDINGS = 1 << 0,
     JOB_STEPS = 1 << 1,
     JOB_CAPTURES = 1 << 2,
-    JOB_RESTATED = 1 << 3, /* today's figures even in a closed period */
+    JOB_DETAILS = 1 << 3,  /* the row's group, exit code, CPUs, memory, billing, wckey, comment and request */
+    JOB_RESTATED = 1 << 4, /* today's figures even in a closed period */
 } JobParts;
 
 /* `job` lasts for the call only. `counted` is the part of its span to count, and is never empty. */
@@ -30,7 +31,3 @@ void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, 
 
 /* The Job of every row whose job, array or heterogeneous id is `id`, whole and by start. The caller owns the array. */
 GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id);
-/* The job's SuspensionRow elements, by start. The caller owns the array. */
-GArray *ledger_suspensions(Ledger *ledger, const Job *job);
-/* The ids, as text, of the jobs whose row or steps are no longer as a run wrote them. The caller owns the array. */
-GPtrArray *ledger_edited_jobs(Ledger *ledger, const Cluster *cluster);

@@ -1,19 +1,13 @@
 #include "base/error.h"
-#include "ledger/internal.h"
 #include "ledger/lock.h"
+#include "ledger/migrations.h"
+#include "ledger/sqlite/connection.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
 #include <unistd.h>
 
-enum {
-    APPLICATION_ID = 0x4750554c, /* "GPUL" */
-    BUSY_WAIT_MS = 3000,
-};
-
-/* Element N turns format N into format N + 1. A released one never changes. */
-static const char *const MIGRATIONS[] = {sql_schema};
-static const int64_t FORMAT = G_N_ELEMENTS(MIGRATIONS);
+enum { BUSY_WAIT_MS = 3000 };
 
 void ledger_fail(Ledger *ledger, const char *format, ...)
 {
@@ -53,15 +47,8 @@ void ledger_fail_in_sqlite(Ledger *ledger)
     ledger_fail(ledger, "%s%s", sqlite3_errmsg(ledger->database), hint_for(code));
 }
 
-void ledger_execute(Ledger *ledger, const char *sql)
-{
-    ledger_write_waiting_rows(ledger);
-    if (ledger->failure == NULL && sqlite3_exec(ledger->database, sql, NULL, NULL, NULL) != SQLITE_OK)
-        ledger_fail_in_sqlite(ledger);
-}
-
 /* SQLite reads a ledger through its -wal and -shm files, and cannot make them in a folder that is read-only. */
-static bool is_sealed_copy(const char *path)
+static bool is_read_only_copy(const char *path)
 {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *log = g_strconcat(path, "-wal", NULL);
@@ -73,7 +60,7 @@ static void connect_to_file(Ledger *ledger)
     bool reading = ledger->access == LEDGER_READ;
     g_autofree char *escaped = g_uri_escape_string(ledger->path, "/", FALSE);
     g_autofree char *uri =
-        g_strconcat("file:", escaped, reading && is_sealed_copy(ledger->path) ? "?immutable=1" : NULL, NULL);
+        g_strconcat("file:", escaped, reading && is_read_only_copy(ledger->path) ? "?immutable=1" : NULL, NULL);
     int flags = reading ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE;
 
     /* The statistics take a lock on every allocation. */
@@ -91,21 +78,21 @@ static void connect_to_file(Ledger *ledger)
 /* The file's format, 0 if it is empty. Refuses what this release must not touch. */
 static int64_t read_format(Ledger *ledger)
 {
-    Query *query = query_start(ledger, sql_ledger_identify);
-    if (!query_next(query))
+    Query *query = query_start(ledger, sql_ledger_identify, NULL, NULL);
+    if (!query_next(query, NULL))
         return 0;
-    bool is_ledger = query_int(query, 0) == APPLICATION_ID;
-    int64_t format = query_int(query, 1);
-    bool is_empty = query_int(query, 2) == 0 && format == 0;
+    bool is_ledger = query_int(query, "application_id") == LEDGER_APPLICATION_ID;
+    int64_t format = query_int(query, "format");
+    bool is_empty = query_int(query, "objects") == 0 && format == 0;
     query_stop(query);
 
     if (!is_empty && (!is_ledger || format < 1))
         ledger_fail(ledger, "this SQLite file is not a ledger%s", hint_for(SQLITE_NOTADB));
-    else if (format > FORMAT)
+    else if (format > LEDGER_FORMAT)
         ledger_fail(ledger,
-                    "a newer gpuledger wrote it, in format %" PRId64 "; this one reads up to format %" PRId64
-                    "\nhint: upgrade gpuledger",
-                    format, FORMAT);
+                    "a newer gpuledger wrote it, in format %" PRId64 "; this one reads up to format %d\n"
+                    "hint: upgrade gpuledger",
+                    format, LEDGER_FORMAT);
     return format;
 }
 
@@ -114,53 +101,90 @@ static void fail_as_missing(Ledger *ledger)
     ledger_fail(ledger, "there is no ledger here yet\nhint: `gpuledger run` creates it");
 }
 
-static void begin_reading(Ledger *ledger)
+/* Reading never changes the file, and may not be allowed to. So an older ledger is read through an upgraded copy, and
+ * the rest of the program knows only one format. SQLite gives the copy no name, so it goes when the process does. */
+static void read_upgraded_copy(Ledger *ledger, int64_t format)
 {
-    ledger_execute(ledger, "BEGIN");
-    if (read_format(ledger) == 0)
-        fail_as_missing(ledger);
+    g_hash_table_remove_all(ledger->queries);
+    sqlite3 *original = g_steal_pointer(&ledger->database);
+    int result = sqlite3_open_v2("", &ledger->database, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, NULL);
+    sqlite3_backup *backup =
+        result == SQLITE_OK ? sqlite3_backup_init(ledger->database, "main", original, "main") : NULL;
+    result = backup != NULL ? sqlite3_backup_step(backup, -1) : sqlite3_errcode(ledger->database);
+    sqlite3_backup_finish(backup);
+    sqlite3_close(original);
+    if (result != SQLITE_DONE)
+        ledger_fail(ledger,
+                    "cannot make the temporary copy through which format %" PRId64 " is read: %s\n"
+                    "hint: set SQLITE_TMPDIR to a folder with room for the ledger, or let `gpuledger run` upgrade it",
+                    format, sqlite3_errstr(result));
+    ledger->access = LEDGER_AMEND;
+    query_script(ledger, "BEGIN");
+    ledger_upgrade(ledger, format);
+    ledger->access = LEDGER_READ;
 }
 
 static void begin_writing(Ledger *ledger)
 {
+    ledger->is_new = !g_file_test(ledger->path, G_FILE_TEST_EXISTS);
+    connect_to_file(ledger);
     int64_t format = read_format(ledger);
     if (format == 0 && ledger->access == LEDGER_AMEND)
         fail_as_missing(ledger);
-    ledger_execute(ledger, sql_ledger_prepare_to_write);
-    ledger_execute(ledger, "BEGIN IMMEDIATE");
-    ledger->migrated = format < FORMAT;
-    for (; format < FORMAT && ledger->failure == NULL; format++) {
-        g_autofree char *stamp =
-            g_strdup_printf("PRAGMA application_id = %d; PRAGMA user_version = %" PRId64, APPLICATION_ID, format + 1);
-        ledger_execute(ledger, MIGRATIONS[format]);
-        ledger_execute(ledger, stamp);
-    }
+    query_script(ledger, sql_ledger_prepare_to_write);
+    query_script(ledger, "BEGIN IMMEDIATE");
+    ledger_upgrade(ledger, format);
+}
+
+static Ledger *ledger_new(const char *path, LedgerAccess access)
+{
+    Ledger *ledger = g_new(Ledger, 1);
+    *ledger = (Ledger){
+        .path = g_strdup(path),
+        .access = access,
+        .lock_file = -1,
+        .queries = queries_new(),
+        .inserters = g_hash_table_new_full(NULL, NULL, NULL, inserter_free),
+        .tres_by_name = g_hash_table_new(NULL, NULL),
+    };
+    if ((access == LEDGER_READ || access == LEDGER_AMEND) && !g_file_test(path, G_FILE_TEST_EXISTS))
+        fail_as_missing(ledger);
+    return ledger;
+}
+
+/* Returns the file's format. */
+static int64_t begin_reading(Ledger *ledger)
+{
+    connect_to_file(ledger);
+    query_script(ledger, "BEGIN");
+    int64_t format = read_format(ledger);
+    if (format == 0)
+        fail_as_missing(ledger);
+    return format;
 }
 
 Ledger *ledger_open(const char *path, LedgerAccess access, GError **error)
 {
-    g_autoptr(Ledger) ledger = g_new0(Ledger, 1);
-    ledger->path = g_strdup(path);
-    ledger->access = access;
-    ledger->lock_file = -1;
-    ledger->queries = g_hash_table_new_full(NULL, NULL, NULL, query_free);
-    ledger->bulks = g_hash_table_new_full(NULL, NULL, NULL, bulk_free);
-    ledger->tres_by_name = g_hash_table_new(NULL, NULL);
-
-    if ((access == LEDGER_READ || access == LEDGER_AMEND) && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-        fail_as_missing(ledger);
-    } else if (access == LEDGER_READ) {
-        connect_to_file(ledger);
-        begin_reading(ledger);
-    } else {
+    g_autoptr(Ledger) ledger = ledger_new(path, access);
+    if (access == LEDGER_READ) {
+        int64_t format = begin_reading(ledger);
+        if (ledger->failure == NULL && format < LEDGER_FORMAT)
+            read_upgraded_copy(ledger, format);
+    } else if (ledger->failure == NULL) {
         ledger->lock_file = ledger_lock(path, access, error);
         if (ledger->lock_file < 0)
             return NULL;
-        ledger->provisional = !g_file_test(path, G_FILE_TEST_EXISTS);
-        connect_to_file(ledger);
         begin_writing(ledger);
     }
     return ledger_check(ledger, error) ? g_steal_pointer(&ledger) : NULL;
+}
+
+bool ledger_peek_timezone(const char *path, const char **zone, GError **error)
+{
+    g_autoptr(Ledger) ledger = ledger_new(path, LEDGER_READ);
+    begin_reading(ledger);
+    *zone = ledger_timezone(ledger);
+    return ledger_check(ledger, error);
 }
 
 static void remove_files(const Ledger *ledger)
@@ -177,14 +201,14 @@ void ledger_close(Ledger *ledger)
     if (ledger == NULL)
         return;
     ledger->waiting = NULL;
-    g_hash_table_unref(ledger->bulks);
+    g_hash_table_unref(ledger->inserters);
     g_hash_table_unref(ledger->queries);
     if (ledger->database != NULL && ledger->access != LEDGER_READ) {
         /* Closing does this too, but not while a report is reading; a copy of the one file would then be behind. */
-        ledger_execute(ledger, "ROLLBACK; PRAGMA wal_checkpoint(PASSIVE)");
+        query_script(ledger, "ROLLBACK; PRAGMA wal_checkpoint(PASSIVE)");
     }
     sqlite3_close(ledger->database);
-    if (ledger->provisional)
+    if (ledger->is_new)
         remove_files(ledger);
     if (ledger->lock_file >= 0)
         close(ledger->lock_file);
@@ -207,26 +231,24 @@ bool ledger_check(Ledger *ledger, GError **error)
 
 bool ledger_commit(Ledger *ledger, GError **error)
 {
-    ledger_execute(ledger, "COMMIT");
+    query_script(ledger, "COMMIT");
     if (ledger->failure == NULL)
-        ledger->provisional = false;
-    ledger_execute(ledger, "BEGIN IMMEDIATE");
+        ledger->is_new = false;
+    query_script(ledger, "BEGIN IMMEDIATE");
     return ledger_check(ledger, error);
 }
 
 const char *ledger_timezone(Ledger *ledger)
 {
-    Query *query = query_start(ledger, sql_ledger_timezone);
-    const char *zone = query_next(query) ? g_intern_string(query_text(query, 0)) : NULL;
+    Query *query = query_start(ledger, sql_ledger_timezone, NULL, NULL);
+    const char *zone = query_next(query, NULL) ? g_intern_string(query_text(query, "value")) : NULL;
     query_stop(query);
     return zone;
 }
 
 void ledger_set_timezone(Ledger *ledger, const char *zone)
 {
-    Query *query = query_start(ledger, sql_ledger_set_timezone);
-    query_bind_text(query, ":zone", zone);
-    query_run(query);
+    query_change(ledger, sql_ledger_set_timezone, WITH(TEXT("zone", zone)));
     g_clear_pointer(&ledger->calendar, calendar_free);
 }
 
@@ -246,8 +268,7 @@ const Calendar *ledger_calendar(Ledger *ledger)
 GPtrArray *ledger_faults(Ledger *ledger)
 {
     GPtrArray *faults = g_ptr_array_new_with_free_func(g_free);
-    Query *query = query_start(ledger, sql_ledger_check_integrity);
-    while (query_next(query))
-        g_ptr_array_add(faults, g_strdup(query_text(query, 0)));
+    for (Query *query = query_start(ledger, sql_ledger_faults, NULL, NULL); query_next(query, NULL);)
+        g_ptr_array_add(faults, g_strdup(query_text(query, "fault")));
     return faults;
 }

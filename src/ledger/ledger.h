@@ -15,7 +15,8 @@ typedef enum {
     LEDGER_CAPTURE, /* creates it if need be; ERROR_BUSY if anyone is writing, yet never makes a run fail */
 } LedgerAccess;
 
-/* The caller owns the result. All but LEDGER_READ start a transaction. */
+/* The caller owns the result. All but LEDGER_READ start a transaction, which also upgrades a ledger in an older format.
+ * LEDGER_READ leaves such a ledger as it is, and reads an upgraded copy. */
 Ledger *ledger_open(const char *path, LedgerAccess access, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Rolls back unfinished work. Accepts NULL. */
 void ledger_close(Ledger *ledger);
@@ -28,12 +29,10 @@ bool ledger_commit(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
 /* The time zone that days were counted in, interned; NULL before the first run. */
 const char *ledger_timezone(Ledger *ledger);
+/* The same for a ledger that is not open. It is quick in any format. */
+bool ledger_peek_timezone(const char *path, const char **zone, GError **error);
+void ledger_set_timezone(Ledger *ledger, const char *zone);
 /* The calendar of that zone, which the ledger owns. */
 const Calendar *ledger_calendar(Ledger *ledger);
 /* A line of text for each fault in the file's structure. The caller owns the array. */
 GPtrArray *ledger_faults(Ledger *ledger);
-
-/* Cluster, by name. The caller owns the array. */
-GArray *ledger_clusters(Ledger *ledger);
-/* The Window elements, in order, for which the cluster's figures are complete. The caller owns the array. */
-GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster);

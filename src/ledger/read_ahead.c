@@ -1,7 +1,7 @@
 #include "ledger/read_ahead.h"
 
-#include "ledger/internal.h"
 #include "ledger/job_reader.h"
+#include "ledger/sqlite/connection.h"
 
 struct ReadAhead {
     Ledger *ledger, *snapshot;
@@ -25,7 +25,7 @@ void read_ahead_free(ReadAhead *ahead)
 {
     if (ahead == NULL)
         return;
-    read_ahead_take(ahead, (Window){0, 0}, NULL);
+    read_ahead_take(ahead, NO_TIME, NULL);
     job_reader_free(ahead->reader);
     ledger_close(ahead->snapshot);
     g_free(ahead);

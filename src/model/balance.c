@@ -1,5 +1,7 @@
 #include "model/balance.h"
 
+#include <string.h>
+
 DayBalance *day_balance_new(void)
 {
     DayBalance *balance = g_new0(DayBalance, 1);
@@ -17,6 +19,54 @@ void day_balance_free(DayBalance *balance)
     g_array_unref(balance->causes);
     g_string_chunk_free(balance->text);
     g_free(balance);
+}
+
+static int compare_hours(gconstpointer left, gconstpointer right)
+{
+    const HourBalance *a = left, *b = right;
+    if (a->hour != b->hour)
+        return a->hour < b->hour ? -1 : 1;
+    return tres_compare(a->tres, b->tres);
+}
+
+int hour_cause_compare(const HourCause *a, const HourCause *b)
+{
+    if (a->hour != b->hour)
+        return a->hour < b->hour ? -1 : 1;
+    int order = a->tres != b->tres ? tres_compare(a->tres, b->tres) : strcmp(a->cause, b->cause);
+    return order != 0 ? order : strcmp(a->subject, b->subject);
+}
+
+static int compare_causes(gconstpointer left, gconstpointer right)
+{
+    const HourCause *a = left, *b = right;
+    int order = hour_cause_compare(a, b);
+    return order != 0 ? order : (int)a->column - (int)b->column;
+}
+
+void day_balance_sort(DayBalance *balance)
+{
+    for (guint i = balance->causes->len; i-- > 0;) {
+        if (g_array_index(balance->causes, HourCause, i).amount == 0)
+            g_array_remove_index_fast(balance->causes, i);
+    }
+    g_array_sort(balance->hours, compare_hours);
+    g_array_sort(balance->causes, compare_causes);
+}
+
+bool day_balances_equal(DayBalance *a, DayBalance *b)
+{
+    day_balance_sort(a);
+    day_balance_sort(b);
+    bool equal = a->hours->len == b->hours->len && a->causes->len == b->causes->len;
+    for (guint i = 0; equal && i < a->hours->len; i++)
+        equal = memcmp(&g_array_index(a->hours, HourBalance, i), &g_array_index(b->hours, HourBalance, i),
+                       sizeof(HourBalance)) == 0;
+    for (guint i = 0; equal && i < a->causes->len; i++) {
+        const HourCause *x = &g_array_index(a->causes, HourCause, i), *y = &g_array_index(b->causes, HourCause, i);
+        equal = compare_causes(x, y) == 0 && x->amount == y->amount;
+    }
+    return equal;
 }
 
 const char *usage_column_name(UsageColumn column)

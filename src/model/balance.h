@@ -4,6 +4,7 @@
 
 #include "model/inventory.h"
 #include "model/job.h"
+#include "model/outage.h"
 
 typedef enum {
     COLUMN_ALLOCATED,
@@ -14,7 +15,7 @@ typedef enum {
     COLUMN_COUNT
 } UsageColumn;
 
-/* All that bears on one local day of one cluster. Borrows everything. */
+/* Everything that one local day of one cluster is reconciled from. Borrows everything. */
 typedef struct {
     const Cluster *cluster;
     const Calendar *calendar;
@@ -26,6 +27,7 @@ typedef struct {
     size_t job_count;
     const GArray *events;        /* EventRow that touch the day, cluster rows first, then by node and start */
     const GArray *reservations;  /* ReservationRow that touch the day, by start */
+    GHashTable *outages;         /* from those two: see usage/outages.h */
     const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
     Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
     int64_t oldest_event_end;    /* of all the cluster's node events; 0 if none has ended */
@@ -59,9 +61,25 @@ typedef struct {
     bool ends_with_purged_jobs;
 } DayBalance;
 
+/* slurmdbd's sums for some window, at all three grains. */
+typedef struct {
+    const Cluster *cluster;
+    const Calendar *calendar;
+    GArray *rows[GRAIN_COUNT]; /* UsageRow, by start, of whole periods */
+    Window extent;             /* of all the cluster's hour rows */
+    GArray *coverage;          /* Window */
+} UsageTables;
+
 DayBalance *day_balance_new(void);
 void day_balance_free(DayBalance *balance);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayBalance, day_balance_free)
+
+/* By hour, TRES, cause and subject, whatever the column. */
+int hour_cause_compare(const HourCause *a, const HourCause *b);
+/* Puts the hours and causes in that order, and drops the causes whose amount is 0. */
+void day_balance_sort(DayBalance *balance);
+/* Whether both have the same hours and causes. It sorts them. */
+bool day_balances_equal(DayBalance *a, DayBalance *b);
 
 /* allocated, down, planned_down, idle or reported */
 const char *usage_column_name(UsageColumn column);

@@ -1,5 +1,9 @@
 #include "model/capture.h"
 
+#include "base/hostlist.h"
+
+#include <string.h>
+
 static void capture_clear(void *capture)
 {
     g_clear_pointer(&((Capture *)capture)->gres, g_array_unref);
@@ -22,6 +26,24 @@ void captures_append(GArray *captures, const GArray *more)
 {
     for (guint i = 0; i < more->len; i++)
         captures_add(captures, &g_array_index(more, Capture, i));
+}
+
+/* A user can put a whole forged record into a job's name, and scontrol prints it like a real one. Only the row shows
+ * that. slurmdbd keeps just the first 255 bytes of a name, so one of nearly that length may hide a record too. */
+static bool name_may_hold_record(const char *name)
+{
+    enum { CUT_NAME_LENGTH = 252 };
+    return strlen(name) >= CUT_NAME_LENGTH || strstr(name, "\nJobId=") != NULL;
+}
+
+bool capture_fits_row(const char *nodelist, bool sealed, const JobRow *row)
+{
+    if (!sealed && name_may_hold_record(row->name))
+        return false;
+    if (g_strcmp0(nodelist, row->nodelist) == 0)
+        return true;
+    g_autofree char *canonical = hostlist_canonical(row->nodelist);
+    return canonical != NULL && g_strcmp0(nodelist, canonical) == 0;
 }
 
 bool captured_gres_equal(const GArray *a, const GArray *b)

@@ -20,5 +20,7 @@ GArray *captures_new(void);
 void captures_add(GArray *captures, const Capture *capture);
 void captures_append(GArray *captures, const GArray *more);
 
+/* Whether a capture with the row's job id and submit time, and with these nodes, can be trusted to be of that row. */
+bool capture_fits_row(const char *nodelist, bool sealed, const JobRow *row);
 /* Whether two arrays of CapturedGres are alike. */
 bool captured_gres_equal(const GArray *a, const GArray *b);

@@ -12,13 +12,23 @@ enum {
     JOB_STATE_REQUEUED = 1024,
     JOB_STATE_RESIZING = 8192,
     JOB_STATE_REVOKED = 524288,
-    JOB_FLAG_START_RECEIVED = 16, /* set only by 22.05 and later, so it dates a row in an upgraded database */
+    JOB_FLAG_START_RECEIVED = 16, /* only 22.05 and later set it, so it shows how old a row can be */
 };
 
 #define SLURM_NO_VALUE UINT32_C(4294967294)
 
 /* How the submit line asked for GPUs. Only a hint, since #SBATCH lines are not recorded. */
 typedef enum { REQUEST_UNKNOWN, REQUEST_PER_NODE, REQUEST_PER_JOB, REQUEST_PER_TASK } RequestShape;
+
+/* A number that the source did not give, or that was purged before a ledger stored such numbers. It is not zero. */
+enum { AMOUNT_UNKNOWN = -1 };
+
+/* What a job asked for, from tres_req. If that is unknown, `tres` is NULL and the numbers are AMOUNT_UNKNOWN. */
+typedef struct {
+    const TresSet *tres;
+    int64_t memory_mb, nodes, billing;
+} TresRequest;
+#define REQUEST_NOT_RECORDED ((TresRequest){NULL, AMOUNT_UNKNOWN, AMOUNT_UNKNOWN, AMOUNT_UNKNOWN})
 
 typedef struct {
     uint64_t key; /* job_db_inx */
@@ -38,6 +48,9 @@ typedef struct {
     uint32_t time_limit; /* minutes; 0 if unlimited or unknown */
     uint32_t node_count, cpus, cpus_requested;
     RequestShape shape;
+    const char *wckey, *comment; /* "" if it has none; NULL if unknown */
+    int64_t billing;             /* Slurm's billing TRES; may be AMOUNT_UNKNOWN */
+    TresRequest requested;
     Release release; /* of the controller when the row was first read; the row itself may be older */
 } JobRow;
 
@@ -67,6 +80,11 @@ typedef struct {
     uint32_t state;
 } EventRow;
 
+static inline Window event_window(const EventRow *event)
+{
+    return (Window){event->start, event->end != 0 ? event->end : TIME_MAX};
+}
+
 typedef struct {
     int64_t start, end;
     int64_t forced_start; /* time_force; 0 before 25.05 */
@@ -76,6 +94,17 @@ typedef struct {
     const TresSet *tres;
     uint32_t id;
 } ReservationRow;
+
+static inline Window reservation_window(const ReservationRow *row)
+{
+    return (Window){MAX(row->start, row->forced_start), row->end};
+}
+
+static inline bool reservation_is_maintenance(const ReservationRow *row)
+{
+    enum { MAINTENANCE_FLAG = 0x1 };
+    return (row->flags & MAINTENANCE_FLAG) != 0;
+}
 
 typedef struct {
     uint32_t id;
@@ -88,7 +117,7 @@ typedef struct {
     bool deleted;
 } AssociationRow;
 
-/* One step in an account's history, as the runs saw it. */
+/* Where an account stood in the tree from some time on, as the runs saw it. */
 typedef struct {
     const char *account; /* interned */
     const char *parent;  /* interned; NULL for root */

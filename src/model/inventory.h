@@ -19,7 +19,7 @@ typedef struct {
     const Tres *tres;
     int64_t count;
     int64_t first_seen;
-} NodeSighting;
+} ObservedCapacity;
 
 typedef enum {
     ORIGIN_INVENTORY, /* complete */

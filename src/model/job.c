@@ -14,6 +14,21 @@ void job_free(Job *job)
     g_free(job);
 }
 
+int64_t job_row_relevant_until(const JobRow *row)
+{
+    /* Rows that were loaded from an archive all have a recent mod_time, and must not all matter up to today. */
+    enum { LATEST_RECORD = 7 * DAY_SECONDS };
+    return row->end == 0 ? TIME_MAX : CLAMP(row->modified, row->end, MIN(row->end + LATEST_RECORD, TIME_MAX));
+}
+
+void job_row_fill_unknown(JobRow *row, const JobRow *other)
+{
+    row->wckey = row->wckey != NULL ? row->wckey : other->wckey;
+    row->comment = row->comment != NULL ? row->comment : other->comment;
+    row->billing = row->billing != AMOUNT_UNKNOWN ? row->billing : other->billing;
+    row->requested = row->requested.tres != NULL ? row->requested : other->requested;
+}
+
 bool job_row_holds_gres(const JobRow *row)
 {
     for (size_t i = 0; i < row->tres->length; i++) {

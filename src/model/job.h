@@ -24,6 +24,20 @@ typedef struct {
     Bounds of_type;    /* of this type on all the job's nodes */
 } Holding;
 
+typedef struct {
+    int64_t seconds, min, max;
+} BoundedSeconds;
+
+/* What all jobs held of one GRES and type on one node in one local day. */
+typedef struct {
+    int64_t day;
+    const char *node, *type; /* as in Holding */
+    GresKind kind;
+    BoundedSeconds held;
+    double gpu_share_seconds;      /* shards and MPS as seconds of whole GPUs */
+    int64_t unknown_share_seconds; /* the shard or MPS seconds that this leaves out, since their share is unknown */
+} DailySum;
+
 /* One GRES item of one node in `scontrol -d show job`. */
 typedef struct {
     const char *node;    /* interned */
@@ -46,7 +60,6 @@ typedef struct {
     Presence presence;
     bool follows_resize; /* an earlier row of the same run ended in a resize at span.from */
     /* Set by job_apply_release_rules(), for placement_solve(): */
-    bool has_release_rules;
     bool total_overwritten;   /* the row ended in a resize, and has the new GPU count beside the old nodes */
     bool may_have_true_types; /* its release records the allocated GPU types, though the row itself may be older */
 
@@ -76,6 +89,11 @@ static inline Window job_row_span(const JobRow *row, int64_t horizon)
     return (Window){began, MAX(began, row->end != 0 ? row->end : horizon)};
 }
 
+/* The last time for which the row matters: its end, or when that end was recorded, since slurmdbd counts the job as
+ * running in any hour that it rolls up in between. TIME_MAX while it is open. */
+int64_t job_row_relevant_until(const JobRow *row);
+/* Gives `row` those of `other`'s values that it has as unknown. */
+void job_row_fill_unknown(JobRow *row, const JobRow *other);
 /* Whether it has any GPUs, shards or MPS. */
 bool job_row_holds_gres(const JobRow *row);
 

@@ -5,6 +5,15 @@
 
 typedef enum { REPORT_UTILIZATION, REPORT_ACCOUNTS } ReportKind;
 
+/* A report to ask sreport for. */
+typedef struct {
+    ReportKind kind;
+    const char *cluster;
+    const char *tres; /* names between commas */
+    Window window;
+    const Calendar *calendar;
+} SreportQuestion;
+
 /* As a unit: figures are hundredths of a percent. */
 enum { UNIT_PERCENT = 0 };
 

@@ -172,8 +172,8 @@ static void add_descriptions(PeriodList *list)
 
 static int compare_observed(gconstpointer left, gconstpointer right)
 {
-    const NodeSighting *a = *(const NodeSighting *const *)left;
-    const NodeSighting *b = *(const NodeSighting *const *)right;
+    const ObservedCapacity *a = *(const ObservedCapacity *const *)left;
+    const ObservedCapacity *b = *(const ObservedCapacity *const *)right;
     if (a->first_seen != b->first_seen)
         return COMPARE(a->first_seen, b->first_seen);
     return tres_compare(b->tres, a->tres);
@@ -187,7 +187,7 @@ static void add_observed(PeriodList *list)
     g_ptr_array_sort(observed, compare_observed);
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(TresCount));
     for (guint i = 0; i < observed->len; i++) {
-        const NodeSighting *capacity = observed->pdata[i];
+        const ObservedCapacity *capacity = observed->pdata[i];
         g_array_prepend_vals(items, &(TresCount){capacity->tres, capacity->count}, 1);
         const TresSet *gres = separate_untyped(tres_set_get((const TresCount *)items->data, items->len));
         add_period(list, registrations_unchanged_since(list->registrations, capacity->first_seen), gres, NULL,
@@ -225,7 +225,7 @@ Inventory *placement_inventory(const GArray *descriptions, const GArray *events,
             g_ptr_array_add(sources_of(nodes, event->node)->events, event);
     }
     for (guint i = 0; i < observed->len; i++) {
-        NodeSighting *capacity = &g_array_index(observed, NodeSighting, i);
+        ObservedCapacity *capacity = &g_array_index(observed, ObservedCapacity, i);
         if (capacity->count > 0)
             g_ptr_array_add(sources_of(nodes, capacity->node)->observed, capacity);
     }

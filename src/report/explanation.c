@@ -1,6 +1,8 @@
 #include "report/explanation.h"
 
-#include "format/text.h"
+#include "format/output.h"
+#include "ledger/facts/steps.h"
+#include "ledger/jobs.h"
 #include "placement/reasoning.h"
 #include "placement/steps.h"
 
@@ -97,7 +99,7 @@ static json_t *list_unused_nodes(const Job *job, StepPlacer *placer)
     return list;
 }
 
-json_t *explanation_new(const Calendar *calendar, const char *cluster, const Job *job, const GArray *suspensions)
+static json_t *explanation_new(const Calendar *calendar, const char *cluster, const Job *job, const GArray *suspensions)
 {
     const JobRow *row = &job->row;
     g_autoptr(StepPlacer) placer = step_placer_new(job);
@@ -230,7 +232,7 @@ static void print_step(const json_t *step, FILE *stream)
     }
 }
 
-void explanation_print(const json_t *row, FILE *stream)
+static void explanation_print(const json_t *row, FILE *stream)
 {
     print_heading(row, stream);
     print_holdings(row, stream);
@@ -240,4 +242,59 @@ void explanation_print(const json_t *row, FILE *stream)
                                           : "No steps are recorded");
     for (size_t i = 0; i < json_array_size(steps); i++)
         print_step(json_array_get(steps, i), stream);
+}
+
+static bool row_matches(const JobRow *row, JobId job)
+{
+    if (job.separator == '_')
+        return row->array_id == job.id && row->array_task == job.part;
+    return job.separator != '+' || (row->het_id == job.id && row->het_offset == job.part);
+}
+
+static void add_rows(const Selection *selection, const Cluster *cluster, JobId wanted, json_t *rows)
+{
+    g_autoptr(GPtrArray) jobs = ledger_find_jobs(selection->ledger, cluster, wanted.id);
+    for (guint i = 0; i < jobs->len; i++) {
+        const Job *job = jobs->pdata[i];
+        if (!row_matches(&job->row, wanted))
+            continue;
+        g_autoptr(GArray) suspensions = ledger_suspensions(selection->ledger, job);
+        json_array_append_new(rows, explanation_new(selection->settings->calendar, cluster->name, job, suspensions));
+    }
+}
+
+static bool save(const ReportSettings *settings, JobId wanted, const json_t *document, GError **error)
+{
+    const json_t *rows = json_object_get(document, "rows");
+    if (json_array_size(rows) == 0)
+        return error_set(error, ERROR_INPUT,
+                         "the ledger has no job %s\nhint: it keeps jobs that started and held GPUs, shards or MPS, "
+                         "as of the last `gpuledger run`",
+                         wanted.text);
+    g_autoptr(Output) output = output_open(settings->target.path, error);
+    if (output == NULL)
+        return false;
+    FILE *stream = output_stream(output);
+    if (g_str_equal(settings->target.format, "json")) {
+        json_dumpf(document, stream, JSON_INDENT(2));
+        (void)fputc('\n', stream);
+        return output_finish(output, error);
+    }
+    for (size_t i = 0; i < json_array_size(rows); i++) {
+        if (i > 0)
+            (void)fputc('\n', stream);
+        explanation_print(json_array_get(rows, i), stream);
+    }
+    return output_finish(output, error);
+}
+
+bool explanation_save(const Selection *selection, JobId wanted, GError **error)
+{
+    json_t *rows = json_array();
+    for (guint i = 0; i < selection->clusters->len; i++)
+        add_rows(selection, &g_array_index(selection->clusters, Cluster, i), wanted, rows);
+    json_t *document = json_pack("{s:o}", "rows", rows);
+    bool done = ledger_check(selection->ledger, error) && save(selection->settings, wanted, document, error);
+    json_decref(document);
+    return done;
 }

@@ -1,13 +1,13 @@
-/* explanation.h: one job row with its holdings, steps and evidence, as JSON and as text. */
+/* explanation.h: what `gpuledger explain` writes: each row of a job with its holdings, steps and evidence. */
 #pragma once
 
-#include "model/job.h"
+#include "report/selection.h"
 
-#include <jansson.h>
-#include <stdio.h>
+typedef struct {
+    const char *text; /* as it was typed */
+    uint32_t id;
+    char separator; /* _ before an array task, + before a heterogeneous part, or 0 */
+    uint32_t part;
+} JobId;
 
-/* `suspensions` are SuspensionRow. The caller owns the result. */
-json_t *explanation_new(const Calendar *calendar, const char *cluster, const Job *job, const GArray *suspensions);
-
-/* Prints what explanation_new() made, for a terminal. */
-void explanation_print(const json_t *row, FILE *stream);
+bool explanation_save(const Selection *selection, JobId wanted, GError **error) G_GNUC_WARN_UNUSED_RESULT;

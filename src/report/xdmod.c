@@ -1,6 +1,7 @@
 #include "report/xdmod.h"
 
-#include "format/text.h"
+#include "format/output.h"
+#include "ledger/jobs.h"
 
 #include <inttypes.h>
 #include <time.h>
@@ -9,7 +10,8 @@
 enum { SIGNAL_MASK = 0x7f, STATUS_SHIFT = 8, STATUS_MASK = 0xff };
 enum { FIRST_FINAL_STATE = 3, LAST_FINAL_STATE = 11 };
 
-bool xdmod_skips(const JobRow *row)
+/* Whether the shredder passes over the row because of its state. */
+static bool xdmod_skips(const JobRow *row)
 {
     return row->state < FIRST_FINAL_STATE || row->state > LAST_FINAL_STATE;
 }
@@ -87,7 +89,7 @@ static void append_owner(GString *line, const char *cluster, const Job *job)
     append_number(line, job->row.uid);
 }
 
-void xdmod_append_job(GString *line, const char *cluster, const Job *job, bool final_state)
+static void xdmod_append_job(GString *line, const char *cluster, const Job *job, bool final_state)
 {
     const JobRow *row = &job->row;
     append_owner(line, cluster, job);
@@ -110,4 +112,55 @@ void xdmod_append_job(GString *line, const char *cluster, const Job *job, bool f
     append_text(line, row->nodelist);
     append_text(line, row->name);
     line->str[line->len - 1] = '\n';
+}
+
+typedef struct {
+    FILE *stream;
+    GString *line;
+    const char *cluster;
+    bool final_states;
+    size_t skipped_rows; /* written, but passed over by XDMoD */
+    int64_t skipped_gpu_seconds;
+} Export;
+
+/* A job belongs to the window that holds its last second, so that adjoining windows export it once. */
+static void export_job(const Job *job, Window counted, void *context)
+{
+    Export *export = context;
+    int64_t gpus = tres_set_total(job->row.tres, GRES_GPU);
+    if (job->row.end == 0 || counted.to != job->span.to || gpus == 0)
+        return;
+    xdmod_append_job(g_string_truncate(export->line, 0), export->cluster, job, export->final_states);
+    (void)fputs(export->line->str, export->stream);
+    if (!export->final_states && xdmod_skips(&job->row)) {
+        export->skipped_rows++;
+        export->skipped_gpu_seconds += gpus * window_seconds(job->span);
+    }
+}
+
+bool xdmod_save(const Selection *selection, bool final_states, bool restated, GError **error)
+{
+    const ReportSettings *settings = selection->settings;
+    g_autoptr(Output) output = output_open(settings->target.path, error);
+    if (output == NULL)
+        return false;
+    g_autoptr(GString) line = g_string_new(NULL);
+    Export export = {.stream = output_stream(output), .line = line, .final_states = final_states};
+    for (guint i = 0; i < selection->clusters->len; i++) {
+        const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
+        export.cluster = cluster->name;
+        ledger_visit_jobs(selection->ledger, cluster, selection->window, JOB_DETAILS | (restated ? JOB_RESTATED : 0),
+                          export_job, &export);
+    }
+    if (!ledger_check(selection->ledger, error) || !output_finish(output, error))
+        return false;
+
+    selection_note_gaps(selection);
+    if (selection->clusters->len > 1)
+        settings->note("the log has several clusters, but XDMoD files all of it under one resource; use --cluster");
+    if (export.skipped_rows > 0)
+        settings->note(
+            "XDMoD skips requeued and resized rows, here %zu with %s GPU-hours; --final-states makes it count them",
+            export.skipped_rows, text_hours(export.skipped_gpu_seconds).text);
+    return true;
 }

@@ -1,11 +1,8 @@
 /* xdmod.h: job rows as the 26 fields of `sacct --parsable2` that Open XDMoD's Slurm shredder reads. */
 #pragma once
 
-#include "model/job.h"
+#include "report/selection.h"
 
-/* Whether the shredder passes over the row because of its state. */
-bool xdmod_skips(const JobRow *row);
-
-/* Appends the line of a row that has ended. With `final_state`, a state that the shredder would pass over is replaced.
- */
-void xdmod_append_job(GString *line, const char *cluster, const Job *job, bool final_state);
+/* Writes the GPU jobs that ended in the window. With `final_states`, a state that the shredder would pass over is
+ * replaced by one that it counts. */
+bool xdmod_save(const Selection *selection, bool final_states, bool restated, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -89,7 +89,6 @@ void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColum
 void job_apply_release_rules(Job *job)
 {
     const JobRow *row = &job->row;
-    job->has_release_rules = true;
     job->may_have_true_types = release_follows(row->release, RULE_TRUE_TYPES);
     job->total_overwritten =
         row->state == JOB_STATE_RESIZING && release_follows(row->release, RULE_RESIZE_OVERWRITES_TOTAL);

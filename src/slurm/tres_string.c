@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TRES_CPU = 1, TRES_MEMORY = 2, TRES_LAST_FIXED = 8 };
+enum { TRES_CPU = 1, TRES_MEMORY = 2, TRES_NODES = 4, TRES_BILLING = 5, TRES_LAST_FIXED = 8 };
 
 #define COUNT_UNSET UINT64_C(18446744073709551614)
 
@@ -126,6 +126,7 @@ static bool set_add(TresSet *set, const Tres *tres, TresEntry entry)
 bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amounts)
 {
     TresSet *scratch = decoder->scratch;
+    int64_t fixed[TRES_LAST_FIXED + 1] = {0};
     scratch->length = 0;
     *amounts = (TresAmounts){0};
     while (*text != '\0') {
@@ -139,10 +140,11 @@ bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amou
         const Tres *tres = tres_decoder_find(decoder, entry.id);
         if (tres != NULL && !set_add(scratch, tres, entry))
             return false;
-        if ((entry.id == TRES_CPU || entry.id == TRES_MEMORY) && entry.has_count && entry.count <= INT64_MAX)
-            *(entry.id == TRES_CPU ? &amounts->cpus : &amounts->memory_mb) = (int64_t)entry.count;
+        if (entry.id <= TRES_LAST_FIXED && entry.has_count && entry.count <= INT64_MAX)
+            fixed[entry.id] = (int64_t)entry.count;
     }
-    amounts->gres = g_hash_table_lookup(decoder->sets, scratch);
+    *amounts = (TresAmounts){g_hash_table_lookup(decoder->sets, scratch), fixed[TRES_CPU], fixed[TRES_MEMORY],
+                             fixed[TRES_NODES], fixed[TRES_BILLING]};
     if (amounts->gres == NULL) {
         amounts->gres = tres_set_get(scratch->items, scratch->length);
         g_hash_table_add(decoder->sets, (gpointer)amounts->gres);

@@ -7,7 +7,7 @@ typedef struct TresDecoder TresDecoder;
 
 typedef struct {
     const TresSet *gres;
-    int64_t cpus, memory_mb; /* 0 if not listed or unreadable */
+    int64_t cpus, memory_mb, nodes, billing; /* 0 if not listed or unreadable */
 } TresAmounts;
 
 TresDecoder *tres_decoder_new(void);

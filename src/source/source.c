@@ -1,51 +1,39 @@
 #include "source/source.h"
 
-#include "base/error.h"
-#include "embedded.h"
-#include "source/dump/dump.h"
-#include "source/server/server.h"
+#include "source/source_kind.h"
 
 #include <string.h>
 
-struct Source {
-    Dump *dump;    /* NULL for a server */
-    Server server; /* empty for a dump */
-    GArray *clusters;
+/* The first that is configured is used, or else the last. */
+static const SourceKind *const KINDS[] = {&DUMP_SOURCE, &SERVER_SOURCE};
 
-    /* The read that is under way. Only its thread uses the dump, the server, the collectors and `failure`. */
+struct Source {
+    const SourceKind *kind;
+    void *self;
+    GArray *clusters;
+    /* The read that is under way. Only its thread uses `self` and `failure`. */
     GThread *thread;
-    BatchQueue *queue;
-    GPtrArray *collectors;
+    SourceRead read;
     GError *failure;
 };
-
-static Catalog *source_catalog(const Source *source)
-{
-    return source->dump != NULL ? dump_catalog(source->dump) : source->server.catalog;
-}
-
-static bool server_open(Server *server, const SourceSettings *settings, GError **error)
-{
-    server->connection = connection_open(settings, error);
-    return server->connection != NULL && server_survey(server, error) && server_end_snapshot(server, error);
-}
 
 Source *source_open(const SourceSettings *settings, GError **error)
 {
     g_autoptr(Source) source = g_new0(Source, 1);
-    if (settings->dump != NULL)
-        source->dump = dump_open(settings->dump, settings->database, error);
-    if (settings->dump != NULL ? source->dump == NULL : !server_open(&source->server, settings, error))
-        return NULL;
-    source->clusters = catalog_clusters(source_catalog(source), error);
+    size_t chosen = 0;
+    while (chosen + 1 < G_N_ELEMENTS(KINDS) && !KINDS[chosen]->is_configured(settings))
+        chosen++;
+    source->kind = KINDS[chosen];
+    source->self = source->kind->open(settings, error);
+    source->clusters = source->self != NULL ? source->kind->clusters(source->self, error) : NULL;
     return source->clusters != NULL ? g_steal_pointer(&source) : NULL;
 }
 
-static void read_finish(Source *source)
+static void finish_read(Source *source)
 {
     g_clear_pointer(&source->thread, g_thread_join);
-    g_clear_pointer(&source->collectors, g_ptr_array_unref);
-    g_clear_pointer(&source->queue, batch_queue_free);
+    g_clear_pointer(&source->read.queue, batch_queue_free);
+    g_clear_pointer(&source->read.scopes, g_free);
 }
 
 void source_close(Source *source)
@@ -53,27 +41,26 @@ void source_close(Source *source)
     if (source == NULL)
         return;
     if (source->thread != NULL) {
-        batch_queue_close(source->queue);
-        if (source->dump == NULL)
-            connection_interrupt(source->server.connection);
+        batch_queue_close(source->read.queue);
+        if (source->kind->abilities.is_live)
+            source->kind->interrupt(source->self);
     }
-    read_finish(source);
+    finish_read(source);
     g_clear_error(&source->failure);
     g_clear_pointer(&source->clusters, g_array_unref);
-    dump_close(source->dump);
-    catalog_free(source->server.catalog);
-    connection_close(source->server.connection);
+    if (source->self != NULL)
+        source->kind->close(source->self);
     g_free(source);
 }
 
 const char *source_description(const Source *source)
 {
-    return source->dump != NULL ? dump_description(source->dump) : connection_description(source->server.connection);
+    return source->kind->description(source->self);
 }
 
-bool source_is_dump(const Source *source)
+SourceAbilities source_abilities(const Source *source)
 {
-    return source->dump != NULL;
+    return source->kind->abilities;
 }
 
 const GArray *source_clusters(const Source *source)
@@ -81,126 +68,76 @@ const GArray *source_clusters(const Source *source)
     return source->clusters;
 }
 
+SourceCluster *source_cluster_named(const GArray *clusters, const char *name)
+{
+    for (guint i = 0; i < clusters->len; i++) {
+        SourceCluster *entry = &g_array_index(clusters, SourceCluster, i);
+        if (strcmp(entry->cluster.name, name) == 0)
+            return entry;
+    }
+    return NULL;
+}
+
 bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error)
 {
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    SqlNumber since = sql_number((uint64_t)*mark);
-    SqlNumber never = sql_number(TIME_MAX);
-    TableQuery query = {sql_source_rolled_since, TABLE_USAGE_HOUR, cluster,
-                        BINDINGS({"mark", since.text}, {"never", never.text})};
-    if (!catalog_check_cluster(source->server.catalog, cluster, error) ||
-        !server_query_numbers(&source->server, query, 2, found, error))
-        return false;
-    int64_t newest = (int64_t)g_array_index(found, uint64_t, 1);
-    *earliest_hour = newest > 0 ? (int64_t)MIN(g_array_index(found, uint64_t, 0), (uint64_t)TIME_MAX) : TIME_MAX;
-    *mark = MAX(*mark, newest);
-    return true;
+    return source->kind->rolled_since(source->self, cluster, mark, earliest_hour, error);
 }
 
 bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
                         GError **error)
 {
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    SqlNumber last = sql_number(key);
-    SqlNumber time = sql_number((uint64_t)since);
-    TableQuery query = {sql_source_late_ends, TABLE_JOB, cluster, BINDINGS({"key", last.text}, {"since", time.text})};
-    if (!catalog_check_cluster(source->server.catalog, cluster, error) ||
-        !server_query_numbers(&source->server, query, 1, found, error))
-        return false;
-    uint64_t end = g_array_index(found, uint64_t, 0);
-    *earliest_end = end > 0 && end < TIME_MAX ? (int64_t)end : TIME_MAX;
-    return true;
-}
-
-/* Takes only the words before ON or TO, since the rest of a GRANT can hold the password's hash. */
-static bool privileges_take(void *context, Fields fields, G_GNUC_UNUSED GError **error)
-{
-    GString *excess = context;
-    const char *end = strstr(fields[0], " ON ") != NULL ? strstr(fields[0], " ON ") : strstr(fields[0], " TO ");
-    if (!g_str_has_prefix(fields[0], "GRANT ") || end == NULL)
-        return true;
-    const char *first = fields[0] + strlen("GRANT ");
-    g_autofree char *privileges = g_strndup(first, (size_t)MAX(end - first, 0));
-    bool only_columns = g_str_has_prefix(privileges, "SELECT (") &&
-                        strchr(privileges, ')') == strrchr(privileges, ')') && g_str_has_suffix(privileges, ")");
-    if (strcmp(privileges, "USAGE") != 0 && strcmp(privileges, "SELECT") != 0 && !only_columns &&
-        strstr(fields[0], " TO PUBLIC") == NULL)
-        g_string_append_printf(excess, "%s%s", excess->len > 0 ? ", " : "", privileges);
-    return true;
+    return source->kind->ended_since(source->self, cluster, key, since, earliest_end, error);
 }
 
 char *source_excess_privileges(Source *source, GError **error)
 {
-    GString *excess = g_string_new("");
-    bool succeeded = connection_run(source->server.connection, sql_source_grants, NULL, privileges_take, excess, error);
-    return g_string_free(excess, !succeeded);
+    return source->kind->excess_privileges(source->self, error);
 }
 
-static bool clusters_renew(Source *source, GError **error)
+static bool renew_clusters(Source *source, GError **error)
 {
     g_autoptr(GArray) fresh =
-        server_survey(&source->server, error) ? catalog_clusters(source->server.catalog, error) : NULL;
+        source->kind->take_snapshot(source->self, error) ? source->kind->clusters(source->self, error) : NULL;
     for (guint i = 0; fresh != NULL && i < fresh->len; i++) {
         SourceCluster renewed = g_array_index(fresh, SourceCluster, i);
-        SourceCluster *entry = clusters_find(source->clusters, renewed.cluster.name);
+        SourceCluster *entry = source_cluster_named(source->clusters, renewed.cluster.name);
         if (entry == NULL)
             continue;
-        /* An earlier read may have met a late record that the survey does not look at. */
+        /* An earlier read may have met a late record that is not among the rows that give the horizon. */
         renewed.cluster.horizon = MAX(renewed.cluster.horizon, entry->cluster.horizon);
         *entry = renewed;
     }
     return fresh != NULL;
 }
 
-static bool read_prepare(Source *source, const SourceScope *scopes, size_t scope_count, GError **error)
-{
-    if (source->dump == NULL && !clusters_renew(source, error))
-        return false;
-    Catalog *catalog = source_catalog(source);
-    for (size_t i = 0; i < scope_count; i++) {
-        const SourceCluster *entry = clusters_find(source->clusters, scopes[i].cluster);
-        if (entry == NULL)
-            return error_set(error, ERROR_SOURCE, "%s has no cluster %s", source_description(source),
-                             scopes[i].cluster);
-        if (!catalog_check_cluster(catalog, scopes[i].cluster, error))
-            return false;
-        g_ptr_array_add(source->collectors,
-                        collector_new(&scopes[i], &entry->cluster, catalog_tres(catalog), source->queue));
-    }
-    return true;
-}
-
 static gpointer read_all(gpointer data)
 {
     Source *source = data;
-    if (source->dump != NULL)
-        dump_read(source->dump, source->collectors, &source->failure);
-    else
-        server_read(&source->server, source->collectors, &source->failure);
-    batch_queue_close(source->queue);
+    source->kind->read(source->self, &source->read, &source->failure);
+    batch_queue_close(source->read.queue);
     return NULL;
 }
 
 void source_start(Source *source, const SourceScope *scopes, size_t scope_count)
 {
-    g_assert(source->queue == NULL);
-    source->queue = batch_queue_new();
-    source->collectors = g_ptr_array_new_with_free_func((GDestroyNotify)collector_free);
-    if (read_prepare(source, scopes, scope_count, &source->failure))
+    g_assert(source->read.queue == NULL);
+    source->read = (SourceRead){memcpy(g_new(SourceScope, scope_count), scopes, scope_count * sizeof *scopes),
+                                scope_count, source->clusters, batch_queue_new()};
+    if (!source->kind->abilities.is_live || renew_clusters(source, &source->failure))
         source->thread = g_thread_new("source", read_all, source);
     else
-        batch_queue_close(source->queue);
+        batch_queue_close(source->read.queue);
 }
 
 FactBatch *source_next(Source *source, GError **error)
 {
-    FactBatch *batch = batch_queue_pop(source->queue);
+    FactBatch *batch = batch_queue_pop(source->read.queue);
     if (batch != NULL) {
-        Cluster *cluster = &clusters_find(source->clusters, batch->cluster)->cluster;
+        Cluster *cluster = &source_cluster_named(source->clusters, batch->cluster)->cluster;
         cluster->horizon = MAX(cluster->horizon, batch->newest_change);
         return batch;
     }
-    read_finish(source);
+    finish_read(source);
     if (source->failure != NULL)
         g_propagate_error(error, g_steal_pointer(&source->failure));
     return NULL;

@@ -1,4 +1,5 @@
-/* source.h: slurmdbd's data, from its server or from a dump. Never writes. Failures are ERROR_SOURCE. */
+/* source.h: slurmdbd's records, from whichever kind of source is configured. No source is ever written to, and
+ * failures are ERROR_SOURCE. To add a kind, see source_kind.h. */
 #pragma once
 
 #include "model/batch.h"
@@ -6,13 +7,20 @@
 
 typedef struct Source Source;
 
+/* What a source can give. Callers decide by these, and never by its kind. */
+typedef struct {
+    bool is_live;    /* slurmdbd goes on writing to it, so its horizon should be close to the clock */
+    bool can_seek;   /* it finds rows by key or by time; without this, a part costs as much to read as the whole */
+    bool has_grants; /* it is read as a user who has privileges */
+} SourceAbilities;
+
 typedef struct {
     Cluster cluster;
     bool deleted;
     bool readable;    /* false if a table is missing or not granted; reading the cluster then fails with the cause */
     bool tracks_gpus; /* some registration or job of the cluster lists a GPU TRES; also true if it is not readable */
-    /* Of the job that ran and ended first, with GPUs or not; TIME_MAX if there is none. A purge by submit time spares
-     * open jobs, so each purged row either ended or was submitted before this one. */
+    /* The times of the job that ran and ended first, with GPUs or not; TIME_MAX if there is none. A purge goes by the
+     * end or by the submit time, so a purged job has an earlier value in one of the two. */
     int64_t oldest_end, oldest_submit;
 } SourceCluster;
 
@@ -25,12 +33,12 @@ typedef struct {
     uint64_t keys_above; /* if not 0, job rows with a larger key as well */
     /* Events and reservations that touch this window, and usage rows whose period does. May be empty. */
     Window history;
-    /* Servers only. Read `jobs` in key order from after `resume_after`, each slice in a snapshot of its own. */
+    /* Needs can_seek. Read `jobs` in key order from after `resume_after`, each slice in a snapshot of its own. */
     bool sliced;
     uint64_t resume_after;
 } SourceScope;
 
-/* Connects and probes the schema, or checks that the dump is whole. The caller owns the result. */
+/* Checks that the source can be read, and finds its clusters. The caller owns the result. */
 Source *source_open(const SourceSettings *settings, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Also ends a read that is under way. Accepts NULL. */
 void source_close(Source *source);
@@ -38,24 +46,27 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
 
 /* Where the data is, for messages and the record of runs. Never holds a password. */
 const char *source_description(const Source *source);
-bool source_is_dump(const Source *source);
-/* SourceCluster, by name. A dump's are final from the start. A server's are renewed in place by source_start(), from
- * the read's first snapshot; source_next() then raises a horizon to the newest change that it delivers. */
+SourceAbilities source_abilities(const Source *source);
+/* SourceCluster, by name. If the source is live, source_start() renews them in place, and source_next() raises a
+ * horizon to the newest change that it delivers. */
 const GArray *source_clusters(const Source *source);
+/* The entry called `name` in such an array, or NULL. */
+SourceCluster *source_cluster_named(const GArray *clusters, const char *name);
 
-/* Servers only. Among the cluster's hour rows written after `*mark`, finds the earliest hour, or TIME_MAX, and moves
+/* Needs can_seek. Among the cluster's hour rows written after `*mark`, finds the earliest hour, or TIME_MAX, and moves
  * `*mark` to the newest mod_time. */
 bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
 
-/* Servers only. Among the newest job rows up to `key`, finds the earliest end written from `since` on, or TIME_MAX. */
+/* Needs can_seek. Among the newest job rows up to `key`, finds the earliest end written from `since` on, or TIME_MAX.
+ */
 bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
                         GError **error);
 
-/* Servers only. The user's privileges and roles other than SELECT, between commas; "" if there are none. The caller
+/* Needs has_grants. The user's privileges and roles other than SELECT, between commas; "" if there are none. The caller
  * frees the result. */
 char *source_excess_privileges(Source *source, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
-/* Starts to read on another thread, in one snapshot unless sliced. `scopes` must last until the read ends. */
+/* Starts to read on another thread, in one snapshot unless sliced. The scopes' keys must last until it ends. */
 void source_start(Source *source, const SourceScope *scopes, size_t scope_count);
 /* Waits for the next batch, which the caller owns. NULL ends the read, with `error` set if it failed. */
 FactBatch *source_next(Source *source, GError **error) G_GNUC_WARN_UNUSED_RESULT;

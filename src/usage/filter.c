@@ -61,5 +61,7 @@ bool usage_filter_takes_place(const UsageFilter *filter, const char *node, const
 bool usage_filter_needs_jobs(const UsageFilter *filter)
 {
     return filter->accounts != NULL || filter->users != NULL || filter->partitions != NULL || filter->qos != NULL ||
-           filter->awards != NULL || filter->jobs != NULL || filter->without_steps;
+           filter->awards != NULL || filter->jobs != NULL || filter->without_steps ||
+           !award_scope_is_all(filter->scope) || window_seconds(filter->window) > 0 || filter->only_gpus ||
+           filter->outages != NULL;
 }

@@ -1,9 +1,10 @@
 /* filter.h: which jobs and holdings a sum of usage takes. A zeroed filter takes all. */
 #pragma once
 
+#include "billing/terms.h"
 #include "model/job.h"
 
-/* What selects the usage whose type or award is null. */
+/* The names that select the usage without a type, and that without an award. */
 #define FILTER_UNTYPED "untyped"
 #define FILTER_UNASSIGNED "unassigned"
 
@@ -14,6 +15,10 @@ typedef struct {
     GHashTable *jobs;      /* 17, 17_3 or 17+1; a plain id also takes a whole array or heterogeneous job */
     bool with_subaccounts; /* as the account tree was at the time */
     bool without_steps;    /* only nodes on which the job ran no step */
+    AwardScope scope;
+    Window window;       /* only this time, unless it is empty */
+    bool only_gpus;      /* no shards or MPS */
+    GHashTable *outages; /* unless NULL, only the time in which the node was down: see outages.h. Borrowed */
 } UsageFilter;
 
 void usage_filter_clear(UsageFilter *filter);

@@ -41,25 +41,20 @@ static Range rest_of(Range whole, Range taken)
     return (Range){whole.min - taken.max, whole.max - taken.min};
 }
 
-static int order(uintptr_t a, uintptr_t b)
-{
-    return (a > b) - (a < b);
-}
-
 static int by_group(const void *left, const void *right)
 {
     const GroupMember *a = left, *b = right;
     if (a->selected != b->selected)
-        return order(a->selected, b->selected);
+        return COMPARE(a->selected, b->selected);
     if (a->node != b->node)
-        return order((uintptr_t)a->node, (uintptr_t)b->node);
-    return a->type != b->type ? order((uintptr_t)a->type, (uintptr_t)b->type) : order(a->basis, b->basis);
+        return COMPARE((uintptr_t)a->node, (uintptr_t)b->node);
+    return a->type != b->type ? COMPARE((uintptr_t)a->type, (uintptr_t)b->type) : COMPARE(a->basis, b->basis);
 }
 
 static int by_part(const void *left, const void *right)
 {
     const GroupMember *a = left, *b = right;
-    return a->part != b->part ? order((uintptr_t)a->part, (uintptr_t)b->part) : order(a->group, b->group);
+    return a->part != b->part ? COMPARE((uintptr_t)a->part, (uintptr_t)b->part) : COMPARE(a->group, b->group);
 }
 
 static size_t number_groups(GroupMember *members, size_t count)

@@ -2,6 +2,7 @@
 
 #include "placement/counts.h"
 #include "usage/mig.h"
+#include "usage/outages.h"
 
 #include <math.h>
 
@@ -24,6 +25,7 @@ typedef struct {
 
 struct Occupancy {
     const Inventory *inventory;
+    GHashTable *outages;
     int64_t time;
     OccupancyKey key;
     GHashTable *mig_shares, *default_shares; /* by type */
@@ -31,7 +33,6 @@ struct Occupancy {
     GPtrArray *groups;
     GHashTable *slots; /* a set of Slot */
     GHashTable *uses;  /* node to NodeUse */
-    GHashTable *down;  /* a set of nodes */
 };
 
 static guint hash_slot(gconstpointer slot)
@@ -44,18 +45,19 @@ static gboolean slots_equal(gconstpointer a, gconstpointer b)
     return ((const Slot *)a)->node == ((const Slot *)b)->node && ((const Slot *)a)->tres == ((const Slot *)b)->tres;
 }
 
-Occupancy *occupancy_new(const Inventory *inventory, int64_t time, OccupancyKey key, GHashTable *mig_shares)
+Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_t time, OccupancyKey key,
+                         GHashTable *mig_shares)
 {
     Occupancy *occupancy = g_new(Occupancy, 1);
     *occupancy = (Occupancy){.inventory = inventory,
+                             .outages = outages,
                              .time = time,
                              .key = key,
                              .mig_shares = mig_shares,
                              .default_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .groups = g_ptr_array_new_with_free_func(g_free),
                              .slots = g_hash_table_new_full(hash_slot, slots_equal, g_free, NULL),
-                             .uses = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                             .down = g_hash_table_new(NULL, NULL)};
+                             .uses = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         occupancy->by_name[kind] = g_hash_table_new(NULL, NULL);
     return occupancy;
@@ -71,7 +73,6 @@ void occupancy_free(Occupancy *occupancy)
     g_hash_table_unref(occupancy->default_shares);
     g_hash_table_unref(occupancy->slots);
     g_hash_table_unref(occupancy->uses);
-    g_hash_table_unref(occupancy->down);
     g_free(occupancy);
 }
 
@@ -205,24 +206,13 @@ static void add_kind(Occupancy *occupancy, const Job *job, GresKind kind)
     }
 }
 
-static bool in_force(const Occupancy *occupancy, int64_t start, int64_t end)
-{
-    return start <= occupancy->time && (end == 0 || occupancy->time < end);
-}
-
 void occupancy_add_job(Occupancy *occupancy, const Job *job)
 {
+    bool is_running = job->span.from <= occupancy->time && (job->row.end == 0 || occupancy->time < job->row.end);
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
-        if (job->holding_count > 0 && tres_set_total(job->row.tres, kind) > 0 &&
-            in_force(occupancy, job->span.from, job->row.end))
+        if (is_running && job->holding_count > 0 && tres_set_total(job->row.tres, kind) > 0)
             add_kind(occupancy, job, kind);
     }
-}
-
-void occupancy_add_event(Occupancy *occupancy, const EventRow *event)
-{
-    if (event->node != NULL && in_force(occupancy, event->start, event->end))
-        g_hash_table_add(occupancy->down, (gpointer)event->node);
 }
 
 static int64_t usable_on_node(const Occupancy *occupancy, const NodePeriod *period, GresKind kind)
@@ -242,7 +232,8 @@ static void add_capacity(Occupancy *occupancy, const Slot *slot)
                        ? tres_set_count(period->gres, slot->tres)
                        : node_period_total(period, slot->tres->kind);
     int64_t rest = MAX(0, capacity - slot->held);
-    bool is_down = g_hash_table_contains(occupancy->down, slot->node);
+    OutageRange outages = outages_in(occupancy->outages, slot->node, (Window){occupancy->time, occupancy->time + 1});
+    bool is_down = outages.first != outages.end;
     int64_t usable = period != NULL && !is_down ? MIN(rest, usable_on_node(occupancy, period, slot->tres->kind)) : 0;
     g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, NULL);
     for (guint i = 0; i < groups->len; i++) {

@@ -4,7 +4,7 @@
 #include "model/inventory.h"
 #include "model/job.h"
 
-typedef enum { OCCUPANCY_BY_NODE, OCCUPANCY_BY_TYPE, OCCUPANCY_BY_PARTITION } OccupancyKey;
+typedef enum { OCCUPANCY_BY_NODE, OCCUPANCY_BY_TYPE, OCCUPANCY_BY_PARTITION, OCCUPANCY_KEY_COUNT } OccupancyKey;
 
 typedef struct {
     const char *name; /* the node, type or partition, interned; NULL if unknown or untyped */
@@ -18,14 +18,14 @@ typedef struct {
 
 typedef struct Occupancy Occupancy;
 
-/* `inventory` and `mig_shares`, which is as in Config, outlive the result. */
-Occupancy *occupancy_new(const Inventory *inventory, int64_t time, OccupancyKey key, GHashTable *mig_shares);
+/* Borrows its arguments. `outages` is from outages_by_node(), and `mig_shares` is as in UsageQuery. */
+Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_t time, OccupancyKey key,
+                         GHashTable *mig_shares);
 void occupancy_free(Occupancy *occupancy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Occupancy, occupancy_free)
 
-/* Both ignore what is not in force at that time. One without an end lasts. */
+/* Ignores a job that is not running at that time. One without an end still is. */
 void occupancy_add_job(Occupancy *occupancy, const Job *job);
-void occupancy_add_event(Occupancy *occupancy, const EventRow *event);
 
 /* Call it once. The OccupancyRow elements, by name and kind, stay the occupancy's. */
 const GPtrArray *occupancy_finish(Occupancy *occupancy);

@@ -1,6 +1,5 @@
 #include "usage/usage_private.h"
 
-#include "model/inventory.h"
 #include "usage/group_bounds.h"
 #include "usage/mig.h"
 
@@ -30,6 +29,18 @@ static UsageGroup *group_new(size_t value_count)
     return group;
 }
 
+static void group_free(gpointer group)
+{
+    g_free(((UsageGroup *)group)->slots);
+    g_free(group);
+}
+
+static void type_state_free(gpointer state)
+{
+    g_clear_pointer(&((TypeState *)state)->rates, g_array_unref);
+    g_free(state);
+}
+
 static Terms *terms_claiming(GHashTable *accounts)
 {
     Terms *terms = terms_new();
@@ -51,10 +62,11 @@ Usage *usage_new(const UsageQuery *query)
     usage->members = g_array_new(FALSE, FALSE, sizeof(GroupMember));
     usage->probe = group_new(query->key_count);
     usage->index = g_hash_table_new(group_hash, groups_equal);
-    usage->groups = g_ptr_array_new_with_free_func(g_free);
+    usage->groups = g_ptr_array_new_with_free_func(group_free);
     usage->jobs = job_identities_new();
+    usage->job_count = job_count_new();
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
-        usage->types[kind] = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+        usage->types[kind] = g_hash_table_new_full(NULL, NULL, NULL, type_state_free);
     if (query->filter.with_subaccounts && query->filter.accounts != NULL) {
         usage->subtree_terms = terms_claiming(query->filter.accounts);
         usage->subtree_history = terms_history_new(usage->subtree_terms);
@@ -71,6 +83,7 @@ void usage_free(Usage *usage)
     g_clear_pointer(&usage->index, g_hash_table_unref);
     g_ptr_array_unref(usage->groups);
     job_identities_free(usage->jobs);
+    job_count_free(usage->job_count);
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         g_hash_table_unref(usage->types[kind]);
     award_finder_free(usage->awards);
@@ -99,21 +112,22 @@ bool usage_needs_steps(const Usage *usage)
     return usage->has[KEY_STEP] || usage->query.filter.without_steps;
 }
 
-/* Both node and type are needed, since wider groups have tighter bounds than the daily sums add up to. */
-bool usage_takes_node_days(const Usage *usage)
+/* Both node and type must be keys. A wider group has tighter bounds than its daily sums would add up to. */
+bool usage_takes_daily_sums(const Usage *usage)
 {
     const bool *has = usage->has;
     size_t coarse_keys = (size_t)has[KEY_CLUSTER] + has[KEY_DAY] + has[KEY_MONTH];
     return has[KEY_NODE] && has[KEY_TYPE] && usage->query.key_count == 2 + coarse_keys && !usage->query.priced &&
-           !usage_filter_needs_jobs(&usage->query.filter);
+           !usage->query.counts_jobs && usage->query.timeline == NULL && !usage_filter_needs_jobs(&usage->query.filter);
 }
 
 void usage_begin_cluster(Usage *usage, const char *cluster, const GArray *parents)
 {
+    job_count_finish(usage->job_count);
     usage->current[KEY_CLUSTER].name = cluster;
     g_clear_pointer(&usage->awards, award_finder_free);
     g_clear_pointer(&usage->subtree, award_finder_free);
-    if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL)
+    if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
         usage->awards = award_finder_new(usage->query.terms, cluster, parents);
     if (usage->subtree_history != NULL)
         usage->subtree = award_finder_new(usage->subtree_history, cluster, parents);
@@ -127,6 +141,7 @@ UsageGroup *usage_current_group(Usage *usage)
     UsageGroup *group = g_hash_table_lookup(usage->index, usage->probe);
     if (group == NULL) {
         group = usage->probe;
+        group->slots = usage->query.timeline != NULL ? g_new0(int64_t, usage->query.timeline->count) : NULL;
         usage->probe = group_new(count);
         g_hash_table_add(usage->index, group);
         g_ptr_array_add(usage->groups, group);
@@ -147,31 +162,10 @@ TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type)
         .card_share = configured != NULL ? *configured : mig_default_share(type),
         .share_is_configured = configured != NULL,
     };
+    if (usage->query.priced || usage->has[KEY_RATE])
+        state->rates = terms_history_rates(usage->query.terms, state->seen.tres);
     g_hash_table_insert(usage->types[kind], (void *)type, state);
     return state;
-}
-
-static int order(int64_t a, int64_t b)
-{
-    return (a > b) - (a < b);
-}
-
-static int value_compare(UsageKey key, UsageValue a, UsageValue b)
-{
-    switch (key) {
-    case KEY_JOB:
-        return job_identity_compare(a.job, b.job);
-    case KEY_STEP:
-        return a.step.id != b.step.id ? order(a.step.id, b.step.id) : order(a.step.het_component, b.step.het_component);
-    case KEY_HOUR:
-    case KEY_DAY:
-    case KEY_MONTH:
-        return order(a.time, b.time);
-    case KEY_BASIS:
-        return order(a.basis, b.basis);
-    default:
-        return a.name == b.name ? 0 : node_name_compare(a.name, b.name);
-    }
 }
 
 static int group_compare(const void *left, const void *right, void *context)
@@ -180,13 +174,14 @@ static int group_compare(const void *left, const void *right, void *context)
     const UsageQuery *query = context;
     int result = 0;
     for (size_t i = 0; i < query->key_count && result == 0; i++)
-        result = value_compare(query->keys[i], a->values[i], b->values[i]);
+        result = usage_value_compare(query->keys[i], a->values[i], b->values[i]);
     return result;
 }
 
 const GPtrArray *usage_groups(Usage *usage)
 {
     if (usage->index != NULL) {
+        job_count_finish(usage->job_count);
         g_clear_pointer(&usage->index, g_hash_table_unref);
         g_ptr_array_sort_with_data(usage->groups, group_compare, &usage->query);
     }

@@ -1,29 +1,13 @@
-/* usage.h: adds holdings up by any mix of keys, with bounds as tight as the evidence allows. No I/O and no clock.
- * One pass over the jobs can feed several sums. */
+/* usage.h: adds holdings up by any mix of keys, with bounds as tight as the evidence allows. Every figure of a report
+ * or a statement comes from such a sum. One pass over the jobs can feed several sums. */
 #pragma once
 
+#include "base/timeline.h"
 #include "billing/charge.h"
 #include "billing/terms_history.h"
 #include "usage/filter.h"
-#include "usage/job_identity.h"
-
-typedef enum {
-    KEY_CLUSTER,
-    KEY_NODE,
-    KEY_TYPE,
-    KEY_ACCOUNT,
-    KEY_USER,
-    KEY_PARTITION,
-    KEY_QOS,
-    KEY_JOB,
-    KEY_STEP, /* sums the jobs' steps instead of the jobs */
-    KEY_AWARD,
-    KEY_HOUR,
-    KEY_DAY,
-    KEY_MONTH,
-    KEY_BASIS,
-    USAGE_KEY_COUNT,
-} UsageKey;
+#include "usage/job_count.h"
+#include "usage/keys.h"
 
 /* What it points to must outlive the sum. */
 typedef struct {
@@ -31,24 +15,12 @@ typedef struct {
     size_t key_count;
     UsageFilter filter;
     const Calendar *calendar;
-    GHashTable *mig_shares;    /* as in Config; or NULL */
-    const TermsHistory *terms; /* may be NULL unless `priced`, or awards are a key or a filter */
+    GHashTable *mig_shares;    /* from an interned type to its share of a card, a double; or NULL */
+    const TermsHistory *terms; /* may be NULL unless `priced`, or awards or rates are a key or a filter */
     bool priced;
+    bool counts_jobs;
+    const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
 } UsageQuery;
-
-typedef union {
-    const char *name;       /* interned, or NULL; for an award, its id */
-    const JobIdentity *job; /* KEY_JOB */
-    int64_t time;           /* the start of the hour, day or month */
-    Basis basis;
-    struct {
-        int32_t id, het_component;
-    } step;
-} UsageValue;
-
-typedef struct {
-    int64_t seconds, min, max;
-} BoundedSeconds;
 
 typedef struct {
     Charge weighted, cost; /* only if the query is priced */
@@ -57,6 +29,9 @@ typedef struct {
     double gpu_equivalent_seconds;
     int64_t unknown_share_seconds; /* of shards and MPS; left out of gpu_equivalent_seconds */
 
+    double shared_seconds; /* the other shards and MPS, as seconds of the GPUs that they are part of */
+    JobTotals counted;     /* only if the query counts jobs: each counts in the group of its first usage */
+    int64_t *slots;        /* only with a timeline: GPU-seconds and shared_seconds together */
     size_t value_count;
     UsageValue values[]; /* one for each of the query's keys */
 } UsageGroup;
@@ -71,32 +46,22 @@ const UsageQuery *usage_query(const Usage *usage);
 bool usage_query_has(const UsageQuery *query, UsageKey key);
 /* Whether jobs must come with their steps. */
 bool usage_needs_steps(const Usage *usage);
-/* Whether daily sums by node and type give just what the jobs would. */
-bool usage_takes_node_days(const Usage *usage);
+/* Whether daily sums by node and type give the same result as the jobs would. */
+bool usage_takes_daily_sums(const Usage *usage);
 
 /* Comes before each cluster's usage. `cluster` is interned; `parents` are AccountParent, by account and time. */
 void usage_begin_cluster(Usage *usage, const char *cluster, const GArray *parents);
 /* Adds the part `counted` of a job with holdings. */
 void usage_add_job(Usage *usage, const Job *job, Window counted);
 
-/* A day's sum of one GRES and type on one node. */
-typedef struct {
-    int64_t day;
-    const char *node, *type;
-    GresKind kind;
-    BoundedSeconds held;
-    double gpu_share_seconds;
-    int64_t unknown_share_seconds;
-} DailySum;
-
 void usage_add_daily_sum(Usage *usage, const DailySum *sum);
 
 /* The UsageGroup elements in natural order, null values last. They stay the sum's. Add nothing afterwards. */
 const GPtrArray *usage_groups(Usage *usage);
-/* The sum of the groups, without bounds or values. */
+/* The sum of the groups' seconds and charges. */
 UsageGroup usage_total(Usage *usage);
 
-/* What the sum met of one GRES and type. */
+/* One GRES and type that the sum has usage of. */
 typedef struct {
     const Tres *tres;
     double card_share; /* below 1 for a MIG instance */

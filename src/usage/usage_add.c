@@ -1,7 +1,9 @@
-#include "usage/usage_private.h"
-
+/* usage_add.c: splits a job wherever one of the keys changes, and adds each part to its group. */
 #include "placement/steps.h"
+#include "usage/daily_sums.h"
 #include "usage/group_bounds.h"
+#include "usage/outages.h"
+#include "usage/usage_private.h"
 
 /* Sets the hour, day and month that hold `time`, and lowers `*until` to the first of their ends. */
 static void enter_periods(Usage *usage, int64_t time, int64_t *until)
@@ -26,21 +28,8 @@ static bool enter_award(Usage *usage, const char *account, int64_t time, int64_t
         return true;
     const Award *award = award_finder_at(usage->awards, account, time, until);
     usage->current[KEY_AWARD].name = award != NULL ? award->id : NULL;
-    return name_set_takes(usage->query.filter.awards, award != NULL ? award->id : FILTER_UNASSIGNED);
-}
-
-static void add_charges(const Usage *usage, UsageGroup *group, TypeState *type, int64_t count, Window window)
-{
-    const Tres *tres = type->seen.tres;
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
-        if (!window_contains(type->rate.window, part.from))
-            type->rate = terms_history_rate_from(usage->query.terms, tres, part.from);
-        part.to = MIN(part.to, type->rate.window.to);
-        charge_add(&group->weighted, tres->kind, count * window_seconds(part), type->rate.weight);
-        charge_add(&group->cost, tres->kind, count * window_seconds(part), type->rate.price);
-        type->seen.unrated |= type->rate.weight == DECIMAL_NONE;
-        type->seen.unpriced |= type->rate.price == DECIMAL_NONE;
-    }
+    return award_scope_includes(usage->query.filter.scope, award) &&
+           name_set_takes(usage->query.filter.awards, award != NULL ? award->id : FILTER_UNASSIGNED);
 }
 
 /* Adds `sum` to the current group, at its own node and type. */
@@ -55,30 +44,55 @@ static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *t
     held->max += sum->held.max;
     double gpus = sum->kind == GRES_GPU ? (double)sum->held.seconds : sum->gpu_share_seconds;
     group->gpu_equivalent_seconds += gpus * type->seen.card_share;
-    if (sum->kind != GRES_GPU)
-        group->unknown_share_seconds += sum->unknown_share_seconds;
+    group->shared_seconds += sum->gpu_share_seconds;
+    group->unknown_share_seconds += sum->unknown_share_seconds;
     return group;
+}
+
+/* No key changes within `window`. `rate` is NULL if the sum needs none. */
+static void add_part(Usage *usage, const GroupMember *member, TypeState *type, const Rate *rate, Window window)
+{
+    const Holding *holding = member->holding;
+    DailySum sum = sum_of_holding(holding, member->min, member->max, window_seconds(window));
+    usage->current[KEY_RATE].rate = rate;
+    UsageGroup *group = add_sum(usage, &sum, type);
+    if (usage->first_group == NULL)
+        usage->first_group = group;
+    if (group->slots != NULL)
+        timeline_add_fraction(usage->query.timeline, group->slots, window,
+                              holding->count * (holding->kind == GRES_GPU ? 1 : holding->gpu_share));
+    if (rate == NULL || !usage->query.priced || holding->count == 0)
+        return;
+    charge_add(&group->weighted, holding->kind, sum.held.seconds, rate->weight);
+    charge_add(&group->cost, holding->kind, sum.held.seconds, rate->price);
+    type->seen.unrated |= rate->weight == DECIMAL_NONE;
+    type->seen.unpriced |= rate->price == DECIMAL_NONE;
+}
+
+static void add_at_each_rate(Usage *usage, const GroupMember *member, Window window)
+{
+    const Holding *holding = member->holding;
+    TypeState *type = usage_type_state(usage, holding->kind, holding->type);
+    type->seen.estimated |= holding->of_type.min < holding->of_type.max;
+    usage->current[KEY_BASIS].basis = holding->basis;
+    if (type->rates == NULL)
+        add_part(usage, member, type, NULL, window);
+    for (guint i = 0; type->rates != NULL && i < type->rates->len; i++) {
+        const Rate *rate = &g_array_index(type->rates, Rate, i);
+        if (window_overlap(rate->window, window) > 0)
+            add_part(usage, member, type, rate, window_intersect(rate->window, window));
+    }
 }
 
 static void add_member(Usage *usage, const GroupMember *member, Window window)
 {
-    const Holding *holding = member->holding;
-    int64_t seconds = window_seconds(window);
-    int64_t held = holding->count * seconds;
-    DailySum sum = {
-        .node = holding->node,
-        .type = holding->type,
-        .kind = holding->kind,
-        .held = {held, member->min * seconds, member->max * seconds},
-        .gpu_share_seconds = (double)held * holding->gpu_share,
-        .unknown_share_seconds = holding->gpu_share > 0 ? 0 : held,
-    };
-    usage->current[KEY_BASIS].basis = holding->basis;
-    TypeState *type = usage_type_state(usage, holding->kind, holding->type);
-    type->seen.estimated |= holding->of_type.min < holding->of_type.max;
-    UsageGroup *group = add_sum(usage, &sum, type);
-    if (usage->query.priced && holding->count > 0)
-        add_charges(usage, group, type, holding->count, window);
+    if (usage->query.filter.outages == NULL) {
+        add_at_each_rate(usage, member, window);
+        return;
+    }
+    OutageRange outages = outages_in(usage->query.filter.outages, member->holding->node, window);
+    for (const Outage *outage = outages.first; outage != outages.end; outage++)
+        add_at_each_rate(usage, member, window_intersect(outage->window, window));
 }
 
 static GroupMember member_of(const Usage *usage, const Holding *holding, StepPlacer *steps)
@@ -90,6 +104,7 @@ static GroupMember member_of(const Usage *usage, const Holding *holding, StepPla
         .type = usage->has[KEY_TYPE] ? holding->type : NULL,
         .basis = usage->has[KEY_BASIS] ? holding->basis : BASIS_ESTIMATED,
         .selected = usage_filter_takes_place(filter, holding->node, holding->type) &&
+                    (!filter->only_gpus || holding->kind == GRES_GPU) &&
                     (!filter->without_steps || step_placer_node_unused(steps, holding->node)),
         .min = holding->bounds.min,
         .max = holding->bounds.max,
@@ -145,7 +160,11 @@ static void add_steps(Usage *usage, const Job *job, Window counted, StepPlacer *
 
 void usage_add_job(Usage *usage, const Job *job, Window counted)
 {
-    if (!usage_filter_takes_job(&usage->query.filter, job) || (usage_needs_steps(usage) && job->step_count == 0))
+    const UsageFilter *filter = &usage->query.filter;
+    if (window_seconds(filter->window) > 0)
+        counted = window_intersect(counted, filter->window);
+    if (window_seconds(counted) == 0 || !usage_filter_takes_job(filter, job) ||
+        (usage_needs_steps(usage) && job->step_count == 0))
         return;
     UsageValue *current = usage->current;
     current[KEY_ACCOUNT].name = job->account;
@@ -155,11 +174,14 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
     if (usage->has[KEY_JOB])
         current[KEY_JOB].job = job_identities_get(usage->jobs, current[KEY_CLUSTER].name, job);
 
+    usage->first_group = NULL;
     g_autoptr(StepPlacer) steps = usage_needs_steps(usage) ? step_placer_new(job) : NULL;
     if (usage->has[KEY_STEP])
         add_steps(usage, job, counted, steps);
     else
         add_members(usage, job, choose_members(usage, job->holdings, job->holding_count, steps), counted);
+    if (usage->query.counts_jobs && usage->first_group != NULL)
+        job_count_add(usage->job_count, job, &usage->first_group->counted);
 }
 
 void usage_add_daily_sum(Usage *usage, const DailySum *sum)

@@ -1,11 +1,12 @@
 /* usage_private.h: usage.c keeps the groups, and usage_add.c fills them. */
 #pragma once
 
+#include "billing/award_finder.h"
 #include "usage/usage.h"
 
 typedef struct {
     TypeSeen seen;
-    Rate rate; /* the last that was looked up */
+    GArray *rates; /* from terms_history_rates(); NULL unless the sum needs them */
 } TypeState;
 
 struct Usage {
@@ -16,14 +17,16 @@ struct Usage {
     Window periods[GRAIN_COUNT];         /* the hour, day and month that were last looked up */
     GArray *members;                     /* GroupMember of the job or step in hand */
 
-    UsageGroup *probe;
+    UsageGroup *probe; /* holds the values to look up, and becomes the next new group */
     GHashTable *index; /* of `groups`; NULL once they are sorted */
     GPtrArray *groups;
     JobIdentities *jobs;
+    JobCount *job_count;
+    UsageGroup *first_group;            /* that the job in hand has added to, or NULL */
     GHashTable *types[GRES_KIND_COUNT]; /* type to TypeState */
 
     AwardFinder *awards; /* NULL unless awards matter */
-    /* Sub-accounts are found as those of an award that claims the filter's accounts. All NULL unless asked for. */
+    /* To select sub-accounts, an award is made up that claims the filter's accounts. All NULL unless asked for. */
     Terms *subtree_terms;
     TermsHistory *subtree_history;
     AwardFinder *subtree;

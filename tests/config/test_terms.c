@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "billing/terms_history.h"
+#include "billing/award_finder.h"
 #include "config/terms.h"
 
 #include <setjmp.h>

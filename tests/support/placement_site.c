@@ -8,7 +8,7 @@ PlacementSite *placement_site_new(void)
     PlacementSite *site = g_new(PlacementSite, 1);
     *site =
         (PlacementSite){g_array_new(FALSE, FALSE, sizeof(NodeDescription)), g_array_new(FALSE, FALSE, sizeof(EventRow)),
-                        g_array_new(FALSE, FALSE, sizeof(NodeSighting)),
+                        g_array_new(FALSE, FALSE, sizeof(ObservedCapacity)),
                         g_ptr_array_new_with_free_func((GDestroyNotify)job_free), findings_new()};
     return site;
 }
@@ -58,7 +58,7 @@ void placement_site_observe(PlacementSite *site, const char *node, const char *t
 {
     const TresSet *set = short_tres(tres);
     for (size_t i = 0; i < set->length; i++) {
-        NodeSighting capacity = {g_intern_string(node), set->items[i].tres, set->items[i].count, first_seen};
+        ObservedCapacity capacity = {g_intern_string(node), set->items[i].tres, set->items[i].count, first_seen};
         g_array_append_val(site->observed, capacity);
     }
 }

@@ -1,5 +1,7 @@
 #include "support/planted_day.h"
 
+#include "usage/outages.h"
+
 enum { FULL_HOUR = 8 * HOUR_SECONDS, ROLLUP_DELAY = 5 };
 
 struct PlantedDay {
@@ -179,6 +181,7 @@ PlantedDay *planted_day_new(const Planting *planting)
         .job_count = day->jobs->len,
         .events = day->events,
         .reservations = day->reservations,
+        .outages = outages_by_node(day->events, day->reservations),
         .usage = day->usage,
         .usage_extent = {PLANTED_DAY + planting->usage_from, day->cluster.rolled_to[GRAIN_HOUR]},
         .oldest_event_end = time_or(planting->oldest_event_end, -PLANTED_DAY),
@@ -191,6 +194,7 @@ PlantedDay *planted_day_new(const Planting *planting)
 
 void planted_day_free(PlantedDay *day)
 {
+    g_hash_table_unref(day->facts.outages);
     calendar_free(day->calendar);
     inventory_free(day->inventory);
     g_ptr_array_unref(day->jobs);

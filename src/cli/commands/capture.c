@@ -1,6 +1,5 @@
-#include "cli/capture/capture_intake.h"
+#include "engine/capture.h"
 #include "cli/command.h"
-#include "cli/run/refresh.h"
 #include "slurm/saved_text.h"
 #include "source/commands/running_jobs.h"
 
@@ -27,10 +26,9 @@ static bool stdin_has_text(void)
 
 static JobTextOrigin call_origin(const Invocation *call)
 {
-    const GPtrArray *configured = call->config->clusters;
-    const char *cluster = call->cluster != NULL ? call->cluster : configured->len == 1 ? configured->pdata[0] : "";
-    g_autofree char *lower = g_ascii_strdown(cluster, -1);
-    return (JobTextOrigin){.calendar = call->calendar, .cluster = g_intern_string(lower)};
+    const GPtrArray *chosen = call->engine.clusters;
+    g_autofree char *lower = g_ascii_strdown(chosen->len == 1 ? chosen->pdata[0] : "", -1);
+    return (JobTextOrigin){.calendar = call->engine.calendar, .cluster = g_intern_string(lower)};
 }
 
 /* Reads a file, or runs scontrol if `path` is NULL. */
@@ -56,57 +54,33 @@ static bool captures_read(const Invocation *call, const char *path, GArray *capt
     return true;
 }
 
-static bool captures_defer(const Invocation *call, const GArray *captures, GError **error)
+static void report_counts(const Invocation *call, const GArray *captures, CaptureCounts counts)
 {
-    if (captures->len > 0 && !capture_spool_write(call->config->ledger, captures, error))
-        return false;
-    if (isatty(STDERR_FILENO))
+    if (isatty(STDERR_FILENO) && counts.deferred)
         cli_note("captured %u job(s); the ledger is busy, so the next run or capture stores them", captures->len);
-    return true;
-}
-
-static bool captures_store(const Invocation *call, Ledger *ledger, const GArray *captures, GError **error)
-{
-    CaptureTally tally = {0};
-    g_autoptr(GPtrArray) spooled = captures_take_spool(call, ledger, &tally);
-    captures_take(call, ledger, captures, &tally);
-    if ((tally.past > 0 && !refresh_ledger(call, ledger, error)) || !ledger_commit(ledger, error))
-        return false;
-    capture_spool_remove(spooled);
-
-    if (isatty(STDERR_FILENO))
-        cli_note("captured %u job(s): %zu new, of which %zu are in the ledger so far", captures->len, tally.added,
-                 tally.matched);
-    if (tally.past > 0 && tally.matched == 0 && captures->len > 0 && !g_array_index(captures, Capture, 0).sealed)
+    else if (isatty(STDERR_FILENO))
+        cli_note("captured %u job(s): %zu new, of which %zu are in the ledger so far", captures->len, counts.added,
+                 counts.matched);
+    if (counts.past > 0 && counts.matched == 0 && captures->len > 0 && !g_array_index(captures, Capture, 0).sealed)
         cli_note("none of the new captures fits a job in the ledger\nhint: check the cluster, and that the text's "
                  "times are in %s",
-                 calendar_zone(call->calendar));
-    return true;
+                 calendar_zone(call->engine.calendar));
 }
 
-static bool capture(const Invocation *call, GError **error)
+static ExitCode run(const Invocation *call, GError **error)
 {
     g_autoptr(GArray) captures = captures_new();
     if (call->operands[0] == NULL && !captures_read(call, stdin_has_text() ? "-" : NULL, captures, error))
-        return false;
+        return EXIT_WITH_ERROR;
     for (char *const *path = call->operands; *path != NULL; path++) {
         if (!captures_read(call, *path, captures, error))
-            return false;
+            return EXIT_WITH_ERROR;
     }
-
-    g_autoptr(GError) refusal = NULL;
-    g_autoptr(Ledger) ledger = ledger_open(call->config->ledger, LEDGER_CAPTURE, &refusal);
-    if (ledger != NULL)
-        return captures_store(call, ledger, captures, error);
-    if (g_error_matches(refusal, GPULEDGER_ERROR, ERROR_BUSY))
-        return captures_defer(call, captures, error);
-    g_propagate_error(error, g_steal_pointer(&refusal));
-    return false;
-}
-
-static ExitCode capture_run(const Invocation *call, GError **error)
-{
-    return capture(call, error) ? EXIT_DONE : EXIT_WITH_ERROR;
+    CaptureCounts counts;
+    if (!engine_capture(&call->engine, captures, &counts, error))
+        return EXIT_WITH_ERROR;
+    report_counts(call, captures, counts);
+    return EXIT_DONE;
 }
 
 const Command command_capture = {
@@ -119,5 +93,5 @@ const Command command_capture = {
                 "  gpuledger capture jobs.txt.gz        read saved output, plain or gzip\n"
                 "  ssh head scontrol -d show job | gpuledger capture -\n",
     .common = TAKES_CLUSTER,
-    .run = capture_run,
+    .run = run,
 };

@@ -1,9 +1,10 @@
-#include "cli/doctor/checkup.h"
+#include "engine/doctor/doctor.h"
+#include "cli/command.h"
 #include "format/output.h"
 
 #include <string.h>
 
-static const char *const VERDICTS[] = {"ok", "skipped", "warning", "error"};
+static const char *const STATUSES[] = {"ok", "skipped", "warning", "error"};
 
 static const Column COLUMNS[] = {
     {.name = "check", .kind = COLUMN_TEXT},  {.name = "cluster", .kind = COLUMN_TEXT},
@@ -11,20 +12,19 @@ static const Column COLUMNS[] = {
     {.name = "fix", .kind = COLUMN_TEXT},
 };
 
-static bool save_table(const Checkup *checkup, GError **error)
+static bool save_table(const Checkup *checkup, TableTarget target, GError **error)
 {
-    const Invocation *call = checkup->call;
     g_autoptr(Table) table = table_new("Checks", COLUMNS, G_N_ELEMENTS(COLUMNS), NULL);
     for (guint i = 0; i < checkup->diagnoses->len; i++) {
         const Diagnosis *diagnosis = &g_array_index(checkup->diagnoses, Diagnosis, i);
         TABLE_ADD_ROW(table, cell_text(diagnosis->check), cell_text(diagnosis->cluster),
-                      cell_text(VERDICTS[diagnosis->verdict]), cell_text(diagnosis->detail), cell_text(diagnosis->fix));
+                      cell_text(STATUSES[diagnosis->status]), cell_text(diagnosis->detail), cell_text(diagnosis->fix));
     }
-    return table_save(table, NULL, (TableTarget){call->format, call->output, call->now}, error);
+    return table_save(table, NULL, target, error);
 }
 
 /* Sentences are too long for columns, so each fix gets a line of its own. */
-static bool save_lines(const Checkup *checkup, GError **error)
+static bool save_lines(const Checkup *checkup, TableTarget target, GError **error)
 {
     g_autoptr(GString) text = g_string_new("");
     for (guint i = 0; i < checkup->diagnoses->len; i++) {
@@ -33,21 +33,22 @@ static bool save_lines(const Checkup *checkup, GError **error)
                                         ? g_strconcat(diagnosis->cluster, ": ", diagnosis->detail, NULL)
                                         : g_strdup(diagnosis->detail);
         g_autofree char *detail = text_for_terminal(sentence);
-        g_string_append_printf(text, "%-8s %-12s %s\n", VERDICTS[diagnosis->verdict], diagnosis->check, detail);
+        g_string_append_printf(text, "%-8s %-12s %s\n", STATUSES[diagnosis->status], diagnosis->check, detail);
         if (diagnosis->fix != NULL) {
             g_autofree char *fix = text_for_terminal(diagnosis->fix);
             g_string_append_printf(text, "%-8s %-12s fix: %s\n", "", "", fix);
         }
     }
-    return output_save(checkup->call->output, text->str, text->len, error);
+    return output_save(target.path, text->str, text->len, error);
 }
 
 static ExitCode run(const Invocation *call, GError **error)
 {
-    g_auto(Checkup) checkup = checkup_begin(call);
-    checkup_source(&checkup);
-    checkup_files(&checkup);
-    bool saved = strcmp(call->format, "table") == 0 ? save_lines(&checkup, error) : save_table(&checkup, error);
+    const Config *config = call->config;
+    g_auto(Checkup) checkup =
+        engine_doctor(&call->engine, (OtherFiles){config->pseudonym_key_file, config->metrics_file});
+    TableTarget target = call->report.target;
+    bool saved = (strcmp(target.format, "table") == 0 ? save_lines : save_table)(&checkup, target, error);
     return saved ? checkup.exit_code : EXIT_WITH_ERROR;
 }
 

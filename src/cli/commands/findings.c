@@ -1,10 +1,9 @@
+#include "report/findings.h"
+#include "cli/command.h"
+
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
-
-#include "cli/finding_list.h"
-#include "cli/reconcile/verdict.h"
-#include "format/output.h"
 
 enum { REASON_LIMIT = 2000 };
 
@@ -31,96 +30,14 @@ static bool read_filter(const Invocation *call, FindingFilter *filter, GError **
     *filter = (FindingFilter){.states = options.acknowledged ? FINDING_ACKNOWLEDGED : FINDING_OPEN, .id = options.id};
     if (options.all)
         filter->states = FINDING_ANY_STATE;
-    if (call->has_window)
-        filter->window = call->window;
+    if (call->report.has_window)
+        filter->window = call->report.window;
     while (options.severity != NULL && g_ascii_strcasecmp(options.severity, severity_name(filter->severity)) != 0) {
         if (filter->severity++ == SEVERITY_ERROR)
             return error_set(error, ERROR_INPUT, "unknown severity '%s'\nhint: it is notice, warning or error",
                              options.severity);
     }
     return true;
-}
-
-static void describe(GString *text, Ledger *ledger, const StoredFinding *stored, const Calendar *calendar)
-{
-    g_autoptr(GArray) acknowledgements = ledger_acknowledgements(ledger, stored->number);
-    const Finding *finding = &stored->finding;
-    g_autofree char *message = text_for_terminal(finding->message);
-    g_autofree char *cluster = text_for_terminal(stored->cluster);
-    g_string_append_printf(text, "#%" G_GINT64_FORMAT " %s: %s on %s", stored->number, severity_name(finding->severity),
-                           finding->id, cluster);
-    if (finding->window.to != 0)
-        g_string_append_printf(text, ", %s", calendar_format(calendar, finding->window.from).text);
-    g_string_append_printf(text, "\n    %s\n    first seen %s, last seen %s", message,
-                           calendar_format(calendar, stored->first_seen).text,
-                           calendar_format(calendar, stored->last_seen).text);
-    if (stored->state == FINDING_RESOLVED)
-        g_string_append_printf(text, ", resolved %s", calendar_format(calendar, stored->resolved_at).text);
-    for (guint i = 0; i < acknowledgements->len; i++) {
-        const Acknowledgement *record = &g_array_index(acknowledgements, Acknowledgement, i);
-        g_autofree char *who = text_for_terminal(record->who);
-        g_autofree char *reason = text_for_terminal(record->reason);
-        g_string_append_printf(text, "\n    acknowledged %s by %s at an amount of %s: %s",
-                               calendar_format(calendar, record->time).text, who, text_thousands(record->amount).text,
-                               reason);
-    }
-    if (stored->state == FINDING_OPEN && acknowledgements->len > 0)
-        g_string_append_printf(text, "\n    open again at an amount of %s", text_thousands(finding->amount).text);
-    g_string_append(text, "\n\n");
-}
-
-static void describe_series(GString *text, const FindingSeries *series, const Calendar *calendar)
-{
-    const Finding *finding = &series->first->finding;
-    g_autofree char *message = text_for_terminal(finding->message);
-    g_autofree char *cluster = text_for_terminal(series->first->cluster);
-    g_autofree char *times = finding_series_text(series, calendar);
-    g_string_append_printf(text,
-                           "%s: %s on %s, %s\n    the first is #%" G_GINT64_FORMAT ": %s\n"
-                           "    `--id %s` lists each, and `--ack %s` acknowledges all of that kind\n\n",
-                           severity_name(finding->severity), finding->id, cluster, times, series->first->number,
-                           message, finding->id, finding->id);
-}
-
-static void describe_briefly(GString *text, Ledger *ledger, const GArray *findings, const Calendar *calendar)
-{
-    g_autoptr(GArray) all = finding_series(findings);
-    for (guint i = 0; i < all->len; i++) {
-        const FindingSeries *series = &g_array_index(all, FindingSeries, i);
-        if (series->count > 1)
-            describe_series(text, series, calendar);
-        else
-            describe(text, ledger, series->first, calendar);
-    }
-}
-
-static bool save_text(const Books *books, const Invocation *call, const GArray *findings, GError **error)
-{
-    g_autoptr(GString) text = g_string_new("");
-    size_t counts[SEVERITY_ERROR + 1] = {0};
-    for (guint i = 0; i < findings->len; i++)
-        counts[g_array_index(findings, StoredFinding, i).finding.severity]++;
-    if (options.id != NULL || options.all || options.acknowledged) {
-        for (guint i = 0; i < findings->len; i++)
-            describe(text, books->ledger, &g_array_index(findings, StoredFinding, i), call->calendar);
-    } else {
-        describe_briefly(text, books->ledger, findings, call->calendar);
-    }
-    if (findings->len == 0)
-        g_string_append(text, options.all || options.acknowledged ? "No findings.\n" : "No open findings.\n");
-    else
-        g_string_append_printf(text, "Errors: %zu, warnings: %zu, notices: %zu\n", counts[SEVERITY_ERROR],
-                               counts[SEVERITY_WARNING], counts[SEVERITY_NOTICE]);
-    return ledger_check(books->ledger, error) && output_save(call->output, text->str, text->len, error);
-}
-
-static bool save(const Books *books, const Invocation *call, const GArray *findings, GError **error)
-{
-    if (strcmp(call->format, "table") == 0)
-        return save_text(books, call, findings, error);
-    g_autoptr(Table) table = findings_table(findings, call->calendar);
-    return ledger_check(books->ledger, error) &&
-           table_save(table, NULL, (TableTarget){call->format, call->output, call->now}, error);
 }
 
 static bool check_acknowledgement(GError **error)
@@ -145,14 +62,14 @@ static char *operator_name(void)
     return g_utf8_make_valid(name, -1);
 }
 
-static bool acknowledge(const Books *books, const Invocation *call, FindingFilter filter, GError **error)
+static bool acknowledge(const Selection *selection, FindingFilter filter, GError **error)
 {
     const char *target = options.acknowledge + (*options.acknowledge == '#');
     bool by_number = g_ascii_string_to_signed(target, 10, 1, G_MAXINT64, &filter.number, NULL);
     filter.id = by_number ? filter.id : target;
     filter.states = by_number ? FINDING_UNRESOLVED : FINDING_OPEN;
-    g_autoptr(GArray) findings = findings_select(books->ledger, call, filter);
-    if (!ledger_check(books->ledger, error))
+    g_autoptr(GArray) findings = findings_select(selection->ledger, selection->settings, filter);
+    if (!ledger_check(selection->ledger, error))
         return false;
     if (findings->len == 0)
         return error_set(error, ERROR_INPUT,
@@ -160,14 +77,14 @@ static bool acknowledge(const Books *books, const Invocation *call, FindingFilte
                          options.acknowledge);
     g_autofree char *who = operator_name();
     for (guint i = 0; i < findings->len; i++)
-        ledger_acknowledge_finding(books->ledger, g_array_index(findings, StoredFinding, i).number, who, options.reason,
-                                   call->now);
-    if (!ledger_commit(books->ledger, error))
+        ledger_acknowledge_finding(selection->ledger, g_array_index(findings, StoredFinding, i).number, who,
+                                   options.reason, selection->settings->now);
+    if (!ledger_commit(selection->ledger, error))
         return false;
     g_autoptr(GArray) all = finding_series(findings);
     for (guint i = 0; i < all->len; i++) {
         const FindingSeries *series = &g_array_index(all, FindingSeries, i);
-        g_autofree char *which = series->count > 1 ? finding_series_text(series, call->calendar)
+        g_autofree char *which = series->count > 1 ? finding_series_text(series, selection->settings->calendar)
                                                    : g_strdup_printf("#%" G_GINT64_FORMAT, series->first->number);
         cli_note("acknowledged %s of %s, %s", series->first->finding.id, series->first->finding.subject, which);
     }
@@ -179,16 +96,19 @@ static ExitCode run(const Invocation *call, GError **error)
     FindingFilter filter;
     if (!read_filter(call, &filter, error) || !check_acknowledgement(error))
         return EXIT_WITH_ERROR;
-    Ledger *ledger = ledger_open(call->config->ledger, options.acknowledge != NULL ? LEDGER_AMEND : LEDGER_READ, error);
-    g_autoptr(Books) books = ledger != NULL ? books_select(call, ledger, error) : NULL;
-    if (books == NULL)
+    g_autoptr(Selection) selection =
+        selection_open(&call->report, options.acknowledge != NULL ? LEDGER_AMEND : LEDGER_READ, error);
+    if (selection == NULL)
         return EXIT_WITH_ERROR;
     if (options.acknowledge != NULL)
-        return acknowledge(books, call, filter, error) ? EXIT_DONE : EXIT_WITH_ERROR;
-    g_autoptr(GArray) findings = findings_select(books->ledger, call, filter);
-    if (!save(books, call, findings, error))
+        return acknowledge(selection, filter, error) ? EXIT_DONE : EXIT_WITH_ERROR;
+
+    g_autoptr(GArray) findings = findings_select(selection->ledger, &call->report, filter);
+    bool only_open = filter.states == FINDING_OPEN;
+    if (!findings_save(selection, findings, only_open && options.id == NULL,
+                       only_open ? "No open findings.\n" : "No findings.\n", error))
         return EXIT_WITH_ERROR;
-    return verdict_failures(findings, call->config) > 0 ? EXIT_ATTENTION : EXIT_DONE;
+    return findings_needing_attention(findings, &call->report) > 0 ? EXIT_ATTENTION : EXIT_DONE;
 }
 
 const Command command_findings = {

@@ -1,7 +1,9 @@
-#include <string.h>
+#include "cli/command.h"
+#include "report/findings.h"
+#include "report/reconciliation/reconciliation.h"
+#include "source/commands/sreport.h"
 
-#include "cli/reconcile/reconciliation.h"
-#include "cli/reconcile/verdict.h"
+#include <string.h>
 
 static struct {
     char *file, *by, *tres;
@@ -72,39 +74,28 @@ static bool read_source(const Config *config, FigureSource *source, GError **err
     return true;
 }
 
-static bool save(const Reconciliation *result, GError **error)
+static PrintedReport *ask_sreport(const SreportQuestion *question, const void *context, GError **error)
 {
-    const char *format = result->call->format;
-    bool (*writer)(const Reconciliation *, GError **) = reconciliation_save_data;
-    if (strcmp(format, "table") == 0)
-        writer = reconciliation_save_text;
-    else if (strcmp(format, "html") == 0)
-        writer = reconciliation_save_html;
-    if (!writer(result, error))
-        return false;
-    for (guint i = 0; i < result->notes->len; i++)
-        cli_note("%s", (const char *)result->notes->pdata[i]);
-    /* CSV has no place for findings, and an exit code of 1 needs its reason. */
-    for (guint i = 0; strcmp(format, "csv") == 0 && i < result->findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(result->findings, StoredFinding, i);
-        if (stored->state == FINDING_OPEN && stored->finding.severity >= result->call->config->fail_on)
-            cli_note("%s: %s", stored->finding.id, stored->finding.message);
-    }
-    return true;
+    const Config *config = context;
+    return sreport_run(config->sreport_command, config->command_timeout, question, error);
 }
 
 static ExitCode run(const Invocation *call, GError **error)
 {
     g_autoptr(GPtrArray) tres = g_ptr_array_new();
-    ReconcileRequest request = {
-        .file = options.file, .accounts = options.accounts, .tres = tres, .show_all = options.all};
+    ReconcileRequest request = {.file = options.file,
+                                .accounts = options.accounts,
+                                .tres = tres,
+                                .show_all = options.all,
+                                .ask_sreport = ask_sreport,
+                                .context = call->config};
     if (!read_by(&request.by, error) || !read_tres(tres, error) || !read_source(call->config, &request.source, error))
         return EXIT_WITH_ERROR;
-    g_autoptr(Books) books = books_open(call, error);
-    g_autoptr(Reconciliation) result = books != NULL ? reconciliation_new(books, call, &request, error) : NULL;
-    if (result == NULL || !save(result, error))
+    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    g_autoptr(Reconciliation) result = selection != NULL ? reconciliation_new(selection, &request, error) : NULL;
+    if (result == NULL || !reconciliation_save(result, error))
         return EXIT_WITH_ERROR;
-    return verdict_failures(result->findings, call->config) > 0 ? EXIT_ATTENTION : EXIT_DONE;
+    return findings_needing_attention(result->findings, &call->report) > 0 ? EXIT_ATTENTION : EXIT_DONE;
 }
 
 const Command command_reconcile = {

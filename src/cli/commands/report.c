@@ -1,15 +1,15 @@
-#include "cli/report/books_usage.h"
-#include "cli/report/report_context.h"
-#include "cli/report/report_options.h"
-#include "format/text.h"
-#include "ledger/terms.h"
-#include "report/usage_table.h"
+#include "base/hostlist.h"
+#include "cli/command.h"
+#include "report/usage/usage_report.h"
+#include "report/usage/usage_table.h"
 
-#include <string.h>
+/* A list's option can be repeated, and each of its values can hold several names between commas. */
+static struct {
+    char **keys, **nodes, **types, **accounts, **users, **partitions, **qos, **jobs, **awards;
+    gboolean with_subaccounts, without_steps, cost, restated;
+} options;
 
-static ReportOptions options;
-
-/* As file names, the values are taken as they are, whatever the locale. */
+/* GLib takes a file name as it is, whatever the locale, and so these values too. */
 #define LIST G_OPTION_ARG_FILENAME_ARRAY
 
 static const GOptionEntry entries[] = {
@@ -31,150 +31,122 @@ static const GOptionEntry entries[] = {
     {0},
 };
 
-static void add_award_ids(GHashTable **ids, const Terms *terms)
+/* An empty value is refused, since it is usually an unset shell variable, and would select everything. */
+static bool split(char *const *values, const char *option, GPtrArray *names, GError **error)
 {
-    for (guint i = 0; i < terms->awards->len; i++)
-        name_set_add(ids, g_array_index(terms->awards, Award, i).id);
-}
-
-static bool check_awards(const UsageQuery *query, const Terms *configured, Window window, GError **error)
-{
-    g_autoptr(GHashTable) known = NULL;
-    name_set_add(&known, FILTER_UNASSIGNED);
-    add_award_ids(&known, configured);
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        add_award_ids(&known, terms_history_at(query->terms, part.from, &part.to));
-    g_autoptr(GList) wanted = query->filter.awards != NULL ? g_hash_table_get_keys(query->filter.awards) : NULL;
-    for (const GList *award = wanted; award != NULL; award = award->next) {
-        if (!name_set_takes(known, award->data))
-            return error_set(error, ERROR_INPUT,
-                             "unknown award '%s'\nhint: `gpuledger report --by award` lists those with usage",
-                             (const char *)award->data);
+    for (; values != NULL && *values != NULL; values++) {
+        guint before = names->len;
+        g_auto(GStrv) parts = g_strsplit(*values, ",", -1);
+        for (char **part = parts; *part != NULL; part++) {
+            if (*g_strstrip(*part) != '\0')
+                g_ptr_array_add(names, (void *)g_intern_string(*part));
+        }
+        if (names->len == before)
+            return error_set(error, ERROR_INPUT, "--%s is empty\nhint: give one name, or several between commas",
+                             option);
     }
     return true;
 }
 
-/* Each cluster numbers its own jobs. */
-static void tell_clusters_apart(UsageQuery *query, const Books *books)
+static bool add_key(UsageQuery *query, const char *name, GError **error)
 {
-    if (books->clusters->len > 1 && usage_query_has(query, KEY_JOB) && !usage_query_has(query, KEY_CLUSTER))
-        query->keys[query->key_count++] = KEY_CLUSTER;
-}
-
-static Usage *sum_without_steps(const UsageQuery *by_step)
-{
-    UsageQuery query = *by_step;
-    query.key_count = 0;
-    query.filter.without_steps = true;
-    return usage_new(&query);
-}
-
-static void explain_steps(ReportContext *context, Usage *without_steps)
-{
-    int64_t seconds = usage_total(without_steps).held[GRES_GPU].seconds;
-    json_object_set_new(context->members, "gpu_seconds_without_steps", json_integer(seconds));
-    report_context_note(context, "steps overlap and leave gaps, so they do not add up to their jobs");
-    if (seconds > 0)
-        report_context_note(
-            context,
-            "%s GPU-hours were held on nodes where the job never ran a step; --by job,node --without-steps lists them",
-            text_hours(seconds).text);
-}
-
-static void explain_emptiness(ReportContext *context, const Books *books)
-{
-    if (!books_cover_any(books))
-        report_context_note(context, "the window is not covered at all, so its usage is unknown, not zero");
-    else if (options.accounts != NULL && !options.with_subaccounts)
-        report_context_note(context, "no usage matches; --account takes in sub-accounts only with --sub-accounts");
-    else
-        report_context_note(context, "no usage matches");
-}
-
-static bool save_workbook(const Table *table, const ReportContext *context, TableTarget target, GError **error)
-{
-    static const Column columns[] = {{.name = "item", .heading = "Item"}, {.name = "value", .heading = "Value"}};
-    static const char *const members[][2] = {{"from", "From"}, {"to", "To (exclusive)"}, {"timezone", "Time zone"}};
-    g_autoptr(Table) about = table_new("About", columns, G_N_ELEMENTS(columns), NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
-        TABLE_ADD_ROW(about, cell_text(members[i][1]),
-                      cell_text(json_string_value(json_object_get(context->members, members[i][0]))));
-    for (size_t i = 0; i < json_array_size(context->notes); i++)
-        TABLE_ADD_ROW(about, cell_text("Note"), cell_text(json_string_value(json_array_get(context->notes, i))));
-    return tables_save_workbook((const Table *[]){table, about}, 2, target, error);
-}
-
-/* A table and CSV have no room for notes, so theirs go to stderr. Missing time goes there in any format. */
-static bool save(const Invocation *call, const Books *books, const Table *table, const ReportContext *context,
-                 GError **error)
-{
-    TableTarget target = {call->format, call->output, call->now};
-    bool is_workbook = strcmp(call->format, "xlsx") == 0;
-    if (!(is_workbook ? save_workbook(table, context, target, error)
-                      : table_save(table, context->members, target, error)))
-        return false;
-    if (is_workbook || strcmp(call->format, "json") == 0) {
-        books_note_gaps(books, call->calendar);
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (UsageKey key = 0; key < REPORT_KEY_COUNT; key++) {
+        g_string_append_printf(known, " %s", usage_key_name(key));
+        if (g_ascii_strcasecmp(name, usage_key_name(key)) != 0)
+            continue;
+        if (!usage_query_has(query, key))
+            query->keys[query->key_count++] = key;
         return true;
     }
-    if (call->period != NULL || strcmp(call->format, "table") == 0)
-        cli_note("usage from %s to %s (%s)", calendar_format(call->calendar, books->window.from).text,
-                 calendar_format(call->calendar, books->window.to).text, calendar_zone(call->calendar));
-    for (size_t i = 0; i < json_array_size(context->notes); i++)
-        cli_note("%s", json_string_value(json_array_get(context->notes, i)));
+    return error_set(error, ERROR_INPUT, "unknown key '%s' in --by\nhint: the keys are%s", name, known->str);
+}
+
+static bool read_keys(char *const *values, UsageQuery *query, GError **error)
+{
+    if (values == NULL)
+        return add_key(query, "node", error) && add_key(query, "type", error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool ok = split(values, "by", names, error);
+    for (guint i = 0; ok && i < names->len; i++)
+        ok = add_key(query, names->pdata[i], error);
+    return ok;
+}
+
+static bool read_names(char *const *values, const char *option, GHashTable **set, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    bool ok = split(values, option, names, error);
+    for (guint i = 0; i < names->len; i++)
+        name_set_add(set, names->pdata[i]);
+    return ok;
+}
+
+static bool read_nodes(char *const *hostlists, GHashTable **set, GError **error)
+{
+    for (; hostlists != NULL && *hostlists != NULL; hostlists++) {
+        g_autoptr(GPtrArray) names = g_ptr_array_new();
+        if (!hostlist_expand(*hostlists, names, error)) {
+            g_prefix_error(error, "--nodes: ");
+            return false;
+        }
+        if (names->len == 0)
+            return error_set(error, ERROR_INPUT, "--nodes is empty\nhint: give a host list such as 'a[01-04],gpu7'");
+        for (guint i = 0; i < names->len; i++)
+            name_set_add(set, names->pdata[i]);
+    }
     return true;
 }
 
-static bool report(const Invocation *call, const Books *books, const UsageQuery *query, const Pricing *pricing,
-                   GError **error)
+static bool read_jobs(char *const *values, GHashTable **set, GError **error)
 {
-    g_autoptr(Usage) usage = usage_new(query);
-    g_autoptr(Usage) without_steps = usage_query_has(query, KEY_STEP) ? sum_without_steps(query) : NULL;
-    books_add_usage(books, options.restated, (Usage *[]){usage, without_steps}, without_steps != NULL ? 2 : 1);
-    g_auto(ReportContext) context = report_context_new(books, query, options.restated);
-    if (!ledger_check(books->ledger, error))
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    if (!split(values, "job", ids, error))
         return false;
-
-    bool with_cost = query->priced && pricing->has_prices && pricing->other_currency == NULL;
-    g_autoptr(UsageTable) view = usage_table_new(usage, call->format, with_cost, pricing->currency);
-    if (usage_groups(usage)->len == 0)
-        explain_emptiness(&context, books);
-    if (strcmp(call->format, "table") == 0 && usage_table_has_estimates(view))
-        report_context_note(&context, "~ marks an estimate: the true figure lies between the bounds beside it");
-    if (without_steps != NULL)
-        explain_steps(&context, without_steps);
-    report_context_add_types(&context, usage, with_cost);
-    if (with_cost)
-        json_object_set_new(context.members, "currency", json_pack("s?", pricing->currency));
-    if (query->priced && pricing->other_currency != NULL)
-        report_context_note(&context, "no cost is shown, since the window's periods have different currencies");
-    return save(call, books, usage_table_get(view), &context, error);
+    for (guint i = 0; i < ids->len; i++) {
+        const char *id = ids->pdata[i];
+        if (!g_regex_match_simple("^[1-9][0-9]{0,9}([_+][0-9]{1,10})?$", id, G_REGEX_RAW, 0))
+            return error_set(error, ERROR_INPUT,
+                             "--job: '%s' is not a job id\nhint: write it as sacct does: 17, 17_3 or 17+1", id);
+        name_set_add(set, id);
+    }
+    return true;
 }
 
-static bool open_and_report(const Invocation *call, UsageQuery *query, GError **error)
+static bool check_combination(const UsageQuery *query, GError **error)
 {
-    g_autoptr(Books) books = books_open(call, error);
-    if (books == NULL)
-        return false;
-    g_autoptr(TermsHistory) history = ledger_terms(books->ledger, call->config->terms);
-    query->terms = history;
-    if (!ledger_check(books->ledger, error) || !check_awards(query, call->config->terms, books->window, error))
-        return false;
-    Pricing pricing = terms_history_pricing(history, books->window);
-    if (options.cost && !pricing.has_rates)
+    if (options.with_subaccounts && options.accounts == NULL)
+        return error_set(error, ERROR_INPUT, "--sub-accounts needs an account\nhint: add --account NAME");
+    if (usage_query_has(query, KEY_STEP) && options.without_steps)
         return error_set(error, ERROR_INPUT,
-                         "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");
-    bool wants_cost = options.cost || usage_query_has(query, KEY_AWARD) || query->filter.awards != NULL;
-    query->priced = wants_cost && pricing.has_rates && !usage_query_has(query, KEY_STEP);
-    tell_clusters_apart(query, books);
-    return report(call, books, query, &pricing, error);
+                         "--without-steps selects GPUs that no step had\nhint: leave step out of --by");
+    if (usage_query_has(query, KEY_STEP) && options.cost)
+        return error_set(error, ERROR_INPUT, "steps have no cost, since they overlap\nhint: leave step out of --by");
+    return true;
+}
+
+static bool read_query(UsageQuery *query, GError **error)
+{
+    UsageFilter *filter = &query->filter;
+    filter->with_subaccounts = options.with_subaccounts;
+    filter->without_steps = options.without_steps;
+    return read_keys(options.keys, query, error) && read_nodes(options.nodes, &filter->nodes, error) &&
+           read_names(options.types, "type", &filter->types, error) &&
+           read_names(options.accounts, "account", &filter->accounts, error) &&
+           read_names(options.users, "user", &filter->users, error) &&
+           read_names(options.partitions, "partition", &filter->partitions, error) &&
+           read_names(options.qos, "qos", &filter->qos, error) &&
+           read_names(options.awards, "award", &filter->awards, error) &&
+           read_jobs(options.jobs, &filter->jobs, error) && check_combination(query, error);
 }
 
 static ExitCode run(const Invocation *call, GError **error)
 {
-    UsageQuery query = {.calendar = call->calendar, .mig_shares = call->config->mig_shares};
-    bool done = report_options_read(&options, &query, error) && open_and_report(call, &query, error);
-    usage_filter_clear(&query.filter);
+    UsageRequest request = {.with_cost = options.cost, .restated = options.restated};
+    g_autoptr(Selection) selection =
+        read_query(&request.query, error) ? selection_open(&call->report, LEDGER_READ, error) : NULL;
+    bool done = selection != NULL && usage_report_save(selection, &request, error);
+    usage_filter_clear(&request.query.filter);
     return done ? EXIT_DONE : EXIT_WITH_ERROR;
 }
 

@@ -1,11 +1,9 @@
-#include "cli/capture/capture_intake.h"
+#include "engine/run.h"
+#include "cli/command.h"
 #include "cli/progress.h"
-#include "cli/run/checks.h"
-#include "cli/run/metrics.h"
-#include "cli/run/refresh.h"
-#include "cli/run/run_summary.h"
-#include "ledger/findings.h"
-#include "ledger/runs.h"
+#include "ledger/audit/findings.h"
+#include "report/metrics.h"
+#include "report/run_summary.h"
 
 #include <signal.h>
 
@@ -21,53 +19,6 @@ static const GOptionEntry OPTIONS[] = {
     {0},
 };
 
-static bool is_ordinary_night(const Gather *gather)
-{
-    for (guint i = 0; i < gather->clusters->len; i++) {
-        const Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
-        if (!gathering->bookmark.backfilled || gathering->has_stale_days)
-            return false;
-    }
-    return gather->clusters->len > 0 && !gather->options.full && !gather->call->has_window;
-}
-
-/* Only the first cluster's jobs, and not after missed nights: either would add a week of jobs to the peak memory. */
-static void start_preload(Gather *gather)
-{
-    Gathering *first = &g_array_index(gather->clusters, Gathering, 0);
-    int64_t new_seconds = first->in_source->cluster.horizon - first->cluster.horizon;
-    if (first->cluster.horizon > 0 && new_seconds > 0 && new_seconds < 2 * (int64_t)DAY_SECONDS)
-        first->preload = refresh_preload(gather->ledger, &first->cluster);
-}
-
-static bool work_out_figures(const Gather *gather, GError **error)
-{
-    const Invocation *call = gather->call;
-    for (guint i = 0; i < gather->clusters->len; i++) {
-        Gathering *gathering = &g_array_index(gather->clusters, Gathering, i);
-        /* With no figures to keep showing meanwhile, each finished stretch may as well be kept. */
-        bool in_stages = gathering->covered_to == 0 || gathering->has_stale_days;
-        if (!refresh_cluster(call, gather->ledger, &gathering->cluster, in_stages, gathering->preload, error))
-            return false;
-        g_clear_pointer(&gathering->preload, preload_free);
-        check_cluster(gather->ledger, &gathering->cluster, call);
-        IntakeCounts counts = intake_counts(gathering->intake);
-        ledger_record_run_cluster(gather->ledger, gather->run, &gathering->cluster, &counts);
-    }
-    ledger_touch_findings(gather->ledger, call->now);
-    /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
-    return refresh_ledger(call, gather->ledger, error);
-}
-
-static bool store_figures(const Gather *gather, GError **error)
-{
-    g_autoptr(GPtrArray) spooled = captures_take_spool(gather->call, gather->ledger, NULL);
-    if (!work_out_figures(gather, error) || !ledger_commit(gather->ledger, error))
-        return false;
-    capture_spool_remove(spooled);
-    return true;
-}
-
 static ExitCode run(const Invocation *call, GError **error)
 {
     if (!call->config->has_source) {
@@ -82,19 +33,19 @@ static ExitCode run(const Invocation *call, GError **error)
         return EXIT_WITH_ERROR;
 
     progress_enable(!quiet);
-    g_autoptr(Gather) gather = gather_begin(call, (GatherOptions){full, correct_inventory}, ledger, error);
-    if (gather != NULL && is_ordinary_night(gather))
-        start_preload(gather);
-    bool stored =
-        gather != NULL && gather_read(gather, error) && gather_finish(gather, error) && store_figures(gather, error);
+    const RunOptions options = {call->report.has_window ? &call->report.window : NULL, full, correct_inventory};
+    g_auto(RunResult) result = {0};
+    bool stored = engine_run(&call->engine, ledger, &options, &result, error);
     progress_clear();
     bool needs_attention = false;
-    if (!stored || !run_summary_print(gather, quiet, &needs_attention, error))
+    if (!stored || !run_summary_print(ledger, &result, &call->report, quiet, &needs_attention, error))
         return EXIT_WITH_ERROR;
 
-    /* Only once they have been printed, so that a run which dies in between tells of them next time. */
+    /* Findings count as announced only once they are printed, so a run that dies before that prints them next time. */
     ledger_findings_announced(ledger);
-    if (!ledger_commit(ledger, error) || (call->config->metrics_file != NULL && !metrics_write(call, ledger, error)))
+    const char *metrics_file = call->config->metrics_file;
+    if (!ledger_commit(ledger, error) ||
+        (metrics_file != NULL && !metrics_save(ledger, metrics_file, call->engine.now, error)))
         return EXIT_WITH_ERROR;
     return needs_attention ? EXIT_ATTENTION : EXIT_DONE;
 }

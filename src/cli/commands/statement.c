@@ -1,5 +1,4 @@
-/* statement.c: the report for a funder, or for the facility's own management. */
-#include "cli/reconcile/summaries.h"
+#include "cli/command.h"
 #include "report/statement/document.h"
 
 #include <errno.h>
@@ -44,88 +43,25 @@ static GBytes *read_pseudonym_key(const char *path, GError **error)
     return NULL;
 }
 
-static void add_cause(GArray *causes, const CauseTotal *cause)
-{
-    for (guint i = 0; i < causes->len; i++) {
-        WaterfallStep *step = &g_array_index(causes, WaterfallStep, i);
-        if (g_str_equal(step->name, cause->id)) {
-            step->amount += cause->amount;
-            return;
-        }
-    }
-    WaterfallStep step = {g_intern_string(cause->id), cause->amount};
-    if (step.amount != 0)
-        g_array_append_val(causes, step);
-}
-
-/* sreport knows only whole hours. */
-static void reconcile(Statement *statement, const Books *books, const Invocation *call)
-{
-    const Timeline *timeline = statement->timeline;
-    Reconciled *reconciled = &statement->reconciled;
-    reconciled->window = (Window){calendar_period(call->calendar, GRAIN_HOUR, timeline->edges[0]).from,
-                                  calendar_period(call->calendar, GRAIN_HOUR, timeline->edges[timeline->count]).from};
-    for (guint i = 0; window_seconds(reconciled->window) > 0 && i < books->clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(books->clusters, Cluster, i);
-        if (!g_ptr_array_find(statement->clusters, cluster->name, NULL))
-            continue;
-        g_autoptr(ClusterSummary) summary = summary_for_window(books->ledger, cluster, call, reconciled->window);
-        const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
-        if (line == NULL)
-            continue;
-        reconciled->available = true;
-        reconciled->ledger += line->ledger;
-        reconciled->sreport += line->sreport;
-        reconciled->unexplained += line->unexplained;
-        for (guint j = 0; j < line->causes->len; j++)
-            add_cause(reconciled->causes, &g_array_index(line->causes, CauseTotal, j));
-    }
-}
-
-static bool check_choice(GError **error)
-{
-    if (award != NULL && funder != NULL)
-        return error_set(error, ERROR_INPUT,
-                         "--award and --funder exclude each other\nhint: give one, or neither for the whole facility");
-    return true;
-}
-
 static ExitCode run(const Invocation *call, GError **error)
 {
-    if (!check_choice(error))
+    if (award != NULL && funder != NULL) {
+        error_set(error, ERROR_INPUT,
+                  "--award and --funder exclude each other\nhint: give one, or neither for the whole facility");
         return EXIT_WITH_ERROR;
+    }
     g_autoptr(GBytes) key = pseudonyms ? read_pseudonym_key(call->config->pseudonym_key_file, error) : NULL;
     if (pseudonyms && key == NULL)
         return EXIT_WITH_ERROR;
-    g_autoptr(Books) books = books_open(call, error);
-    if (books == NULL)
+    const StatementRequest request = {{award, funder}, restated, key};
+    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
+    g_autoptr(Document) document = statement != NULL ? document_new(statement) : NULL;
+    if (document == NULL || !document_save(document, call->report.target, error))
         return EXIT_WITH_ERROR;
-
-    const StatementRequest request = {
-        .facility = call->config->facility,
-        .award = award,
-        .funder = funder,
-        .window = books->window,
-        .narrow_to_awards = !call->has_window,
-        .period = call->period,
-        .restated = restated,
-        .pseudonym_key = key,
-        .now = call->now,
-    };
-    g_autoptr(Statement) statement =
-        statement_build(books->ledger, books->clusters, call->config->terms, call->calendar, &request, error);
-    if (statement == NULL)
-        return EXIT_WITH_ERROR;
-    reconcile(statement, books, call);
-    if (!ledger_check(books->ledger, error))
-        return EXIT_WITH_ERROR;
-
-    g_autoptr(Outline) outline = outline_new(statement);
-    if (!outline_save(outline, (TableTarget){call->format, call->output, call->now}, error))
-        return EXIT_WITH_ERROR;
-    /* Whoever sends the file on should know, without opening it. */
-    for (guint i = 0; call->output != NULL && i < outline->cautions->len; i++)
-        cli_note("%s", (const char *)outline->cautions->pdata[i]);
+    /* Whoever sends the file on should know of its cautions without opening it. */
+    for (guint i = 0; call->report.target.path != NULL && i < document->cautions->len; i++)
+        cli_note("%s", (const char *)document->cautions->pdata[i]);
     return EXIT_DONE;
 }
 

@@ -1,6 +1,6 @@
+#include "engine/verify.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "cli/run/audit.h"
 #include "format/output.h"
 
 static char *digest;
@@ -10,23 +10,23 @@ static const GOptionEntry OPTIONS[] = {
     {0},
 };
 
-static GString *describe(const Audit *audit)
+static GString *describe(const Verification *result)
 {
     GString *text = g_string_new("");
-    for (guint i = 0; i < audit->faults->len; i++) {
-        g_autofree char *fault = text_for_terminal(g_ptr_array_index(audit->faults, i));
+    for (guint i = 0; i < result->faults->len; i++) {
+        g_autofree char *fault = text_for_terminal(g_ptr_array_index(result->faults, i));
         g_string_append_printf(text, "%s\n", fault);
     }
-    if (audit->fault_count > 0) {
+    if (result->fault_count > 0) {
         g_string_append_printf(text, "The ledger does not verify: %s difference(s).\n",
-                               text_thousands(audit->fault_count).text);
+                               text_thousands(result->fault_count).text);
         return text;
     }
     g_string_append_printf(text, "The ledger is whole: %s job rows, %s days and %s closed period(s) check out.\n",
-                           text_thousands(audit->jobs).text, text_thousands(audit->days).text,
-                           text_thousands(audit->closings).text);
-    if (audit->newest_digest != NULL)
-        g_string_append_printf(text, "The newest digest is %s\n", audit->newest_digest);
+                           text_thousands(result->jobs).text, text_thousands(result->days).text,
+                           text_thousands(result->closings).text);
+    if (result->newest_digest != NULL)
+        g_string_append_printf(text, "The newest digest is %s\n", result->newest_digest);
     return text;
 }
 
@@ -36,13 +36,13 @@ static ExitCode run(const Invocation *call, GError **error)
     if (ledger == NULL)
         return EXIT_WITH_ERROR;
     progress_enable(true);
-    Audit audit = audit_ledger(ledger, digest);
+    Verification result = engine_verify(&call->engine, ledger, digest);
     progress_clear();
-    g_autoptr(GString) text = describe(&audit);
-    g_ptr_array_unref(audit.faults);
+    g_autoptr(GString) text = describe(&result);
+    g_ptr_array_unref(result.faults);
     if (!output_save(NULL, text->str, text->len, error))
         return EXIT_WITH_ERROR;
-    return audit.fault_count > 0 ? EXIT_ATTENTION : EXIT_DONE;
+    return result.fault_count > 0 ? EXIT_ATTENTION : EXIT_DONE;
 }
 
 const Command command_verify = {

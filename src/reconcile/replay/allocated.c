@@ -123,9 +123,9 @@ static void attribute_reservations(const Worksheet *sheet, Hour *hour)
     for (guint i = 0; i < hour->reservations->len; i++) {
         const Reservation *reservation = hour->reservations->pdata[i];
         FindingCode cause =
-            reservation_is_maintenance(reservation) ? CAUSE_MAINTENANCE_RESERVATION : CAUSE_RESERVED_GPUS;
+            reservation_is_maintenance(reservation->row) ? CAUSE_MAINTENANCE_RESERVATION : CAUSE_RESERVED_GPUS;
         for (size_t t = 0; t < sheet->tres_count; t++)
-            hour_enter(hour, t, cause, reservation_subject(reservation),
+            hour_enter(hour, t, cause, reservation_subject(reservation->row),
                        rollup_reservation_effect(hour, reservation, sheet->tres[t]));
     }
 }

@@ -122,7 +122,8 @@ static void share_idle_time(Replay *replay, const Reservation *reservation)
             AssociationHour *association = association_of(replay, GPOINTER_TO_UINT(id));
             size_t t = worksheet_tres_index(replay->sheet, set->items[i].tres);
             association->cells[t].idle_shares += share;
-            entries_add(association->entries, t, CAUSE_RESERVATION_IDLE_SHARE, reservation_subject(reservation), share);
+            entries_add(association->entries, t, CAUSE_RESERVATION_IDLE_SHARE, reservation_subject(reservation->row),
+                        share);
         }
     }
 }

@@ -3,12 +3,11 @@
 
 #include "reconcile/replay/rollup.h"
 
-/* One of the three pointers is set. */
+/* The start or the end of an outage, or of a job's holding on the node. One of the two pointers is set. */
 typedef struct {
     int64_t time;
     int64_t sign; /* 1 where it begins, -1 where it ends */
-    const EventRow *event;
-    const Reservation *maintenance;
+    const Outage *outage;
     const Holding *holding;
 } Edge;
 
@@ -16,56 +15,39 @@ typedef struct {
 typedef struct {
     Worksheet *sheet;
     const char *node;
-    GPtrArray *events, *maintenance; /* those in force, oldest first */
-    int64_t *held;                   /* for each TRES */
+    const Outage *outage; /* NULL while the node is up */
+    int64_t *held;        /* for each TRES */
 } NodeState;
 
-static void add_edges(const Worksheet *sheet, GArray *edges, Window window, Edge edge)
+static void add_edges(const Worksheet *sheet, GArray *edges, Window window, const Outage *outage,
+                      const Holding *holding)
 {
     window = window_intersect(window, sheet->facts->day);
-    if (window_seconds(window) == 0)
-        return;
-    Edge pair[] = {edge, edge};
-    pair[0].time = window.from;
-    pair[0].sign = 1;
-    pair[1].time = window.to;
-    pair[1].sign = -1;
-    g_array_append_vals(edges, pair, G_N_ELEMENTS(pair));
+    const Edge pair[] = {{window.from, 1, outage, holding}, {window.to, -1, outage, holding}};
+    if (window_seconds(window) > 0)
+        g_array_append_vals(edges, pair, G_N_ELEMENTS(pair));
 }
 
-static GArray *edges_of(GHashTable *by_node, const char *node)
-{
-    GArray *edges = g_hash_table_lookup(by_node, node);
-    if (edges == NULL) {
-        edges = g_array_new(FALSE, FALSE, sizeof(Edge));
-        g_hash_table_insert(by_node, (gpointer)node, edges);
-    }
-    return edges;
-}
-
-/* From each node that has an event or is under maintenance to its Edge array. */
+/* A table from each node that has an outage to its Edge array. */
 static GHashTable *collect_edges(const Worksheet *sheet)
 {
     const DayFacts *facts = sheet->facts;
     GHashTable *by_node = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < facts->events->len; i++) {
-        const EventRow *event = &g_array_index(facts->events, EventRow, i);
-        if (event->node != NULL)
-            add_edges(sheet, edges_of(by_node, event->node), event_window(event), (Edge){.event = event});
-    }
-    for (guint i = 0; i < sheet->reservations->len; i++) {
-        const Reservation *reservation = sheet->reservations->pdata[i];
-        for (guint n = 0; reservation_is_maintenance(reservation) && n < reservation->nodes->len; n++)
-            add_edges(sheet, edges_of(by_node, reservation->nodes->pdata[n]), reservation->window,
-                      (Edge){.maintenance = reservation});
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, facts->outages);
+    for (gpointer node = NULL, value = NULL; g_hash_table_iter_next(&iterator, &node, &value);) {
+        const GArray *outages = value;
+        GArray *edges = g_array_new(FALSE, FALSE, sizeof(Edge));
+        for (guint i = 0; i < outages->len; i++)
+            add_edges(sheet, edges, g_array_index(outages, Outage, i).window, &g_array_index(outages, Outage, i), NULL);
+        g_hash_table_insert(by_node, node, edges);
     }
     for (size_t i = 0; g_hash_table_size(by_node) > 0 && i < facts->job_count; i++) {
         const Job *job = facts->jobs[i];
         for (size_t h = 0; h < job->holding_count; h++) {
-            const Holding *holding = &job->holdings[h];
-            GArray *edges = g_hash_table_lookup(by_node, holding->node);
+            GArray *edges = g_hash_table_lookup(by_node, job->holdings[h].node);
             if (edges != NULL)
-                add_edges(sheet, edges, job_counted_span(sheet, job), (Edge){.holding = holding});
+                add_edges(sheet, edges, job_counted_span(sheet, job), NULL, &job->holdings[h]);
         }
     }
     return by_node;
@@ -73,35 +55,26 @@ static GHashTable *collect_edges(const Worksheet *sheet)
 
 static int compare_edges(gconstpointer a, gconstpointer b)
 {
-    int64_t first = ((const Edge *)a)->time;
-    int64_t second = ((const Edge *)b)->time;
-    return (first > second) - (first < second);
+    return COMPARE(((const Edge *)a)->time, ((const Edge *)b)->time);
 }
 
 static void apply_edge(NodeState *state, const Edge *edge)
 {
-    if (edge->holding != NULL) {
-        for (size_t t = 0; t < state->sheet->tres_count; t++) {
-            const Tres *tres = state->sheet->tres[t];
-            if (tres->kind == edge->holding->kind && (tres->type == NULL || tres->type == edge->holding->type))
-                state->held[t] += edge->sign * edge->holding->count;
-        }
-        return;
+    if (edge->outage != NULL)
+        state->outage = edge->sign > 0 ? edge->outage : NULL;
+    for (size_t t = 0; edge->holding != NULL && t < state->sheet->tres_count; t++) {
+        const Tres *tres = state->sheet->tres[t];
+        if (tres->kind == edge->holding->kind && (tres->type == NULL || tres->type == edge->holding->type))
+            state->held[t] += edge->sign * edge->holding->count;
     }
-    GPtrArray *list = edge->event != NULL ? state->events : state->maintenance;
-    gpointer item = edge->event != NULL ? (gpointer)edge->event : (gpointer)edge->maintenance;
-    if (edge->sign > 0)
-        g_ptr_array_add(list, item);
-    else
-        g_ptr_array_remove(list, item);
 }
 
 /* The event that the rollup counts first; NULL if it counts none. */
 static const EventRow *first_counted_event(const NodeState *state)
 {
-    for (guint i = 0; i < state->events->len; i++) {
-        if (!event_is_maintenance(state->events->pdata[i]))
-            return state->events->pdata[i];
+    for (guint i = 0; i < state->outage->events->len; i++) {
+        if (!event_is_maintenance(state->outage->events->pdata[i]))
+            return state->outage->events->pdata[i];
     }
     return NULL;
 }
@@ -121,9 +94,10 @@ static int64_t node_capacity(const NodePeriod *period, const EventRow *event, co
 
 static void account_stretch(const NodeState *state, Hour *hour, const NodePeriod *period, int64_t seconds)
 {
-    const Reservation *maintenance = state->maintenance->len > 0 ? state->maintenance->pdata[0] : NULL;
+    const ReservationRow *maintenance = state->outage->maintenance;
     const EventRow *counted = first_counted_event(state);
-    const EventRow *event = counted != NULL || state->events->len == 0 ? counted : state->events->pdata[0];
+    const EventRow *event =
+        counted != NULL || state->outage->events->len == 0 ? counted : state->outage->events->pdata[0];
     Figures class = maintenance != NULL ? (Figures){.planned_down = 1} : event_ledger_class(event);
     EntrySubject node = node_subject(state->node);
 
@@ -142,8 +116,8 @@ static void account_stretch(const NodeState *state, Hour *hour, const NodePeriod
         hour_enter(hour, t, CAUSE_EVENT_COUNT_DIFFERS, node, figures_scale(class, recorded - capacity));
         hour_enter(hour, t, maintenance != NULL ? CAUSE_DOWN_IN_RESERVATION : CAUSE_POWERED_DOWN_AS_DOWN, node,
                    figures_scale(figures_add(event_class(counted, hour->release), class, -1), recorded));
-        for (guint i = 0; i < state->events->len; i++) {
-            const EventRow *other = state->events->pdata[i];
+        for (guint i = 0; i < state->outage->events->len; i++) {
+            const EventRow *other = state->outage->events->pdata[i];
             if (other != counted && !event_is_maintenance(other))
                 hour_enter(
                     hour, t, CAUSE_EVENT_OVERLAP, node,
@@ -175,7 +149,7 @@ static void account_node(gpointer node, gpointer node_edges, gpointer context)
     g_array_sort(edges, compare_edges);
     for (guint i = 0; i < edges->len; i++) {
         const Edge *edge = &g_array_index(edges, Edge, i);
-        if (state->events->len > 0 || state->maintenance->len > 0)
+        if (state->outage != NULL)
             account_window(state, (Window){edge[-1].time, edge->time});
         apply_edge(state, edge);
     }
@@ -203,10 +177,8 @@ static void attribute_hour(const Worksheet *sheet, Hour *hour)
 void downtime_account(Worksheet *sheet)
 {
     g_autoptr(GHashTable) by_node = collect_edges(sheet);
-    g_autoptr(GPtrArray) events = g_ptr_array_new();
-    g_autoptr(GPtrArray) maintenance = g_ptr_array_new();
     g_autofree int64_t *held = g_new0(int64_t, sheet->tres_count);
-    g_hash_table_foreach(by_node, account_node, &(NodeState){sheet, NULL, events, maintenance, held});
+    g_hash_table_foreach(by_node, account_node, &(NodeState){sheet, NULL, NULL, held});
     for (size_t i = 0; i < sheet->hour_count; i++)
         attribute_hour(sheet, &sheet->hours[i]);
 }

@@ -6,18 +6,12 @@ enum {
     NODE_CLOUD = 0x80,
     NODE_POWERED_DOWN = 0x1000,
     NODE_MAINTENANCE = 0x8000,
-    RESERVATION_MAINTENANCE = 0x1,
     RESERVATION_IGNORE_JOBS = 0x40,
 };
 
 static const Figures one_allocated = {.allocated = 1};
 static const Figures one_down = {.down = 1};
 static const Figures one_planned_down = {.planned_down = 1};
-
-bool reservation_is_maintenance(const Reservation *reservation)
-{
-    return (reservation->row->flags & RESERVATION_MAINTENANCE) != 0;
-}
 
 static bool ignores_jobs(const Reservation *reservation)
 {
@@ -100,8 +94,8 @@ Figures rollup_event_effect(const Hour *hour, const EventRow *event)
         Window shared = window_intersect(window, reservation->window);
         reserved = shared.to - shared.from;
         if (reserved > 0)
-            effect =
-                figures_add(effect, reservation_is_maintenance(reservation) ? one_planned_down : one_down, reserved);
+            effect = figures_add(effect, reservation_is_maintenance(reservation->row) ? one_planned_down : one_down,
+                                 reserved);
     }
     int64_t seconds = window_overlap(window, hour->registered);
     if (seconds > 0 && seconds > reserved)
@@ -127,7 +121,7 @@ Figures rollup_reservation_effect(const Hour *hour, const Reservation *reservati
 {
     if (ignores_jobs(reservation))
         return (Figures){0};
-    return figures_scale(reservation_is_maintenance(reservation) ? one_planned_down : one_allocated,
+    return figures_scale(reservation_is_maintenance(reservation->row) ? one_planned_down : one_allocated,
                          rollup_reservation_total(hour, reservation, tres));
 }
 

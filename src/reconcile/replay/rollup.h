@@ -4,7 +4,6 @@
 
 #include "reconcile/replay/worksheet.h"
 
-bool reservation_is_maintenance(const Reservation *reservation);
 bool event_is_maintenance(const EventRow *event);
 /* One second of Down or of Planned Down, whichever `release` counts a node's event as. */
 Figures event_class(const EventRow *event, Release release);

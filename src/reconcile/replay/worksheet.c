@@ -2,11 +2,6 @@
 
 #define STORED_LIMIT INT64_C(10000000000000)
 
-Window event_window(const EventRow *event)
-{
-    return (Window){event->start, event->end != 0 ? event->end : TIME_MAX};
-}
-
 int64_t stored_amount(int64_t seconds)
 {
     return CLAMP(seconds, -STORED_LIMIT, STORED_LIMIT);
@@ -158,8 +153,7 @@ static void reservation_free(gpointer data)
 static void add_reservation(Worksheet *sheet, const ReservationRow *row)
 {
     Reservation *reservation = g_new(Reservation, 1);
-    *reservation = (Reservation){
-        row, {MAX(row->start, row->forced_start), row->end}, g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
+    *reservation = (Reservation){row, reservation_window(row), g_ptr_array_new(), g_hash_table_new(NULL, NULL)};
     g_ptr_array_add(sheet->reservations, reservation);
 
     /* A list that cannot be read holds no nodes for slurmdbd either. */
@@ -250,9 +244,9 @@ EntrySubject node_subject(const char *node)
     return (EntrySubject){SUBJECT_NODE, 0, 0, node};
 }
 
-EntrySubject reservation_subject(const Reservation *reservation)
+EntrySubject reservation_subject(const ReservationRow *row)
 {
-    return (EntrySubject){SUBJECT_RESERVATION, 0, 0, reservation->row->name};
+    return (EntrySubject){SUBJECT_RESERVATION, 0, 0, row->name};
 }
 
 int subject_compare(const EntrySubject *a, const EntrySubject *b)

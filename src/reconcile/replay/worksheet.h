@@ -123,12 +123,11 @@ HourCause entry_to_cause(const Worksheet *sheet, const Hour *hour, const Entry *
 
 EntrySubject job_subject(const JobRow *row);
 EntrySubject node_subject(const char *node);
-EntrySubject reservation_subject(const Reservation *reservation);
+EntrySubject reservation_subject(const ReservationRow *row);
 int subject_compare(const EntrySubject *a, const EntrySubject *b);
 /* "job 17", "node a02", "reservation course" or "". It lasts as long as `text`. */
 const char *subject_text(const EntrySubject *subject, GStringChunk *text);
 
-Window event_window(const EventRow *event);
 /* Limits a stored amount, so that a damaged row cannot make a sum overflow. No real row reaches the limit. */
 int64_t stored_amount(int64_t seconds);
 void usage_row_columns(const UsageRow *row, int64_t columns[COLUMN_COUNT]);

@@ -4,15 +4,6 @@
 #include "model/balance.h"
 #include "reconcile/causes.h"
 
-/* Borrows everything. */
-typedef struct {
-    const Cluster *cluster;
-    const Calendar *calendar;
-    const GArray *rows[GRAIN_COUNT]; /* UsageRow, by start, of whole periods */
-    Window extent;                   /* of all the cluster's hour rows */
-    const GArray *coverage;          /* Window */
-} UsageTables;
-
 /* A day's or month's row less the finer rows. */
 typedef struct {
     Grain grain;

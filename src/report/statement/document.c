@@ -80,7 +80,7 @@ const char *shown_pi(const Statement *statement, const Award *award)
 const char *shown_funder(const Statement *statement)
 {
     if (statement_is_for_facility(statement) || statement->awards->len == 0)
-        return statement->request.funder;
+        return statement->request.scope.funder;
     return ((const AwardLine *)statement->awards->pdata[0])->award->funder;
 }
 
@@ -89,11 +89,11 @@ int64_t granted_seconds(const Award *award)
     return (int64_t)((exact_product(HOUR_SECONDS, award->granted_hours) + DECIMAL_ONE / 2) / DECIMAL_ONE);
 }
 
-Section *outline_add_section(Outline *outline, const char *id, const char *title, Table *table)
+Section *document_add_section(Document *document, const char *id, const char *title, Table *table)
 {
     Section section = {id, title, table, NULL, table_row_count(table) > 0};
-    g_array_append_val(outline->sections, section);
-    return &g_array_index(outline->sections, Section, outline->sections->len - 1);
+    g_array_append_val(document->sections, section);
+    return &g_array_index(document->sections, Section, document->sections->len - 1);
 }
 
 static char *join_digests(const Statement *statement)
@@ -110,9 +110,9 @@ static Cell cell_if(bool known, Exact value)
     return known ? cell_int(exact_round(value)) : cell_null();
 }
 
-static Table *totals_table(const Outline *outline)
+static Table *totals_table(const Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     const StatementRequest *request = &statement->request;
     const Amounts *total = &statement->total;
     const Column columns[] = {
@@ -131,7 +131,7 @@ static Table *totals_table(const Outline *outline)
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_SHARD] > 0)},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
-        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
+        {"cost", document->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
         {"weighted_hours_min", "Weighted hours, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"weighted_hours_max", "Weighted hours, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"cost_min", "Cost, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
@@ -148,22 +148,22 @@ static Table *totals_table(const Outline *outline)
     };
     g_autofree char *digests = statement->closed ? join_digests(statement) : NULL;
     Table *table = table_new("Totals", columns, G_N_ELEMENTS(columns), statement->calendar);
-    TABLE_ADD_ROW(table, cell_text(request->facility), cell_text(request->award), cell_text(shown_funder(statement)),
-                  cell_text(request->period), cell_int(statement->window.from), cell_int(statement->window.to),
-                  cell_text(calendar_zone(statement->calendar)),
-                  cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests),
-                  cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
-                  cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
-                  cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
-                  cell_if(charge_applies(total->weighted), total->weighted.amount),
-                  cell_if(charge_applies(total->cost), total->cost.amount),
-                  cell_if(charge_applies(total->weighted), statement->weighted_range.min),
-                  cell_if(charge_applies(total->weighted), statement->weighted_range.max),
-                  cell_if(charge_applies(total->cost), statement->cost_range.min),
-                  cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
-                  cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
-                  cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
-                  cell_text(GPULEDGER_VERSION), cell_int(request->now));
+    TABLE_ADD_ROW(
+        table, cell_text(statement->settings->facility), cell_text(request->scope.award),
+        cell_text(shown_funder(statement)), cell_text(statement->settings->period), cell_int(statement->window.from),
+        cell_int(statement->window.to), cell_text(calendar_zone(statement->calendar)),
+        cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests), cell_bool(request->restated),
+        cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
+        cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
+        cell_if(charge_applies(total->weighted), total->weighted.amount),
+        cell_if(charge_applies(total->cost), total->cost.amount),
+        cell_if(charge_applies(total->weighted), statement->weighted_range.min),
+        cell_if(charge_applies(total->weighted), statement->weighted_range.max),
+        cell_if(charge_applies(total->cost), statement->cost_range.min),
+        cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
+        cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
+        cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+        cell_text(GPULEDGER_VERSION), cell_int(statement->settings->now));
     return table;
 }
 
@@ -176,7 +176,7 @@ static void section_clear(void *data)
 
 static void item_clear(void *item)
 {
-    g_free(((Item *)item)->value);
+    g_free(((LabelledValue *)item)->value);
 }
 
 static GArray *array_new(guint element_size, GDestroyNotify clear)
@@ -186,43 +186,43 @@ static GArray *array_new(guint element_size, GDestroyNotify clear)
     return array;
 }
 
-Outline *outline_new(const Statement *statement)
+Document *document_new(const Statement *statement)
 {
-    Outline *outline = g_new(Outline, 1);
-    *outline = (Outline){
+    Document *document = g_new(Document, 1);
+    *document = (Document){
         .statement = statement,
         .cost_heading =
             statement->currency != NULL ? g_strdup_printf("Cost (%s)", statement->currency) : g_strdup("Cost"),
-        .particulars = array_new(sizeof(Item), item_clear),
-        .headline = array_new(sizeof(Item), item_clear),
+        .particulars = array_new(sizeof(LabelledValue), item_clear),
+        .headline = array_new(sizeof(LabelledValue), item_clear),
         .cautions = g_ptr_array_new_with_free_func(g_free),
         .sections = array_new(sizeof(Section), section_clear),
         .method = g_ptr_array_new_with_free_func(g_free),
         .utilisation = NAN,
     };
-    outline->totals = totals_table(outline);
-    outline_add_usage(outline);
+    document->totals = totals_table(document);
+    document_add_usage(document);
     if (statement_is_for_facility(statement))
-        outline_add_capacity(outline);
-    outline_add_assurance(outline);
+        document_add_capacity(document);
+    document_add_assurance(document);
     if (statement_is_for_facility(statement))
-        outline_add_nodes(outline);
-    outline_add_prose(outline);
-    return outline;
+        document_add_nodes(document);
+    document_add_prose(document);
+    return document;
 }
 
-void outline_free(Outline *outline)
+void document_free(Document *document)
 {
-    if (outline == NULL)
+    if (document == NULL)
         return;
-    g_free(outline->subject);
-    g_free(outline->cost_heading);
-    g_free(outline->footer);
-    g_array_unref(outline->particulars);
-    g_array_unref(outline->headline);
-    g_array_unref(outline->sections);
-    g_ptr_array_unref(outline->cautions);
-    g_ptr_array_unref(outline->method);
-    table_free(outline->totals);
-    g_free(outline);
+    g_free(document->subject);
+    g_free(document->cost_heading);
+    g_free(document->footer);
+    g_array_unref(document->particulars);
+    g_array_unref(document->headline);
+    g_array_unref(document->sections);
+    g_ptr_array_unref(document->cautions);
+    g_ptr_array_unref(document->method);
+    table_free(document->totals);
+    g_free(document);
 }

@@ -15,42 +15,42 @@ typedef struct {
 typedef struct {
     const char *id, *label;
     char *value;
-} Item;
+} LabelledValue;
 
 typedef struct {
     const Statement *statement;
     char *subject;
     char *cost_heading;
-    GArray *particulars; /* Item: who, when and how final */
-    GArray *headline;    /* Item: the main figures */
+    GArray *particulars; /* LabelledValue: who, when and how final */
+    GArray *headline;    /* LabelledValue: the main figures */
     GPtrArray *cautions; /* sentences that qualify the figures */
     Table *totals;       /* one row: the particulars and the main figures as plain values */
     GArray *sections;    /* Section */
     GPtrArray *method;   /* paragraphs */
     char *footer;
     double utilisation; /* of the facility, in percent; NaN if unknown */
-} Outline;
+} Document;
 
 #define STATEMENT_TITLE "GPU usage statement"
 
 /* Borrows `statement`. The caller owns the result. */
-Outline *outline_new(const Statement *statement);
-void outline_free(Outline *outline);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Outline, outline_free)
+Document *document_new(const Statement *statement);
+void document_free(Document *document);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 /* Writes the statement whole or not at all. The format is table, html, xlsx, csv or json. */
-bool outline_save(const Outline *outline, TableTarget target, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool document_save(const Document *document, TableTarget target, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
 /* The rest is for the files of this folder. */
 
 /* Takes `table`. The result lasts until the next is added. */
-Section *outline_add_section(Outline *outline, const char *id, const char *title, Table *table);
-void outline_add_usage(Outline *outline);
-void outline_add_capacity(Outline *outline);
-void outline_add_assurance(Outline *outline);
-void outline_add_nodes(Outline *outline);
-void outline_add_prose(Outline *outline);
-GString *outline_to_html(const Outline *outline);
+Section *document_add_section(Document *document, const char *id, const char *title, Table *table);
+void document_add_usage(Document *document);
+void document_add_capacity(Document *document);
+void document_add_assurance(Document *document);
+void document_add_nodes(Document *document);
+void document_add_prose(Document *document);
+GString *document_to_html(const Document *document);
 
 /* Column.formats for a column that programs always get, and people only if `relevant`. */
 static inline unsigned shown_if(bool relevant)

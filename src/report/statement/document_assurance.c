@@ -3,7 +3,7 @@
 #include "reconcile/causes.h"
 #include "report/statement/document.h"
 
-static void add_evidence(Outline *outline)
+static void add_evidence(Document *document)
 {
     static const Column columns[] = {
         {"basis", "Basis", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
@@ -18,7 +18,7 @@ static void add_evidence(Outline *outline)
         [BASIS_DEDUCED] = "Exact: only one division fits the records",
         [BASIS_ESTIMATED] = "Estimated, within proved bounds",
     };
-    const int64_t *seconds = outline->statement->by_basis;
+    const int64_t *seconds = document->statement->by_basis;
     size_t count = G_N_ELEMENTS(meanings);
     g_autofree int64_t *hours = round_seconds(seconds, count);
     g_autofree int64_t *shares = round_shares(seconds, count);
@@ -27,10 +27,10 @@ static void add_evidence(Outline *outline)
     for (size_t i = 0; i < count; i++)
         TABLE_ADD_ROW(table, cell_text(basis_name((Basis)i)), cell_text(meanings[i]), cell_int(seconds[i]),
                       cell_int(hours[i]), cell_real((double)shares[i] / 10));
-    const Cell total[] = {cell_null(), cell_null(), cell_int(outline->statement->total.seconds[GRES_GPU]),
+    const Cell total[] = {cell_null(), cell_null(), cell_int(document->statement->total.seconds[GRES_GPU]),
                           cell_int(hours[count]), cell_real((double)shares[count] / 10)};
     table_set_total(table, total, G_N_ELEMENTS(total));
-    outline_add_section(outline, "evidence", title, table)->note =
+    document_add_section(document, "evidence", title, table)->note =
         g_strdup("GPU-hours in total and by month, account and user are always exact. An estimate affects only their "
                  "division among nodes and types, and through the types the weighted hours and the cost.");
 }
@@ -43,7 +43,7 @@ static void add_step(Table *table, const char *item, const char *meaning, int64_
 }
 
 /* Amounts for the whole facility, without the jobs behind them, which may be other awards'. */
-static void add_reconciliation(Outline *outline)
+static void add_reconciliation(Document *document)
 {
     static const Column columns[] = {
         {"item", "Item", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
@@ -51,7 +51,7 @@ static void add_reconciliation(Outline *outline)
         {"gpu_seconds", "GPU-seconds", .kind = COLUMN_INTEGER},
         {"hours", "GPU-hours", COLUMN_SECONDS, .formats = FORMATS_FOR_PEOPLE},
     };
-    const Reconciled *reconciled = &outline->statement->reconciled;
+    const SreportComparison *reconciled = &document->statement->reconciled;
     const char *title = "Reconciliation with sreport";
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
     if (reconciled->available) {
@@ -65,15 +65,15 @@ static void add_reconciliation(Outline *outline)
         add_step(table, "unexplained", "unexplained", reconciled->unexplained);
         add_step(table, "sreport", "Slurm's own report, sreport", reconciled->sreport);
     }
-    outline_add_section(outline, "reconciliation", title, table)->note =
+    document_add_section(document, "reconciliation", title, table)->note =
         g_strdup_printf("For %s, from the records as they stand today. The lines add up in seconds; their hours are "
                         "rounded one by one.",
-                        describe_span(outline->statement->calendar, reconciled->window).text);
+                        describe_span(document->statement->calendar, reconciled->window).text);
 }
 
-static void add_corrections(Outline *outline)
+static void add_corrections(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     const Column columns[] = {
         {"found", "Found", .kind = COLUMN_DAY},
         {"cluster", "Cluster", COLUMN_TEXT, .formats = shown_if(statement->clusters->len > 1)},
@@ -99,12 +99,12 @@ static void add_corrections(Outline *outline)
                       cell_text(gres_kind_name(change->kind)), cell_text(change->type), cell_text(item),
                       cell_int(change->window.from), cell_int(change->window.to), cell_int(change->seconds));
     }
-    outline_add_section(outline, "corrections", title, table)->note =
+    document_add_section(document, "corrections", title, table)->note =
         g_strdup("A line is the whole change to a job in its closed period, even where this statement has only a part "
                  "of the job.");
 }
 
-static void add_gaps_and_closings(Outline *outline)
+static void add_gaps_and_closings(Document *document)
 {
     static const Column gap_columns[] = {
         {"cluster", "Cluster", .kind = COLUMN_TEXT},
@@ -118,14 +118,14 @@ static void add_gaps_and_closings(Outline *outline)
         {"closed", "Closed on", .kind = COLUMN_DAY},
         {"digest", "SHA-256 digest", .kind = COLUMN_TEXT},
     };
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     Table *gaps = table_new("Not covered", gap_columns, G_N_ELEMENTS(gap_columns), statement->calendar);
     for (guint i = 0; i < statement->gaps->len; i++) {
-        const Gap *gap = &g_array_index(statement->gaps, Gap, i);
+        const CoverageGap *gap = &g_array_index(statement->gaps, CoverageGap, i);
         TABLE_ADD_ROW(gaps, cell_text(gap->cluster), cell_int(gap->window.from), cell_int(gap->window.to));
     }
     /* People read of the gaps among the cautions, and of a single closing among the particulars. */
-    outline_add_section(outline, "not_covered", "Not covered", gaps)->for_people = false;
+    document_add_section(document, "not_covered", "Not covered", gaps)->for_people = false;
 
     Table *closings = table_new("Closed periods", closing_columns, G_N_ELEMENTS(closing_columns), statement->calendar);
     for (guint i = 0; i < statement->closings->len; i++) {
@@ -133,14 +133,14 @@ static void add_gaps_and_closings(Outline *outline)
         TABLE_ADD_ROW(closings, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
                       cell_int(closing->closed_at), cell_text(closing->digest));
     }
-    outline_add_section(outline, "closings", "Closed periods", closings)->for_people =
+    document_add_section(document, "closings", "Closed periods", closings)->for_people =
         statement->closings->len > (statement->closed ? 1 : 0);
 }
 
-void outline_add_assurance(Outline *outline)
+void document_add_assurance(Document *document)
 {
-    add_evidence(outline);
-    add_reconciliation(outline);
-    add_corrections(outline);
-    add_gaps_and_closings(outline);
+    add_evidence(document);
+    add_reconciliation(document);
+    add_corrections(document);
+    add_gaps_and_closings(document);
 }

@@ -118,9 +118,9 @@ static int compare_sums(const void *left, const void *right)
     return g_strcmp0(a->type, b->type);
 }
 
-void outline_add_capacity(Outline *outline)
+void document_add_capacity(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(CapacityLine));
     CapacityLine total = {0};
     int64_t unknown_nodes = 0;
@@ -136,23 +136,23 @@ void outline_add_capacity(Outline *outline)
         unknown_nodes += unknown;
     }
     g_array_sort(sums, compare_sums);
-    outline->utilisation = utilisation(&total);
+    document->utilisation = utilisation(&total);
     if (unknown_nodes > 0)
-        g_ptr_array_add(outline->cautions,
+        g_ptr_array_add(document->cautions,
                         g_strdup_printf("No inventory describes %s of the nodes. Their capacity is a lower bound, and "
                                         "no availability or utilisation is given for what includes them.",
                                         text_thousands(unknown_nodes).text));
 
     const char *title = "Capacity by GPU type";
-    outline_add_section(outline, "capacity_by_type", title, capacity_table(statement, title, sums, &total, false))
+    document_add_section(document, "capacity_by_type", title, capacity_table(statement, title, sums, &total, false))
         ->note = g_strconcat("GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
                              "share of that which jobs held.",
                              total.shared > 0 ? " Shared is shards and MPS as fractions of a GPU." : "", NULL);
 }
 
-void outline_add_nodes(Outline *outline)
+void document_add_nodes(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     g_autoptr(GArray) sums = g_array_new(FALSE, FALSE, sizeof(CapacityLine));
     CapacityLine total = {0};
     for (guint i = 0; i < statement->nodes->len; i++) {
@@ -164,7 +164,7 @@ void outline_add_nodes(Outline *outline)
         }
     }
     const char *title = "Capacity by node";
-    outline_add_section(outline, "capacity_by_node", title, capacity_table(statement, title, sums, &total, true))
+    document_add_section(document, "capacity_by_node", title, capacity_table(statement, title, sums, &total, true))
         ->note = g_strconcat("GPU-hours.",
                              total.used_min < total.used_max
                                  ? " An estimated line includes jobs whose division among nodes is not proved."

@@ -43,7 +43,7 @@ static void append_heat_map(GString *page, const Statement *statement)
     chart_heat_map(page, "Share of each node's GPUs in use", statement->timeline, rows, statement->nodes->len);
 }
 
-static void append_waterfall(GString *page, const Reconciled *reconciled)
+static void append_waterfall(GString *page, const SreportComparison *reconciled)
 {
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(WaterfallStep));
     const WaterfallStep ends[] = {
@@ -70,41 +70,41 @@ static void append_section(GString *page, const Statement *statement, const Sect
     g_string_append(page, "</section>\n");
 }
 
-static void append_summary(GString *page, const Outline *outline)
+static void append_summary(GString *page, const Document *document)
 {
     g_string_append(page, "<dl class=\"particulars\">\n");
-    for (guint i = 0; i < outline->particulars->len; i++) {
-        const Item *item = &g_array_index(outline->particulars, Item, i);
+    for (guint i = 0; i < document->particulars->len; i++) {
+        const LabelledValue *item = &g_array_index(document->particulars, LabelledValue, i);
         html_printf(page, "<dt>%s</dt><dd id=\"%s\">%s</dd>\n", item->label, item->id, item->value);
     }
     g_string_append(page, "</dl>\n<dl class=\"headline\">\n");
-    for (guint i = 0; i < outline->headline->len; i++) {
-        const Item *item = &g_array_index(outline->headline, Item, i);
+    for (guint i = 0; i < document->headline->len; i++) {
+        const LabelledValue *item = &g_array_index(document->headline, LabelledValue, i);
         html_printf(page, "<div><dt>%s</dt><dd id=\"%s\">%s</dd></div>\n", item->label, item->id, item->value);
     }
     g_string_append(page, "</dl>\n");
-    html_cautions(page, outline->cautions);
+    html_cautions(page, document->cautions);
 }
 
-GString *outline_to_html(const Outline *outline)
+GString *document_to_html(const Document *document)
 {
-    GString *page = html_begin(outline->statement->request.facility, STATEMENT_TITLE, outline->subject);
-    append_summary(page, outline);
+    GString *page = html_begin(document->statement->settings->facility, STATEMENT_TITLE, document->subject);
+    append_summary(page, document);
     /* The nodes can take dozens of pages, behind which no one would find the method. */
     const Section *appendix = NULL;
-    for (guint i = 0; i < outline->sections->len; i++) {
-        const Section *section = &g_array_index(outline->sections, Section, i);
+    for (guint i = 0; i < document->sections->len; i++) {
+        const Section *section = &g_array_index(document->sections, Section, i);
         if (section->for_people && g_str_equal(section->id, "capacity_by_node"))
             appendix = section;
         else if (section->for_people)
-            append_section(page, outline->statement, section);
+            append_section(page, document->statement, section);
     }
     g_string_append(page, "<section class=\"method\">\n<h2>Method</h2>\n");
-    for (guint i = 0; i < outline->method->len; i++)
-        html_printf(page, "<p>%s</p>\n", (const char *)outline->method->pdata[i]);
+    for (guint i = 0; i < document->method->len; i++)
+        html_printf(page, "<p>%s</p>\n", (const char *)document->method->pdata[i]);
     g_string_append(page, "</section>\n");
     if (appendix != NULL)
-        append_section(page, outline->statement, appendix);
-    html_end(page, outline->footer);
+        append_section(page, document->statement, appendix);
+    html_end(page, document->footer);
     return page;
 }

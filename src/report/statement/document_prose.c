@@ -10,7 +10,7 @@ static G_GNUC_PRINTF(4, 5) void add_item(GArray *items, const char *id, const ch
 {
     va_list arguments;
     va_start(arguments, format);
-    Item item = {id, label, g_strdup_vprintf(format, arguments)};
+    LabelledValue item = {id, label, g_strdup_vprintf(format, arguments)};
     va_end(arguments);
     g_array_append_val(items, item);
 }
@@ -27,7 +27,7 @@ static char *join_names(const GPtrArray *names)
 
 static const AwardLine *only_award(const Statement *statement)
 {
-    return statement->request.award != NULL ? statement->awards->pdata[0] : NULL;
+    return statement->request.scope.award != NULL ? statement->awards->pdata[0] : NULL;
 }
 
 static char *subject_of(const Statement *statement)
@@ -36,28 +36,28 @@ static char *subject_of(const Statement *statement)
     if (line != NULL)
         return g_strconcat("Award ", line->award->id, line->award->title != NULL ? ": " : NULL, line->award->title,
                            NULL);
-    if (statement->request.funder != NULL)
+    if (statement->request.scope.funder != NULL)
         return g_strconcat("Awards of ", shown_funder(statement), NULL);
     return g_strdup("Whole facility");
 }
 
-static void add_award_particulars(Outline *outline, const Award *award)
+static void add_award_particulars(Document *document, const Award *award)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     if (award->funder != NULL)
-        add_item(outline->particulars, "funder", "Funder", "%s", award->funder);
+        add_item(document->particulars, "funder", "Funder", "%s", award->funder);
     if (shown_pi(statement, award) != NULL)
-        add_item(outline->particulars, "pi", "Principal investigator", "%s", award->pi);
-    add_item(outline->particulars, "term", "Term of the award", "%s",
+        add_item(document->particulars, "pi", "Principal investigator", "%s", award->pi);
+    add_item(document->particulars, "term", "Term of the award", "%s",
              describe_span(statement->calendar, award->window).text);
 }
 
-static void add_status(Outline *outline)
+static void add_status(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     const GArray *closings = statement->closings;
     if (!statement->closed) {
-        add_item(outline->particulars, "status", "Status", "Provisional: %s not closed, so figures may still change",
+        add_item(document->particulars, "status", "Status", "Provisional: %s not closed, so figures may still change",
                  closings->len > 0 ? "part of the period is" : "the period is");
         return;
     }
@@ -65,73 +65,73 @@ static void add_status(Outline *outline)
     for (guint i = 1; i < closings->len; i++)
         if (g_array_index(closings, Closing, i).id > newest->id)
             newest = &g_array_index(closings, Closing, i);
-    add_item(outline->particulars, "status", "Status", "Closed on %s%s; %s",
+    add_item(document->particulars, "status", "Status", "Closed on %s%s; %s",
              calendar_format_period(statement->calendar, GRAIN_DAY, newest->closed_at).text,
              statement->request.restated ? " and restated" : "",
              statement->corrections->len > 0 ? "see the corrections below" : "no corrections since");
-    add_item(outline->particulars, "digest", closings->len > 1 ? "Latest digest (SHA-256)" : "Digest (SHA-256)", "%s",
+    add_item(document->particulars, "digest", closings->len > 1 ? "Latest digest (SHA-256)" : "Digest (SHA-256)", "%s",
              newest->digest);
 }
 
-static void add_particulars(Outline *outline)
+static void add_particulars(Document *document)
 {
-    const Statement *statement = outline->statement;
-    const char *period = statement->request.period;
+    const Statement *statement = document->statement;
+    const char *period = statement->settings->period;
     SpanText span = describe_span(statement->calendar, statement->window);
     if (only_award(statement) != NULL)
-        add_award_particulars(outline, only_award(statement)->award);
+        add_award_particulars(document, only_award(statement)->award);
     if (period != NULL && !g_str_equal(period, span.text))
-        add_item(outline->particulars, "period", "Period", "%s (%s), time zone %s", span.text, period,
+        add_item(document->particulars, "period", "Period", "%s (%s), time zone %s", span.text, period,
                  calendar_zone(statement->calendar));
     else
-        add_item(outline->particulars, "period", "Period", "%s, time zone %s", span.text,
+        add_item(document->particulars, "period", "Period", "%s, time zone %s", span.text,
                  calendar_zone(statement->calendar));
     g_autofree char *clusters = join_names(statement->clusters);
-    add_item(outline->particulars, "clusters", statement->clusters->len > 1 ? "Clusters" : "Cluster", "%s", clusters);
-    add_status(outline);
+    add_item(document->particulars, "clusters", statement->clusters->len > 1 ? "Clusters" : "Cluster", "%s", clusters);
+    add_status(document);
 }
 
-static void add_headline(Outline *outline)
+static void add_headline(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     const Amounts *total = &statement->total;
-    GArray *headline = outline->headline;
+    GArray *headline = document->headline;
     add_item(headline, "gpu-hours", "GPU-hours", "%s", text_hours(total->seconds[GRES_GPU]).text);
     if (charge_applies(total->weighted))
         add_item(headline, "weighted-hours", "Weighted hours", "%s",
                  text_decimal(exact_round(total->weighted.amount), 2, true).text);
     if (charge_applies(total->cost))
-        add_item(headline, "cost", outline->cost_heading, "%s",
+        add_item(headline, "cost", document->cost_heading, "%s",
                  text_decimal(exact_round(total->cost.amount), 2, true).text);
     const AwardLine *line = only_award(statement);
     if (line != NULL && line->used_slots != NULL && granted_seconds(line->award) > 0)
         add_item(headline, "grant-used", line->partly_covered ? "Grant used, at least" : "Grant used", "%s%%",
                  text_real(100.0 * (double)line->used_to_date / (double)granted_seconds(line->award), 1, true).text);
-    if (!isnan(outline->utilisation))
-        add_item(headline, "utilisation", "Utilisation", "%s%%", text_real(outline->utilisation, 1, true).text);
+    if (!isnan(document->utilisation))
+        add_item(headline, "utilisation", "Utilisation", "%s%%", text_real(document->utilisation, 1, true).text);
     add_item(headline, "jobs", "Jobs", "%s", text_thousands(statement->jobs).text);
     add_item(headline, "users", "Users", "%s", text_thousands(statement->users->len).text);
 }
 
-static void caution_about_gaps(Outline *outline)
+static void caution_about_gaps(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     g_autoptr(GPtrArray) spans = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < statement->gaps->len; i++) {
-        const Gap *gap = &g_array_index(statement->gaps, Gap, i);
+        const CoverageGap *gap = &g_array_index(statement->gaps, CoverageGap, i);
         g_ptr_array_add(spans, g_strconcat(describe_span(statement->calendar, gap->window).text,
                                            statement->clusters->len > 1 ? " on " : NULL, gap->cluster, NULL));
     }
     g_autofree char *list = join_names(spans);
     if (spans->len > 0)
         g_ptr_array_add(
-            outline->cautions,
+            document->cautions,
             g_strdup_printf("Not covered by the ledger: %s. Usage in that time is unknown, not zero.", list));
 }
 
-static void caution_about_awards(Outline *outline)
+static void caution_about_awards(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     g_autoptr(GPtrArray) partly_covered = g_ptr_array_new();
     for (guint i = 0; i < statement->awards->len; i++) {
         const AwardLine *line = statement->awards->pdata[i];
@@ -141,28 +141,28 @@ static void caution_about_awards(Outline *outline)
     g_autofree char *list = join_names(partly_covered);
     if (partly_covered->len > 0)
         g_ptr_array_add(
-            outline->cautions,
+            document->cautions,
             g_strdup_printf("The figures do not cover all the time or clusters since the start of %s, so the "
                             "granted hours used to date are a lower bound.",
                             list));
 
     const AwardLine *line = only_award(statement);
     if (line != NULL && window_overlap(line->award->window, statement->window) == 0)
-        g_ptr_array_add(outline->cautions, g_strdup("The period lies outside the term of the award."));
+        g_ptr_array_add(document->cautions, g_strdup("The period lies outside the term of the award."));
     for (guint i = 0; line != NULL && i < statement->closings->len; i++) {
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         int64_t until = TIME_MAX;
         if (window_overlap(line->award->window, closing->window) > 0 &&
             terms_find_award(terms_history_at(statement->terms, closing->window.from, &until), line->award->id) == NULL)
             g_ptr_array_add(
-                outline->cautions,
+                document->cautions,
                 g_strdup_printf("%s was closed without this award, so none of its usage counts here.", closing->label));
     }
 }
 
-static void caution_about_accounts(Outline *outline)
+static void caution_about_accounts(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < statement->awards->len; i++) {
         const AwardLine *line = statement->awards->pdata[i];
@@ -172,7 +172,7 @@ static void caution_about_accounts(Outline *outline)
     }
     g_autofree char *list = join_names(names);
     if (names->len > 0)
-        g_ptr_array_add(outline->cautions,
+        g_ptr_array_add(document->cautions,
                         g_strdup_printf("The ledger knows no account named %s. If that is a misspelling, usage is "
                                         "missing from the award.",
                                         list));
@@ -193,45 +193,45 @@ static char *list_charges_lacking(const Statement *statement, bool weight)
     return names->len > 0 ? join_names(names) : NULL;
 }
 
-static void caution_about_rates(Outline *outline)
+static void caution_about_rates(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     g_autofree char *unrated = list_charges_lacking(statement, true);
     g_autofree char *unpriced = list_charges_lacking(statement, false);
     if (unrated != NULL && charge_applies(statement->total.weighted))
-        g_ptr_array_add(outline->cautions,
+        g_ptr_array_add(document->cautions,
                         g_strdup_printf("No rate applies to %s. The weighted hours%s leave that usage out.", unrated,
                                         charge_applies(statement->total.cost) ? " and the cost" : ""));
     else if (unrated != NULL)
-        g_ptr_array_add(outline->method,
+        g_ptr_array_add(document->method,
                         g_strdup_printf("No rate applies to %s, so there are no weighted hours and no cost.", unrated));
     if (unpriced != NULL && charge_applies(statement->total.cost))
-        g_ptr_array_add(outline->cautions,
+        g_ptr_array_add(document->cautions,
                         g_strdup_printf("No price applies to %s. The cost leaves that usage out.", unpriced));
 }
 
-static void caution_about_estimate(Outline *outline, const char *figure, ExactRange range)
+static void caution_about_estimate(Document *document, const char *figure, ExactRange range)
 {
     int64_t least = exact_round(range.min);
     int64_t most = exact_round(range.max);
     if (least < most)
         g_ptr_array_add(
-            outline->cautions,
+            document->cautions,
             g_strdup_printf("The GPU type of some hours is estimated, and so %s: the records prove %s to %s.", figure,
                             text_decimal(least, 2, true).text, text_decimal(most, 2, true).text));
 }
 
-static void caution_about_changes(Outline *outline)
+static void caution_about_changes(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     if (statement->corrections->len > 0)
         g_ptr_array_add(
-            outline->cautions,
+            document->cautions,
             g_strdup(statement->request.restated
                          ? "These figures are restated: they include the corrections listed below."
                          : "These are the figures as closed: they leave out the corrections listed below."));
     if (statement->reconciled.unexplained != 0)
-        g_ptr_array_add(outline->cautions,
+        g_ptr_array_add(document->cautions,
                         g_strdup_printf("For the whole facility, %s GPU-seconds of the difference from sreport are "
                                         "unexplained.",
                                         text_thousands(ABS(statement->reconciled.unexplained)).text));
@@ -239,21 +239,21 @@ static void caution_about_changes(Outline *outline)
         /* The reason is free text, and may name other awards' jobs. */
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         if (closing->reason != NULL && statement_is_for_facility(statement) && statement->request.pseudonym_key == NULL)
-            g_ptr_array_add(outline->cautions,
+            g_ptr_array_add(document->cautions,
                             g_strdup_printf("%s was closed with this remark: %s", closing->label, closing->reason));
         else if (closing->reason != NULL)
-            g_ptr_array_add(outline->cautions, g_strdup_printf("%s was closed with a remark, which the facility "
-                                                               "has on record.",
-                                                               closing->label));
+            g_ptr_array_add(document->cautions, g_strdup_printf("%s was closed with a remark, which the facility "
+                                                                "has on record.",
+                                                                closing->label));
     }
 }
 
-static void add_method(Outline *outline)
+static void add_method(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     const Amounts *total = &statement->total;
     g_ptr_array_add(
-        outline->method,
+        document->method,
         g_strdup_printf("Figures are worked out from the job records in Slurm's accounting database, from "
                         "%s up to but not including %s. A GPU-hour is one GPU allocated to one job for one "
                         "hour, whether busy, idle or suspended. A MIG instance is one GPU of its own type.%s",
@@ -262,33 +262,33 @@ static void add_method(Outline *outline)
                         total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
                             ? " Shards and MPS units are fractions of a GPU, and are counted apart."
                             : ""));
-    g_ptr_array_add(outline->method,
+    g_ptr_array_add(document->method,
                     g_strdup("Usage belongs to the award that named the job's account, or else its nearest parent, at "
                              "the time. A job that crosses the date of a period, an award or a rate is split there. "
                              "A job that was requeued or resized counts as one job, with the hours of all its runs."));
-    g_ptr_array_add(outline->method,
+    g_ptr_array_add(document->method,
                     g_strdup("Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
                              "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
                              "remainders, so that they add up to it. Each award is rounded as a total of its own."));
     if (statement->request.pseudonym_key != NULL)
-        g_ptr_array_add(outline->method,
+        g_ptr_array_add(document->method,
                         g_strdup("User names are replaced by pseudonyms, which are the same in every statement."));
 }
 
-void outline_add_prose(Outline *outline)
+void document_add_prose(Document *document)
 {
-    const Statement *statement = outline->statement;
-    outline->subject = subject_of(statement);
-    outline->footer = g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
-                                      calendar_format(statement->calendar, statement->request.now).text);
-    add_particulars(outline);
-    add_headline(outline);
-    add_method(outline);
-    caution_about_gaps(outline);
-    caution_about_awards(outline);
-    caution_about_accounts(outline);
-    caution_about_rates(outline);
-    caution_about_estimate(outline, "are the weighted hours", statement->weighted_range);
-    caution_about_estimate(outline, "is the cost", statement->cost_range);
-    caution_about_changes(outline);
+    const Statement *statement = document->statement;
+    document->subject = subject_of(statement);
+    document->footer = g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
+                                       calendar_format(statement->calendar, statement->settings->now).text);
+    add_particulars(document);
+    add_headline(document);
+    add_method(document);
+    caution_about_gaps(document);
+    caution_about_awards(document);
+    caution_about_accounts(document);
+    caution_about_rates(document);
+    caution_about_estimate(document, "are the weighted hours", statement->weighted_range);
+    caution_about_estimate(document, "is the cost", statement->cost_range);
+    caution_about_changes(document);
 }

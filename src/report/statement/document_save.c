@@ -37,7 +37,7 @@ static void print_items(FILE *stream, const GArray *items)
 {
     fputc('\n', stream);
     for (guint i = 0; i < items->len; i++) {
-        const Item *item = &g_array_index(items, Item, i);
+        const LabelledValue *item = &g_array_index(items, LabelledValue, i);
         g_autofree char *label = text_for_terminal(item->label);
         g_autofree char *lead = g_strdup_printf("%-*s ", LABEL_WIDTH, label);
         print_paragraph(stream, lead, item->value);
@@ -52,16 +52,16 @@ static void print_list(FILE *stream, const char *heading, const GPtrArray *sente
         print_paragraph(stream, "- ", sentences->pdata[i]);
 }
 
-static void print_text(const Outline *outline, FILE *stream)
+static void print_text(const Document *document, FILE *stream)
 {
-    if (outline->statement->request.facility != NULL)
-        print_paragraph(stream, "", outline->statement->request.facility);
-    print_paragraph(stream, STATEMENT_TITLE ": ", outline->subject);
-    print_items(stream, outline->particulars);
-    print_items(stream, outline->headline);
-    print_list(stream, "Please note", outline->cautions);
-    for (guint i = 0; i < outline->sections->len; i++) {
-        const Section *section = &g_array_index(outline->sections, Section, i);
+    if (document->statement->settings->facility != NULL)
+        print_paragraph(stream, "", document->statement->settings->facility);
+    print_paragraph(stream, STATEMENT_TITLE ": ", document->subject);
+    print_items(stream, document->particulars);
+    print_items(stream, document->headline);
+    print_list(stream, "Please note", document->cautions);
+    for (guint i = 0; i < document->sections->len; i++) {
+        const Section *section = &g_array_index(document->sections, Section, i);
         if (!section->for_people)
             continue;
         fprintf(stream, "\n== %s ==\n", section->title);
@@ -69,8 +69,8 @@ static void print_text(const Outline *outline, FILE *stream)
         if (section->note != NULL)
             print_paragraph(stream, "", section->note);
     }
-    print_list(stream, "== Method ==", outline->method);
-    fprintf(stream, "\n%s\n", outline->footer);
+    print_list(stream, "== Method ==", document->method);
+    fprintf(stream, "\n%s\n", document->footer);
 }
 
 static json_t *texts_to_json(const GPtrArray *texts)
@@ -81,17 +81,17 @@ static json_t *texts_to_json(const GPtrArray *texts)
     return array;
 }
 
-static void print_json(const Outline *outline, FILE *stream)
+static void print_json(const Document *document, FILE *stream)
 {
-    json_t *totals = table_to_json(outline->totals);
+    json_t *totals = table_to_json(document->totals);
     json_t *root = json_array_get(totals, 0);
-    json_object_set_new(root, "clusters", texts_to_json(outline->statement->clusters));
-    json_object_set_new(root, "cautions", texts_to_json(outline->cautions));
-    for (guint i = 0; i < outline->sections->len; i++) {
-        const Section *section = &g_array_index(outline->sections, Section, i);
+    json_object_set_new(root, "clusters", texts_to_json(document->statement->clusters));
+    json_object_set_new(root, "cautions", texts_to_json(document->cautions));
+    for (guint i = 0; i < document->sections->len; i++) {
+        const Section *section = &g_array_index(document->sections, Section, i);
         json_object_set_new(root, section->id, table_to_json(section->table));
     }
-    json_object_set_new(root, "method", texts_to_json(outline->method));
+    json_object_set_new(root, "method", texts_to_json(document->method));
     json_dumpf(root, stream, TABLE_JSON_FLAGS | JSON_INDENT(1));
     fputc('\n', stream);
     json_decref(totals);
@@ -130,15 +130,15 @@ static void copy_rows(Table *joined, GArray *columns, const Section *section)
 }
 
 /* A CSV file is one table, so it has every section's columns, and a first one that names the section. */
-static void print_csv(const Outline *outline, FILE *stream)
+static void print_csv(const Document *document, FILE *stream)
 {
-    g_autoptr(Table) cautions = sentences_table(outline->cautions);
-    g_autoptr(Table) method = sentences_table(outline->method);
+    g_autoptr(Table) cautions = sentences_table(document->cautions);
+    g_autoptr(Table) method = sentences_table(document->method);
     const Section added[] = {
-        {"totals", .table = outline->totals}, {"cautions", .table = cautions}, {"method", .table = method}};
+        {"totals", .table = document->totals}, {"cautions", .table = cautions}, {"method", .table = method}};
     g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(Section));
     g_array_append_vals(sections, added, G_N_ELEMENTS(added));
-    g_array_insert_vals(sections, 1, outline->sections->data, outline->sections->len);
+    g_array_insert_vals(sections, 1, document->sections->data, document->sections->len);
 
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
     place_column(columns, &(Column){"section", .kind = COLUMN_TEXT});
@@ -149,7 +149,7 @@ static void print_csv(const Outline *outline, FILE *stream)
             if (column_shows(&table->columns[j], FORMAT_CSV))
                 place_column(columns, &table->columns[j]);
     }
-    g_autoptr(Table) joined = table_new("", (const Column *)columns->data, columns->len, outline->statement->calendar);
+    g_autoptr(Table) joined = table_new("", (const Column *)columns->data, columns->len, document->statement->calendar);
     for (guint i = 0; i < sections->len; i++)
         copy_rows(joined, columns, &g_array_index(sections, Section, i));
     table_print_csv(joined, stream);
@@ -163,60 +163,60 @@ static void add_paragraph(Table *table, const char *label, const char *text)
         TABLE_ADD_ROW(table, cell_text(line == lines ? label : NULL), cell_text(*line));
 }
 
-static Table *cover_sheet(const Outline *outline)
+static Table *cover_sheet(const Document *document)
 {
     static const Column columns[] = {{"item", "Item", .kind = COLUMN_TEXT}, {"text", "Detail", .kind = COLUMN_TEXT}};
     Table *table = table_new("Statement", columns, G_N_ELEMENTS(columns), NULL);
-    add_paragraph(table, STATEMENT_TITLE, outline->subject);
-    if (outline->statement->request.facility != NULL)
-        add_paragraph(table, "Facility", outline->statement->request.facility);
-    for (guint i = 0; i < outline->particulars->len; i++) {
-        const Item *item = &g_array_index(outline->particulars, Item, i);
+    add_paragraph(table, STATEMENT_TITLE, document->subject);
+    if (document->statement->settings->facility != NULL)
+        add_paragraph(table, "Facility", document->statement->settings->facility);
+    for (guint i = 0; i < document->particulars->len; i++) {
+        const LabelledValue *item = &g_array_index(document->particulars, LabelledValue, i);
         add_paragraph(table, item->label, item->value);
     }
-    for (guint i = 0; i < outline->cautions->len; i++)
-        add_paragraph(table, "Please note", outline->cautions->pdata[i]);
-    for (guint i = 0; i < outline->method->len; i++)
-        add_paragraph(table, "Method", outline->method->pdata[i]);
-    for (guint i = 0; i < outline->sections->len; i++) {
-        const Section *section = &g_array_index(outline->sections, Section, i);
+    for (guint i = 0; i < document->cautions->len; i++)
+        add_paragraph(table, "Please note", document->cautions->pdata[i]);
+    for (guint i = 0; i < document->method->len; i++)
+        add_paragraph(table, "Method", document->method->pdata[i]);
+    for (guint i = 0; i < document->sections->len; i++) {
+        const Section *section = &g_array_index(document->sections, Section, i);
         if (section->for_people && section->note != NULL)
             add_paragraph(table, section->title, section->note);
     }
-    add_paragraph(table, "Origin", outline->footer);
+    add_paragraph(table, "Origin", document->footer);
     return table;
 }
 
-static bool save_workbook(const Outline *outline, TableTarget target, GError **error)
+static bool save_workbook(const Document *document, TableTarget target, GError **error)
 {
-    g_autoptr(Table) cover = cover_sheet(outline);
+    g_autoptr(Table) cover = cover_sheet(document);
     g_autoptr(GPtrArray) sheets = g_ptr_array_new();
     g_ptr_array_add(sheets, cover);
-    g_ptr_array_add(sheets, outline->totals);
-    for (guint i = 0; i < outline->sections->len; i++) {
-        const Section *section = &g_array_index(outline->sections, Section, i);
+    g_ptr_array_add(sheets, document->totals);
+    for (guint i = 0; i < document->sections->len; i++) {
+        const Section *section = &g_array_index(document->sections, Section, i);
         if (section->for_people)
             g_ptr_array_add(sheets, section->table);
     }
     return tables_save_workbook((const Table *const *)sheets->pdata, sheets->len, target, error);
 }
 
-bool outline_save(const Outline *outline, TableTarget target, GError **error)
+bool document_save(const Document *document, TableTarget target, GError **error)
 {
     if (strcmp(target.format, "xlsx") == 0)
-        return save_workbook(outline, target, error);
+        return save_workbook(document, target, error);
     if (strcmp(target.format, "html") == 0) {
-        g_autoptr(GString) page = outline_to_html(outline);
+        g_autoptr(GString) page = document_to_html(document);
         return output_save(target.path, page->str, page->len, error);
     }
     g_autoptr(Output) output = output_open(target.path, error);
     if (output == NULL)
         return false;
     if (strcmp(target.format, "json") == 0)
-        print_json(outline, output_stream(output));
+        print_json(document, output_stream(output));
     else if (strcmp(target.format, "csv") == 0)
-        print_csv(outline, output_stream(output));
+        print_csv(document, output_stream(output));
     else
-        print_text(outline, output_stream(output));
+        print_text(document, output_stream(output));
     return output_finish(output, error);
 }

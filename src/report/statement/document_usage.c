@@ -9,11 +9,11 @@ enum { OWN_COLUMN_LIMIT = 8, AMOUNT_COLUMNS = 11, LONGEST_TABLE_ROW = OWN_COLUMN
 /* One way to divide the usage. Its own columns stand around those of the amounts. */
 typedef struct {
     const char *id, *title;
-    const GPtrArray *lines; /* of Line, or of structs that start with one */
+    const GPtrArray *lines; /* of UsageLine, or of structs that start with one */
     Column columns[OWN_COLUMN_LIMIT];
     size_t leading; /* how many of `columns` come before the amounts */
     /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
-    void (*fill)(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch);
+    void (*fill)(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch);
     Cell total[OWN_COLUMN_LIMIT];
     bool hides_share, hides_money, hides_fractions;
     bool rounds_each; /* see exact_round_each(); the first column is text */
@@ -38,7 +38,7 @@ static Exact exact_figure(const Amounts *amounts, size_t figure)
 static Rounded *round_amounts(const Division *division)
 {
     size_t count = division->lines->len;
-    const Line *const *lines = (const Line *const *)division->lines->pdata;
+    const UsageLine *const *lines = (const UsageLine *const *)division->lines->pdata;
     Rounded *rounded = g_new0(Rounded, count + 2);
     g_autofree Exact *exact = g_new(Exact, count);
     g_autofree int64_t *values = g_new(int64_t, count + 1);
@@ -59,9 +59,9 @@ static Rounded *round_amounts(const Division *division)
     return rounded;
 }
 
-static void amount_columns(const Outline *outline, const Division *division, Column *result)
+static void amount_columns(const Document *document, const Division *division, Column *result)
 {
-    const Amounts *total = &outline->statement->total;
+    const Amounts *total = &document->statement->total;
     const Column columns[AMOUNT_COLUMNS] = {
         {"gpu_seconds", "GPU-seconds", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
@@ -74,8 +74,8 @@ static void amount_columns(const Outline *outline, const Division *division, Col
          .places = 2},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL,
          shown_if(charge_applies(total->weighted) && !division->hides_money), 2, "no rate"},
-        {"cost", outline->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost) && !division->hides_money),
-         2, "no price"},
+        {"cost", document->cost_heading, COLUMN_DECIMAL,
+         shown_if(charge_applies(total->cost) && !division->hides_money), 2, "no price"},
         {"unrated_gpu_seconds", "GPU-seconds without a rate", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
     };
@@ -102,9 +102,9 @@ static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *r
     memcpy(result, cells, sizeof cells);
 }
 
-static Section *add_division(Outline *outline, const Division *division)
+static Section *add_division(Document *document, const Division *division)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     size_t own = 0;
     while (own < OWN_COLUMN_LIMIT && division->columns[own].name != NULL)
         own++;
@@ -114,13 +114,13 @@ static Section *add_division(Outline *outline, const Division *division)
         position[i] = i < division->leading ? i : i + AMOUNT_COLUMNS;
         columns[position[i]] = division->columns[i];
     }
-    amount_columns(outline, division, columns + division->leading);
+    amount_columns(document, division, columns + division->leading);
     Table *table = table_new(division->title, columns, own + AMOUNT_COLUMNS, statement->calendar);
 
     g_autofree Rounded *rounded = round_amounts(division);
     g_autoptr(GStringChunk) scratch = g_string_chunk_new(256);
     for (size_t row = 0; row <= division->lines->len; row++) {
-        const Line *line = row < division->lines->len ? division->lines->pdata[row] : NULL;
+        const UsageLine *line = row < division->lines->len ? division->lines->pdata[row] : NULL;
         Cell own_cells[OWN_COLUMN_LIMIT] = {0};
         Cell cells[LONGEST_TABLE_ROW];
         if (line != NULL)
@@ -130,7 +130,7 @@ static Section *add_division(Outline *outline, const Division *division)
         amount_cells(line != NULL ? &line->amounts : &statement->total, &rounded[row], cells + division->leading);
         (line != NULL ? table_add_row : table_set_total)(table, cells, own + AMOUNT_COLUMNS);
     }
-    Section *section = outline_add_section(outline, division->id, division->title, table);
+    Section *section = document_add_section(document, division->id, division->title, table);
     const Rounded *difference = &rounded[division->lines->len + 1];
     if (memcmp(difference, &(Rounded){0}, sizeof *difference) != 0) {
         Cell cells[LONGEST_TABLE_ROW] = {cell_text("(rounding)")};
@@ -142,7 +142,8 @@ static Section *add_division(Outline *outline, const Division *division)
     return section;
 }
 
-static void fill_type(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
+static void fill_type(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+                      GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
     /* Rounded outwards, so that they hold the line's hours whichever way those go. */
@@ -156,12 +157,12 @@ static void fill_type(G_GNUC_UNUSED const Statement *statement, const Line *line
     cells[3] = cell_text(type->seconds_min < type->seconds_max ? g_string_chunk_insert(scratch, range) : "exact");
 }
 
-static void add_types(Outline *outline)
+static void add_types(Document *document)
 {
     const Division types = {
         .id = "by_type",
         .title = "Usage by GPU type",
-        .lines = outline->statement->types,
+        .lines = document->statement->types,
         .columns = {{"type", "Type", COLUMN_TEXT, .if_null = "untyped"},
                     {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
                     {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
@@ -169,9 +170,9 @@ static void add_types(Outline *outline)
         .leading = 1,
         .fill = fill_type,
         .hides_money = true,
-        .hides_fractions = charge_applies(outline->statement->total.weighted), /* the charges show them */
+        .hides_fractions = charge_applies(document->statement->total.weighted), /* the charges show them */
     };
-    add_division(outline, &types);
+    add_division(document, &types);
 }
 
 /* The decimals that show every weight and price in full, and at least two. */
@@ -187,7 +188,7 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
     return places;
 }
 
-static void fill_charge(const Statement *statement, const Line *line, Cell *cells, GStringChunk *scratch)
+static void fill_charge(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const ChargeLine *charge = (const ChargeLine *)line;
     g_autofree char *name = describe_tres(charge->tres);
@@ -204,15 +205,15 @@ static void fill_charge(const Statement *statement, const Line *line, Cell *cell
     cells[6] = charge->price != DECIMAL_NONE ? cell_int(charge->price / unit) : cell_null();
 }
 
-static void add_charges(Outline *outline)
+static void add_charges(Document *document)
 {
-    const Amounts *total = &outline->statement->total;
+    const Amounts *total = &document->statement->total;
     Decimal unit = 1;
-    int places = rate_places(outline->statement->charges, &unit);
+    int places = rate_places(document->statement->charges, &unit);
     const Division charges = {
         .id = "charges",
         .title = charge_applies(total->cost) ? "Charges" : "Weighted usage",
-        .lines = outline->statement->charges,
+        .lines = document->statement->charges,
         .columns = {{"item", "Type", COLUMN_TEXT, .formats = FORMAT_TABLE},
                     {"type", "Type", COLUMN_TEXT, FORMATS_WITH_DETAIL, .if_null = "untyped"},
                     {"gres", "GRES", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
@@ -225,12 +226,13 @@ static void add_charges(Outline *outline)
         .fill = fill_charge,
         .hides_share = true,
     };
-    Section *section = add_division(outline, &charges);
+    Section *section = add_division(document, &charges);
     section->for_people = charge_applies(total->weighted);
     section->note = g_strdup("Each amount is worked out from exact seconds, not from the rounded hours beside it.");
 }
 
-static void fill_award(const Statement *statement, const Line *line, Cell *cells, G_GNUC_UNUSED GStringChunk *scratch)
+static void fill_award(const Statement *statement, const UsageLine *line, Cell *cells,
+                       G_GNUC_UNUSED GStringChunk *scratch)
 {
     const Award *award = ((const AwardLine *)line)->award;
     if (award == NULL)
@@ -243,9 +245,9 @@ static void fill_award(const Statement *statement, const Line *line, Cell *cells
     cells[5] = award->window.to < TIME_MAX ? cell_int(award->window.to) : cell_null();
 }
 
-static void add_awards(Outline *outline)
+static void add_awards(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     bool facility = statement_is_for_facility(statement);
     const Division awards = {
         .id = "by_award",
@@ -261,11 +263,11 @@ static void add_awards(Outline *outline)
         .fill = fill_award,
         .rounds_each = true,
     };
-    add_division(outline, &awards)->for_people =
-        facility ? statement->awards->len > 1 : statement->request.award == NULL;
+    add_division(document, &awards)->for_people =
+        facility ? statement->awards->len > 1 : statement->request.scope.award == NULL;
 }
 
-static void add_grants(Outline *outline)
+static void add_grants(Document *document)
 {
     static const Column columns[] = {
         {"award", "Award", .kind = COLUMN_TEXT},
@@ -277,7 +279,7 @@ static void add_grants(Outline *outline)
         {"percent", "Share used", COLUMN_PERCENT, .places = 1},
         {"partly_covered", "Partly covered", COLUMN_BOOLEAN, .formats = FORMATS_WITH_DETAIL},
     };
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     Table *table = table_new("Use of granted hours", columns, G_N_ELEMENTS(columns), statement->calendar);
     for (guint i = 0; i < statement->awards->len; i++) {
         const AwardLine *line = statement->awards->pdata[i];
@@ -291,24 +293,24 @@ static void add_grants(Outline *outline)
                       cell_real(100.0 * (double)line->used_to_date / (double)granted_seconds(line->award)),
                       cell_bool(line->partly_covered));
     }
-    outline_add_section(outline, "grants", "Use of granted hours", table)->note =
+    document_add_section(document, "grants", "Use of granted hours", table)->note =
         g_strdup("GPU-hours, from the start of the award to the end of this statement's period.");
 }
 
-static void fill_month(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells,
+static void fill_month(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
                        G_GNUC_UNUSED GStringChunk *scratch)
 {
     cells[0] = cell_int(line->month);
 }
 
-static void fill_name_and_jobs(G_GNUC_UNUSED const Statement *statement, const Line *line, Cell *cells,
+static void fill_name_and_jobs(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
                                G_GNUC_UNUSED GStringChunk *scratch)
 {
     cells[0] = cell_text(line->name);
     cells[1] = cell_int(line->jobs);
 }
 
-static void add_by_name(Outline *outline, const char *id, const char *title, Column name, const GPtrArray *lines)
+static void add_by_name(Document *document, const char *id, const char *title, Column name, const GPtrArray *lines)
 {
     const Division division = {
         .id = id,
@@ -317,14 +319,14 @@ static void add_by_name(Outline *outline, const char *id, const char *title, Col
         .columns = {name, {"jobs", "Jobs", .kind = COLUMN_INTEGER}},
         .leading = 2,
         .fill = fill_name_and_jobs,
-        .total = {cell_null(), cell_int(outline->statement->jobs)},
+        .total = {cell_null(), cell_int(document->statement->jobs)},
     };
-    add_division(outline, &division);
+    add_division(document, &division);
 }
 
-void outline_add_usage(Outline *outline)
+void document_add_usage(Document *document)
 {
-    const Statement *statement = outline->statement;
+    const Statement *statement = document->statement;
     const Division months = {
         .id = "by_month",
         .title = "Usage by month",
@@ -333,12 +335,12 @@ void outline_add_usage(Outline *outline)
         .leading = 1,
         .fill = fill_month,
     };
-    add_types(outline);
-    add_charges(outline);
-    add_awards(outline);
-    add_grants(outline);
-    add_division(outline, &months);
-    add_by_name(outline, "by_account", "Usage by account",
+    add_types(document);
+    add_charges(document);
+    add_awards(document);
+    add_grants(document);
+    add_division(document, &months);
+    add_by_name(document, "by_account", "Usage by account",
                 (Column){"account", "Account", COLUMN_TEXT, .if_null = "no account"}, statement->accounts);
-    add_by_name(outline, "by_user", "Usage by user", (Column){"user", "User", .kind = COLUMN_TEXT}, statement->users);
+    add_by_name(document, "by_user", "Usage by user", (Column){"user", "User", .kind = COLUMN_TEXT}, statement->users);
 }

@@ -1,20 +1,10 @@
 /* scope.c: which awards and which time a statement is about. */
 #include "base/error.h"
-#include "report/statement/tally.h"
+#include "report/statement/lines.h"
 
 #include <string.h>
 
 enum { NAMES_IN_HINT = 10 };
-
-bool statement_includes(const Statement *statement, const Award *award)
-{
-    const StatementRequest *request = &statement->request;
-    if (request->award != NULL)
-        return award != NULL && strcmp(award->id, request->award) == 0;
-    if (request->funder != NULL)
-        return award != NULL && award->funder != NULL && g_ascii_strcasecmp(award->funder, request->funder) == 0;
-    return true;
-}
 
 /* An award as it stood for some time: a closed period can keep an older form of it. */
 typedef struct {
@@ -30,7 +20,7 @@ static GArray *find_forms(const Statement *statement)
         for (guint i = 0; i < terms->awards->len; i++) {
             const Award *award = &g_array_index(terms->awards, Award, i);
             AwardForm form = {award, window_intersect(award->window, part)};
-            if (statement_includes(statement, award))
+            if (award_scope_includes(statement->request.scope, award))
                 g_array_append_val(forms, form);
         }
     }
@@ -42,7 +32,7 @@ static bool refuse_unknown(const StatementRequest *request, const Terms *configu
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < configured->awards->len && names->len < NAMES_IN_HINT; i++) {
         const Award *award = &g_array_index(configured->awards, Award, i);
-        const char *name = request->award != NULL ? award->id : award->funder;
+        const char *name = request->scope.award != NULL ? award->id : award->funder;
         if (name != NULL && !g_ptr_array_find(names, name, NULL))
             g_ptr_array_add(names, (void *)name);
     }
@@ -51,8 +41,8 @@ static bool refuse_unknown(const StatementRequest *request, const Terms *configu
     g_ptr_array_add(names, NULL);
     g_autofree char *list = g_strjoinv(", ", (char **)names->pdata);
     return error_set(error, ERROR_INPUT, "no award has the %s '%s'\nhint: %s%s%s",
-                     request->award != NULL ? "id" : "funder",
-                     request->award != NULL ? request->award : request->funder, hint, list, more);
+                     request->scope.award != NULL ? "id" : "funder",
+                     request->scope.award != NULL ? request->scope.award : request->scope.funder, hint, list, more);
 }
 
 static Window dates_of(const GArray *forms)
@@ -76,7 +66,7 @@ static void add_award_line(Statement *statement, const Award *award)
 
 static int compare_award_lines(const void *a, const void *b)
 {
-    return strcmp((*(const Line *const *)a)->name, (*(const Line *const *)b)->name);
+    return strcmp((*(const UsageLine *const *)a)->name, (*(const UsageLine *const *)b)->name);
 }
 
 /* Each award that was in force in the window gets a line, in the last form that it had there. */
@@ -91,7 +81,7 @@ static void add_award_lines(Statement *statement, const GArray *forms)
     g_ptr_array_sort(statement->awards, compare_award_lines);
     if (statement_is_for_facility(statement))
         add_award_line(statement, NULL);
-    else if (statement->request.award != NULL && statement->awards->len == 0)
+    else if (statement->request.scope.award != NULL && statement->awards->len == 0)
         add_award_line(statement, g_array_index(forms, AwardForm, forms->len - 1).award);
 }
 
@@ -107,14 +97,13 @@ static bool choose_currency(Statement *statement, GError **error)
                      pricing.other_currency);
 }
 
-bool statement_choose_scope(Statement *statement, const Terms *configured, GError **error)
+bool statement_choose_scope(Statement *statement, GError **error)
 {
     g_autoptr(GArray) forms = find_forms(statement);
-    statement->window = statement->request.window;
     if (!statement_is_for_facility(statement)) {
         if (forms->len == 0)
-            return refuse_unknown(&statement->request, configured, error);
-        if (statement->request.narrow_to_awards)
+            return refuse_unknown(&statement->request, statement->settings->terms, error);
+        if (!statement->settings->has_window)
             statement->window = window_intersect(statement->window, dates_of(forms));
         if (window_seconds(statement->window) == 0)
             return error_set(error, ERROR_INPUT,

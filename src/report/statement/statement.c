@@ -1,10 +1,13 @@
-#include "base/error.h"
-#include "base/windows.h"
-#include "ledger/history.h"
-#include "report/statement/tally.h"
-#include "usage/filter.h"
+#include "report/statement/statement.h"
 
-/* 40 bits: two of 10,000 users share a pseudonym at about one site in 20,000. */
+#include "base/windows.h"
+#include "billing/award_finder.h"
+#include "ledger/facts/accounts.h"
+#include "ledger/facts/clusters.h"
+#include "report/reconciliation/reconciliation.h"
+#include "report/statement/lines.h"
+
+/* Ten digits are 40 bits. With 10,000 users, two of them share a pseudonym at about one site in 20,000. */
 enum { PSEUDONYM_DIGITS = 10, LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
 
 static void type_line_free(void *line)
@@ -19,14 +22,16 @@ static void award_line_free(void *line)
     g_free(line);
 }
 
-static Statement *statement_new(const StatementRequest *request, const Calendar *calendar)
+static Statement *empty_statement(const Selection *selection, const StatementRequest *request)
 {
     Statement *statement = g_new(Statement, 1);
     *statement = (Statement){
         .request = *request,
-        .calendar = calendar,
+        .settings = selection->settings,
+        .calendar = selection->settings->calendar,
+        .window = selection->window,
         .clusters = g_ptr_array_new(),
-        .gaps = g_array_new(FALSE, FALSE, sizeof(Gap)),
+        .gaps = g_array_new(FALSE, FALSE, sizeof(CoverageGap)),
         .months = g_ptr_array_new_with_free_func(g_free),
         .accounts = g_ptr_array_new_with_free_func(g_free),
         .users = g_ptr_array_new_with_free_func(g_free),
@@ -76,7 +81,7 @@ static bool applies_to(const Award *award, const Cluster *cluster)
     return award->cluster == NULL || award->cluster == cluster->name;
 }
 
-/* An award that is tied to one cluster has no bearing on the others, nor on their gaps. */
+/* The statement of an award that is tied to one cluster leaves out the others, and their gaps too. */
 static bool concerns(const Statement *statement, const Cluster *cluster)
 {
     for (guint i = 0; i < statement->awards->len; i++) {
@@ -143,19 +148,16 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
     return true;
 }
 
-static void note_coverage(Statement *statement, const Cluster *cluster, const GArray *covered)
+static void note_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
+    g_autoptr(GArray) covered = covered_parts(ledger, cluster, statement->window);
     for (guint i = 0; i < covered->len; i++) {
         Window part = g_array_index(covered, Window, i);
         size_t last = timeline_slot(statement->timeline, part.to - 1);
         for (size_t slot = timeline_slot(statement->timeline, part.from); slot <= last; slot++)
             statement->timeline->covered[slot] = true;
     }
-    g_autoptr(GArray) gaps = windows_gaps(covered, statement->window);
-    for (guint i = 0; i < gaps->len; i++) {
-        Gap gap = {cluster->name, g_array_index(gaps, Window, i)};
-        g_array_append_val(statement->gaps, gap);
-    }
+    coverage_gaps_add(statement->gaps, ledger, cluster, statement->window);
 }
 
 /* Time after the last covered moment is a gap of the statement itself, and is named as such. */
@@ -182,21 +184,24 @@ static void hide_user_names(Statement *statement, Ledger *ledger, const Cluster 
     }
 }
 
-static bool bears_on_statement(const Statement *statement, const Correction *correction, AwardFinder *finder)
+static bool is_in_scope(const Statement *statement, const Correction *correction, AwardFinder *finder)
 {
     Window window = window_intersect(correction->window, statement->window);
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        if (statement_includes(statement, award_finder_at(finder, correction->account, part.from, &part.to)))
+        if (award_scope_includes(statement->request.scope,
+                                 award_finder_at(finder, correction->account, part.from, &part.to)))
             return true;
     return false;
 }
 
-static void add_corrections(Statement *statement, Ledger *ledger, const Cluster *cluster, AwardFinder *finder)
+static void add_corrections(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
+    g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
+    g_autoptr(AwardFinder) finder = award_finder_new(statement->terms, cluster->name, parents);
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
     for (guint i = 0; i < corrections->len; i++) {
         const Correction *correction = &g_array_index(corrections, Correction, i);
-        if (correction->cluster != cluster->name || !bears_on_statement(statement, correction, finder))
+        if (correction->cluster != cluster->name || !is_in_scope(statement, correction, finder))
             continue;
         g_array_append_val(statement->corrections, *correction);
         if (statement->request.pseudonym_key != NULL && correction->user != NULL)
@@ -204,22 +209,14 @@ static void add_corrections(Statement *statement, Ledger *ledger, const Cluster 
     }
 }
 
-static void add_cluster(Statement *statement, UsageTally *usage, Ledger *ledger, const Cluster *cluster)
+static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     g_ptr_array_add(statement->clusters, (void *)cluster->name);
-    g_autoptr(GArray) covered = covered_parts(ledger, cluster, statement->window);
-    note_coverage(statement, cluster, covered);
+    note_coverage(statement, ledger, cluster);
     note_grant_coverage(statement, ledger, cluster);
     if (statement->request.pseudonym_key != NULL)
         hide_user_names(statement, ledger, cluster);
-
-    g_autoptr(AwardFinder) finder = ledger_award_finder(ledger, cluster, statement->terms);
-    g_autoptr(NodeTally) nodes =
-        statement_is_for_facility(statement) ? node_tally_new(statement, ledger, cluster, covered) : NULL;
-    usage_tally_cluster(usage, ledger, cluster, finder, nodes);
-    if (nodes != NULL)
-        node_tally_finish(nodes);
-    add_corrections(statement, ledger, cluster, finder);
+    add_corrections(statement, ledger, cluster);
 }
 
 /* A grant is also used on the clusters that the statement leaves out. */
@@ -260,8 +257,8 @@ static void check_awards(Statement *statement, Ledger *ledger)
     }
     /* A job can name an account whose association is gone. */
     for (guint i = 0; i < statement->accounts->len; i++)
-        if (((const Line *)statement->accounts->pdata[i])->name != NULL)
-            name_set_add(&known, ((const Line *)statement->accounts->pdata[i])->name);
+        if (((const UsageLine *)statement->accounts->pdata[i])->name != NULL)
+            name_set_add(&known, ((const UsageLine *)statement->accounts->pdata[i])->name);
     for (guint i = 0; i < statement->awards->len; i++) {
         AwardLine *line = statement->awards->pdata[i];
         line->partly_covered |= has_grant(line) && was_closed_without(statement, line->award);
@@ -280,25 +277,65 @@ static void note_closings(Statement *statement, Ledger *ledger)
     statement->closed = closed_seconds == window_seconds(statement->window);
 }
 
-Statement *statement_build(Ledger *ledger, const GArray *clusters, const Terms *configured, const Calendar *calendar,
-                           const StatementRequest *request, GError **error)
+static void add_cause(GArray *causes, const CauseTotal *cause)
 {
-    g_autoptr(Statement) statement = statement_new(request, calendar);
-    statement->terms = ledger_terms(ledger, configured);
-    if (!ledger_check(ledger, error) || !statement_choose_scope(statement, configured, error))
-        return NULL;
-    g_autoptr(GArray) concerned = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    for (guint i = 0; i < clusters->len; i++)
-        if (concerns(statement, &g_array_index(clusters, Cluster, i)))
-            g_array_append_val(concerned, g_array_index(clusters, Cluster, i));
-    if (!lay_out_time(statement, ledger, concerned, error))
+    for (guint i = 0; i < causes->len; i++) {
+        WaterfallStep *step = &g_array_index(causes, WaterfallStep, i);
+        if (g_str_equal(step->name, cause->id)) {
+            step->amount += cause->amount;
+            return;
+        }
+    }
+    WaterfallStep step = {g_intern_string(cause->id), cause->amount};
+    if (step.amount != 0)
+        g_array_append_val(causes, step);
+}
+
+/* sreport knows only whole hours. */
+static void compare_with_sreport(Statement *statement, const Selection *selection, const GArray *clusters)
+{
+    const Timeline *timeline = statement->timeline;
+    SreportComparison *reconciled = &statement->reconciled;
+    reconciled->window =
+        (Window){calendar_period(statement->calendar, GRAIN_HOUR, timeline->edges[0]).from,
+                 calendar_period(statement->calendar, GRAIN_HOUR, timeline->edges[timeline->count]).from};
+    for (guint i = 0; window_seconds(reconciled->window) > 0 && i < clusters->len; i++) {
+        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+        g_autoptr(ClusterSummary) summary = reconcile_window(selection, cluster, reconciled->window);
+        const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
+        if (line == NULL)
+            continue;
+        reconciled->available = true;
+        reconciled->ledger += line->ledger;
+        reconciled->sreport += line->sreport;
+        reconciled->unexplained += line->unexplained;
+        for (guint j = 0; j < line->causes->len; j++)
+            add_cause(reconciled->causes, &g_array_index(line->causes, CauseTotal, j));
+    }
+}
+
+Statement *statement_new(const Selection *selection, const StatementRequest *request, GError **error)
+{
+    Ledger *ledger = selection->ledger;
+    g_autoptr(Statement) statement = empty_statement(selection, request);
+    statement->terms = selection_terms(selection, error);
+    if (statement->terms == NULL || !statement_choose_scope(statement, error))
         return NULL;
 
-    g_autoptr(UsageTally) usage = usage_tally_new(statement);
-    for (guint i = 0; i < concerned->len; i++)
-        add_cluster(statement, usage, ledger, &g_array_index(concerned, Cluster, i));
+    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    for (guint i = 0; i < selection->clusters->len; i++) {
+        if (concerns(statement, &g_array_index(selection->clusters, Cluster, i)))
+            g_array_append_val(clusters, g_array_index(selection->clusters, Cluster, i));
+    }
+    if (!lay_out_time(statement, ledger, clusters, error))
+        return NULL;
+
+    for (guint i = 0; i < clusters->len; i++)
+        add_cluster(statement, ledger, &g_array_index(clusters, Cluster, i));
+    statement_add_usage(statement, ledger, clusters);
     check_awards(statement, ledger);
-    usage_tally_finish(usage);
+    statement_finish_names(statement);
     note_closings(statement, ledger);
+    compare_with_sreport(statement, selection, clusters);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }

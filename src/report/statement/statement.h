@@ -4,19 +4,13 @@
 
 #include "billing/charge.h"
 #include "format/chart/chart.h"
-#include "ledger/closings.h"
-#include "ledger/terms.h"
-#include "model/job.h"
+#include "ledger/audit/closings.h"
+#include "report/selection.h"
 
 typedef struct {
-    const char *facility;       /* may be NULL */
-    const char *award, *funder; /* at most one; neither for the whole facility */
-    Window window;
-    bool narrow_to_awards; /* shrink the window to the dates of the award, or of the funder's awards */
-    const char *period;    /* the window's name, or NULL */
+    AwardScope scope;
     bool restated;
     GBytes *pseudonym_key; /* NULL to show names */
-    int64_t now;
 } StatementRequest;
 
 typedef struct {
@@ -30,11 +24,11 @@ typedef struct {
     Amounts amounts;
     int64_t jobs;  /* of accounts and users */
     int64_t month; /* of months: its start */
-} Line;
+} UsageLine;
 
 /* Usage of one type at one rate, or at none. */
 typedef struct {
-    Line line; /* named by its type */
+    UsageLine line; /* named by its type */
     const Tres *tres;
     Window window;
     Decimal weight, price; /* DECIMAL_NONE if there is none */
@@ -42,13 +36,13 @@ typedef struct {
 } ChargeLine;
 
 typedef struct {
-    Line line;
+    UsageLine line;
     int64_t seconds_min, seconds_max;
     int64_t *slots; /* on Statement.timeline */
 } TypeLine;
 
 typedef struct {
-    Line line;
+    UsageLine line;
     const Award *award;          /* NULL for the usage that no award claims */
     const char *unknown_account; /* one that it names and the ledger has never seen, or NULL */
     /* Only where hours were granted: */
@@ -79,12 +73,7 @@ typedef struct {
     Window window; /* the covered part of the statement's, in whole hours */
     int64_t ledger, sreport, unexplained;
     GArray *causes; /* WaterfallStep, named by the cause's id, largest first */
-} Reconciled;
-
-typedef struct {
-    const char *cluster;
-    Window window;
-} Gap;
+} SreportComparison;
 
 typedef struct {
     Exact min, max;
@@ -92,13 +81,14 @@ typedef struct {
 
 typedef struct {
     StatementRequest request;
+    const ReportSettings *settings;
     const Calendar *calendar;
     TermsHistory *terms;
     GPtrArray *clusters;  /* names */
     const char *currency; /* NULL if not named */
 
     Window window;
-    GArray *gaps;             /* Gap: time in the window that the ledger does not cover */
+    GArray *gaps;             /* CoverageGap: time in the window that the ledger does not cover */
     GArray *closings;         /* Closing */
     bool closed;              /* the closings cover the whole window */
     Timeline *timeline;       /* from the first to the last covered moment of the window */
@@ -110,31 +100,29 @@ typedef struct {
     int64_t allocations;                   /* job rows: a requeue or a resize adds one */
     int64_t by_basis[BASIS_ESTIMATED + 1];
 
-    /* Largest first, but months by time, awards by id and nodes by name: */
-    GPtrArray *months, *accounts, *users; /* Line */
+    /* Months are in order of time, awards of id and nodes of name. The others have the largest first. */
+    GPtrArray *months, *accounts, *users; /* UsageLine */
     GPtrArray *types;                     /* TypeLine */
     GPtrArray *charges;                   /* ChargeLine, in the order of `types` and then by time */
     GPtrArray *awards;                    /* AwardLine */
     GPtrArray *nodes;                     /* NodeLine; for the facility only */
 
     GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */
-    Reconciled reconciled;
+    SreportComparison reconciled;
     GArray *corrections; /* Correction */
 } Statement;
 
-/* `clusters` holds Cluster. Borrows `configured`, `calendar` and the request's text. The caller owns the result.
- * An unknown award or funder, a window without any figures, and two currencies are ERROR_INPUT. */
-Statement *statement_build(Ledger *ledger, const GArray *clusters, const Terms *configured, const Calendar *calendar,
-                           const StatementRequest *request, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Borrows its arguments. The caller owns the result. If no window was asked for, the statement covers the dates of its
+ * awards. An unknown award or funder, a window without any figures, and two currencies are ERROR_INPUT. */
+Statement *statement_new(const Selection *selection, const StatementRequest *request,
+                         GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void statement_free(Statement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
 
 static inline bool statement_is_for_facility(const Statement *statement)
 {
-    return statement->request.award == NULL && statement->request.funder == NULL;
+    return award_scope_is_all(statement->request.scope);
 }
 
-/* Whether the award's usage belongs in the statement. `award` is NULL for usage that none claims. */
-bool statement_includes(const Statement *statement, const Award *award);
 /* The pseudonym of a name among `hidden_names`, else the name itself. Interned. */
 const char *statement_shown_name(const Statement *statement, const char *name);

@@ -226,13 +226,3 @@ GArray *catalog_clusters(const Catalog *catalog, GError **error)
                   catalog->place);
     return NULL;
 }
-
-SourceCluster *clusters_find(const GArray *clusters, const char *name)
-{
-    for (guint i = 0; i < clusters->len; i++) {
-        SourceCluster *entry = &g_array_index(clusters, SourceCluster, i);
-        if (strcmp(entry->cluster.name, name) == 0)
-            return entry;
-    }
-    return NULL;
-}

@@ -28,6 +28,3 @@ enum { CATALOG_JOB_FIELDS = JOB_TRES + 1 };
 /* SourceCluster, by name, from the rows so far. The caller owns the result. Fails if no cluster can be read. */
 GArray *catalog_clusters(const Catalog *catalog, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 TresDecoder *catalog_tres(const Catalog *catalog);
-
-/* The entry called `name` in an array of SourceCluster, or NULL. */
-SourceCluster *clusters_find(const GArray *clusters, const char *name);

@@ -28,6 +28,22 @@ void collector_free(Collector *collector)
     g_free(collector);
 }
 
+GPtrArray *collectors_new(const Catalog *catalog, const SourceRead *read, GError **error)
+{
+    g_autoptr(GPtrArray) collectors = g_ptr_array_new_with_free_func((GDestroyNotify)collector_free);
+    for (const SourceScope *scope = read->scopes; scope < read->scopes + read->scope_count; scope++) {
+        if (!catalog_check_cluster(catalog, scope->cluster, error))
+            return NULL;
+        const Cluster *cluster = &source_cluster_named(read->clusters, scope->cluster)->cluster;
+        Collector *collector = collector_new(scope, cluster, catalog_tres(catalog), read->queue);
+        g_autofree char *table = table_name(TABLE_JOB, scope->cluster);
+        collector->has_comments =
+            column_position(&table_spec(TABLE_JOB)->columns[JOB_COMMENT], catalog_columns(catalog, table)) >= 0;
+        g_ptr_array_add(collectors, collector);
+    }
+    return g_steal_pointer(&collectors);
+}
+
 bool collector_flush(Collector *collector, GError **error)
 {
     FactBatch *full = collector->batch;
@@ -142,6 +158,16 @@ static uint32_t row_u32_or_zero(Row *row, int field)
     return value < SLURM_NO_VALUE ? value : 0;
 }
 
+/* No figure rests on the request, so one that cannot be read is unknown, and is no flaw of its row. */
+static TresRequest job_request(Collector *collector, const Row *row)
+{
+    const char *text = row->fields[JOB_TRES_REQUESTED];
+    TresAmounts amounts;
+    if (text == NULL || !tres_decoder_read(collector->tres, text, &amounts))
+        return REQUEST_NOT_RECORDED;
+    return (TresRequest){amounts.gres, amounts.memory_mb, amounts.nodes, amounts.billing};
+}
+
 static void job_describe(Collector *collector, Row *row, JobRow *job)
 {
     job->submit = row_time(row, JOB_SUBMIT);
@@ -166,18 +192,12 @@ static void job_describe(Collector *collector, Row *row, JobRow *job)
     job->time_limit = row_u32_or_zero(row, JOB_TIME_LIMIT);
     job->node_count = row_u32(row, JOB_NODE_COUNT);
     job->cpus_requested = row_u32(row, JOB_CPUS_REQUESTED);
+    job->wckey = row->fields[JOB_WCKEY] != NULL ? row_text(row, JOB_WCKEY, collector->batch->text) : NULL;
+    job->comment = collector->has_comments ? row_text(row, JOB_COMMENT, collector->batch->text) : NULL;
+    job->requested = job_request(collector, row);
     if (job->node_count > 1)
         job->shape = submit_line_shape(row_bytes(row, JOB_SUBMIT_LINE), job->het_offset);
     job->release = collector->cluster.controller_release;
-}
-
-static bool holds_gres(const TresSet *set)
-{
-    for (size_t i = 0; i < set->length; i++) {
-        if (set->items[i].count > 0)
-            return true;
-    }
-    return false;
 }
 
 static void job_keep(Collector *collector, const JobRow *job)
@@ -205,14 +225,15 @@ static void add_job(Collector *collector, Row *row)
         return;
     TresAmounts amounts = row_tres(collector, row, JOB_TRES);
     bool ran_soundly = row->flaw == NULL && span.to != span.from;
-    if (amounts.gres != NULL && !holds_gres(amounts.gres) && !(ran_soundly && collector_wants_every_job(collector)))
+    job.tres = amounts.gres;
+    if (job.tres != NULL && !job_row_holds_gres(&job) && !(ran_soundly && collector_wants_every_job(collector)))
         return;
 
     job.start = span.from;
     job.end = span.to;
-    job.tres = amounts.gres;
     job.cpus = (uint32_t)MIN(amounts.cpus, UINT32_MAX);
     job.memory_mb = amounts.memory_mb;
+    job.billing = amounts.billing;
     job_describe(collector, row, &job);
     if (row_is_sound(collector, TABLE_JOB, row, job.start))
         job_keep(collector, &job);

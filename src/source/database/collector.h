@@ -2,10 +2,8 @@
  * may send too much and a dump everything, and both give the same facts. */
 #pragma once
 
-#include "slurm/tres_string.h"
-#include "source/batch_queue.h"
-#include "source/database/tables.h"
-#include "source/source.h"
+#include "source/database/catalog.h"
+#include "source/source_kind.h"
 
 typedef struct {
     const SourceScope *scope;
@@ -16,11 +14,14 @@ typedef struct {
     GArray *job_keys;   /* uint64_t: the jobs whose steps and suspensions are wanted */
     bool keys_unsorted; /* of job_keys */
     guint key_cursor;   /* where in job_keys the last search ended */
+    bool has_comments;  /* the job table has the column, so NULL in it means that a job has no comment */
     double progress;    /* for the batches to come */
 } Collector;
 
 Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresDecoder *tres, BatchQueue *queue);
 void collector_free(Collector *collector);
+/* A Collector for each of the read's scopes. The caller owns the array. Fails if a cluster cannot be read. */
+GPtrArray *collectors_new(const Catalog *catalog, const SourceRead *read, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
 /* Takes a row, and hands the batch over once it is full. A job must come before its steps and suspensions. */
 bool collector_add(Collector *collector, TableKind kind, Fields fields, GError **error);
@@ -29,7 +30,7 @@ bool collector_flush(Collector *collector, GError **error);
 
 /* `job_keys`, sorted. */
 const GArray *collector_job_keys(Collector *collector);
-/* Whether jobs without GPUs are wanted too. Before 20.11 they bear on the sums of the account report. */
+/* Whether jobs without GPUs are wanted too. In old releases they change the account report's sums. */
 bool collector_wants_every_job(const Collector *collector);
 /* The starts of the usage rows that the scope includes. */
 Window collector_usage_starts(const Collector *collector, Grain grain);

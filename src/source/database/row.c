@@ -88,6 +88,8 @@ static char *recoded(const char *bytes)
 const char *row_text(const Row *row, int field, GStringChunk *text)
 {
     const char *bytes = row_bytes(row, field);
+    if (*bytes == '\0')
+        return "";
     g_autofree char *utf8 = recoded(bytes);
     return g_string_chunk_insert(text, utf8 != NULL ? utf8 : bytes);
 }

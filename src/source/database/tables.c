@@ -55,6 +55,9 @@ static const SourceColumn job_columns[] = {
     [JOB_NODE_COUNT] = {.name = "nodes_alloc"},
     [JOB_CPUS_REQUESTED] = {.name = "cpus_req", .optional = true},
     [JOB_SUBMIT_LINE] = {.name = "submit_line", .optional = true, .needed_if = "nodes_alloc > 1"},
+    [JOB_WCKEY] = {.name = "wckey", .optional = true},
+    [JOB_COMMENT] = {.name = "derived_es", .optional = true},
+    [JOB_TRES_REQUESTED] = {.name = "tres_req", .optional = true},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(job_columns) <= FIELD_LIMIT);
 

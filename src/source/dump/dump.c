@@ -1,5 +1,5 @@
-#include "source/dump/dump.h"
-
+/* dump.c: a dump of slurmdbd's database as a kind of source. Opening it takes a whole pass, so that damage is found
+ * before any row is used. */
 #include "base/error.h"
 #include "source/database/collector.h"
 #include "source/dump/dump_file.h"
@@ -12,12 +12,12 @@ typedef struct {
     bool steps_first;    /* some cluster's steps or suspensions come before its jobs */
 } Database;
 
-struct Dump {
+typedef struct {
     DumpFile *file;
     char *description;
     GHashTable *databases; /* name to Database */
     const char *chosen;    /* a key of `databases` */
-};
+} Dump;
 
 /* The INSERT that is being read. */
 typedef struct {
@@ -156,6 +156,11 @@ static bool survey_row(void *context, const DumpValue *values, G_GNUC_UNUSED GEr
     return true;
 }
 
+static Catalog *dump_catalog(const Dump *dump)
+{
+    return ((Database *)g_hash_table_lookup(dump->databases, dump->chosen))->catalog;
+}
+
 static bool database_choose(Dump *dump, const char *wanted, GError **error)
 {
     g_autoptr(GList) names = g_list_sort(g_hash_table_get_keys(dump->databases), (GCompareFunc)strcmp);
@@ -182,12 +187,22 @@ static bool database_choose(Dump *dump, const char *wanted, GError **error)
     return catalog_check_shared(dump_catalog(dump), error);
 }
 
-Dump *dump_open(const char *path, const char *database, GError **error)
+static void dump_close(void *self)
+{
+    Dump *dump = self;
+    dump_file_close(dump->file);
+    g_free(dump->description);
+    g_hash_table_unref(dump->databases);
+    g_free(dump);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dump, dump_close)
+
+static void *dump_open(const SourceSettings *settings, GError **error)
 {
     g_autoptr(Dump) dump = g_new0(Dump, 1);
-    dump->description = g_strconcat("dump ", path, NULL);
+    dump->description = g_strconcat("dump ", settings->dump, NULL);
     dump->databases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, database_free);
-    dump->file = dump_file_open(path, error);
+    dump->file = dump_file_open(settings->dump, error);
 
     Pass pass = {.dump = dump};
     bool has_ending = false;
@@ -205,27 +220,7 @@ Dump *dump_open(const char *path, const char *database, GError **error)
                   dump->description);
         return NULL;
     }
-    return database_choose(dump, database, error) ? g_steal_pointer(&dump) : NULL;
-}
-
-void dump_close(Dump *dump)
-{
-    if (dump == NULL)
-        return;
-    dump_file_close(dump->file);
-    g_free(dump->description);
-    g_hash_table_unref(dump->databases);
-    g_free(dump);
-}
-
-const char *dump_description(const Dump *dump)
-{
-    return dump->description;
-}
-
-Catalog *dump_catalog(const Dump *dump)
-{
-    return ((Database *)g_hash_table_lookup(dump->databases, dump->chosen))->catalog;
+    return database_choose(dump, settings->database, error) ? g_steal_pointer(&dump) : NULL;
 }
 
 static bool skip_table(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const char *database, G_GNUC_UNUSED const char *table,
@@ -274,11 +269,13 @@ static bool deliver(Dump *dump, const GPtrArray *collectors, guint kinds, GError
     return parsed;
 }
 
-bool dump_read(Dump *dump, const GPtrArray *collectors, GError **error)
+static bool dump_read(void *self, const SourceRead *read, GError **error)
 {
+    Dump *dump = self;
+    g_autoptr(GPtrArray) collectors = collectors_new(dump_catalog(dump), read, error);
     const guint all = (1U << TABLE_KIND_COUNT) - 1;
     const guint put_off = database_get(dump, dump->chosen)->steps_first ? 1U << TABLE_STEP | 1U << TABLE_SUSPEND : 0;
-    if (!deliver(dump, collectors, all & ~put_off, error) ||
+    if (collectors == NULL || !deliver(dump, collectors, all & ~put_off, error) ||
         (put_off != 0 && !deliver(dump, collectors, put_off, error)))
         return false;
     for (guint i = 0; i < collectors->len; i++) {
@@ -289,3 +286,27 @@ bool dump_read(Dump *dump, const GPtrArray *collectors, GError **error)
     }
     return true;
 }
+
+static bool is_configured(const SourceSettings *settings)
+{
+    return settings->dump != NULL;
+}
+
+static const char *description(void *self)
+{
+    return ((Dump *)self)->description;
+}
+
+static GArray *clusters(void *self, GError **error)
+{
+    return catalog_clusters(dump_catalog(self), error);
+}
+
+const SourceKind DUMP_SOURCE = {
+    .is_configured = is_configured,
+    .open = dump_open,
+    .close = dump_close,
+    .description = description,
+    .clusters = clusters,
+    .read = dump_read,
+};

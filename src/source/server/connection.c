@@ -118,8 +118,8 @@ Connection *connection_open(const SourceSettings *settings, GError **error)
         return NULL;
     }
     connection->socket = fcntl(mysql_get_socket(connection->mysql), F_DUPFD_CLOEXEC, 0);
-    if (!connection_run(connection, sql_source_session, NULL, NULL, NULL, error) ||
-        !connection_run(connection, sql_source_isolation, NULL, NULL, NULL, error))
+    if (!connection_run(connection, sql_slurmdbd_session, NULL, NULL, NULL, error) ||
+        !connection_run(connection, sql_slurmdbd_isolation, NULL, NULL, NULL, error))
         return NULL;
     return g_steal_pointer(&connection);
 }
@@ -151,11 +151,9 @@ void connection_interrupt(Connection *connection)
     shutdown(connection->socket, SHUT_RDWR);
 }
 
-/* Without its leading comment, and with the bindings in place. */
+/* The statement with the bindings in place. */
 static GString *statement_expand(const char *statement, const Binding *bindings)
 {
-    while (g_str_has_prefix(statement, "--"))
-        statement = strchr(statement, '\n') + 1;
     GString *sql = g_string_new("");
     for (const char *colon = strchr(statement, ':'); colon != NULL; colon = strchr(statement, ':')) {
         size_t length = strspn(colon + 1, "abcdefghijklmnopqrstuvwxyz_");

@@ -36,6 +36,6 @@ char *sql_identifier(const char *name);
 /* Returns false, with `error` set, to stop. */
 typedef bool (*RowVisitor)(void *context, Fields fields, GError **error);
 
-/* Runs a statement from sql/source and streams its rows to `visit`. `bindings` and `visit` may be NULL. */
+/* Runs a statement from sql/slurmdbd.sql and streams its rows to `visit`. `bindings` and `visit` may be NULL. */
 bool connection_run(Connection *connection, const char *statement, const Binding *bindings, RowVisitor visit,
                     void *context, GError **error);

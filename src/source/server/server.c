@@ -66,12 +66,12 @@ bool server_query_numbers(const Server *server, TableQuery query, int width, GAr
 
 bool server_begin_snapshot(const Server *server, GError **error)
 {
-    return connection_run(server->connection, sql_source_begin, NULL, NULL, NULL, error);
+    return connection_run(server->connection, sql_slurmdbd_begin, NULL, NULL, NULL, error);
 }
 
 bool server_end_snapshot(const Server *server, GError **error)
 {
-    return connection_run(server->connection, sql_source_end, NULL, NULL, NULL, error);
+    return connection_run(server->connection, sql_slurmdbd_end, NULL, NULL, NULL, error);
 }
 
 static bool column_take(void *catalog, Fields fields, G_GNUC_UNUSED GError **error)
@@ -102,14 +102,14 @@ static bool survey_rows(const Server *server, const char *statement, TableKind k
 /* Only the ends of the job table's indexes are looked at, so the cost does not grow with history. */
 static bool survey_cluster(const Server *server, const char *cluster, GError **error)
 {
-    const char *const job_samples[] = {sql_source_jobs_open, sql_source_jobs_ended_first, sql_source_jobs_ended_last,
-                                       sql_source_jobs_first, sql_source_jobs_last};
+    const char *const job_samples[] = {sql_slurmdbd_jobs_open, sql_slurmdbd_jobs_ended_first,
+                                       sql_slurmdbd_jobs_ended_last, sql_slurmdbd_jobs_first, sql_slurmdbd_jobs_last};
     for (size_t i = 0; i < G_N_ELEMENTS(job_samples); i++) {
         if (!survey_rows(server, job_samples[i], TABLE_JOB, cluster, error))
             return false;
     }
-    return survey_rows(server, sql_source_all_rows, TABLE_LAST_RAN, cluster, error) &&
-           survey_rows(server, sql_source_registrations, TABLE_EVENT, cluster, error);
+    return survey_rows(server, sql_slurmdbd_all_rows, TABLE_LAST_RAN, cluster, error) &&
+           survey_rows(server, sql_slurmdbd_registrations, TABLE_EVENT, cluster, error);
 }
 
 bool server_survey(Server *server, GError **error)
@@ -119,10 +119,10 @@ bool server_survey(Server *server, GError **error)
                                         connection_grant(server->connection), NULL);
     catalog_free(server->catalog);
     server->catalog = catalog_new(connection_description(server->connection), hint);
-    if (!connection_run(server->connection, sql_source_columns, NULL, column_take, server->catalog, error) ||
+    if (!connection_run(server->connection, sql_slurmdbd_columns, NULL, column_take, server->catalog, error) ||
         !catalog_check_shared(server->catalog, error) || !server_begin_snapshot(server, error) ||
-        !survey_rows(server, sql_source_all_rows, TABLE_CLUSTER, NULL, error) ||
-        !survey_rows(server, sql_source_all_rows, TABLE_TRES, NULL, error))
+        !survey_rows(server, sql_slurmdbd_all_rows, TABLE_CLUSTER, NULL, error) ||
+        !survey_rows(server, sql_slurmdbd_all_rows, TABLE_TRES, NULL, error))
         return false;
 
     g_autoptr(GArray) clusters = catalog_clusters(server->catalog, error);

@@ -66,7 +66,7 @@ static bool read_account_stretch(Reading *reading, TableKind kind, const GArray 
 {
     for (guint i = 0; i < associations->len; i += KEYS_PER_STATEMENT) {
         g_autofree char *keys = keys_sql(associations, i);
-        if (!collect(reading, sql_source_account_usage, kind,
+        if (!collect(reading, sql_slurmdbd_account_usage, kind,
                      BINDINGS({"keys", keys}, {"from", sql_from(starts).text}, {"to", sql_to(starts).text})))
             return false;
     }
@@ -78,13 +78,13 @@ static bool read_account_stretch(Reading *reading, TableKind kind, const GArray 
 static bool read_account_usage(Reading *reading, TableKind kind, Window starts)
 {
     enum { STRETCH_SECONDS = 30 * DAY_SECONDS };
-    g_autoptr(GArray) associations = numbers_fetch(reading, sql_source_usage_associations, kind, NULL, 1);
+    g_autoptr(GArray) associations = numbers_fetch(reading, sql_slurmdbd_usage_associations, kind, NULL, 1);
     if (associations == NULL)
         return false;
     int64_t end = MIN(starts.to, reading->collector->cluster.horizon);
     if (kind == TABLE_ACCOUNT_USAGE_HOUR && end - starts.from > STRETCH_SECONDS) {
         g_autoptr(GArray) first =
-            numbers_fetch(reading, sql_source_first_usage, TABLE_USAGE_HOUR,
+            numbers_fetch(reading, sql_slurmdbd_first_usage, TABLE_USAGE_HOUR,
                           BINDINGS({"from", sql_from(starts).text}, {"otherwise", sql_number((uint64_t)end).text}), 1);
         if (first == NULL)
             return false;
@@ -106,12 +106,12 @@ static bool read_history(Reading *reading)
     SqlNumber from = sql_from(history);
     SqlNumber to = sql_to(history);
     const Binding *touching = BINDINGS({"from", from.text}, {"to", to.text});
-    if (!collect(reading, sql_source_rows_touching, TABLE_EVENT, touching) ||
-        !collect(reading, sql_source_rows_touching, TABLE_RESERVATION, touching))
+    if (!collect(reading, sql_slurmdbd_rows_touching, TABLE_EVENT, touching) ||
+        !collect(reading, sql_slurmdbd_rows_touching, TABLE_RESERVATION, touching))
         return false;
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
         Window starts = collector_usage_starts(reading->collector, grain);
-        if (!collect(reading, sql_source_usage, TABLE_USAGE_HOUR + grain,
+        if (!collect(reading, sql_slurmdbd_usage, TABLE_USAGE_HOUR + grain,
                      BINDINGS({"from", sql_from(starts).text}, {"to", to.text})) ||
             !read_account_usage(reading, TABLE_ACCOUNT_USAGE_HOUR + grain, starts))
             return false;
@@ -142,8 +142,8 @@ static bool read_children_in_range(Reading *reading, uint64_t first, uint64_t la
     SqlNumber low = sql_number(first);
     SqlNumber high = sql_number(last);
     const Binding *range = BINDINGS({"first", low.text}, {"last", high.text});
-    return collect(reading, sql_source_rows_of_key_range, TABLE_SUSPEND, range) &&
-           collect(reading, sql_source_rows_of_key_range, TABLE_STEP, range);
+    return collect(reading, sql_slurmdbd_rows_of_key_range, TABLE_SUSPEND, range) &&
+           collect(reading, sql_slurmdbd_rows_of_key_range, TABLE_STEP, range);
 }
 
 /* The steps and suspensions of the collector's jobs, which are among `rows_spanned` job rows, if that is known. */
@@ -160,8 +160,8 @@ static bool read_children(Reading *reading, uint64_t rows_spanned)
         g_autofree char *list = keys_sql(keys, i);
         bool succeeded = last - first < (uint64_t)count * SPARSE_RATIO
                              ? read_children_in_range(reading, first, last)
-                             : collect(reading, sql_source_rows_of_keys, TABLE_SUSPEND, BINDINGS({"keys", list})) &&
-                                   collect(reading, sql_source_rows_of_keys, TABLE_STEP, BINDINGS({"keys", list}));
+                             : collect(reading, sql_slurmdbd_rows_of_keys, TABLE_SUSPEND, BINDINGS({"keys", list})) &&
+                                   collect(reading, sql_slurmdbd_rows_of_keys, TABLE_STEP, BINDINGS({"keys", list}));
         if (!succeeded)
             return false;
     }
@@ -177,9 +177,10 @@ static bool read_job_rows(Reading *reading)
     SqlNumber to = sql_to(scope->jobs);
     SqlNumber above = sql_number(scope->keys_above);
     const Binding *bindings = BINDINGS({"from", from.text}, {"to", to.text}, {"above", above.text}, {"wanted", wanted});
-    if (!collect(reading, sql_source_jobs_open, TABLE_JOB, NULL) ||
-        (window_seconds(scope->jobs) > 0 && !collect(reading, sql_source_jobs_ended_in_window, TABLE_JOB, bindings)) ||
-        (scope->keys_above != 0 && !collect(reading, sql_source_jobs_ended_above_key, TABLE_JOB, bindings)))
+    if (!collect(reading, sql_slurmdbd_jobs_open, TABLE_JOB, NULL) ||
+        (window_seconds(scope->jobs) > 0 &&
+         !collect(reading, sql_slurmdbd_jobs_ended_in_window, TABLE_JOB, bindings)) ||
+        (scope->keys_above != 0 && !collect(reading, sql_slurmdbd_jobs_ended_above_key, TABLE_JOB, bindings)))
         return false;
 
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
@@ -190,7 +191,7 @@ static bool read_job_rows(Reading *reading)
     }
     for (guint i = 0; i < keys->len; i += KEYS_PER_STATEMENT) {
         g_autofree char *list = keys_sql(keys, i);
-        if (!collect(reading, sql_source_jobs_ended_by_key, TABLE_JOB,
+        if (!collect(reading, sql_slurmdbd_jobs_ended_by_key, TABLE_JOB,
                      BINDINGS({"keys", list}, {"from", from.text}, {"to", to.text})))
             return false;
     }
@@ -204,7 +205,7 @@ static void newest_note(Collector *collector, uint64_t key)
 
 static bool read_jobs(Reading *reading)
 {
-    g_autoptr(GArray) range = numbers_fetch(reading, sql_source_key_range, TABLE_JOB, NULL, 2);
+    g_autoptr(GArray) range = numbers_fetch(reading, sql_slurmdbd_key_range, TABLE_JOB, NULL, 2);
     if (range == NULL || !read_job_rows(reading) || !read_children(reading, UINT64_MAX))
         return false;
     newest_note(reading->collector, g_array_index(range, uint64_t, 1));
@@ -222,7 +223,7 @@ static bool limit_slice(Reading *reading, uint64_t first, uint64_t *last)
         return true;
     }
     g_autoptr(GArray) end =
-        numbers_fetch(reading, sql_source_slice_end, TABLE_JOB,
+        numbers_fetch(reading, sql_slurmdbd_slice_end, TABLE_JOB,
                       BINDINGS({"first", sql_number(first).text}, {"offset", sql_number(ROWS_AFTER_FIRST).text}), 1);
     if (end != NULL && end->len > 0)
         *last = MIN(*last, g_array_index(end, uint64_t, 0));
@@ -239,7 +240,7 @@ static bool read_slice(Reading *reading, uint64_t first, uint64_t *last)
 
     g_autofree char *wanted = wanted_sql(collector);
     g_array_set_size(collector->job_keys, 0);
-    return collect(reading, sql_source_jobs_in_slice, TABLE_JOB,
+    return collect(reading, sql_slurmdbd_jobs_in_slice, TABLE_JOB,
                    BINDINGS({"first", low.text}, {"last", sql_number(*last).text}, {"wanted", wanted},
                             {"horizon", sql_number((uint64_t)collector->cluster.horizon).text})) &&
            read_children(reading, BATCH_ROW_LIMIT) && server_end_snapshot(reading->server, reading->error);
@@ -249,7 +250,7 @@ static bool read_slice(Reading *reading, uint64_t first, uint64_t *last)
 static bool read_slices(Reading *reading, double share)
 {
     Collector *collector = reading->collector;
-    g_autoptr(GArray) range = numbers_fetch(reading, sql_source_key_range, TABLE_JOB, NULL, 2);
+    g_autoptr(GArray) range = numbers_fetch(reading, sql_slurmdbd_key_range, TABLE_JOB, NULL, 2);
     if (range == NULL)
         return false;
     uint64_t lowest = g_array_index(range, uint64_t, 0);
@@ -279,8 +280,8 @@ bool server_read(const Server *server, const GPtrArray *collectors, GError **err
     for (guint i = 0; i < collectors->len; i++) {
         Reading reading = {.server = server, .collector = collectors->pdata[i], .error = error};
         reading.collector->progress = sliced_count == 0 ? (double)i / collectors->len : 0;
-        if (!collect(&reading, sql_source_all_rows, TABLE_ASSOCIATION, NULL) ||
-            !collect(&reading, sql_source_all_rows, TABLE_QOS, NULL) || !read_history(&reading) ||
+        if (!collect(&reading, sql_slurmdbd_all_rows, TABLE_ASSOCIATION, NULL) ||
+            !collect(&reading, sql_slurmdbd_all_rows, TABLE_QOS, NULL) || !read_history(&reading) ||
             (!reading.collector->scope->sliced && !read_jobs(&reading)))
             return false;
         reading.collector->progress = sliced_count == 0 ? (double)(i + 1) / collectors->len : 0;

@@ -1,2 +1,0 @@
--- Empties a capture that is being replaced.
-DELETE FROM capture_gres WHERE capture = :capture;

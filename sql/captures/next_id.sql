@@ -1,2 +1,0 @@
--- The id for a new capture.
-SELECT coalesce(max(id), 0) + 1 FROM capture;

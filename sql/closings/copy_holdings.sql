@@ -1,1 +1,0 @@
-INSERT INTO closed_holding SELECT *, :closing FROM holding WHERE job = :job;

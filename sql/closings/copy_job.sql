@@ -1,1 +1,0 @@
-INSERT INTO closed_job SELECT *, :span_to, :account, :user, :qos, :closing FROM job WHERE id = :job;

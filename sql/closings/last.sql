@@ -1,1 +1,0 @@
-SELECT id, digest FROM closing ORDER BY id DESC LIMIT 1;

@@ -1,1 +1,0 @@
-SELECT DISTINCT scope, day FROM finding_origin WHERE cluster = :cluster AND day != 0;

@@ -1,1 +1,0 @@
-DELETE FROM node_day WHERE cluster = :cluster AND day = :day;

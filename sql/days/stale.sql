@@ -1,1 +1,0 @@
-SELECT time_from, time_to, stale FROM day WHERE cluster = :cluster AND stale > 0 ORDER BY time_from;

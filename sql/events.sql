@@ -1,0 +1,35 @@
+-- Events and reservations. A row whose `seen` is neither 0 nor :run was not delivered by this run.
+
+-- name: touching
+SELECT {columns} FROM event INDEXED BY event_by_end WHERE cluster = :cluster AND time_end = 0 AND time_start < :to
+UNION ALL
+SELECT {columns} FROM event INDEXED BY event_by_end
+ WHERE cluster = :cluster AND time_end >= max(:from, 1) AND time_start < :to;
+
+-- name: of_cluster
+SELECT {columns} FROM event WHERE cluster = :cluster AND node = 0 ORDER BY time_start;
+
+-- name: by_start
+SELECT {columns} FROM event WHERE cluster = :cluster AND node = :node AND time_start = :start;
+
+-- name: oldest_end
+SELECT time_end FROM event WHERE cluster = :cluster AND time_end > 0 AND node <> 0 ORDER BY time_end LIMIT 1;
+
+-- name: unseen
+SELECT {columns} FROM event
+ WHERE cluster = :cluster AND (time_end = 0 OR time_end > :from) AND time_start < :to AND seen NOT IN (0, :run);
+
+-- name: reservations
+SELECT {columns} FROM reservation INDEXED BY reservation_by_end
+ WHERE cluster = :cluster AND time_end >= :from AND time_start < :to
+ ORDER BY time_start, id;
+
+-- name: reservation_by_start
+SELECT {columns} FROM reservation WHERE cluster = :cluster AND id = :id AND time_start = :start;
+
+-- name: unseen_reservations
+SELECT {columns} FROM reservation
+ WHERE cluster = :cluster AND time_end > :from AND time_start < :to AND seen NOT IN (0, :run);
+
+-- name: delete_reservations_from
+DELETE FROM reservation WHERE cluster = :cluster AND time_end >= :time AND time_start >= :time;

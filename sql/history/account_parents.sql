@@ -1,1 +1,0 @@
-SELECT account, parent, since FROM account_parent WHERE cluster = :cluster ORDER BY account, since;

@@ -1,1 +1,0 @@
-SELECT id, name FROM qos WHERE cluster = :cluster;

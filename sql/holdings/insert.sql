@@ -1,1 +1,0 @@
-INSERT OR FAIL INTO holding VALUES

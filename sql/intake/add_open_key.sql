@@ -1,1 +1,0 @@
-INSERT OR IGNORE INTO open_key (cluster, db_inx) VALUES (:cluster, :key);

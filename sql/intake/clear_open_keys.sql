@@ -1,1 +1,0 @@
-DELETE FROM open_key WHERE cluster = :cluster;

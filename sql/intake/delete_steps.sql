@@ -1,1 +1,0 @@
-DELETE FROM step_list WHERE job = :job;

@@ -1,1 +1,0 @@
-DELETE FROM suspension WHERE job = :job;

@@ -1,1 +1,0 @@
-SELECT 1 FROM open_key WHERE cluster = :cluster AND db_inx = :key;

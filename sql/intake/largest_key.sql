@@ -1,1 +1,0 @@
-SELECT max(db_inx) FROM job WHERE cluster = :cluster;

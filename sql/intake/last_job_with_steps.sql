@@ -1,1 +1,0 @@
-SELECT max(job) FROM step_list;

@@ -1,1 +1,0 @@
-INSERT OR REPLACE INTO slurm_account_usage VALUES

@@ -1,1 +1,0 @@
-INSERT OR REPLACE INTO qos (cluster, id, name) VALUES (:cluster, :id, :name);

@@ -1,0 +1,104 @@
+-- Job rows, and what is stored under each: steps, suspensions and holdings. State 8192 is RESIZING.
+
+-- name: all
+SELECT {columns} FROM job NOT INDEXED WHERE cluster = :cluster;
+
+-- name: began
+SELECT {columns} FROM job WHERE cluster = :cluster AND began >= :from AND began < :to;
+
+-- name: earlier
+-- The jobs that began before :time and may still be relevant to it.
+SELECT {columns} FROM job INDEXED BY long_job
+ WHERE cluster = :cluster AND relevant_until >= :time AND began < :time - 86400
+UNION ALL
+SELECT {columns} FROM job
+ WHERE cluster = :cluster AND began >= :time - 86400 AND began < :time
+   AND (relevant_until IS NOT NULL OR max(time_end, mod_time) >= :time);
+
+-- name: by_job_id
+-- This scans the table, since an index for this one question would add a tenth to the ledger.
+SELECT {columns} FROM job NOT INDEXED
+ WHERE cluster = :cluster AND :id IN (job_id, nullif(array_id, 0), nullif(het_id, 0));
+
+-- name: by_key
+SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx = :key;
+
+-- name: by_id
+SELECT {columns} FROM job WHERE id = :job;
+
+-- name: ids_in_window
+SELECT id FROM job INDEXED BY long_job
+ WHERE cluster = :cluster AND relevant_until >= :from AND began < min(:from - 86400, :to)
+UNION ALL
+SELECT id FROM job WHERE cluster = :cluster AND began >= :from - 86400 AND began < :to;
+
+-- name: ids_from_key
+SELECT db_inx, id FROM job WHERE cluster = :cluster AND db_inx >= :key ORDER BY db_inx LIMIT 500;
+
+-- name: last_id
+SELECT max(id) FROM job;
+
+-- name: largest_key
+SELECT max(db_inx) FROM job WHERE cluster = :cluster;
+
+-- name: has_later_row
+SELECT 1 FROM job
+ WHERE cluster = :cluster AND began >= :submit AND job_id = :job_id AND time_submit = :submit AND id > :after
+ LIMIT 1;
+
+-- name: resized_job_ids
+SELECT job_id FROM job INDEXED BY job_resized WHERE cluster = :cluster AND state = 8192;
+
+-- name: resized_at
+SELECT {columns} FROM job INDEXED BY job_resized
+ WHERE cluster = :cluster AND job_id = :job_id AND time_end = :time AND state = 8192 AND time_submit < :time;
+
+-- name: delete
+DELETE FROM job WHERE id = :job;
+
+-- name: add_open_key
+INSERT OR IGNORE INTO open_key (cluster, db_inx) VALUES (:cluster, :key);
+
+-- name: is_open_key
+SELECT 1 FROM open_key WHERE cluster = :cluster AND db_inx = :key;
+
+-- name: clear_open_keys
+DELETE FROM open_key WHERE cluster = :cluster;
+
+-- name: unsettled_keys
+SELECT db_inx FROM open_key WHERE cluster = :cluster
+UNION
+SELECT db_inx FROM job INDEXED BY long_job WHERE cluster = :cluster AND relevant_until >= :open
+UNION
+-- Slurm files the steps of a resized job under its earlier rows.
+SELECT db_inx FROM job INDEXED BY job_resized
+ WHERE cluster = :cluster AND state = 8192
+   AND job_id IN (SELECT job_id FROM job INDEXED BY long_job WHERE cluster = :cluster AND relevant_until >= :open)
+UNION
+SELECT db_inx FROM (SELECT db_inx FROM job WHERE cluster = :cluster ORDER BY began DESC LIMIT :newest);
+
+-- name: steps
+SELECT job, steps FROM step_list WHERE job BETWEEN :first AND :last ORDER BY job;
+
+-- name: all_steps
+SELECT job, steps, step_list.checksum, step_list.checksum_version, job_id
+  FROM step_list CROSS JOIN job ON job.id = step_list.job
+ WHERE cluster = :cluster;
+
+-- name: last_with_steps
+SELECT max(job) FROM step_list;
+
+-- name: delete_steps
+DELETE FROM step_list WHERE job = :job;
+
+-- name: suspensions
+SELECT {columns} FROM suspension WHERE job = :job ORDER BY time_start;
+
+-- name: delete_suspensions
+DELETE FROM suspension WHERE job = :job;
+
+-- name: holdings
+SELECT job, {columns} FROM holding WHERE job BETWEEN :first AND :last ORDER BY job, position;
+
+-- name: delete_holdings
+DELETE FROM holding WHERE job = :job;

@@ -1,1 +1,0 @@
-SELECT * FROM job NOT INDEXED WHERE cluster = :cluster;

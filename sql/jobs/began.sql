@@ -1,1 +1,0 @@
-SELECT * FROM job WHERE cluster = :cluster AND began >= :from AND began < :to;

@@ -1,1 +1,0 @@
-SELECT * FROM job WHERE id = :job;

@@ -1,1 +1,0 @@
-SELECT id FROM job WHERE cluster = :cluster AND began >= :from AND began < :to;

@@ -1,1 +1,0 @@
-SELECT time_start, time_end FROM suspension WHERE job = :job ORDER BY time_start;

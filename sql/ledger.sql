@@ -1,0 +1,58 @@
+-- The file itself: its format, its settings, and the tables of names.
+-- In every file of this folder, {columns} stands for the columns of the RowLayout that the caller passes.
+
+-- name: identify
+SELECT application_id, user_version AS format, (SELECT count(*) FROM sqlite_master) AS objects
+  FROM pragma_application_id, pragma_user_version;
+
+-- name: prepare_to_write
+-- The write-ahead log lets reports read during a run. A full sync makes a commit survive a power cut.
+PRAGMA page_size = 8192;
+PRAGMA journal_mode = WAL;
+PRAGMA synchronous = FULL;
+PRAGMA journal_size_limit = 0;
+PRAGMA cache_size = -32768;
+
+-- name: views
+SELECT name, printf('DROP VIEW "%w"', name) AS drop_sql, sql AS create_sql FROM sqlite_master WHERE type = 'view';
+
+-- name: has_object
+SELECT 1 FROM sqlite_master WHERE name = :name;
+
+-- name: timezone
+-- This is also asked of a ledger that has not been upgraded, so it must work in every format.
+SELECT value FROM setting WHERE key = 'timezone';
+
+-- name: set_timezone
+INSERT OR REPLACE INTO setting (key, value) VALUES ('timezone', :zone);
+
+-- name: names
+SELECT id, text FROM name ORDER BY id;
+
+-- name: add_name
+INSERT INTO name (id, text) VALUES (:id, :text);
+
+-- name: tres_sets
+SELECT id, text FROM tres_set ORDER BY id;
+
+-- name: add_tres_set
+INSERT INTO tres_set (id, text) VALUES (:id, :text);
+
+-- name: faults
+-- One line for each fault in the file, or in how its tables refer to each other.
+SELECT integrity_check AS fault FROM pragma_integrity_check WHERE integrity_check != 'ok'
+UNION ALL
+SELECT 'holdings belong to job row ' || job || ', which is missing'
+  FROM (SELECT DISTINCT job FROM holding) WHERE job NOT IN (SELECT id FROM job)
+UNION ALL
+SELECT 'steps belong to job row ' || job || ', which is missing'
+  FROM step_list WHERE job NOT IN (SELECT id FROM job)
+UNION ALL
+SELECT 'closed jobs belong to close ' || closing || ', which is missing'
+  FROM (SELECT DISTINCT closing FROM closed_job) WHERE closing NOT IN (SELECT id FROM closing)
+UNION ALL
+SELECT 'slurmdbd''s sum for association ' || association || ' at ' || datetime(time_start, 'unixepoch') ||
+       ' UTC is not as a run wrote it'
+  FROM slurm_account_usage
+ WHERE checksum_version != 1 OR checksum != (time_start + association + tres + mod_time + allocated % 127) % 127
+LIMIT 20;

@@ -1,1 +1,0 @@
-INSERT OR REPLACE INTO setting (key, value) VALUES ('timezone', :zone);

@@ -1,1 +1,0 @@
-SELECT coalesce(sum(seconds), 0), :to - :from FROM coverage_daily WHERE cluster = :name AND time >= :from AND time < :to;

@@ -1,1 +1,0 @@
-SELECT horizon, rolled_up_to FROM clusters WHERE cluster = :name;

@@ -1,1 +1,0 @@
-INSERT INTO name (id, text) VALUES (:id, :text);

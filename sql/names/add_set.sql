@@ -1,1 +1,0 @@
-INSERT INTO tres_set (id, text) VALUES (:id, :text);

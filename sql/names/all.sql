@@ -1,1 +1,0 @@
-SELECT id, text FROM name ORDER BY id;

@@ -1,1 +1,0 @@
-SELECT id, text FROM tres_set ORDER BY id;

@@ -1,1 +1,0 @@
-DELETE FROM node_capacity WHERE cluster = :cluster;

@@ -1,1 +1,0 @@
-DELETE FROM node_period WHERE cluster = :cluster;

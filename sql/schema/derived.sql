@@ -1,0 +1,111 @@
+-- Derived tables: worked out from the facts. `gpuledger verify` works them out again.
+
+-- What a job row held of one GRES and type on one node. A job's counts add up to its total of each GRES.
+CREATE TABLE holding (
+    job       INTEGER NOT NULL,
+    position  INTEGER NOT NULL,
+    gres      INTEGER NOT NULL,  -- 0 gpu, 1 shard, 2 mps
+    node      INTEGER NOT NULL,  -- name; 0 if the job's node list cannot be read
+    type      INTEGER NOT NULL,  -- name; 0 if untyped or unknown
+    basis     INTEGER NOT NULL,  -- 0 single-node, 1 captured, 2 deduced, 3 estimated
+    evidence  INTEGER NOT NULL,  -- bits; `gpuledger explain` puts them in words
+    count     INTEGER NOT NULL,  -- the best count
+    -- Proved bounds, NULL where equal to `count`: of this node and type, of the whole node, and of the whole type.
+    count_min INTEGER,
+    count_max INTEGER,
+    node_min  INTEGER,
+    node_max  INTEGER,
+    type_min  INTEGER,
+    type_max  INTEGER,
+    gpu_share REAL,              -- one shard's or MPS unit's share of a GPU; NULL for GPUs or if unknown
+    indexes   TEXT,              -- Slurm's device indexes, from a capture
+    PRIMARY KEY (job, position)
+) WITHOUT ROWID;
+
+-- The GPUs of each node over time, from the inventory, events and single-node jobs.
+CREATE TABLE node_period (
+    cluster    INTEGER NOT NULL,
+    node       INTEGER NOT NULL,  -- name
+    time_from  INTEGER NOT NULL,
+    time_to    INTEGER NOT NULL,
+    gres       INTEGER NOT NULL,  -- tres_set; here the untyped count does not include the typed ones
+    partitions TEXT,
+    origin     INTEGER NOT NULL,  -- 0 inventory, 1 a node event, 2 jobs (a lower bound)
+    PRIMARY KEY (cluster, node, time_from)
+) WITHOUT ROWID;
+
+-- node_period.gres, one row for each GRES and type.
+CREATE TABLE node_capacity (
+    cluster   INTEGER NOT NULL,
+    node      INTEGER NOT NULL,
+    time_from INTEGER NOT NULL,
+    gres      INTEGER NOT NULL,  -- 0 gpu, 1 shard, 2 mps
+    type      INTEGER NOT NULL,  -- name
+    count     INTEGER NOT NULL,
+    PRIMARY KEY (cluster, node, time_from, gres, type)
+) WITHOUT ROWID;
+
+-- Local days: the unit of work. An interrupted backfill goes on with the stale ones.
+CREATE TABLE day (
+    cluster               INTEGER NOT NULL,
+    time_from             INTEGER NOT NULL,
+    time_to               INTEGER NOT NULL,
+    stale                 INTEGER NOT NULL,  -- 0 up to date, 1 its jobs need placing, 2 its sums and balance as well
+    differs_from_replay   INTEGER NOT NULL DEFAULT 0,
+    ends_with_purged_jobs INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (cluster, time_from)
+) WITHOUT ROWID;
+CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
+
+CREATE TABLE node_day (
+    cluster               INTEGER NOT NULL,
+    day                   INTEGER NOT NULL,  -- day.time_from
+    node                  INTEGER NOT NULL,  -- name
+    gres                  INTEGER NOT NULL,
+    type                  INTEGER NOT NULL,  -- name
+    seconds               INTEGER NOT NULL,
+    seconds_min           INTEGER NOT NULL,
+    seconds_max           INTEGER NOT NULL,
+    gpu_share_seconds     REAL NOT NULL,     -- shards and MPS as GPU-seconds
+    unknown_share_seconds INTEGER NOT NULL,  -- the part of `seconds` that gpu_share_seconds leaves out
+    PRIMARY KEY (cluster, day, node, gres, type)
+) WITHOUT ROWID;
+
+-- The reconciliation, hour by hour. For every hour, TRES and column,
+--     stored - ledger = sum of causes + unexplained
+-- Amounts are seconds of the TRES.
+CREATE TABLE balance_hour (
+    cluster             INTEGER NOT NULL,
+    hour                INTEGER NOT NULL,  -- its start
+    tres                INTEGER NOT NULL,  -- name
+    ledger_allocated    INTEGER NOT NULL,
+    ledger_down         INTEGER NOT NULL,
+    ledger_planned_down INTEGER NOT NULL,
+    ledger_idle         INTEGER NOT NULL,
+    ledger_reported     INTEGER NOT NULL,
+    -- What slurmdbd's hour table holds:
+    stored_allocated    INTEGER NOT NULL,
+    stored_down         INTEGER NOT NULL,
+    stored_planned_down INTEGER NOT NULL,
+    stored_idle         INTEGER NOT NULL,
+    stored_reported     INTEGER NOT NULL,
+    -- Proved bounds of ledger_allocated, which for a type can be an estimate:
+    allocated_min       INTEGER NOT NULL,
+    allocated_max       INTEGER NOT NULL,
+    PRIMARY KEY (cluster, hour, tres)
+) WITHOUT ROWID;
+
+-- One row holds what a job, reservation or event does to all five columns.
+CREATE TABLE balance_cause (
+    cluster      INTEGER NOT NULL,
+    hour         INTEGER NOT NULL,
+    tres         INTEGER NOT NULL,  -- name
+    cause        INTEGER NOT NULL,  -- name, such as held-job
+    subject      TEXT NOT NULL,     -- job 17, reservation course, node a02; '' for the rest when there are many
+    allocated    INTEGER NOT NULL,
+    down         INTEGER NOT NULL,
+    planned_down INTEGER NOT NULL,
+    idle         INTEGER NOT NULL,
+    reported     INTEGER NOT NULL,
+    PRIMARY KEY (cluster, hour, tres, cause, subject)
+) WITHOUT ROWID;

@@ -1,0 +1,266 @@
+-- Facts: what was read from slurmdbd, the inventory and captures. They outlive slurmdbd's purges and cannot be
+-- rebuilt. Times are Unix seconds and windows are [from, to). As in Slurm, an end of 0 means "not yet".
+
+CREATE TABLE setting (
+    key   TEXT PRIMARY KEY,  -- timezone
+    value TEXT NOT NULL
+) WITHOUT ROWID;
+
+-- Nodes, GPU types, accounts, partitions and TRES. A column that refers to a name holds 0 for "none".
+CREATE TABLE name (
+    id   INTEGER PRIMARY KEY CHECK (id > 0),
+    text TEXT NOT NULL UNIQUE
+);
+
+-- The GPU, shard and MPS part of a TRES string, by name: gres/gpu=4,gres/gpu:a100=4.
+CREATE TABLE tres_set (
+    id   INTEGER PRIMARY KEY CHECK (id > 0),
+    text TEXT NOT NULL UNIQUE
+);
+
+CREATE TABLE cluster (
+    id                 INTEGER PRIMARY KEY,
+    name               TEXT NOT NULL UNIQUE,
+    created            INTEGER NOT NULL,            -- in slurmdbd; a rebuilt database has another
+    slurmdbd_release   INTEGER NOT NULL,            -- 2205 for 22.05
+    controller_release INTEGER NOT NULL,
+    hours_rolled_to    INTEGER NOT NULL DEFAULT 0,  -- last_ran_table
+    days_rolled_to     INTEGER NOT NULL DEFAULT 0,
+    months_rolled_to   INTEGER NOT NULL DEFAULT 0,
+    horizon            INTEGER NOT NULL DEFAULT 0,  -- the newest time that slurmdbd wrote; open jobs count up to it
+    jobs_purged_before INTEGER NOT NULL DEFAULT 0,  -- jobs that ended earlier were gone before the first run
+    -- Where the next run goes on:
+    backfilled         INTEGER NOT NULL DEFAULT 0,  -- 1 once all of history has been read
+    backfill_key       INTEGER NOT NULL DEFAULT 0,  -- the last job_db_inx that an unfinished backfill stored
+    backfill_horizon   INTEGER NOT NULL DEFAULT 0,  -- the source's horizon when that backfill began
+    newest_key         INTEGER NOT NULL DEFAULT 0,
+    rollup_mark        INTEGER NOT NULL DEFAULT 0,  -- the newest mod_time of an hour row
+    jobs_lack_columns  INTEGER NOT NULL DEFAULT 0   -- 1 from a migration that added job columns until a run fills them
+);
+
+-- The time for which a cluster's figures are complete. Rows neither overlap nor touch.
+CREATE TABLE coverage (
+    cluster   INTEGER NOT NULL,
+    time_from INTEGER NOT NULL,
+    time_to   INTEGER NOT NULL CHECK (time_to > time_from),
+    PRIMARY KEY (cluster, time_from)
+) WITHOUT ROWID;
+
+CREATE TABLE job (
+    id                  INTEGER PRIMARY KEY,
+    cluster             INTEGER NOT NULL,
+    db_inx              INTEGER NOT NULL,  -- job_db_inx; its 64 bits read as signed
+    began               INTEGER NOT NULL,  -- max(time_start, time_submit)
+    relevant_until      INTEGER,           -- its end, or when that was recorded; NULL if within a day of `began`
+    presence            INTEGER NOT NULL,  -- 0 in the source when last looked for, 1 purged, 2 vanished
+    release             INTEGER NOT NULL,  -- of the controller when the row was first read
+    checksum            INTEGER NOT NULL,  -- of the columns from Slurm; shows an edit, though not a careful one
+    checksum_version    INTEGER NOT NULL DEFAULT 1,
+    time_submit         INTEGER NOT NULL,
+    time_eligible       INTEGER NOT NULL,
+    time_start          INTEGER NOT NULL,
+    time_end            INTEGER NOT NULL,
+    mod_time            INTEGER NOT NULL,
+    tres                INTEGER NOT NULL,  -- tres_set
+    nodelist            TEXT NOT NULL,
+    job_name            TEXT NOT NULL,
+    account             INTEGER NOT NULL,  -- name; 0 means the association's
+    partition_name      INTEGER NOT NULL,  -- name
+    job_id              INTEGER NOT NULL,
+    array_id            INTEGER NOT NULL,
+    array_task          INTEGER NOT NULL,
+    het_id              INTEGER NOT NULL,
+    het_offset          INTEGER NOT NULL,
+    association         INTEGER NOT NULL,
+    uid                 INTEGER NOT NULL,
+    gid                 INTEGER NOT NULL,
+    qos                 INTEGER NOT NULL,
+    reservation         INTEGER NOT NULL,
+    state               INTEGER NOT NULL,
+    flags               INTEGER NOT NULL,
+    exit_code           INTEGER NOT NULL,
+    time_limit          INTEGER NOT NULL,  -- minutes; 0 if unlimited
+    node_count          INTEGER NOT NULL,
+    cpus                INTEGER NOT NULL,
+    cpus_requested      INTEGER NOT NULL,
+    memory_mb           INTEGER NOT NULL,
+    request_shape       INTEGER NOT NULL,  -- GPUs were asked for: 0 unknown, 1 per node, 2 per job, 3 per task
+    -- In the rest, NULL means unknown: format 1 did not store them, and slurmdbd may have purged the row since.
+    wckey               TEXT,              -- '' for none; a leading * means that Slurm assigned it
+    comment             TEXT,              -- '' for none
+    billing             INTEGER,           -- the billing TRES of the allocation
+    requested_tres      INTEGER,           -- tres_set; this and the next three are from tres_req
+    requested_memory_mb INTEGER,
+    requested_nodes     INTEGER,
+    requested_billing   INTEGER
+);
+CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx);
+-- The jobs of a window [from, to) either began in [from - 86400, to), or are long ones that are relevant until `from`.
+CREATE INDEX job_by_start ON job (cluster, began);
+CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
+CREATE INDEX job_resized ON job (cluster, job_id, time_end) WHERE state = 8192;
+
+-- A job's steps, packed: a row for each would take a third of the ledger. Each step is five numbers, as differences
+-- from the step before: its id (-4 extern, -5 batch, -6 interactive), heterogeneous component (-1 for none), start, end
+-- and tres_set. Then comes 0 for the node list of the step before, or 1 and a node list that ends in a zero byte.
+-- Numbers are signed varints, as in Protocol Buffers' sint64.
+CREATE TABLE step_list (
+    job              INTEGER PRIMARY KEY,
+    checksum         INTEGER NOT NULL,
+    checksum_version INTEGER NOT NULL DEFAULT 1,
+    steps            BLOB NOT NULL
+);
+
+CREATE TABLE suspension (
+    job        INTEGER NOT NULL,
+    time_start INTEGER NOT NULL,
+    time_end   INTEGER NOT NULL,
+    PRIMARY KEY (job, time_start)
+) WITHOUT ROWID;
+
+-- Job rows that had no end at the last run, with GPUs or not. A runaway fix or a late record is found through them.
+CREATE TABLE open_key (
+    cluster INTEGER NOT NULL,
+    db_inx  INTEGER NOT NULL,
+    PRIMARY KEY (cluster, db_inx)
+) WITHOUT ROWID;
+
+CREATE TABLE event (
+    cluster       INTEGER NOT NULL,
+    node          INTEGER NOT NULL,  -- name; 0 for the cluster's registrations and outages
+    time_start    INTEGER NOT NULL,
+    time_end      INTEGER NOT NULL,
+    state         INTEGER NOT NULL,
+    tres          INTEGER NOT NULL,  -- tres_set
+    cluster_nodes TEXT NOT NULL,
+    reason        TEXT NOT NULL,
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is known to be gone
+    PRIMARY KEY (cluster, node, time_start)
+) WITHOUT ROWID;
+CREATE INDEX event_by_end ON event (cluster, time_end);
+
+CREATE TABLE reservation (
+    cluster      INTEGER NOT NULL,
+    id           INTEGER NOT NULL,
+    time_start   INTEGER NOT NULL,
+    time_end     INTEGER NOT NULL,
+    time_force   INTEGER NOT NULL,
+    flags        INTEGER NOT NULL,
+    tres         INTEGER NOT NULL,  -- tres_set
+    name         TEXT NOT NULL,
+    nodelist     TEXT NOT NULL,
+    associations TEXT NOT NULL,
+    seen         INTEGER NOT NULL,  -- as in event
+    PRIMARY KEY (cluster, id, time_start)
+) WITHOUT ROWID;
+CREATE INDEX reservation_by_end ON reservation (cluster, time_end);
+
+CREATE TABLE association (
+    cluster        INTEGER NOT NULL,
+    id             INTEGER NOT NULL,
+    account        TEXT NOT NULL,
+    user           TEXT,  -- NULL on an account's own row
+    partition_name TEXT,
+    parent         TEXT,
+    lineage        TEXT,
+    lft            INTEGER NOT NULL,
+    rgt            INTEGER NOT NULL,
+    deleted        INTEGER NOT NULL,
+    PRIMARY KEY (cluster, id)
+) WITHOUT ROWID;
+
+-- The account tree as each run saw it, so that moving an account does not rewrite the past.
+CREATE TABLE account_parent (
+    cluster INTEGER NOT NULL,
+    account TEXT NOT NULL,
+    since   INTEGER NOT NULL,  -- 0 for the first that was seen
+    parent  TEXT,
+    PRIMARY KEY (cluster, account, since)
+) WITHOUT ROWID;
+
+CREATE TABLE qos (
+    cluster INTEGER NOT NULL,
+    id      INTEGER NOT NULL,
+    name    TEXT NOT NULL,
+    PRIMARY KEY (cluster, id)
+) WITHOUT ROWID;
+
+-- slurmdbd's own sums, which sreport prints.
+CREATE TABLE slurm_usage (
+    cluster       INTEGER NOT NULL,
+    grain         INTEGER NOT NULL,  -- 0 hour, 1 day, 2 month
+    time_start    INTEGER NOT NULL,
+    tres          INTEGER NOT NULL,  -- name
+    creation_time INTEGER NOT NULL,
+    mod_time      INTEGER NOT NULL,
+    count         INTEGER NOT NULL,
+    allocated     INTEGER NOT NULL,
+    down          INTEGER NOT NULL,
+    planned_down  INTEGER NOT NULL,
+    idle          INTEGER NOT NULL,
+    planned       INTEGER NOT NULL,
+    overcommitted INTEGER NOT NULL,
+    deleted       INTEGER NOT NULL,
+    release       INTEGER NOT NULL,  -- of slurmdbd when these values were first read
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source
+    PRIMARY KEY (cluster, grain, time_start, tres)
+) WITHOUT ROWID;
+
+CREATE TABLE slurm_account_usage (
+    cluster          INTEGER NOT NULL,
+    grain            INTEGER NOT NULL,
+    time_start       INTEGER NOT NULL,
+    association      INTEGER NOT NULL,
+    tres             INTEGER NOT NULL,  -- name
+    mod_time         INTEGER NOT NULL,
+    allocated        INTEGER NOT NULL,
+    seen             INTEGER NOT NULL,
+    checksum         INTEGER NOT NULL,  -- version 1: the sum of the five columns from time_start on, modulo 127
+    checksum_version INTEGER NOT NULL DEFAULT 1,
+    PRIMARY KEY (cluster, grain, time_start, association, tres)
+) WITHOUT ROWID;
+
+-- The inventory as each run saw it.
+CREATE TABLE node_description (
+    cluster    INTEGER NOT NULL,
+    node       INTEGER NOT NULL,  -- name
+    since      INTEGER NOT NULL,  -- 0 for the first that was seen
+    gres       INTEGER NOT NULL,  -- tres_set; here the untyped count does not include the typed ones
+    partitions TEXT,
+    retired    INTEGER NOT NULL,
+    PRIMARY KEY (cluster, node, since)
+) WITHOUT ROWID;
+
+-- The most that a single-node job held on a node. It fills gaps in the inventory.
+CREATE TABLE observed_capacity (
+    cluster    INTEGER NOT NULL,
+    node       INTEGER NOT NULL,  -- name
+    tres       INTEGER NOT NULL,  -- name
+    count      INTEGER NOT NULL,
+    first_seen INTEGER NOT NULL,
+    PRIMARY KEY (cluster, node, tres)
+) WITHOUT ROWID;
+
+-- What `scontrol -d show job` showed. A capture can arrive before its job's row, so it names the row by values that
+-- both have. Requeues, resizes and recycled ids differ in time_submit.
+CREATE TABLE capture (
+    id           INTEGER PRIMARY KEY,
+    job_id       INTEGER NOT NULL,
+    time_submit  INTEGER NOT NULL,  -- ResizeTime, else SubmitTime. A time in a repeated hour makes two captures
+    nodelist     TEXT NOT NULL,     -- sorted, then compressed
+    cluster_name TEXT NOT NULL,     -- '' for any cluster
+    sealed       INTEGER NOT NULL,  -- 1 if gpuledger ran scontrol and proved that no user wrote the text
+    captured_at  INTEGER NOT NULL,
+    UNIQUE (job_id, time_submit, nodelist, cluster_name)
+);
+
+CREATE TABLE capture_gres (
+    capture  INTEGER NOT NULL,
+    position INTEGER NOT NULL,
+    node     INTEGER NOT NULL,  -- name
+    gres     INTEGER NOT NULL CHECK (gres BETWEEN 0 AND 2),  -- 0 gpu, 1 shard, 2 mps
+    type     INTEGER NOT NULL,  -- name; 0 if not shown
+    count    INTEGER NOT NULL,  -- -1 if not shown
+    indexes  TEXT,              -- Slurm's device indexes, such as 0-1,3; NULL if not shown
+    PRIMARY KEY (capture, position)
+) WITHOUT ROWID;

@@ -1,0 +1,105 @@
+-- The statements that are sent to slurmdbd's server. None of them writes.
+-- :table is one of a cluster's tables, :columns those that source/database/tables.c lists for it, and :tres the ids of
+-- the GPU TRES. :wanted is a condition that every job row of interest meets.
+
+-- name: session
+-- The server must wait for a reader that is busy with the ledger, and its global limits must not cut a result short.
+SET SESSION net_write_timeout = 86400, wait_timeout = 86400, sql_select_limit = 18446744073709551615, sql_big_selects = 1
+
+-- name: isolation
+-- Under any weaker level, a consistent snapshot is silently not one.
+SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ
+
+-- name: begin
+-- This also ends the previous snapshot.
+START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY
+
+-- name: end
+ROLLBACK
+
+-- name: grants
+SHOW GRANTS
+
+-- name: columns
+-- Only the columns on which the user has some privilege appear.
+SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = DATABASE()
+
+-- name: all_rows
+SELECT :columns FROM :table
+
+-- name: registrations
+SELECT :columns FROM :table WHERE node_name = ''
+
+-- name: jobs_open
+SELECT :columns FROM :table WHERE time_end = 0
+
+-- name: jobs_ended_first
+SELECT :columns FROM :table WHERE time_end > 0 AND time_end > greatest(time_start, time_submit)
+ ORDER BY time_end LIMIT 100
+
+-- name: jobs_ended_last
+-- mod_time has no index. The newest one is nearly always on one of these rows, or on an open one.
+SELECT :columns FROM :table WHERE time_end > 0 ORDER BY time_end DESC LIMIT 1000
+
+-- name: jobs_first
+SELECT :columns FROM :table ORDER BY job_db_inx LIMIT 1000
+
+-- name: jobs_last
+SELECT :columns FROM :table ORDER BY job_db_inx DESC LIMIT 1000
+
+-- name: key_range
+SELECT min(job_db_inx), max(job_db_inx) FROM :table
+
+-- name: slice_end
+SELECT job_db_inx FROM :table WHERE job_db_inx >= :first ORDER BY job_db_inx LIMIT 1 OFFSET :offset
+
+-- name: jobs_in_slice
+-- Rows that are open or newer than the horizon matter with or without GPUs.
+SELECT :columns FROM :table
+ WHERE job_db_inx BETWEEN :first AND :last AND (:wanted OR time_end = 0 OR mod_time > :horizon)
+
+-- name: jobs_ended_in_window
+SELECT :columns FROM :table WHERE time_end >= :from AND time_start < :to AND :wanted
+
+-- name: jobs_ended_above_key
+-- Leaves out the rows of jobs_ended_in_window. The cast keeps the server on the primary key.
+SELECT :columns FROM :table
+ WHERE job_db_inx > :above AND CAST(time_end AS UNSIGNED) > 0 AND (time_end < :from OR time_start >= :to) AND :wanted
+
+-- name: jobs_ended_by_key
+-- Leaves out the rows of jobs_ended_in_window. The cast keeps the server on the primary key.
+SELECT :columns FROM :table
+ WHERE job_db_inx IN (:keys) AND CAST(time_end AS UNSIGNED) > 0 AND (time_end < :from OR time_start >= :to)
+
+-- name: late_ends
+-- mod_time has no index. Keys that arrive out of order, as they can since 24.11, are among the newest.
+SELECT min(time_end)
+  FROM (SELECT time_end, mod_time FROM :table WHERE job_db_inx <= :key ORDER BY job_db_inx DESC LIMIT 1000) AS newest
+ WHERE mod_time >= :since AND time_end > 0
+
+-- name: rows_of_key_range
+SELECT :columns FROM :table WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx
+
+-- name: rows_of_keys
+SELECT :columns FROM :table WHERE job_db_inx IN (:keys) ORDER BY job_db_inx
+
+-- name: rows_touching
+-- Events or reservations.
+SELECT :columns FROM :table WHERE (time_end = 0 OR time_end >= :from) AND time_start < :to
+
+-- name: usage
+SELECT :columns FROM :table WHERE id_tres IN (:tres) AND time_start >= :from AND time_start < :to
+
+-- name: first_usage
+SELECT coalesce(min(time_start), :otherwise) FROM :table WHERE id_tres IN (:tres) AND time_start >= :from
+
+-- name: rolled_since
+SELECT min(time_start), max(mod_time) FROM :table WHERE id_tres IN (:tres) AND mod_time > :mark AND mod_time < :never
+
+-- name: usage_associations
+-- Skips through the primary key, one look-up for each association.
+SELECT id FROM :table GROUP BY id
+
+-- name: account_usage
+-- Naming the associations and TRES makes these ranges of the primary key, which hold only the rows that are wanted.
+SELECT :columns FROM :table WHERE id IN (:keys) AND id_tres IN (:tres) AND time_start >= :from AND time_start < :to

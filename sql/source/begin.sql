@@ -1,2 +1,0 @@
--- Also ends the snapshot before it.
-START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY

@@ -1,1 +1,0 @@
-SELECT :columns FROM :table WHERE time_end >= :from AND time_start < :to AND :wanted

@@ -1,1 +1,0 @@
-SELECT :columns FROM :table WHERE time_end = 0

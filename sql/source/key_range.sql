@@ -1,1 +1,0 @@
-SELECT min(job_db_inx), max(job_db_inx) FROM :table

@@ -1,2 +1,0 @@
--- Events or reservations.
-SELECT :columns FROM :table WHERE (time_end = 0 OR time_end >= :from) AND time_start < :to

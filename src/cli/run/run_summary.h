@@ -1,8 +1,0 @@
-/* run_summary.h: what a run prints when it is done. */
-#pragma once
-
-#include "cli/run/gather.h"
-
-/* Prints each cluster's figures and the findings; if `quiet`, only the findings that are new and call for action.
- * Sets `*needs_attention` if an open finding is as grave as `fail_on`. */
-bool run_summary_print(const Gather *gather, bool quiet, bool *needs_attention, GError **error);

@@ -1,0 +1,9 @@
+/* checks.h: the checks of a run that are not tied to one day. Each loads what it needs and stores its findings. */
+#pragma once
+
+#include "engine/engine.h"
+
+/* Compares a month's day rows with its hours, and its month row with its days. */
+void check_usage_tables(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, Window month);
+/* Looks for runaway jobs, and for GPU types that Slurm does not track. Call it once coverage is up to date. */
+void check_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster);

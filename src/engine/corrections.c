@@ -1,0 +1,111 @@
+#include "engine/corrections.h"
+
+#include "ledger/audit/findings.h"
+#include "ledger/jobs.h"
+
+/* One job's seconds on one node and type. Interned text is never freed, so the label stays apart until it is needed. */
+typedef struct {
+    Correction correction;
+    JobLabel label;
+} Line;
+
+static gint compare_lines(gconstpointer a, gconstpointer b)
+{
+    const Correction *left = &((const Line *)a)->correction;
+    const Correction *right = &((const Line *)b)->correction;
+    if (left->job_key != right->job_key)
+        return left->job_key < right->job_key ? -1 : 1;
+    const char *const texts[][2] = {{left->node, right->node},
+                                    {left->type, right->type},
+                                    {left->account, right->account},
+                                    {left->user, right->user}};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
+        if (texts[i][0] != texts[i][1])
+            return g_strcmp0(texts[i][0], texts[i][1]);
+    }
+    return (int)left->kind - (int)right->kind;
+}
+
+static void add_job(GArray *lines, const Job *job, int64_t seconds)
+{
+    Line line = {{.job_key = job->row.key, .account = job->account, .user = job->user}, job_row_label(&job->row)};
+    for (size_t i = 0; i < job->holding_count; i++) {
+        const Holding *holding = &job->holdings[i];
+        line.correction.node = holding->node;
+        line.correction.type = holding->type;
+        line.correction.kind = holding->kind;
+        line.correction.seconds = holding->count * seconds;
+        g_array_append_val(lines, line);
+    }
+}
+
+static void subtract_closed_job(const Job *job, Window counted, void *lines)
+{
+    add_job(lines, job, -window_seconds(counted));
+}
+
+static void subtract_corrections(Ledger *ledger, const Cluster *cluster, int64_t closing, Window window, GArray *lines)
+{
+    g_autoptr(GArray) earlier = ledger_corrections_of_day(ledger, closing, cluster, window);
+    for (guint i = 0; i < earlier->len; i++) {
+        Line line = {.correction = g_array_index(earlier, Correction, i)};
+        line.correction.seconds = -line.correction.seconds;
+        g_strlcpy(line.label.text, line.correction.job, sizeof line.label.text);
+        g_array_append_val(lines, line);
+    }
+}
+
+GArray *corrections_missing(Ledger *ledger, const Closing *closing, const DayFacts *facts)
+{
+    Window window = window_intersect(closing->window, facts->day);
+    Window counted = {window.from, MIN(window.to, facts->cluster->horizon)};
+    g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
+    for (size_t i = 0; i < facts->job_count; i++)
+        add_job(lines, facts->jobs[i], window_overlap(facts->jobs[i]->span, counted));
+    ledger_visit_stored_jobs(ledger, facts->cluster, closing->id, window, JOB_HOLDINGS, subtract_closed_job, lines);
+    subtract_corrections(ledger, facts->cluster, closing->id, window, lines);
+    g_array_sort(lines, compare_lines);
+
+    GArray *missing = g_array_new(FALSE, FALSE, sizeof(Correction));
+    for (guint i = 0; i < lines->len;) {
+        const Line *first = &g_array_index(lines, Line, i);
+        Correction sum = first->correction;
+        for (i++; i < lines->len && compare_lines(first, &g_array_index(lines, Line, i)) == 0; i++)
+            sum.seconds += g_array_index(lines, Line, i).correction.seconds;
+        if (sum.seconds == 0)
+            continue;
+        sum.closing = closing->id;
+        sum.cluster = facts->cluster->name;
+        sum.job = g_intern_string(first->label.text);
+        sum.window = window;
+        g_array_append_val(missing, sum);
+    }
+    return missing;
+}
+
+void corrections_add(Ledger *ledger, const Closing *closing, const DayFacts *facts, int64_t now)
+{
+    g_autoptr(GArray) corrections = corrections_missing(ledger, closing, facts);
+    if (corrections->len == 0)
+        return;
+    int64_t net = 0;
+    for (guint i = 0; i < corrections->len; i++) {
+        Correction *correction = &g_array_index(corrections, Correction, i);
+        correction->found_at = now;
+        ledger_add_correction(ledger, facts->cluster, correction);
+        net += correction->kind == GRES_GPU ? correction->seconds : 0;
+    }
+    const Correction *first = &g_array_index(corrections, Correction, 0);
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_autofree char *subject =
+        g_strdup_printf("%s, found %s", closing->label, calendar_format(facts->calendar, now).text);
+    Finding *finding =
+        findings_add(findings, finding_kind(FINDING_CLOSED_PERIOD_CORRECTED), subject, first->window, net,
+                     "the closed period %s has %u correction(s) on %s, the first for job %s; reports keep the closed "
+                     "figures unless given --restated",
+                     closing->label, corrections->len,
+                     calendar_format_period(facts->calendar, GRAIN_DAY, first->window.from).text, first->job);
+    if (net == 0)
+        finding->severity = SEVERITY_NOTICE;
+    ledger_add_findings(ledger, facts->cluster, SCOPE_RECORD, 0, findings, now);
+}

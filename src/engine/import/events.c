@@ -1,0 +1,137 @@
+/* events.c: events and reservations, which both describe a stretch of time. */
+#include "ledger/facts/events.h"
+#include "engine/import/import.h"
+
+#include <inttypes.h>
+
+/* What the two have in common. */
+typedef struct {
+    const char *kind, *name; /* for messages */
+    int64_t start, end;
+    char *values; /* all else that a figure depends on; NULL if there is no such row */
+} Stretch;
+
+static Stretch event_stretch(const EventRow *event)
+{
+    return (Stretch){"event of", event->node != NULL ? event->node : "the cluster", event->start, event->end,
+                     g_strdup_printf("state=%" PRIu32 " tres=\"%s\" cluster_nodes=\"%s\"", event->state,
+                                     event->tres->text, event->cluster_nodes)};
+}
+
+static Stretch reservation_stretch(const ReservationRow *row)
+{
+    return (Stretch){
+        "reservation", row->name, row->start, row->end,
+        g_strdup_printf("time_force=%" PRId64 " flags=%" PRId64 " tres=\"%s\" nodelist=\"%s\" associations=\"%s\"",
+                        row->forced_start, (int64_t)row->flags, row->tres->text, row->nodelist, row->associations)};
+}
+
+static int64_t end_or_never(int64_t end)
+{
+    return end != 0 ? end : TIME_MAX;
+}
+
+/* A purge spares open rows however old they are, so only rows that have ended show how far it went. */
+static void note_first_to_end(OldestRow *oldest, int64_t start, int64_t end)
+{
+    if (end < oldest->end || (end == oldest->end && start < oldest->start))
+        *oldest = (OldestRow){start, end};
+}
+
+static char *stretch_subject(const Import *import, Stretch stretch)
+{
+    return g_strdup_printf("%s %s from %s", stretch.kind, stretch.name,
+                           calendar_format(import->settings->calendar, stretch.start).text);
+}
+
+/* Marks the time in which the two differ, and frees their values. */
+static void compare_stretches(Import *import, Stretch before, Stretch after)
+{
+    bool is_new = before.values == NULL;
+    bool same_values = g_strcmp0(before.values, after.values) == 0;
+    Window window = {after.start, MAX(end_or_never(before.end), end_or_never(after.end))};
+    if (is_new)
+        window.to = end_or_never(after.end);
+    else if (same_values)
+        window.from = MIN(end_or_never(before.end), end_or_never(after.end));
+    bool changed = !same_values || before.end != after.end;
+    /* Time past the last horizon is worked out anyway, once it is covered. */
+    if (changed && window.from <= import->cluster.horizon)
+        import_mark(import, import->stale, window);
+
+    if (changed && !is_new && end_or_never(before.end) < import->cluster.horizon) {
+        g_autofree char *subject = stretch_subject(import, after);
+        g_autofree char *values = g_strdup_printf("time_end=%" PRId64 " %s", before.end, before.values);
+        if (import_keep_revision(import, subject, values))
+            findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject,
+                         (Window){before.start, before.end}, 0,
+                         "the %s changed in the source after it had ended; it had %s", subject, values);
+    }
+    g_free(before.values);
+    g_free(after.values);
+}
+
+void import_events(Import *import, const GArray *events)
+{
+    for (guint i = 0; i < events->len; i++) {
+        const EventRow *event = &g_array_index(events, EventRow, i);
+        if (event->end != 0)
+            note_first_to_end(&import->oldest_event, event->start, event->end);
+        EventRow before;
+        bool known = ledger_find_event(import->ledger, &import->cluster, event, &before);
+        compare_stretches(import, known ? event_stretch(&before) : (Stretch){0}, event_stretch(event));
+        ledger_store_event(import->ledger, &import->cluster, event, import->run);
+    }
+}
+
+void import_reservations(Import *import, const GArray *reservations)
+{
+    for (guint i = 0; i < reservations->len; i++) {
+        const ReservationRow *row = &g_array_index(reservations, ReservationRow, i);
+        if (row->end < import->cluster.horizon)
+            note_first_to_end(&import->oldest_reservation, row->start, row->end);
+        ReservationRow before;
+        bool known = ledger_find_reservation(import->ledger, &import->cluster, row, &before);
+        compare_stretches(import, known ? reservation_stretch(&before) : (Stretch){0}, reservation_stretch(row));
+        ledger_store_reservation(import->ledger, &import->cluster, row, import->run);
+    }
+}
+
+/* `gone` is a row that the source no longer has. This frees its values. */
+static void report_unless_purged(Import *import, Stretch gone, OldestRow oldest)
+{
+    g_free(gone.values);
+    if (gone.end != 0 && (gone.start < oldest.start || gone.end < oldest.end))
+        return;
+    g_autofree char *subject = stretch_subject(import, gone);
+    g_autofree char *values = g_strdup_printf("time_end=%" PRId64, gone.end);
+    if (!import_keep_revision(import, subject, values))
+        return;
+    Finding *finding = findings_add(import->findings, finding_kind(FINDING_ROW_VANISHED), subject,
+                                    (Window){gone.start, gone.end != 0 ? gone.end : import->cluster.horizon}, 0,
+                                    "the %s has left the source, and not by a purge; the ledger keeps it", subject);
+    finding->severity = SEVERITY_WARNING;
+}
+
+void import_find_missing_events(Import *import, Window window)
+{
+    Ledger *ledger = import->ledger;
+    const Cluster *cluster = &import->cluster;
+    g_autoptr(GArray) events = ledger_unseen_events(ledger, cluster, window, import->run);
+    for (guint i = 0; i < events->len; i++) {
+        EventRow *event = &g_array_index(events, EventRow, i);
+        report_unless_purged(import, event_stretch(event), import->oldest_event);
+        /* An open event that has left the source is known to have lasted only until the last run. */
+        event->end = event->end != 0 ? event->end : MAX(event->start, cluster->horizon);
+        ledger_store_event(ledger, cluster, event, 0);
+    }
+
+    /* Slurm moves and removes future reservations without a trace. A later run reads them once they have begun. */
+    ledger_remove_reservations_from(ledger, cluster, MAX(import->in_source->cluster.horizon, cluster->horizon));
+    g_autoptr(GArray) reservations = ledger_unseen_reservations(ledger, cluster, window, import->run);
+    for (guint i = 0; i < reservations->len; i++) {
+        const ReservationRow *row = &g_array_index(reservations, ReservationRow, i);
+        report_unless_purged(import, reservation_stretch(row), import->oldest_reservation);
+        ledger_store_reservation(ledger, cluster, row, 0);
+    }
+}

@@ -1,0 +1,158 @@
+#include "engine/import/import.h"
+
+#include "base/windows.h"
+#include "ledger/audit/findings.h"
+#include "ledger/audit/runs.h"
+#include "ledger/derived/days.h"
+#include "ledger/facts/accounts.h"
+#include "ledger/facts/job_rows.h"
+
+#include <inttypes.h>
+
+/* One edit of the source can touch millions of rows. Past this many, one finding stands for the rest. */
+enum { LISTED_REVISION_LIMIT = 200 };
+
+static const OldestRow NO_ROW = {TIME_MAX, TIME_MAX};
+
+static void forget_oldest_rows(Import *import)
+{
+    import->oldest_event = NO_ROW;
+    import->oldest_reservation = NO_ROW;
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++)
+        import->oldest_usage[grain] = NO_ROW;
+}
+
+Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, const SourceCluster *in_source)
+{
+    Cluster cluster = ledger_add_cluster(ledger, &in_source->cluster);
+    g_autoptr(GArray) covered = ledger_read_windows(ledger, &cluster);
+    Import *import = g_new(Import, 1);
+    *import = (Import){
+        .settings = settings,
+        .ledger = ledger,
+        .run = run,
+        .in_source = in_source,
+        .cluster = cluster,
+        .bookmark = ledger_bookmark(ledger, &cluster),
+        .covered_to = windows_extent(covered).to,
+        .stale = windows_new(NO_TIME),
+        .stale_placement = windows_new(NO_TIME),
+        .stale_if_differing = windows_new(NO_TIME),
+        .findings = findings_new(),
+        .bad_rows = findings_new(),
+        .single_node_jobs = single_node_jobs_new(),
+        .account_usage = g_array_new(FALSE, FALSE, sizeof(AccountUsageRow)),
+        .last_earlier_id = ledger_last_job_id(ledger),
+        .largest_key = ledger_largest_job_key(ledger, &cluster),
+        .batch_jobs = g_array_new(FALSE, FALSE, sizeof(KeyedJobId)),
+    };
+    import->delivered = g_malloc0((gsize)(import->last_earlier_id / 8 + 1));
+    forget_oldest_rows(import);
+    return import;
+}
+
+void import_free(Import *import)
+{
+    GArray *arrays[] = {import->keys,          import->stale,     import->stale_placement, import->stale_if_differing,
+                        import->account_usage, import->batch_jobs};
+    for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
+        g_clear_pointer(&arrays[i], g_array_unref);
+    g_ptr_array_unref(import->findings);
+    g_ptr_array_unref(import->bad_rows);
+    g_hash_table_unref(import->single_node_jobs);
+    g_free(import->delivered);
+    g_free(import);
+}
+
+void import_mark(Import *import, GArray *set, Window window)
+{
+    /* Whole quarters of an hour keep the set small, and every zone's midnight is on one. */
+    const int64_t quarter = HOUR_SECONDS / 4;
+    int64_t last = MAX(window.from, MIN(window.to, import->cluster.horizon) - 1);
+    windows_add(set, (Window){window.from - window.from % quarter, last - last % quarter + quarter});
+}
+
+bool import_keep_revision(Import *import, const char *subject, const char *earlier_values)
+{
+    ledger_add_revision(import->ledger, &import->cluster, subject, earlier_values, import->settings->now);
+    if (import->findings->len < LISTED_REVISION_LIMIT)
+        return true;
+    import->unlisted_revisions++;
+    return false;
+}
+
+void import_add(Import *import, const FactBatch *batch)
+{
+    import->counts.jobs_read += batch->jobs->len;
+    import->counts.steps_read += batch->steps->len;
+    import->counts.events_read += batch->events->len + batch->reservations->len;
+    import->counts.usage_read += batch->usage->len + batch->account_usage->len;
+
+    import_jobs(import, batch->jobs);
+    import_steps(import, batch->steps);
+    import_suspensions(import, batch->suspensions);
+    import_events(import, batch->events);
+    import_reservations(import, batch->reservations);
+    import_associations(import, batch->associations);
+    import_usage(import, batch);
+    for (guint i = 0; i < batch->qos->len; i++)
+        ledger_store_qos(import->ledger, &import->cluster, &g_array_index(batch->qos, QosRow, i));
+    for (guint i = 0; i < batch->open_keys->len; i++)
+        ledger_add_open_key(import->ledger, &import->cluster, g_array_index(batch->open_keys, uint64_t, i));
+    for (guint i = 0; i < batch->findings->len; i++) {
+        const Finding *finding = g_ptr_array_index(batch->findings, i);
+        findings_add(import->bad_rows, finding_kind_named(finding->id), finding->subject, finding->window,
+                     finding->amount, "%s", finding->message);
+    }
+}
+
+void import_find_missing(Import *import, FinishedRead read)
+{
+    import->read_everything |= read.jobs.from == 0 && read.jobs.to == TIME_MAX;
+    if (window_seconds(read.jobs) > 0)
+        import_find_missing_jobs(import, read.jobs);
+    if (window_seconds(read.history) > 0) {
+        import_find_missing_events(import, read.history);
+        import_find_missing_usage(import, read.history);
+    }
+    forget_oldest_rows(import);
+}
+
+static void flush_stale(Import *import)
+{
+    for (guint i = 0; i < import->stale->len; i++)
+        ledger_mark_stale(import->ledger, &import->cluster, g_array_index(import->stale, Window, i), STALE_ALL);
+    for (guint i = 0; i < import->stale_placement->len; i++)
+        ledger_mark_stale(import->ledger, &import->cluster, g_array_index(import->stale_placement, Window, i),
+                          STALE_PLACEMENT);
+    for (guint i = 0; i < import->stale_if_differing->len; i++)
+        ledger_mark_differing_stale(import->ledger, &import->cluster,
+                                    g_array_index(import->stale_if_differing, Window, i));
+    g_array_set_size(import->stale, 0);
+    g_array_set_size(import->stale_placement, 0);
+    g_array_set_size(import->stale_if_differing, 0);
+}
+
+static void flush_findings(Import *import)
+{
+    if (import->unlisted_revisions > 0) {
+        g_autofree char *subject = g_strdup_printf("run %" PRId64, import->run);
+        findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){0, import->covered_to}, 0,
+                     "%" PRId64 " more rows changed in the source or left it; the ledger's revision table has their "
+                     "earlier values",
+                     import->unlisted_revisions)
+            ->severity = SEVERITY_ERROR;
+    }
+    ledger_add_findings(import->ledger, &import->cluster, SCOPE_RECORD, 0, import->findings, import->settings->now);
+    /* Only a read of every row shows that a bad one has been repaired. */
+    (import->read_everything ? ledger_replace_findings : ledger_add_findings)(
+        import->ledger, &import->cluster, SCOPE_SOURCE_ROWS, 0, import->bad_rows, import->settings->now);
+}
+
+void import_flush(Import *import)
+{
+    import_flush_account_usage(import);
+    import_flush_observed_capacity(import);
+    flush_stale(import);
+    flush_findings(import);
+}

@@ -1,0 +1,72 @@
+/* slurm_usage.c: slurmdbd's own sums. The ledger mirrors them, but keeps those that a purge removed. */
+#include "ledger/facts/slurm_usage.h"
+#include "engine/import/import.h"
+
+/* A dump gives association usage in order of association, and the ledger keeps it in order of time. Sorting this many
+ * rows before they are written keeps the writes from being scattered over the whole table. */
+enum { ACCOUNT_USAGE_BUFFER = 500000 };
+
+/* A month's row is checked with its last day, which a nightly run works on anyway. */
+static void mark_usage(Import *import, Grain grain, int64_t start)
+{
+    if (grain == GRAIN_MONTH)
+        start = calendar_period(import->settings->calendar, GRAIN_MONTH, start).to - 1;
+    import_mark(import, import->stale, (Window){start, start});
+}
+
+static bool same_values(const UsageRow *a, const UsageRow *b)
+{
+    return a->created == b->created && a->modified == b->modified && a->count == b->count &&
+           a->allocated == b->allocated && a->down == b->down && a->planned_down == b->planned_down &&
+           a->idle == b->idle && a->planned == b->planned && a->overcommitted == b->overcommitted &&
+           a->deleted == b->deleted;
+}
+
+void import_usage(Import *import, const FactBatch *batch)
+{
+    for (guint i = 0; i < batch->usage->len; i++) {
+        const UsageRow *row = &g_array_index(batch->usage, UsageRow, i);
+        OldestRow *oldest = &import->oldest_usage[row->grain];
+        *oldest = (OldestRow){MIN(oldest->start, row->start), MIN(oldest->end, row->modified)};
+        UsageRow before;
+        bool is_same =
+            ledger_find_slurm_usage(import->ledger, &import->cluster, row, &before) && same_values(&before, row);
+        /* A row that has not changed keeps the release that it was first read under, whose rules wrote it. */
+        ledger_store_slurm_usage(import->ledger, &import->cluster, is_same ? &before : row, import->run);
+        if (!is_same)
+            mark_usage(import, row->grain, row->start);
+    }
+    g_array_append_vals(import->account_usage, batch->account_usage->data, batch->account_usage->len);
+    if (import->account_usage->len >= ACCOUNT_USAGE_BUFFER)
+        import_flush_account_usage(import);
+}
+
+static gint compare_periods(gconstpointer left, gconstpointer right)
+{
+    const AccountUsageRow *a = left, *b = right;
+    return a->grain != b->grain ? COMPARE(a->grain, b->grain) : COMPARE(a->start, b->start);
+}
+
+void import_flush_account_usage(Import *import)
+{
+    g_array_sort(import->account_usage, compare_periods);
+    for (guint i = 0; i < import->account_usage->len; i++)
+        ledger_store_account_usage(import->ledger, &import->cluster,
+                                   &g_array_index(import->account_usage, AccountUsageRow, i), import->run);
+    g_array_set_size(import->account_usage, 0);
+}
+
+/* A purge goes by a row's start or by its mod_time. A missing row was deleted rather than purged if the source still
+ * has rows that are older in both, and then it leaves the ledger too. */
+void import_find_missing_usage(Import *import, Window window)
+{
+    import_flush_account_usage(import);
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        OldestRow oldest = import->oldest_usage[grain];
+        g_autoptr(GArray) starts =
+            ledger_remove_unseen_usage(import->ledger, &import->cluster, grain,
+                                       (Window){MAX(oldest.start, window.from), window.to}, oldest.end, import->run);
+        for (guint i = 0; i < starts->len; i++)
+            mark_usage(import, grain, g_array_index(starts, int64_t, i));
+    }
+}

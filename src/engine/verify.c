@@ -1,0 +1,181 @@
+#include "engine/verify.h"
+
+#include "base/windows.h"
+#include "engine/corrections.h"
+#include "engine/day_figures.h"
+#include "engine/digest.h"
+#include "engine/node_history.h"
+#include "ledger/derived/balances.h"
+#include "ledger/derived/daily_sums.h"
+#include "ledger/derived/days.h"
+#include "ledger/facts/clusters.h"
+#include "ledger/facts/job_rows.h"
+#include "model/finding.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { LISTED_FAULT_LIMIT = 100 };
+
+typedef struct {
+    Verification result;
+    const EngineSettings *settings;
+    Ledger *ledger;
+    const Calendar *calendar;
+    const Cluster *cluster;
+} Verifier;
+
+static G_GNUC_PRINTF(2, 3) void add_fault(Verifier *verifier, const char *format, ...)
+{
+    if (verifier->result.fault_count++ >= LISTED_FAULT_LIMIT)
+        return;
+    va_list values;
+    va_start(values, format);
+    g_ptr_array_add(verifier->result.faults, g_strdup_vprintf(format, values));
+    va_end(values);
+}
+
+static void check_digests(Verifier *verifier, const char *wanted)
+{
+    g_autoptr(GArray) closings = ledger_closing_chain(verifier->ledger);
+    const char *previous = g_intern_string("");
+    bool found = wanted == NULL;
+    for (guint i = 0; i < closings->len; i++) {
+        const Closing *closing = &g_array_index(closings, Closing, i);
+        if (closing->previous_digest != previous)
+            add_fault(verifier, "closed period %s: it does not follow the close before it; one was removed or altered",
+                      closing->label);
+        const char *digest = closing_digest(verifier->ledger, closing);
+        if (digest == NULL)
+            add_fault(verifier, "closed period %s: its digest has the unknown version %" PRId32, closing->label,
+                      closing->digest_version);
+        else if (digest != closing->digest)
+            add_fault(verifier, "closed period %s: its figures have the digest %s, not %s as when it was closed",
+                      closing->label, digest, closing->digest);
+        found = found || (digest != NULL && g_ascii_strcasecmp(wanted, digest) == 0);
+        previous = closing->digest;
+        verifier->result.newest_digest = closing->digest;
+    }
+    verifier->result.closings = closings->len;
+    if (!found)
+        add_fault(verifier, "no closed period has the digest %s", wanted);
+}
+
+static void report_holdings(const Job *job, bool had_holdings, void *context)
+{
+    Verifier *verifier = context;
+    add_fault(verifier, "%s, job %s: its holdings %s", verifier->cluster->name, job_row_label(&job->row).text,
+              had_holdings ? "are not the ones that the facts give" : "are missing");
+}
+
+typedef struct {
+    GHashTable *expected; /* the sums that have not been met yet */
+    bool differs;
+} SumComparison;
+
+static void compare_sum(const DailySum *stored, void *context)
+{
+    SumComparison *comparison = context;
+    const DailySum *sum = g_hash_table_lookup(comparison->expected, stored);
+    comparison->differs |= sum == NULL || memcmp(&sum->held, &stored->held, sizeof sum->held) != 0 ||
+                           sum->gpu_share_seconds != stored->gpu_share_seconds ||
+                           sum->unknown_share_seconds != stored->unknown_share_seconds;
+    g_hash_table_remove(comparison->expected, stored);
+}
+
+static void check_figures(Verifier *verifier, DayWalk *walk)
+{
+    Ledger *ledger = verifier->ledger;
+    const Cluster *cluster = verifier->cluster;
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_auto(DayFigures) figures = day_figures_make(walk, cluster, 0, findings);
+    const DayFacts *facts = &figures.facts;
+    TimeText day = calendar_format_period(verifier->calendar, GRAIN_DAY, facts->day.from);
+
+    SumComparison comparison = {figures.sums, false};
+    ledger_visit_daily_sums(ledger, cluster, facts->day, compare_sum, &comparison);
+    if (comparison.differs || g_hash_table_size(figures.sums) > 0)
+        add_fault(verifier, "%s, %s: the sums per node are not those of the day's jobs", cluster->name, day.text);
+    g_autoptr(DayBalance) stored = ledger_balance(ledger, cluster, facts->day);
+    if (!day_balances_equal(stored, figures.balance))
+        add_fault(verifier, "%s, %s: the reconciliation is not the one that the facts give", cluster->name, day.text);
+
+    g_autoptr(GArray) closings = ledger_closings(ledger, facts->day);
+    for (guint i = 0; i < closings->len; i++) {
+        const Closing *closing = &g_array_index(closings, Closing, i);
+        g_autoptr(GArray) missing = corrections_missing(ledger, closing, facts);
+        for (guint k = 0; k < missing->len; k++) {
+            const Correction *gap = &g_array_index(missing, Correction, k);
+            add_fault(verifier,
+                      "%s, job %s: on %s it differs by %+" PRId64 " s from closed period %s and its corrections",
+                      cluster->name, gap->job, day.text, gap->seconds, closing->label);
+        }
+    }
+}
+
+static void check_days(Verifier *verifier)
+{
+    Ledger *ledger = verifier->ledger;
+    const Cluster *cluster = verifier->cluster;
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
+    if (covered->len == 0)
+        return;
+    Window extent = windows_extent(covered);
+    extent.from = MIN(extent.from, ledger_first_record(ledger, cluster));
+    /* A backfill that was interrupted has worked out nothing past its first stale day. */
+    if (stale->len > 0)
+        extent.to = MIN(extent.to, windows_extent(stale).from);
+
+    g_autoptr(DayWalk) walk = day_figures_walk(ledger, cluster);
+    for (int64_t time = extent.from; time < extent.to;) {
+        Window day = calendar_period(verifier->calendar, GRAIN_DAY, time);
+        verifier->settings->progress("Verifying", (double)(time - extent.from) / (double)window_seconds(extent));
+        g_autoptr(GPtrArray) findings = findings_new();
+        verifier->result.jobs += (int64_t)day_place_jobs(walk, day, findings, report_holdings, verifier);
+        if (windows_overlap(covered, day)) {
+            check_figures(verifier, walk);
+            verifier->result.days++;
+        }
+        time = day.to;
+    }
+}
+
+static void check_cluster_facts(Verifier *verifier)
+{
+    const Cluster *cluster = verifier->cluster;
+    g_autoptr(GPtrArray) edited = ledger_edited_jobs(verifier->ledger, cluster);
+    for (guint i = 0; i < edited->len; i++)
+        add_fault(verifier, "%s, job %s: its row or its steps are not as a run wrote them", cluster->name,
+                  (const char *)g_ptr_array_index(edited, i));
+    if (cluster->horizon == 0)
+        return;
+    int64_t from = node_history_wrong_from(verifier->ledger, cluster);
+    if (from < TIME_MAX)
+        add_fault(verifier, "%s: from %s the nodes' history is not the one that the facts give", cluster->name,
+                  calendar_format(verifier->calendar, from).text);
+}
+
+Verification engine_verify(const EngineSettings *settings, Ledger *ledger, const char *digest)
+{
+    Verifier verifier = {.result.faults = ledger_faults(ledger),
+                         .settings = settings,
+                         .ledger = ledger,
+                         .calendar = ledger_calendar(ledger)};
+    verifier.result.fault_count = verifier.result.faults->len;
+    check_digests(&verifier, digest);
+    g_autoptr(GArray) clusters = ledger_clusters(ledger);
+    for (guint i = 0; i < clusters->len; i++) {
+        verifier.cluster = &g_array_index(clusters, Cluster, i);
+        check_cluster_facts(&verifier);
+        check_days(&verifier);
+    }
+    /* A ledger that opens but cannot be read to its end is not whole either. */
+    g_autoptr(GError) failure = NULL;
+    if (!ledger_check(ledger, &failure)) {
+        failure->message[strcspn(failure->message, "\n")] = '\0';
+        g_ptr_array_insert(verifier.result.faults, 0, g_strdup(failure->message));
+        verifier.result.fault_count++;
+    }
+    return verifier.result;
+}

@@ -1,0 +1,14 @@
+/* verify.h: works a ledger's figures out again from its facts, and checks its digests. */
+#pragma once
+
+#include "engine/engine.h"
+
+typedef struct {
+    GPtrArray *faults; /* a line of text for each, up to a limit */
+    int64_t fault_count;
+    int64_t jobs, days, closings;
+    const char *newest_digest; /* interned; NULL if nothing is closed */
+} Verification;
+
+/* `digest`, unless NULL, must be that of one of the closed periods. The caller frees `faults`. */
+Verification engine_verify(const EngineSettings *settings, Ledger *ledger, const char *digest);

@@ -1,0 +1,96 @@
+#include "ledger/facts/events.h"
+
+#include "ledger/sqlite/query.h"
+
+static const RowField EVENT_FIELDS[] = {
+    NAME_FIELD(EventRow, node, "node"),
+    TIME_FIELD(EventRow, start, "time_start"),
+    TIME_FIELD(EventRow, end, "time_end"),
+    FIELD(EventRow, state, "state"),
+    FIELD(EventRow, tres, "tres"),
+    INTERNED_FIELD(EventRow, cluster_nodes, "cluster_nodes"),
+    INTERNED_FIELD(EventRow, reason, "reason"),
+};
+static const RowLayout EVENTS = {ROWS_OF(EventRow, EVENT_FIELDS), .table = "event", .extra = {"cluster", "seen"},
+                                 .replaces = true};
+
+static const RowField RESERVATION_FIELDS[] = {
+    FIELD(ReservationRow, id, "id"),
+    TIME_FIELD(ReservationRow, start, "time_start"),
+    TIME_FIELD(ReservationRow, end, "time_end"),
+    TIME_FIELD(ReservationRow, forced_start, "time_force"),
+    FIELD(ReservationRow, flags, "flags"),
+    FIELD(ReservationRow, tres, "tres"),
+    INTERNED_FIELD(ReservationRow, name, "name"),
+    INTERNED_FIELD(ReservationRow, nodelist, "nodelist"),
+    INTERNED_FIELD(ReservationRow, associations, "associations"),
+};
+static const RowLayout RESERVATIONS = {ROWS_OF(ReservationRow, RESERVATION_FIELDS), .table = "reservation",
+                                       .extra = {"cluster", "seen"}, .replaces = true};
+
+static gint compare_events(gconstpointer left, gconstpointer right)
+{
+    const EventRow *a = left, *b = right;
+    return a->node != b->node ? g_strcmp0(a->node, b->node) : (a->start > b->start) - (a->start < b->start);
+}
+
+GArray *ledger_events(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    GArray *events = query_all(ledger, sql_events_touching, &EVENTS, WITH(CLUSTER(cluster), WINDOW(window)));
+    g_array_sort(events, compare_events);
+    return events;
+}
+
+GArray *ledger_cluster_events(Ledger *ledger, const Cluster *cluster)
+{
+    return query_all(ledger, sql_events_of_cluster, &EVENTS, WITH(CLUSTER(cluster)));
+}
+
+int64_t ledger_oldest_event_end(Ledger *ledger, const Cluster *cluster)
+{
+    return query_number(ledger, sql_events_oldest_end, WITH(CLUSTER(cluster)), 0);
+}
+
+GArray *ledger_reservations(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    return query_all(ledger, sql_events_reservations, &RESERVATIONS, WITH(CLUSTER(cluster), WINDOW(window)));
+}
+
+bool ledger_find_event(Ledger *ledger, const Cluster *cluster, const EventRow *like, EventRow *found)
+{
+    int64_t node = ledger_name_id(ledger, like->node);
+    return query_one(ledger, sql_events_by_start, &EVENTS,
+                     WITH(CLUSTER(cluster), NUMBER("node", node), NUMBER("start", like->start)), found);
+}
+
+bool ledger_find_reservation(Ledger *ledger, const Cluster *cluster, const ReservationRow *like, ReservationRow *found)
+{
+    return query_one(ledger, sql_events_reservation_by_start, &RESERVATIONS,
+                     WITH(CLUSTER(cluster), NUMBER("id", like->id), NUMBER("start", like->start)), found);
+}
+
+void ledger_store_event(Ledger *ledger, const Cluster *cluster, const EventRow *event, int64_t run)
+{
+    ledger_insert(ledger, &EVENTS, event, EXTRA(cluster->ledger_id, run));
+}
+
+void ledger_store_reservation(Ledger *ledger, const Cluster *cluster, const ReservationRow *reservation, int64_t run)
+{
+    ledger_insert(ledger, &RESERVATIONS, reservation, EXTRA(cluster->ledger_id, run));
+}
+
+GArray *ledger_unseen_events(Ledger *ledger, const Cluster *cluster, Window window, int64_t run)
+{
+    return query_all(ledger, sql_events_unseen, &EVENTS, WITH(CLUSTER(cluster), WINDOW(window), NUMBER("run", run)));
+}
+
+GArray *ledger_unseen_reservations(Ledger *ledger, const Cluster *cluster, Window window, int64_t run)
+{
+    return query_all(ledger, sql_events_unseen_reservations, &RESERVATIONS,
+                     WITH(CLUSTER(cluster), WINDOW(window), NUMBER("run", run)));
+}
+
+void ledger_remove_reservations_from(Ledger *ledger, const Cluster *cluster, int64_t time)
+{
+    query_change(ledger, sql_events_delete_reservations_from, WITH(CLUSTER(cluster), NUMBER("time", time)));
+}

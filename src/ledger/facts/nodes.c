@@ -1,0 +1,84 @@
+#include "ledger/facts/nodes.h"
+
+#include "ledger/facts/events.h"
+#include "ledger/sqlite/query.h"
+
+static const RowField DESCRIPTION_FIELDS[] = {
+    NAME_FIELD(NodeDescription, node, "node"),
+    FIELD(NodeDescription, gres, "gres"),
+    INTERNED_FIELD(NodeDescription, partitions, "partitions"),
+    TIME_FIELD(NodeDescription, since, "since"),
+    FIELD(NodeDescription, retired, "retired"),
+};
+static const RowLayout DESCRIPTIONS = {ROWS_OF(NodeDescription, DESCRIPTION_FIELDS), .table = "node_description",
+                                       .extra = {"cluster"}, .replaces = true};
+
+static const RowField OBSERVED_FIELDS[] = {
+    NAME_FIELD(ObservedCapacity, node, "node"),
+    FIELD(ObservedCapacity, tres, "tres"),
+    FIELD(ObservedCapacity, count, "count", .limit = GRES_COUNT_LIMIT),
+    TIME_FIELD(ObservedCapacity, first_seen, "first_seen"),
+};
+static const RowLayout OBSERVED = {ROWS_OF(ObservedCapacity, OBSERVED_FIELDS)};
+
+static const RowField PERIOD_FIELDS[] = {
+    NAME_FIELD(NodePeriod, node, "node"),
+    TIME_FIELD(NodePeriod, window.from, "time_from"),
+    TIME_FIELD(NodePeriod, window.to, "time_to"),
+    FIELD(NodePeriod, gres, "gres"),
+    INTERNED_FIELD(NodePeriod, partitions, "partitions"),
+    FIELD(NodePeriod, origin, "origin", .limit = ORIGIN_JOBS),
+};
+static const RowLayout PERIODS = {ROWS_OF(NodePeriod, PERIOD_FIELDS), .table = "node_period", .extra = {"cluster"}};
+
+GArray *ledger_node_descriptions(Ledger *ledger, const Cluster *cluster)
+{
+    return query_all(ledger, sql_nodes_descriptions, &DESCRIPTIONS, WITH(CLUSTER(cluster)));
+}
+
+void ledger_store_node_description(Ledger *ledger, const Cluster *cluster, const NodeDescription *description)
+{
+    ledger_insert(ledger, &DESCRIPTIONS, description, EXTRA(cluster->ledger_id));
+}
+
+GArray *ledger_observed_capacities(Ledger *ledger, const Cluster *cluster)
+{
+    return query_all(ledger, sql_nodes_observed, &OBSERVED, WITH(CLUSTER(cluster)));
+}
+
+void ledger_observe_capacity(Ledger *ledger, const Cluster *cluster, const ObservedCapacity *observed)
+{
+    int64_t node = ledger_name_id(ledger, observed->node);
+    int64_t tres = ledger_name_id(ledger, observed->tres->name);
+    query_change(ledger, sql_nodes_observe,
+                 WITH(CLUSTER(cluster), NUMBER("node", node), NUMBER("tres", tres), NUMBER("count", observed->count),
+                      NUMBER("time", observed->first_seen)));
+}
+
+Inventory *ledger_inventory(Ledger *ledger, const Cluster *cluster)
+{
+    g_autoptr(GArray) registrations = ledger_cluster_events(ledger, cluster);
+    return inventory_new(query_all(ledger, sql_nodes_periods, &PERIODS, WITH(CLUSTER(cluster))), registrations);
+}
+
+/* The views cannot read a TresSet, so each of its counts also gets a row of node_capacity. */
+static void store_period(Ledger *ledger, const Cluster *cluster, const NodePeriod *period)
+{
+    ledger_insert(ledger, &PERIODS, period, EXTRA(cluster->ledger_id));
+    int64_t node = ledger_name_id(ledger, period->node);
+    for (const TresCount *item = period->gres->items; item < period->gres->items + period->gres->length; item++) {
+        int64_t type = ledger_name_id(ledger, item->tres->type);
+        query_change(ledger, sql_nodes_add_capacity,
+                     WITH(CLUSTER(cluster), NUMBER("node", node), NUMBER("time", period->window.from),
+                          NUMBER("gres", item->tres->kind), NUMBER("type", type), NUMBER("count", item->count)));
+    }
+}
+
+void ledger_store_inventory(Ledger *ledger, const Cluster *cluster, const Inventory *inventory)
+{
+    query_change(ledger, sql_nodes_clear_periods, WITH(CLUSTER(cluster)));
+    query_change(ledger, sql_nodes_clear_capacity, WITH(CLUSTER(cluster)));
+    const GArray *periods = inventory_periods(inventory);
+    for (guint i = 0; i < periods->len; i++)
+        store_period(ledger, cluster, &g_array_index(periods, NodePeriod, i));
+}

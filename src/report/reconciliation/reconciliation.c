@@ -1,0 +1,333 @@
+#include "report/reconciliation/reconciliation.h"
+
+#include "base/windows.h"
+#include "ledger/day_walk.h"
+#include "ledger/derived/balances.h"
+#include "ledger/facts/accounts.h"
+#include "ledger/facts/clusters.h"
+#include "ledger/facts/slurm_usage.h"
+#include "reconcile/summary/account_summary.h"
+#include "reconcile/summary/printed.h"
+#include "reconcile/summary/sreport_rules.h"
+#include "report/reconciliation/verdict.h"
+#include "slurm/saved_text.h"
+#include "slurm/sreport.h"
+#include "usage/outages.h"
+
+#include <string.h>
+
+/* One cluster's part of the work. */
+typedef struct {
+    Reconciliation *result;
+    Ledger *ledger;
+    const Cluster *cluster;
+    ClusterSummary *summary;
+    const UsageTables *tables;
+    const GArray *associations, *account_rows;
+} Work;
+
+static ReportKind report_kind(const ReconcileRequest *request)
+{
+    return request->accounts ? REPORT_ACCOUNTS : REPORT_UTILIZATION;
+}
+
+/* An end that was not given is cut to a whole hour, so that nothing needs rounding. */
+static Window asked_window(const Selection *selection)
+{
+    const ReportSettings *settings = selection->settings;
+    Window window = selection->window;
+    if (!settings->has_window || settings->window.from == 0)
+        window.from = calendar_period(settings->calendar, GRAIN_HOUR, window.from).from;
+    if (!settings->has_window || settings->window.to == TIME_MAX)
+        window.to = MAX(calendar_period(settings->calendar, GRAIN_HOUR, window.to).from,
+                        calendar_period(settings->calendar, GRAIN_HOUR, window.from).to);
+    return window;
+}
+
+/* A summary without lines. With `exact`, `asked` is a window that sreport has already rounded. */
+static ClusterSummary *summary_start(Ledger *ledger, const Cluster *cluster, const ReportSettings *settings,
+                                     Window asked, bool exact)
+{
+    /* Nothing that slurmdbd has written is in the future, whatever this machine's clock says. */
+    int64_t now = MAX(settings->now, cluster->horizon);
+    Window window = exact ? asked : sreport_window(settings->calendar, cluster->release, asked, now);
+    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
+    return cluster_summary_new(cluster, asked, window, sreport_table(settings->calendar, window, now), coverage);
+}
+
+ClusterSummary *reconcile_window(const Selection *selection, const Cluster *cluster, Window asked)
+{
+    ClusterSummary *summary = summary_start(selection->ledger, cluster, selection->settings, asked, false);
+    g_autoptr(UsageTables) tables = ledger_usage_tables(selection->ledger, cluster, summary->window);
+    g_autoptr(DayBalance) balance = ledger_balance(selection->ledger, cluster, summary->window);
+    cluster_summary_add_usage(summary, tables, balance, WHOLE_WINDOW);
+    cluster_summary_finish(summary, tables->calendar);
+    return summary;
+}
+
+/* The ledger stores no balances for accounts, so each covered day is replayed now. */
+static void add_account_days(const Work *work, AccountSummary *accounts)
+{
+    g_autoptr(GArray) covered = ledger_coverage(work->ledger, work->cluster);
+    windows_clip(covered, work->summary->window);
+    g_autoptr(DayWalk) walk = day_walk_new(work->ledger, work->cluster, JOB_HOLDINGS, 0);
+    Window extent = windows_extent(covered);
+    for (Window day = {.to = extent.from}; day.to < extent.to;) {
+        day = calendar_period(work->tables->calendar, GRAIN_DAY, day.to);
+        if (!windows_overlap(covered, day))
+            continue;
+        day_walk_move(walk, day);
+        DayFacts facts = day_walk_facts(walk, true);
+        g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
+        account_summary_add_day(accounts, &facts);
+    }
+}
+
+static void add_lines(const Work *work)
+{
+    ClusterSummary *summary = work->summary;
+    if (!work->result->request.accounts) {
+        g_autoptr(DayBalance) balance = ledger_balance(work->ledger, work->cluster, summary->window);
+        cluster_summary_add_usage(summary, work->tables, balance, work->result->request.by);
+        return;
+    }
+    g_autoptr(AccountSummary) accounts = account_summary_new(summary, work->tables, work->associations);
+    add_account_days(work, accounts);
+    account_summary_complete(accounts, work->account_rows);
+}
+
+static char *tres_names(const ClusterSummary *summary)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    GString *names = g_string_new("gres/gpu");
+    g_hash_table_add(listed, (gpointer)tres_get(GRES_GPU, NULL));
+    for (guint i = 0; i < summary->lines->len; i++) {
+        const Tres *tres = ((const BalanceLine *)summary->lines->pdata[i])->tres;
+        if (g_hash_table_add(listed, (gpointer)tres))
+            g_string_append_printf(names, ",%s", tres->name);
+    }
+    return g_string_free(names, FALSE);
+}
+
+static bool windows_equal(Window a, Window b)
+{
+    return a.from == b.from && a.to == b.to;
+}
+
+static bool refuse_window(const PrintedReport *report, const Calendar *calendar, Window printed, Window wanted,
+                          const char *hint, GError **error)
+{
+    return error_set(error, ERROR_INPUT, "%s is for %s to %s, not for %s to %s\nhint: %s", report->name,
+                     calendar_format(calendar, printed.from).text, calendar_format(calendar, printed.to).text,
+                     calendar_format(calendar, wanted.from).text, calendar_format(calendar, wanted.to).text, hint);
+}
+
+static bool take_report(const Work *work, const PrintedReport *report, bool is_complete, GError **error)
+{
+    g_autoptr(GArray) clusters = ledger_clusters(work->ledger);
+    return cluster_summary_take_printed(
+        work->summary, work->tables, &(Printed){report, is_complete, clusters, work->associations, work->account_rows},
+        error);
+}
+
+static bool take_command(const Work *work, GError **error)
+{
+    const Calendar *calendar = work->tables->calendar;
+    Window wanted = work->summary->window;
+    Window printed;
+    const ReconcileRequest *request = &work->result->request;
+    g_autofree char *tres = tres_names(work->summary);
+    SreportQuestion question = {report_kind(request), work->cluster->name, tres, wanted, calendar};
+    g_autoptr(PrintedReport) report = request->ask_sreport(&question, request->context, error);
+    if (report != NULL && printed_window(report, calendar, &wanted, &printed, error) &&
+        (windows_equal(printed, wanted) ||
+         refuse_window(report, calendar, printed, wanted, "pass a window that has ended, or use --tables", error)) &&
+        take_report(work, report, true, error))
+        return true;
+    /* It is not the user's input that is at fault. */
+    (*error)->code = ERROR_SOURCE;
+    return false;
+}
+
+/* A window that was passed has to be the banner's, as typed or as sreport rounds it. */
+static ClusterSummary *start_for_file(const Work *work, const PrintedReport *report, GError **error)
+{
+    const ReportSettings *settings = work->result->settings;
+    Window asked = {settings->has_window && settings->window.from != 0 ? settings->window.from : report->from[0],
+                    settings->has_window && settings->window.to != TIME_MAX ? settings->window.to : report->to[0]};
+    g_autoptr(ClusterSummary) rounded = summary_start(work->ledger, work->cluster, settings, asked, false);
+    Window printed;
+    if (!printed_window(report, settings->calendar, settings->has_window ? &rounded->window : NULL, &printed, error))
+        return NULL;
+    if (windows_equal(printed, rounded->window))
+        return g_steal_pointer(&rounded);
+    if (windows_equal(printed, asked))
+        return summary_start(work->ledger, work->cluster, settings, printed, true);
+    refuse_window(report, settings->calendar, printed, asked, "leave the window out, and the file's own is used",
+                  error);
+    return NULL;
+}
+
+static void keep_tres(GPtrArray *lines, const GPtrArray *wanted)
+{
+    guint kept = 0;
+    for (guint i = 0; i < lines->len; i++) {
+        BalanceLine *line = lines->pdata[i];
+        if (wanted->len > 0 && !g_ptr_array_find((GPtrArray *)wanted, line->tres, NULL))
+            continue;
+        lines->pdata[i] = lines->pdata[kept];
+        lines->pdata[kept++] = line;
+    }
+    g_ptr_array_set_size(lines, (gint)kept);
+}
+
+static void add_notes(const Work *work)
+{
+    const ClusterSummary *summary = work->summary;
+    const Calendar *calendar = work->tables->calendar;
+    GPtrArray *notes = work->result->notes;
+    if (!windows_equal(summary->asked, summary->window))
+        g_ptr_array_add(
+            notes,
+            g_strdup_printf("sreport reports on whole hours up to now, so the window of %s is rounded to %s to %s",
+                            summary->cluster.name, calendar_format(calendar, summary->window.from).text,
+                            calendar_format(calendar, summary->window.to).text));
+    for (guint i = 0; i < summary->unread->len; i++) {
+        Window gap = g_array_index(summary->unread, Window, i);
+        /* Without a window, the first hour is filled up with the minutes before the first record. That is no gap. */
+        if (!work->result->settings->has_window && gap.from == summary->window.from &&
+            window_seconds(gap) < HOUR_SECONDS)
+            continue;
+        g_ptr_array_add(notes, g_strdup_printf("not covered: the ledger has no figures for %s from %s to %s",
+                                               summary->cluster.name, calendar_format(calendar, gap.from).text,
+                                               calendar_format(calendar, gap.to).text));
+    }
+    if (summary->lines_not_printed > 0)
+        g_ptr_array_add(notes, g_strdup_printf("sreport's output lacks %zu of the figures of %s, which are left out",
+                                               summary->lines_not_printed, summary->cluster.name));
+}
+
+static bool fill_summary(Work work, const PrintedReport *file, GError **error)
+{
+    const ReconcileRequest *request = &work.result->request;
+    ClusterSummary *summary = work.summary;
+    summary->table = MIN(summary->table, request->by);
+    g_autoptr(UsageTables) tables = ledger_usage_tables(work.ledger, work.cluster, summary->window);
+    g_autoptr(GArray) associations = request->accounts ? ledger_associations(work.ledger, work.cluster) : NULL;
+    g_autoptr(GArray) account_rows =
+        request->accounts ? ledger_account_usage(work.ledger, work.cluster, summary->table, summary->window) : NULL;
+    work.account_rows = account_rows;
+    work.tables = tables;
+    work.associations = associations;
+    if (cluster_summary_covers(summary, summary->window)) {
+        add_lines(&work);
+        if (!ledger_check(work.ledger, error) || (file != NULL && !take_report(&work, file, false, error)) ||
+            (request->source == FIGURES_FROM_COMMAND && !take_command(&work, error)))
+            return false;
+    }
+    keep_tres(summary->lines, request->tres);
+    keep_tres(summary->root_lines, request->tres);
+    cluster_summary_finish(summary, work.tables->calendar);
+    add_notes(&work);
+    return true;
+}
+
+static PrintedReport *read_file(const ReconcileRequest *request, const Calendar *calendar, GError **error)
+{
+    g_autofree char *text = saved_text_read(request->file, error);
+    const char *name = strcmp(request->file, "-") == 0 ? "standard input" : request->file;
+    return text != NULL ? sreport_parse(text, name, report_kind(request), calendar, error) : NULL;
+}
+
+/* A file or a --tres that matches nothing must not pass for a clean result. */
+static bool check_not_empty(const Reconciliation *result, const PrintedReport *file, GError **error)
+{
+    const Calendar *calendar = result->settings->calendar;
+    bool covered = false;
+    for (guint i = 0; i < result->summaries->len; i++) {
+        const ClusterSummary *summary = result->summaries->pdata[i];
+        if (summary->lines->len > 0)
+            return true;
+        covered |= cluster_summary_covers(summary, summary->window);
+    }
+    if (covered && result->request.tres->len > 0)
+        return error_set(
+            error, ERROR_INPUT,
+            "there are no figures for %s in this window\nhint: without --tres, every TRES that has some is shown",
+            ((const Tres *)result->request.tres->pdata[0])->name);
+    if (file == NULL)
+        return true;
+    if (!covered)
+        return error_set(
+            error, ERROR_INPUT,
+            "%s is for %s to %s, which is not covered by the ledger\nhint: `gpuledger run` reads what slurmdbd has",
+            file->name, calendar_format(calendar, file->from[0]).text, calendar_format(calendar, file->to[0]).text);
+    return error_set(error, ERROR_INPUT,
+                     "%s has no line for the GPUs of cluster %s\nhint: run sreport for that cluster, with -T gres/gpu",
+                     file->name, ((const ClusterSummary *)result->summaries->pdata[0])->cluster.name);
+}
+
+Reconciliation *reconciliation_new(const Selection *selection, const ReconcileRequest *request, GError **error)
+{
+    const ReportSettings *settings = selection->settings;
+    g_autoptr(PrintedReport) file = request->file != NULL ? read_file(request, settings->calendar, error) : NULL;
+    if (request->file != NULL && file == NULL)
+        return NULL;
+    g_autoptr(Reconciliation) result = g_new(Reconciliation, 1);
+    *result = (Reconciliation){*request, settings, g_ptr_array_new_with_free_func((GDestroyNotify)cluster_summary_free),
+                               NULL, g_ptr_array_new_with_free_func(g_free)};
+    for (guint i = 0; i < selection->clusters->len; i++) {
+        Work work = {
+            .result = result, .ledger = selection->ledger, .cluster = &g_array_index(selection->clusters, Cluster, i)};
+        work.summary = file != NULL
+                           ? start_for_file(&work, file, error)
+                           : summary_start(work.ledger, work.cluster, settings, asked_window(selection), false);
+        if (work.summary == NULL)
+            return NULL;
+        g_ptr_array_add(result->summaries, work.summary);
+        if (!fill_summary(work, file, error))
+            return NULL;
+    }
+    result->findings = verdict_findings(selection->ledger, result->summaries, settings);
+    return ledger_check(selection->ledger, error) && check_not_empty(result, file, error) ? g_steal_pointer(&result)
+                                                                                          : NULL;
+}
+
+void reconciliation_free(Reconciliation *reconciliation)
+{
+    g_ptr_array_unref(reconciliation->summaries);
+    g_clear_pointer(&reconciliation->findings, g_array_unref);
+    g_ptr_array_unref(reconciliation->notes);
+    g_free(reconciliation);
+}
+
+char *reconciliation_source_text(const Reconciliation *reconciliation, const ClusterSummary *summary)
+{
+    if (reconciliation->request.source == FIGURES_FROM_FILE)
+        return g_strdup_printf("its saved output, %s", reconciliation->request.file);
+    if (reconciliation->request.source == FIGURES_FROM_COMMAND)
+        return g_strdup("the sreport command");
+    return g_strdup_printf("slurmdbd's %s table, as the last run read it", grain_name(summary->table));
+}
+
+bool reconciliation_save(const Reconciliation *reconciliation, GError **error)
+{
+    const ReportSettings *settings = reconciliation->settings;
+    const char *format = settings->target.format;
+    bool (*writer)(const Reconciliation *, GError **) = reconciliation_save_data;
+    if (strcmp(format, "table") == 0)
+        writer = reconciliation_save_text;
+    else if (strcmp(format, "html") == 0)
+        writer = reconciliation_save_html;
+    if (!writer(reconciliation, error))
+        return false;
+    for (guint i = 0; i < reconciliation->notes->len; i++)
+        settings->note("%s", (const char *)reconciliation->notes->pdata[i]);
+    /* CSV has no place for findings, and an exit code of 1 needs its reason. */
+    for (guint i = 0; strcmp(format, "csv") == 0 && i < reconciliation->findings->len; i++) {
+        const StoredFinding *stored = &g_array_index(reconciliation->findings, StoredFinding, i);
+        if (stored->state == FINDING_OPEN && stored->finding.severity >= settings->fail_on)
+            settings->note("%s: %s", stored->finding.id, stored->finding.message);
+    }
+    return true;
+}

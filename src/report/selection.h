@@ -1,0 +1,60 @@
+/* selection.h: what every report starts from: an open ledger, and the clusters and time that were asked for. */
+#pragma once
+
+#include "base/error.h"
+#include "billing/terms_history.h"
+#include "format/table.h"
+#include "ledger/ledger.h"
+#include "model/finding.h"
+
+/* What all reports share. Everything is borrowed. */
+typedef struct {
+    const char *ledger_path;
+    const Calendar *calendar;
+    int64_t now;
+    const GPtrArray *clusters; /* see model/cluster_choice.h */
+    bool has_window;
+    Window window;      /* an end that was not given is 0 or TIME_MAX */
+    const char *period; /* the window's name as it was typed, or NULL */
+
+    const char *facility; /* may be NULL */
+    const Terms *terms;
+    GHashTable *mig_shares; /* as in UsageQuery */
+    int64_t tolerance;      /* the unexplained GPU-seconds that are let pass */
+    Severity fail_on;       /* the least severity of a finding that needs attention */
+
+    TableTarget target;
+    /* Tells the person something that has no place in the output. */
+    void (*note)(const char *format, ...) G_GNUC_PRINTF(1, 2);
+} ReportSettings;
+
+typedef struct {
+    const char *cluster;
+    Window window;
+} CoverageGap;
+
+typedef struct {
+    const ReportSettings *settings;
+    Ledger *ledger;
+    GArray *clusters; /* Cluster */
+    Window window;    /* as asked for; an end that was not given is that of the clusters' coverage */
+    GArray *gaps;     /* CoverageGap: the parts of `window` without figures */
+} Selection;
+
+/* Refuses a ledger that has no figures yet, or whose days are those of another time zone. */
+Selection *selection_open(const ReportSettings *settings, LedgerAccess access,
+                          GError **error) G_GNUC_WARN_UNUSED_RESULT;
+void selection_close(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_close)
+
+static inline bool selection_has_format(const Selection *selection, const char *format)
+{
+    return g_str_equal(selection->settings->target.format, format);
+}
+
+/* Appends the cluster's CoverageGap elements in `window`. */
+void coverage_gaps_add(GArray *gaps, Ledger *ledger, const Cluster *cluster, Window window);
+/* Names each gap in a note. */
+void selection_note_gaps(const Selection *selection);
+/* The terms that each closed period was closed with, and the configured ones for all other time. */
+TermsHistory *selection_terms(const Selection *selection, GError **error) G_GNUC_WARN_UNUSED_RESULT;

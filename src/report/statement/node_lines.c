@@ -1,0 +1,161 @@
+/* node_lines.c: each node's capacity, downtime and use. Down means the same as Down and Planned Down together do in the
+ * reconciliation: the node's GPUs during its outages, less those that jobs held all the same. */
+#include "base/windows.h"
+#include "ledger/facts/clusters.h"
+#include "ledger/facts/nodes.h"
+#include "report/statement/lines.h"
+#include "usage/outages.h"
+
+/* One cluster's nodes. */
+typedef struct {
+    Statement *statement;
+    const char *cluster;
+    GHashTable *outages;
+    GHashTable *by_name; /* of their NodeLine */
+} NodeLines;
+
+void node_line_free(NodeLine *node)
+{
+    g_array_unref(node->types);
+    g_free(node->used);
+    g_free(node->capacity);
+    g_free(node->down);
+    g_free(node);
+}
+
+static NodeLine *node_named(const NodeLines *nodes, const char *name)
+{
+    NodeLine *node = g_hash_table_lookup(nodes->by_name, name);
+    if (node != NULL)
+        return node;
+    size_t slots = nodes->statement->timeline->count;
+    node = g_new(NodeLine, 1);
+    *node = (NodeLine){nodes->cluster,
+                       name,
+                       g_array_new(FALSE, FALSE, sizeof(CapacityLine)),
+                       g_new0(int64_t, slots),
+                       g_new0(int64_t, slots),
+                       g_new0(int64_t, slots)};
+    g_hash_table_insert(nodes->by_name, (void *)name, node);
+    g_ptr_array_add(nodes->statement->nodes, node);
+    return node;
+}
+
+static CapacityLine *type_on(NodeLine *node, const char *type)
+{
+    for (guint i = 0; i < node->types->len; i++)
+        if (g_array_index(node->types, CapacityLine, i).type == type)
+            return &g_array_index(node->types, CapacityLine, i);
+    CapacityLine line = {.cluster = node->cluster, .node = node->name, .type = type};
+    g_array_append_val(node->types, line);
+    return &g_array_index(node->types, CapacityLine, node->types->len - 1);
+}
+
+static void add_capacity(const NodeLines *nodes, const NodePeriod *period, Window covered, bool is_last)
+{
+    const Timeline *timeline = nodes->statement->timeline;
+    Window window = window_intersect(period->window, covered);
+    for (size_t i = 0; window_seconds(window) > 0 && i < period->gres->length; i++) {
+        TresCount item = period->gres->items[i];
+        if (item.tres->kind != GRES_GPU || item.count == 0)
+            continue;
+        NodeLine *node = node_named(nodes, period->node);
+        CapacityLine *line = type_on(node, item.tres->type);
+        line->capacity += item.count * window_seconds(window);
+        line->capacity_unknown |= period->origin == ORIGIN_JOBS;
+        if (is_last && window.to == covered.to)
+            line->gpus = item.count;
+        timeline_add(timeline, node->capacity, window, item.count);
+
+        OutageRange outages = outages_in(nodes->outages, period->node, window);
+        for (const Outage *outage = outages.first; outage != outages.end; outage++) {
+            line->down += item.count * window_overlap(outage->window, window);
+            timeline_add(timeline, node->down, window_intersect(outage->window, window), item.count);
+        }
+    }
+}
+
+static void add_use(const NodeLines *nodes, const UsageGroup *group)
+{
+    NodeLine *node = node_named(nodes, group->values[0].name);
+    CapacityLine *line = type_on(node, group->values[1].name);
+    line->used = group->held[GRES_GPU].seconds;
+    line->used_min = group->held[GRES_GPU].min;
+    line->used_max = group->held[GRES_GPU].max;
+    line->shared = group->shared_seconds;
+    for (size_t slot = 0; slot < nodes->statement->timeline->count; slot++)
+        node->used[slot] += group->slots[slot];
+}
+
+static void take_use_off_downtime(const NodeLines *nodes, const UsageGroup *group)
+{
+    NodeLine *node = node_named(nodes, group->values[0].name);
+    type_on(node, group->values[1].name)->down -= group->held[GRES_GPU].seconds;
+    for (size_t slot = 0; slot < nodes->statement->timeline->count; slot++)
+        node->down[slot] -= group->slots[slot];
+}
+
+/* Slurm seldom records the type of shards or MPS. On a node without untyped GPUs they were parts of its other ones. */
+static void spread_untyped_shares(NodeLine *node)
+{
+    CapacityLine *lines = (CapacityLine *)node->types->data;
+    int64_t capacity = 0;
+    for (guint i = 0; i < node->types->len; i++)
+        capacity += lines[i].capacity;
+    if (capacity == 0 || lines[0].type != NULL || lines[0].capacity > 0 || lines[0].used_max > 0)
+        return;
+    for (guint i = 1; i < node->types->len; i++)
+        lines[i].shared += lines[0].shared * (double)lines[i].capacity / (double)capacity;
+    g_array_remove_index(node->types, 0);
+}
+
+static int compare_types(const void *a, const void *b)
+{
+    return g_strcmp0(((const CapacityLine *)a)->type, ((const CapacityLine *)b)->type);
+}
+
+static int compare_nodes(const void *a, const void *b)
+{
+    return node_name_compare((*(const NodeLine *const *)a)->name, (*(const NodeLine *const *)b)->name);
+}
+
+static void finish_node(NodeLine *node)
+{
+    g_array_sort(node->types, compare_types);
+    spread_untyped_shares(node);
+    for (guint i = node->types->len; i-- > 0;) {
+        CapacityLine *line = &g_array_index(node->types, CapacityLine, i);
+        line->down = CLAMP(line->down, 0, line->capacity);
+        line->capacity_unknown |= line->used > line->capacity;
+        /* A job may have held this type, but the best estimate is that it did not, and the node is not known to have
+         * it. */
+        if (line->capacity == 0 && line->used == 0 && line->shared == 0)
+            g_array_remove_index(node->types, i);
+    }
+}
+
+void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cluster, GHashTable *outages, Usage *used,
+                         Usage *used_while_down)
+{
+    guint first = statement->nodes->len;
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    const NodeLines nodes = {statement, cluster->name, outages, by_name};
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    windows_clip(covered, statement->window);
+    g_autoptr(Inventory) inventory = ledger_inventory(ledger, cluster);
+    const GArray *periods = inventory_periods(inventory);
+    for (guint i = 0; i < periods->len; i++) {
+        for (guint k = 0; k < covered->len; k++)
+            add_capacity(&nodes, &g_array_index(periods, NodePeriod, i), g_array_index(covered, Window, k),
+                         k + 1 == covered->len);
+    }
+    for (guint i = 0; i < usage_groups(used)->len; i++)
+        add_use(&nodes, usage_groups(used)->pdata[i]);
+    for (guint i = 0; i < usage_groups(used_while_down)->len; i++)
+        take_use_off_downtime(&nodes, usage_groups(used_while_down)->pdata[i]);
+
+    for (guint i = first; i < statement->nodes->len; i++)
+        finish_node(statement->nodes->pdata[i]);
+    if (statement->nodes->len > first)
+        qsort(statement->nodes->pdata + first, statement->nodes->len - first, sizeof(void *), compare_nodes);
+}

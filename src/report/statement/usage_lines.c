@@ -1,0 +1,275 @@
+/* usage_lines.c: the sums that a statement needs, and the lines that their groups become. */
+#include "ledger/facts/events.h"
+#include "report/statement/lines.h"
+#include "report/sums.h"
+#include "usage/outages.h"
+
+#include <string.h>
+
+/* Where each key stands among a group's values. */
+enum { AT_AWARD, AT_ACCOUNT, AT_USER, AT_MONTH, AT_BASIS };
+
+static void amounts_add(Amounts *amounts, const UsageGroup *group)
+{
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        amounts->seconds[kind] += group->held[kind].seconds;
+    amounts->weighted = charge_sum(amounts->weighted, group->weighted);
+    amounts->cost = charge_sum(amounts->cost, group->cost);
+}
+
+/* Finds the line in `index`, or adds one of that size to both `index` and `lines`. */
+static void *line_named(GHashTable *index, GPtrArray *lines, const char *name, size_t size)
+{
+    UsageLine *line = g_hash_table_lookup(index, name);
+    if (line == NULL) {
+        line = g_malloc0(size);
+        line->name = name;
+        g_hash_table_insert(index, (void *)name, line);
+        g_ptr_array_add(lines, line);
+    }
+    return line;
+}
+
+static GHashTable *index_awards(const Statement *statement)
+{
+    GHashTable *index = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < statement->awards->len; i++)
+        g_hash_table_insert(index, (void *)((UsageLine *)statement->awards->pdata[i])->name,
+                            statement->awards->pdata[i]);
+    return index;
+}
+
+/* Each month that the ledger covers any of gets a line, with usage or not. The others are unknown rather than zero.
+ * Returns the lines by the start of their month. */
+static GHashTable *add_months(Statement *statement)
+{
+    GHashTable *index = g_hash_table_new(g_int64_hash, g_int64_equal);
+    const Timeline *timeline = statement->timeline;
+    for (size_t slot = 0; slot < timeline->count; slot++) {
+        int64_t month = calendar_period(statement->calendar, GRAIN_MONTH, timeline->edges[slot]).from;
+        if (!timeline->covered[slot] || g_hash_table_contains(index, &month))
+            continue;
+        UsageLine *line = g_new0(UsageLine, 1);
+        line->month = month;
+        g_hash_table_insert(index, &line->month, line);
+        g_ptr_array_add(statement->months, line);
+    }
+    return index;
+}
+
+static void add_owners(Statement *statement, const GPtrArray *groups)
+{
+    g_autoptr(GHashTable) awards = index_awards(statement);
+    g_autoptr(GHashTable) months = add_months(statement);
+    g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < groups->len; i++) {
+        const UsageGroup *group = groups->pdata[i];
+        const UsageValue *values = group->values;
+        UsageLine *const lines[] = {
+            g_hash_table_lookup(awards, values[AT_AWARD].name), g_hash_table_lookup(months, &values[AT_MONTH].time),
+            line_named(accounts, statement->accounts, values[AT_ACCOUNT].name, sizeof(UsageLine)),
+            line_named(users, statement->users, values[AT_USER].name, sizeof(UsageLine))};
+        for (size_t k = 0; k < G_N_ELEMENTS(lines); k++) {
+            amounts_add(&lines[k]->amounts, group);
+            lines[k]->jobs += group->counted.jobs;
+        }
+        amounts_add(&statement->total, group);
+        statement->jobs += group->counted.jobs;
+        statement->allocations += group->counted.allocations;
+        statement->by_basis[values[AT_BASIS].basis] += group->held[GRES_GPU].seconds;
+    }
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const UsageLine *a = *(const UsageLine *const *)left;
+    const UsageLine *b = *(const UsageLine *const *)right;
+    for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++)
+        if (a->amounts.seconds[kind] != b->amounts.seconds[kind])
+            return a->amounts.seconds[kind] > b->amounts.seconds[kind] ? -1 : 1;
+    return g_strcmp0(a->name, b->name);
+}
+
+/* The seconds whose type is not proved are all put at the lowest rate that they can have, and then all at the highest.
+ */
+static ExactRange range_of(const GPtrArray *charges, bool of_cost)
+{
+    Exact proved = 0;
+    int64_t open_seconds = 0;
+    Decimal lowest = INT64_MAX;
+    Decimal highest = 0;
+    for (guint i = 0; i < charges->len; i++) {
+        const ChargeLine *charge = charges->pdata[i];
+        Decimal rate = of_cost ? charge->price : charge->weight;
+        rate = MAX(rate, 0);
+        int64_t seconds = charge->line.amounts.seconds[charge->tres->kind];
+        if (charge->seconds_min < charge->seconds_max) {
+            open_seconds += seconds - charge->seconds_min;
+            seconds = charge->seconds_min;
+            lowest = MIN(lowest, rate);
+            highest = MAX(highest, rate);
+        }
+        proved += exact_product(seconds, rate);
+    }
+    return (ExactRange){proved + exact_product(open_seconds, lowest), proved + exact_product(open_seconds, highest)};
+}
+
+/* Moves the charges that have usage to the statement: GPUs before shards and MPS, and each in the order of the types.
+ */
+static void keep_charges(Statement *statement, GPtrArray *charges)
+{
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        for (guint i = 0; i < statement->types->len; i++) {
+            for (guint k = 0; k < charges->len; k++) {
+                const ChargeLine *charge = charges->pdata[k];
+                if (charge != NULL && charge->line.amounts.seconds[kind] > 0 &&
+                    charge->line.name == ((const UsageLine *)statement->types->pdata[i])->name)
+                    g_ptr_array_add(statement->charges, g_steal_pointer(&charges->pdata[k]));
+            }
+        }
+    }
+}
+
+/* `groups` are by type and rate. */
+static void add_types_and_charges(Statement *statement, const GPtrArray *groups)
+{
+    size_t slot_count = statement->timeline->count;
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) charges = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < groups->len; i++) {
+        const UsageGroup *group = groups->pdata[i];
+        const Rate *rate = group->values[1].rate;
+        BoundedSeconds gpus = group->held[GRES_GPU];
+        ChargeLine *charge = g_new(ChargeLine, 1);
+        *charge = (ChargeLine){{.name = rate->tres->type},
+                               rate->tres,
+                               window_intersect(rate->window, statement->window),
+                               rate->weight,
+                               rate->price,
+                               gpus.min,
+                               gpus.max};
+        amounts_add(&charge->line.amounts, group);
+        g_ptr_array_add(charges, charge);
+
+        TypeLine *type = line_named(types, statement->types, rate->tres->type, sizeof(TypeLine));
+        amounts_add(&type->line.amounts, group);
+        type->seconds_min += gpus.min;
+        type->seconds_max += gpus.max;
+        if (type->slots == NULL)
+            type->slots = g_new0(int64_t, slot_count);
+        for (size_t slot = 0; rate->tres->kind == GRES_GPU && slot < slot_count; slot++)
+            type->slots[slot] += group->slots[slot];
+    }
+    g_ptr_array_sort(statement->types, compare_lines);
+    statement->weighted_range = range_of(charges, false);
+    statement->cost_range = range_of(charges, true);
+    keep_charges(statement, charges);
+}
+
+/* `groups` are by award. */
+static void add_grants(Statement *statement, const GPtrArray *groups)
+{
+    g_autoptr(GHashTable) awards = index_awards(statement);
+    for (guint i = 0; i < groups->len; i++) {
+        const UsageGroup *group = groups->pdata[i];
+        AwardLine *line = g_hash_table_lookup(awards, group->values[0].name);
+        if (line == NULL || line->used_slots == NULL)
+            continue;
+        line->used_to_date = group->held[GRES_GPU].seconds;
+        memcpy(line->used_slots, group->slots, statement->grant_timeline->count * sizeof(int64_t));
+    }
+}
+
+/* Keeps the result in `sums`. */
+static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
+{
+    query.calendar = statement->calendar;
+    query.terms = statement->terms;
+    if (window_seconds(query.filter.window) == 0)
+        query.filter.window = statement->window;
+    g_ptr_array_add(sums, usage_new(&query));
+    return sums->pdata[sums->len - 1];
+}
+
+/* The facility's statement adds two sums for the cluster's nodes to the same pass over its jobs. */
+static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *cluster, Window window, GPtrArray *sums)
+{
+    if (!statement_is_for_facility(statement)) {
+        sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
+        return;
+    }
+    g_autoptr(GArray) events = ledger_events(ledger, cluster, statement->window);
+    g_autoptr(GArray) reservations = ledger_reservations(ledger, cluster, statement->window);
+    g_autoptr(GHashTable) outages = outages_by_node(events, reservations);
+    UsageQuery by_node = {.keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .timeline = statement->timeline};
+    Usage *used = add_sum(sums, statement, by_node);
+    by_node.filter = (UsageFilter){.only_gpus = true, .outages = outages};
+    Usage *used_while_down = add_sum(sums, statement, by_node);
+    sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
+    statement_add_nodes(statement, ledger, cluster, outages, used, used_while_down);
+    g_ptr_array_set_size(sums, (gint)sums->len - 2);
+}
+
+static bool has_grants(const Statement *statement)
+{
+    for (guint i = 0; i < statement->awards->len; i++) {
+        if (((const AwardLine *)statement->awards->pdata[i])->used_slots != NULL)
+            return true;
+    }
+    return false;
+}
+
+void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
+{
+    const UsageFilter in_scope = {.scope = statement->request.scope};
+    const UsageQuery by_owner = {.keys = {[AT_AWARD] = KEY_AWARD,
+                                          [AT_ACCOUNT] = KEY_ACCOUNT,
+                                          [AT_USER] = KEY_USER,
+                                          [AT_MONTH] = KEY_MONTH,
+                                          [AT_BASIS] = KEY_BASIS},
+                                 .key_count = AT_BASIS + 1,
+                                 .filter = in_scope,
+                                 .priced = true,
+                                 .counts_jobs = true};
+    const UsageQuery by_rate = {.keys = {KEY_TYPE, KEY_RATE},
+                                .key_count = 2,
+                                .filter = in_scope,
+                                .priced = true,
+                                .timeline = statement->timeline};
+    /* A grant is used from its start, which can be long before the statement's. */
+    const Window since_grants = {statement->grant_timeline->edges[0], statement->window.to};
+    const UsageQuery by_grant = {.keys = {KEY_AWARD},
+                                 .key_count = 1,
+                                 .filter = {.window = since_grants, .only_gpus = true},
+                                 .timeline = statement->grant_timeline};
+
+    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
+    Usage *owners = add_sum(sums, statement, by_owner);
+    Usage *rates = add_sum(sums, statement, by_rate);
+    Usage *grants = has_grants(statement) ? add_sum(sums, statement, by_grant) : NULL;
+    for (guint i = 0; i < clusters->len; i++)
+        add_cluster(statement, ledger, &g_array_index(clusters, Cluster, i), since_grants, sums);
+
+    add_owners(statement, usage_groups(owners));
+    add_types_and_charges(statement, usage_groups(rates));
+    if (grants != NULL)
+        add_grants(statement, usage_groups(grants));
+}
+
+static void finish_lines(const Statement *statement, GPtrArray *lines)
+{
+    for (guint i = 0; i < lines->len; i++) {
+        UsageLine *line = lines->pdata[i];
+        line->name = statement_shown_name(statement, line->name);
+    }
+    g_ptr_array_sort(lines, compare_lines);
+}
+
+void statement_finish_names(Statement *statement)
+{
+    for (guint i = 0; statement->request.pseudonym_key != NULL && i < statement->users->len; i++)
+        g_hash_table_add(statement->hidden_names, (void *)((const UsageLine *)statement->users->pdata[i])->name);
+    finish_lines(statement, statement->users);
+    finish_lines(statement, statement->accounts);
+}

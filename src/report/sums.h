@@ -1,0 +1,9 @@
+/* sums.h: fills sums of usage from the ledger, for reports and statements alike. */
+#pragma once
+
+#include "ledger/ledger.h"
+#include "usage/usage.h"
+
+/* Adds the cluster's usage in `window` to each Usage of `sums`, in one pass. A closed period gives its figures as they
+ * were closed, unless `restated`. Check the ledger afterwards. */
+void sums_add_cluster(const GPtrArray *sums, Ledger *ledger, const Cluster *cluster, Window window, bool restated);

@@ -1,0 +1,161 @@
+#include "report/usage/usage_report.h"
+
+#include "format/text.h"
+#include "report/sums.h"
+#include "report/usage/notes.h"
+#include "report/usage/usage_table.h"
+
+static void add_award_ids(GHashTable **ids, const Terms *terms)
+{
+    for (guint i = 0; i < terms->awards->len; i++)
+        name_set_add(ids, g_array_index(terms->awards, Award, i).id);
+}
+
+static bool check_awards(const UsageQuery *query, const Terms *configured, Window window, GError **error)
+{
+    g_autoptr(GHashTable) known = NULL;
+    name_set_add(&known, FILTER_UNASSIGNED);
+    add_award_ids(&known, configured);
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
+        add_award_ids(&known, terms_history_at(query->terms, part.from, &part.to));
+    g_autoptr(GList) wanted = query->filter.awards != NULL ? g_hash_table_get_keys(query->filter.awards) : NULL;
+    for (const GList *award = wanted; award != NULL; award = award->next) {
+        if (!name_set_takes(known, award->data))
+            return error_set(error, ERROR_INPUT,
+                             "unknown award '%s'\nhint: `gpuledger report --by award` lists those with usage",
+                             (const char *)award->data);
+    }
+    return true;
+}
+
+/* Each cluster numbers its own jobs, so an id alone would not say which job a row is about. */
+static void tell_clusters_apart(UsageQuery *query, const Selection *selection)
+{
+    if (selection->clusters->len > 1 && usage_query_has(query, KEY_JOB) && !usage_query_has(query, KEY_CLUSTER))
+        query->keys[query->key_count++] = KEY_CLUSTER;
+}
+
+static Usage *sum_without_steps(const UsageQuery *by_step)
+{
+    UsageQuery query = *by_step;
+    query.key_count = 0;
+    query.filter.without_steps = true;
+    return usage_new(&query);
+}
+
+static void explain_steps(ReportNotes *notes, Usage *without_steps)
+{
+    int64_t seconds = usage_total(without_steps).held[GRES_GPU].seconds;
+    json_object_set_new(notes->members, "gpu_seconds_without_steps", json_integer(seconds));
+    report_notes_add(notes, "steps overlap and leave gaps, so they do not add up to their jobs");
+    if (seconds > 0)
+        report_notes_add(
+            notes,
+            "%s GPU-hours were held on nodes where the job never ran a step; --by job,node --without-steps lists them",
+            text_hours(seconds).text);
+}
+
+static bool covers_any(const Selection *selection)
+{
+    int64_t missing = 0;
+    for (guint i = 0; i < selection->gaps->len; i++)
+        missing += window_seconds(g_array_index(selection->gaps, CoverageGap, i).window);
+    return missing < window_seconds(selection->window) * selection->clusters->len;
+}
+
+static void explain_emptiness(ReportNotes *notes, const Selection *selection, const UsageFilter *filter)
+{
+    if (!covers_any(selection))
+        report_notes_add(notes, "the window is not covered at all, so its usage is unknown, not zero");
+    else if (filter->accounts != NULL && !filter->with_subaccounts)
+        report_notes_add(notes, "no usage matches; --account takes in sub-accounts only with --sub-accounts");
+    else
+        report_notes_add(notes, "no usage matches");
+}
+
+static bool save_workbook(const Table *table, const ReportNotes *notes, TableTarget target, GError **error)
+{
+    static const Column columns[] = {{.name = "item", .heading = "Item"}, {.name = "value", .heading = "Value"}};
+    static const char *const members[][2] = {{"from", "From"}, {"to", "To (exclusive)"}, {"timezone", "Time zone"}};
+    g_autoptr(Table) about = table_new("About", columns, G_N_ELEMENTS(columns), NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++)
+        TABLE_ADD_ROW(about, cell_text(members[i][1]),
+                      cell_text(json_string_value(json_object_get(notes->members, members[i][0]))));
+    for (size_t i = 0; i < json_array_size(notes->sentences); i++)
+        TABLE_ADD_ROW(about, cell_text("Note"), cell_text(json_string_value(json_array_get(notes->sentences, i))));
+    return tables_save_workbook((const Table *[]){table, about}, 2, target, error);
+}
+
+/* A table and CSV have no room for notes, so theirs go to stderr. Missing time goes there in any format. */
+static bool save(const Selection *selection, const Table *table, const ReportNotes *notes, GError **error)
+{
+    const ReportSettings *settings = selection->settings;
+    TableTarget target = settings->target;
+    bool is_workbook = selection_has_format(selection, "xlsx");
+    if (!(is_workbook ? save_workbook(table, notes, target, error) : table_save(table, notes->members, target, error)))
+        return false;
+    if (is_workbook || selection_has_format(selection, "json")) {
+        selection_note_gaps(selection);
+        return true;
+    }
+    if (settings->period != NULL || selection_has_format(selection, "table"))
+        settings->note("usage from %s to %s (%s)", calendar_format(settings->calendar, selection->window.from).text,
+                       calendar_format(settings->calendar, selection->window.to).text,
+                       calendar_zone(settings->calendar));
+    for (size_t i = 0; i < json_array_size(notes->sentences); i++)
+        settings->note("%s", json_string_value(json_array_get(notes->sentences, i)));
+    return true;
+}
+
+static bool add_up_and_save(const Selection *selection, const UsageQuery *query, const Pricing *pricing, bool restated,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
+    g_ptr_array_add(sums, usage_new(query));
+    if (usage_query_has(query, KEY_STEP))
+        g_ptr_array_add(sums, sum_without_steps(query));
+    for (guint i = 0; i < selection->clusters->len; i++)
+        sums_add_cluster(sums, selection->ledger, &g_array_index(selection->clusters, Cluster, i), selection->window,
+                         restated);
+    g_auto(ReportNotes) notes = report_notes_new(selection, query, restated);
+    if (!ledger_check(selection->ledger, error))
+        return false;
+
+    Usage *usage = sums->pdata[0];
+    bool with_cost = query->priced && pricing->has_prices && pricing->other_currency == NULL;
+    g_autoptr(UsageTable) view =
+        usage_table_new(usage, selection->settings->target.format, with_cost, pricing->currency);
+    if (usage_groups(usage)->len == 0)
+        explain_emptiness(&notes, selection, &query->filter);
+    if (selection_has_format(selection, "table") && usage_table_has_estimates(view))
+        report_notes_add(&notes, "~ marks an estimate: the true figure lies between the bounds beside it");
+    if (usage_query_has(query, KEY_STEP))
+        explain_steps(&notes, sums->pdata[1]);
+    report_notes_add_types(&notes, usage, with_cost);
+    if (with_cost)
+        json_object_set_new(notes.members, "currency", json_pack("s?", pricing->currency));
+    if (query->priced && pricing->other_currency != NULL)
+        report_notes_add(&notes, "no cost is shown, since the window's periods have different currencies");
+    return save(selection, usage_table_get(view), &notes, error);
+}
+
+bool usage_report_save(const Selection *selection, const UsageRequest *request, GError **error)
+{
+    const ReportSettings *settings = selection->settings;
+    g_autoptr(TermsHistory) history = selection_terms(selection, error);
+    UsageQuery query = request->query;
+    query.calendar = settings->calendar;
+    query.mig_shares = settings->mig_shares;
+    query.terms = history;
+    if (history == NULL || !check_awards(&query, settings->terms, selection->window, error))
+        return false;
+
+    Pricing pricing = terms_history_pricing(history, selection->window);
+    if (request->with_cost && !pricing.has_rates)
+        return error_set(error, ERROR_INPUT,
+                         "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");
+    bool wants_cost = request->with_cost || usage_query_has(&query, KEY_AWARD) || query.filter.awards != NULL;
+    query.priced = wants_cost && pricing.has_rates && !usage_query_has(&query, KEY_STEP);
+    tell_clusters_apart(&query, selection);
+    return add_up_and_save(selection, &query, &pricing, request->restated, error);
+}

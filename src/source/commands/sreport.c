@@ -1,0 +1,36 @@
+#include "source/commands/sreport.h"
+
+#include "slurm/sreport.h"
+#include "source/commands/program.h"
+
+PrintedReport *sreport_run(char *const *command, unsigned timeout_seconds, const SreportQuestion *question,
+                           GError **error)
+{
+    const Calendar *calendar = question->calendar;
+    ReportKind kind = question->kind;
+    Window window = question->window;
+    g_autofree char *tres = g_strconcat("--tres=", question->tres, NULL);
+    g_autofree char *cluster = g_strconcat("cluster=", question->cluster, NULL);
+    g_autofree char *start = g_strconcat("start=", calendar_format_local(calendar, window.from).text, NULL);
+    g_autofree char *end = g_strconcat("end=", calendar_format_local(calendar, window.to).text, NULL);
+    g_autofree char *zone = g_strconcat("TZ=", calendar_zone(calendar), NULL);
+    /* These field names mean the same in every release, which the default layout's do not. */
+    const char *format = kind == REPORT_ACCOUNTS
+                             ? "format=Cluster,Account,Login,TresName,Used"
+                             : "format=Cluster,TresName,Allocated,Down,PlannedDown,Idle,Reserved,Reported";
+    const char *arguments[] = {"--local", "-P",  "-t", "seconds", tres, "cluster", sreport_report_name(kind),
+                               cluster,   start, end,  format,    NULL};
+
+    g_autoptr(GPtrArray) argv = g_ptr_array_new();
+    for (char *const *word = command; word != NULL && *word != NULL; word++)
+        g_ptr_array_add(argv, *word);
+    if (argv->len == 0)
+        g_ptr_array_add(argv, (gpointer) "sreport");
+    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
+        g_ptr_array_add(argv, (gpointer)arguments[i]);
+    Program program = {.argv = (const char *const *)argv->pdata,
+                       .environment = (const char *const[]){zone, "SLURM_TIME_FORMAT=standard", NULL},
+                       .timeout_seconds = timeout_seconds};
+    g_autofree char *text = program_run(&program, error);
+    return text != NULL ? sreport_parse(text, "sreport's output", kind, calendar, error) : NULL;
+}

@@ -1,0 +1,38 @@
+/* source_kind.h: what a kind of source implements. Each kind has a folder of its own, and source.c lists them all. */
+#pragma once
+
+#include "source/batch_queue.h"
+#include "source/source.h"
+
+typedef struct {
+    SourceScope *scopes;
+    size_t scope_count;
+    const GArray *clusters; /* SourceCluster; look at it only before the first batch is pushed */
+    BatchQueue *queue;      /* takes the batches */
+} SourceRead;
+
+/* `self` is what open() returned. The functions that source.h has too mean the same here. */
+typedef struct {
+    SourceAbilities abilities;
+    bool (*is_configured)(const SourceSettings *settings); /* not needed by the last of the list */
+    void *(*open)(const SourceSettings *settings, GError **error);
+    void (*close)(void *self);
+    const char *(*description)(void *self);
+    /* SourceCluster, by name. The caller owns the array. */
+    GArray *(*clusters)(void *self, GError **error);
+    /* Runs on a thread of its own. */
+    bool (*read)(void *self, const SourceRead *read, GError **error);
+
+    /* If it is live. The first comes before each read, and fixes what clusters() and read() then see. The second is
+     * called from another thread, and makes a read fail at once. */
+    bool (*take_snapshot)(void *self, GError **error);
+    void (*interrupt)(void *self);
+    /* If it can seek: */
+    bool (*rolled_since)(void *self, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
+    bool (*ended_since)(void *self, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
+                        GError **error);
+    /* If it has grants: */
+    char *(*excess_privileges)(void *self, GError **error);
+} SourceKind;
+
+extern const SourceKind DUMP_SOURCE, SERVER_SOURCE;

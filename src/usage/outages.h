@@ -1,0 +1,16 @@
+/* outages.h: the one place that says when a node was down. It was down while it had an event in slurmdbd, such as DOWN,
+ * DRAIN or POWERED_DOWN, or was in a maintenance reservation. GPUs that jobs held there all the same count as held. */
+#pragma once
+
+#include "model/outage.h"
+
+/* A table from each node that was ever down to its Outage elements, which are in order and do not overlap. It borrows
+ * `events` and `reservations`, of EventRow and ReservationRow. The caller owns the result. */
+GHashTable *outages_by_node(const GArray *events, const GArray *reservations);
+
+typedef struct {
+    const Outage *first, *end;
+} OutageRange;
+
+/* Those of the node's outages that share at least a second with `window`. */
+OutageRange outages_in(GHashTable *outages, const char *node, Window window);
