@@ -1,11 +1,11 @@
 #include "base/calendar.h"
 
-#include <stdio.h>
+#include "base/error.h"
+#include "base/strings.h"
+#include "base/wall_clock.h"
+
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/error.h"
-#include "base/wall_clock.h"
 
 enum {
     EPOCH_JULIAN_DAY = 719163,
@@ -38,13 +38,8 @@ static char *system_zone_name(void)
 
 static bool is_zone_file(const char *path)
 {
-    FILE *file = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? fopen(path, "rb") : NULL;
-    if (file == NULL)
-        return false;
-    char magic[4];
-    bool matches = fread(magic, sizeof magic, 1, file) == 1 && memcmp(magic, "TZif", sizeof magic) == 0;
-    (void)fclose(file);
-    return matches;
+    g_autoptr(GString) magic = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? file_read_start(path, strlen("TZif")) : NULL;
+    return magic != NULL && strcmp(magic->str, "TZif") == 0;
 }
 
 /* GLib treats a name that it does not know as UTC, so the zone's file is looked for first. */

@@ -52,11 +52,8 @@ typedef struct {
 
 static int compare_leftovers(const void *left, const void *right)
 {
-    const Leftover *a = left;
-    const Leftover *b = right;
-    if (a->remainder != b->remainder)
-        return COMPARE(b->remainder, a->remainder);
-    return COMPARE(a->line, b->line);
+    const Leftover *a = left, *b = right;
+    return a->remainder != b->remainder ? COMPARE(b->remainder, a->remainder) : COMPARE(a->line, b->line);
 }
 
 int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)

@@ -256,8 +256,7 @@ int node_name_compare(const char *a, const char *b)
         return 0;
     if (a == NULL || b == NULL)
         return a == NULL ? 1 : -1;
-    const char *left = a;
-    const char *right = b;
+    const char *left = a, *right = b;
     while (*left != '\0' || *right != '\0') {
         int order = g_ascii_isdigit(*left) && g_ascii_isdigit(*right) ? compare_numbers(&left, &right)
                                                                       : (guchar)*left++ - (guchar)*right++;

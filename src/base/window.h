@@ -1,7 +1,7 @@
 /* window.h: spans of time. Times are Unix seconds and a window is [from, to). */
 #pragma once
 
-#include "base/compare.h"
+#include "base/containers.h"
 
 #include <glib.h>
 #include <stdbool.h>

@@ -66,15 +66,15 @@ void windows_clip(GArray *windows, Window window)
 GArray *windows_gaps(const GArray *windows, Window window)
 {
     GArray *gaps = windows_new(window);
-    for (guint i = 0; i < windows->len; i++)
-        windows_remove(gaps, g_array_index(windows, Window, i));
+    FOR_EACH (const Window, part, windows)
+        windows_remove(gaps, *part);
     return gaps;
 }
 
 Window windows_extent(const GArray *windows)
 {
     if (windows->len == 0)
-        return (Window){0, 0};
+        return NO_TIME;
     return (Window){g_array_index(windows, Window, 0).from, g_array_index(windows, Window, windows->len - 1).to};
 }
 

@@ -1,5 +1,7 @@
 #include "billing/award_finder.h"
 
+#include "base/strings.h"
+
 /* Two moves of accounts that one run sees together can leave a loop in the tree. This ends the walk up it. */
 enum { ACCOUNT_DEPTH_LIMIT = 256 };
 
@@ -30,23 +32,14 @@ static GArray *array_of_account(GHashTable *arrays, const char *account, guint e
     return array;
 }
 
-/* A job's row can keep the letter case in which its account was typed. */
-static const char *account_fold(const char *account)
-{
-    if (account == NULL)
-        return NULL;
-    g_autofree char *lower = g_utf8_strdown(account, -1);
-    return g_intern_string(lower);
-}
-
 AwardFinder *award_finder_new(const TermsHistory *history, const char *cluster, const GArray *parents)
 {
     AwardFinder *finder = g_new(AwardFinder, 1);
     *finder = (AwardFinder){history, cluster, arrays_by_account_new(), arrays_by_account_new()};
     for (guint i = 0; i < parents->len; i++) {
         AccountParent step = g_array_index(parents, AccountParent, i);
-        step.parent = account_fold(step.parent);
-        g_array_append_val(array_of_account(finder->parents, account_fold(step.account), sizeof step), step);
+        step.parent = intern_lower(step.parent);
+        g_array_append_val(array_of_account(finder->parents, intern_lower(step.account), sizeof step), step);
     }
     return finder;
 }
@@ -79,7 +72,7 @@ static Answer work_out(const AwardFinder *finder, const char *account, int64_t t
 {
     Answer answer = {{time, INT64_MAX}, NULL};
     const Terms *terms = terms_history_at(finder->history, time, &answer.window.to);
-    account = account_fold(account);
+    account = intern_lower(account); /* a job's row can keep the letter case in which it was typed */
     for (int depth = 0; account != NULL && depth < ACCOUNT_DEPTH_LIMIT; depth++) {
         answer.award = terms_claim_at(terms, finder->cluster, account, time, &answer.window.to);
         if (answer.award != NULL)

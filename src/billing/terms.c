@@ -41,8 +41,7 @@ Award *terms_add_award(Terms *terms, const char *id)
 
 const Award *terms_find_award(const Terms *terms, const char *id)
 {
-    for (guint i = 0; i < terms->awards->len; i++) {
-        const Award *award = &g_array_index(terms->awards, Award, i);
+    FOR_EACH (const Award, award, terms->awards) {
         if (g_str_equal(award->id, id))
             return award;
     }
@@ -59,8 +58,7 @@ static bool in_force(Window window, int64_t time, int64_t *until)
 const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, int64_t *until)
 {
     const Rate *of_any_type = NULL;
-    for (guint i = 0; i < terms->rates->len; i++) {
-        const Rate *rate = &g_array_index(terms->rates, Rate, i);
+    FOR_EACH (const Rate, rate, terms->rates) {
         if (rate->tres == tres) {
             if (in_force(rate->window, time, until))
                 return rate;
@@ -74,8 +72,7 @@ const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, in
 
 const Award *terms_claim_at(const Terms *terms, const char *cluster, const char *account, int64_t time, int64_t *until)
 {
-    for (guint i = 0; i < terms->awards->len; i++) {
-        const Award *award = &g_array_index(terms->awards, Award, i);
+    FOR_EACH (const Award, award, terms->awards) {
         if ((award->cluster == NULL || award->cluster == cluster) && g_ptr_array_find(award->accounts, account, NULL) &&
             in_force(award->window, time, until))
             return award;

@@ -39,8 +39,7 @@ void terms_history_add_closed(TermsHistory *history, Window period, Terms *terms
 
 const Terms *terms_history_at(const TermsHistory *history, int64_t time, int64_t *until)
 {
-    for (guint i = 0; i < history->closed->len; i++) {
-        const ClosedTerms *closed = &g_array_index(history->closed, ClosedTerms, i);
+    FOR_EACH (const ClosedTerms, closed, history->closed) {
         if (time < closed->period.from) {
             *until = MIN(*until, closed->period.from);
             break;
@@ -71,8 +70,8 @@ GArray *terms_history_rates(const TermsHistory *history, const Tres *tres)
 
 static bool has_prices(const Terms *terms)
 {
-    for (guint i = 0; i < terms->rates->len; i++)
-        if (g_array_index(terms->rates, Rate, i).price != DECIMAL_NONE)
+    FOR_EACH (const Rate, rate, terms->rates)
+        if (rate->price != DECIMAL_NONE)
             return true;
     return false;
 }

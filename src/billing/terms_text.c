@@ -1,16 +1,12 @@
 /* terms_text.c: terms as the JSON that a closed period keeps. It is under the period's digest, so the form is fixed. */
 #include "base/error.h"
+#include "base/strings.h"
 #include "billing/terms.h"
 
 #include <jansson.h>
 #include <string.h>
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_t, json_decref)
-
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
 
 static int compare_awards(const void *a, const void *b)
 {
@@ -19,10 +15,9 @@ static int compare_awards(const void *a, const void *b)
 
 static int compare_rates(const void *left, const void *right)
 {
-    const Rate *a = left;
-    const Rate *b = right;
+    const Rate *a = left, *b = right;
     int order = tres_compare(a->tres, b->tres);
-    return order != 0 ? order : (a->window.from > b->window.from) - (a->window.from < b->window.from);
+    return order != 0 ? order : COMPARE(a->window.from, b->window.from);
 }
 
 static GArray *sorted_copy(const void *items, guint count, guint item_size, GCompareFunc compare)
@@ -39,7 +34,8 @@ static json_t *decimal_to_json(Decimal value)
 
 static json_t *award_to_json(const Award *award)
 {
-    g_autoptr(GArray) names = sorted_copy(award->accounts->pdata, award->accounts->len, sizeof(char *), compare_names);
+    g_autoptr(GArray) names =
+        sorted_copy(award->accounts->pdata, award->accounts->len, sizeof(char *), strings_compare);
     json_t *accounts = json_array();
     for (guint i = 0; i < names->len; i++)
         json_array_append_new(accounts, json_string(g_array_index(names, const char *, i)));
@@ -61,10 +57,10 @@ char *terms_to_text(const Terms *terms)
     g_autoptr(GArray) awards = sorted_copy(terms->awards->data, terms->awards->len, sizeof(Award), compare_awards);
     g_autoptr(GArray) rates = sorted_copy(terms->rates->data, terms->rates->len, sizeof(Rate), compare_rates);
     g_autoptr(json_t) root = json_pack("{s:[], s:[], s:s?}", "awards", "rates", "currency", terms->currency);
-    for (guint i = 0; i < awards->len; i++)
-        json_array_append_new(json_object_get(root, "awards"), award_to_json(&g_array_index(awards, Award, i)));
-    for (guint i = 0; i < rates->len; i++)
-        json_array_append_new(json_object_get(root, "rates"), rate_to_json(&g_array_index(rates, Rate, i)));
+    FOR_EACH (const Award, award, awards)
+        json_array_append_new(json_object_get(root, "awards"), award_to_json(award));
+    FOR_EACH (const Rate, rate, rates)
+        json_array_append_new(json_object_get(root, "rates"), rate_to_json(rate));
     return json_dumps(root, JSON_COMPACT | JSON_SORT_KEYS);
 }
 

@@ -1,6 +1,7 @@
 #include "config/config.h"
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "config/terms.h"
 #include "config/yaml_file.h"
 #include "model/tres.h"
@@ -79,8 +80,7 @@ static bool cluster_read(const YamlValue *value, const char **name, GError **err
         return true;
     if (strpbrk(text, ", ") != NULL)
         return yaml_fail(value, error, "'%s' is not one cluster's name\nhint: write several as a list: [a, b]", text);
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    *name = g_intern_string(lower);
+    *name = intern_lower(text);
     return true;
 }
 
@@ -109,15 +109,9 @@ static bool timezone_read(const YamlValue *value, char **zone, GError **error)
 
 char **config_scontrol_argv(const Config *config, const char *cluster, const char *const *arguments)
 {
-    GPtrArray *argv = g_ptr_array_new();
-    for (char **word = config->scontrol_command; *word != NULL; word++)
-        g_ptr_array_add(argv, g_strdup(*word));
-    if (cluster != NULL)
-        g_ptr_array_add(argv, g_strconcat("--clusters=", cluster, NULL));
-    for (; *arguments != NULL; arguments++)
-        g_ptr_array_add(argv, g_strdup(*arguments));
-    g_ptr_array_add(argv, NULL);
-    return (char **)g_ptr_array_free(argv, FALSE);
+    g_autofree char *option = cluster != NULL ? g_strconcat("--clusters=", cluster, NULL) : NULL;
+    g_auto(GStrv) command = strings_join((const char *const *)config->scontrol_command, (const char *[]){option, NULL});
+    return strings_join((const char *const *)command, arguments);
 }
 
 static bool inventory_entry_read(const YamlValue *value, const Config *config, InventoryEntry *entry, GError **error)

@@ -1,5 +1,7 @@
 #include "config/terms.h"
 
+#include "base/strings.h"
+
 #include <string.h>
 
 /* Each entry is checked against all the others, which would be slow with many more than this. */
@@ -23,11 +25,9 @@ static bool read_name(const YamlValue *value, const char **name, GError **error)
 
 static bool read_lower_name(const YamlValue *value, const char **name, GError **error)
 {
-    const char *text = NULL;
-    if (!yaml_read_text(value, &text, error))
+    if (!yaml_read_text(value, name, error))
         return false;
-    g_autofree char *lower = text != NULL ? g_utf8_strdown(text, -1) : NULL;
-    *name = g_intern_string(lower);
+    *name = intern_lower(*name);
     return true;
 }
 
@@ -89,9 +89,8 @@ static bool claim_account(Reader *reader, const YamlValue *value, const char *ac
         rivals = g_array_new(FALSE, FALSE, sizeof index);
         g_hash_table_insert(reader->awards_of_account, (void *)account, rivals);
     }
-    for (guint i = 0; i < rivals->len; i++) {
-        guint rival_index = g_array_index(rivals, guint, i);
-        const Award *rival = &g_array_index(awards, Award, rival_index);
+    FOR_EACH (const guint, rival_index, rivals) {
+        const Award *rival = &g_array_index(awards, Award, *rival_index);
         if (rival == award)
             return true;
         bool apart = award->cluster != NULL && rival->cluster != NULL && award->cluster != rival->cluster;
@@ -99,7 +98,7 @@ static bool claim_account(Reader *reader, const YamlValue *value, const char *ac
             return yaml_fail(value, error,
                              "awards %s and %s (line %zu) both claim account '%s' at the same time\n"
                              "hint: end one on the day that the other starts, or give each its own sub-account",
-                             award->id, rival->id, yaml_item(reader->awards, rival_index)->line, account);
+                             award->id, rival->id, yaml_item(reader->awards, *rival_index)->line, account);
     }
     g_array_append_val(rivals, index);
     g_ptr_array_add(award->accounts, (void *)account);

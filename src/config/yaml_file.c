@@ -1,6 +1,7 @@
 #include "config/yaml_file.h"
 
 #include "base/error.h"
+#include "base/strings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -242,20 +243,14 @@ YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GEr
 
 YamlFile *yaml_file_load(const char *path, GError **error)
 {
-    g_autofree char *text = g_malloc(SIZE_LIMIT + 1);
-    FILE *file = fopen(path, "rbe");
-    size_t length = file != NULL ? fread(text, 1, SIZE_LIMIT + 1, file) : 0;
-    int failure = file == NULL || ferror(file) ? errno : 0;
-    if (file != NULL)
-        (void)fclose(file);
-
-    if (failure != 0)
-        error_set(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(failure));
-    else if (length > SIZE_LIMIT)
+    g_autoptr(GString) text = file_read_start(path, SIZE_LIMIT + 1);
+    if (text == NULL)
+        error_set(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
+    else if (text->len > SIZE_LIMIT)
         error_set(error, ERROR_INPUT, "%s is larger than %d MiB\nhint: check that it is the YAML file", path,
                   SIZE_LIMIT_MIB);
     else
-        return yaml_file_parse(path, text, length, error);
+        return yaml_file_parse(path, text->str, text->len, error);
     return NULL;
 }
 

@@ -33,8 +33,7 @@ static void capture_mark(Ledger *ledger, const GArray *clusters, const Capture *
 {
     bool is_past = false;
     bool is_matched = false;
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, clusters) {
         Window began = {capture->began[0], MIN(capture->began[1], cluster->horizon) + 1};
         if (window_seconds(began) == 0 || (capture->cluster[0] != '\0' && strcmp(capture->cluster, cluster->name) != 0))
             continue;
@@ -50,8 +49,7 @@ static void capture_mark(Ledger *ledger, const GArray *clusters, const Capture *
 static void captures_take(const EngineSettings *settings, Ledger *ledger, const GArray *captures, CaptureCounts *counts)
 {
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < captures->len; i++) {
-        const Capture *capture = &g_array_index(captures, Capture, i);
+    FOR_EACH (const Capture, capture, captures) {
         CaptureOutcome outcome = store(ledger, capture, capture->submit[0], settings->now);
         if (capture->submit[1] != capture->submit[0]) {
             CaptureOutcome second = store(ledger, capture, capture->submit[1], settings->now);

@@ -20,11 +20,9 @@ static char *spool_folder(const char *ledger_path)
 static json_t *capture_pack(const Capture *capture)
 {
     json_t *items = json_array();
-    for (guint i = 0; i < capture->gres->len; i++) {
-        const CapturedGres *item = &g_array_index(capture->gres, CapturedGres, i);
+    FOR_EACH (const CapturedGres, item, capture->gres)
         json_array_append_new(
             items, json_pack("[ss?s?ii]", item->node, item->type, item->indexes, (int)item->kind, item->count));
-    }
     return json_pack("{sI s[II] s[II] ss ss sb so}", "job", (json_int_t)capture->job_id, "submit",
                      (json_int_t)capture->submit[0], (json_int_t)capture->submit[1], "began",
                      (json_int_t)capture->began[0], (json_int_t)capture->began[1], "nodelist", capture->nodelist,
@@ -39,8 +37,8 @@ bool capture_spool_write(const char *ledger_path, const GArray *captures, GError
                          "cannot create %s: %s\nhint: capture as the user who owns the ledger's folder", folder,
                          g_strerror(errno));
     json_t *all = json_array();
-    for (guint i = 0; i < captures->len; i++)
-        json_array_append_new(all, capture_pack(&g_array_index(captures, Capture, i)));
+    FOR_EACH (const Capture, capture, captures)
+        json_array_append_new(all, capture_pack(capture));
     char *text = json_dumps(all, JSON_COMPACT);
     json_decref(all);
 

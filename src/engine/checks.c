@@ -39,16 +39,14 @@ static void grade_unexplained(Ledger *ledger, const Cluster *cluster, int64_t to
     FindingFilter filter = {
         .states = FINDING_UNRESOLVED, .cluster = cluster->name, .id = finding_kind(FINDING_UNEXPLAINED)->id};
     g_autoptr(GArray) findings = ledger_findings(ledger, &filter);
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings)
         ledger_set_finding_severity(ledger, stored->number, unexplained_severity(stored->finding.amount, tolerance));
-    }
 }
 
 void check_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster)
 {
     grade_unexplained(ledger, cluster, settings->tolerance);
-    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster, ALL_TIME);
     if (coverage->len == 0)
         return;
     int64_t end = g_array_index(coverage, Window, coverage->len - 1).to;

@@ -9,7 +9,7 @@
 /* What stands in the way of closing the cluster's part of `window`, or NULL. The caller frees it. */
 static char *find_obstacle(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, Window window)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
     g_autoptr(GArray) gaps = windows_gaps(covered, window);
     if (gaps->len > 0) {
         Window gap = g_array_index(gaps, Window, 0);
@@ -37,8 +37,7 @@ static bool check_ready(const EngineSettings *settings, Ledger *ledger, const GA
     int64_t first_start = TIME_MAX;
     for (guint i = 0; i < clusters->len; i++)
         first_start = MIN(first_start, cluster_start(ledger, &g_array_index(clusters, Cluster, i)));
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, clusters) {
         /* A cluster that joined the site after the period has nothing to add to it. */
         if (first_start < window.to && cluster_start(ledger, cluster) >= window.to)
             continue;
@@ -86,11 +85,9 @@ static void freeze(Ledger *ledger, Closing *closing)
     closing->previous_digest = last != NULL ? last->digest : "";
 
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, clusters)
         ledger_visit_stored_jobs(ledger, cluster, 0, closing->window, 0, copy_job,
                                  &(Copying){ledger, closing->id, cluster->horizon});
-    }
     closing->digest = closing_digest(ledger, closing);
     ledger_add_closing(ledger, closing);
 }
@@ -105,8 +102,8 @@ GArray *engine_close(const EngineSettings *settings, Ledger *ledger, const GArra
 
     g_autofree char *label = period_label(settings->calendar, options);
     g_autofree char *terms = terms_to_text(options->terms);
-    for (guint i = 0; i < open->len; i++) {
-        Closing closing = {.window = g_array_index(open, Window, i),
+    FOR_EACH (const Window, part, open) {
+        Closing closing = {.window = *part,
                            .label = label,
                            .closed_at = settings->now,
                            .reason = options->reason,

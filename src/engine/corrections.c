@@ -14,7 +14,7 @@ static gint compare_lines(gconstpointer a, gconstpointer b)
     const Correction *left = &((const Line *)a)->correction;
     const Correction *right = &((const Line *)b)->correction;
     if (left->job_key != right->job_key)
-        return left->job_key < right->job_key ? -1 : 1;
+        return COMPARE(left->job_key, right->job_key);
     const char *const texts[][2] = {{left->node, right->node},
                                     {left->type, right->type},
                                     {left->account, right->account},
@@ -47,8 +47,8 @@ static void subtract_closed_job(const Job *job, Window counted, void *lines)
 static void subtract_corrections(Ledger *ledger, const Cluster *cluster, int64_t closing, Window window, GArray *lines)
 {
     g_autoptr(GArray) earlier = ledger_corrections_of_day(ledger, closing, cluster, window);
-    for (guint i = 0; i < earlier->len; i++) {
-        Line line = {.correction = g_array_index(earlier, Correction, i)};
+    FOR_EACH (const Correction, correction, earlier) {
+        Line line = {.correction = *correction};
         line.correction.seconds = -line.correction.seconds;
         g_strlcpy(line.label.text, line.correction.job, sizeof line.label.text);
         g_array_append_val(lines, line);
@@ -89,8 +89,7 @@ void corrections_add(Ledger *ledger, const Closing *closing, const DayFacts *fac
     if (corrections->len == 0)
         return;
     int64_t net = 0;
-    for (guint i = 0; i < corrections->len; i++) {
-        Correction *correction = &g_array_index(corrections, Correction, i);
+    FOR_EACH (Correction, correction, corrections) {
         correction->found_at = now;
         ledger_add_correction(ledger, facts->cluster, correction);
         net += correction->kind == GRES_GPU ? correction->seconds : 0;

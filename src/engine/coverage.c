@@ -25,8 +25,7 @@ static Totals add_up(Ledger *ledger, const Cluster *cluster, Window window)
     int64_t untyped = 0;
     int64_t typed = 0;
     g_autoptr(GArray) usage = ledger_slurm_usage(ledger, cluster, GRAIN_HOUR, window);
-    for (guint i = 0; i < usage->len; i++) {
-        const UsageRow *row = &g_array_index(usage, UsageRow, i);
+    FOR_EACH (const UsageRow, row, usage) {
         totals.first_hour = MIN(totals.first_hour, row->start);
         if (row->tres->kind == GRES_GPU)
             *(row->tres->type == NULL ? &untyped : &typed) += CLAMP(row->allocated, 0, INT32_MAX);
@@ -104,8 +103,8 @@ void coverage_extend(Import *import, bool has_read_everything, const Window *win
     }
     windows_clip(gained, (Window){MAX(ledger_first_record(import->ledger, cluster), cluster->jobs_purged_before),
                                   cluster->horizon});
-    for (guint i = 0; i < covered->len; i++)
-        windows_remove(gained, g_array_index(covered, Window, i));
+    FOR_EACH (const Window, part, covered)
+        windows_remove(gained, *part);
 
     for (guint i = 0; i < gained->len; i++) {
         Window unread = g_array_index(gained, Window, i);

@@ -12,10 +12,10 @@ static void report_changes(const EngineSettings *settings, Ledger *ledger, const
 {
     g_autofree char *nodes = hostlist_compress((const char *const *)changed->pdata, changed->len);
     g_autoptr(GPtrArray) findings = findings_new();
-    const FindingKind *kind = finding_kind(FINDING_INVENTORY_CHANGED);
-    findings_add(findings, kind, nodes, (Window){since, since + 1}, 0,
-                 "the inventory has other GPUs on %s than before, and jobs before %s keep the old ones; %s", nodes,
-                 calendar_format(settings->calendar, since).text, kind->advice);
+    findings_add(findings, finding_kind(FINDING_INVENTORY_CHANGED), nodes, (Window){since, since + 1}, 0,
+                 "the inventory has other GPUs on %s than before; jobs before %s keep the old ones. If the old entry "
+                 "was a mistake, run with --correct-inventory",
+                 nodes, calendar_format(settings->calendar, since).text);
     ledger_add_findings(ledger, cluster, SCOPE_RECORD, 0, findings, settings->now);
 }
 
@@ -26,10 +26,8 @@ void node_history_record(const EngineSettings *settings, Ledger *ledger, const C
         return;
     g_autoptr(GArray) history = ledger_node_descriptions(ledger, cluster);
     g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < history->len; i++) {
-        NodeDescription *description = &g_array_index(history, NodeDescription, i);
+    FOR_EACH (NodeDescription, description, history)
         g_hash_table_insert(latest, (gpointer)description->node, description);
-    }
 
     g_autoptr(GPtrArray) changed = g_ptr_array_new();
     for (guint i = 0; i < today->len; i++) {

@@ -57,8 +57,8 @@ static void balance_day(Recomputation *work, Window day)
     windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
 
     g_autoptr(GArray) closings = ledger_closings(ledger, day);
-    for (guint i = 0; i < closings->len; i++)
-        corrections_add(ledger, &g_array_index(closings, Closing, i), &figures.facts, work->settings->now);
+    FOR_EACH (const Closing, closing, closings)
+        corrections_add(ledger, closing, &figures.facts, work->settings->now);
 }
 
 static void recompute_day(Recomputation *work, Window day)
@@ -77,11 +77,10 @@ static void recompute_day(Recomputation *work, Window day)
 /* Leaves in the ledger all that the next process would need to go on from here. */
 static void end_stage(Recomputation *work)
 {
-    for (guint i = 0; i < work->to_balance->len; i++)
-        ledger_mark_stale(work->ledger, work->cluster, g_array_index(work->to_balance, Window, i), STALE_ALL);
-    for (guint i = 0; i < work->months_to_check->len; i++) {
-        Window months = g_array_index(work->months_to_check, Window, i);
-        for (int64_t time = months.from; time < months.to;) {
+    FOR_EACH (const Window, part, work->to_balance)
+        ledger_mark_stale(work->ledger, work->cluster, *part, STALE_ALL);
+    FOR_EACH (const Window, months, work->months_to_check) {
+        for (int64_t time = months->from; time < months->to;) {
             Window month = calendar_period(work->calendar, GRAIN_MONTH, time);
             check_usage_tables(work->settings, work->ledger, work->cluster, month);
             time = month.to;
@@ -103,8 +102,8 @@ static GArray *days_to_place(Ledger *ledger, const Cluster *cluster)
 {
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
     GArray *days = windows_new(NO_TIME);
-    for (guint i = 0; i < stale->len; i++)
-        windows_add(days, with_days_before(ledger, g_array_index(stale, Window, i)));
+    FOR_EACH (const Window, part, stale)
+        windows_add(days, with_days_before(ledger, *part));
     return days;
 }
 
@@ -143,8 +142,8 @@ bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Clu
 bool recompute_ledger(const EngineSettings *settings, Ledger *ledger, GError **error)
 {
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < clusters->len; i++) {
-        if (!recompute_cluster(settings, ledger, &g_array_index(clusters, Cluster, i), false, error))
+    FOR_EACH (const Cluster, cluster, clusters) {
+        if (!recompute_cluster(settings, ledger, cluster, false, error))
             return false;
     }
     return ledger_check(ledger, error);

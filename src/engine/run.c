@@ -46,10 +46,8 @@ static void count_days_in_zone(const EngineSettings *settings, Ledger *ledger)
     ledger_clear_days(ledger);
     ledger_resolve_daily_findings(ledger, settings->now);
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, clusters)
         ledger_mark_stale(ledger, cluster, (Window){ledger_first_record(ledger, cluster), cluster->horizon}, STALE_ALL);
-    }
 }
 
 static bool is_in_ledger(const GArray *known, const char *cluster)

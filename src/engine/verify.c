@@ -40,8 +40,7 @@ static void check_digests(Verifier *verifier, const char *wanted)
     g_autoptr(GArray) closings = ledger_closing_chain(verifier->ledger);
     const char *previous = g_intern_string("");
     bool found = wanted == NULL;
-    for (guint i = 0; i < closings->len; i++) {
-        const Closing *closing = &g_array_index(closings, Closing, i);
+    FOR_EACH (const Closing, closing, closings) {
         if (closing->previous_digest != previous)
             add_fault(verifier, "closed period %s: it does not follow the close before it; one was removed or altered",
                       closing->label);
@@ -101,15 +100,12 @@ static void check_figures(Verifier *verifier, DayWalk *walk)
         add_fault(verifier, "%s, %s: the reconciliation is not the one that the facts give", cluster->name, day.text);
 
     g_autoptr(GArray) closings = ledger_closings(ledger, facts->day);
-    for (guint i = 0; i < closings->len; i++) {
-        const Closing *closing = &g_array_index(closings, Closing, i);
+    FOR_EACH (const Closing, closing, closings) {
         g_autoptr(GArray) missing = corrections_missing(ledger, closing, facts);
-        for (guint k = 0; k < missing->len; k++) {
-            const Correction *gap = &g_array_index(missing, Correction, k);
+        FOR_EACH (const Correction, gap, missing)
             add_fault(verifier,
                       "%s, job %s: on %s it differs by %+" PRId64 " s from closed period %s and its corrections",
                       cluster->name, gap->job, day.text, gap->seconds, closing->label);
-        }
     }
 }
 
@@ -117,7 +113,7 @@ static void check_days(Verifier *verifier)
 {
     Ledger *ledger = verifier->ledger;
     const Cluster *cluster = verifier->cluster;
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
     if (covered->len == 0)
         return;
@@ -165,8 +161,8 @@ Verification engine_verify(const EngineSettings *settings, Ledger *ledger, const
     verifier.result.fault_count = verifier.result.faults->len;
     check_digests(&verifier, digest);
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < clusters->len; i++) {
-        verifier.cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, clusters) {
+        verifier.cluster = cluster;
         check_cluster_facts(&verifier);
         check_days(&verifier);
     }

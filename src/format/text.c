@@ -37,6 +37,16 @@ char *text_for_terminal(const char *text)
     return g_string_free(out, FALSE);
 }
 
+void text_add_line(GString *text, const char *format, ...)
+{
+    va_list values;
+    va_start(values, format);
+    g_autofree char *line = g_strdup_vprintf(format, values);
+    va_end(values);
+    g_autofree char *safe = text_for_terminal(line);
+    g_string_append_c(g_string_append(text, safe), '\n');
+}
+
 NumberText text_decimal(int64_t units, int places, bool grouped)
 {
     NumberText number;

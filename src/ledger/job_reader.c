@@ -37,18 +37,14 @@ JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closin
         .qos_names = g_hash_table_new(NULL, NULL),
         .resized_ids = g_hash_table_new(NULL, NULL),
     };
-    for (guint i = 0; i < reader->associations->len; i++) {
-        AssociationRow *association = &g_array_index(reader->associations, AssociationRow, i);
+    FOR_EACH (AssociationRow, association, reader->associations)
         g_hash_table_insert(reader->association_by_id, GUINT_TO_POINTER(association->id), association);
-    }
     g_autoptr(GArray) qos = ledger_qos(ledger, cluster);
-    for (guint i = 0; i < qos->len; i++) {
-        const QosRow *row = &g_array_index(qos, QosRow, i);
+    FOR_EACH (const QosRow, row, qos)
         g_hash_table_insert(reader->qos_names, GUINT_TO_POINTER(row->id), (gpointer)row->name);
-    }
     g_autoptr(GArray) resized = query_numbers(ledger, sql_jobs_resized_job_ids, WITH(CLUSTER(cluster)));
-    for (guint i = 0; i < resized->len; i++)
-        g_hash_table_add(reader->resized_ids, GUINT_TO_POINTER((guint)g_array_index(resized, int64_t, i)));
+    FOR_EACH (const int64_t, id, resized)
+        g_hash_table_add(reader->resized_ids, GUINT_TO_POINTER((guint)*id));
     return reader;
 }
 
@@ -146,7 +142,7 @@ static int compare_ledger_ids(const void *a, const void *b)
 {
     const Job *left = *(Job *const *)a;
     const Job *right = *(Job *const *)b;
-    return (left->ledger_id > right->ledger_id) - (left->ledger_id < right->ledger_id);
+    return COMPARE(left->ledger_id, right->ledger_id);
 }
 
 static int compare_starts(const void *a, const void *b)
@@ -154,8 +150,8 @@ static int compare_starts(const void *a, const void *b)
     const Job *left = *(Job *const *)a;
     const Job *right = *(Job *const *)b;
     if (left->span.from != right->span.from)
-        return left->span.from < right->span.from ? -1 : 1;
-    return (left->row.key > right->row.key) - (left->row.key < right->row.key);
+        return COMPARE(left->span.from, right->span.from);
+    return COMPARE(left->row.key, right->row.key);
 }
 
 static void sort_jobs(Job **jobs, size_t count, int (*compare)(const void *, const void *))

@@ -10,8 +10,7 @@ enum { SLICE_SECONDS = 6 * HOUR_SECONDS };
 
 static void visit_and_drop(GPtrArray *jobs, Window window, JobVisitor visit, void *context)
 {
-    for (guint i = 0; i < jobs->len; i++) {
-        const Job *job = g_ptr_array_index(jobs, i);
+    FOR_EACH_POINTER (const Job, job, jobs) {
         Window counted = window_intersect(job->span, window);
         if (window_seconds(counted) > 0 && job_row_holds_gres(&job->row))
             visit(job, counted, context);
@@ -38,13 +37,11 @@ void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t cl
 void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, JobParts parts, JobVisitor visit,
                        void *context)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
-    windows_clip(covered, window);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, window);
     g_autoptr(GArray) closings = ledger_closings(ledger, parts & JOB_RESTATED ? NO_TIME : window);
     for (guint i = 0; i < covered->len; i++) {
         Window left = g_array_index(covered, Window, i);
-        for (guint k = 0; k < closings->len; k++) {
-            const Closing *closing = &g_array_index(closings, Closing, k);
+        FOR_EACH (const Closing, closing, closings) {
             Window closed = window_intersect(closing->window, left);
             if (window_seconds(closed) == 0)
                 continue;
@@ -62,10 +59,8 @@ void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, 
     g_autoptr(GPtrArray) jobs = jobs_new();
     job_reader_earlier(reader, time, jobs);
     job_reader_began(reader, (Window){time, time + 1}, jobs);
-    for (guint i = 0; i < jobs->len; i++) {
-        const Job *job = g_ptr_array_index(jobs, i);
+    FOR_EACH_POINTER (const Job, job, jobs)
         visit(job, job->span, context);
-    }
 }
 
 GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id)

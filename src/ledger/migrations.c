@@ -25,8 +25,7 @@ void ledger_migrate(Ledger *ledger, const Migration *steps, size_t count)
     for (size_t i = 0; i < count; i++)
         query_script(ledger, steps[i].sql);
     query_script(ledger, sql_schema_views);
-    for (guint i = 0; i < views->len; i++) {
-        const View *view = &g_array_index(views, View, i);
+    FOR_EACH (const View, view, views) {
         if (query_number(ledger, sql_ledger_has_object, WITH(TEXT("name", view->name)), 0) == 0)
             query_script(ledger, view->create);
     }

@@ -24,15 +24,13 @@ void day_balance_free(DayBalance *balance)
 static int compare_hours(gconstpointer left, gconstpointer right)
 {
     const HourBalance *a = left, *b = right;
-    if (a->hour != b->hour)
-        return a->hour < b->hour ? -1 : 1;
-    return tres_compare(a->tres, b->tres);
+    return a->hour != b->hour ? COMPARE(a->hour, b->hour) : tres_compare(a->tres, b->tres);
 }
 
 int hour_cause_compare(const HourCause *a, const HourCause *b)
 {
     if (a->hour != b->hour)
-        return a->hour < b->hour ? -1 : 1;
+        return COMPARE(a->hour, b->hour);
     int order = a->tres != b->tres ? tres_compare(a->tres, b->tres) : strcmp(a->cause, b->cause);
     return order != 0 ? order : strcmp(a->subject, b->subject);
 }
@@ -73,4 +71,10 @@ const char *usage_column_name(UsageColumn column)
 {
     static const char *const names[COLUMN_COUNT] = {"allocated", "down", "planned_down", "idle", "reported"};
     return names[column];
+}
+
+const char *usage_column_heading(UsageColumn column)
+{
+    static const char *const headings[COLUMN_COUNT] = {"Allocated", "Down", "Planned Down", "Idle", "Reported"};
+    return headings[column];
 }

@@ -83,3 +83,5 @@ bool day_balances_equal(DayBalance *a, DayBalance *b);
 
 /* allocated, down, planned_down, idle or reported */
 const char *usage_column_name(UsageColumn column);
+/* As sreport heads it: Planned Down. */
+const char *usage_column_heading(UsageColumn column);

@@ -24,8 +24,8 @@ void captures_add(GArray *captures, const Capture *capture)
 
 void captures_append(GArray *captures, const GArray *more)
 {
-    for (guint i = 0; i < more->len; i++)
-        captures_add(captures, &g_array_index(more, Capture, i));
+    FOR_EACH (const Capture, capture, more)
+        captures_add(captures, capture);
 }
 
 /* A user can put a whole forged record into a job's name, and scontrol prints it like a real one. Only the row shows

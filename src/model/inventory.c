@@ -19,17 +19,15 @@ struct Inventory {
 
 static int compare_periods(gconstpointer left, gconstpointer right)
 {
-    const NodePeriod *a = left;
-    const NodePeriod *b = right;
+    const NodePeriod *a = left, *b = right;
     int order = node_name_compare(a->node, b->node);
-    return order != 0 ? order : (a->window.from > b->window.from) - (a->window.from < b->window.from);
+    return order != 0 ? order : COMPARE(a->window.from, b->window.from);
 }
 
 static int compare_trackings(gconstpointer left, gconstpointer right)
 {
-    const Tracking *a = left;
-    const Tracking *b = right;
-    return (a->since > b->since) - (a->since < b->since);
+    const Tracking *a = left, *b = right;
+    return COMPARE(a->since, b->since);
 }
 
 static void index_periods(Inventory *inventory)
@@ -58,8 +56,7 @@ Inventory *inventory_new(GArray *periods, const GArray *events)
     index_periods(inventory);
 
     /* A registration lasts until the next one: jobs run on while the controller is away. */
-    for (guint i = 0; i < events->len; i++) {
-        const EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (const EventRow, event, events) {
         Tracking tracking = {event->start, event->tres};
         if (event->node == NULL && event->state == 0)
             g_array_append_val(inventory->trackings, tracking);

@@ -29,9 +29,9 @@ TypeOnNode *node_find_part(const Allocation *allocation, const NodeTotal *on_nod
 
 const TypeTotal *allocation_find_type(const Allocation *allocation, const char *type)
 {
-    for (guint i = 0; i < allocation->of_types->len; i++) {
-        if (g_array_index(allocation->of_types, TypeTotal, i).type == type)
-            return &g_array_index(allocation->of_types, TypeTotal, i);
+    FOR_EACH (const TypeTotal, total, allocation->of_types) {
+        if (total->type == type)
+            return total;
     }
     return NULL;
 }
@@ -170,9 +170,9 @@ static void add_type_totals(const Builder *builder)
     }
     for (guint t = 0; t < allocation->of_types->len; t++) {
         of_types[t].count = add_count(builder, INT64_MAX);
-        for (guint i = 0; i < allocation->parts->len; i++) {
-            if (g_array_index(allocation->parts, TypeOnNode, i).type_index == t)
-                g_array_append_val(builder->solver->terms, g_array_index(allocation->parts, TypeOnNode, i).count);
+        FOR_EACH (const TypeOnNode, node, allocation->parts) {
+            if (node->type_index == t)
+                g_array_append_val(builder->solver->terms, node->count);
         }
         add_sum(builder, of_types[t].count, EVIDENCE_TYPE_TOTAL, RANK_TYPES);
     }
@@ -260,8 +260,7 @@ static bool build(Solver *solver, Allocation *allocation, const GArray *captured
 void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
 {
     Checkpoint checkpoint = network_checkpoint(solver->network);
-    for (guint i = 0; i < allocation->of_types->len; i++) {
-        const TypeTotal *of_type = &g_array_index(allocation->of_types, TypeTotal, i);
+    FOR_EACH (const TypeTotal, of_type, allocation->of_types) {
         int32_t named = counts_of(allocation->job->row.tres, allocation->kind, of_type->type);
         if (of_type->type != NULL &&
             (named > 0 || counts_find(allocation->tracked, allocation->kind, of_type->type) != NULL))
@@ -344,8 +343,8 @@ void allocation_free(Allocation *allocation)
 
 bool allocation_is_exact(const Solver *solver, const Allocation *allocation)
 {
-    for (guint i = 0; i < allocation->parts->len; i++) {
-        if (!bounds_are_exact(network_bounds(solver->network, g_array_index(allocation->parts, TypeOnNode, i).count)))
+    FOR_EACH (const TypeOnNode, node, allocation->parts) {
+        if (!bounds_are_exact(network_bounds(solver->network, node->count)))
             return false;
     }
     return true;

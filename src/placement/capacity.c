@@ -250,8 +250,7 @@ static void sweep_resource(Capacity *capacity, const Resource *resource, Purpose
     Sweep sweep = {
         .capacity = capacity, .resource = resource, .purpose = purpose, .heap = (ActiveLoad *)capacity->heap->data};
     const TimedLoad *newest = NULL;
-    for (guint i = 0; i < resource->entries->len; i++) {
-        const TimedLoad *entry = &g_array_index(resource->entries, TimedLoad, i);
+    FOR_EACH (const TimedLoad, entry, resource->entries) {
         ActiveLoad active = activate(&sweep, entry);
         if (active.until <= entry->span.from)
             continue;
@@ -270,8 +269,7 @@ static void sweep_resource(Capacity *capacity, const Resource *resource, Purpose
 
 static void sweep_resources(Capacity *capacity, Purpose purpose)
 {
-    for (guint i = 0; i < capacity->resources->len; i++) {
-        const Resource *resource = capacity->resources->pdata[i];
+    FOR_EACH_POINTER (const Resource, resource, capacity->resources) {
         if (purpose == SWEEP_CHECK || resource->has_inexact_loads)
             sweep_resource(capacity, resource, purpose);
     }

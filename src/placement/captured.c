@@ -74,11 +74,8 @@ static bool add_typed_by_index(GArray *items, CapturedItem item, const NodePerio
 
 static int compare_items(gconstpointer left, gconstpointer right)
 {
-    const CapturedItem *a = left;
-    const CapturedItem *b = right;
-    if (a->position != b->position)
-        return COMPARE(a->position, b->position);
-    return g_strcmp0(a->gres.type, b->gres.type);
+    const CapturedItem *a = left, *b = right;
+    return a->position != b->position ? COMPARE(a->position, b->position) : g_strcmp0(a->gres.type, b->gres.type);
 }
 
 GArray *captured_items(Solver *solver, const Allocation *allocation)

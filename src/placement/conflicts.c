@@ -82,8 +82,7 @@ void conflicts_add(Conflicts *conflicts, FindingCode code, const Job *job, const
 
 void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
 {
-    for (guint i = 0; i < conflicts->list->len; i++) {
-        Conflict *conflict = conflicts->list->pdata[i];
+    FOR_EACH_POINTER (Conflict, conflict, conflicts->list) {
         char more[64] = "";
         if (conflict->job_count > 1)
             g_snprintf(more, sizeof more, " (and %" PRId64 " more like it that day)", conflict->job_count - 1);

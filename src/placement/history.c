@@ -174,9 +174,7 @@ static int compare_observed(gconstpointer left, gconstpointer right)
 {
     const ObservedCapacity *a = *(const ObservedCapacity *const *)left;
     const ObservedCapacity *b = *(const ObservedCapacity *const *)right;
-    if (a->first_seen != b->first_seen)
-        return COMPARE(a->first_seen, b->first_seen);
-    return tres_compare(b->tres, a->tres);
+    return a->first_seen != b->first_seen ? COMPARE(a->first_seen, b->first_seen) : tres_compare(b->tres, a->tres);
 }
 
 /* An observed capacity is taken to hold since the cluster's totals last changed. The newest type comes first, because
@@ -186,8 +184,7 @@ static void add_observed(PeriodList *list)
     GPtrArray *observed = list->sources->observed;
     g_ptr_array_sort(observed, compare_observed);
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(TresCount));
-    for (guint i = 0; i < observed->len; i++) {
-        const ObservedCapacity *capacity = observed->pdata[i];
+    FOR_EACH_POINTER (const ObservedCapacity, capacity, observed) {
         g_array_prepend_vals(items, &(TresCount){capacity->tres, capacity->count}, 1);
         const TresSet *gres = separate_untyped(tres_set_get((const TresCount *)items->data, items->len));
         add_period(list, registrations_unchanged_since(list->registrations, capacity->first_seen), gres, NULL,
@@ -205,27 +202,23 @@ static void add_node(const Registrations *registrations, const NodeSources *sour
         add_events(&list, sources->events->len, NULL);
     else
         add_observed(&list);
-    for (guint i = 0; i < own->len; i++) {
-        if (g_array_index(own, NodePeriod, i).gres != NULL)
-            registrations_clip(registrations, g_array_index(own, NodePeriod, i), periods);
+    FOR_EACH (const NodePeriod, period, own) {
+        if (period->gres != NULL)
+            registrations_clip(registrations, *period, periods);
     }
 }
 
 Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *observed)
 {
     g_autoptr(GHashTable) nodes = g_hash_table_new_full(NULL, NULL, NULL, node_sources_free);
-    for (guint i = 0; i < descriptions->len; i++) {
-        NodeDescription *description = &g_array_index(descriptions, NodeDescription, i);
+    FOR_EACH (NodeDescription, description, descriptions)
         g_ptr_array_add(sources_of(nodes, description->node)->descriptions, description);
-    }
-    for (guint i = 0; i < events->len; i++) {
-        EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (EventRow, event, events) {
         /* An event without GPUs may only show that they were not tracked then. */
         if (event->node != NULL && tres_set_total(event->tres, GRES_GPU) > 0)
             g_ptr_array_add(sources_of(nodes, event->node)->events, event);
     }
-    for (guint i = 0; i < observed->len; i++) {
-        ObservedCapacity *capacity = &g_array_index(observed, ObservedCapacity, i);
+    FOR_EACH (ObservedCapacity, capacity, observed) {
         if (capacity->count > 0)
             g_ptr_array_add(sources_of(nodes, capacity->node)->observed, capacity);
     }

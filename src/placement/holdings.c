@@ -110,8 +110,7 @@ static uint32_t evidence_of(const Allocation *allocation, const NodeTotal *on_no
 
 static int compare_holdings(const void *left, const void *right)
 {
-    const Holding *a = left;
-    const Holding *b = right;
+    const Holding *a = left, *b = right;
     int order = a->kind != b->kind ? (int)a->kind - (int)b->kind : node_name_compare(a->node, b->node);
     return order != 0 ? order : g_strcmp0(a->type, b->type);
 }

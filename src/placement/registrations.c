@@ -33,8 +33,7 @@ static void read_memberships(Registrations *registrations, const GPtrArray *rows
     g_autoptr(GPtrArray) listed = g_ptr_array_new();
     const char *listed_text = "";
     int64_t since = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        const EventRow *row = rows->pdata[i];
+    FOR_EACH_POINTER (const EventRow, row, rows) {
         if (strcmp(row->cluster_nodes, listed_text) == 0)
             continue;
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
@@ -59,8 +58,7 @@ Registrations *registrations_new(const GArray *events)
 
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     const TresSet *totals = NULL;
-    for (guint i = 0; i < events->len; i++) {
-        const EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (const EventRow, event, events) {
         if (event->node != NULL || event->state != 0)
             continue;
         g_ptr_array_add(rows, (gpointer)event);

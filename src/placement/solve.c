@@ -219,8 +219,7 @@ static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
 static void prove(DaySolution *solution)
 {
     capacity_prove(solution->capacity);
-    for (guint i = 0; i < solution->allocations->len; i++) {
-        const Allocation *allocation = solution->allocations->pdata[i];
+    FOR_EACH_POINTER (const Allocation, allocation, solution->allocations) {
         if (allocation->job->span.from >= solution->day.to)
             break;
         uint32_t count = MIN(allocation->nodes->count, PROBED_NODE_LIMIT);

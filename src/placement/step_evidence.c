@@ -210,8 +210,7 @@ static guint hash_step(gconstpointer step)
 
 static gboolean steps_prove_the_same(gconstpointer left, gconstpointer right)
 {
-    const StepRow *a = left;
-    const StepRow *b = right;
+    const StepRow *a = left, *b = right;
     return a->tres == b->tres && strcmp(a->nodelist, b->nodelist) == 0;
 }
 

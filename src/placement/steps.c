@@ -301,8 +301,8 @@ static void find_used_nodes(StepPlacer *placer)
         if (!ran_during_row(job, &job->steps[i]) || !g_hash_table_add(seen, (gpointer)job->steps[i].nodelist))
             continue;
         select_nodes(placer, job->steps[i].nodelist);
-        for (guint p = 0; p < placer->positions->len; p++) {
-            bool *used = &placer->used[g_array_index(placer->positions, uint32_t, p)];
+        FOR_EACH (const uint32_t, position, placer->positions) {
+            bool *used = &placer->used[*position];
             unused -= !*used;
             *used = true;
         }

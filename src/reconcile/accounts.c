@@ -14,8 +14,7 @@ typedef struct {
 
 static const AssociationRow *find_root(const GArray *associations)
 {
-    for (guint i = 0; i < associations->len; i++) {
-        const AssociationRow *row = &g_array_index(associations, AssociationRow, i);
+    FOR_EACH (const AssociationRow, row, associations) {
         if (row->user == NULL && strcmp(row->account, "root") == 0)
             return row;
     }
@@ -54,9 +53,8 @@ static void add_association(const Builder *builder, const Hour *hour, Associatio
         if (cell->ledger != 0 || cell->stored != 0 || cell->jobs != 0 || cell->idle_shares != 0)
             g_array_append_val(builder->balance->hours, row);
     }
-    for (guint i = 0; i < association->entries->len; i++) {
-        HourCause cause =
-            entry_to_cause(sheet, hour, &g_array_index(association->entries, Entry, i), builder->balance->text);
+    FOR_EACH (const Entry, entry, association->entries) {
+        HourCause cause = entry_to_cause(sheet, hour, entry, builder->balance->text);
         AccountCause own = {cause.hour, cause.tres, association->id, cause.cause, cause.subject, cause.amount};
         g_array_append_val(builder->balance->causes, own);
     }

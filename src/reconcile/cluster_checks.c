@@ -16,11 +16,9 @@ void check_runaway(const Job *job, const GArray *suspensions, int64_t runaway_af
                    GPtrArray *findings)
 {
     int64_t running = window_seconds(job->span);
-    for (guint i = 0; i < suspensions->len; i++) {
-        const SuspensionRow *suspension = &g_array_index(suspensions, SuspensionRow, i);
+    FOR_EACH (const SuspensionRow, suspension, suspensions)
         running -=
             window_overlap(job->span, (Window){suspension->start, suspension->end != 0 ? suspension->end : TIME_MAX});
-    }
     if (job->row.end != 0 || running <= seconds_allowed(job, runaway_after))
         return;
 
@@ -73,11 +71,10 @@ void check_tracked_tres(const Inventory *inventory, int64_t time, GPtrArray *fin
                 add_untracked(untracked, needed, period->node, item->count);
         }
     }
-    for (guint i = 0; i < untracked->len; i++) {
-        const Untracked *item = &g_array_index(untracked, Untracked, i);
+    FOR_EACH (const Untracked, item, untracked) {
         bool is_type = item->tres->type != NULL;
         const FindingKind *kind = finding_kind(is_type ? FINDING_TYPE_NOT_TRACKED : FINDING_GRES_NOT_TRACKED);
-        findings_add(findings, kind, item->tres->name, (Window){0, 0}, 0,
+        findings_add(findings, kind, item->tres->name, NO_TIME, 0,
                      "nodes such as %s have %" PRId64 " of %s, which Slurm does not track, so %s; %s", item->first_node,
                      item->count, item->tres->name,
                      is_type ? "sreport has no line for it and job rows do not name it" : "its use is unknown",

@@ -44,8 +44,8 @@ DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *f
     for (Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
         add_hour(balance, sheet, hour);
         entries_keep_largest(hour->entries);
-        for (guint i = 0; i < hour->entries->len; i++)
-            add_cause(balance, sheet, hour, &g_array_index(hour->entries, Entry, i));
+        FOR_EACH (const Entry, entry, hour->entries)
+            add_cause(balance, sheet, hour, entry);
         balance->differs_from_replay |= hour->has_rows && !hour->agrees;
         balance->ends_with_purged_jobs = hour->jobs_purged;
     }

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-static const char *const column_titles[COLUMN_COUNT] = {"Allocated", "Down", "Planned Down", "Idle", "Reported"};
-
 /* Idle follows from the other columns, so it comes last. */
 static const UsageColumn columns_by_interest[COLUMN_COUNT] = {COLUMN_ALLOCATED, COLUMN_DOWN, COLUMN_PLANNED_DOWN,
                                                               COLUMN_REPORTED, COLUMN_IDLE};
@@ -19,7 +17,7 @@ static int64_t append_amounts(GString *text, const int64_t amounts[COLUMN_COUNT]
         UsageColumn column = columns_by_interest[i];
         if (amounts[column] == 0)
             continue;
-        g_string_append_printf(text, "%s%s %+" PRId64 " s", first != 0 ? ", " : "", column_titles[column],
+        g_string_append_printf(text, "%s%s %+" PRId64 " s", first != 0 ? ", " : "", usage_column_heading(column),
                                amounts[column]);
         first = first != 0 ? first : amounts[column];
     }
@@ -74,8 +72,8 @@ static void add_cause_finding(const Worksheet *sheet, FindingCode id, GresKind k
     const FindingKind *cause = finding_kind(id);
     entries_merge(group->entries);
     Figures total = {0};
-    for (guint i = 0; i < group->entries->len; i++)
-        total = figures_add(total, g_array_index(group->entries, Entry, i).change, 1);
+    FOR_EACH (const Entry, entry, group->entries)
+        total = figures_add(total, entry->change, 1);
     int64_t amounts[COLUMN_COUNT];
     figures_columns(total, amounts);
     amounts[COLUMN_IDLE] = 0;
@@ -131,9 +129,9 @@ static void add_dropped_tres(Groups *all, const Worksheet *sheet, const Hour *ho
     g_autoptr(GPtrArray) associations = association_hour_replay(sheet, hour);
     for (guint a = 0; a < associations->len; a++) {
         const GArray *entries = ((const AssociationHour *)associations->pdata[a])->entries;
-        for (guint i = 0; i < entries->len; i++) {
-            if (g_array_index(entries, Entry, i).cause == CAUSE_ASSOCIATION_TRES_DROPPED)
-                groups_add(all, sheet, hour, &g_array_index(entries, Entry, i));
+        FOR_EACH (const Entry, entry, entries) {
+            if (entry->cause == CAUSE_ASSOCIATION_TRES_DROPPED)
+                groups_add(all, sheet, hour, entry);
         }
     }
 }
@@ -142,8 +140,8 @@ void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings)
 {
     Groups all = {0};
     for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
-        for (guint i = 0; i < hour->entries->len; i++)
-            groups_add(&all, sheet, hour, &g_array_index(hour->entries, Entry, i));
+        FOR_EACH (const Entry, entry, hour->entries)
+            groups_add(&all, sheet, hour, entry);
         if (sheet->facts->account_usage != NULL && release_follows(hour->release, RULE_FIRST_JOB_LIMITS_TRES))
             add_dropped_tres(&all, sheet, hour);
     }
@@ -163,8 +161,7 @@ static HourRemainder cell_remainder(const Hour *hour, size_t tres)
     if (!cell_is_tracked(cell))
         return remainder;
     Figures explained = cell->ledger;
-    for (guint i = 0; i < hour->entries->len; i++) {
-        const Entry *entry = &g_array_index(hour->entries, Entry, i);
+    FOR_EACH (const Entry, entry, hour->entries) {
         if (entry->tres == tres)
             explained = figures_add(explained, entry->change, 1);
     }

@@ -26,10 +26,8 @@ static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t 
 static int64_t surplus_of(const AssociationHour *association, size_t tres)
 {
     int64_t surplus = association->cells[tres].stored - association->cells[tres].ledger;
-    for (guint i = 0; i < association->entries->len; i++) {
-        const Entry *entry = &g_array_index(association->entries, Entry, i);
+    FOR_EACH (const Entry, entry, association->entries)
         surplus -= entry->tres == tres ? entry->change.allocated : 0;
-    }
     return surplus;
 }
 
@@ -41,8 +39,7 @@ typedef struct {
 static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GRES_KIND_COUNT])
 {
     g_autoptr(GPtrArray) associations = association_hour_replay(sheet, hour);
-    for (guint i = 0; i < associations->len; i++) {
-        const AssociationHour *association = associations->pdata[i];
+    FOR_EACH_POINTER (const AssociationHour, association, associations) {
         for (size_t t = 0; t < sheet->tres_count; t++) {
             int64_t seconds = surplus_of(association, t);
             if (seconds <= 0 || has_doubtful_job(sheet, hour, association->id))

@@ -78,11 +78,9 @@ static json_t *explain_steps(const Calendar *calendar, const Job *job, StepPlace
 static json_t *list_suspensions(const Calendar *calendar, const GArray *suspensions)
 {
     json_t *list = json_array();
-    for (guint i = 0; i < suspensions->len; i++) {
-        const SuspensionRow *suspension = &g_array_index(suspensions, SuspensionRow, i);
+    FOR_EACH (const SuspensionRow, suspension, suspensions)
         json_array_append_new(list, json_pack("{s:o, s:o}", "start", json_time(calendar, suspension->start), "end",
                                               json_time(calendar, suspension->end)));
-    }
     return list;
 }
 
@@ -136,31 +134,20 @@ static int64_t number_of(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
-/* Users' text cannot start a line of its own or steer the terminal. */
-G_GNUC_PRINTF(2, 3) static void print_line(FILE *stream, const char *format, ...)
+static void print_heading(const json_t *row, GString *out)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
-    g_autofree char *safe = text_for_terminal(line);
-    (void)fprintf(stream, "%s\n", safe);
-}
-
-static void print_heading(const json_t *row, FILE *stream)
-{
-    print_line(stream, "Job %s on %s: %s, row %s%s", text_of(row, "label", ""), text_of(row, "cluster", ""),
-               text_of(row, "state", ""), text_of(row, "job_db_inx", ""),
-               json_is_true(json_object_get(row, "follows_resize")) ? ", after a resize" : "");
-    print_line(stream, "  Name      %s", text_of(row, "name", "-"));
-    print_line(stream, "  Owner     user %s, account %s, partition %s, QOS %s", text_of(row, "user", "-"),
-               text_of(row, "account", "-"), text_of(row, "partition", "-"), text_of(row, "qos", "-"));
-    print_line(stream, "  Time      %s to %s%s, %s s", text_of(row, "start", "-"), text_of(row, "counted_to", "-"),
-               json_is_null(json_object_get(row, "end")) ? " (the horizon; it has no end yet)" : "",
-               text_thousands(number_of(row, "seconds")).text);
-    print_line(stream, "  Recorded  %s on %s", text_of(row, "tres", "no GRES"), text_of(row, "nodelist", "no node"));
-    print_line(stream, "  Counted   %s GPU-seconds (%s GPU-hours)", text_thousands(number_of(row, "gpu_seconds")).text,
-               text_hours(number_of(row, "gpu_seconds")).text);
+    text_add_line(out, "Job %s on %s: %s, row %s%s", text_of(row, "label", ""), text_of(row, "cluster", ""),
+                  text_of(row, "state", ""), text_of(row, "job_db_inx", ""),
+                  json_is_true(json_object_get(row, "follows_resize")) ? ", after a resize" : "");
+    text_add_line(out, "  Name      %s", text_of(row, "name", "-"));
+    text_add_line(out, "  Owner     user %s, account %s, partition %s, QOS %s", text_of(row, "user", "-"),
+                  text_of(row, "account", "-"), text_of(row, "partition", "-"), text_of(row, "qos", "-"));
+    text_add_line(out, "  Time      %s to %s%s, %s s", text_of(row, "start", "-"), text_of(row, "counted_to", "-"),
+                  json_is_null(json_object_get(row, "end")) ? " (the horizon; it has no end yet)" : "",
+                  text_thousands(number_of(row, "seconds")).text);
+    text_add_line(out, "  Recorded  %s on %s", text_of(row, "tres", "no GRES"), text_of(row, "nodelist", "no node"));
+    text_add_line(out, "  Counted   %s GPU-seconds (%s GPU-hours)", text_thousands(number_of(row, "gpu_seconds")).text,
+                  text_hours(number_of(row, "gpu_seconds")).text);
     const json_t *holdings = json_object_get(row, "holdings");
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         int64_t seconds = 0;
@@ -169,57 +156,57 @@ static void print_heading(const json_t *row, FILE *stream)
                 seconds += number_of(json_array_get(holdings, i), "seconds");
         }
         if (seconds > 0)
-            print_line(stream, "            %s %s-seconds, apart from whole GPUs", text_thousands(seconds).text,
-                       gres_kind_name(kind));
+            text_add_line(out, "            %s %s-seconds, apart from whole GPUs", text_thousands(seconds).text,
+                          gres_kind_name(kind));
     }
     const json_t *suspensions = json_object_get(row, "suspensions");
     for (size_t i = 0; i < json_array_size(suspensions); i++)
-        print_line(stream, "  Suspended %s to %s; it kept its GPUs, so that time counts",
-                   text_of(json_array_get(suspensions, i), "start", "-"),
-                   text_of(json_array_get(suspensions, i), "end", "the horizon"));
+        text_add_line(out, "  Suspended %s to %s; it kept its GPUs, so that time counts",
+                      text_of(json_array_get(suspensions, i), "start", "-"),
+                      text_of(json_array_get(suspensions, i), "end", "the horizon"));
 }
 
 /* A claim with several reasons gets a line for each. */
-static void print_evidence(const char *evidence, FILE *stream)
+static void print_evidence(const char *evidence, GString *out)
 {
     const char *colon = strstr(evidence, ": ");
     if (colon == NULL || strstr(colon, "; ") == NULL) {
-        print_line(stream, "    %s", evidence);
+        text_add_line(out, "    %s", evidence);
         return;
     }
-    print_line(stream, "    %.*s:", (int)(colon - evidence), evidence);
+    text_add_line(out, "    %.*s:", (int)(colon - evidence), evidence);
     g_auto(GStrv) reasons = g_strsplit(colon + strlen(": "), "; ", -1);
     for (char **reason = reasons; *reason != NULL; reason++)
-        print_line(stream, "      %s", *reason);
+        text_add_line(out, "      %s", *reason);
 }
 
-static void print_holdings(const json_t *row, FILE *stream)
+static void print_holdings(const json_t *row, GString *out)
 {
     const json_t *holdings = json_object_get(row, "holdings");
     const char *last_evidence = "";
-    print_line(stream, "  Holdings");
+    text_add_line(out, "  Holdings");
     for (size_t i = 0; i < json_array_size(holdings); i++) {
         const json_t *holding = json_array_get(holdings, i);
         const char *evidence = text_of(holding, "evidence", "");
         if (!g_str_equal(evidence, last_evidence))
-            print_evidence(evidence, stream);
+            print_evidence(evidence, out);
         last_evidence = evidence;
         if (text_of(holding, "type_evidence", NULL) != NULL)
-            print_line(stream, "      %s", text_of(holding, "type_evidence", ""));
+            text_add_line(out, "      %s", text_of(holding, "type_evidence", ""));
         if (text_of(holding, "indexes", NULL) != NULL)
-            print_line(stream, "      Slurm's device indexes: %s", text_of(holding, "indexes", ""));
+            text_add_line(out, "      Slurm's device indexes: %s", text_of(holding, "indexes", ""));
     }
     const json_t *unused = json_object_get(row, "nodes_without_steps");
     for (size_t i = 0; i < json_array_size(unused); i++)
-        print_line(stream, "    no step ran on %s", json_string_value(json_array_get(unused, i)));
+        text_add_line(out, "    no step ran on %s", json_string_value(json_array_get(unused, i)));
 }
 
-static void print_step(const json_t *step, FILE *stream)
+static void print_step(const json_t *step, GString *out)
 {
-    print_line(stream, "    %s: %s s from %s on %s, stored with %s; %s GPU-seconds", text_of(step, "step", ""),
-               text_thousands(number_of(step, "seconds")).text, text_of(step, "start", "-"),
-               text_of(step, "nodelist", "no node"), text_of(step, "tres", "no GRES"),
-               text_thousands(number_of(step, "gpu_seconds")).text);
+    text_add_line(out, "    %s: %s s from %s on %s, stored with %s; %s GPU-seconds", text_of(step, "step", ""),
+                  text_thousands(number_of(step, "seconds")).text, text_of(step, "start", "-"),
+                  text_of(step, "nodelist", "no node"), text_of(step, "tres", "no GRES"),
+                  text_thousands(number_of(step, "gpu_seconds")).text);
     const json_t *holdings = json_object_get(step, "holdings");
     for (size_t i = 0; i < json_array_size(holdings); i++) {
         const json_t *holding = json_array_get(holdings, i);
@@ -227,21 +214,21 @@ static void print_step(const json_t *step, FILE *stream)
         if (number_of(holding, "min") != number_of(holding, "max"))
             g_snprintf(bounds, sizeof bounds, " (%" PRId64 " to %" PRId64 ")", number_of(holding, "min"),
                        number_of(holding, "max"));
-        print_line(stream, "      %s: %" PRId64 " %s%s", text_of(holding, "node", "unknown nodes"),
-                   number_of(holding, "count"), text_of(holding, "type", text_of(holding, "gres", "")), bounds);
+        text_add_line(out, "      %s: %" PRId64 " %s%s", text_of(holding, "node", "unknown nodes"),
+                      number_of(holding, "count"), text_of(holding, "type", text_of(holding, "gres", "")), bounds);
     }
 }
 
-static void explanation_print(const json_t *row, FILE *stream)
+static void explanation_print(const json_t *row, GString *out)
 {
-    print_heading(row, stream);
-    print_holdings(row, stream);
+    print_heading(row, out);
+    print_holdings(row, out);
     const json_t *steps = json_object_get(row, "steps");
-    print_line(stream, "  %s",
-               json_array_size(steps) > 0 ? "Steps, clipped to the job; they never add to its total"
-                                          : "No steps are recorded");
+    text_add_line(out, "  %s",
+                  json_array_size(steps) > 0 ? "Steps, clipped to the job; they never add to its total"
+                                             : "No steps are recorded");
     for (size_t i = 0; i < json_array_size(steps); i++)
-        print_step(json_array_get(steps, i), stream);
+        print_step(json_array_get(steps, i), out);
 }
 
 static bool row_matches(const JobRow *row, JobId job)
@@ -254,8 +241,7 @@ static bool row_matches(const JobRow *row, JobId job)
 static void add_rows(const Selection *selection, const Cluster *cluster, JobId wanted, json_t *rows)
 {
     g_autoptr(GPtrArray) jobs = ledger_find_jobs(selection->ledger, cluster, wanted.id);
-    for (guint i = 0; i < jobs->len; i++) {
-        const Job *job = jobs->pdata[i];
+    FOR_EACH_POINTER (const Job, job, jobs) {
         if (!row_matches(&job->row, wanted))
             continue;
         g_autoptr(GArray) suspensions = ledger_suspensions(selection->ledger, job);
@@ -271,28 +257,22 @@ static bool save(const ReportSettings *settings, JobId wanted, const json_t *doc
                          "the ledger has no job %s\nhint: it keeps jobs that started and held GPUs, shards or MPS, "
                          "as of the last `gpuledger run`",
                          wanted.text);
-    g_autoptr(Output) output = output_open(settings->target.path, error);
-    if (output == NULL)
-        return false;
-    FILE *stream = output_stream(output);
     if (g_str_equal(settings->target.format, "json")) {
-        json_dumpf(document, stream, JSON_INDENT(2));
-        (void)fputc('\n', stream);
-        return output_finish(output, error);
+        g_autofree char *json = json_dumps(document, JSON_INDENT(2));
+        g_autofree char *text = g_strconcat(json, "\n", NULL);
+        return output_save(settings->target.path, text, strlen(text), error);
     }
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        if (i > 0)
-            (void)fputc('\n', stream);
-        explanation_print(json_array_get(rows, i), stream);
-    }
-    return output_finish(output, error);
+    g_autoptr(GString) text = g_string_new("");
+    for (size_t i = 0; i < json_array_size(rows); i++)
+        explanation_print(json_array_get(rows, i), g_string_append(text, i > 0 ? "\n" : ""));
+    return output_save(settings->target.path, text->str, text->len, error);
 }
 
 bool explanation_save(const Selection *selection, JobId wanted, GError **error)
 {
     json_t *rows = json_array();
-    for (guint i = 0; i < selection->clusters->len; i++)
-        add_rows(selection, &g_array_index(selection->clusters, Cluster, i), wanted, rows);
+    FOR_EACH (const Cluster, cluster, selection->clusters)
+        add_rows(selection, cluster, wanted, rows);
     json_t *document = json_pack("{s:o}", "rows", rows);
     bool done = ledger_check(selection->ledger, error) && save(selection->settings, wanted, document, error);
     json_decref(document);

@@ -31,8 +31,7 @@ GArray *finding_series(const GArray *findings)
 {
     GArray *all = g_array_new(FALSE, FALSE, sizeof(FindingSeries));
     g_autoptr(GHashTable) places = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings) {
         const Finding *finding = &stored->finding;
         g_autofree char *key = g_strdup_printf("%d %d %s %s %s", stored->state, finding->severity, stored->cluster,
                                                finding->id, finding->subject);
@@ -66,9 +65,7 @@ char *finding_series_text(const FindingSeries *series, const Calendar *calendar)
 size_t findings_needing_attention(const GArray *findings, const ReportSettings *settings)
 {
     size_t count = 0;
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings)
         count += stored->state == FINDING_OPEN && stored->finding.severity >= settings->fail_on;
-    }
     return count;
 }

@@ -2,8 +2,6 @@
 #include "format/output.h"
 #include "report/findings.h"
 
-#include <string.h>
-
 static Cell cell_unless_zero(int64_t value)
 {
     return value != 0 ? cell_int(value) : cell_null();
@@ -31,8 +29,7 @@ Table *findings_table(const GArray *findings, const Calendar *calendar)
         {.name = "reason"},
     };
     Table *table = table_new("Findings", columns, G_N_ELEMENTS(columns), calendar);
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings) {
         const Finding *finding = &stored->finding;
         const Acknowledgement *acknowledgement = &stored->acknowledgement;
         TABLE_ADD_ROW(table, cell_unless_zero(stored->number), cell_text(finding->id),
@@ -48,62 +45,43 @@ Table *findings_table(const GArray *findings, const Calendar *calendar)
     return table;
 }
 
-static void append_advice(GString *text, const Finding *finding)
-{
-    const FindingKind *kind = finding_kind_named(finding->id);
-    if (kind != NULL && strstr(finding->message, kind->advice) == NULL)
-        g_string_append_printf(text, "\n    advice: %s", kind->advice);
-}
-
 static void describe(GString *text, Ledger *ledger, const StoredFinding *stored, const Calendar *calendar)
 {
-    g_autoptr(GArray) acknowledgements = ledger_acknowledgements(ledger, stored->number);
     const Finding *finding = &stored->finding;
-    g_autofree char *message = text_for_terminal(finding->message);
-    g_autofree char *cluster = text_for_terminal(stored->cluster);
-    g_string_append_printf(text, "#%" G_GINT64_FORMAT " %s: %s on %s", stored->number, severity_name(finding->severity),
-                           finding->id, cluster);
-    if (finding->window.to != 0)
-        g_string_append_printf(text, ", %s", calendar_format(calendar, finding->window.from).text);
-    g_string_append_printf(text, "\n    %s", message);
-    append_advice(text, finding);
-    g_string_append_printf(text, "\n    first seen %s, last seen %s",
-                           calendar_format(calendar, stored->first_seen).text,
-                           calendar_format(calendar, stored->last_seen).text);
-    if (stored->state == FINDING_RESOLVED)
-        g_string_append_printf(text, ", resolved %s", calendar_format(calendar, stored->resolved_at).text);
-    for (guint i = 0; i < acknowledgements->len; i++) {
-        const Acknowledgement *record = &g_array_index(acknowledgements, Acknowledgement, i);
-        g_autofree char *who = text_for_terminal(record->who);
-        g_autofree char *reason = text_for_terminal(record->reason);
-        g_string_append_printf(text, "\n    acknowledged %s by %s at an amount of %s: %s",
-                               calendar_format(calendar, record->time).text, who, text_thousands(record->amount).text,
-                               reason);
-    }
+    bool has_time = finding->window.to != 0, is_resolved = stored->state == FINDING_RESOLVED;
+    text_add_line(text, "#%" G_GINT64_FORMAT " %s: %s on %s%s%s", stored->number, severity_name(finding->severity),
+                  finding->id, stored->cluster, has_time ? ", " : "",
+                  has_time ? calendar_format(calendar, finding->window.from).text : "");
+    text_add_line(text, "    %s", finding->message);
+    text_add_line(text, "    first seen %s, last seen %s%s%s", calendar_format(calendar, stored->first_seen).text,
+                  calendar_format(calendar, stored->last_seen).text, is_resolved ? ", resolved " : "",
+                  is_resolved ? calendar_format(calendar, stored->resolved_at).text : "");
+    g_autoptr(GArray) acknowledgements = ledger_acknowledgements(ledger, stored->number);
+    FOR_EACH (const Acknowledgement, record, acknowledgements)
+        text_add_line(text, "    acknowledged %s by %s at an amount of %s: %s",
+                      calendar_format(calendar, record->time).text, record->who, text_thousands(record->amount).text,
+                      record->reason);
     if (stored->state == FINDING_OPEN && acknowledgements->len > 0)
-        g_string_append_printf(text, "\n    open again at an amount of %s", text_thousands(finding->amount).text);
-    g_string_append(text, "\n\n");
+        text_add_line(text, "    open again at an amount of %s", text_thousands(finding->amount).text);
+    g_string_append_c(text, '\n');
 }
 
 static void describe_series(GString *text, const FindingSeries *series, const Calendar *calendar)
 {
     const Finding *finding = &series->first->finding;
-    g_autofree char *message = text_for_terminal(finding->message);
-    g_autofree char *cluster = text_for_terminal(series->first->cluster);
     g_autofree char *times = finding_series_text(series, calendar);
-    g_string_append_printf(text, "%s: %s on %s, %s\n    the first is #%" G_GINT64_FORMAT ": %s",
-                           severity_name(finding->severity), finding->id, cluster, times, series->first->number,
-                           message);
-    append_advice(text, finding);
-    g_string_append_printf(text, "\n    `--id %s` lists each, and `--ack %s` acknowledges all of that kind\n\n",
-                           finding->id, finding->id);
+    text_add_line(text, "%s: %s on %s, %s", severity_name(finding->severity), finding->id, series->first->cluster,
+                  times);
+    text_add_line(text, "    the first is #%" G_GINT64_FORMAT ": %s", series->first->number, finding->message);
+    text_add_line(text, "    `--id %s` lists each, and `--ack %s` acknowledges all of that kind", finding->id,
+                  finding->id);
+    g_string_append_c(text, '\n');
 }
 
 static void describe_briefly(GString *text, Ledger *ledger, const GArray *findings, const Calendar *calendar)
 {
     g_autoptr(GArray) all = finding_series(findings);
-    for (guint i = 0; i < all->len; i++) {
-        const FindingSeries *series = &g_array_index(all, FindingSeries, i);
+    FOR_EACH (const FindingSeries, series, all) {
         if (series->count > 1)
             describe_series(text, series, calendar);
         else
@@ -120,8 +98,8 @@ static bool save_text(const Selection *selection, const GArray *findings, bool b
     for (guint i = 0; i < findings->len; i++)
         counts[g_array_index(findings, StoredFinding, i).finding.severity]++;
     if (!briefly) {
-        for (guint i = 0; i < findings->len; i++)
-            describe(text, selection->ledger, &g_array_index(findings, StoredFinding, i), settings->calendar);
+        FOR_EACH (const StoredFinding, stored, findings)
+            describe(text, selection->ledger, stored, settings->calendar);
     } else {
         describe_briefly(text, selection->ledger, findings, settings->calendar);
     }

@@ -120,8 +120,8 @@ bool metrics_save(Ledger *ledger, const char *path, int64_t now, GError **error)
     for (size_t i = 0; i < METRIC_COUNT; i++)
         metrics.families[i] = g_string_new(NULL);
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < clusters->len; i++)
-        collect_cluster(&metrics, ledger, &g_array_index(clusters, Cluster, i), ledger_calendar(ledger));
+    FOR_EACH (const Cluster, cluster, clusters)
+        collect_cluster(&metrics, ledger, cluster, ledger_calendar(ledger));
 
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < METRIC_COUNT; i++) {

@@ -54,8 +54,7 @@ static void add_cluster(const ReportSettings *settings, Ledger *ledger, const Cl
     ledger_visit_jobs_at(ledger, cluster, time, visit_job, occupancy);
 
     const GPtrArray *rows = occupancy_finish(occupancy);
-    for (guint i = 0; i < rows->len; i++) {
-        const OccupancyRow *row = rows->pdata[i];
+    FOR_EACH_POINTER (const OccupancyRow, row, rows)
         TABLE_ADD_ROW(table, cell_text(cluster->name), cell_int(time), cell_text(row->name),
                       cell_text(gres_kind_name(row->kind)), cell_int(row->held), cell_int(row->held_min),
                       cell_int(row->held_max), cell_int(row->down),
@@ -63,14 +62,13 @@ static void add_cluster(const ReportSettings *settings, Ledger *ledger, const Cl
                       row->capacity_unknown ? cell_null() : cell_int(row->usable),
                       row->capacity_unknown ? cell_null() : cell_int(row->capacity),
                       row->share_unknown ? cell_null() : cell_real(row->gpu_equivalents));
-    }
 }
 
 /* Sets the cluster's moment. The very end of coverage counts as covered, so that the horizon can be shown. */
 static bool is_covered(const ReportSettings *settings, Ledger *ledger, const Cluster *cluster, const int64_t *at,
                        int64_t *time)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
     Window extent = windows_extent(covered);
     *time = at != NULL ? *at : extent.to;
     if (covered->len > 0 && (*time == extent.to || windows_overlap(covered, (Window){*time, *time + 1})))
@@ -90,8 +88,7 @@ bool occupancy_report_save(const Selection *selection, const int64_t *at, Occupa
     const ReportSettings *settings = selection->settings;
     g_autoptr(Table) table = occupancy_table_new(settings, key, selection->clusters->len > 1);
     json_t *uncovered = json_array();
-    for (guint i = 0; i < selection->clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, selection->clusters) {
         int64_t time = 0;
         if (!is_covered(settings, selection->ledger, cluster, at, &time)) {
             json_array_append_new(uncovered, json_pack("{s:s}", "cluster", cluster->name));

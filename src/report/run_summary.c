@@ -19,16 +19,14 @@ static Totals allocated_totals(Ledger *ledger, const Cluster *cluster, Window wi
     Totals totals[2] = {{0}};
     bool has_untyped = false;
     g_autoptr(DayBalance) balance = ledger_balance(ledger, cluster, window);
-    for (guint i = 0; i < balance->hours->len; i++) {
-        const HourBalance *hour = &g_array_index(balance->hours, HourBalance, i);
+    FOR_EACH (const HourBalance, hour, balance->hours) {
         if (hour->tres->kind != GRES_GPU)
             continue;
         has_untyped |= hour->tres->type == NULL;
         totals[hour->tres->type == NULL].ledger += hour->ledger[COLUMN_ALLOCATED];
         totals[hour->tres->type == NULL].stored += hour->stored[COLUMN_ALLOCATED];
     }
-    for (guint i = 0; i < balance->causes->len; i++) {
-        const HourCause *cause = &g_array_index(balance->causes, HourCause, i);
+    FOR_EACH (const HourCause, cause, balance->causes) {
         if (cause->tres->kind == GRES_GPU && cause->column == COLUMN_ALLOCATED)
             totals[cause->tres->type == NULL].explained += cause->amount;
     }
@@ -36,13 +34,13 @@ static Totals allocated_totals(Ledger *ledger, const Cluster *cluster, Window wi
 }
 
 static void print_figures(Ledger *ledger, const ReportSettings *settings, const ClusterResult *result, Window window,
-                          FILE *stream)
+                          GString *text)
 {
     const Calendar *calendar = settings->calendar;
     Window hours = {calendar_period(calendar, GRAIN_HOUR, window.from).from,
                     MIN(calendar_period(calendar, GRAIN_HOUR, window.to - 1).to, result->cluster.horizon)};
     Totals totals = allocated_totals(ledger, &result->cluster, hours);
-    (void)fprintf(stream, "  %s from %s to %s:\n", settings->has_window ? "The hours" : "The new hours",
+    text_add_line(text, "  %s from %s to %s:", settings->has_window ? "The hours" : "The new hours",
                   calendar_format(calendar, hours.from).text, calendar_format(calendar, hours.to).text);
     const struct {
         const char *label;
@@ -52,65 +50,57 @@ static void print_figures(Ledger *ledger, const ReportSettings *settings, const 
                  {"difference explained", totals.explained},
                  {"difference unexplained", totals.stored - totals.ledger - totals.explained}};
     for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
-        (void)fprintf(stream, "    %-30s %18s GPU-seconds  %14s GPU-hours\n", lines[i].label,
+        text_add_line(text, "    %-30s %18s GPU-seconds  %14s GPU-hours", lines[i].label,
                       text_thousands(lines[i].seconds).text, text_hours(lines[i].seconds).text);
 }
 
-static void print_cluster(Ledger *ledger, const ReportSettings *settings, const ClusterResult *result, FILE *stream)
+static void print_cluster(Ledger *ledger, const ReportSettings *settings, const ClusterResult *result, GString *text)
 {
     const Cluster *cluster = &result->cluster;
     ImportCounts counts = result->counts;
-    g_autofree char *name = text_for_terminal(cluster->name);
-    (void)fprintf(stream, "%s (Slurm %02d.%02d): %s new and %s updated job rows, up to %s\n", name,
+    text_add_line(text, "%s (Slurm %02d.%02d): %s new and %s updated job rows, up to %s", cluster->name,
                   cluster->release / 100, cluster->release % 100, text_thousands(counts.jobs_added).text,
                   text_thousands(counts.jobs_updated).text, calendar_format(settings->calendar, cluster->horizon).text);
 
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
     g_autoptr(GArray) gaps = windows_gaps(covered, settings->has_window ? settings->window : NO_TIME);
     windows_clip(covered, settings->has_window ? settings->window : (Window){result->covered_before, TIME_MAX});
     if (covered->len > 0)
-        print_figures(ledger, settings, result, windows_extent(covered), stream);
-    for (guint i = 0; i < gaps->len; i++) {
-        Window gap = g_array_index(gaps, Window, i);
-        if (gap.from > 0 && gap.to < TIME_MAX)
-            (void)fprintf(stream, "  Not covered, since the source has no records for it: %s to %s\n",
-                          calendar_format(settings->calendar, gap.from).text,
-                          calendar_format(settings->calendar, gap.to).text);
+        print_figures(ledger, settings, result, windows_extent(covered), text);
+    FOR_EACH (const Window, gap, gaps) {
+        if (gap->from > 0 && gap->to < TIME_MAX)
+            text_add_line(text, "  Not covered, since the source has no records for it: %s to %s",
+                          calendar_format(settings->calendar, gap->from).text,
+                          calendar_format(settings->calendar, gap->to).text);
     }
     if (cluster->jobs_purged_before > result->covered_before)
-        (void)fprintf(stream, "  Not covered, since slurmdbd had purged its jobs: the time before %s\n",
+        text_add_line(text, "  Not covered, since slurmdbd had purged its jobs: the time before %s",
                       calendar_format(settings->calendar, cluster->jobs_purged_before).text);
     g_autoptr(GArray) descriptions = ledger_node_descriptions(ledger, cluster);
     if (descriptions->len > 0 && !result->has_inventory)
-        (void)fputs("  No inventory today: the last one that a run read still applies.\n", stream);
+        g_string_append(text, "  No inventory today: the last one that a run read still applies.\n");
     if (descriptions->len == 0)
-        (void)fputs("  No inventory: types that Slurm did not record are unknown, and so are nodes' capacities,\n"
-                    "  which widens the bounds of multi-node jobs. `inventory` in the configuration gives them.\n",
-                    stream);
+        g_string_append(text,
+                        "  No inventory: types that Slurm did not record are unknown, and so are nodes' capacities,\n"
+                        "  which widens the bounds of multi-node jobs. `inventory` in the configuration gives them.\n");
 }
 
-static void print_series(const FindingSeries *series, const Calendar *calendar, FILE *stream)
+static void print_series(const FindingSeries *series, const Calendar *calendar, GString *text)
 {
     const Finding *finding = &series->first->finding;
-    g_autoptr(GString) line = g_string_new("");
-    g_string_printf(line, "%-7s %s %s: ", severity_name(finding->severity), series->first->cluster, finding->id);
-    if (series->count > 1) {
-        g_autofree char *times = finding_series_text(series, calendar);
-        g_string_append_printf(line, "%s. The first: ", times);
-    }
-    g_autofree char *safe = text_for_terminal(g_string_append(line, finding->message)->str);
-    (void)fprintf(stream, "%s\n", safe);
+    g_autofree char *times = series->count > 1 ? finding_series_text(series, calendar) : NULL;
+    text_add_line(text, "%-7s %s %s: %s%s%s", severity_name(finding->severity), series->first->cluster, finding->id,
+                  times != NULL ? times : "", times != NULL ? ". The first: " : "", finding->message);
 }
 
-static bool print_findings(Ledger *ledger, const ReportSettings *settings, bool quiet, FILE *stream)
+static bool print_findings(Ledger *ledger, const ReportSettings *settings, bool quiet, GString *text)
 {
     Severity fail_on = settings->fail_on;
     FindingFilter filter = {.window = settings->has_window ? settings->window : NO_TIME};
     g_autoptr(GArray) findings = findings_select(ledger, settings, filter);
     g_autoptr(GArray) worth_telling = g_array_new(FALSE, FALSE, sizeof(StoredFinding));
     int64_t open[SEVERITY_ERROR + 1] = {0};
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings) {
         Severity severity = stored->finding.severity;
         open[severity]++;
         bool is_news = stored->unannounced && severity >= MIN(fail_on, SEVERITY_WARNING);
@@ -119,30 +109,28 @@ static bool print_findings(Ledger *ledger, const ReportSettings *settings, bool 
     }
     g_autoptr(GArray) series = finding_series(worth_telling);
     if (series->len > 0 && !quiet)
-        (void)fputc('\n', stream);
+        g_string_append_c(text, '\n');
     for (guint i = 0; i < MIN(series->len, LISTED_FINDING_LIMIT); i++)
-        print_series(&g_array_index(series, FindingSeries, i), settings->calendar, stream);
+        print_series(&g_array_index(series, FindingSeries, i), settings->calendar, text);
     if (series->len > LISTED_FINDING_LIMIT)
-        (void)fprintf(stream, "... and %u more\n", series->len - LISTED_FINDING_LIMIT);
+        text_add_line(text, "... and %u more", series->len - LISTED_FINDING_LIMIT);
     if (!quiet || series->len > 0)
-        (void)fprintf(stream, "\nOpen findings: %s errors, %s warnings, %s notices. `gpuledger findings` lists them.\n",
-                      text_thousands(open[SEVERITY_ERROR]).text, text_thousands(open[SEVERITY_WARNING]).text,
-                      text_thousands(open[SEVERITY_NOTICE]).text);
+        g_string_append_printf(
+            text, "\nOpen findings: %s errors, %s warnings, %s notices. `gpuledger findings` lists them.\n",
+            text_thousands(open[SEVERITY_ERROR]).text, text_thousands(open[SEVERITY_WARNING]).text,
+            text_thousands(open[SEVERITY_NOTICE]).text);
     return findings_needing_attention(findings, settings) > 0;
 }
 
 bool run_summary_print(Ledger *ledger, const RunResult *result, const ReportSettings *settings, bool quiet,
                        bool *needs_attention, GError **error)
 {
-    g_autoptr(Output) output = output_open(NULL, error);
-    if (output == NULL)
-        return false;
+    g_autoptr(GString) text = g_string_new("");
     for (guint i = 0; !quiet && i < result->clusters->len; i++)
-        print_cluster(ledger, settings, &g_array_index(result->clusters, ClusterResult, i), output_stream(output));
-    for (guint i = 0; !quiet && i < result->untracked->len; i++) {
-        g_autofree char *name = text_for_terminal(g_ptr_array_index(result->untracked, i));
-        (void)fprintf(output_stream(output), "%s: left out, since its AccountingStorageTRES tracks no GPUs\n", name);
-    }
-    *needs_attention = print_findings(ledger, settings, quiet, output_stream(output));
-    return ledger_check(ledger, error) && output_finish(output, error);
+        print_cluster(ledger, settings, &g_array_index(result->clusters, ClusterResult, i), text);
+    for (guint i = 0; !quiet && i < result->untracked->len; i++)
+        text_add_line(text, "%s: left out, since its AccountingStorageTRES tracks no GPUs",
+                      (const char *)result->untracked->pdata[i]);
+    *needs_attention = print_findings(ledger, settings, quiet, text);
+    return ledger_check(ledger, error) && output_save(NULL, text->str, text->len, error);
 }

@@ -19,16 +19,16 @@ static bool check_figures(const ReportSettings *settings, Ledger *ledger, const 
                          "hint: correct `timezone`, or let `gpuledger run` count the days anew",
                          zone, calendar_zone(settings->calendar));
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    for (guint i = 0; i < clusters->len; i++)
-        g_ptr_array_add(names, (gpointer)g_array_index(clusters, Cluster, i).name);
+    FOR_EACH (const Cluster, cluster, clusters)
+        g_ptr_array_add(names, (gpointer)cluster->name);
     return cluster_choice_check(settings->clusters, names, "the ledger", error);
 }
 
 static void settle_window(Selection *selection)
 {
     g_autoptr(GArray) covered = windows_new(NO_TIME);
-    for (guint i = 0; i < selection->clusters->len; i++) {
-        g_autoptr(GArray) own = ledger_coverage(selection->ledger, &g_array_index(selection->clusters, Cluster, i));
+    FOR_EACH (const Cluster, cluster, selection->clusters) {
+        g_autoptr(GArray) own = ledger_coverage(selection->ledger, cluster, ALL_TIME);
         windows_add(covered, windows_extent(own));
     }
     Window extent = windows_extent(covered);
@@ -41,10 +41,10 @@ static void settle_window(Selection *selection)
 
 void coverage_gaps_add(GArray *gaps, Ledger *ledger, const Cluster *cluster, Window window)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
     g_autoptr(GArray) missing = windows_gaps(covered, window);
-    for (guint i = 0; i < missing->len; i++)
-        g_array_append_vals(gaps, &(CoverageGap){cluster->name, g_array_index(missing, Window, i)}, 1);
+    FOR_EACH (const Window, part, missing)
+        g_array_append_vals(gaps, &(CoverageGap){cluster->name, *part}, 1);
 }
 
 Selection *selection_open(const ReportSettings *settings, LedgerAccess access, GError **error)
@@ -63,8 +63,8 @@ Selection *selection_open(const ReportSettings *settings, LedgerAccess access, G
             g_array_remove_index(clusters, i);
     }
     settle_window(selection);
-    for (guint i = 0; i < clusters->len; i++)
-        coverage_gaps_add(selection->gaps, ledger, &g_array_index(clusters, Cluster, i), selection->window);
+    FOR_EACH (const Cluster, cluster, clusters)
+        coverage_gaps_add(selection->gaps, ledger, cluster, selection->window);
     return ledger_check(ledger, error) ? g_steal_pointer(&selection) : NULL;
 }
 
@@ -81,20 +81,17 @@ void selection_note_gaps(const Selection *selection)
     const ReportSettings *settings = selection->settings;
     if (window_seconds(selection->window) == 0)
         settings->note("not covered: the ledger has no figures for this window");
-    for (guint i = 0; i < selection->gaps->len; i++) {
-        const CoverageGap *gap = &g_array_index(selection->gaps, CoverageGap, i);
+    FOR_EACH (const CoverageGap, gap, selection->gaps)
         settings->note("not covered: the ledger has no figures for %s from %s to %s", gap->cluster,
                        calendar_format(settings->calendar, gap->window.from).text,
                        calendar_format(settings->calendar, gap->window.to).text);
-    }
 }
 
 TermsHistory *selection_terms(const Selection *selection, GError **error)
 {
     g_autoptr(TermsHistory) history = terms_history_new(selection->settings->terms);
     g_autoptr(GArray) closings = ledger_closings(selection->ledger, ALL_TIME);
-    for (guint i = 0; i < closings->len; i++) {
-        const Closing *closing = &g_array_index(closings, Closing, i);
+    FOR_EACH (const Closing, closing, closings) {
         Terms *terms = terms_from_text(closing->terms, error);
         if (terms == NULL) {
             g_prefix_error(error, "ledger %s: period %s: ", selection->settings->ledger_path, closing->label);

@@ -26,17 +26,15 @@ static void add_daily_sum(const DailySum *sum, void *context)
 static void add_whole_days(const GPtrArray *sums, Ledger *ledger, const Cluster *cluster, Window window, bool restated,
                            GArray *left)
 {
-    g_autoptr(GArray) usable = ledger_coverage(ledger, cluster);
-    windows_clip(usable, window);
+    g_autoptr(GArray) usable = ledger_coverage(ledger, cluster, window);
     g_autoptr(GArray) closings = ledger_closings(ledger, restated ? NO_TIME : window);
-    for (guint i = 0; i < closings->len; i++)
-        windows_remove(usable, g_array_index(closings, Closing, i).window);
+    FOR_EACH (const Closing, closing, closings)
+        windows_remove(usable, closing->window);
 
     const Calendar *calendar = ledger_calendar(ledger);
-    for (guint i = 0; i < usable->len; i++) {
-        Window part = g_array_index(usable, Window, i);
-        Window days = {calendar_period(calendar, GRAIN_DAY, part.from - 1).to,
-                       calendar_period(calendar, GRAIN_DAY, part.to).from};
+    FOR_EACH (const Window, part, usable) {
+        Window days = {calendar_period(calendar, GRAIN_DAY, part->from - 1).to,
+                       calendar_period(calendar, GRAIN_DAY, part->to).from};
         ledger_visit_daily_sums(ledger, cluster, days, add_daily_sum, (void *)sums);
         windows_remove(left, days);
     }
@@ -55,6 +53,6 @@ void sums_add_cluster(const GPtrArray *sums, Ledger *ledger, const Cluster *clus
     g_autoptr(GArray) left = windows_new(window);
     if (by_days)
         add_whole_days(sums, ledger, cluster, window, restated, left);
-    for (guint i = 0; i < left->len; i++)
-        ledger_visit_jobs(ledger, cluster, g_array_index(left, Window, i), parts, add_job, (void *)sums);
+    FOR_EACH (const Window, part, left)
+        ledger_visit_jobs(ledger, cluster, *part, parts, add_job, (void *)sums);
 }

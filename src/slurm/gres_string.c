@@ -1,5 +1,6 @@
 #include "slurm/gres_string.h"
 
+#include "base/containers.h"
 #include "base/error.h"
 
 #include <string.h>
@@ -115,8 +116,7 @@ const TresSet *gres_string_capacity(const char *text, GError **error)
     g_array_sort(items, item_compare);
     TresCount counts[GRES_ITEM_LIMIT] = {0};
     size_t length = 0;
-    for (guint i = 0; i < items->len; i++) {
-        const GresItem *item = &g_array_index(items, GresItem, i);
+    FOR_EACH (const GresItem, item, items) {
         if (item->no_consume || item->count == 0)
             continue;
         if (length == 0 || counts[length - 1].tres != item->tres)

@@ -109,8 +109,8 @@ static const char *group_read(const JobBody *body, const NodeGres *group, size_t
 
     CapturedGres held[GRES_ITEM_LIMIT];
     size_t held_count = 0;
-    for (guint i = 0; i < items->len; i++) {
-        if (!item_read(&g_array_index(items, GresItem, i), body->job_gres != NULL, &held[held_count]))
+    FOR_EACH (const GresItem, item, items) {
+        if (!item_read(item, body->job_gres != NULL, &held[held_count]))
             return bad_gres;
         held_count += held[held_count].count != 0 ? 1 : 0;
     }
@@ -165,8 +165,7 @@ static bool totals_match(const JobBody *body, const GArray *gres)
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         int64_t total = body_total(body, kind);
         int64_t sum = 0;
-        for (guint i = 0; i < gres->len; i++) {
-            const CapturedGres *item = &g_array_index(gres, CapturedGres, i);
+        FOR_EACH (const CapturedGres, item, gres) {
             if (item->kind == kind && item->count < 0)
                 total = -1;
             sum += item->kind == kind ? item->count : 0;

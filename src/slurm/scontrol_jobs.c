@@ -1,6 +1,7 @@
 #include "slurm/scontrol_jobs.h"
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "slurm/job_records.h"
 
 #include <inttypes.h>
@@ -25,8 +26,8 @@ static const JobBody *record_body(const JobRecord *record, guint index)
 
 static void record_skip(Reading *reading, const JobRecord *record, const char *reason)
 {
-    g_ptr_array_add(reading->jobs->notes, g_strdup_printf("%s:%zu: job %" PRIu32 " is skipped: %s",
-                                                          reading->origin->name, record->line, record->job_id, reason));
+    strings_add(reading->jobs->notes, "%s:%zu: job %" PRIu32 " is skipped: %s", reading->origin->name, record->line,
+                record->job_id, reason);
 }
 
 /* A saved log can show a job many times. Its capture is dropped unless the GPUs are the same each time. */

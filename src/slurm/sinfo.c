@@ -122,8 +122,7 @@ static bool listing_check_shape(const Listing *listing, GError **error)
 {
     const SinfoRow *model = listing->header != NULL ? listing->header : listing->rows->pdata[0];
     bool ends_in_prose = listing->header != NULL && row_find(model, "REASON") == model->count - 1;
-    for (guint i = 0; i < listing->rows->len; i++) {
-        const SinfoRow *row = listing->rows->pdata[i];
+    FOR_EACH_POINTER (const SinfoRow, row, listing->rows) {
         if (row->count < model->count || (row->count > model->count && !ends_in_prose))
             return error_set(error, ERROR_INPUT,
                              "%s:%zu: the line has %d fields, but line %zu has %d; sinfo cuts a long field and runs it "
@@ -286,8 +285,7 @@ static const SinfoRow *column_find_full(const Listing *listing, int column)
     size_t padded_width = listing->header != NULL && listing->header->fields[column].padding > 1
                               ? field_width(&listing->header->fields[column])
                               : 0;
-    for (guint i = 0; i < listing->rows->len; i++) {
-        const SinfoRow *row = listing->rows->pdata[i];
+    FOR_EACH_POINTER (const SinfoRow, row, listing->rows) {
         if (strlen(row->fields[column].text) > strlen(longest->fields[column].text))
             longest = row;
         if (row->fields[column].padding > 1)
@@ -360,8 +358,7 @@ bool sinfo_read(const char *name, const char *text, NodeTable *table, GError **e
     if (!listing_check_shape(&listing, error) || !listing_find_columns(&listing, error) ||
         !listing_check_whole(&listing, listing.gres, error) || !listing_check_whole(&listing, listing.node, error))
         return false;
-    for (guint i = 0; i < rows->len; i++) {
-        const SinfoRow *row = rows->pdata[i];
+    FOR_EACH_POINTER (const SinfoRow, row, rows) {
         if (!row_add(&listing, row, table, error)) {
             g_prefix_error(error, "%s:%zu: ", name, row->line);
             return false;

@@ -155,15 +155,14 @@ static bool partition_add(const SlurmConf *conf, const NodeGroup *partition, Nod
 
 static bool conf_add(const SlurmConf *conf, NodeTable *table, GError **error)
 {
-    for (guint i = 0; i < conf->nodes->len; i++) {
-        const ConfNode *node = &g_array_index(conf->nodes, ConfNode, i);
+    FOR_EACH (const ConfNode, node, conf->nodes) {
         if (!node->is_future && !node_table_add(table, node->node, node->gres, node->place, error)) {
             g_prefix_error(error, "%s:%zu: ", node->place.file, node->place.line);
             return false;
         }
     }
-    for (guint i = 0; i < conf->partitions->len; i++) {
-        if (!partition_add(conf, &g_array_index(conf->partitions, NodeGroup, i), table, error))
+    FOR_EACH (const NodeGroup, group, conf->partitions) {
+        if (!partition_add(conf, group, table, error))
             return false;
     }
     return true;

@@ -31,8 +31,7 @@ static guint set_hash(gconstpointer key)
 
 static gboolean set_equal(gconstpointer left, gconstpointer right)
 {
-    const TresSet *a = left;
-    const TresSet *b = right;
+    const TresSet *a = left, *b = right;
     if (a->length != b->length)
         return FALSE;
     for (size_t i = 0; i < a->length; i++) {

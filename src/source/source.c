@@ -70,8 +70,7 @@ const GArray *source_clusters(const Source *source)
 
 SourceCluster *source_cluster_named(const GArray *clusters, const char *name)
 {
-    for (guint i = 0; i < clusters->len; i++) {
-        SourceCluster *entry = &g_array_index(clusters, SourceCluster, i);
+    FOR_EACH (SourceCluster, entry, clusters) {
         if (strcmp(entry->cluster.name, name) == 0)
             return entry;
     }

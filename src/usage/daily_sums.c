@@ -8,8 +8,7 @@ static guint hash_place(gconstpointer key)
 
 static gboolean same_place(gconstpointer a, gconstpointer b)
 {
-    const DailySum *left = a;
-    const DailySum *right = b;
+    const DailySum *left = a, *right = b;
     return left->node == right->node && left->type == right->type && left->kind == right->kind;
 }
 

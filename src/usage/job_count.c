@@ -21,23 +21,12 @@ struct JobCount {
     GHashTable *numbers; /* Owner to its index */
 };
 
-static guint owner_hash(const void *key)
-{
-    const Owner *owner = key;
-    return g_direct_hash(owner->totals) * 31 + g_direct_hash(owner->user);
-}
-
-static gboolean owners_equal(const void *left, const void *right)
-{
-    const Owner *a = left, *b = right;
-    return a->totals == b->totals && a->user == b->user;
-}
-
 JobCount *job_count_new(void)
 {
     JobCount *count = g_new(JobCount, 1);
-    *count = (JobCount){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                        g_ptr_array_new_with_free_func(g_free), g_hash_table_new(owner_hash, owners_equal)};
+    *count =
+        (JobCount){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                   g_ptr_array_new_with_free_func(g_free), g_hash_table_new(pointer_pair_hash, pointer_pair_equal)};
     return count;
 }
 
@@ -86,8 +75,7 @@ static void count_page(const JobCount *count, GArray *rows)
 {
     g_array_sort(rows, compare_rows);
     const Row *last = NULL;
-    for (guint i = 0; i < rows->len; i++) {
-        const Row *row = &g_array_index(rows, Row, i);
+    FOR_EACH (const Row, row, rows) {
         const Owner *owner = count->owners->pdata[row->owner];
         bool follows = last != NULL && last->id == row->id && row->life_from < last->life_to &&
                        ((const Owner *)count->owners->pdata[last->owner])->user == owner->user;

@@ -74,10 +74,8 @@ const JobIdentity *job_identities_get(JobIdentities *identities, const char *clu
 int job_identity_compare(const JobIdentity *a, const JobIdentity *b)
 {
     if (a->id != b->id)
-        return a->id < b->id ? -1 : 1;
+        return COMPARE(a->id, b->id);
     if (a->cluster != b->cluster)
         return strcmp(a->cluster, b->cluster);
-    if (a->life.from != b->life.from)
-        return a->life.from < b->life.from ? -1 : 1;
-    return g_strcmp0(a->user, b->user);
+    return a->life.from != b->life.from ? COMPARE(a->life.from, b->life.from) : g_strcmp0(a->user, b->user);
 }

@@ -35,16 +35,6 @@ struct Occupancy {
     GHashTable *uses;  /* node to NodeUse */
 };
 
-static guint hash_slot(gconstpointer slot)
-{
-    return g_direct_hash(((const Slot *)slot)->node) * 31 + g_direct_hash(((const Slot *)slot)->tres);
-}
-
-static gboolean slots_equal(gconstpointer a, gconstpointer b)
-{
-    return ((const Slot *)a)->node == ((const Slot *)b)->node && ((const Slot *)a)->tres == ((const Slot *)b)->tres;
-}
-
 Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_t time, OccupancyKey key,
                          GHashTable *mig_shares)
 {
@@ -56,7 +46,7 @@ Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_
                              .mig_shares = mig_shares,
                              .default_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .groups = g_ptr_array_new_with_free_func(g_free),
-                             .slots = g_hash_table_new_full(hash_slot, slots_equal, g_free, NULL),
+                             .slots = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
                              .uses = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         occupancy->by_name[kind] = g_hash_table_new(NULL, NULL);
@@ -186,8 +176,7 @@ static void add_kind(Occupancy *occupancy, const Job *job, GresKind kind)
         add_node_use(occupancy, holding);
         double share = gpu_share_of(occupancy, holding);
         g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, job->row.partition);
-        for (guint i = 0; i < groups->len; i++) {
-            Group *group = groups->pdata[i];
+        FOR_EACH_POINTER (Group, group, groups) {
             g_hash_table_add(touched, group);
             group->row.held += holding->count;
             group->row.gpu_equivalents += holding->count * share;
@@ -236,8 +225,7 @@ static void add_capacity(Occupancy *occupancy, const Slot *slot)
     bool is_down = outages.first != outages.end;
     int64_t usable = period != NULL && !is_down ? MIN(rest, usable_on_node(occupancy, period, slot->tres->kind)) : 0;
     g_autoptr(GPtrArray) groups = groups_of(occupancy, slot, NULL);
-    for (guint i = 0; i < groups->len; i++) {
-        OccupancyRow *row = groups->pdata[i];
+    FOR_EACH_POINTER (OccupancyRow, row, groups) {
         row->capacity += capacity;
         row->capacity_unknown |= capacity == 0;
         *(is_down ? &row->down : &row->free) += rest;
@@ -255,8 +243,7 @@ static int compare_rows(gconstpointer left, gconstpointer right)
 const GPtrArray *occupancy_finish(Occupancy *occupancy)
 {
     const GArray *periods = inventory_periods(occupancy->inventory);
-    for (guint i = 0; i < periods->len; i++) {
-        const NodePeriod *period = &g_array_index(periods, NodePeriod, i);
+    FOR_EACH (const NodePeriod, period, periods) {
         for (size_t k = 0; window_contains(period->window, occupancy->time) && k < period->gres->length; k++) {
             const TresCount *item = &period->gres->items[k];
             if (item->count > 0)
@@ -267,8 +254,7 @@ const GPtrArray *occupancy_finish(Occupancy *occupancy)
     for (const GList *slot = slots; slot != NULL; slot = slot->next)
         add_capacity(occupancy, slot->data);
     /* Jobs cannot all reach their maximum at once. */
-    for (guint i = 0; i < occupancy->groups->len; i++) {
-        OccupancyRow *row = occupancy->groups->pdata[i];
+    FOR_EACH_POINTER (OccupancyRow, row, occupancy->groups) {
         if (!row->capacity_unknown && row->held <= row->capacity)
             row->held_max = MIN(row->held_max, row->capacity);
     }

@@ -58,13 +58,11 @@ static GArray *outages_between(GArray *edges)
 GHashTable *outages_by_node(const GArray *events, const GArray *reservations)
 {
     GHashTable *by_node = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    for (guint i = 0; i < events->len; i++) {
-        const EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (const EventRow, event, events) {
         if (event->node != NULL)
             add_edges(by_node, event->node, event_window(event), event, true);
     }
-    for (guint i = 0; i < reservations->len; i++) {
-        const ReservationRow *row = &g_array_index(reservations, ReservationRow, i);
+    FOR_EACH (const ReservationRow, row, reservations) {
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
         if (!reservation_is_maintenance(row) || !hostlist_expand(row->nodelist, nodes, NULL))
             continue;

@@ -1,7 +1,7 @@
-#include "usage/usage_private.h"
-
+#include "base/strings.h"
 #include "usage/group_bounds.h"
 #include "usage/mig.h"
+#include "usage/usage_private.h"
 
 #include <string.h>
 
@@ -46,10 +46,8 @@ static Terms *terms_claiming(GHashTable *accounts)
     Terms *terms = terms_new();
     Award *award = terms_add_award(terms, "subtree");
     g_autoptr(GList) names = g_hash_table_get_keys(accounts);
-    for (const GList *name = names; name != NULL; name = name->next) {
-        g_autofree char *lower = g_utf8_strdown(name->data, -1);
-        g_ptr_array_add(award->accounts, (void *)g_intern_string(lower));
-    }
+    for (const GList *name = names; name != NULL; name = name->next)
+        g_ptr_array_add(award->accounts, (void *)intern_lower(name->data));
     return terms;
 }
 
@@ -192,8 +190,7 @@ UsageGroup usage_total(Usage *usage)
 {
     UsageGroup total = {0};
     const GPtrArray *groups = usage_groups(usage);
-    for (guint i = 0; i < groups->len; i++) {
-        const UsageGroup *group = groups->pdata[i];
+    FOR_EACH_POINTER (const UsageGroup, group, groups) {
         for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
             total.held[kind].seconds += group->held[kind].seconds;
         total.gpu_equivalent_seconds += group->gpu_equivalent_seconds;

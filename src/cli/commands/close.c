@@ -15,8 +15,7 @@ static bool print_closings(const Invocation *call, Ledger *ledger, const GArray 
 {
     g_autoptr(GString) text = g_string_new("");
     g_autoptr(GArray) closings = ledger_closings(ledger, call->report.window);
-    for (guint i = 0; i < closings->len; i++) {
-        const Closing *closing = &g_array_index(closings, Closing, i);
+    FOR_EACH (const Closing, closing, closings) {
         g_autofree char *label = text_for_terminal(closing->label);
         g_string_append_printf(text, "%s %s, from %s to %s\nSHA-256 %s\n",
                                windows_overlap(newly_closed, closing->window) ? "Closed" : "Already closed:", label,

@@ -7,19 +7,14 @@
 static const char *const STATUSES[] = {"ok", "skipped", "warning", "error"};
 
 static const Column COLUMNS[] = {
-    {.name = "check", .kind = COLUMN_TEXT},  {.name = "cluster", .kind = COLUMN_TEXT},
-    {.name = "status", .kind = COLUMN_TEXT}, {.name = "detail", .kind = COLUMN_TEXT},
-    {.name = "fix", .kind = COLUMN_TEXT},
-};
+    {.name = "check"}, {.name = "cluster"}, {.name = "status"}, {.name = "detail"}, {.name = "fix"}};
 
 static bool save_table(const Checkup *checkup, TableTarget target, GError **error)
 {
     g_autoptr(Table) table = table_new("Checks", COLUMNS, G_N_ELEMENTS(COLUMNS), NULL);
-    for (guint i = 0; i < checkup->diagnoses->len; i++) {
-        const Diagnosis *diagnosis = &g_array_index(checkup->diagnoses, Diagnosis, i);
+    FOR_EACH (const Diagnosis, diagnosis, checkup->diagnoses)
         TABLE_ADD_ROW(table, cell_text(diagnosis->check), cell_text(diagnosis->cluster),
                       cell_text(STATUSES[diagnosis->status]), cell_text(diagnosis->detail), cell_text(diagnosis->fix));
-    }
     return table_save(table, NULL, target, error);
 }
 
@@ -27,17 +22,12 @@ static bool save_table(const Checkup *checkup, TableTarget target, GError **erro
 static bool save_lines(const Checkup *checkup, TableTarget target, GError **error)
 {
     g_autoptr(GString) text = g_string_new("");
-    for (guint i = 0; i < checkup->diagnoses->len; i++) {
-        const Diagnosis *diagnosis = &g_array_index(checkup->diagnoses, Diagnosis, i);
-        g_autofree char *sentence = diagnosis->cluster != NULL
-                                        ? g_strconcat(diagnosis->cluster, ": ", diagnosis->detail, NULL)
-                                        : g_strdup(diagnosis->detail);
-        g_autofree char *detail = text_for_terminal(sentence);
-        g_string_append_printf(text, "%-8s %-12s %s\n", STATUSES[diagnosis->status], diagnosis->check, detail);
-        if (diagnosis->fix != NULL) {
-            g_autofree char *fix = text_for_terminal(diagnosis->fix);
-            g_string_append_printf(text, "%-8s %-12s fix: %s\n", "", "", fix);
-        }
+    FOR_EACH (const Diagnosis, diagnosis, checkup->diagnoses) {
+        bool of_cluster = diagnosis->cluster != NULL;
+        text_add_line(text, "%-8s %-12s %s%s%s", STATUSES[diagnosis->status], diagnosis->check,
+                      of_cluster ? diagnosis->cluster : "", of_cluster ? ": " : "", diagnosis->detail);
+        if (diagnosis->fix != NULL)
+            text_add_line(text, "%-8s %-12s fix: %s", "", "", diagnosis->fix);
     }
     return output_save(target.path, text->str, text->len, error);
 }

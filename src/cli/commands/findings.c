@@ -76,14 +76,12 @@ static bool acknowledge(const Selection *selection, FindingFilter filter, GError
                          "no open finding matches '%s'\nhint: `gpuledger findings` lists their numbers and ids",
                          options.acknowledge);
     g_autofree char *who = operator_name();
-    for (guint i = 0; i < findings->len; i++)
-        ledger_acknowledge_finding(selection->ledger, g_array_index(findings, StoredFinding, i).number, who,
-                                   options.reason, selection->settings->now);
+    FOR_EACH (const StoredFinding, stored, findings)
+        ledger_acknowledge_finding(selection->ledger, stored->number, who, options.reason, selection->settings->now);
     if (!ledger_commit(selection->ledger, error))
         return false;
     g_autoptr(GArray) all = finding_series(findings);
-    for (guint i = 0; i < all->len; i++) {
-        const FindingSeries *series = &g_array_index(all, FindingSeries, i);
+    FOR_EACH (const FindingSeries, series, all) {
         g_autofree char *which = series->count > 1 ? finding_series_text(series, selection->settings->calendar)
                                                    : g_strdup_printf("#%" G_GINT64_FORMAT, series->first->number);
         cli_note("acknowledged %s of %s, %s", series->first->finding.id, series->first->finding.subject, which);

@@ -103,8 +103,7 @@ static bool read_jobs(char *const *values, GHashTable **set, GError **error)
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
     if (!split(values, "job", ids, error))
         return false;
-    for (guint i = 0; i < ids->len; i++) {
-        const char *id = ids->pdata[i];
+    FOR_EACH_POINTER (const char, id, ids) {
         if (!g_regex_match_simple("^[1-9][0-9]{0,9}([_+][0-9]{1,10})?$", id, G_REGEX_RAW, 0))
             return error_set(error, ERROR_INPUT,
                              "--job: '%s' is not a job id\nhint: write it as sacct does: 17, 17_3 or 17+1", id);

@@ -1,3 +1,4 @@
+#include "base/strings.h"
 #include "cli/command.h"
 #include "report/statement/document.h"
 
@@ -26,19 +27,17 @@ static GBytes *read_pseudonym_key(const char *path, GError **error)
                  "set pseudonym_key_file in the configuration");
         return g_bytes_new_static("gpuledger", strlen("gpuledger"));
     }
-    g_autofree char *key = g_malloc(LONGEST_KEY);
-    FILE *file = fopen(path, "rb");
-    if (file == NULL) {
+    g_autoptr(GString) key = file_read_start(path, LONGEST_KEY);
+    if (key == NULL) {
         error_set(error, ERROR_INPUT, "cannot read pseudonym_key_file %s: %s\n" KEY_HINT, path, g_strerror(errno));
         return NULL;
     }
-    size_t length = fread(key, 1, LONGEST_KEY, file);
-    fclose(file);
+    size_t length = key->len;
     /* An editor's line ending must not change every pseudonym. */
-    while (length > 0 && g_ascii_isspace(key[length - 1]))
+    while (length > 0 && g_ascii_isspace(key->str[length - 1]))
         length--;
     if (length >= SHORTEST_KEY)
-        return g_bytes_new(key, length);
+        return g_bytes_new(key->str, length);
     error_set(error, ERROR_INPUT, "pseudonym_key_file %s holds fewer than %d bytes\n" KEY_HINT, path, SHORTEST_KEY);
     return NULL;
 }

@@ -13,10 +13,8 @@ static const GOptionEntry OPTIONS[] = {
 static GString *describe(const Verification *result)
 {
     GString *text = g_string_new("");
-    for (guint i = 0; i < result->faults->len; i++) {
-        g_autofree char *fault = text_for_terminal(g_ptr_array_index(result->faults, i));
-        g_string_append_printf(text, "%s\n", fault);
-    }
+    FOR_EACH_POINTER (const char, fault, result->faults)
+        text_add_line(text, "%s", fault);
     if (result->fault_count > 0) {
         g_string_append_printf(text, "The ledger does not verify: %s difference(s).\n",
                                text_thousands(result->fault_count).text);

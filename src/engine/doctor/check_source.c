@@ -20,15 +20,13 @@ typedef struct {
 
 static void sample_add(RecentHistory *sample, const FactBatch *batch)
 {
-    for (guint i = 0; i < batch->events->len; i++) {
-        const EventRow *event = &g_array_index(batch->events, EventRow, i);
+    FOR_EACH (const EventRow, event, batch->events) {
         if (event->node == NULL && event->state == 0 && event->start >= sample->registered_at) {
             sample->registered = event->tres;
             sample->registered_at = event->start;
         }
     }
-    for (guint i = 0; i < batch->usage->len; i++) {
-        const UsageRow *row = &g_array_index(batch->usage, UsageRow, i);
+    FOR_EACH (const UsageRow, row, batch->usage) {
         if (row->grain == GRAIN_DAY)
             g_array_append_vals(sample->day_starts, &row->start, 1);
     }
@@ -58,8 +56,8 @@ static void totals_add(GArray *totals, const Tres *tres, int64_t count)
 static GArray *inventory_totals(const GArray *nodes)
 {
     GArray *totals = g_array_new(FALSE, FALSE, sizeof(TresCount));
-    for (guint i = 0; i < nodes->len; i++) {
-        const TresSet *gres = g_array_index(nodes, NodeDescription, i).gres;
+    FOR_EACH (const NodeDescription, description, nodes) {
+        const TresSet *gres = description->gres;
         for (const TresCount *item = gres->items; item < gres->items + gres->length; item++) {
             totals_add(totals, tres_get(item->tres->kind, NULL), item->count);
             /* Shards and MPS take their type from the GPU, so it need not be tracked. */
@@ -74,8 +72,7 @@ static void compare_totals(Checkup *checkup, const GArray *totals, const TresSet
 {
     g_autoptr(GString) untracked = g_string_new("");
     g_autoptr(GString) differing = g_string_new("");
-    for (guint i = 0; i < totals->len; i++) {
-        const TresCount *own = &g_array_index(totals, TresCount, i);
+    FOR_EACH (const TresCount, own, totals) {
         const TresCount *slurms = tres_set_find(registered, own->tres);
         if (slurms == NULL)
             g_string_append_printf(untracked, ",%s", own->tres->name);
@@ -126,15 +123,14 @@ static void check_tres(Checkup *checkup, const RecentHistory *sample)
 static void check_timezone(Checkup *checkup, const RecentHistory *sample)
 {
     const Calendar *calendar = checkup->settings->calendar;
-    for (guint i = 0; i < sample->day_starts->len; i++) {
-        int64_t start = g_array_index(sample->day_starts, int64_t, i);
-        if (calendar_period(calendar, GRAIN_DAY, start).from == start)
+    FOR_EACH (const int64_t, start, sample->day_starts) {
+        if (calendar_period(calendar, GRAIN_DAY, *start).from == *start)
             continue;
-        int minutes = (int)(start % DAY_SECONDS / 60);
+        int minutes = (int)(*start % DAY_SECONDS / 60);
         checkup_add(checkup, "timezone", CHECK_ERROR,
                     "a day of slurmdbd's starts at %s, which is not midnight in %s\n"
                     "hint: set `timezone` to the zone of slurmdbd's host, where that midnight was %02d:%02d UTC",
-                    calendar_format(calendar, start).text, calendar_zone(calendar), minutes / 60, minutes % 60);
+                    calendar_format(calendar, *start).text, calendar_zone(calendar), minutes / 60, minutes % 60);
         return;
     }
     if (sample->day_starts->len == 0)
@@ -201,9 +197,9 @@ static void check_clusters(Checkup *checkup, Source *source)
     const GArray *clusters = source_clusters(source);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     bool any_tracks = false;
-    for (guint i = 0; i < clusters->len; i++) {
-        g_ptr_array_add(names, (gpointer)g_array_index(clusters, SourceCluster, i).cluster.name);
-        any_tracks |= g_array_index(clusters, SourceCluster, i).tracks_gpus;
+    FOR_EACH (const SourceCluster, entry, clusters) {
+        g_ptr_array_add(names, (gpointer)entry->cluster.name);
+        any_tracks |= entry->tracks_gpus;
     }
     g_autoptr(GError) failure = NULL;
     if (!cluster_choice_check(settings->clusters, names, source_description(source), &failure))

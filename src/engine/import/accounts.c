@@ -18,14 +18,13 @@ static void record_parent(Import *import, const AssociationRow *association)
 static void mark_closed_periods(Import *import)
 {
     g_autoptr(GArray) closings = ledger_closings(import->ledger, ALL_TIME);
-    for (guint i = 0; i < closings->len; i++)
-        import_mark(import, import->stale, g_array_index(closings, Closing, i).window);
+    FOR_EACH (const Closing, closing, closings)
+        import_mark(import, import->stale, closing->window);
 }
 
 void import_associations(Import *import, const GArray *associations)
 {
-    for (guint i = 0; i < associations->len; i++) {
-        const AssociationRow *association = &g_array_index(associations, AssociationRow, i);
+    FOR_EACH (const AssociationRow, association, associations) {
         AssociationRow before;
         if (ledger_find_association(import->ledger, &import->cluster, association->id, &before) &&
             (before.account != association->account || before.user != association->user))

@@ -73,8 +73,7 @@ static void compare_stretches(Import *import, Stretch before, Stretch after)
 
 void import_events(Import *import, const GArray *events)
 {
-    for (guint i = 0; i < events->len; i++) {
-        const EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (const EventRow, event, events) {
         if (event->end != 0)
             note_first_to_end(&import->oldest_event, event->start, event->end);
         EventRow before;
@@ -86,8 +85,7 @@ void import_events(Import *import, const GArray *events)
 
 void import_reservations(Import *import, const GArray *reservations)
 {
-    for (guint i = 0; i < reservations->len; i++) {
-        const ReservationRow *row = &g_array_index(reservations, ReservationRow, i);
+    FOR_EACH (const ReservationRow, row, reservations) {
         if (row->end < import->cluster.horizon)
             note_first_to_end(&import->oldest_reservation, row->start, row->end);
         ReservationRow before;
@@ -118,8 +116,7 @@ void import_find_missing_events(Import *import, Window window)
     Ledger *ledger = import->ledger;
     const Cluster *cluster = &import->cluster;
     g_autoptr(GArray) events = ledger_unseen_events(ledger, cluster, window, import->run);
-    for (guint i = 0; i < events->len; i++) {
-        EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (EventRow, event, events) {
         report_unless_purged(import, event_stretch(event), import->oldest_event);
         /* An open event that has left the source is known to have lasted only until the last run. */
         event->end = event->end != 0 ? event->end : MAX(event->start, cluster->horizon);
@@ -129,8 +126,7 @@ void import_find_missing_events(Import *import, Window window)
     /* Slurm moves and removes future reservations without a trace. A later run reads them once they have begun. */
     ledger_remove_reservations_from(ledger, cluster, MAX(import->in_source->cluster.horizon, cluster->horizon));
     g_autoptr(GArray) reservations = ledger_unseen_reservations(ledger, cluster, window, import->run);
-    for (guint i = 0; i < reservations->len; i++) {
-        const ReservationRow *row = &g_array_index(reservations, ReservationRow, i);
+    FOR_EACH (const ReservationRow, row, reservations) {
         report_unless_purged(import, reservation_stretch(row), import->oldest_reservation);
         ledger_store_reservation(ledger, cluster, row, 0);
     }

@@ -95,15 +95,13 @@ void import_add(Import *import, const FactBatch *batch)
     import_reservations(import, batch->reservations);
     import_associations(import, batch->associations);
     import_usage(import, batch);
-    for (guint i = 0; i < batch->qos->len; i++)
-        ledger_store_qos(import->ledger, &import->cluster, &g_array_index(batch->qos, QosRow, i));
-    for (guint i = 0; i < batch->open_keys->len; i++)
-        ledger_add_open_key(import->ledger, &import->cluster, g_array_index(batch->open_keys, uint64_t, i));
-    for (guint i = 0; i < batch->findings->len; i++) {
-        const Finding *finding = g_ptr_array_index(batch->findings, i);
+    FOR_EACH (const QosRow, qos, batch->qos)
+        ledger_store_qos(import->ledger, &import->cluster, qos);
+    FOR_EACH (const uint64_t, key, batch->open_keys)
+        ledger_add_open_key(import->ledger, &import->cluster, *key);
+    FOR_EACH_POINTER (const Finding, finding, batch->findings)
         findings_add(import->bad_rows, finding_kind_named(finding->id), finding->subject, finding->window,
                      finding->amount, "%s", finding->message);
-    }
 }
 
 void import_find_missing(Import *import, FinishedRead read)
@@ -125,9 +123,8 @@ static void flush_stale(Import *import)
     for (guint i = 0; i < import->stale_placement->len; i++)
         ledger_mark_stale(import->ledger, &import->cluster, g_array_index(import->stale_placement, Window, i),
                           STALE_PLACEMENT);
-    for (guint i = 0; i < import->stale_if_differing->len; i++)
-        ledger_mark_differing_stale(import->ledger, &import->cluster,
-                                    g_array_index(import->stale_if_differing, Window, i));
+    FOR_EACH (const Window, part, import->stale_if_differing)
+        ledger_mark_differing_stale(import->ledger, &import->cluster, *part);
     g_array_set_size(import->stale, 0);
     g_array_set_size(import->stale_placement, 0);
     g_array_set_size(import->stale_if_differing, 0);

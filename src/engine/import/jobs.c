@@ -175,11 +175,10 @@ void import_find_missing_jobs(Import *import, Window window)
     if (import->last_earlier_id == 0)
         return;
     g_autoptr(GArray) ids = ledger_job_ids_in(import->ledger, &import->cluster, window);
-    for (guint i = 0; i < ids->len; i++) {
-        int64_t id = g_array_index(ids, int64_t, i);
+    FOR_EACH (const int64_t, id, ids) {
         StoredJob job;
-        if (id < 0 || id > import->last_earlier_id || (import->delivered[id / 8] & (1U << (id % 8))) != 0 ||
-            !ledger_job_by_id(import->ledger, id, &job))
+        if (*id < 0 || *id > import->last_earlier_id || (import->delivered[*id / 8] & (1U << (*id % 8))) != 0 ||
+            !ledger_job_by_id(import->ledger, *id, &job))
             continue;
         /* Jobs without GPUs are read only from old releases, so after an upgrade of Slurm they are not missing. */
         if (job.presence == PRESENCE_IN_SOURCE && (job.row.end == 0 || job.row.end >= window.from) &&

@@ -22,8 +22,8 @@ static bool fill_cluster(const Import *import, Source *source, GError **error)
         .cluster = import->cluster.name, .jobs = ALL_TIME, .sliced = source_abilities(source).can_seek};
     source_start(source, &scope, 1);
     for (FactBatch *batch = NULL; (batch = source_next(source, error)) != NULL; fact_batch_free(batch)) {
-        for (guint i = 0; i < batch->jobs->len; i++)
-            fill_job(import, &g_array_index(batch->jobs, JobRow, i));
+        FOR_EACH (const JobRow, row, batch->jobs)
+            fill_job(import, row);
         import->settings->progress("Upgrading", batch->progress);
     }
     return *error == NULL;
@@ -31,8 +31,7 @@ static bool fill_cluster(const Import *import, Source *source, GError **error)
 
 bool imports_fill_new_columns(const GPtrArray *imports, Source *source, GError **error)
 {
-    for (guint i = 0; i < imports->len; i++) {
-        Import *import = imports->pdata[i];
+    FOR_EACH_POINTER (Import, import, imports) {
         if (!import->bookmark.jobs_lack_columns)
             continue;
         /* An ordinary read of every row has filled them in already. */

@@ -24,8 +24,7 @@ static guint hash_kind(gconstpointer key)
 
 static gboolean same_kind(gconstpointer a, gconstpointer b)
 {
-    const JobKind *left = a;
-    const JobKind *right = b;
+    const JobKind *left = a, *right = b;
     return left->tres == right->tres && strcmp(left->node, right->node) == 0;
 }
 

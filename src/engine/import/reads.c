@@ -84,8 +84,7 @@ static bool read_by_plan(const Reads *reads, ReadPlan plan)
 {
     size_t count = 0;
     g_autofree SourceScope *scopes = g_new(SourceScope, reads->imports->len);
-    for (guint i = 0; i < reads->imports->len; i++) {
-        Import *import = reads->imports->pdata[i];
+    FOR_EACH_POINTER (Import, import, reads->imports) {
         scopes[count] = (SourceScope){.cluster = import->cluster.name};
         count += plan(reads, import, &scopes[count]);
         if (*reads->error != NULL)
@@ -111,16 +110,11 @@ static bool read_by_plan(const Reads *reads, ReadPlan plan)
     return true;
 }
 
-static gint compare_keys(gconstpointer a, gconstpointer b)
-{
-    return COMPARE(*(const uint64_t *)a, *(const uint64_t *)b);
-}
-
 static void choose_keys(Import *import)
 {
     g_clear_pointer(&import->keys, g_array_unref);
     import->keys = ledger_unsettled_keys(import->ledger, &import->cluster, SAMPLE_JOBS);
-    g_array_sort(import->keys, compare_keys);
+    g_array_sort(import->keys, compare_uint64);
 }
 
 static bool reads_everything(const Reads *reads, const Import *import)
@@ -217,8 +211,7 @@ static bool plan_recent(const Reads *reads, Import *import, SourceScope *scope)
 bool imports_read(const GPtrArray *imports, Source *source, const RunOptions *options, GError **error)
 {
     const Reads reads = {imports, source, source_abilities(source).can_seek, options, error};
-    for (guint i = 0; i < imports->len; i++) {
-        Import *import = imports->pdata[i];
+    FOR_EACH_POINTER (Import, import, imports) {
         import->backfilling = !import->bookmark.backfilled && (options->window == NULL || options->full);
         choose_keys(import);
     }

@@ -24,8 +24,7 @@ static bool same_values(const UsageRow *a, const UsageRow *b)
 
 void import_usage(Import *import, const FactBatch *batch)
 {
-    for (guint i = 0; i < batch->usage->len; i++) {
-        const UsageRow *row = &g_array_index(batch->usage, UsageRow, i);
+    FOR_EACH (const UsageRow, row, batch->usage) {
         OldestRow *oldest = &import->oldest_usage[row->grain];
         *oldest = (OldestRow){MIN(oldest->start, row->start), MIN(oldest->end, row->modified)};
         UsageRow before;
@@ -50,9 +49,8 @@ static gint compare_periods(gconstpointer left, gconstpointer right)
 void import_flush_account_usage(Import *import)
 {
     g_array_sort(import->account_usage, compare_periods);
-    for (guint i = 0; i < import->account_usage->len; i++)
-        ledger_store_account_usage(import->ledger, &import->cluster,
-                                   &g_array_index(import->account_usage, AccountUsageRow, i), import->run);
+    FOR_EACH (const AccountUsageRow, row, import->account_usage)
+        ledger_store_account_usage(import->ledger, &import->cluster, row, import->run);
     g_array_set_size(import->account_usage, 0);
 }
 
@@ -66,7 +64,7 @@ void import_find_missing_usage(Import *import, Window window)
         g_autoptr(GArray) starts =
             ledger_remove_unseen_usage(import->ledger, &import->cluster, grain,
                                        (Window){MAX(oldest.start, window.from), window.to}, oldest.end, import->run);
-        for (guint i = 0; i < starts->len; i++)
-            mark_usage(import, grain, g_array_index(starts, int64_t, i));
+        FOR_EACH (const int64_t, start, starts)
+            mark_usage(import, grain, *start);
     }
 }

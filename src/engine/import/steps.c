@@ -150,8 +150,7 @@ void import_steps(Import *import, const GArray *steps)
 void import_suspensions(Import *import, const GArray *suspensions)
 {
     IdCursor ahead = {.ids = g_array_new(FALSE, FALSE, sizeof(KeyedJobId))};
-    for (guint i = 0; i < suspensions->len; i++) {
-        const SuspensionRow *suspension = &g_array_index(suspensions, SuspensionRow, i);
+    FOR_EACH (const SuspensionRow, suspension, suspensions) {
         int64_t job = find_job(import, &ahead, suspension->job_key);
         if (job != 0)
             ledger_store_suspension(import->ledger, job, suspension);

@@ -51,7 +51,7 @@ static void store_finding(Ledger *ledger, const Cluster *cluster, FindingScope s
 static int compare_identities(const Finding *a, const Finding *b)
 {
     if (a->window.from != b->window.from)
-        return a->window.from < b->window.from ? -1 : 1;
+        return COMPARE(a->window.from, b->window.from);
     int order = strcmp(a->id, b->id);
     return order != 0 ? order : g_strcmp0(a->subject, b->subject);
 }
@@ -82,9 +82,8 @@ void ledger_add_findings(Ledger *ledger, const Cluster *cluster, FindingScope sc
 
 static void resolve_unreported(Ledger *ledger, const GArray *numbers, int64_t now)
 {
-    for (guint i = 0; i < numbers->len; i++)
-        query_change(ledger, sql_findings_resolve_if_unreported,
-                     WITH(NUMBER("number", g_array_index(numbers, int64_t, i)), NUMBER("now", now)));
+    FOR_EACH (const int64_t, number, numbers)
+        query_change(ledger, sql_findings_resolve_if_unreported, WITH(NUMBER("number", *number), NUMBER("now", now)));
 }
 
 void ledger_replace_findings(Ledger *ledger, const Cluster *cluster, FindingScope scope, int64_t day,

@@ -21,8 +21,7 @@ static const RowLayout GRES = {ROWS_OF(CapturedGres, GRES_FIELDS), .table = "cap
 static GArray *read_gres(Ledger *ledger, int64_t id)
 {
     GArray *items = query_all(ledger, sql_captures_gres, &GRES, WITH(NUMBER("capture", id)));
-    for (guint i = 0; i < items->len; i++) {
-        const CapturedGres *item = &g_array_index(items, CapturedGres, i);
+    FOR_EACH (const CapturedGres, item, items) {
         if (item->node == NULL || item->count < -1 || item->count > GRES_COUNT_LIMIT) {
             ledger_fail(ledger, "capture %" PRId64 " is damaged", id);
             g_array_set_size(items, 0);

@@ -85,16 +85,17 @@ GArray *ledger_read_windows(Ledger *ledger, const Cluster *cluster)
 void ledger_set_read_windows(Ledger *ledger, const Cluster *cluster, const GArray *windows)
 {
     query_change(ledger, sql_clusters_clear_coverage, WITH(CLUSTER(cluster)));
-    for (guint i = 0; i < windows->len; i++)
-        ledger_insert(ledger, &COVERAGE, &g_array_index(windows, Window, i), EXTRA(cluster->ledger_id));
+    FOR_EACH (const Window, part, windows)
+        ledger_insert(ledger, &COVERAGE, part, EXTRA(cluster->ledger_id));
 }
 
-GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster)
+GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within)
 {
     GArray *windows = ledger_read_windows(ledger, cluster);
+    windows_clip(windows, within);
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
-    for (guint i = 0; i < stale->len; i++)
-        windows_remove(windows, g_array_index(stale, Window, i));
+    FOR_EACH (const Window, part, stale)
+        windows_remove(windows, *part);
     return windows;
 }
 

@@ -26,7 +26,7 @@ void ledger_set_bookmark(Ledger *ledger, const Cluster *cluster, const Bookmark 
 GArray *ledger_read_windows(Ledger *ledger, const Cluster *cluster);
 void ledger_set_read_windows(Ledger *ledger, const Cluster *cluster, const GArray *windows);
 /* The same without the stale days, which leaves the time for which the figures are complete. */
-GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster);
+GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within);
 
 /* When Slurm first recorded anything about the cluster's GPUs; TIME_MAX if it never did. */
 int64_t ledger_first_record(Ledger *ledger, const Cluster *cluster);

@@ -31,7 +31,7 @@ static const RowLayout RESERVATIONS = {ROWS_OF(ReservationRow, RESERVATION_FIELD
 static gint compare_events(gconstpointer left, gconstpointer right)
 {
     const EventRow *a = left, *b = right;
-    return a->node != b->node ? g_strcmp0(a->node, b->node) : (a->start > b->start) - (a->start < b->start);
+    return a->node != b->node ? g_strcmp0(a->node, b->node) : COMPARE(a->start, b->start);
 }
 
 GArray *ledger_events(Ledger *ledger, const Cluster *cluster, Window window)

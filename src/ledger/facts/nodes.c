@@ -79,6 +79,6 @@ void ledger_store_inventory(Ledger *ledger, const Cluster *cluster, const Invent
     query_change(ledger, sql_nodes_clear_periods, WITH(CLUSTER(cluster)));
     query_change(ledger, sql_nodes_clear_capacity, WITH(CLUSTER(cluster)));
     const GArray *periods = inventory_periods(inventory);
-    for (guint i = 0; i < periods->len; i++)
-        store_period(ledger, cluster, &g_array_index(periods, NodePeriod, i));
+    FOR_EACH (const NodePeriod, period, periods)
+        store_period(ledger, cluster, period);
 }

@@ -60,7 +60,7 @@ UsageTables *ledger_usage_tables(Ledger *ledger, const Cluster *cluster, Window 
     *tables = (UsageTables){.cluster = cluster,
                             .calendar = ledger_calendar(ledger),
                             .extent = ledger_usage_extent(ledger, cluster),
-                            .coverage = ledger_coverage(ledger, cluster)};
+                            .coverage = ledger_coverage(ledger, cluster, ALL_TIME)};
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++)
         tables->rows[grain] = ledger_slurm_usage(ledger, cluster, grain, window);
     return tables;

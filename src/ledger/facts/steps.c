@@ -23,11 +23,8 @@ static const RowLayout SUSPENSIONS = {ROWS_OF(SuspensionRow, SUSPENSION_FIELDS),
 
 gint step_row_compare(gconstpointer a, gconstpointer b)
 {
-    const StepRow *left = a;
-    const StepRow *right = b;
-    if (left->id != right->id)
-        return left->id < right->id ? -1 : 1;
-    return (left->het_component > right->het_component) - (left->het_component < right->het_component);
+    const StepRow *left = a, *right = b;
+    return left->id != right->id ? COMPARE(left->id, right->id) : COMPARE(left->het_component, right->het_component);
 }
 
 /* Version 1 is the column's default. */

@@ -4,7 +4,7 @@
 #include <string.h>
 
 struct Query {
-    const char *sql;
+    const char *sql; /* these two are its key */
     const RowLayout *layout;
     Ledger *ledger;
     sqlite3_stmt *statement;        /* NULL if it could not be prepared */
@@ -12,17 +12,6 @@ struct Query {
     int positions[ROW_FIELD_LIMIT]; /* of the layout's fields among those */
     GStringChunk *kept_text;        /* for query_one() */
 };
-
-static guint query_hash(gconstpointer query)
-{
-    return g_direct_hash(((const Query *)query)->sql);
-}
-
-static gboolean queries_equal(gconstpointer left, gconstpointer right)
-{
-    const Query *a = left, *b = right;
-    return a->sql == b->sql && a->layout == b->layout;
-}
 
 static void query_free(gpointer data)
 {
@@ -35,7 +24,7 @@ static void query_free(gpointer data)
 
 GHashTable *queries_new(void)
 {
-    return g_hash_table_new_full(query_hash, queries_equal, query_free, NULL);
+    return g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, query_free, NULL);
 }
 
 sqlite3_stmt *ledger_prepare(Ledger *ledger, const char *sql)
@@ -82,10 +71,7 @@ static Query *query_new(Ledger *ledger, const char *sql, const RowLayout *layout
 Query *query_start(Ledger *ledger, const char *sql, const RowLayout *layout, const Parameter *parameters)
 {
     ledger_write_waiting_rows(ledger);
-    Query wanted; /* not zeroed, since only its key is looked at and this runs for each job */
-    wanted.sql = sql;
-    wanted.layout = layout;
-    Query *query = g_hash_table_lookup(ledger->queries, &wanted);
+    Query *query = g_hash_table_lookup(ledger->queries, (const void *[]){sql, layout});
     if (query == NULL) {
         query = query_new(ledger, sql, layout);
         g_hash_table_add(ledger->queries, query);

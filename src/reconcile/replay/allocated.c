@@ -120,8 +120,7 @@ void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
 
 static void attribute_reservations(const Worksheet *sheet, Hour *hour)
 {
-    for (guint i = 0; i < hour->reservations->len; i++) {
-        const Reservation *reservation = hour->reservations->pdata[i];
+    FOR_EACH_POINTER (const Reservation, reservation, hour->reservations) {
         FindingCode cause =
             reservation_is_maintenance(reservation->row) ? CAUSE_MAINTENANCE_RESERVATION : CAUSE_RESERVED_GPUS;
         for (size_t t = 0; t < sheet->tres_count; t++)
@@ -132,8 +131,7 @@ static void attribute_reservations(const Worksheet *sheet, Hour *hour)
 
 void allocated_attribute(Worksheet *sheet)
 {
-    for (guint i = 0; i < sheet->irregular_jobs->len; i++) {
-        const Job *job = sheet->irregular_jobs->pdata[i];
+    FOR_EACH_POINTER (const Job, job, sheet->irregular_jobs) {
         HourRange range = job_hours(sheet, job);
         for (size_t t = 0; t < sheet->tres_count; t++) {
             if (job_held(job, sheet->tres[t]).best == 0 && tres_set_count(job->row.tres, sheet->tres[t]) == 0)

@@ -131,8 +131,7 @@ static void share_idle_time(Replay *replay, const Reservation *reservation)
 static void add_stored_rows(Replay *replay)
 {
     const GArray *rows = replay->sheet->facts->account_usage;
-    for (guint i = 0; i < rows->len; i++) {
-        const AccountUsageRow *row = &g_array_index(rows, AccountUsageRow, i);
+    FOR_EACH (const AccountUsageRow, row, rows) {
         if (!window_contains(replay->hour->window, row->start))
             continue;
         AssociationCell *cell =
@@ -145,8 +144,7 @@ static void add_stored_rows(Replay *replay)
 
 static void enter_dropped_jobs(const Replay *replay, AssociationHour *association, size_t t)
 {
-    for (guint i = 0; i < replay->jobs->len; i++) {
-        const Job *job = replay->jobs->pdata[i];
+    FOR_EACH_POINTER (const Job, job, replay->jobs) {
         if (job->row.association != association->id)
             continue;
         JobRow then = row_as_rolled(replay, job);
@@ -224,8 +222,7 @@ static void find_late_reserved_jobs(Replay *replay)
 {
     const Hour *hour = replay->hour;
     g_autoptr(GArray) candidates = candidates_collect_reserved(replay->sheet, hour);
-    for (guint i = 0; i < candidates->len; i++) {
-        const Candidate *candidate = &g_array_index(candidates, Candidate, i);
+    FOR_EACH (const Candidate, candidate, candidates) {
         const JobRow *row = &candidate->job->row;
         JobRow then = candidate_job_row(candidate);
         AssociationHour *association = association_of(replay, row->association);

@@ -115,9 +115,7 @@ static int compare_candidates(gconstpointer a, gconstpointer b, gpointer context
     CandidateOrder order = *(const CandidateOrder *)context;
     const Candidate *first = *(const Candidate *const *)a;
     const Candidate *second = *(const Candidate *const *)b;
-    if (order(first) != order(second))
-        return COMPARE(order(first), order(second));
-    return COMPARE(second, first);
+    return order(first) != order(second) ? COMPARE(order(first), order(second)) : COMPARE(second, first);
 }
 
 /* `kinds` has a bit for each CandidateKind. */

@@ -38,8 +38,8 @@ static GHashTable *collect_edges(const Worksheet *sheet)
     for (gpointer node = NULL, value = NULL; g_hash_table_iter_next(&iterator, &node, &value);) {
         const GArray *outages = value;
         GArray *edges = g_array_new(FALSE, FALSE, sizeof(Edge));
-        for (guint i = 0; i < outages->len; i++)
-            add_edges(sheet, edges, g_array_index(outages, Outage, i).window, &g_array_index(outages, Outage, i), NULL);
+        FOR_EACH (const Outage, outage, outages)
+            add_edges(sheet, edges, outage->window, outage, NULL);
         g_hash_table_insert(by_node, node, edges);
     }
     for (size_t i = 0; g_hash_table_size(by_node) > 0 && i < facts->job_count; i++) {
@@ -116,8 +116,7 @@ static void account_stretch(const NodeState *state, Hour *hour, const NodePeriod
         hour_enter(hour, t, CAUSE_EVENT_COUNT_DIFFERS, node, figures_scale(class, recorded - capacity));
         hour_enter(hour, t, maintenance != NULL ? CAUSE_DOWN_IN_RESERVATION : CAUSE_POWERED_DOWN_AS_DOWN, node,
                    figures_scale(figures_add(event_class(counted, hour->release), class, -1), recorded));
-        for (guint i = 0; i < state->outage->events->len; i++) {
-            const EventRow *other = state->outage->events->pdata[i];
+        FOR_EACH_POINTER (const EventRow, other, state->outage->events) {
             if (other != counted && !event_is_maintenance(other))
                 hour_enter(
                     hour, t, CAUSE_EVENT_OVERLAP, node,
@@ -147,8 +146,7 @@ static void account_node(gpointer node, gpointer node_edges, gpointer context)
     GArray *edges = node_edges;
     state->node = node;
     g_array_sort(edges, compare_edges);
-    for (guint i = 0; i < edges->len; i++) {
-        const Edge *edge = &g_array_index(edges, Edge, i);
+    FOR_EACH (const Edge, edge, edges) {
         if (state->outage != NULL)
             account_window(state, (Window){edge[-1].time, edge->time});
         apply_edge(state, edge);
@@ -159,8 +157,7 @@ static void account_node(gpointer node, gpointer node_edges, gpointer context)
  * change. */
 static void attribute_hour(const Worksheet *sheet, Hour *hour)
 {
-    for (guint i = 0; i < hour->node_events->len; i++) {
-        const EventRow *event = hour->node_events->pdata[i];
+    FOR_EACH_POINTER (const EventRow, event, hour->node_events) {
         if (event_is_maintenance(event))
             continue;
         Figures extra = figures_add(rollup_event_effect(hour, event), event_class(event, hour->release),

@@ -33,8 +33,7 @@ void entries_merge(GArray *entries)
 {
     g_array_sort(entries, compare_entries);
     guint kept = 0;
-    for (guint i = 0; i < entries->len; i++) {
-        Entry *entry = &g_array_index(entries, Entry, i);
+    FOR_EACH (Entry, entry, entries) {
         Entry *last = kept > 0 ? &g_array_index(entries, Entry, kept - 1) : NULL;
         if (last != NULL && compare_entries(last, entry) == 0)
             last->change = figures_add(last->change, entry->change, 1);

@@ -36,8 +36,7 @@ static void close_cells(const Worksheet *sheet, Hour *hour)
 static void add_older_rows(Worksheet *sheet)
 {
     const GArray *usage = sheet->facts->usage;
-    for (guint i = 0; i < usage->len; i++) {
-        const UsageRow *row = &g_array_index(usage, UsageRow, i);
+    FOR_EACH (const UsageRow, row, usage) {
         Hour *hour = worksheet_hour_at(sheet, row->start);
         size_t t = worksheet_tres_index(sheet, row->tres);
         if (hour == NULL || hour->cells[t].row == row)

@@ -119,8 +119,7 @@ void reported_account(Worksheet *sheet)
 {
     const GArray *events = sheet->facts->events;
     int64_t covered_to = 0;
-    for (guint i = 0; i < events->len; i++) {
-        const EventRow *event = &g_array_index(events, EventRow, i);
+    FOR_EACH (const EventRow, event, events) {
         Window window = event_window(event);
         if (event->node != NULL || event->state != 0 || window_overlap(window, sheet->facts->day) == 0)
             continue;

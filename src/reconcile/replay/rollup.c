@@ -40,15 +40,14 @@ Window rollup_job_window(const Hour *hour, const JobRow *row)
 {
     /* Rows are selected by their eligible time, not by their start. */
     if (row->eligible == 0 || row->eligible >= hour->window.to || row->start == 0)
-        return (Window){0, 0};
+        return NO_TIME;
     return window_intersect(hour->window, (Window){row->start, row->end != 0 ? row->end : TIME_MAX});
 }
 
 int64_t rollup_ignore_jobs_seconds(const Hour *hour, const JobRow *row, Window part)
 {
     int64_t seconds = 0;
-    for (guint i = 0; i < hour->reservations->len; i++) {
-        const Reservation *reservation = hour->reservations->pdata[i];
+    FOR_EACH_POINTER (const Reservation, reservation, hour->reservations) {
         if (reservation->row->id == row->reservation && ignores_jobs(reservation))
             seconds += window_overlap(part, reservation->window);
     }
@@ -174,8 +173,7 @@ void rollup_replay(const Worksheet *sheet, Hour *hour, Release release)
             cell->replay = figures_add(cell->replay, effect, 1);
         }
     }
-    for (guint i = 0; i < hour->node_events->len; i++) {
-        const EventRow *event = hour->node_events->pdata[i];
+    FOR_EACH_POINTER (const EventRow, event, hour->node_events) {
         Figures effect = rollup_event_effect(hour, event);
         for (size_t t = 0; t < sheet->tres_count; t++)
             hour->cells[t].replay =

@@ -52,8 +52,7 @@ static void adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subj
 
 static void enter_late_records(const Worksheet *sheet, Hour *hour)
 {
-    for (guint i = 0; i < hour->late->len; i++) {
-        const Candidate *candidate = &g_array_index(hour->late, Candidate, i);
+    FOR_EACH (const Candidate, candidate, hour->late) {
         for (size_t t = 0; t < sheet->tres_count; t++)
             adjust(hour, t, candidate_cause(candidate), candidate_subject(candidate),
                    figures_scale(candidate->effect, tres_set_count(candidate_tres(candidate), sheet->tres[t])));

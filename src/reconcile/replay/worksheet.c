@@ -83,8 +83,8 @@ static void collect_tres(Worksheet *sheet)
         note_tres_set(all, g_array_index(facts->events, EventRow, i).tres);
     for (guint i = 0; i < facts->reservations->len; i++)
         note_tres_set(all, g_array_index(facts->reservations, ReservationRow, i).tres);
-    for (guint i = 0; i < facts->usage->len; i++)
-        note_tres(all, g_array_index(facts->usage, UsageRow, i).tres);
+    FOR_EACH (const UsageRow, row, facts->usage)
+        note_tres(all, row->tres);
     for (guint i = 0; facts->account_usage != NULL && i < facts->account_usage->len; i++)
         note_tres(all, g_array_index(facts->account_usage, AccountUsageRow, i).tres);
     for (size_t i = 0; i < facts->job_count; i++)
@@ -203,8 +203,8 @@ Worksheet *worksheet_new(const DayFacts *facts)
     clip_last_hour(sheet);
     for (guint i = 0; i < facts->reservations->len; i++)
         add_reservation(sheet, &g_array_index(facts->reservations, ReservationRow, i));
-    for (guint i = 0; i < facts->events->len; i++)
-        add_event(sheet, &g_array_index(facts->events, EventRow, i));
+    FOR_EACH (const EventRow, row, facts->events)
+        add_event(sheet, row);
     for (size_t i = 0; i < sheet->hour_count; i++)
         sum_registrations(sheet, &sheet->hours[i]);
     return sheet;

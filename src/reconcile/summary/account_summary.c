@@ -117,7 +117,7 @@ static Window counted_hour(const AccountSummary *accounts, int64_t time)
 {
     Window hour = calendar_period(accounts->tables->calendar, GRAIN_HOUR, time);
     bool counted = window_contains(accounts->summary->window, time) && cluster_summary_covers(accounts->summary, hour);
-    return counted ? hour : (Window){0, 0};
+    return counted ? hour : NO_TIME;
 }
 
 static void add_hour(AccountSummary *accounts, const AccountHour *usage, Window hour)
@@ -139,8 +139,7 @@ static void add_hour(AccountSummary *accounts, const AccountHour *usage, Window 
 static void add_associations(AccountSummary *accounts, const AccountBalance *balance)
 {
     g_autoptr(GHashTable) remainders = sums_new();
-    for (guint i = 0; i < balance->hours->len; i++) {
-        const AccountHour *usage = &g_array_index(balance->hours, AccountHour, i);
+    FOR_EACH (const AccountHour, usage, balance->hours) {
         Window hour = counted_hour(accounts, usage->hour);
         if (window_seconds(hour) == 0)
             continue;
@@ -148,8 +147,7 @@ static void add_associations(AccountSummary *accounts, const AccountBalance *bal
         if (usage->stored != usage->ledger)
             tally_for(remainders, hour.from, usage->tres, usage->association)->amount += usage->stored - usage->ledger;
     }
-    for (guint i = 0; i < balance->causes->len; i++) {
-        const AccountCause *cause = &g_array_index(balance->causes, AccountCause, i);
+    FOR_EACH (const AccountCause, cause, balance->causes) {
         Window hour = counted_hour(accounts, cause->hour);
         if (window_seconds(hour) == 0)
             continue;
@@ -160,8 +158,7 @@ static void add_associations(AccountSummary *accounts, const AccountBalance *bal
                                    cause->amount);
     }
     g_autoptr(GArray) unexplained = nonzero_tallies(remainders);
-    for (guint i = 0; i < unexplained->len; i++) {
-        const Tally *remainder = &g_array_index(unexplained, Tally, i);
+    FOR_EACH (const Tally, remainder, unexplained) {
         for (const AccountOrUser *owner = first_owner(accounts, remainder->key.association); owner != NULL;
              owner = next_owner(accounts, owner))
             balance_line_add_remainder(line_of(accounts, owner, remainder->key.tres), STAGE_HOUR,
@@ -172,8 +169,7 @@ static void add_associations(AccountSummary *accounts, const AccountBalance *bal
 static void add_root(AccountSummary *accounts, const AccountBalance *balance)
 {
     g_autoptr(GHashTable) remainders = sums_new();
-    for (guint i = 0; i < balance->root_hours->len; i++) {
-        const RootHour *usage = &g_array_index(balance->root_hours, RootHour, i);
+    FOR_EACH (const RootHour, usage, balance->root_hours) {
         Window hour = counted_hour(accounts, usage->hour);
         if (window_seconds(hour) == 0)
             continue;
@@ -182,8 +178,7 @@ static void add_root(AccountSummary *accounts, const AccountBalance *balance)
         line->sreport += usage->used;
         tally_for(remainders, hour.from, usage->tres, 0)->amount += usage->used - usage->allocated;
     }
-    for (guint i = 0; i < balance->root_causes->len; i++) {
-        const HourCause *cause = &g_array_index(balance->root_causes, HourCause, i);
+    FOR_EACH (const HourCause, cause, balance->root_causes) {
         Window hour = counted_hour(accounts, cause->hour);
         if (window_seconds(hour) == 0)
             continue;
@@ -191,11 +186,9 @@ static void add_root(AccountSummary *accounts, const AccountBalance *balance)
         tally_for(remainders, hour.from, cause->tres, 0)->amount -= cause->amount;
     }
     g_autoptr(GArray) unexplained = nonzero_tallies(remainders);
-    for (guint i = 0; i < unexplained->len; i++) {
-        const Tally *remainder = &g_array_index(unexplained, Tally, i);
+    FOR_EACH (const Tally, remainder, unexplained)
         balance_line_add_remainder(root_line(accounts, remainder->key.tres), STAGE_HOUR,
                                    counted_hour(accounts, remainder->key.from), remainder->amount);
-    }
 }
 
 static Tally *period_tally(AccountSummary *accounts, const AccountUsageRow *row)
@@ -209,8 +202,7 @@ void account_summary_add_day(AccountSummary *accounts, const DayFacts *facts)
     g_autoptr(AccountBalance) balance = reconcile_accounts(facts);
     add_associations(accounts, balance);
     add_root(accounts, balance);
-    for (guint i = 0; i < facts->account_usage->len; i++) {
-        const AccountUsageRow *row = &g_array_index(facts->account_usage, AccountUsageRow, i);
+    FOR_EACH (const AccountUsageRow, row, facts->account_usage) {
         if (window_seconds(counted_hour(accounts, row->start)) == 0)
             continue;
         Tally *tally = period_tally(accounts, row);
@@ -233,8 +225,7 @@ static void adjust_allocated(AccountSummary *accounts, const Tres *tres, const F
 static int64_t complete_allocated(AccountSummary *accounts)
 {
     const GArray *hours = accounts->tables->rows[GRAIN_HOUR];
-    for (guint i = 0; i < hours->len; i++) {
-        const UsageRow *row = &g_array_index(hours, UsageRow, i);
+    FOR_EACH (const UsageRow, row, hours) {
         if (window_seconds(counted_hour(accounts, row->start)) == 0)
             adjust_allocated(accounts, row->tres, finding_kind(CAUSE_NOT_COVERED), STAGE_HOUR,
                              calendar_period(accounts->tables->calendar, GRAIN_HOUR, row->start), row->allocated);
@@ -242,8 +233,7 @@ static int64_t complete_allocated(AccountSummary *accounts)
     int64_t purged_to = 0;
     for (Grain grain = GRAIN_DAY; grain <= accounts->summary->table; grain++) {
         g_autoptr(GArray) gaps = usage_tables_gaps(accounts->tables, grain, accounts->summary->window);
-        for (guint i = 0; i < gaps->len; i++) {
-            const TableGap *gap = &g_array_index(gaps, TableGap, i);
+        FOR_EACH (const TableGap, gap, gaps) {
             adjust_allocated(accounts, gap->tres, gap->cause, (Stage)grain, gap->period,
                              gap->amounts[COLUMN_ALLOCATED]);
             if (gap->cause == finding_kind(CAUSE_USAGE_PURGED))
@@ -285,8 +275,7 @@ static void add_period_gap(AccountSummary *accounts, const Tally *gap, int64_t p
 
 void account_summary_complete(AccountSummary *accounts, const GArray *rows)
 {
-    for (guint i = 0; i < rows->len; i++) {
-        const AccountUsageRow *row = &g_array_index(rows, AccountUsageRow, i);
+    FOR_EACH (const AccountUsageRow, row, rows) {
         Tally *tally = period_tally(accounts, row);
         tally->amount += row->allocated;
         tally->row_modified = MAX(tally->row_modified, row->modified);

@@ -75,8 +75,7 @@ static void nest(AccountTree *tree)
 {
     g_ptr_array_sort(tree->nodes, compare_outer_first);
     g_autoptr(GPtrArray) open = g_ptr_array_new();
-    for (guint i = 0; i < tree->nodes->len; i++) {
-        Node *node = tree->nodes->pdata[i];
+    FOR_EACH_POINTER (Node, node, tree->nodes) {
         while (open->len > 0 && !encloses(((const Node *)open->pdata[open->len - 1])->row, node->row))
             g_ptr_array_remove_index(open, open->len - 1);
         attach(tree, node, open->len > 0 ? open->pdata[open->len - 1] : NULL);
@@ -96,8 +95,8 @@ AccountTree *account_tree_new(const GArray *associations)
     *tree = (AccountTree){NULL, g_ptr_array_new_with_free_func(node_free), g_hash_table_new(NULL, NULL)};
     g_autoptr(GHashTable) by_name = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     tree->root = add_node(tree, by_name, g_intern_static_string("root"), NULL);
-    for (guint i = 0; i < associations->len; i++) {
-        const AssociationRow *row = &g_array_index(associations, AssociationRow, i);
+    FOR_EACH (const AssociationRow, association, associations) {
+        const AssociationRow *row = association;
         Node *node =
             add_node(tree, by_name, row->account != NULL ? row->account : g_intern_static_string(""), row->user);
         if (node->row == NULL || (node->row->deleted && !row->deleted))

@@ -43,8 +43,7 @@ GPtrArray *balance_lines_new(void)
 
 static CauseTotal *cause_total(BalanceLine *line, const char *id, Window period)
 {
-    for (guint i = 0; i < line->causes->len; i++) {
-        CauseTotal *cause = &g_array_index(line->causes, CauseTotal, i);
+    FOR_EACH (CauseTotal, cause, line->causes) {
         if (cause->id == id || strcmp(cause->id, id) == 0)
             return cause;
     }
@@ -103,16 +102,14 @@ void balance_line_adjust(BalanceLine *line, const FindingKind *cause, Stage stag
 
 static int compare_subjects(const void *left, const void *right)
 {
-    const Subject *a = left;
-    const Subject *b = right;
+    const Subject *a = left, *b = right;
     int order = COMPARE(llabs(b->amount), llabs(a->amount));
     return order != 0 ? order : node_name_compare(a->name, b->name);
 }
 
 static int compare_causes(const void *left, const void *right)
 {
-    const CauseTotal *a = left;
-    const CauseTotal *b = right;
+    const CauseTotal *a = left, *b = right;
     int order = COMPARE(llabs(b->amount), llabs(a->amount));
     return order != 0 ? order : strcmp(a->id, b->id);
 }
@@ -154,16 +151,14 @@ static guint hash_key(gconstpointer data)
 
 static gboolean keys_equal(gconstpointer left, gconstpointer right)
 {
-    const SumKey *a = left;
-    const SumKey *b = right;
+    const SumKey *a = left, *b = right;
     return a->from == b->from && a->association == b->association && a->account == b->account && a->user == b->user &&
            a->tres == b->tres;
 }
 
 static int compare_keys(gconstpointer left, gconstpointer right)
 {
-    const SumKey *a = left;
-    const SumKey *b = right;
+    const SumKey *a = left, *b = right;
     int order = a->from != b->from ? COMPARE(a->from, b->from) : COMPARE(a->association, b->association);
     order = order != 0 ? order : g_strcmp0(a->account, b->account);
     order = order != 0 ? order : g_strcmp0(a->user, b->user);

@@ -1,11 +1,12 @@
 #include "reconcile/summary/printed.h"
 
+#include "base/error.h"
+#include "base/strings.h"
+#include "reconcile/summary/account_tree.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include "base/error.h"
-#include "reconcile/summary/account_tree.h"
 
 bool printed_window(const PrintedReport *report, const Calendar *calendar, const Window *hint, Window *window,
                     GError **error)
@@ -54,11 +55,6 @@ static bool is_cut(const PrintedReport *report, const char *text)
     return report->cuts_names && g_str_has_suffix(text, "+");
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 /* Sets `*name` to the interned name that `text` stands for: itself, unless it is cut and one of `known` fits. */
 static bool resolve(const PrintedReport *report, const PrintedRow *row, const char *text, GHashTable *known,
                     const char **name, GError **error)
@@ -73,7 +69,7 @@ static bool resolve(const PrintedReport *report, const PrintedRow *row, const ch
         if (key == *name || (strlen(key) > strlen(text) && g_ascii_strncasecmp(key, text, strlen(text) - 1) == 0))
             g_ptr_array_add(fitting, key);
     }
-    g_ptr_array_sort(fitting, compare_names);
+    g_ptr_array_sort(fitting, strings_compare);
     if (fitting->len > 1)
         return error_set(error, ERROR_INPUT,
                          "%s, line %u: the cut name '%s' fits both %s and %s\nhint: run sreport with -P, which cuts "
@@ -150,12 +146,12 @@ static void collect_association(Comparison *comparison, const AssociationRow *as
 static void collect_names(Comparison *comparison)
 {
     const Printed *printed = comparison->printed;
-    for (guint i = 0; i < printed->clusters->len; i++)
-        g_hash_table_add(comparison->cluster_names, (gpointer)g_array_index(printed->clusters, Cluster, i).name);
+    FOR_EACH (const Cluster, cluster, printed->clusters)
+        g_hash_table_add(comparison->cluster_names, (gpointer)cluster->name);
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
         const GArray *rows = comparison->tables->rows[grain];
-        for (guint i = 0; i < rows->len; i++)
-            g_hash_table_add(comparison->tres_names, (gpointer)g_array_index(rows, UsageRow, i).tres->name);
+        FOR_EACH (const UsageRow, row, rows)
+            g_hash_table_add(comparison->tres_names, (gpointer)row->tres->name);
     }
     for (guint i = 0; printed->associations != NULL && i < printed->associations->len; i++)
         collect_association(comparison, &g_array_index(printed->associations, AssociationRow, i));
@@ -173,8 +169,7 @@ static int64_t percent_base(const Comparison *comparison, const Tres *tres, Usag
     int64_t sums[COLUMN_COUNT] = {0};
     int64_t counts = 0;
     int64_t row_count = 0;
-    for (guint i = 0; i < rows->len; i++) {
-        const UsageRow *row = &g_array_index(rows, UsageRow, i);
+    FOR_EACH (const UsageRow, row, rows) {
         if (row->tres == tres) {
             usage_row_add(row, sums);
             counts += row->count;
@@ -219,10 +214,10 @@ static RowDifference find_missing_rows(const Comparison *comparison, const Tres 
 {
     const GArray *rows = comparison->tables->rows[comparison->summary->table];
     int64_t head[COLUMN_COUNT] = {0};
-    for (guint i = 0; i < rows->len; i++) {
-        if (g_array_index(rows, UsageRow, i).tres != tres)
+    FOR_EACH (const UsageRow, row, rows) {
+        if (row->tres != tres)
             continue;
-        usage_row_add(&g_array_index(rows, UsageRow, i), head);
+        usage_row_add(row, head);
         int64_t tail[COLUMN_COUNT];
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
             tail[column] = total[column] - head[column];
@@ -285,8 +280,7 @@ static int64_t used_in(GHashTable *entries, const BalanceLine *line)
 static bool root_fits(const Comparison *comparison, GHashTable *purged)
 {
     const GPtrArray *lines = comparison->summary->root_lines;
-    for (guint i = 0; i < lines->len; i++) {
-        const BalanceLine *line = lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, lines) {
         const PrintedEntry *entry =
             g_hash_table_lookup(comparison->entries, &(SumKey){.tres = line->tres, .account = line->account});
         if (entry == NULL)
@@ -300,10 +294,8 @@ static bool root_fits(const Comparison *comparison, GHashTable *purged)
 
 static void take_purged_off(GHashTable *purged, const GPtrArray *lines)
 {
-    for (guint i = 0; i < lines->len; i++) {
-        BalanceLine *line = lines->pdata[i];
+    FOR_EACH_POINTER (BalanceLine, line, lines)
         balance_line_adjust(line, finding_kind(CAUSE_USAGE_PURGED), STAGE_PRINT, line->period, -used_in(purged, line));
-    }
 }
 
 /* A purge cuts all associations' usage at the same time. This finds that time from root's figures, and takes the rows
@@ -372,10 +364,8 @@ static void add_missing_lines(const Comparison *comparison)
 {
     ClusterSummary *summary = comparison->summary;
     g_autoptr(GHashTable) present = sums_new();
-    for (guint i = 0; i < summary->lines->len; i++) {
-        const BalanceLine *line = summary->lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines)
         entry_add(present, line_key(line));
-    }
     g_autoptr(GList) entries = sums_in_order(comparison->entries);
     for (const GList *item = entries; item != NULL; item = item->next) {
         const PrintedEntry *entry = item->data;
@@ -402,8 +392,8 @@ bool cluster_summary_take_printed(ClusterSummary *summary, const UsageTables *ta
     Comparison comparison = {summary,  tables, printed, tres_names,     cluster_names,
                              accounts, users,  entries, inclusive_users};
     collect_names(&comparison);
-    for (guint i = 0; i < printed->report->rows->len; i++) {
-        if (!take_row(&comparison, &g_array_index(printed->report->rows, PrintedRow, i), error))
+    FOR_EACH (const PrintedRow, row, printed->report->rows) {
+        if (!take_row(&comparison, row, error))
             return false;
     }
     if (printed->report->kind == REPORT_ACCOUNTS)

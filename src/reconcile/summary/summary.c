@@ -23,8 +23,8 @@ void cluster_summary_free(ClusterSummary *summary)
 
 bool cluster_summary_covers(const ClusterSummary *summary, Window window)
 {
-    for (guint i = 0; i < summary->unread->len; i++) {
-        if (window_overlap(g_array_index(summary->unread, Window, i), window) == window_seconds(window))
+    FOR_EACH (const Window, part, summary->unread) {
+        if (window_overlap(*part, window) == window_seconds(window))
             return false;
     }
     return true;
@@ -95,8 +95,7 @@ static void add_hour(LineGroup *group, const HourBalance *hour)
 
 static void settle_hour(Builder *builder, Window hour, bool covered)
 {
-    for (guint i = 0; i < builder->touched->len; i++) {
-        LineGroup *group = builder->touched->pdata[i];
+    FOR_EACH_POINTER (LineGroup, group, builder->touched) {
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
             BalanceLine *line = group->lines[column];
             balance_line_add_remainder(line, STAGE_HOUR, hour, group->unexplained[column]);
@@ -156,8 +155,7 @@ static void take_hour(Builder *builder, const DayBalance *balance, const GArray 
 static void add_table_gaps(Builder *builder, const UsageTables *tables, Grain grain)
 {
     g_autoptr(GArray) gaps = usage_tables_gaps(tables, grain, builder->summary->window);
-    for (guint i = 0; i < gaps->len; i++) {
-        const TableGap *gap = &g_array_index(gaps, TableGap, i);
+    FOR_EACH (const TableGap, gap, gaps) {
         LineGroup *group = group_for(builder, line_period(builder, gap->period.from), gap->tres);
         for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
             balance_line_adjust(group->lines[column], gap->cause, (Stage)grain, gap->period, gap->amounts[column]);
@@ -202,8 +200,7 @@ void cluster_summary_finish(ClusterSummary *summary, const Calendar *calendar)
 
 const BalanceLine *cluster_summary_line(const ClusterSummary *summary, const Tres *tres, UsageColumn column)
 {
-    for (guint i = 0; i < summary->lines->len; i++) {
-        const BalanceLine *line = summary->lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines) {
         if (line->tres == tres && line->column == column)
             return line;
     }

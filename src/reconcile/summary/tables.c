@@ -46,9 +46,9 @@ static bool sums_equal(const RowSum *a, const RowSum *b)
 
 static Comparison *comparison_for(GArray *comparisons, const Tres *tres)
 {
-    for (guint i = 0; i < comparisons->len; i++) {
-        if (g_array_index(comparisons, Comparison, i).tres == tres)
-            return &g_array_index(comparisons, Comparison, i);
+    FOR_EACH (Comparison, comparison, comparisons) {
+        if (comparison->tres == tres)
+            return comparison;
     }
     Comparison added = {.tres = tres};
     g_array_append_val(comparisons, added);
@@ -75,8 +75,8 @@ int64_t usage_tables_unread(const UsageTables *tables, Window window)
 {
     window.from = MAX(window.from, tables->cluster->created);
     int64_t seconds = window_seconds(window);
-    for (guint i = 0; i < tables->coverage->len; i++)
-        seconds -= window_overlap(window, g_array_index(tables->coverage, Window, i));
+    FOR_EACH (const Window, part, tables->coverage)
+        seconds -= window_overlap(window, *part);
     return seconds;
 }
 
@@ -86,8 +86,7 @@ static bool looks_incomplete(const GArray *comparisons)
 {
     size_t coarse_rows = 0;
     size_t fine_rows = 0;
-    for (guint i = 0; i < comparisons->len; i++) {
-        const Comparison *comparison = &g_array_index(comparisons, Comparison, i);
+    FOR_EACH (const Comparison, comparison, comparisons) {
         int64_t surplus = comparison->coarse.amounts[COLUMN_REPORTED] - comparison->fine.amounts[COLUMN_REPORTED];
         if (comparison->coarse.count > 0 && surplus / HOUR_SECONDS >= MAX(1, comparison->coarse.count / 2))
             return true;
@@ -150,8 +149,7 @@ static const FindingKind *gap_cause(const UsageTables *tables, const TableGap *g
 static void add_gaps(const UsageTables *tables, Grain grain, Window period, const GArray *comparisons, GArray *gaps)
 {
     const FindingKind *of_period = period_cause(tables, period, comparisons);
-    for (guint i = 0; i < comparisons->len; i++) {
-        const Comparison *comparison = &g_array_index(comparisons, Comparison, i);
+    FOR_EACH (const Comparison, comparison, comparisons) {
         const RowSum *coarse = &comparison->coarse;
         const RowSum *fine = &comparison->fine;
         if (sums_equal(coarse, fine))
@@ -231,8 +229,7 @@ void usage_tables_check(const UsageTables *tables, Window window, int64_t tolera
 {
     for (Grain grain = GRAIN_DAY; grain < GRAIN_COUNT; grain++) {
         g_autoptr(GArray) gaps = usage_tables_gaps(tables, grain, window);
-        for (guint i = 0; i < gaps->len; i++) {
-            const TableGap *gap = &g_array_index(gaps, TableGap, i);
+        FOR_EACH (const TableGap, gap, gaps) {
             /* A period that is still open, purged or unread is the normal state of things. */
             if (gap->cause == NULL || gap->cause->severity > SEVERITY_NOTICE)
                 report_gap(tables, gap, tolerance, findings);

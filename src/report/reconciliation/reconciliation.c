@@ -1,5 +1,6 @@
 #include "report/reconciliation/reconciliation.h"
 
+#include "base/strings.h"
 #include "base/windows.h"
 #include "ledger/day_walk.h"
 #include "ledger/derived/balances.h"
@@ -51,7 +52,7 @@ static ClusterSummary *summary_start(Ledger *ledger, const Cluster *cluster, con
     /* Nothing that slurmdbd has written is in the future, whatever this machine's clock says. */
     int64_t now = MAX(settings->now, cluster->horizon);
     Window window = exact ? asked : sreport_window(settings->calendar, cluster->release, asked, now);
-    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
+    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster, ALL_TIME);
     return cluster_summary_new(cluster, asked, window, sreport_table(settings->calendar, window, now), coverage);
 }
 
@@ -68,8 +69,7 @@ ClusterSummary *reconcile_window(const Selection *selection, const Cluster *clus
 /* The ledger stores no balances for accounts, so each covered day is replayed now. */
 static void add_account_days(const Work *work, AccountSummary *accounts)
 {
-    g_autoptr(GArray) covered = ledger_coverage(work->ledger, work->cluster);
-    windows_clip(covered, work->summary->window);
+    g_autoptr(GArray) covered = ledger_coverage(work->ledger, work->cluster, work->summary->window);
     g_autoptr(DayWalk) walk = day_walk_new(work->ledger, work->cluster, JOB_HOLDINGS, 0);
     Window extent = windows_extent(covered);
     for (Window day = {.to = extent.from}; day.to < extent.to;) {
@@ -187,24 +187,20 @@ static void add_notes(const Work *work)
     const Calendar *calendar = work->tables->calendar;
     GPtrArray *notes = work->result->notes;
     if (!windows_equal(summary->asked, summary->window))
-        g_ptr_array_add(
-            notes,
-            g_strdup_printf("sreport reports on whole hours up to now, so the window of %s is rounded to %s to %s",
-                            summary->cluster.name, calendar_format(calendar, summary->window.from).text,
-                            calendar_format(calendar, summary->window.to).text));
-    for (guint i = 0; i < summary->unread->len; i++) {
-        Window gap = g_array_index(summary->unread, Window, i);
-        /* Without a window, the first hour is filled up with the minutes before the first record. That is no gap. */
-        if (!work->result->settings->has_window && gap.from == summary->window.from &&
-            window_seconds(gap) < HOUR_SECONDS)
+        strings_add(notes, "sreport reports on whole hours up to now, so the window of %s is rounded to %s to %s",
+                    summary->cluster.name, calendar_format(calendar, summary->window.from).text,
+                    calendar_format(calendar, summary->window.to).text);
+    FOR_EACH (const Window, gap, summary->unread) {
+        /* Without a window, the first hour is filled up with the minutes before the first record. That is no gap-> */
+        if (!work->result->settings->has_window && gap->from == summary->window.from &&
+            window_seconds(*gap) < HOUR_SECONDS)
             continue;
-        g_ptr_array_add(notes, g_strdup_printf("not covered: the ledger has no figures for %s from %s to %s",
-                                               summary->cluster.name, calendar_format(calendar, gap.from).text,
-                                               calendar_format(calendar, gap.to).text));
+        strings_add(notes, "not covered: the ledger has no figures for %s from %s to %s", summary->cluster.name,
+                    calendar_format(calendar, gap->from).text, calendar_format(calendar, gap->to).text);
     }
     if (summary->lines_not_printed > 0)
-        g_ptr_array_add(notes, g_strdup_printf("sreport's output lacks %zu of the figures of %s, which are left out",
-                                               summary->lines_not_printed, summary->cluster.name));
+        strings_add(notes, "sreport's output lacks %zu of the figures of %s, which are left out",
+                    summary->lines_not_printed, summary->cluster.name);
 }
 
 static bool fill_summary(Work work, const PrintedReport *file, GError **error)
@@ -244,8 +240,7 @@ static bool check_not_empty(const Reconciliation *result, const PrintedReport *f
 {
     const Calendar *calendar = result->settings->calendar;
     bool covered = false;
-    for (guint i = 0; i < result->summaries->len; i++) {
-        const ClusterSummary *summary = result->summaries->pdata[i];
+    FOR_EACH_POINTER (const ClusterSummary, summary, result->summaries) {
         if (summary->lines->len > 0)
             return true;
         covered |= cluster_summary_covers(summary, summary->window);
@@ -276,9 +271,8 @@ Reconciliation *reconciliation_new(const Selection *selection, const ReconcileRe
     g_autoptr(Reconciliation) result = g_new(Reconciliation, 1);
     *result = (Reconciliation){*request, settings, g_ptr_array_new_with_free_func((GDestroyNotify)cluster_summary_free),
                                NULL, g_ptr_array_new_with_free_func(g_free)};
-    for (guint i = 0; i < selection->clusters->len; i++) {
-        Work work = {
-            .result = result, .ledger = selection->ledger, .cluster = &g_array_index(selection->clusters, Cluster, i)};
+    FOR_EACH (const Cluster, cluster, selection->clusters) {
+        Work work = {.result = result, .ledger = selection->ledger, .cluster = cluster};
         work.summary = file != NULL
                            ? start_for_file(&work, file, error)
                            : summary_start(work.ledger, work.cluster, settings, asked_window(selection), false);

@@ -47,8 +47,6 @@ char *reconciliation_source_text(const Reconciliation *reconciliation, const Clu
 /* "job 17 (-600), job 18 (-60) and 3 more"; a lone subject has no amount. The caller frees it. */
 char *cause_subjects_text(const CauseTotal *cause, guint most);
 
-/* As sreport heads it: Planned Down. */
-const char *usage_column_heading(UsageColumn column);
 /* Whether the line is worth a reader's time. */
 bool reconciliation_shows(const Reconciliation *reconciliation, const BalanceLine *line);
 /* One row for each period or account. The caller owns the table. */

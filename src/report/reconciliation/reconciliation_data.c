@@ -14,8 +14,7 @@ char *cause_subjects_text(const CauseTotal *cause, guint most)
     guint named = 0;
     guint others = 0;
     bool unnamed = false;
-    for (guint i = 0; i < cause->subjects->len; i++) {
-        const Subject *subject = &g_array_index(cause->subjects, Subject, i);
+    FOR_EACH (const Subject, subject, cause->subjects) {
         if (*subject->name == '\0') {
             unnamed = true;
         } else if (named == most) {
@@ -44,8 +43,7 @@ static json_t *with_window(json_t *object, const Calendar *calendar, Window wind
 static json_t *causes_json(const BalanceLine *line)
 {
     json_t *causes = json_object();
-    for (guint i = 0; i < line->causes->len; i++) {
-        const CauseTotal *cause = &g_array_index(line->causes, CauseTotal, i);
+    FOR_EACH (const CauseTotal, cause, line->causes) {
         if (cause->amount != 0)
             json_object_set_new(causes, cause->id, json_integer(cause->amount));
     }
@@ -55,14 +53,11 @@ static json_t *causes_json(const BalanceLine *line)
 static json_t *details_json(const BalanceLine *line, const Calendar *calendar)
 {
     json_t *details = json_array();
-    for (guint i = 0; i < line->causes->len; i++) {
-        const CauseTotal *cause = &g_array_index(line->causes, CauseTotal, i);
+    FOR_EACH (const CauseTotal, cause, line->causes) {
         json_t *subjects = json_object();
-        for (guint j = 0; j < cause->subjects->len; j++) {
-            const Subject *subject = &g_array_index(cause->subjects, Subject, j);
+        FOR_EACH (const Subject, subject, cause->subjects)
             json_object_set_new(subjects, *subject->name != '\0' ? subject->name : "other",
                                 json_integer(subject->amount));
-        }
         json_t *detail = json_pack("{s:s, s:I, s:o, s:s?}", "cause", cause->id, "amount", (json_int_t)cause->amount,
                                    "subjects", subjects, "repair", cause->repair);
         json_array_append_new(details, with_window(detail, calendar, cause->span));
@@ -73,8 +68,7 @@ static json_t *details_json(const BalanceLine *line, const Calendar *calendar)
 static json_t *remainders_json(const BalanceLine *line, const Calendar *calendar)
 {
     json_t *remainders = json_array();
-    for (guint i = 0; i < line->remainders->len; i++) {
-        const Remainder *remainder = &g_array_index(line->remainders, Remainder, i);
+    FOR_EACH (const Remainder, remainder, line->remainders) {
         json_t *item =
             json_pack("{s:s, s:I}", "in", stage_name(remainder->stage), "amount", (json_int_t)remainder->amount);
         json_array_append_new(remainders, with_window(item, calendar, remainder->period));
@@ -85,8 +79,7 @@ static json_t *remainders_json(const BalanceLine *line, const Calendar *calendar
 static char *subjects_text(const BalanceLine *line)
 {
     GString *text = g_string_new("");
-    for (guint i = 0; i < line->causes->len; i++) {
-        const CauseTotal *cause = &g_array_index(line->causes, CauseTotal, i);
+    FOR_EACH (const CauseTotal, cause, line->causes) {
         g_autofree char *subjects = cause_subjects_text(cause, CSV_SUBJECTS);
         if (*subjects != '\0')
             g_string_append_printf(text, "%s%s: %s", text->len > 0 ? "; " : "", cause->id, subjects);
@@ -146,8 +139,8 @@ static json_t *root_json(const char *cluster, const BalanceLine *line, const Cal
 static json_t *cluster_json(const ClusterSummary *summary, const Calendar *calendar)
 {
     json_t *unread = json_array();
-    for (guint i = 0; i < summary->unread->len; i++)
-        json_array_append_new(unread, with_window(json_object(), calendar, g_array_index(summary->unread, Window, i)));
+    FOR_EACH (const Window, part, summary->unread)
+        json_array_append_new(unread, with_window(json_object(), calendar, *part));
     json_t *cluster = with_window(json_pack("{s:s}", "cluster", summary->cluster.name), calendar, summary->window);
     json_object_set_new(cluster, "table", json_string(grain_name(summary->table)));
     json_object_set_new(cluster, "not_covered", unread);
@@ -160,8 +153,7 @@ static json_t *other_members(const Reconciliation *reconciliation)
     const Calendar *calendar = reconciliation->settings->calendar;
     json_t *clusters = json_array();
     json_t *roots = json_array();
-    for (guint i = 0; i < reconciliation->summaries->len; i++) {
-        const ClusterSummary *summary = reconciliation->summaries->pdata[i];
+    FOR_EACH_POINTER (const ClusterSummary, summary, reconciliation->summaries) {
         json_array_append_new(clusters, cluster_json(summary, calendar));
         for (guint j = 0; j < summary->root_lines->len; j++)
             json_array_append_new(roots, root_json(summary->cluster.name, summary->root_lines->pdata[j], calendar));
@@ -184,12 +176,9 @@ bool reconciliation_save_data(const Reconciliation *reconciliation, GError **err
     const ReportSettings *settings = reconciliation->settings;
     bool is_json = g_str_equal(settings->target.format, "json");
     g_autoptr(Table) table = lines_table(reconciliation);
-    for (guint i = 0; i < reconciliation->summaries->len; i++) {
-        const ClusterSummary *summary = reconciliation->summaries->pdata[i];
-        for (guint j = 0; j < summary->lines->len; j++) {
-            const BalanceLine *line = summary->lines->pdata[j];
+    FOR_EACH_POINTER (const ClusterSummary, summary, reconciliation->summaries) {
+        FOR_EACH_POINTER (const BalanceLine, line, summary->lines)
             add_row(table, settings, summary->cluster.name, line, usage_column_name(line->column));
-        }
         for (guint j = 0; !is_json && j < summary->root_lines->len; j++)
             add_row(table, settings, summary->cluster.name, summary->root_lines->pdata[j], "used_against_allocated");
     }

@@ -18,8 +18,7 @@ static void append_overview(GString *page, const Reconciliation *reconciliation,
         {.heading = "sreport", .kind = COLUMN_INTEGER},
     };
     g_autoptr(Table) table = table_new("", columns, G_N_ELEMENTS(columns), NULL);
-    for (guint i = 0; i < summary->lines->len; i++) {
-        const BalanceLine *line = summary->lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines) {
         if (line->column == COLUMN_ALLOCATED || reconciliation_shows(reconciliation, line))
             TABLE_ADD_ROW(table, cell_text(line->tres->name), cell_text(usage_column_heading(line->column)),
                           cell_int(line->ledger), cell_int(line->sreport - line->ledger - line->unexplained),
@@ -66,8 +65,7 @@ static void append_balance(GString *page, const Calendar *calendar, const Balanc
                                               text_thousands(line->ledger_max).text);
     TABLE_ADD_ROW(table, cell_text(ours), cell_text(line->ledger_min < line->ledger_max ? bounds : NULL),
                   cell_int(line->ledger));
-    for (guint i = 0; i < line->causes->len; i++) {
-        const CauseTotal *cause = &g_array_index(line->causes, CauseTotal, i);
+    FOR_EACH (const CauseTotal, cause, line->causes) {
         g_autofree char *subjects = cause_subjects_text(cause, SUBJECTS_SHOWN);
         TABLE_ADD_ROW(table, cell_text(cause->id), cell_text(subjects), cell_int(cause->amount));
     }
@@ -138,8 +136,7 @@ static void append_cluster(GString *page, const Reconciliation *reconciliation, 
 static void append_findings(GString *page, const GArray *findings)
 {
     const char *heading = "<h2>Other findings</h2>\n";
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings) {
         if (stored->state != FINDING_OPEN || cause_named(stored->finding.id) != NULL)
             continue;
         g_string_append(page, heading);
@@ -160,8 +157,7 @@ static bool has_remainder(const GPtrArray *lines)
 static const char *verdict_text(const Reconciliation *reconciliation)
 {
     bool compared = false;
-    for (guint i = 0; i < reconciliation->summaries->len; i++) {
-        const ClusterSummary *summary = reconciliation->summaries->pdata[i];
+    FOR_EACH_POINTER (const ClusterSummary, summary, reconciliation->summaries) {
         if (has_remainder(summary->lines) || has_remainder(summary->root_lines))
             return "Some differences are unexplained";
         compared |= summary->lines->len > 0;

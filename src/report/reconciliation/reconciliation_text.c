@@ -14,12 +14,6 @@ typedef struct {
     FILE *stream;
 } Page;
 
-const char *usage_column_heading(UsageColumn column)
-{
-    static const char *const headings[COLUMN_COUNT] = {"Allocated", "Down", "Planned Down", "Idle", "Reported"};
-    return headings[column];
-}
-
 /* Names come from users, so every line is escaped. */
 G_GNUC_PRINTF(2, 3) static void print_line(const Page *page, const char *format, ...)
 {
@@ -69,8 +63,7 @@ static void print_balance(const Page *page, const BalanceLine *line, const char 
             : g_strdup_printf("an estimate, between %s and %s", text_thousands(line->ledger_min).text,
                               text_thousands(line->ledger_max).text);
     print_item(page, "", ours, text_thousands(line->ledger), bounds);
-    for (guint i = 0; i < line->causes->len; i++) {
-        const CauseTotal *cause = &g_array_index(line->causes, CauseTotal, i);
+    FOR_EACH (const CauseTotal, cause, line->causes) {
         g_autofree char *subjects = cause_subjects_text(cause, SUBJECTS_SHOWN);
         print_item(page, "  ", cause->id, with_sign(cause->amount), subjects);
     }
@@ -107,8 +100,7 @@ static void print_shares(const Page *page, const ClusterSummary *summary, const 
 static void print_utilization(const Page *page, const ClusterSummary *summary)
 {
     const Tres *tres = NULL;
-    for (guint i = 0; i < summary->lines->len; i++) {
-        const BalanceLine *line = summary->lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines) {
         if (line->tres != tres) {
             tres = line->tres;
             print_gap(page);
@@ -154,8 +146,7 @@ Table *reconciliation_list(const Reconciliation *reconciliation, const ClusterSu
     };
     Table *table = table_new("Reconciliation", columns, G_N_ELEMENTS(columns), reconciliation->settings->calendar);
     const Tres *gpus = tres_get(GRES_GPU, NULL);
-    for (guint i = 0; i < summary->lines->len; i++) {
-        const BalanceLine *line = summary->lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines) {
         if (!reconciliation_shows(reconciliation, line) &&
             !(request->accounts && (line->tres == gpus || request->tres->len > 0)))
             continue;
@@ -180,8 +171,7 @@ static void print_list(const Page *page, const ClusterSummary *summary)
 
 static void print_roots(const Page *page, const ClusterSummary *summary)
 {
-    for (guint i = 0; i < summary->root_lines->len; i++) {
-        const BalanceLine *line = summary->root_lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, summary->root_lines) {
         if (!reconciliation_shows(page->reconciliation, line))
             continue;
         int64_t difference = line->sreport - line->ledger;
@@ -194,16 +184,13 @@ static void print_roots(const Page *page, const ClusterSummary *summary)
 
 void lines_widen_cause_spans(const GPtrArray *lines, Window spans[CAUSE_COUNT])
 {
-    for (guint i = 0; i < lines->len; i++) {
-        const BalanceLine *line = lines->pdata[i];
-        for (guint j = 0; j < line->causes->len; j++) {
-            const CauseTotal *total = &g_array_index(line->causes, CauseTotal, j);
+    FOR_EACH_POINTER (const BalanceLine, line, lines) {
+        FOR_EACH (const CauseTotal, total, line->causes) {
             const FindingKind *cause = cause_named(total->id);
             if (cause == NULL)
                 continue;
             Window *span = &spans[cause - finding_kind(0)];
-            *span = span->to == 0 ? total->span
-                                  : (Window){MIN(span->from, total->span.from), MAX(span->to, total->span.to)};
+            *span = window_extend(*span, total->span);
         }
     }
 }
@@ -267,8 +254,7 @@ static size_t print_other_findings(const Page *page)
     const GArray *findings = page->reconciliation->findings;
     size_t count = 0;
     size_t unexplained = 0;
-    for (guint i = 0; i < findings->len; i++) {
-        const StoredFinding *stored = &g_array_index(findings, StoredFinding, i);
+    FOR_EACH (const StoredFinding, stored, findings) {
         if (stored->state != FINDING_OPEN || cause_named(stored->finding.id) != NULL)
             continue;
         if (stored->finding.severity < MIN(SEVERITY_WARNING, page->reconciliation->settings->fail_on))
@@ -295,8 +281,7 @@ bool reconciliation_save_text(const Reconciliation *reconciliation, GError **err
     Page page = {reconciliation, reconciliation->settings->calendar, output_stream(output)};
     size_t remainders = 0;
     size_t lines = 0;
-    for (guint i = 0; i < reconciliation->summaries->len; i++) {
-        const ClusterSummary *summary = reconciliation->summaries->pdata[i];
+    FOR_EACH_POINTER (const ClusterSummary, summary, reconciliation->summaries) {
         remainders += print_cluster(&page, summary);
         lines += summary->lines->len;
         print_gap(&page);

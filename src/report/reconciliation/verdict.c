@@ -68,8 +68,7 @@ static char *figure_name(const BalanceLine *line, bool against_allocated)
 static void dispute_add(const Verdict *verdict, Dispute *dispute, const BalanceLine *line)
 {
     const Calendar *calendar = verdict->settings->calendar;
-    for (guint i = 0; i < line->remainders->len; i++) {
-        const Remainder *remainder = &g_array_index(line->remainders, Remainder, i);
+    FOR_EACH (const Remainder, remainder, line->remainders) {
         if (is_reported(verdict, line->tres, remainder, FINDING_ACKNOWLEDGED))
             continue;
         dispute->sizes[remainder->stage] += llabs(remainder->amount);
@@ -112,8 +111,7 @@ static int compare_names(gconstpointer a, gconstpointer b, gpointer unused)
 static void add_disputes(Verdict *verdict, const GPtrArray *lines)
 {
     g_autoptr(GTree) disputes = g_tree_new_full(compare_names, NULL, g_free, dispute_free);
-    for (guint i = 0; i < lines->len; i++) {
-        const BalanceLine *line = lines->pdata[i];
+    FOR_EACH_POINTER (const BalanceLine, line, lines) {
         if (line->remainders->len == 0)
             continue;
         g_autofree char *name = figure_name(line, lines == verdict->summary->root_lines);
@@ -135,10 +133,8 @@ static void add_causes(const Verdict *verdict)
     for (guint i = verdict->first; i < verdict->last; i++)
         g_hash_table_add(listed, (gpointer)g_array_index(verdict->findings, StoredFinding, i).finding.id);
     const GPtrArray *lines = verdict->summary->lines;
-    for (guint i = 0; i < lines->len; i++) {
-        const BalanceLine *line = lines->pdata[i];
-        for (guint j = 0; j < line->causes->len; j++) {
-            const CauseTotal *total = &g_array_index(line->causes, CauseTotal, j);
+    FOR_EACH_POINTER (const BalanceLine, line, lines) {
+        FOR_EACH (const CauseTotal, total, line->causes) {
             const FindingKind *cause = g_hash_table_add(listed, (gpointer)total->id) ? cause_named(total->id) : NULL;
             if (cause != NULL)
                 add_own(verdict, (Finding){.id = cause->id,

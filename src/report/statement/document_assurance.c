@@ -56,8 +56,7 @@ static void add_reconciliation(Document *document)
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
     if (reconciled->available) {
         add_step(table, "ledger", "this ledger", reconciled->ledger);
-        for (guint i = 0; i < reconciled->causes->len; i++) {
-            const WaterfallStep *step = &g_array_index(reconciled->causes, WaterfallStep, i);
+        FOR_EACH (const WaterfallStep, step, reconciled->causes) {
             const FindingKind *cause = cause_named(step->name);
             g_autofree char *meaning = g_strdup_printf("%s (%s)", cause != NULL ? cause->meaning : "other", step->name);
             add_step(table, step->name, meaning, step->amount);
@@ -90,8 +89,7 @@ static void add_corrections(Document *document)
     };
     const char *title = "Corrections since closing";
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), statement->calendar);
-    for (guint i = 0; i < statement->corrections->len; i++) {
-        const Correction *change = &g_array_index(statement->corrections, Correction, i);
+    FOR_EACH (const Correction, change, statement->corrections) {
         g_autofree char *item = describe_tres(tres_get(change->kind, change->type));
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
                       cell_text(statement_shown_name(statement, change->account)),
@@ -120,19 +118,15 @@ static void add_gaps_and_closings(Document *document)
     };
     const Statement *statement = document->statement;
     Table *gaps = table_new("Not covered", gap_columns, G_N_ELEMENTS(gap_columns), statement->calendar);
-    for (guint i = 0; i < statement->gaps->len; i++) {
-        const CoverageGap *gap = &g_array_index(statement->gaps, CoverageGap, i);
+    FOR_EACH (const CoverageGap, gap, statement->gaps)
         TABLE_ADD_ROW(gaps, cell_text(gap->cluster), cell_int(gap->window.from), cell_int(gap->window.to));
-    }
     /* People read of the gaps among the cautions, and of a single closing among the particulars. */
     document_add_section(document, "not_covered", "Not covered", gaps)->for_people = false;
 
     Table *closings = table_new("Closed periods", closing_columns, G_N_ELEMENTS(closing_columns), statement->calendar);
-    for (guint i = 0; i < statement->closings->len; i++) {
-        const Closing *closing = &g_array_index(statement->closings, Closing, i);
+    FOR_EACH (const Closing, closing, statement->closings)
         TABLE_ADD_ROW(closings, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
                       cell_int(closing->closed_at), cell_text(closing->digest));
-    }
     document_add_section(document, "closings", "Closed periods", closings)->for_people =
         statement->closings->len > (statement->closed ? 1 : 0);
 }

@@ -1,4 +1,5 @@
 /* document_capacity.c: the facility's capacity, availability and utilisation. */
+#include "base/strings.h"
 #include "format/text.h"
 #include "model/inventory.h"
 #include "report/statement/document.h"
@@ -100,9 +101,9 @@ static Table *capacity_table(const Statement *statement, const char *title, cons
 
 static CapacityLine *sum_of_type(GArray *sums, const char *type)
 {
-    for (guint i = 0; i < sums->len; i++)
-        if (g_array_index(sums, CapacityLine, i).type == type)
-            return &g_array_index(sums, CapacityLine, i);
+    FOR_EACH (CapacityLine, line, sums)
+        if (line->type == type)
+            return line;
     CapacityLine sum = {.type = type};
     g_array_append_val(sums, sum);
     return &g_array_index(sums, CapacityLine, sums->len - 1);
@@ -111,11 +112,8 @@ static CapacityLine *sum_of_type(GArray *sums, const char *type)
 /* Largest first, as in the table of usage, so that the rounding rule treats both alike. */
 static int compare_sums(const void *left, const void *right)
 {
-    const CapacityLine *a = left;
-    const CapacityLine *b = right;
-    if (a->used != b->used)
-        return a->used > b->used ? -1 : 1;
-    return g_strcmp0(a->type, b->type);
+    const CapacityLine *a = left, *b = right;
+    return a->used != b->used ? COMPARE(b->used, a->used) : g_strcmp0(a->type, b->type);
 }
 
 void document_add_capacity(Document *document)
@@ -127,8 +125,7 @@ void document_add_capacity(Document *document)
     for (guint i = 0; i < statement->nodes->len; i++) {
         const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
         bool unknown = false;
-        for (guint j = 0; j < types->len; j++) {
-            const CapacityLine *line = &g_array_index(types, CapacityLine, j);
+        FOR_EACH (const CapacityLine, line, types) {
             line_add(sum_of_type(sums, line->type), line);
             line_add(&total, line);
             unknown |= line->capacity_unknown;
@@ -138,10 +135,10 @@ void document_add_capacity(Document *document)
     g_array_sort(sums, compare_sums);
     document->utilisation = utilisation(&total);
     if (unknown_nodes > 0)
-        g_ptr_array_add(document->cautions,
-                        g_strdup_printf("No inventory describes %s of the nodes. Their capacity is a lower bound, and "
-                                        "no availability or utilisation is given for what includes them.",
-                                        text_thousands(unknown_nodes).text));
+        strings_add(document->cautions,
+                    "No inventory describes %s of the nodes. Their capacity is a lower bound, and "
+                    "no availability or utilisation is given for what includes them.",
+                    text_thousands(unknown_nodes).text);
 
     const char *title = "Capacity by GPU type";
     document_add_section(document, "capacity_by_type", title, capacity_table(statement, title, sums, &total, false))
@@ -157,8 +154,7 @@ void document_add_nodes(Document *document)
     CapacityLine total = {0};
     for (guint i = 0; i < statement->nodes->len; i++) {
         const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
-        for (guint j = 0; j < types->len; j++) {
-            const CapacityLine *line = &g_array_index(types, CapacityLine, j);
+        FOR_EACH (const CapacityLine, line, types) {
             line_add(&total, line);
             g_array_append_val(sums, *line);
         }

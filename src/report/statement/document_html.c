@@ -8,8 +8,7 @@ static void append_usage_chart(GString *page, const Statement *statement)
 {
     g_autofree ChartSeries *series = g_new(ChartSeries, statement->types->len);
     size_t count = 0;
-    for (guint i = 0; i < statement->types->len; i++) {
-        const TypeLine *type = statement->types->pdata[i];
+    FOR_EACH_POINTER (const TypeLine, type, statement->types) {
         if (type->line.amounts.seconds[GRES_GPU] > 0)
             series[count++] = (ChartSeries){type->line.name != NULL ? type->line.name : "untyped", type->slots};
     }
@@ -21,8 +20,7 @@ static void append_burn_downs(GString *page, const Statement *statement, const S
 {
     if (statement_is_for_facility(statement) && table_row_count(section->table) > FACILITY_BURN_DOWN_LIMIT)
         return;
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->used_slots != NULL)
             chart_burn_down(page, "GPU-hours", statement->grant_timeline,
                             &(BurnDown){line->award->id, granted_seconds(line->award), line->award->window,
@@ -73,15 +71,11 @@ static void append_section(GString *page, const Statement *statement, const Sect
 static void append_summary(GString *page, const Document *document)
 {
     g_string_append(page, "<dl class=\"particulars\">\n");
-    for (guint i = 0; i < document->particulars->len; i++) {
-        const LabelledValue *item = &g_array_index(document->particulars, LabelledValue, i);
+    FOR_EACH (const LabelledValue, item, document->particulars)
         html_printf(page, "<dt>%s</dt><dd id=\"%s\">%s</dd>\n", item->label, item->id, item->value);
-    }
     g_string_append(page, "</dl>\n<dl class=\"headline\">\n");
-    for (guint i = 0; i < document->headline->len; i++) {
-        const LabelledValue *item = &g_array_index(document->headline, LabelledValue, i);
+    FOR_EACH (const LabelledValue, item, document->headline)
         html_printf(page, "<div><dt>%s</dt><dd id=\"%s\">%s</dd></div>\n", item->label, item->id, item->value);
-    }
     g_string_append(page, "</dl>\n");
     html_cautions(page, document->cautions);
 }
@@ -92,8 +86,7 @@ GString *document_to_html(const Document *document)
     append_summary(page, document);
     /* The nodes can take dozens of pages, behind which no one would find the method. */
     const Section *appendix = NULL;
-    for (guint i = 0; i < document->sections->len; i++) {
-        const Section *section = &g_array_index(document->sections, Section, i);
+    FOR_EACH (const Section, section, document->sections) {
         if (section->for_people && g_str_equal(section->id, "capacity_by_node"))
             appendix = section;
         else if (section->for_people)

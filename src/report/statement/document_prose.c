@@ -1,4 +1,5 @@
 /* document_prose.c: what a statement says in words. */
+#include "base/strings.h"
 #include "format/text.h"
 #include "report/statement/document.h"
 
@@ -117,46 +118,40 @@ static void caution_about_gaps(Document *document)
 {
     const Statement *statement = document->statement;
     g_autoptr(GPtrArray) spans = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < statement->gaps->len; i++) {
-        const CoverageGap *gap = &g_array_index(statement->gaps, CoverageGap, i);
+    FOR_EACH (const CoverageGap, gap, statement->gaps)
         g_ptr_array_add(spans, g_strconcat(describe_span(statement->calendar, gap->window).text,
                                            statement->clusters->len > 1 ? " on " : NULL, gap->cluster, NULL));
-    }
     g_autofree char *list = join_names(spans);
     if (spans->len > 0)
-        g_ptr_array_add(
-            document->cautions,
-            g_strdup_printf("Not covered by the ledger: %s. Usage in that time is unknown, not zero.", list));
+        strings_add(document->cautions, "Not covered by the ledger: %s. Usage in that time is unknown, not zero.",
+                    list);
 }
 
 static void caution_about_awards(Document *document)
 {
     const Statement *statement = document->statement;
     g_autoptr(GPtrArray) partly_covered = g_ptr_array_new();
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->partly_covered)
             g_ptr_array_add(partly_covered, (void *)line->award->id);
     }
     g_autofree char *list = join_names(partly_covered);
     if (partly_covered->len > 0)
-        g_ptr_array_add(
-            document->cautions,
-            g_strdup_printf("The figures do not cover all the time or clusters since the start of %s, so the "
-                            "granted hours used to date are a lower bound.",
-                            list));
+        strings_add(document->cautions,
+                    "The figures do not cover all the time or clusters since the start of %s, so the "
+                    "granted hours used to date are a lower bound.",
+                    list);
 
     const AwardLine *line = only_award(statement);
     if (line != NULL && window_overlap(line->award->window, statement->window) == 0)
-        g_ptr_array_add(document->cautions, g_strdup("The period lies outside the term of the award."));
+        strings_add(document->cautions, "The period lies outside the term of the award.");
     for (guint i = 0; line != NULL && i < statement->closings->len; i++) {
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         int64_t until = TIME_MAX;
         if (window_overlap(line->award->window, closing->window) > 0 &&
             terms_find_award(terms_history_at(statement->terms, closing->window.from, &until), line->award->id) == NULL)
-            g_ptr_array_add(
-                document->cautions,
-                g_strdup_printf("%s was closed without this award, so none of its usage counts here.", closing->label));
+            strings_add(document->cautions, "%s was closed without this award, so none of its usage counts here.",
+                        closing->label);
     }
 }
 
@@ -164,31 +159,27 @@ static void caution_about_accounts(Document *document)
 {
     const Statement *statement = document->statement;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->unknown_account != NULL)
-            g_ptr_array_add(names, g_strdup_printf("%s (%s)", statement_shown_name(statement, line->unknown_account),
-                                                   line->award->id));
+            strings_add(names, "%s (%s)", statement_shown_name(statement, line->unknown_account), line->award->id);
     }
     g_autofree char *list = join_names(names);
     if (names->len > 0)
-        g_ptr_array_add(document->cautions,
-                        g_strdup_printf("The ledger knows no account named %s. If that is a misspelling, usage is "
-                                        "missing from the award.",
-                                        list));
+        strings_add(document->cautions,
+                    "The ledger knows no account named %s. If that is a misspelling, usage is "
+                    "missing from the award.",
+                    list);
 }
 
 /* The charges without a weight, or those with a weight and no price. NULL if there are none. */
 static char *list_charges_lacking(const Statement *statement, bool weight)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < statement->charges->len; i++) {
-        const ChargeLine *charge = statement->charges->pdata[i];
+    FOR_EACH_POINTER (const ChargeLine, charge, statement->charges) {
         if (charge->price != DECIMAL_NONE || (charge->weight == DECIMAL_NONE) != weight)
             continue;
         g_autofree char *name = describe_tres(charge->tres);
-        g_ptr_array_add(names, g_strdup_printf("%s (%s hours)", name,
-                                               text_hours(charge->line.amounts.seconds[charge->tres->kind]).text));
+        strings_add(names, "%s (%s hours)", name, text_hours(charge->line.amounts.seconds[charge->tres->kind]).text);
     }
     return names->len > 0 ? join_names(names) : NULL;
 }
@@ -199,15 +190,12 @@ static void caution_about_rates(Document *document)
     g_autofree char *unrated = list_charges_lacking(statement, true);
     g_autofree char *unpriced = list_charges_lacking(statement, false);
     if (unrated != NULL && charge_applies(statement->total.weighted))
-        g_ptr_array_add(document->cautions,
-                        g_strdup_printf("No rate applies to %s. The weighted hours%s leave that usage out.", unrated,
-                                        charge_applies(statement->total.cost) ? " and the cost" : ""));
+        strings_add(document->cautions, "No rate applies to %s. The weighted hours%s leave that usage out.", unrated,
+                    charge_applies(statement->total.cost) ? " and the cost" : "");
     else if (unrated != NULL)
-        g_ptr_array_add(document->method,
-                        g_strdup_printf("No rate applies to %s, so there are no weighted hours and no cost.", unrated));
+        strings_add(document->method, "No rate applies to %s, so there are no weighted hours and no cost.", unrated);
     if (unpriced != NULL && charge_applies(statement->total.cost))
-        g_ptr_array_add(document->cautions,
-                        g_strdup_printf("No price applies to %s. The cost leaves that usage out.", unpriced));
+        strings_add(document->cautions, "No price applies to %s. The cost leaves that usage out.", unpriced);
 }
 
 static void caution_about_estimate(Document *document, const char *figure, ExactRange range)
@@ -215,10 +203,9 @@ static void caution_about_estimate(Document *document, const char *figure, Exact
     int64_t least = exact_round(range.min);
     int64_t most = exact_round(range.max);
     if (least < most)
-        g_ptr_array_add(
-            document->cautions,
-            g_strdup_printf("The GPU type of some hours is estimated, and so %s: the records prove %s to %s.", figure,
-                            text_decimal(least, 2, true).text, text_decimal(most, 2, true).text));
+        strings_add(document->cautions,
+                    "The GPU type of some hours is estimated, and so %s: the records prove %s to %s.", figure,
+                    text_decimal(least, 2, true).text, text_decimal(most, 2, true).text);
 }
 
 static void caution_about_changes(Document *document)
@@ -231,20 +218,20 @@ static void caution_about_changes(Document *document)
                          ? "These figures are restated: they include the corrections listed below."
                          : "These are the figures as closed: they leave out the corrections listed below."));
     if (statement->reconciled.unexplained != 0)
-        g_ptr_array_add(document->cautions,
-                        g_strdup_printf("For the whole facility, %s GPU-seconds of the difference from sreport are "
-                                        "unexplained.",
-                                        text_thousands(ABS(statement->reconciled.unexplained)).text));
+        strings_add(document->cautions,
+                    "For the whole facility, %s GPU-seconds of the difference from sreport are "
+                    "unexplained.",
+                    text_thousands(ABS(statement->reconciled.unexplained)).text);
     for (guint i = 0; i < statement->closings->len; i++) {
         /* The reason is free text, and may name other awards' jobs. */
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         if (closing->reason != NULL && statement_is_for_facility(statement) && statement->request.pseudonym_key == NULL)
-            g_ptr_array_add(document->cautions,
-                            g_strdup_printf("%s was closed with this remark: %s", closing->label, closing->reason));
+            strings_add(document->cautions, "%s was closed with this remark: %s", closing->label, closing->reason);
         else if (closing->reason != NULL)
-            g_ptr_array_add(document->cautions, g_strdup_printf("%s was closed with a remark, which the facility "
-                                                                "has on record.",
-                                                                closing->label));
+            strings_add(document->cautions,
+                        "%s was closed with a remark, which the facility "
+                        "has on record.",
+                        closing->label);
     }
 }
 
@@ -252,27 +239,25 @@ static void add_method(Document *document)
 {
     const Statement *statement = document->statement;
     const Amounts *total = &statement->total;
-    g_ptr_array_add(
-        document->method,
-        g_strdup_printf("Figures are worked out from the job records in Slurm's accounting database, from "
-                        "%s up to but not including %s. A GPU-hour is one GPU allocated to one job for one "
-                        "hour, whether busy, idle or suspended. A MIG instance is one GPU of its own type.%s",
-                        calendar_format(statement->calendar, statement->window.from).text,
-                        calendar_format(statement->calendar, statement->window.to).text,
-                        total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
-                            ? " Shards and MPS units are fractions of a GPU, and are counted apart."
-                            : ""));
-    g_ptr_array_add(document->method,
-                    g_strdup("Usage belongs to the award that named the job's account, or else its nearest parent, at "
-                             "the time. A job that crosses the date of a period, an award or a rate is split there. "
-                             "A job that was requeued or resized counts as one job, with the hours of all its runs."));
-    g_ptr_array_add(document->method,
-                    g_strdup("Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
-                             "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
-                             "remainders, so that they add up to it. Each award is rounded as a total of its own."));
+    strings_add(document->method,
+                "Figures are worked out from the job records in Slurm's accounting database, from "
+                "%s up to but not including %s. A GPU-hour is one GPU allocated to one job for one "
+                "hour, whether busy, idle or suspended. A MIG instance is one GPU of its own type.%s",
+                calendar_format(statement->calendar, statement->window.from).text,
+                calendar_format(statement->calendar, statement->window.to).text,
+                total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
+                    ? " Shards and MPS units are fractions of a GPU, and are counted apart."
+                    : "");
+    strings_add(document->method,
+                "Usage belongs to the award that named the job's account, or else its nearest parent, at "
+                "the time. A job that crosses the date of a period, an award or a rate is split there. "
+                "A job that was requeued or resized counts as one job, with the hours of all its runs.");
+    strings_add(document->method,
+                "Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
+                "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
+                "remainders, so that they add up to it. Each award is rounded as a total of its own.");
     if (statement->request.pseudonym_key != NULL)
-        g_ptr_array_add(document->method,
-                        g_strdup("User names are replaced by pseudonyms, which are the same in every statement."));
+        strings_add(document->method, "User names are replaced by pseudonyms, which are the same in every statement.");
 }
 
 void document_add_prose(Document *document)

@@ -36,8 +36,7 @@ static void print_paragraph(FILE *stream, const char *lead, const char *text)
 static void print_items(FILE *stream, const GArray *items)
 {
     fputc('\n', stream);
-    for (guint i = 0; i < items->len; i++) {
-        const LabelledValue *item = &g_array_index(items, LabelledValue, i);
+    FOR_EACH (const LabelledValue, item, items) {
         g_autofree char *label = text_for_terminal(item->label);
         g_autofree char *lead = g_strdup_printf("%-*s ", LABEL_WIDTH, label);
         print_paragraph(stream, lead, item->value);
@@ -60,8 +59,7 @@ static void print_text(const Document *document, FILE *stream)
     print_items(stream, document->particulars);
     print_items(stream, document->headline);
     print_list(stream, "Please note", document->cautions);
-    for (guint i = 0; i < document->sections->len; i++) {
-        const Section *section = &g_array_index(document->sections, Section, i);
+    FOR_EACH (const Section, section, document->sections) {
         if (!section->for_people)
             continue;
         fprintf(stream, "\n== %s ==\n", section->title);
@@ -87,10 +85,8 @@ static void print_json(const Document *document, FILE *stream)
     json_t *root = json_array_get(totals, 0);
     json_object_set_new(root, "clusters", texts_to_json(document->statement->clusters));
     json_object_set_new(root, "cautions", texts_to_json(document->cautions));
-    for (guint i = 0; i < document->sections->len; i++) {
-        const Section *section = &g_array_index(document->sections, Section, i);
+    FOR_EACH (const Section, section, document->sections)
         json_object_set_new(root, section->id, table_to_json(section->table));
-    }
     json_object_set_new(root, "method", texts_to_json(document->method));
     json_dumpf(root, stream, TABLE_JSON_FLAGS | JSON_INDENT(1));
     fputc('\n', stream);
@@ -150,8 +146,8 @@ static void print_csv(const Document *document, FILE *stream)
                 place_column(columns, &table->columns[j]);
     }
     g_autoptr(Table) joined = table_new("", (const Column *)columns->data, columns->len, document->statement->calendar);
-    for (guint i = 0; i < sections->len; i++)
-        copy_rows(joined, columns, &g_array_index(sections, Section, i));
+    FOR_EACH (const Section, section, sections)
+        copy_rows(joined, columns, section);
     table_print_csv(joined, stream);
 }
 
@@ -170,16 +166,13 @@ static Table *cover_sheet(const Document *document)
     add_paragraph(table, STATEMENT_TITLE, document->subject);
     if (document->statement->settings->facility != NULL)
         add_paragraph(table, "Facility", document->statement->settings->facility);
-    for (guint i = 0; i < document->particulars->len; i++) {
-        const LabelledValue *item = &g_array_index(document->particulars, LabelledValue, i);
+    FOR_EACH (const LabelledValue, item, document->particulars)
         add_paragraph(table, item->label, item->value);
-    }
     for (guint i = 0; i < document->cautions->len; i++)
         add_paragraph(table, "Please note", document->cautions->pdata[i]);
     for (guint i = 0; i < document->method->len; i++)
         add_paragraph(table, "Method", document->method->pdata[i]);
-    for (guint i = 0; i < document->sections->len; i++) {
-        const Section *section = &g_array_index(document->sections, Section, i);
+    FOR_EACH (const Section, section, document->sections) {
         if (section->for_people && section->note != NULL)
             add_paragraph(table, section->title, section->note);
     }
@@ -193,8 +186,7 @@ static bool save_workbook(const Document *document, TableTarget target, GError *
     g_autoptr(GPtrArray) sheets = g_ptr_array_new();
     g_ptr_array_add(sheets, cover);
     g_ptr_array_add(sheets, document->totals);
-    for (guint i = 0; i < document->sections->len; i++) {
-        const Section *section = &g_array_index(document->sections, Section, i);
+    FOR_EACH (const Section, section, document->sections) {
         if (section->for_people)
             g_ptr_array_add(sheets, section->table);
     }

@@ -180,8 +180,7 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
 {
     int places = 2;
     *unit = DECIMAL_ONE / 100;
-    for (guint i = 0; i < charges->len; i++) {
-        const ChargeLine *charge = charges->pdata[i];
+    FOR_EACH_POINTER (const ChargeLine, charge, charges) {
         for (; MAX(charge->weight, 0) % *unit != 0 || MAX(charge->price, 0) % *unit != 0; *unit /= 10)
             places++;
     }
@@ -281,8 +280,7 @@ static void add_grants(Document *document)
     };
     const Statement *statement = document->statement;
     Table *table = table_new("Use of granted hours", columns, G_N_ELEMENTS(columns), statement->calendar);
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->used_slots == NULL)
             continue;
         int64_t granted = exact_round(exact_product(HOUR_SECONDS, line->award->granted_hours));

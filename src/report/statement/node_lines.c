@@ -140,14 +140,12 @@ void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cl
     guint first = statement->nodes->len;
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     const NodeLines nodes = {statement, cluster->name, outages, by_name};
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster);
-    windows_clip(covered, statement->window);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, statement->window);
     g_autoptr(Inventory) inventory = ledger_inventory(ledger, cluster);
     const GArray *periods = inventory_periods(inventory);
-    for (guint i = 0; i < periods->len; i++) {
+    FOR_EACH (const NodePeriod, period, periods) {
         for (guint k = 0; k < covered->len; k++)
-            add_capacity(&nodes, &g_array_index(periods, NodePeriod, i), g_array_index(covered, Window, k),
-                         k + 1 == covered->len);
+            add_capacity(&nodes, period, g_array_index(covered, Window, k), k + 1 == covered->len);
     }
     for (guint i = 0; i < usage_groups(used)->len; i++)
         add_use(&nodes, usage_groups(used)->pdata[i]);

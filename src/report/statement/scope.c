@@ -17,8 +17,7 @@ static GArray *find_forms(const Statement *statement)
     GArray *forms = g_array_new(FALSE, FALSE, sizeof(AwardForm));
     for (Window part = ALL_TIME; part.from < TIME_MAX; part = (Window){part.to, TIME_MAX}) {
         const Terms *terms = terms_history_at(statement->terms, part.from, &part.to);
-        for (guint i = 0; i < terms->awards->len; i++) {
-            const Award *award = &g_array_index(terms->awards, Award, i);
+        FOR_EACH (const Award, award, terms->awards) {
             AwardForm form = {award, window_intersect(award->window, part)};
             if (award_scope_includes(statement->request.scope, award))
                 g_array_append_val(forms, form);
@@ -48,8 +47,8 @@ static bool refuse_unknown(const StatementRequest *request, const Terms *configu
 static Window dates_of(const GArray *forms)
 {
     Window dates = {TIME_MAX, 0};
-    for (guint i = 0; i < forms->len; i++) {
-        Window window = g_array_index(forms, AwardForm, i).in_force;
+    FOR_EACH (const AwardForm, form, forms) {
+        Window window = form->in_force;
         if (window_seconds(window) > 0)
             dates = (Window){MIN(dates.from, window.from), MAX(dates.to, window.to)};
     }

@@ -92,13 +92,6 @@ static bool concerns(const Statement *statement, const Cluster *cluster)
     return statement->awards->len == 0;
 }
 
-static GArray *covered_parts(Ledger *ledger, const Cluster *cluster, Window window)
-{
-    GArray *parts = ledger_coverage(ledger, cluster);
-    windows_clip(parts, window);
-    return parts;
-}
-
 static bool has_grant(const AwardLine *line)
 {
     return line->award != NULL && line->award->granted_hours != DECIMAL_NONE;
@@ -107,8 +100,7 @@ static bool has_grant(const AwardLine *line)
 static Window from_oldest_grant(const Statement *statement)
 {
     Window window = statement->window;
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (has_grant(line))
             window.from = MIN(window.from, line->award->window.from);
     }
@@ -118,9 +110,9 @@ static Window from_oldest_grant(const Statement *statement)
 /* From the first to the last moment of `window` that any of the clusters covers. */
 static Window covered_extent(Ledger *ledger, const GArray *clusters, Window window)
 {
-    g_autoptr(GArray) covered = windows_new((Window){0, 0});
-    for (guint i = 0; i < clusters->len; i++) {
-        g_autoptr(GArray) parts = covered_parts(ledger, &g_array_index(clusters, Cluster, i), window);
+    g_autoptr(GArray) covered = windows_new(NO_TIME);
+    FOR_EACH (const Cluster, cluster, clusters) {
+        g_autoptr(GArray) parts = ledger_coverage(ledger, cluster, window);
         windows_add(covered, windows_extent(parts));
     }
     return windows_extent(covered);
@@ -140,8 +132,7 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
     statement->timeline = timeline_new(statement->calendar, grain, extent);
     statement->grant_timeline =
         timeline_new(statement->calendar, GRAIN_DAY, covered_extent(ledger, clusters, from_oldest_grant(statement)));
-    for (guint i = 0; i < statement->awards->len; i++) {
-        AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (has_grant(line))
             line->used_slots = g_new0(int64_t, statement->grant_timeline->count);
     }
@@ -150,11 +141,10 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
 
 static void note_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
-    g_autoptr(GArray) covered = covered_parts(ledger, cluster, statement->window);
-    for (guint i = 0; i < covered->len; i++) {
-        Window part = g_array_index(covered, Window, i);
-        size_t last = timeline_slot(statement->timeline, part.to - 1);
-        for (size_t slot = timeline_slot(statement->timeline, part.from); slot <= last; slot++)
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, statement->window);
+    FOR_EACH (const Window, part, covered) {
+        size_t last = timeline_slot(statement->timeline, part->to - 1);
+        for (size_t slot = timeline_slot(statement->timeline, part->from); slot <= last; slot++)
             statement->timeline->covered[slot] = true;
     }
     coverage_gaps_add(statement->gaps, ledger, cluster, statement->window);
@@ -164,9 +154,8 @@ static void note_coverage(Statement *statement, Ledger *ledger, const Cluster *c
 static void note_grant_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     int64_t end = statement->timeline->edges[statement->timeline->count];
-    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster);
-    for (guint i = 0; i < statement->awards->len; i++) {
-        AwardLine *line = statement->awards->pdata[i];
+    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster, ALL_TIME);
+    FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (!has_grant(line) || !applies_to(line->award, cluster))
             continue;
         g_autoptr(GArray) gaps = windows_gaps(coverage, window_intersect(line->award->window, (Window){0, end}));
@@ -177,8 +166,8 @@ static void note_grant_coverage(Statement *statement, Ledger *ledger, const Clus
 static void hide_user_names(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     g_autoptr(GArray) associations = ledger_associations(ledger, cluster);
-    for (guint i = 0; i < associations->len; i++) {
-        const char *user = g_array_index(associations, AssociationRow, i).user;
+    FOR_EACH (const AssociationRow, association, associations) {
+        const char *user = association->user;
         if (user != NULL)
             g_hash_table_add(statement->hidden_names, (void *)user);
     }
@@ -199,8 +188,7 @@ static void add_corrections(Statement *statement, Ledger *ledger, const Cluster 
     g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
     g_autoptr(AwardFinder) finder = award_finder_new(statement->terms, cluster->name, parents);
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
-    for (guint i = 0; i < corrections->len; i++) {
-        const Correction *correction = &g_array_index(corrections, Correction, i);
+    FOR_EACH (const Correction, correction, corrections) {
         if (correction->cluster != cluster->name || !is_in_scope(statement, correction, finder))
             continue;
         g_array_append_val(statement->corrections, *correction);
@@ -222,12 +210,11 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
 /* A grant is also used on the clusters that the statement leaves out. */
 static void note_left_out(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
-    for (guint i = 0; i < statement->awards->len; i++) {
-        AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (!has_grant(line) || !applies_to(line->award, cluster))
             continue;
         g_autoptr(GArray) covered =
-            covered_parts(ledger, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
+            ledger_coverage(ledger, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
         line->partly_covered |= covered->len > 0;
     }
 }
@@ -247,20 +234,18 @@ static void check_awards(Statement *statement, Ledger *ledger)
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
     g_autoptr(GHashTable) known = NULL;
     name_set_add(&known, "root");
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (const Cluster, cluster, clusters) {
         if (!g_ptr_array_find(statement->clusters, cluster->name, NULL))
             note_left_out(statement, ledger, cluster);
         g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
-        for (guint j = 0; j < parents->len; j++)
-            name_set_add(&known, g_array_index(parents, AccountParent, j).account);
+        FOR_EACH (const AccountParent, parent, parents)
+            name_set_add(&known, parent->account);
     }
     /* A job can name an account whose association is gone. */
     for (guint i = 0; i < statement->accounts->len; i++)
         if (((const UsageLine *)statement->accounts->pdata[i])->name != NULL)
             name_set_add(&known, ((const UsageLine *)statement->accounts->pdata[i])->name);
-    for (guint i = 0; i < statement->awards->len; i++) {
-        AwardLine *line = statement->awards->pdata[i];
+    FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         line->partly_covered |= has_grant(line) && was_closed_without(statement, line->award);
         for (guint j = 0; line->award != NULL && j < line->award->accounts->len; j++)
             if (!name_set_takes(known, line->award->accounts->pdata[j]))
@@ -272,15 +257,14 @@ static void note_closings(Statement *statement, Ledger *ledger)
 {
     statement->closings = ledger_closings(ledger, statement->window);
     int64_t closed_seconds = 0;
-    for (guint i = 0; i < statement->closings->len; i++)
-        closed_seconds += window_overlap(g_array_index(statement->closings, Closing, i).window, statement->window);
+    FOR_EACH (const Closing, closing, statement->closings)
+        closed_seconds += window_overlap(closing->window, statement->window);
     statement->closed = closed_seconds == window_seconds(statement->window);
 }
 
 static void add_cause(GArray *causes, const CauseTotal *cause)
 {
-    for (guint i = 0; i < causes->len; i++) {
-        WaterfallStep *step = &g_array_index(causes, WaterfallStep, i);
+    FOR_EACH (WaterfallStep, step, causes) {
         if (g_str_equal(step->name, cause->id)) {
             step->amount += cause->amount;
             return;
@@ -309,8 +293,8 @@ static void compare_with_sreport(Statement *statement, const Selection *selectio
         reconciled->ledger += line->ledger;
         reconciled->sreport += line->sreport;
         reconciled->unexplained += line->unexplained;
-        for (guint j = 0; j < line->causes->len; j++)
-            add_cause(reconciled->causes, &g_array_index(line->causes, CauseTotal, j));
+        FOR_EACH (const CauseTotal, total, line->causes)
+            add_cause(reconciled->causes, total);
     }
 }
 
@@ -330,8 +314,8 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     if (!lay_out_time(statement, ledger, clusters, error))
         return NULL;
 
-    for (guint i = 0; i < clusters->len; i++)
-        add_cluster(statement, ledger, &g_array_index(clusters, Cluster, i));
+    FOR_EACH (const Cluster, cluster, clusters)
+        add_cluster(statement, ledger, cluster);
     statement_add_usage(statement, ledger, clusters);
     check_awards(statement, ledger);
     statement_finish_names(statement);

@@ -63,8 +63,7 @@ static void add_owners(Statement *statement, const GPtrArray *groups)
     g_autoptr(GHashTable) months = add_months(statement);
     g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < groups->len; i++) {
-        const UsageGroup *group = groups->pdata[i];
+    FOR_EACH_POINTER (const UsageGroup, group, groups) {
         const UsageValue *values = group->values;
         UsageLine *const lines[] = {
             g_hash_table_lookup(awards, values[AT_AWARD].name), g_hash_table_lookup(months, &values[AT_MONTH].time),
@@ -87,7 +86,7 @@ static int compare_lines(const void *left, const void *right)
     const UsageLine *b = *(const UsageLine *const *)right;
     for (size_t kind = 0; kind < GRES_KIND_COUNT; kind++)
         if (a->amounts.seconds[kind] != b->amounts.seconds[kind])
-            return a->amounts.seconds[kind] > b->amounts.seconds[kind] ? -1 : 1;
+            return COMPARE(b->amounts.seconds[kind], a->amounts.seconds[kind]);
     return g_strcmp0(a->name, b->name);
 }
 
@@ -99,8 +98,7 @@ static ExactRange range_of(const GPtrArray *charges, bool of_cost)
     int64_t open_seconds = 0;
     Decimal lowest = INT64_MAX;
     Decimal highest = 0;
-    for (guint i = 0; i < charges->len; i++) {
-        const ChargeLine *charge = charges->pdata[i];
+    FOR_EACH_POINTER (const ChargeLine, charge, charges) {
         Decimal rate = of_cost ? charge->price : charge->weight;
         rate = MAX(rate, 0);
         int64_t seconds = charge->line.amounts.seconds[charge->tres->kind];
@@ -137,8 +135,7 @@ static void add_types_and_charges(Statement *statement, const GPtrArray *groups)
     size_t slot_count = statement->timeline->count;
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) charges = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < groups->len; i++) {
-        const UsageGroup *group = groups->pdata[i];
+    FOR_EACH_POINTER (const UsageGroup, group, groups) {
         const Rate *rate = group->values[1].rate;
         BoundedSeconds gpus = group->held[GRES_GPU];
         ChargeLine *charge = g_new(ChargeLine, 1);
@@ -171,8 +168,7 @@ static void add_types_and_charges(Statement *statement, const GPtrArray *groups)
 static void add_grants(Statement *statement, const GPtrArray *groups)
 {
     g_autoptr(GHashTable) awards = index_awards(statement);
-    for (guint i = 0; i < groups->len; i++) {
-        const UsageGroup *group = groups->pdata[i];
+    FOR_EACH_POINTER (const UsageGroup, group, groups) {
         AwardLine *line = g_hash_table_lookup(awards, group->values[0].name);
         if (line == NULL || line->used_slots == NULL)
             continue;
@@ -248,8 +244,8 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
     Usage *owners = add_sum(sums, statement, by_owner);
     Usage *rates = add_sum(sums, statement, by_rate);
     Usage *grants = has_grants(statement) ? add_sum(sums, statement, by_grant) : NULL;
-    for (guint i = 0; i < clusters->len; i++)
-        add_cluster(statement, ledger, &g_array_index(clusters, Cluster, i), since_grants, sums);
+    FOR_EACH (const Cluster, cluster, clusters)
+        add_cluster(statement, ledger, cluster, since_grants, sums);
 
     add_owners(statement, usage_groups(owners));
     add_types_and_charges(statement, usage_groups(rates));
@@ -259,10 +255,8 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
 
 static void finish_lines(const Statement *statement, GPtrArray *lines)
 {
-    for (guint i = 0; i < lines->len; i++) {
-        UsageLine *line = lines->pdata[i];
+    FOR_EACH_POINTER (UsageLine, line, lines)
         line->name = statement_shown_name(statement, line->name);
-    }
     g_ptr_array_sort(lines, compare_lines);
 }
 

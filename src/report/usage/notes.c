@@ -28,8 +28,7 @@ static void add_gaps(ReportNotes *notes, const Selection *selection, const Calen
     static const Column columns[] = {
         {.name = "cluster"}, {.name = "from", .kind = COLUMN_TIME}, {.name = "to", .kind = COLUMN_TIME}};
     g_autoptr(Table) table = table_new(NULL, columns, G_N_ELEMENTS(columns), calendar);
-    for (guint i = 0; i < selection->gaps->len; i++) {
-        const CoverageGap *gap = &g_array_index(selection->gaps, CoverageGap, i);
+    FOR_EACH (const CoverageGap, gap, selection->gaps) {
         TABLE_ADD_ROW(table, cell_text(gap->cluster), cell_int(gap->window.from), cell_int(gap->window.to));
         report_notes_add(notes, "not covered: %s from %s to %s", gap->cluster,
                          calendar_format(calendar, gap->window.from).text,
@@ -50,8 +49,7 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
     };
     g_autoptr(Table) table = table_new(NULL, columns, G_N_ELEMENTS(columns), calendar);
     g_autoptr(GArray) closings = ledger_closings(selection->ledger, selection->window);
-    for (guint i = 0; i < closings->len; i++) {
-        const Closing *closing = &g_array_index(closings, Closing, i);
+    FOR_EACH (const Closing, closing, closings) {
         TABLE_ADD_ROW(table, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
                       cell_int(closing->closed_at), cell_text(closing->digest), cell_text(closing->reason));
         report_notes_add(notes, "%s is closed with digest %s; its figures are %s", closing->label, closing->digest,
@@ -63,8 +61,8 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
 static bool concerns(const Correction *correction, const Selection *selection, const UsageFilter *filter)
 {
     bool in_clusters = false;
-    for (guint i = 0; i < selection->clusters->len; i++)
-        in_clusters |= g_array_index(selection->clusters, Cluster, i).name == correction->cluster;
+    FOR_EACH (const Cluster, cluster, selection->clusters)
+        in_clusters |= cluster->name == correction->cluster;
     return in_clusters && usage_filter_takes_place(filter, correction->node, correction->type) &&
            (filter->with_subaccounts || name_set_takes(filter->accounts, correction->account)) &&
            name_set_takes(filter->users, correction->user);
@@ -88,8 +86,7 @@ static void add_corrections(ReportNotes *notes, const Selection *selection, cons
     g_autoptr(Table) table = table_new(NULL, columns, G_N_ELEMENTS(columns), query->calendar);
     g_autoptr(GArray) corrections = ledger_corrections(selection->ledger, selection->window);
     int64_t gpu_seconds = 0;
-    for (guint i = 0; i < corrections->len; i++) {
-        const Correction *change = &g_array_index(corrections, Correction, i);
+    FOR_EACH (const Correction, change, corrections) {
         if (!concerns(change, selection, &query->filter))
             continue;
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
@@ -132,8 +129,7 @@ static void add_mig_shares(ReportNotes *notes, const GArray *types)
 {
     json_t *shares = json_object();
     g_autoptr(GString) defaults = g_string_new(NULL);
-    for (guint i = 0; i < types->len; i++) {
-        const TypeSeen *type = &g_array_index(types, TypeSeen, i);
+    FOR_EACH (const TypeSeen, type, types) {
         if ((type->card_share == 1 && !type->share_is_configured) || json_object_get(shares, type->tres->type) != NULL)
             continue;
         json_object_set_new(
@@ -154,8 +150,7 @@ static void add_types_without(ReportNotes *notes, const GArray *types, bool pric
 {
     json_t *names = json_array();
     g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < types->len; i++) {
-        const TypeSeen *type = &g_array_index(types, TypeSeen, i);
+    FOR_EACH (const TypeSeen, type, types) {
         if (price ? type->unpriced : type->unrated) {
             json_array_append_new(names, json_string(type->tres->name));
             list_append(list, type->tres->name);
@@ -172,9 +167,9 @@ static void add_types_without(ReportNotes *notes, const GArray *types, bool pric
 static void add_estimated_types(ReportNotes *notes, const GArray *types)
 {
     g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < types->len; i++)
-        if (g_array_index(types, TypeSeen, i).estimated)
-            list_append(list, g_array_index(types, TypeSeen, i).tres->name);
+    FOR_EACH (const TypeSeen, type, types)
+        if (type->estimated)
+            list_append(list, type->tres->name);
     json_object_set_new(notes->members, "charges_estimated", json_boolean(list->len > 0));
     if (list->len > 0)
         report_notes_add(

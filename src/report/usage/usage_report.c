@@ -7,8 +7,8 @@
 
 static void add_award_ids(GHashTable **ids, const Terms *terms)
 {
-    for (guint i = 0; i < terms->awards->len; i++)
-        name_set_add(ids, g_array_index(terms->awards, Award, i).id);
+    FOR_EACH (const Award, award, terms->awards)
+        name_set_add(ids, award->id);
 }
 
 static bool check_awards(const UsageQuery *query, const Terms *configured, Window window, GError **error)
@@ -58,8 +58,8 @@ static void explain_steps(ReportNotes *notes, Usage *without_steps)
 static bool covers_any(const Selection *selection)
 {
     int64_t missing = 0;
-    for (guint i = 0; i < selection->gaps->len; i++)
-        missing += window_seconds(g_array_index(selection->gaps, CoverageGap, i).window);
+    FOR_EACH (const CoverageGap, gap, selection->gaps)
+        missing += window_seconds(gap->window);
     return missing < window_seconds(selection->window) * selection->clusters->len;
 }
 
@@ -114,9 +114,8 @@ static bool add_up_and_save(const Selection *selection, const UsageQuery *query,
     g_ptr_array_add(sums, usage_new(query));
     if (usage_query_has(query, KEY_STEP))
         g_ptr_array_add(sums, sum_without_steps(query));
-    for (guint i = 0; i < selection->clusters->len; i++)
-        sums_add_cluster(sums, selection->ledger, &g_array_index(selection->clusters, Cluster, i), selection->window,
-                         restated);
+    FOR_EACH (const Cluster, cluster, selection->clusters)
+        sums_add_cluster(sums, selection->ledger, cluster, selection->window, restated);
     g_auto(ReportNotes) notes = report_notes_new(selection, query, restated);
     if (!ledger_check(selection->ledger, error))
         return false;

@@ -279,8 +279,7 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
     view->groups = usage_groups(usage);
     view->columns = g_array_new(FALSE, FALSE, sizeof(Column));
     view->fields = g_array_new(FALSE, FALSE, sizeof(Field));
-    for (guint i = 0; i < view->groups->len; i++) {
-        const UsageGroup *group = view->groups->pdata[i];
+    FOR_EACH_POINTER (const UsageGroup, group, view->groups) {
         for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
             view->estimated[kind] |= group->held[kind].min != group->held[kind].max;
     }

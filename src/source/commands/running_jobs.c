@@ -1,6 +1,7 @@
 #include "source/commands/running_jobs.h"
 
 #include "base/error.h"
+#include "base/strings.h"
 #include "slurm/saved_text.h"
 #include "source/commands/program.h"
 
@@ -22,14 +23,8 @@ static JobText *scontrol_show(const Scontrol *scontrol, const char *job, GError 
     g_autofree char *seal = g_strdup_printf("@%08" PRIx32 "%08" PRIx32, g_random_int(), g_random_int());
     g_autofree char *time_format = g_strconcat("SLURM_TIME_FORMAT=%s", seal, NULL);
     const char *const environment[] = {time_format, "SCONTROL_ALL=1", NULL};
-    const char *const arguments[] = {"-d", "show", "job", job, NULL};
-
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    for (const char *const *word = scontrol->command; *word != NULL; word++)
-        g_ptr_array_add(argv, (gpointer)*word);
-    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
-        g_ptr_array_add(argv, (gpointer)arguments[i]);
-    Program program = {(const char *const *)argv->pdata, environment, scontrol->timeout_seconds, 0};
+    g_auto(GStrv) argv = strings_join(scontrol->command, (const char *[]){"-d", "show", "job", job, NULL});
+    Program program = {(const char *const *)argv, environment, scontrol->timeout_seconds, 0};
     g_autofree char *text = program_run(&program, error);
     if (text == NULL)
         return NULL;
@@ -64,9 +59,9 @@ JobText *running_jobs_read(const char *const *scontrol, unsigned timeout_seconds
     for (guint i = 0; i < MIN(doubtful->len, SINGLE_QUERY_LIMIT); i++)
         job_show_alone(&program, g_array_index(doubtful, uint32_t, i), jobs);
     if (doubtful->len > SINGLE_QUERY_LIMIT)
-        g_ptr_array_add(jobs->notes,
-                        g_strdup_printf("%u possible jobs are skipped: the text of job %" PRIu32
-                                        " or of the job before it imitates records",
-                                        doubtful->len - SINGLE_QUERY_LIMIT, g_array_index(doubtful, uint32_t, 0)));
+        strings_add(jobs->notes,
+                    "%u possible jobs are skipped: the text of job %" PRIu32
+                    " or of the job before it imitates records",
+                    doubtful->len - SINGLE_QUERY_LIMIT, g_array_index(doubtful, uint32_t, 0));
     return jobs;
 }

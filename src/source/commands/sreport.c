@@ -1,5 +1,6 @@
 #include "source/commands/sreport.h"
 
+#include "base/strings.h"
 #include "slurm/sreport.h"
 #include "source/commands/program.h"
 
@@ -21,14 +22,9 @@ PrintedReport *sreport_run(char *const *command, unsigned timeout_seconds, const
     const char *arguments[] = {"--local", "-P",  "-t", "seconds", tres, "cluster", sreport_report_name(kind),
                                cluster,   start, end,  format,    NULL};
 
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    for (char *const *word = command; word != NULL && *word != NULL; word++)
-        g_ptr_array_add(argv, *word);
-    if (argv->len == 0)
-        g_ptr_array_add(argv, (gpointer) "sreport");
-    for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++)
-        g_ptr_array_add(argv, (gpointer)arguments[i]);
-    Program program = {.argv = (const char *const *)argv->pdata,
+    g_auto(GStrv) argv =
+        strings_join(command != NULL ? (const char *const *)command : (const char *[]){"sreport", NULL}, arguments);
+    Program program = {.argv = (const char *const *)argv,
                        .environment = (const char *const[]){zone, "SLURM_TIME_FORMAT=standard", NULL},
                        .timeout_seconds = timeout_seconds};
     g_autofree char *text = program_run(&program, error);

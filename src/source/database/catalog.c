@@ -189,8 +189,8 @@ static SourceCluster survey_conclude(const Catalog *catalog, const Survey *surve
     state.readable = catalog_check_cluster(catalog, cluster->name, NULL);
     state.tracks_gpus = !state.readable;
     const GArray *ids = tres_decoder_ids(catalog->tres);
-    for (guint i = 0; i < ids->len; i++)
-        state.tracks_gpus |= g_hash_table_contains(survey->tres_ids, GUINT_TO_POINTER(g_array_index(ids, uint32_t, i)));
+    FOR_EACH (const uint32_t, id, ids)
+        state.tracks_gpus |= g_hash_table_contains(survey->tres_ids, GUINT_TO_POINTER(*id));
     return state;
 }
 

@@ -66,24 +66,17 @@ Window collector_usage_starts(const Collector *collector, Grain grain)
     return window_seconds(history) > 0 ? (Window){MAX(history.from - longest[grain] + 1, 0), history.to} : (Window){0};
 }
 
-static int key_compare(gconstpointer left, gconstpointer right)
-{
-    uint64_t a = *(const uint64_t *)left;
-    uint64_t b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 const GArray *collector_job_keys(Collector *collector)
 {
     if (collector->keys_unsorted)
-        g_array_sort(collector->job_keys, key_compare);
+        g_array_sort(collector->job_keys, compare_uint64);
     collector->keys_unsorted = false;
     return collector->job_keys;
 }
 
 static const uint64_t *keys_find(const GArray *keys, uint64_t key)
 {
-    return keys != NULL && keys->len > 0 ? bsearch(&key, keys->data, keys->len, sizeof key, key_compare) : NULL;
+    return keys != NULL && keys->len > 0 ? bsearch(&key, keys->data, keys->len, sizeof key, compare_uint64) : NULL;
 }
 
 static bool job_was_delivered(Collector *collector, uint64_t key)

@@ -248,8 +248,7 @@ static bool deliver_row(void *context, const DumpValue *values, GError **error)
         return true;
     const char *fields[FIELD_LIMIT];
     fields_decode(layout, layout->field_count, values, fields);
-    for (guint i = 0; i < pass->collectors->len; i++) {
-        Collector *collector = pass->collectors->pdata[i];
+    FOR_EACH_POINTER (Collector, collector, pass->collectors) {
         if (layout->cluster != NULL && layout->cluster != collector->cluster.name)
             continue;
         collector->progress = MAX(collector->progress, dump_file_progress(pass->dump->file));
@@ -278,8 +277,7 @@ static bool dump_read(void *self, const SourceRead *read, GError **error)
     if (collectors == NULL || !deliver(dump, collectors, all & ~put_off, error) ||
         (put_off != 0 && !deliver(dump, collectors, put_off, error)))
         return false;
-    for (guint i = 0; i < collectors->len; i++) {
-        Collector *collector = collectors->pdata[i];
+    FOR_EACH_POINTER (Collector, collector, collectors) {
         collector->progress = 1;
         if (!collector_flush(collector, error))
             return false;

@@ -1,6 +1,7 @@
 #include "source/server/login.h"
 
 #include "base/error.h"
+#include "base/strings.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -12,22 +13,18 @@ enum { PASSWORD_FILE_LIMIT = 16384, DEFAULT_PORT = 3306 };
 static char *password_read(const char *path, GError **error)
 {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    char text[PASSWORD_FILE_LIMIT + 2] = "";
-    FILE *file = fopen(path, "rbe");
-    size_t length = file != NULL ? fread(text, 1, sizeof text - 1, file) : 0;
-    int failure = file == NULL || ferror(file) ? errno : 0;
-    if (file != NULL)
-        (void)fclose(file);
-    if (failure != 0) {
+    g_autoptr(GString) text = file_read_start(path, PASSWORD_FILE_LIMIT + 1);
+    if (text == NULL) {
+        const char *cause = g_strerror(errno);
         error_set(error, ERROR_INPUT,
                   "cannot read the password file %s: %s\nhint: check source.password_file, and that %s may read it",
-                  path, g_strerror(failure), g_get_user_name());
+                  path, cause, g_get_user_name());
         return NULL;
     }
-    const char *password = text + (g_str_has_prefix(text, byte_order_mark) ? strlen(byte_order_mark) : 0);
+    const char *password = text->str + (g_str_has_prefix(text->str, byte_order_mark) ? strlen(byte_order_mark) : 0);
     size_t line = strcspn(password, "\r\n");
     const char *end = password + line + strspn(password + line, "\r\n");
-    if (length <= PASSWORD_FILE_LIMIT && end == text + length)
+    if (text->len <= PASSWORD_FILE_LIMIT && end == text->str + text->len)
         return g_strndup(password, line);
     error_set(error, ERROR_INPUT,
               "the password file %s is not one line of text of at most %d bytes\nhint: put only the password in it",

@@ -127,10 +127,9 @@ static char *wanted_sql(const Collector *collector)
         return g_strdup("TRUE");
     GString *sql = g_string_new("(");
     const GArray *ids = tres_decoder_ids(collector->tres);
-    for (guint i = 0; i < ids->len; i++) {
-        uint32_t id = g_array_index(ids, uint32_t, i);
-        g_autofree char *test = id >= 100 ? g_strdup_printf("tres_alloc LIKE '%%%u__=%%' OR ", id / 100)
-                                          : g_strdup_printf("tres_alloc LIKE '%%%u=%%' OR ", id);
+    FOR_EACH (const uint32_t, id, ids) {
+        g_autofree char *test = *id >= 100 ? g_strdup_printf("tres_alloc LIKE '%%%u__=%%' OR ", *id / 100)
+                                           : g_strdup_printf("tres_alloc LIKE '%%%u=%%' OR ", *id);
         if (strstr(sql->str, test) == NULL)
             g_string_append(sql, test);
     }
