@@ -1,7 +1,7 @@
 VERSION := 0.1.0
 PREFIX ?= /usr/local
 BUILD ?= build
-CFLAGS ?= -O2 -g
+CFLAGS ?= -O2 -g -fno-plt
 
 PACKAGES := gio-2.0 libmariadb sqlite3 yaml-0.1 jansson smartcols zlib
 ifeq ($(shell pkg-config --exists xlsxwriter && echo found),found)

@@ -56,3 +56,6 @@ SELECT 'slurmdbd''s sum for association ' || association || ' at ' || datetime(t
   FROM slurm_account_usage
  WHERE checksum_version != 1 OR checksum != (time_start + association + tres + mod_time + allocated % 127) % 127
 LIMIT 20;
+
+-- name: column_position
+SELECT cid FROM pragma_table_info(:table) WHERE name = :column;

@@ -35,9 +35,15 @@ void import_usage(Import *import, const FactBatch *batch)
         if (!is_same)
             mark_usage(import, row->grain, row->start);
     }
-    g_array_append_vals(import->account_usage, batch->account_usage->data, batch->account_usage->len);
-    if (import->account_usage->len >= ACCOUNT_USAGE_BUFFER)
-        import_flush_account_usage(import);
+    GArray *waiting = import->account_usage;
+    FOR_EACH (const AccountUsageRow, row, batch->account_usage) {
+        /* Once a source starts on the associations again, it has gone on to a later time, and waiting gains nothing. */
+        if (waiting->len >= ACCOUNT_USAGE_BUFFER ||
+            (waiting->len > 0 &&
+             row->association < g_array_index(waiting, AccountUsageRow, waiting->len - 1).association))
+            import_flush_account_usage(import);
+        g_array_append_vals(waiting, row, 1);
+    }
 }
 
 static gint compare_periods(gconstpointer left, gconstpointer right)

@@ -88,7 +88,7 @@ Query *query_start(Ledger *ledger, const char *sql, const RowLayout *layout, con
     return query;
 }
 
-static int64_t read_number(Query *query, const RowField *field, int position)
+static inline int64_t read_number(Query *query, const RowField *field, int position)
 {
     if (field->storage == STORED_NULL_IF_UNKNOWN && sqlite3_column_type(query->statement, position) == SQLITE_NULL)
         return AMOUNT_UNKNOWN;
@@ -116,37 +116,24 @@ void query_read(Query *query, void *row)
         const RowField *field = &query->layout->fields[i];
         int position = query->positions[i];
         void *member = (char *)row + field->offset;
-        switch (field->type) {
-        case MEMBER_INT64:
-            *(int64_t *)member = read_number(query, field, position);
-            break;
-        case MEMBER_INT32:
-        case MEMBER_UINT32:
+        if (field->type == MEMBER_UINT32 || field->type == MEMBER_INT32) {
             *(uint32_t *)member = (uint32_t)read_number(query, field, position);
-            break;
-        case MEMBER_BOOL:
-            *(bool *)member = read_number(query, field, position) != 0;
-            break;
-        case MEMBER_DOUBLE:
-            *(double *)member = sqlite3_column_double(query->statement, position);
-            break;
-        case MEMBER_TEXT:
+        } else if (field->type == MEMBER_INT64) {
+            *(int64_t *)member = read_number(query, field, position);
+        } else if (field->type == MEMBER_TEXT) {
             *(const char **)member = read_text(query, field, position);
-            break;
-        case MEMBER_OWNED_TEXT:
-            *(char **)member = g_strdup(read_text(query, field, position));
-            break;
-        case MEMBER_TRES:
-            *(const Tres **)member = ledger_tres(query->ledger, read_number(query, field, position));
-            break;
-        case MEMBER_TRES_SET: {
+        } else if (field->type == MEMBER_TRES_SET) {
             int64_t id = read_number(query, field, position);
             bool is_null = id == AMOUNT_UNKNOWN && field->storage == STORED_NULL_IF_UNKNOWN;
             *(const TresSet **)member = is_null ? NULL : ledger_tres_set(query->ledger, id);
-            break;
-        }
-        case MEMBER_BYTES:
-            break;
+        } else if (field->type == MEMBER_DOUBLE) {
+            *(double *)member = sqlite3_column_double(query->statement, position);
+        } else if (field->type == MEMBER_TRES) {
+            *(const Tres **)member = ledger_tres(query->ledger, read_number(query, field, position));
+        } else if (field->type == MEMBER_BOOL) {
+            *(bool *)member = read_number(query, field, position) != 0;
+        } else if (field->type == MEMBER_OWNED_TEXT) {
+            *(char **)member = g_strdup(read_text(query, field, position));
         }
     }
 }

@@ -20,6 +20,7 @@ struct Inserter {
     size_t columns, capacity; /* `capacity` counts values, and is a whole number of rows */
     sqlite3_stmt *one_row, *many_rows;
     SqlValue values[PARAMETER_LIMIT];
+    SqlValue bound[PARAMETER_LIMIT]; /* what many_rows was last given */
     size_t count;
     GStringChunk *bytes;
 };
@@ -40,17 +41,42 @@ void row_layout_append_columns(const RowLayout *layout, GString *sql)
         g_string_append_printf(sql, "%s%s", i > 0 ? ", " : "", layout->fields[i].column);
 }
 
+static const char *column_name(const RowLayout *layout, size_t index)
+{
+    return index < layout->field_count ? layout->fields[index].column : layout->extra[index - layout->field_count];
+}
+
+/* SQLite saves a copy of each value if the columns are named in the table's own order. */
+static int compare_in_table(gconstpointer a, gconstpointer b, gpointer positions)
+{
+    return COMPARE(((const int64_t *)positions)[*(const size_t *)a], ((const int64_t *)positions)[*(const size_t *)b]);
+}
+
 static sqlite3_stmt *prepare_insert(Ledger *ledger, const Inserter *inserter, size_t value_count)
 {
     const RowLayout *layout = inserter->layout;
+    size_t order[ROW_FIELD_LIMIT];
+    int64_t positions[ROW_FIELD_LIMIT];
+    for (size_t i = 0; i < inserter->columns; i++) {
+        order[i] = i;
+        positions[i] = query_number(ledger, sql_ledger_column_position,
+                                    WITH(TEXT("table", layout->table), TEXT("column", column_name(layout, i))), 0);
+    }
+    g_qsort_with_data(order, (gint)inserter->columns, sizeof *order, compare_in_table, positions);
+
     g_autoptr(GString) sql = g_string_new("");
     /* OR FAIL spares SQLite a journal for each statement: any failure undoes the whole transaction anyway. */
-    g_string_printf(sql, "INSERT OR %s INTO %s (", layout->replaces ? "REPLACE" : "FAIL", layout->table);
-    row_layout_append_columns(layout, sql);
-    for (size_t i = 0; layout->field_count + i < inserter->columns; i++)
-        g_string_append_printf(sql, ", %s", layout->extra[i]);
-    for (size_t i = 0; i < value_count; i++)
-        g_string_append(sql, i == 0 ? ") VALUES (?" : i % inserter->columns == 0 ? "),(?" : ",?");
+    g_string_printf(sql, "INSERT OR %s INTO %s ", layout->replaces ? "REPLACE" : "FAIL", layout->table);
+    for (size_t i = 0; i < inserter->columns; i++)
+        g_string_append_printf(sql, "%c%s", i == 0 ? '(' : ',', column_name(layout, order[i]));
+    for (size_t i = 0; i < value_count; i++) {
+        size_t column = i % inserter->columns;
+        g_string_append_printf(sql, "%s?%zu",
+                               i == 0        ? ") VALUES ("
+                               : column == 0 ? "),("
+                                             : ",",
+                               i - column + order[column] + 1);
+    }
     return ledger_prepare(ledger, g_string_append_c(sql, ')')->str);
 }
 
@@ -75,10 +101,16 @@ void inserter_free(gpointer data)
     g_free(inserter);
 }
 
-static void insert_values(Ledger *ledger, sqlite3_stmt *statement, const SqlValue *values, int count)
+/* A statement keeps its values, and most columns repeat from row to row. So `bound`, unless NULL, saves most calls. */
+static void insert_values(Ledger *ledger, sqlite3_stmt *statement, const SqlValue *values, int count, SqlValue *bound)
 {
     for (int i = 0; i < count; i++) {
         const SqlValue *value = &values[i];
+        if (bound != NULL) {
+            if (value->size == 0 && memcmp(value, &bound[i], sizeof *value) == 0)
+                continue;
+            bound[i] = *value;
+        }
         if (value->type == SQLITE_INTEGER)
             sqlite3_bind_int64(statement, i + 1, value->integer);
         else if (value->type == SQLITE_NULL)
@@ -106,7 +138,7 @@ void ledger_write_waiting_rows(Ledger *ledger)
     if (*statement == NULL)
         *statement = prepare_insert(ledger, inserter, stride);
     for (size_t i = 0; i < inserter->count; i += stride)
-        insert_values(ledger, *statement, inserter->values + i, (int)stride);
+        insert_values(ledger, *statement, inserter->values + i, (int)stride, is_full ? inserter->bound : NULL);
     inserter->count = 0;
     g_string_chunk_clear(inserter->bytes);
 }
@@ -120,6 +152,12 @@ static SqlValue field_value(Ledger *ledger, const RowField *field, const void *r
 {
     const SqlValue null = {.type = SQLITE_NULL};
     const void *member = (const char *)row + field->offset;
+    if (field->type <= MEMBER_BOOL) {
+        int64_t number = row_field_number(field, row);
+        bool is_null =
+            field->storage != STORED_AS_IS && number == (field->storage == STORED_NULL_IF_ZERO ? 0 : AMOUNT_UNKNOWN);
+        return is_null ? null : integer_value(number);
+    }
     switch (field->type) {
     case MEMBER_DOUBLE: {
         double real = *(const double *)member;
@@ -138,16 +176,9 @@ static SqlValue field_value(Ledger *ledger, const RowField *field, const void *r
     }
     case MEMBER_TRES:
         return integer_value(ledger_name_id(ledger, (*(const Tres *const *)member)->name));
-    case MEMBER_TRES_SET: {
+    default: {
         const TresSet *set = *(const TresSet *const *)member;
         return set != NULL ? integer_value(ledger_tres_set_id(ledger, set)) : null;
-    }
-    default: {
-        int64_t number = row_field_number(field, row);
-        bool is_null = field->storage == STORED_NULL_IF_ZERO
-                           ? number == 0
-                           : field->storage == STORED_NULL_IF_UNKNOWN && number == AMOUNT_UNKNOWN;
-        return is_null ? null : integer_value(number);
     }
     }
 }

@@ -10,7 +10,7 @@ typedef enum {
     MEMBER_INT64,
     MEMBER_INT32,
     MEMBER_UINT32, /* also any enum */
-    MEMBER_BOOL,
+    MEMBER_BOOL,   /* the last of the integers */
     MEMBER_DOUBLE,
     MEMBER_TEXT,       /* const char *: once read, it lasts until the query's next row, unless it is interned */
     MEMBER_OWNED_TEXT, /* char *: reading makes a copy, which the caller frees */
