@@ -23,6 +23,7 @@ declare -A MAY_USE=(
 declare -A PRIVATE_TO=(
     [sqlite3.h]=src/ledger/
     [ledger/sqlite/]=src/ledger/
+    [format/table_private.h]=src/format/
     [mysql.h]=src/source/server/
     [source/source_kind.h]=src/source/
     [source/database/]=src/source/

@@ -71,8 +71,6 @@ Calendar *calendar_new(const char *zone, GError **error)
 
 void calendar_free(Calendar *calendar)
 {
-    if (calendar == NULL)
-        return;
     g_free(calendar->name);
     g_time_zone_unref(calendar->zone);
     g_free(calendar->day_offsets);

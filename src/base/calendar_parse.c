@@ -1,5 +1,4 @@
 /* Reads times and periods as people write them. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"

@@ -37,3 +37,11 @@ static inline gboolean pointer_pair_equal(const void *a, const void *b)
 {
     return memcmp(a, b, 2 * sizeof(void *)) == 0;
 }
+
+/* The element whose first member is the pointer `key`. If there is none, it appends one that is otherwise zero. */
+void *array_element_for(GArray *array, const void *key);
+
+/* A table from pointers to arrays, which it owns. */
+GHashTable *array_table_new(void);
+/* The array under `key`, which starts empty. */
+GArray *array_table_get(GHashTable *table, const void *key, guint element_size);

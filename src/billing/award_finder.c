@@ -17,29 +17,14 @@ struct AwardFinder {
     GHashTable *answers; /* account to the Answer elements given so far */
 };
 
-static GHashTable *arrays_by_account_new(void)
-{
-    return g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-}
-
-static GArray *array_of_account(GHashTable *arrays, const char *account, guint element_size)
-{
-    GArray *array = g_hash_table_lookup(arrays, account);
-    if (array == NULL) {
-        array = g_array_new(FALSE, FALSE, element_size);
-        g_hash_table_insert(arrays, (void *)account, array);
-    }
-    return array;
-}
-
 AwardFinder *award_finder_new(const TermsHistory *history, const char *cluster, const GArray *parents)
 {
     AwardFinder *finder = g_new(AwardFinder, 1);
-    *finder = (AwardFinder){history, cluster, arrays_by_account_new(), arrays_by_account_new()};
+    *finder = (AwardFinder){history, cluster, array_table_new(), array_table_new()};
     for (guint i = 0; i < parents->len; i++) {
         AccountParent step = g_array_index(parents, AccountParent, i);
         step.parent = intern_lower(step.parent);
-        g_array_append_val(array_of_account(finder->parents, intern_lower(step.account), sizeof step), step);
+        g_array_append_val(array_table_get(finder->parents, intern_lower(step.account), sizeof step), step);
     }
     return finder;
 }
@@ -84,7 +69,7 @@ static Answer work_out(const AwardFinder *finder, const char *account, int64_t t
 
 const Award *award_finder_at(AwardFinder *finder, const char *account, int64_t time, int64_t *until)
 {
-    GArray *answers = array_of_account(finder->answers, account, sizeof(Answer));
+    GArray *answers = array_table_get(finder->answers, account, sizeof(Answer));
     while (answers->len == 0 || g_array_index(answers, Answer, answers->len - 1).window.to <= time) {
         int64_t next = answers->len == 0 ? 0 : g_array_index(answers, Answer, answers->len - 1).window.to;
         Answer answer = work_out(finder, account, next);

@@ -280,8 +280,6 @@ Config *config_load(const char *path, GError **error)
 
 void config_free(Config *config)
 {
-    if (config == NULL)
-        return;
     const SourceSettings *source = &config->source;
     char *const texts[] = {config->path,
                            config->digest,

@@ -37,7 +37,6 @@ typedef struct {
 /* A NULL `path` is $GPULEDGER_CONFIG, else ./gpuledger.yaml if it exists, else /etc/gpuledger/gpuledger.yaml.
  * The caller owns the result. Failures are ERROR_INPUT. */
 Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
-/* Accepts NULL. */
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

@@ -84,11 +84,7 @@ static bool claim_account(Reader *reader, const YamlValue *value, const char *ac
     const GArray *awards = reader->terms->awards;
     guint index = awards->len - 1;
     const Award *award = &g_array_index(awards, Award, index);
-    GArray *rivals = g_hash_table_lookup(reader->awards_of_account, account);
-    if (rivals == NULL) {
-        rivals = g_array_new(FALSE, FALSE, sizeof index);
-        g_hash_table_insert(reader->awards_of_account, (void *)account, rivals);
-    }
+    GArray *rivals = array_table_get(reader->awards_of_account, account, sizeof index);
     FOR_EACH (const guint, rival_index, rivals) {
         const Award *rival = &g_array_index(awards, Award, *rival_index);
         if (rival == award)
@@ -254,7 +250,7 @@ Terms *terms_read(const YamlValue *root, const Calendar *calendar, GError **erro
 {
     g_autoptr(Terms) terms = terms_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_file_free);
-    g_autoptr(GHashTable) claims = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) claims = array_table_new();
     Reader reader = {.terms = terms, .calendar = calendar, .files = files, .awards_of_account = claims};
     if (read_currency(&reader, yaml_get(root, "currency"), error) &&
         find_list(&reader, yaml_get(root, "awards"), &reader.awards, error) &&

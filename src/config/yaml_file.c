@@ -4,7 +4,6 @@
 #include "base/strings.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <string.h>
 #include <yaml.h>
 
@@ -256,8 +255,6 @@ YamlFile *yaml_file_load(const char *path, GError **error)
 
 void yaml_file_free(YamlFile *yaml)
 {
-    if (yaml == NULL)
-        return;
     g_ptr_array_unref(yaml->blocks);
     g_free(yaml);
 }

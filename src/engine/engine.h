@@ -15,7 +15,7 @@ typedef struct {
     const InventorySettings *inventory;
     const char *config_path, *config_digest; /* for messages, and for the record of each run */
     int64_t tolerance;                       /* the unexplained GPU-seconds that are let pass */
-    int64_t runaway_after;                   /* seconds after which an open job without a time limit is suspect */
+    int64_t runaway_after;                   /* seconds until an open job without a time limit may be a runaway */
 
     /* The engine prints nothing itself. `fraction` runs from 0 to 1. */
     void (*progress)(const char *activity, double fraction);

@@ -92,8 +92,6 @@ bool output_finish(Output *output, GError **error)
 
 void output_free(Output *output)
 {
-    if (output == NULL)
-        return;
     if (output->stream != NULL && output->stream != stdout)
         fclose(output->stream);
     if (output->temporary != NULL)

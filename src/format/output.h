@@ -14,7 +14,7 @@ Output *output_open(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 FILE *output_stream(const Output *output);
 /* Flushes, and puts the file in place. Call it once. */
 bool output_finish(Output *output, GError **error) G_GNUC_WARN_UNUSED_RESULT;
-/* Discards a file that was not finished. Accepts NULL. */
+/* Discards a file that was not finished. */
 void output_free(Output *output);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Output, output_free)
 

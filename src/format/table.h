@@ -127,3 +127,14 @@ void table_print_csv(const Table *table, FILE *stream);
 void table_print_json(const Table *table, json_t *extra, FILE *stream);
 /* The rows as an array of objects, to go into `extra` or a larger document. The caller owns it. */
 json_t *table_to_json(const Table *table);
+
+typedef struct {
+    const char *name;
+    const Table *table;
+} CsvSection;
+/* A CSV file is one table, so this gives it every section's columns, and a first one that names the section. The first
+ * section's own columns come last, since it is a summary with many of them. Its calendar serves all. */
+void sections_print_csv(const CsvSection *sections, size_t count, FILE *stream);
+
+/* 15 digits are enough for any figure, and few enough that 0.1 is not printed as 0.10000000000000001. */
+#define TABLE_JSON_FLAGS (JSON_ENCODE_ANY | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(15))

@@ -54,3 +54,42 @@ void table_print_csv(const Table *table, FILE *stream)
     for (size_t row = 0; row < table->row_count; row++)
         print_line(table, table_row(table, row), line, buffer, stream);
 }
+
+/* Appends the column if none has its name yet. */
+static guint place_column(GArray *columns, const Column *column)
+{
+    for (guint i = 0; i < columns->len; i++)
+        if (strcmp(g_array_index(columns, Column, i).name, column->name) == 0)
+            return i;
+    g_array_append_val(columns, *column);
+    return columns->len - 1;
+}
+
+static void copy_rows(Table *joined, GArray *columns, const CsvSection *section)
+{
+    const Table *table = section->table;
+    g_autofree Cell *cells = g_new0(Cell, columns->len);
+    cells[0] = cell_text(section->name);
+    for (size_t row = 0; row < table->row_count; row++) {
+        for (size_t i = 0; i < table->column_count; i++)
+            if (column_shows(&table->columns[i], FORMAT_CSV))
+                cells[place_column(columns, &table->columns[i])] = table_row(table, row)[i];
+        table_add_row(joined, cells, columns->len);
+    }
+}
+
+void sections_print_csv(const CsvSection *sections, size_t count, FILE *stream)
+{
+    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
+    place_column(columns, &(Column){"section", .kind = COLUMN_TEXT});
+    for (size_t i = 1; i <= count; i++) {
+        const Table *table = sections[i % count].table;
+        for (size_t j = 0; j < table->column_count; j++)
+            if (column_shows(&table->columns[j], FORMAT_CSV))
+                place_column(columns, &table->columns[j]);
+    }
+    g_autoptr(Table) joined = table_new("", (const Column *)columns->data, columns->len, sections[0].table->calendar);
+    for (size_t i = 0; i < count; i++)
+        copy_rows(joined, columns, &sections[i]);
+    table_print_csv(joined, stream);
+}

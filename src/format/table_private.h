@@ -30,6 +30,3 @@ const Cell *table_row(const Table *table, size_t row);
 
 /* A cell that is not null, as unescaped text. The result lasts until `buffer` is next used. */
 const char *table_cell_text(const Table *table, const Column *column, Cell cell, bool for_people, GString *buffer);
-
-/* 15 digits are enough for any figure, and few enough that 0.1 is not printed as 0.10000000000000001. */
-#define TABLE_JSON_FLAGS (JSON_ENCODE_ANY | JSON_PRESERVE_ORDER | JSON_REAL_PRECISION(15))

@@ -76,8 +76,6 @@ static void clear_facts(DayWalk *walk)
 
 void day_walk_free(DayWalk *walk)
 {
-    if (walk == NULL)
-        return;
     read_ahead_free(walk->ahead);
     clear_facts(walk);
     g_ptr_array_set_free_func(walk->jobs, (GDestroyNotify)job_free);

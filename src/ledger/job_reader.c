@@ -50,8 +50,6 @@ JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closin
 
 void job_reader_free(JobReader *reader)
 {
-    if (reader == NULL)
-        return;
     g_array_unref(reader->associations);
     g_hash_table_unref(reader->association_by_id);
     g_hash_table_unref(reader->qos_names);

@@ -13,8 +13,6 @@ DayBalance *day_balance_new(void)
 
 void day_balance_free(DayBalance *balance)
 {
-    if (balance == NULL)
-        return;
     g_array_unref(balance->hours);
     g_array_unref(balance->causes);
     g_string_chunk_free(balance->text);

@@ -23,8 +23,6 @@ FactBatch *fact_batch_new(const char *cluster)
 
 void fact_batch_free(FactBatch *batch)
 {
-    if (batch == NULL)
-        return;
     GArray *arrays[] = {batch->jobs, batch->steps, batch->suspensions,  batch->events,        batch->reservations,
                         batch->qos,  batch->usage, batch->associations, batch->account_usage, batch->open_keys};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)

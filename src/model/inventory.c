@@ -67,8 +67,6 @@ Inventory *inventory_new(GArray *periods, const GArray *events)
 
 void inventory_free(Inventory *inventory)
 {
-    if (inventory == NULL)
-        return;
     g_array_unref(inventory->periods);
     g_hash_table_unref(inventory->histories);
     g_array_unref(inventory->trackings);

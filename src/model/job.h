@@ -75,7 +75,6 @@ typedef struct {
 } Job;
 
 void job_free(Job *job);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Job, job_free)
 
 /* A resized job's new row can keep the old start; its submit time is the resize. */
 static inline int64_t job_row_began(const JobRow *row)

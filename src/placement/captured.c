@@ -2,7 +2,6 @@
 #include "placement/allocation.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* The device indexes that fit in a bit mask. No node with several types has come near it. */
 enum { INDEX_LIMIT = 64 };

@@ -2,8 +2,6 @@
 
 #include "base/hostlist.h"
 
-#include <string.h>
-
 enum { SEARCHED_LIST_LIMIT = 16, PLAIN_NAME_LIMIT = 64 };
 
 NodeList *node_list_new(const char *hostlist)

@@ -18,12 +18,7 @@ struct Registrations {
 static void add_membership(Registrations *registrations, const GPtrArray *nodes, Window window)
 {
     for (guint i = 0; i < nodes->len; i++) {
-        GArray *windows = g_hash_table_lookup(registrations->memberships, nodes->pdata[i]);
-        if (windows == NULL) {
-            windows = windows_new(window);
-            g_hash_table_insert(registrations->memberships, nodes->pdata[i], windows);
-        }
-        windows_add(windows, window);
+        windows_add(array_table_get(registrations->memberships, nodes->pdata[i], sizeof(Window)), window);
     }
 }
 
@@ -53,7 +48,7 @@ static void read_memberships(Registrations *registrations, const GPtrArray *rows
 Registrations *registrations_new(const GArray *events)
 {
     Registrations *registrations = g_new(Registrations, 1);
-    registrations->memberships = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    registrations->memberships = array_table_new();
     registrations->changes = g_array_new(FALSE, FALSE, sizeof(TotalsChange));
 
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
@@ -73,8 +68,6 @@ Registrations *registrations_new(const GArray *events)
 
 void registrations_free(Registrations *registrations)
 {
-    if (registrations == NULL)
-        return;
     g_hash_table_unref(registrations->memberships);
     g_array_unref(registrations->changes);
     g_free(registrations);

@@ -126,8 +126,6 @@ AccountBalance *reconcile_accounts(const DayFacts *facts)
 
 void account_balance_free(AccountBalance *balance)
 {
-    if (balance == NULL)
-        return;
     g_array_unref(balance->hours);
     g_array_unref(balance->causes);
     g_array_unref(balance->root_hours);

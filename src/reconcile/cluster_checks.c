@@ -43,17 +43,6 @@ typedef struct {
     int64_t count;
 } Untracked;
 
-static void add_untracked(GArray *untracked, const Tres *tres, const char *node, int64_t count)
-{
-    for (guint i = 0; i < untracked->len; i++) {
-        if (g_array_index(untracked, Untracked, i).tres == tres) {
-            g_array_index(untracked, Untracked, i).count += count;
-            return;
-        }
-    }
-    g_array_append_vals(untracked, &(Untracked){tres, node, count}, 1);
-}
-
 void check_tracked_tres(const Inventory *inventory, int64_t time, GPtrArray *findings)
 {
     const TresSet *tracked = inventory_tracked_at(inventory, time);
@@ -67,8 +56,10 @@ void check_tracked_tres(const Inventory *inventory, int64_t time, GPtrArray *fin
                 continue;
             /* Shards and MPS are counted as a whole, whatever GPU they are on. */
             const Tres *needed = item->tres->kind == GRES_GPU ? item->tres : tres_get(item->tres->kind, NULL);
-            if (tres_set_find(tracked, needed) == NULL)
-                add_untracked(untracked, needed, period->node, item->count);
+            if (tres_set_find(tracked, needed) != NULL)
+                continue;
+            Untracked *sum = array_element_for(untracked, needed);
+            *sum = (Untracked){needed, sum->count == 0 ? period->node : sum->first_node, sum->count + item->count};
         }
     }
     FOR_EACH (const Untracked, item, untracked) {

@@ -5,8 +5,6 @@
 #include "slurm/conf_file.h"
 #include "slurm/gres_string.h"
 
-#include <string.h>
-
 /* All text is interned. */
 typedef struct {
     const char *node;

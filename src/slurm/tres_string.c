@@ -51,8 +51,6 @@ TresDecoder *tres_decoder_new(void)
 
 void tres_decoder_free(TresDecoder *decoder)
 {
-    if (decoder == NULL)
-        return;
     g_hash_table_unref(decoder->by_id);
     g_array_unref(decoder->ids);
     g_hash_table_unref(decoder->sets);

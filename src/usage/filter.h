@@ -22,7 +22,6 @@ typedef struct {
 } UsageFilter;
 
 void usage_filter_clear(UsageFilter *filter);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(UsageFilter, usage_filter_clear)
 
 /* Creates the set if it is NULL. Letter case makes no difference. */
 void name_set_add(GHashTable **set, const char *name);

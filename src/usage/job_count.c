@@ -13,10 +13,10 @@ typedef struct {
 /* Slurm's times fit in 32 bits. */
 typedef struct {
     uint32_t id, owner, life_from, life_to;
-} Row;
+} CountedRow;
 
 struct JobCount {
-    GHashTable *pages;   /* page number to an array of Row */
+    GHashTable *pages;   /* page number to an array of CountedRow */
     GPtrArray *owners;   /* Owner */
     GHashTable *numbers; /* Owner to its index */
 };
@@ -24,9 +24,8 @@ struct JobCount {
 JobCount *job_count_new(void)
 {
     JobCount *count = g_new(JobCount, 1);
-    *count =
-        (JobCount){g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
-                   g_ptr_array_new_with_free_func(g_free), g_hash_table_new(pointer_pair_hash, pointer_pair_equal)};
+    *count = (JobCount){array_table_new(), g_ptr_array_new_with_free_func(g_free),
+                        g_hash_table_new(pointer_pair_hash, pointer_pair_equal)};
     return count;
 }
 
@@ -53,29 +52,24 @@ static uint32_t owner_number(JobCount *count, Owner owner)
 
 void job_count_add(JobCount *count, const Job *job, JobTotals *totals)
 {
-    void *page = GUINT_TO_POINTER(job->row.id / IDS_IN_PAGE);
-    GArray *rows = g_hash_table_lookup(count->pages, page);
-    if (rows == NULL) {
-        rows = g_array_new(FALSE, FALSE, sizeof(Row));
-        g_hash_table_insert(count->pages, page, rows);
-    }
+    GArray *rows = array_table_get(count->pages, GUINT_TO_POINTER(job->row.id / IDS_IN_PAGE), sizeof(CountedRow));
     Window life = job_row_life(job);
-    Row row = {job->row.id, owner_number(count, (Owner){totals, job->user}), (uint32_t)MIN(life.from, UINT32_MAX),
-               (uint32_t)MIN(life.to, UINT32_MAX)};
+    CountedRow row = {job->row.id, owner_number(count, (Owner){totals, job->user}),
+                      (uint32_t)MIN(life.from, UINT32_MAX), (uint32_t)MIN(life.to, UINT32_MAX)};
     g_array_append_val(rows, row);
 }
 
 static int compare_rows(const void *left, const void *right)
 {
-    const Row *a = left, *b = right;
+    const CountedRow *a = left, *b = right;
     return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->life_from, b->life_from);
 }
 
 static void count_page(const JobCount *count, GArray *rows)
 {
     g_array_sort(rows, compare_rows);
-    const Row *last = NULL;
-    FOR_EACH (const Row, row, rows) {
+    const CountedRow *last = NULL;
+    FOR_EACH (const CountedRow, row, rows) {
         const Owner *owner = count->owners->pdata[row->owner];
         bool follows = last != NULL && last->id == row->id && row->life_from < last->life_to &&
                        ((const Owner *)count->owners->pdata[last->owner])->user == owner->user;

@@ -27,8 +27,6 @@ JobIdentities *job_identities_new(void)
 
 void job_identities_free(JobIdentities *identities)
 {
-    if (identities == NULL)
-        return;
     g_hash_table_unref(identities->by_id);
     g_string_chunk_free(identities->texts);
     g_free(identities);

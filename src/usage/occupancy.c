@@ -1,6 +1,5 @@
 #include "usage/occupancy.h"
 
-#include "placement/counts.h"
 #include "usage/mig.h"
 #include "usage/outages.h"
 
@@ -55,8 +54,6 @@ Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_
 
 void occupancy_free(Occupancy *occupancy)
 {
-    if (occupancy == NULL)
-        return;
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         g_hash_table_unref(occupancy->by_name[kind]);
     g_ptr_array_unref(occupancy->groups);
@@ -133,10 +130,10 @@ static double gpu_share_of(const Occupancy *occupancy, const Holding *holding)
 /* How many shards or MPS units one of the node's GPUs of that type has. Untyped ones are dealt over all its GPUs. */
 static double units_on_gpu(const NodePeriod *period, GresKind kind, const char *type)
 {
-    double untyped = counts_of(period->gres, kind, NULL);
-    double typed = type != NULL ? counts_of(period->gres, kind, type) : 0;
+    double untyped = (double)tres_set_count(period->gres, tres_get(kind, NULL));
+    double typed = type != NULL ? (double)tres_set_count(period->gres, tres_get(kind, type)) : 0;
     return untyped / (double)MAX(1, node_period_total(period, GRES_GPU)) +
-           typed / MAX(1, counts_of(period->gres, GRES_GPU, type));
+           typed / MAX(1, (double)tres_set_count(period->gres, tres_get(GRES_GPU, type)));
 }
 
 static void add_node_use(Occupancy *occupancy, const Holding *holding)

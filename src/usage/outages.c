@@ -13,10 +13,8 @@ static void add_edges(GHashTable *by_node, const char *node, Window window, gcon
 {
     if (window_seconds(window) == 0)
         return;
-    if (!g_hash_table_contains(by_node, node))
-        g_hash_table_insert(by_node, (gpointer)node, g_array_new(FALSE, FALSE, sizeof(Edge)));
     const Edge edges[] = {{window.from, true, is_event, row}, {window.to, false, is_event, row}};
-    g_array_append_vals(g_hash_table_lookup(by_node, node), edges, G_N_ELEMENTS(edges));
+    g_array_append_vals(array_table_get(by_node, node, sizeof(Edge)), edges, G_N_ELEMENTS(edges));
 }
 
 static int compare_edges(gconstpointer a, gconstpointer b)
@@ -57,7 +55,7 @@ static GArray *outages_between(GArray *edges)
 
 GHashTable *outages_by_node(const GArray *events, const GArray *reservations)
 {
-    GHashTable *by_node = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    GHashTable *by_node = array_table_new();
     FOR_EACH (const EventRow, event, events) {
         if (event->node != NULL)
             add_edges(by_node, event->node, event_window(event), event, true);

@@ -74,8 +74,6 @@ Usage *usage_new(const UsageQuery *query)
 
 void usage_free(Usage *usage)
 {
-    if (usage == NULL)
-        return;
     g_array_unref(usage->members);
     g_free(usage->probe);
     g_clear_pointer(&usage->index, g_hash_table_unref);

@@ -68,7 +68,7 @@ static char *verify(const SmallSite *site)
     return g_strjoinv("\n", (char **)faults->pdata);
 }
 
-static void test_a_first_run_reads_all_history(void **state)
+static void test_a_first_run_reads_all_history(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     assert_int_equal(small_site_run(&site, JOBS, NIGHTLY).jobs_added, 2);
@@ -77,7 +77,7 @@ static void test_a_first_run_reads_all_history(void **state)
     assert_int_equal(gpu_seconds(&site, SECOND_DAY, 0), 300);
 }
 
-static void test_a_second_run_changes_nothing(void **state)
+static void test_a_second_run_changes_nothing(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, NIGHTLY);
@@ -87,7 +87,7 @@ static void test_a_second_run_changes_nothing(void **state)
     assert_int_equal(gpu_seconds(&site, ALL_TIME, 0), 7600);
 }
 
-static void test_a_run_on_a_window_covers_only_that(void **state)
+static void test_a_run_on_a_window_covers_only_that(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, (RunOptions){.window = &SECOND_DAY});
@@ -95,7 +95,7 @@ static void test_a_run_on_a_window_covers_only_that(void **state)
     assert_int_equal(gpu_seconds(&site, ALL_TIME, 0), 300);
 }
 
-static void test_a_row_that_vanishes_still_counts(void **state)
+static void test_a_row_that_vanishes_still_counts(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, NIGHTLY);
@@ -104,7 +104,7 @@ static void test_a_row_that_vanishes_still_counts(void **state)
     assert_int_equal(gpu_seconds(&site, ALL_TIME, 0), 7600);
 }
 
-static void test_only_a_covered_period_closes_without_a_reason(void **state)
+static void test_only_a_covered_period_closes_without_a_reason(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, NIGHTLY);
@@ -115,7 +115,7 @@ static void test_only_a_covered_period_closes_without_a_reason(void **state)
     assert_int_equal(close_period(&site, too_long, "The cluster was retired"), 1);
 }
 
-static void test_a_change_to_a_closed_period_becomes_a_correction(void **state)
+static void test_a_change_to_a_closed_period_becomes_a_correction(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, NIGHTLY);
@@ -128,7 +128,7 @@ static void test_a_change_to_a_closed_period_becomes_a_correction(void **state)
     assert_string_equal(faults, "");
 }
 
-static void test_verify_names_each_edit_of_the_ledger(void **state)
+static void test_verify_names_each_edit_of_the_ledger(G_GNUC_UNUSED void **state)
 {
     static const struct {
         const char *edit, *fault;
@@ -152,7 +152,7 @@ static void test_verify_names_each_edit_of_the_ledger(void **state)
 }
 
 /* A copy by position would fail here, and seal an empty period. */
-static void test_an_added_job_column_does_not_change_a_close(void **state)
+static void test_an_added_job_column_does_not_change_a_close(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     query_script(site.ledger, "ALTER TABLE job ADD COLUMN later_fact TEXT DEFAULT 'x'");
@@ -161,7 +161,7 @@ static void test_an_added_job_column_does_not_change_a_close(void **state)
     assert_int_equal(gpu_seconds(&site, FIRST_DAY, 0), 7300);
 }
 
-static void test_doctor_gives_the_exit_code_of_a_run_without_its_source(void **state)
+static void test_doctor_gives_the_exit_code_of_a_run_without_its_source(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, NIGHTLY);

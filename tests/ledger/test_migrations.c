@@ -28,7 +28,7 @@ static int64_t stored_number(const char *sql)
     return number;
 }
 
-static void test_code_runs_after_the_sql_of_every_step(void **state)
+static void test_code_runs_after_the_sql_of_every_step(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, (RunOptions){0});
@@ -37,7 +37,7 @@ static void test_code_runs_after_the_sql_of_every_step(void **state)
     assert_int_equal(stored_number("SELECT count(*) FROM job WHERE label = 'from code'"), 1);
 }
 
-static void test_a_step_that_fails_leaves_nothing_behind(void **state)
+static void test_a_step_that_fails_leaves_nothing_behind(G_GNUC_UNUSED void **state)
 {
     const Migration failures[][2] = {{{ADD_COLUMN, NULL}, {"", fill_label_and_fail}},
                                      {{ADD_COLUMN, NULL}, {"DROP TABLE no_such_table", NULL}}};
@@ -52,7 +52,7 @@ static void test_a_step_that_fails_leaves_nothing_behind(void **state)
     }
 }
 
-static void test_a_view_that_the_site_added_survives(void **state)
+static void test_a_view_that_the_site_added_survives(G_GNUC_UNUSED void **state)
 {
     g_auto(SmallSite) site = small_site_new();
     small_site_run(&site, JOBS, (RunOptions){0});

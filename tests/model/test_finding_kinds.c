@@ -10,7 +10,7 @@ static char *read_manual(void)
 }
 
 /* The manual makes sentences of the two texts, so only the case of their first letters may differ. */
-static void test_each_kind_has_its_row_in_the_manual(void **state)
+static void test_each_kind_has_its_row_in_the_manual(G_GNUC_UNUSED void **state)
 {
     g_autofree char *manual = read_manual();
     for (FindingCode code = 0; code < FINDING_CODE_COUNT; code++) {
@@ -27,7 +27,7 @@ static void test_each_kind_has_its_row_in_the_manual(void **state)
     }
 }
 
-static void test_the_manual_has_no_other_rows(void **state)
+static void test_the_manual_has_no_other_rows(G_GNUC_UNUSED void **state)
 {
     g_autofree char *manual = read_manual();
     g_auto(GStrv) parts =

@@ -6,7 +6,7 @@
 
 #include <glib/gstdio.h>
 
-static void ignore_progress(const char *activity, double fraction)
+static void ignore_progress(G_GNUC_UNUSED const char *activity, G_GNUC_UNUSED double fraction)
 {
 }
 

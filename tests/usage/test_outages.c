@@ -10,7 +10,7 @@ static bool is_down(GHashTable *outages, const char *node, int64_t time)
     return range.first != range.end;
 }
 
-static void test_events_and_maintenance_take_a_node_down(void **state)
+static void test_events_and_maintenance_take_a_node_down(G_GNUC_UNUSED void **state)
 {
     const EventRow event_rows[] = {
         {.start = 1, .end = 0}, {10, 20, g_intern_string("a1")}, {50, 0, g_intern_string("a2")}};
@@ -39,7 +39,7 @@ static void test_events_and_maintenance_take_a_node_down(void **state)
     }
 }
 
-static void test_outages_are_the_union_of_random_rows(void **state)
+static void test_outages_are_the_union_of_random_rows(G_GNUC_UNUSED void **state)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(7);
     for (int round = 0; round < 500; round++) {

@@ -45,12 +45,7 @@ static bool sample_read(Source *source, const Cluster *cluster, RecentHistory *s
 /* TresCount: the inventory's sums as Slurm registers them, where an untyped count includes the typed ones. */
 static void totals_add(GArray *totals, const Tres *tres, int64_t count)
 {
-    guint at = 0;
-    while (at < totals->len && g_array_index(totals, TresCount, at).tres != tres)
-        at++;
-    if (at == totals->len)
-        g_array_append_vals(totals, &(TresCount){tres, 0}, 1);
-    g_array_index(totals, TresCount, at).count += count;
+    ((TresCount *)array_element_for(totals, tres))->count += count;
 }
 
 static GArray *inventory_totals(const GArray *nodes)

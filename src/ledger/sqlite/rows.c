@@ -107,7 +107,7 @@ static void insert_values(Ledger *ledger, sqlite3_stmt *statement, const SqlValu
     for (int i = 0; i < count; i++) {
         const SqlValue *value = &values[i];
         if (bound != NULL) {
-            if (value->size == 0 && memcmp(value, &bound[i], sizeof *value) == 0)
+            if (value->size == 0 && value->type == bound[i].type && value->integer == bound[i].integer)
                 continue;
             bound[i] = *value;
         }

@@ -32,7 +32,7 @@ static void add_edges(const Worksheet *sheet, GArray *edges, Window window, cons
 static GHashTable *collect_edges(const Worksheet *sheet)
 {
     const DayFacts *facts = sheet->facts;
-    GHashTable *by_node = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    GHashTable *by_node = array_table_new();
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, facts->outages);
     for (gpointer node = NULL, value = NULL; g_hash_table_iter_next(&iterator, &node, &value);) {

@@ -212,8 +212,6 @@ Worksheet *worksheet_new(const DayFacts *facts)
 
 void worksheet_free(Worksheet *sheet)
 {
-    if (sheet == NULL)
-        return;
     for (Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
         g_ptr_array_unref(hour->registrations);
         g_ptr_array_unref(hour->outages);

@@ -1,7 +1,5 @@
 #include "reconcile/summary/account_summary.h"
 
-#include <string.h>
-
 #include "reconcile/accounts.h"
 #include "reconcile/summary/account_tree.h"
 

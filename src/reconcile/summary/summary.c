@@ -13,8 +13,6 @@ ClusterSummary *cluster_summary_new(const Cluster *cluster, Window asked, Window
 
 void cluster_summary_free(ClusterSummary *summary)
 {
-    if (summary == NULL)
-        return;
     g_array_unref(summary->unread);
     g_ptr_array_unref(summary->lines);
     g_ptr_array_unref(summary->root_lines);

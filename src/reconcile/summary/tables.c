@@ -44,17 +44,6 @@ static bool sums_equal(const RowSum *a, const RowSum *b)
            a->overcommitted == b->overcommitted && a->count == b->count;
 }
 
-static Comparison *comparison_for(GArray *comparisons, const Tres *tres)
-{
-    FOR_EACH (Comparison, comparison, comparisons) {
-        if (comparison->tres == tres)
-            return comparison;
-    }
-    Comparison added = {.tres = tres};
-    g_array_append_val(comparisons, added);
-    return &g_array_index(comparisons, Comparison, comparisons->len - 1);
-}
-
 /* Takes the rows of `period` from `*next` on. The coarse ones must come first. */
 static void sum_rows(const GArray *rows, guint *next, Window period, bool fine, GArray *comparisons)
 {
@@ -62,7 +51,7 @@ static void sum_rows(const GArray *rows, guint *next, Window period, bool fine, 
         const UsageRow *row = &g_array_index(rows, UsageRow, *next);
         if (row->start < period.from)
             continue;
-        Comparison *comparison = comparison_for(comparisons, row->tres);
+        Comparison *comparison = array_element_for(comparisons, row->tres);
         sum_add(fine ? &comparison->fine : &comparison->coarse, row);
         if (fine)
             sum_add(&comparison->fine_by_flag[row->deleted], row);

@@ -1,5 +1,4 @@
 /* A reconciliation as JSON or CSV. */
-#include <inttypes.h>
 
 #include "format/text.h"
 #include "report/reconciliation/reconciliation.h"

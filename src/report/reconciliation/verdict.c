@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "reconcile/summary/summary.h"
-#include "report/findings.h"
 
 enum { PERIODS_NAMED = 5 };
 

@@ -213,8 +213,6 @@ Document *document_new(const Statement *statement)
 
 void document_free(Document *document)
 {
-    if (document == NULL)
-        return;
     g_free(document->subject);
     g_free(document->cost_heading);
     g_free(document->footer);

@@ -99,16 +99,6 @@ static Table *capacity_table(const Statement *statement, const char *title, cons
     return table;
 }
 
-static CapacityLine *sum_of_type(GArray *sums, const char *type)
-{
-    FOR_EACH (CapacityLine, line, sums)
-        if (line->type == type)
-            return line;
-    CapacityLine sum = {.type = type};
-    g_array_append_val(sums, sum);
-    return &g_array_index(sums, CapacityLine, sums->len - 1);
-}
-
 /* Largest first, as in the table of usage, so that the rounding rule treats both alike. */
 static int compare_sums(const void *left, const void *right)
 {
@@ -126,7 +116,7 @@ void document_add_capacity(Document *document)
         const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
         bool unknown = false;
         FOR_EACH (const CapacityLine, line, types) {
-            line_add(sum_of_type(sums, line->type), line);
+            line_add(array_element_for(sums, line->type), line);
             line_add(&total, line);
             unknown |= line->capacity_unknown;
         }

@@ -1,6 +1,5 @@
 /* document_save.c: a statement as text, JSON, CSV or a workbook. */
 #include "format/output.h"
-#include "format/table_private.h"
 #include "report/statement/document.h"
 
 #include <string.h>
@@ -102,53 +101,18 @@ static Table *sentences_table(const GPtrArray *sentences)
     return table;
 }
 
-/* Appends the column if none has its name yet. */
-static guint place_column(GArray *columns, const Column *column)
-{
-    for (guint i = 0; i < columns->len; i++)
-        if (strcmp(g_array_index(columns, Column, i).name, column->name) == 0)
-            return i;
-    g_array_append_val(columns, *column);
-    return columns->len - 1;
-}
-
-static void copy_rows(Table *joined, GArray *columns, const Section *section)
-{
-    const Table *table = section->table;
-    g_autofree Cell *cells = g_new0(Cell, columns->len);
-    cells[0] = cell_text(section->id);
-    for (size_t row = 0; row < table->row_count; row++) {
-        for (size_t i = 0; i < table->column_count; i++)
-            if (column_shows(&table->columns[i], FORMAT_CSV))
-                cells[place_column(columns, &table->columns[i])] = table_row(table, row)[i];
-        table_add_row(joined, cells, columns->len);
-    }
-}
-
-/* A CSV file is one table, so it has every section's columns, and a first one that names the section. */
 static void print_csv(const Document *document, FILE *stream)
 {
     g_autoptr(Table) cautions = sentences_table(document->cautions);
     g_autoptr(Table) method = sentences_table(document->method);
-    const Section added[] = {
-        {"totals", .table = document->totals}, {"cautions", .table = cautions}, {"method", .table = method}};
-    g_autoptr(GArray) sections = g_array_new(FALSE, FALSE, sizeof(Section));
-    g_array_append_vals(sections, added, G_N_ELEMENTS(added));
-    g_array_insert_vals(sections, 1, document->sections->data, document->sections->len);
-
-    g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(Column));
-    place_column(columns, &(Column){"section", .kind = COLUMN_TEXT});
-    /* The totals' many columns come last, so that the lines' names and hours are in view. */
-    for (guint i = 1; i <= sections->len; i++) {
-        const Table *table = g_array_index(sections, Section, i % sections->len).table;
-        for (size_t j = 0; j < table->column_count; j++)
-            if (column_shows(&table->columns[j], FORMAT_CSV))
-                place_column(columns, &table->columns[j]);
-    }
-    g_autoptr(Table) joined = table_new("", (const Column *)columns->data, columns->len, document->statement->calendar);
-    FOR_EACH (const Section, section, sections)
-        copy_rows(joined, columns, section);
-    table_print_csv(joined, stream);
+    size_t count = 0;
+    g_autofree CsvSection *sections = g_new(CsvSection, document->sections->len + 3);
+    sections[count++] = (CsvSection){"totals", document->totals};
+    FOR_EACH (const Section, section, document->sections)
+        sections[count++] = (CsvSection){section->id, section->table};
+    sections[count++] = (CsvSection){"cautions", cautions};
+    sections[count++] = (CsvSection){"method", method};
+    sections_print_csv(sections, count, stream);
 }
 
 /* A spreadsheet shows a long cell as one line, far wider than the window. */

@@ -43,12 +43,10 @@ static NodeLine *node_named(const NodeLines *nodes, const char *name)
 
 static CapacityLine *type_on(NodeLine *node, const char *type)
 {
-    for (guint i = 0; i < node->types->len; i++)
-        if (g_array_index(node->types, CapacityLine, i).type == type)
-            return &g_array_index(node->types, CapacityLine, i);
-    CapacityLine line = {.cluster = node->cluster, .node = node->name, .type = type};
-    g_array_append_val(node->types, line);
-    return &g_array_index(node->types, CapacityLine, node->types->len - 1);
+    CapacityLine *line = array_element_for(node->types, type);
+    line->cluster = node->cluster;
+    line->node = node->name;
+    return line;
 }
 
 static void add_capacity(const NodeLines *nodes, const NodePeriod *period, Window covered, bool is_last)

@@ -48,8 +48,6 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
 
 void statement_free(Statement *statement)
 {
-    if (statement == NULL)
-        return;
     GPtrArray *const lists[] = {statement->clusters, statement->months,  statement->accounts, statement->users,
                                 statement->types,    statement->charges, statement->awards,   statement->nodes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -264,15 +262,8 @@ static void note_closings(Statement *statement, Ledger *ledger)
 
 static void add_cause(GArray *causes, const CauseTotal *cause)
 {
-    FOR_EACH (WaterfallStep, step, causes) {
-        if (g_str_equal(step->name, cause->id)) {
-            step->amount += cause->amount;
-            return;
-        }
-    }
-    WaterfallStep step = {g_intern_string(cause->id), cause->amount};
-    if (step.amount != 0)
-        g_array_append_val(causes, step);
+    if (cause->amount != 0)
+        ((WaterfallStep *)array_element_for(causes, g_intern_string(cause->id)))->amount += cause->amount;
 }
 
 /* sreport knows only whole hours. */

@@ -53,7 +53,7 @@ typedef struct {
 
 /* One type of GPU on one node, or on all. */
 typedef struct {
-    const char *cluster, *node, *type;
+    const char *type, *cluster, *node;
     int64_t gpus; /* at the last covered moment */
     int64_t capacity, down;
     int64_t used, used_min, used_max;

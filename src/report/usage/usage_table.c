@@ -303,8 +303,6 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
 
 void usage_table_free(UsageTable *view)
 {
-    if (view == NULL)
-        return;
     table_free(view->table);
     g_array_unref(view->columns);
     g_array_unref(view->fields);

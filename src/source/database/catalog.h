@@ -10,7 +10,6 @@ typedef struct Catalog Catalog;
 /* `place` names the database in messages; `missing_hint` says what to do about a table or column that is not there. */
 Catalog *catalog_new(const char *place, const char *missing_hint);
 void catalog_free(Catalog *catalog);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Catalog, catalog_free)
 
 void catalog_add_column(Catalog *catalog, const char *table, const char *column);
 /* The column names, or NULL if there is no such table. */
