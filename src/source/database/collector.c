@@ -355,10 +355,11 @@ static void add_account_usage(Collector *collector, TableKind kind, Row *row)
         g_array_append_val(collector->batch->account_usage, usage);
 }
 
-/* Associations and QOS do not count: the ledger needs the account tree whole. */
+/* Associations and QOS do not count: the ledger needs the account tree whole. Associations' usage rows are small, and
+ * larger batches let the source go on while the ledger stores them. */
 static bool batch_is_full(const FactBatch *batch)
 {
-    guint history = batch->events->len + batch->reservations->len + batch->usage->len + batch->account_usage->len;
+    guint history = batch->events->len + batch->reservations->len + batch->usage->len + batch->account_usage->len / 4;
     guint of_jobs = batch->suspensions->len + batch->open_keys->len + batch->findings->len;
     return batch->jobs->len >= BATCH_ROW_LIMIT || batch->steps->len >= BATCH_STEP_LIMIT || history >= BATCH_ROW_LIMIT ||
            of_jobs >= BATCH_ROW_LIMIT;

@@ -77,7 +77,7 @@ static bool read_account_stretch(Reading *reading, TableKind kind, const GArray 
  * at a time. Otherwise each association's rows would be scattered over all of the ledger's table. */
 static bool read_account_usage(Reading *reading, TableKind kind, Window starts)
 {
-    enum { STRETCH_SECONDS = 7 * DAY_SECONDS };
+    enum { STRETCH_SECONDS = 30 * DAY_SECONDS };
     g_autoptr(GArray) associations = numbers_fetch(reading, sql_slurmdbd_usage_associations, kind, NULL, 1);
     if (associations == NULL)
         return false;
