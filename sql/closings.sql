@@ -43,3 +43,11 @@ HAVING sum(correction.seconds) != 0
 -- name: corrections_of_day
 SELECT {columns} FROM correction
  WHERE closing = :closing AND cluster = :cluster AND time_from >= :from AND time_from < :to;
+
+-- name: fill_new_columns
+-- A digest of version 1 does not cover these columns, so a period that was closed before they were known can gain them.
+UPDATE closed_job
+   SET (wckey, comment, billing, requested_tres, requested_memory_mb, requested_nodes, requested_billing) = (
+       SELECT wckey, comment, billing, requested_tres, requested_memory_mb, requested_nodes, requested_billing
+         FROM job WHERE job.id = closed_job.id AND job.db_inx = closed_job.db_inx AND job.job_id = closed_job.job_id)
+ WHERE cluster = :cluster AND billing IS NULL AND closing IN (SELECT id FROM closing WHERE digest_version = 1);

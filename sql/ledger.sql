@@ -13,8 +13,10 @@ PRAGMA synchronous = FULL;
 PRAGMA journal_size_limit = 0;
 PRAGMA cache_size = -32768;
 
--- name: views
-SELECT name, printf('DROP VIEW "%w"', name) AS drop_sql, sql AS create_sql FROM sqlite_master WHERE type = 'view';
+-- name: views_and_triggers
+-- Views come first, since a trigger can be on one. Such a trigger also goes when its view does.
+SELECT name, printf('DROP %s IF EXISTS "%w"', type, name) AS drop_sql, sql AS create_sql FROM sqlite_master
+ WHERE type IN ('view', 'trigger') ORDER BY type DESC;
 
 -- name: has_object
 SELECT 1 FROM sqlite_master WHERE name = :name;

@@ -10,11 +10,6 @@ const char *intern_lower(const char *name)
     return g_intern_string(lower);
 }
 
-GPtrArray *strings_new(void)
-{
-    return g_ptr_array_new_with_free_func(g_free);
-}
-
 void strings_add(GPtrArray *strings, const char *format, ...)
 {
     va_list values;

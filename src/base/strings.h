@@ -6,8 +6,7 @@
 /* In lower case, as Slurm stores the names of clusters and accounts. NULL for NULL. */
 const char *intern_lower(const char *name);
 
-/* A list that owns its text. */
-GPtrArray *strings_new(void);
+/* Appends new text to a list that owns its elements. */
 void strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Orders pointers to text by their bytes. */
 int strings_compare(const void *a, const void *b);

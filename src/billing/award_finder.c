@@ -11,13 +11,13 @@ typedef struct {
 } Answer;
 
 struct AwardFinder {
-    const TermsHistory *history;
+    const BillingHistory *history;
     const char *cluster;
     GHashTable *parents; /* account to its AccountParent elements, by time */
     GHashTable *answers; /* account to the Answer elements given so far */
 };
 
-AwardFinder *award_finder_new(const TermsHistory *history, const char *cluster, const GArray *parents)
+AwardFinder *award_finder_new(const BillingHistory *history, const char *cluster, const GArray *parents)
 {
     AwardFinder *finder = g_new(AwardFinder, 1);
     *finder = (AwardFinder){history, cluster, array_table_new(), array_table_new()};
@@ -56,10 +56,10 @@ static const char *parent_at(const AwardFinder *finder, const char *account, int
 static Answer work_out(const AwardFinder *finder, const char *account, int64_t time)
 {
     Answer answer = {{time, INT64_MAX}, NULL};
-    const Terms *terms = terms_history_at(finder->history, time, &answer.window.to);
+    const Billing *billing = billing_history_at(finder->history, time, &answer.window.to);
     account = intern_lower(account); /* a job's row can keep the letter case in which it was typed */
     for (int depth = 0; account != NULL && depth < ACCOUNT_DEPTH_LIMIT; depth++) {
-        answer.award = terms_claim_at(terms, finder->cluster, account, time, &answer.window.to);
+        answer.award = billing_claim_at(billing, finder->cluster, account, time, &answer.window.to);
         if (answer.award != NULL)
             break;
         account = parent_at(finder, account, time, &answer.window.to);

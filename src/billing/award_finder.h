@@ -1,14 +1,14 @@
 /* award_finder.h: which award an account's usage belongs to at a given time. */
 #pragma once
 
-#include "billing/terms_history.h"
+#include "billing/history.h"
 #include "model/facts.h"
 
 /* It remembers its answers, so it is cheap to ask about each job. Only one thread may use it. */
 typedef struct AwardFinder AwardFinder;
 
 /* Borrows `history`. `cluster` is interned. Copies what it needs of `parents`: AccountParent, by account and time. */
-AwardFinder *award_finder_new(const TermsHistory *history, const char *cluster, const GArray *parents);
+AwardFinder *award_finder_new(const BillingHistory *history, const char *cluster, const GArray *parents);
 void award_finder_free(AwardFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AwardFinder, award_finder_free)
 

@@ -200,7 +200,7 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         .now = target.now,
         .clusters = given.cluster != NULL ? one_cluster : config->clusters,
         .facility = config->facility,
-        .terms = config->terms,
+        .billing = config->billing,
         .mig_shares = config->mig_shares,
         .tolerance = config->tolerance,
         .fail_on = config->fail_on,

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
-#include "config/terms.h"
+#include "config/billing.h"
 #include "config/yaml_file.h"
 #include "model/tres.h"
 
@@ -274,8 +274,8 @@ Config *config_load(const char *path, GError **error)
     if (!config_read(yaml->root, config, error))
         return NULL;
     g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
-    config->terms = calendar != NULL ? terms_read(yaml->root, calendar, error) : NULL;
-    return config->terms != NULL ? g_steal_pointer(&config) : NULL;
+    config->billing = calendar != NULL ? billing_read(yaml->root, calendar, error) : NULL;
+    return config->billing != NULL ? g_steal_pointer(&config) : NULL;
 }
 
 void config_free(Config *config)
@@ -309,6 +309,6 @@ void config_free(Config *config)
     g_strfreev(config->sreport_command);
     g_ptr_array_unref(config->clusters);
     g_hash_table_unref(config->mig_shares);
-    terms_free(config->terms);
+    billing_free(config->billing);
     g_free(config);
 }

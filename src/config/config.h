@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/calendar.h"
-#include "billing/terms.h"
+#include "billing/billing.h"
 #include "model/finding.h"
 #include "model/inventory_settings.h"
 #include "model/source_settings.h"
@@ -31,7 +31,7 @@ typedef struct {
     char *metrics_file; /* a Prometheus textfile */
     char *facility;     /* the name on statements */
     char *pseudonym_key_file;
-    Terms *terms; /* awards and rates */
+    Billing *billing; /* awards and rates */
 } Config;
 
 /* A NULL `path` is $GPULEDGER_CONFIG, else ./gpuledger.yaml if it exists, else /etc/gpuledger/gpuledger.yaml.

@@ -101,14 +101,14 @@ GArray *engine_close(const EngineSettings *settings, Ledger *ledger, const GArra
         windows_remove(open, g_array_index(earlier, Closing, i).window);
 
     g_autofree char *label = period_label(settings->calendar, options);
-    g_autofree char *terms = terms_to_text(options->terms);
+    g_autofree char *billing = billing_to_text(options->billing);
     FOR_EACH (const Window, part, open) {
         Closing closing = {.window = *part,
                            .label = label,
                            .closed_at = settings->now,
                            .reason = options->reason,
                            .version = GPULEDGER_VERSION,
-                           .terms = terms,
+                           .billing = billing,
                            .digest_version = DIGEST_VERSION};
         if (options->reason == NULL && !check_ready(settings, ledger, checked, label, closing.window, error))
             return NULL;

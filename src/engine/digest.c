@@ -71,7 +71,7 @@ static const char *digest_version_1(Ledger *ledger, const Closing *closing)
     g_autoptr(GString) line = g_string_new("");
     Digest digest = {sha256, line, NULL};
     const char *const texts[] = {closing->previous_digest, closing->label, closing->reason, closing->version,
-                                 closing->terms};
+                                 closing->billing};
     const int64_t numbers[] = {closing->window.from, closing->window.to, closing->closed_at};
     digest_fields(&digest, texts, G_N_ELEMENTS(texts), numbers, G_N_ELEMENTS(numbers));
 

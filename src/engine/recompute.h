@@ -3,8 +3,7 @@
 
 #include "engine/engine.h"
 
-/* Commits now and then if `in_stages`, which suits a backfill. Until a day is done, reports say that it is not covered.
- */
+/* Commits now and then if `in_stages`, which suits a backfill. A day is not covered until it is done. */
 bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, bool in_stages,
                        GError **error);
 /* Every cluster, without a commit. */

@@ -10,24 +10,25 @@ G_STATIC_ASSERT(G_N_ELEMENTS(MIGRATIONS) == LEDGER_FORMAT - 1);
 
 typedef struct {
     const char *name, *drop, *create;
-} View;
+} SchemaObject;
 
 void ledger_migrate(Ledger *ledger, const Migration *steps, size_t count)
 {
-    static const RowField fields[] = {INTERNED_FIELD(View, name, "name"), INTERNED_FIELD(View, drop, "drop_sql"),
-                                      INTERNED_FIELD(View, create, "create_sql")};
-    static const RowLayout layout = {ROWS_OF(View, fields)};
-    /* SQLite refuses to alter a table while any view is broken, so all views are set aside. Afterwards ours are made
-     * anew, and those that the site added are put back. */
-    g_autoptr(GArray) views = query_all(ledger, sql_ledger_views, &layout, NULL);
-    for (guint i = 0; i < views->len; i++)
-        query_script(ledger, g_array_index(views, View, i).drop);
+    static const RowField fields[] = {INTERNED_FIELD(SchemaObject, name, "name"),
+                                      INTERNED_FIELD(SchemaObject, drop, "drop_sql"),
+                                      INTERNED_FIELD(SchemaObject, create, "create_sql")};
+    static const RowLayout layout = {ROWS_OF(SchemaObject, fields)};
+    /* SQLite refuses to alter a table while any view or trigger is broken, so all of them are set aside. Afterwards our
+     * views are made anew, and whatever the site added is put back. */
+    g_autoptr(GArray) objects = query_all(ledger, sql_ledger_views_and_triggers, &layout, NULL);
+    FOR_EACH (const SchemaObject, object, objects)
+        query_script(ledger, object->drop);
     for (size_t i = 0; i < count; i++)
         query_script(ledger, steps[i].sql);
     query_script(ledger, sql_schema_views);
-    FOR_EACH (const View, view, views) {
-        if (query_number(ledger, sql_ledger_has_object, WITH(TEXT("name", view->name)), 0) == 0)
-            query_script(ledger, view->create);
+    FOR_EACH (const SchemaObject, object, objects) {
+        if (query_number(ledger, sql_ledger_has_object, WITH(TEXT("name", object->name)), 0) == 0)
+            query_script(ledger, object->create);
     }
     for (size_t i = 0; i < count; i++) {
         if (steps[i].code != NULL)

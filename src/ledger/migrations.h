@@ -5,11 +5,11 @@
 
 enum { LEDGER_APPLICATION_ID = 0x4750554c /* "GPUL" */, LEDGER_FORMAT = 2 };
 
-/* Turns one format into the next. Once released, it never changes. */
+/* Turns one format into the next. */
 typedef struct {
-    const char *sql;
-    /* For what SQL cannot do; may be NULL. It runs after the SQL of all the steps, so it sees today's tables and can
-     * use every function of this folder. */
+    const char *sql; /* once released, it never changes */
+    /* For what SQL cannot do; may be NULL. It runs after the SQL of all the steps, so it can use every function of this
+     * folder. For the same reason it must be kept working with today's tables, and no later SQL may rely on it. */
     void (*code)(Ledger *ledger);
 } Migration;
 

@@ -62,7 +62,7 @@ uint32_t node_list_select(const NodeList *list, const char *hostlist, GArray *po
     return selected->count - positions->len;
 }
 
-/* Most jobs have one node, and their memo is just its interned name. Having this destructor marks such a memo. */
+/* A job on one node caches only that node's interned name. This destructor tells that case from a full list. */
 static void keep_name(gpointer name)
 {
     (void)name;

@@ -87,17 +87,17 @@ void selection_note_gaps(const Selection *selection)
                        calendar_format(settings->calendar, gap->window.to).text);
 }
 
-TermsHistory *selection_terms(const Selection *selection, GError **error)
+BillingHistory *selection_billing(const Selection *selection, GError **error)
 {
-    g_autoptr(TermsHistory) history = terms_history_new(selection->settings->terms);
+    g_autoptr(BillingHistory) history = billing_history_new(selection->settings->billing);
     g_autoptr(GArray) closings = ledger_closings(selection->ledger, ALL_TIME);
     FOR_EACH (const Closing, closing, closings) {
-        Terms *terms = terms_from_text(closing->terms, error);
-        if (terms == NULL) {
+        Billing *billing = billing_from_text(closing->billing, error);
+        if (billing == NULL) {
             g_prefix_error(error, "ledger %s: period %s: ", selection->settings->ledger_path, closing->label);
             return NULL;
         }
-        terms_history_add_closed(history, closing->window, terms);
+        billing_history_add_closed(history, closing->window, billing);
     }
     return ledger_check(selection->ledger, error) ? g_steal_pointer(&history) : NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "billing/terms_history.h"
+#include "billing/history.h"
 #include "format/table.h"
 #include "ledger/ledger.h"
 #include "model/finding.h"
@@ -18,7 +18,7 @@ typedef struct {
     const char *period; /* the window's name as it was typed, or NULL */
 
     const char *facility; /* may be NULL */
-    const Terms *terms;
+    const Billing *billing;
     GHashTable *mig_shares; /* as in UsageQuery */
     int64_t tolerance;      /* the unexplained GPU-seconds that are let pass */
     Severity fail_on;       /* the least severity of a finding that needs attention */
@@ -56,5 +56,5 @@ static inline bool selection_has_format(const Selection *selection, const char *
 void coverage_gaps_add(GArray *gaps, Ledger *ledger, const Cluster *cluster, Window window);
 /* Names each gap in a note. */
 void selection_note_gaps(const Selection *selection);
-/* The terms that each closed period was closed with, and the configured ones for all other time. */
-TermsHistory *selection_terms(const Selection *selection, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* The awards and rates that each closed period was closed with, and the configured ones for all other time. */
+BillingHistory *selection_billing(const Selection *selection, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -57,8 +57,7 @@ SourceCluster *source_cluster_named(const GArray *clusters, const char *name);
  * `*mark` to the newest mod_time. */
 bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
 
-/* Needs can_seek. Among the newest job rows up to `key`, finds the earliest end written from `since` on, or TIME_MAX.
- */
+/* Needs can_seek. The earliest end written from `since` on among the newest job rows up to `key`, or TIME_MAX. */
 bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
                         GError **error);
 

@@ -1,7 +1,7 @@
 /* filter.h: which jobs and holdings a sum of usage takes. A zeroed filter takes all. */
 #pragma once
 
-#include "billing/terms.h"
+#include "billing/billing.h"
 #include "model/job.h"
 
 /* The names that select the usage without a type, and that without an award. */
@@ -34,5 +34,5 @@ static inline bool name_set_takes(GHashTable *set, const char *name)
 /* Leaves out awards and sub-accounts, which can change while a job runs. */
 bool usage_filter_takes_job(const UsageFilter *filter, const Job *job);
 bool usage_filter_takes_place(const UsageFilter *filter, const char *node, const char *type);
-/* Whether it asks for more than a node and a type can tell. */
+/* Whether it needs job rows. The daily sums know only nodes and types. */
 bool usage_filter_needs_jobs(const UsageFilter *filter);

@@ -4,7 +4,7 @@
  * report/usage/usage_table.c. A key that is a name needs nothing else. */
 #pragma once
 
-#include "billing/terms.h"
+#include "billing/billing.h"
 #include "usage/job_identity.h"
 
 typedef enum {
@@ -30,7 +30,7 @@ typedef enum {
 typedef union {
     const char *name;       /* interned, or NULL; for an award, its id */
     const JobIdentity *job; /* KEY_JOB */
-    const Rate *rate;       /* KEY_RATE: one of terms_history_rates(), which lasts as long as the sum */
+    const Rate *rate;       /* KEY_RATE: one of billing_history_rates(), which lasts as long as the sum */
     int64_t time;           /* the start of the hour, day or month */
     Basis basis;
     struct {

@@ -8,7 +8,9 @@ enum { CARD_SLICES = 7, A30_SLICES = 4, A30_GB_PER_SLICE = 6 };
 
 double mig_default_share(const char *type)
 {
-    g_autoptr(GRegex) profile = g_regex_new("(?<![0-9])([1-7])g[._-]?([0-9]{1,4})gb", G_REGEX_RAW, 0, NULL);
+    static GRegex *profile; /* kept, since `occupancy` asks about each holding */
+    if (profile == NULL)
+        profile = g_regex_new("(?<![0-9])([1-7])g[._-]?([0-9]{1,4})gb", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (type == NULL || !g_regex_match(profile, type, 0, &match))
         return 1;

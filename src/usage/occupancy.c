@@ -27,8 +27,8 @@ struct Occupancy {
     GHashTable *outages;
     int64_t time;
     OccupancyKey key;
-    GHashTable *mig_shares, *default_shares; /* by type */
-    GHashTable *by_name[GRES_KIND_COUNT];    /* to Group */
+    GHashTable *mig_shares;               /* by type */
+    GHashTable *by_name[GRES_KIND_COUNT]; /* to Group */
     GPtrArray *groups;
     GHashTable *slots; /* a set of Slot */
     GHashTable *uses;  /* node to NodeUse */
@@ -43,7 +43,6 @@ Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_
                              .time = time,
                              .key = key,
                              .mig_shares = mig_shares,
-                             .default_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .groups = g_ptr_array_new_with_free_func(g_free),
                              .slots = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
                              .uses = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -57,7 +56,6 @@ void occupancy_free(Occupancy *occupancy)
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         g_hash_table_unref(occupancy->by_name[kind]);
     g_ptr_array_unref(occupancy->groups);
-    g_hash_table_unref(occupancy->default_shares);
     g_hash_table_unref(occupancy->slots);
     g_hash_table_unref(occupancy->uses);
     g_free(occupancy);
@@ -116,15 +114,8 @@ static double gpu_share_of(const Occupancy *occupancy, const Holding *holding)
 {
     if (holding->kind != GRES_GPU)
         return holding->gpu_share;
-    double *share = holding->type != NULL ? g_hash_table_lookup(occupancy->mig_shares, holding->type) : NULL;
-    if (share == NULL)
-        share = g_hash_table_lookup(occupancy->default_shares, holding->type);
-    if (share == NULL) {
-        share = g_new(double, 1);
-        *share = mig_default_share(holding->type);
-        g_hash_table_insert(occupancy->default_shares, (gpointer)holding->type, share);
-    }
-    return *share;
+    const double *configured = g_hash_table_lookup(occupancy->mig_shares, holding->type);
+    return configured != NULL ? *configured : mig_default_share(holding->type);
 }
 
 /* How many shards or MPS units one of the node's GPUs of that type has. Untyped ones are dealt over all its GPUs. */

@@ -41,14 +41,14 @@ static void type_state_free(gpointer state)
     g_free(state);
 }
 
-static Terms *terms_claiming(GHashTable *accounts)
+static Billing *billing_claiming(GHashTable *accounts)
 {
-    Terms *terms = terms_new();
-    Award *award = terms_add_award(terms, "subtree");
+    Billing *billing = billing_new();
+    Award *award = billing_add_award(billing, "subtree");
     g_autoptr(GList) names = g_hash_table_get_keys(accounts);
     for (const GList *name = names; name != NULL; name = name->next)
         g_ptr_array_add(award->accounts, (void *)intern_lower(name->data));
-    return terms;
+    return billing;
 }
 
 Usage *usage_new(const UsageQuery *query)
@@ -66,8 +66,8 @@ Usage *usage_new(const UsageQuery *query)
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         usage->types[kind] = g_hash_table_new_full(NULL, NULL, NULL, type_state_free);
     if (query->filter.with_subaccounts && query->filter.accounts != NULL) {
-        usage->subtree_terms = terms_claiming(query->filter.accounts);
-        usage->subtree_history = terms_history_new(usage->subtree_terms);
+        usage->subtree_billing = billing_claiming(query->filter.accounts);
+        usage->subtree_history = billing_history_new(usage->subtree_billing);
     }
     return usage;
 }
@@ -84,8 +84,8 @@ void usage_free(Usage *usage)
         g_hash_table_unref(usage->types[kind]);
     award_finder_free(usage->awards);
     award_finder_free(usage->subtree);
-    terms_history_free(usage->subtree_history);
-    terms_free(usage->subtree_terms);
+    billing_history_free(usage->subtree_history);
+    billing_free(usage->subtree_billing);
     g_free(usage);
 }
 
@@ -124,7 +124,7 @@ void usage_begin_cluster(Usage *usage, const char *cluster, const GArray *parent
     g_clear_pointer(&usage->awards, award_finder_free);
     g_clear_pointer(&usage->subtree, award_finder_free);
     if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
-        usage->awards = award_finder_new(usage->query.terms, cluster, parents);
+        usage->awards = award_finder_new(usage->query.billing, cluster, parents);
     if (usage->subtree_history != NULL)
         usage->subtree = award_finder_new(usage->subtree_history, cluster, parents);
 }
@@ -159,7 +159,7 @@ TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type)
         .share_is_configured = configured != NULL,
     };
     if (usage->query.priced || usage->has[KEY_RATE])
-        state->rates = terms_history_rates(usage->query.terms, state->seen.tres);
+        state->rates = billing_history_rates(usage->query.billing, state->seen.tres);
     g_hash_table_insert(usage->types[kind], (void *)type, state);
     return state;
 }

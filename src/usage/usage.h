@@ -4,7 +4,7 @@
 
 #include "base/timeline.h"
 #include "billing/charge.h"
-#include "billing/terms_history.h"
+#include "billing/history.h"
 #include "usage/filter.h"
 #include "usage/job_count.h"
 #include "usage/keys.h"
@@ -15,8 +15,8 @@ typedef struct {
     size_t key_count;
     UsageFilter filter;
     const Calendar *calendar;
-    GHashTable *mig_shares;    /* from an interned type to its share of a card, a double; or NULL */
-    const TermsHistory *terms; /* may be NULL unless `priced`, or awards or rates are a key or a filter */
+    GHashTable *mig_shares;        /* from an interned type to its share of a card, a double; or NULL */
+    const BillingHistory *billing; /* may be NULL unless `priced`, or awards or rates are a key or a filter */
     bool priced;
     bool counts_jobs;
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */

@@ -6,7 +6,7 @@
 
 typedef struct {
     TypeSeen seen;
-    GArray *rates; /* from terms_history_rates(); NULL unless the sum needs them */
+    GArray *rates; /* from billing_history_rates(); NULL unless the sum needs them */
 } TypeState;
 
 struct Usage {
@@ -27,8 +27,8 @@ struct Usage {
 
     AwardFinder *awards; /* NULL unless awards matter */
     /* To select sub-accounts, an award is made up that claims the filter's accounts. All NULL unless asked for. */
-    Terms *subtree_terms;
-    TermsHistory *subtree_history;
+    Billing *subtree_billing;
+    BillingHistory *subtree_history;
     AwardFinder *subtree;
 };
 

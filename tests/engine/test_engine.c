@@ -53,10 +53,10 @@ static void assert_one_finding(const SmallSite *site, const char *id, int64_t am
 /* Returns how many periods it closed, or -1 if it refused. */
 static int close_period(SmallSite *site, Window window, const char *reason)
 {
-    g_autoptr(Terms) terms = terms_new();
+    g_autoptr(Billing) billing = billing_new();
     g_autoptr(GArray) clusters = ledger_clusters(site->ledger);
     g_autoptr(GArray) closed =
-        engine_close(&site->settings, site->ledger, clusters, &(CloseOptions){window, NULL, reason, terms}, NULL);
+        engine_close(&site->settings, site->ledger, clusters, &(CloseOptions){window, NULL, reason, billing}, NULL);
     return closed != NULL ? (int)closed->len : -1;
 }
 

@@ -484,6 +484,8 @@ class NewFacts(Case):
         self.assertEqual(len(stored.keys() - source.keys()), purged)
         for key, facts in stored.items():
             self.assertEqual(facts, source.get(key, UNKNOWN), f"job_db_inx {key}")
+        columns = ", ".join(("db_inx", *NEW_FACTS))
+        self.assertEqual(site.ledger_sql(f"SELECT {columns} FROM closed_job EXCEPT SELECT {columns} FROM job"), [])
 
     def purged_count(self, site, before):
         return site.ledger_sql("SELECT count(*) AS jobs FROM job WHERE time_end BETWEEN 1 AND ?",
@@ -525,6 +527,18 @@ class NewFacts(Case):
                 noon = site.recording.start + 12 * harness.HOUR
                 self.assert_facts(site, self.source.db, self.purged_count(site, noon))
                 self.assertEqual(self.history(site), history)
+
+    def test_a_later_change_keeps_the_earlier_value_without_a_finding(self):
+        site = self.site()
+        site.sql("UPDATE {cluster}_job_table SET wckey = 'grant-1' WHERE id_job = 47")
+        site.run("run")
+        findings, _, _ = self.history(site)
+        site.sql("UPDATE {cluster}_job_table SET wckey = 'grant-2' WHERE id_job = 47")
+        site.run("run", "--full")
+        findings_now, [revision], _ = self.history(site)
+        self.assertEqual(findings_now, findings)
+        self.assertIn('wckey="grant-1"', revision["earlier_values"])
+        self.assertEqual(site.ledger_sql("SELECT wckey FROM job WHERE job_id = 47"), [{"wckey": "grant-2"}])
 
     def test_a_new_ledger_has_them_from_its_first_run(self):
         # The edited source has jobs that changed or were purged after their rollup, which is an error.

@@ -62,12 +62,26 @@ static void test_a_view_that_the_site_added_survives(G_GNUC_UNUSED void **state)
     assert_int_equal(stored_number("SELECT seconds FROM \"our total\""), 7200);
 }
 
+static void test_triggers_that_the_site_added_survive(G_GNUC_UNUSED void **state)
+{
+    g_auto(SmallSite) site = small_site_new();
+    query_script(site.ledger,
+                 "CREATE TABLE log (entry); CREATE VIEW inbox AS SELECT entry FROM log;"
+                 "CREATE TRIGGER on_run AFTER INSERT ON run BEGIN INSERT INTO log SELECT count(*) + 1 FROM jobs; END;"
+                 "CREATE TRIGGER on_view INSTEAD OF INSERT ON inbox BEGIN INSERT INTO log VALUES (10); END");
+    ledger_migrate(site.ledger, &(Migration){"ALTER TABLE log RENAME COLUMN entry TO entry", NULL}, 1);
+    query_script(site.ledger, "INSERT INTO inbox VALUES (0)");
+    small_site_run(&site, JOBS, (RunOptions){0});
+    assert_int_equal(stored_number("SELECT sum(entry) FROM log"), 10 + 1);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_code_runs_after_the_sql_of_every_step),
         cmocka_unit_test(test_a_step_that_fails_leaves_nothing_behind),
         cmocka_unit_test(test_a_view_that_the_site_added_survives),
+        cmocka_unit_test(test_triggers_that_the_site_added_survive),
     };
     return cmocka_run_group_tests(tests, scratch_folder_enter, scratch_folder_leave);
 }

@@ -37,7 +37,7 @@ static ExitCode run(const Invocation *call, GError **error)
         error_set(error, ERROR_INPUT, "--reason is empty\nhint: say why the period is closed as it is");
         return EXIT_WITH_ERROR;
     }
-    const CloseOptions options = {call->report.window, call->report.period, reason, call->config->terms};
+    const CloseOptions options = {call->report.window, call->report.period, reason, call->config->billing};
     g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_AMEND, error);
     g_autoptr(GArray) closed =
         selection != NULL ? engine_close(&call->engine, selection->ledger, selection->clusters, &options, error) : NULL;

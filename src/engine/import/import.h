@@ -1,6 +1,5 @@
 /* import.h: brings one cluster's facts in the ledger up to date with the source, and marks the days that change as
- * stale. What has left the source stays in the ledger, and a row that changes after its end keeps its earlier values.
- */
+ * stale. Rows that leave the source stay in the ledger, as do the earlier values of rows that change. */
 #pragma once
 
 #include "engine/run.h"
@@ -72,7 +71,8 @@ typedef struct {
 void import_add(Import *import, const FactBatch *batch);
 /* Deals with the ledger's rows that the read should have delivered and did not. */
 void import_find_missing(Import *import, FinishedRead read);
-/* Adds `window` to one of the three sets. Time past the last horizon is left out, but the window's start never is. */
+/* Adds `window` to `stale`, `stale_placement` or `stale_if_differing`. It is cut at the last horizon, but its start is
+ * always marked. */
 void import_mark(Import *import, GArray *set, Window window);
 /* Keeps a row's earlier values. Returns whether there is still room to list it as a finding of its own. */
 bool import_keep_revision(Import *import, const char *subject, const char *earlier_values);

@@ -1,6 +1,7 @@
 /* jobs.c: job rows that are new, have changed, or have left the source. */
 #include "engine/import/import.h"
 #include "ledger/audit/findings.h"
+#include "ledger/audit/runs.h"
 #include "ledger/facts/job_rows.h"
 
 #include <inttypes.h>
@@ -15,11 +16,17 @@ static int64_t gpu_seconds(const JobRow *row, int64_t horizon)
     return tres_set_total(row->tres, GRES_GPU) * window_seconds(job_row_span(row, horizon));
 }
 
+static char *describe_row(const JobRow *row)
+{
+    GString *values = g_string_new("");
+    job_row_describe(row, NULL, values);
+    return g_strchug(g_string_free(values, FALSE));
+}
+
 static bool keep_earlier_values(Import *import, const JobRow *row, const char *subject)
 {
-    g_autoptr(GString) values = g_string_new("");
-    job_row_describe(row, NULL, values);
-    return import_keep_revision(import, subject, values->str + 1);
+    g_autofree char *values = describe_row(row);
+    return import_keep_revision(import, subject, values);
 }
 
 /* Marks every day that the row has a part in. */
@@ -37,8 +44,7 @@ static void mark_change(Import *import, const JobRow *before, const JobRow *afte
         mark_job(import, after);
         return;
     }
-    /* When a long job ends, its earlier days do not change. Only its new mod_time may now explain a difference there.
-     */
+    /* A long job's end changes its earlier days only in that its new mod_time may explain a difference there. */
     if (change == ROW_ENDED)
         import_mark(import, import->stale, (Window){MAX(after->end - 1, job_row_began(after)), TIME_MAX});
     if (before->modified != after->modified)
@@ -89,6 +95,10 @@ static void update_job(Import *import, const StoredJob *before, JobRow row)
 
     if (change >= ROW_ENDED)
         report_change(import, &before->row, &row);
+    if (change == ROW_RELABELLED && before->row.end != 0) {
+        g_autofree char *subject = job_subject(&row), *values = describe_row(&before->row);
+        ledger_add_revision(import->ledger, &import->cluster, subject, values, import->settings->now);
+    }
     mark_change(import, &before->row, &row, change);
     if (is_back) {
         g_autofree char *subject = job_subject(&row);

@@ -1,6 +1,7 @@
 /* new_columns.c: fills in the job columns that a migration added. This read changes no figure and raises no finding:
  * rows that were edited or purged are left to the ordinary reads. */
 #include "engine/import/import.h"
+#include "ledger/audit/closings.h"
 #include "ledger/facts/job_rows.h"
 
 static void fill_job(const Import *import, const JobRow *row)
@@ -37,6 +38,7 @@ bool imports_fill_new_columns(const GPtrArray *imports, Source *source, GError *
         /* An ordinary read of every row has filled them in already. */
         if (!import->read_everything && !fill_cluster(import, source, error))
             return false;
+        ledger_fill_closed_jobs(import->ledger, &import->cluster);
         import->bookmark.jobs_lack_columns = false;
         ledger_set_bookmark(import->ledger, &import->cluster, &import->bookmark);
     }

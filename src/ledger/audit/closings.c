@@ -11,7 +11,7 @@ static const RowField CLOSING_FIELDS[] = {
     TIME_FIELD(Closing, closed_at, "closed_at"),
     INTERNED_FIELD(Closing, reason, "reason"),
     INTERNED_FIELD(Closing, version, "version"),
-    INTERNED_FIELD(Closing, terms, "terms"),
+    INTERNED_FIELD(Closing, billing, "terms"),
     INTERNED_FIELD(Closing, previous_digest, "previous_digest"),
     INTERNED_FIELD(Closing, digest, "digest"),
     FIELD(Closing, digest_version, "digest_version"),
@@ -60,6 +60,11 @@ void ledger_copy_job(Ledger *ledger, int64_t closing, const Job *job, int64_t sp
              NUMBER("account_name", account), NUMBER("user_name", user), NUMBER("qos_name", qos));
     query_next(query_start(ledger, sql_closings_copy_job, &JOB_ROWS, parameters), NULL);
     ledger_copy_holdings(ledger, job, closing);
+}
+
+void ledger_fill_closed_jobs(Ledger *ledger, const Cluster *cluster)
+{
+    query_change(ledger, sql_closings_fill_new_columns, WITH(CLUSTER(cluster)));
 }
 
 GArray *ledger_corrections(Ledger *ledger, Window window)

@@ -12,7 +12,7 @@ typedef struct {
     int64_t closed_at;
     const char *reason; /* why it was closed though incomplete or in error; or NULL */
     const char *version;
-    const char *terms; /* the awards and rates that it was closed with: see terms_to_text() */
+    const char *billing; /* the awards and rates that it was closed with: see billing_to_text() */
     const char *previous_digest, *digest;
     int32_t digest_version; /* says what the digest covers: see engine/digest.h */
 } Closing;
@@ -37,6 +37,8 @@ GArray *ledger_closing_chain(Ledger *ledger);
 void ledger_add_closing(Ledger *ledger, const Closing *closing);
 /* Copies the job's row and holdings into a closed period, with its owner's names and with `span_to` as its end. */
 void ledger_copy_job(Ledger *ledger, int64_t closing, const Job *job, int64_t span_to);
+/* Gives the cluster's copied jobs the columns that they were closed without, from today's rows. */
+void ledger_fill_closed_jobs(Ledger *ledger, const Cluster *cluster);
 
 /* The Correction elements whose window overlaps `window`, oldest first. The caller owns the array. */
 GArray *ledger_corrections(Ledger *ledger, Window window);

@@ -6,6 +6,5 @@
 
 /* Replaces the day's hours and causes. It sorts `balance`. */
 void ledger_store_balance(Ledger *ledger, const Cluster *cluster, Window day, DayBalance *balance);
-/* The hours that start in `window` and their causes, both by hour. The flags are not set. The caller owns the result.
- */
+/* The hours that start in `window` and their causes, by hour and without the flags. The caller owns the result. */
 DayBalance *ledger_balance(Ledger *ledger, const Cluster *cluster, Window window);

@@ -24,7 +24,7 @@ static GArray *read_gres(Ledger *ledger, int64_t id)
     FOR_EACH (const CapturedGres, item, items) {
         if (item->node == NULL || item->count < -1 || item->count > GRES_COUNT_LIMIT) {
             ledger_fail(ledger, "capture %" PRId64 " is damaged", id);
-            g_array_set_size(items, 0);
+            return g_array_set_size(items, 0);
         }
     }
     return items;

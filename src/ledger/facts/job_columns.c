@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define COUNTED .is_counted = true
-#define OPTIONAL .storage = STORED_NULL_IF_UNKNOWN
+#define SINCE(checksum_version) .storage = STORED_NULL_IF_UNKNOWN, .first_checksum = (checksum_version)
 
 static const RowField FIELDS[] = {
     FIELD(StoredJob, id, "id"),
@@ -44,13 +44,13 @@ static const RowField FIELDS[] = {
     FIELD(StoredJob, row.cpus, "cpus"),
     FIELD(StoredJob, row.cpus_requested, "cpus_requested"),
     FIELD(StoredJob, row.memory_mb, "memory_mb"),
-    FIELD(StoredJob, row.wckey, "wckey", OPTIONAL),
-    FIELD(StoredJob, row.comment, "comment", OPTIONAL),
-    FIELD(StoredJob, row.billing, "billing", OPTIONAL),
-    FIELD(StoredJob, row.requested.tres, "requested_tres", OPTIONAL),
-    FIELD(StoredJob, row.requested.memory_mb, "requested_memory_mb", OPTIONAL),
-    FIELD(StoredJob, row.requested.nodes, "requested_nodes", OPTIONAL),
-    FIELD(StoredJob, row.requested.billing, "requested_billing", OPTIONAL),
+    FIELD(StoredJob, row.wckey, "wckey", SINCE(2)),
+    FIELD(StoredJob, row.comment, "comment", SINCE(2)),
+    FIELD(StoredJob, row.billing, "billing", SINCE(2)),
+    FIELD(StoredJob, row.requested.tres, "requested_tres", SINCE(2)),
+    FIELD(StoredJob, row.requested.memory_mb, "requested_memory_mb", SINCE(2)),
+    FIELD(StoredJob, row.requested.nodes, "requested_nodes", SINCE(2)),
+    FIELD(StoredJob, row.requested.billing, "requested_billing", SINCE(2)),
 
     /* The ledger's own again. */
     FIELD(StoredJob, cluster, "cluster"),
@@ -63,9 +63,6 @@ enum { FIRST_FROM_SLURM = 4, FIRST_DETAIL = 28, END_FROM_SLURM = G_N_ELEMENTS(FI
 
 const RowLayout JOB_ROWS = {ROWS_OF(StoredJob, FIELDS), .table = "job"};
 const RowLayout JOB_ROWS_FOR_FIGURES = {sizeof(StoredJob), FIELDS, .field_count = FIRST_DETAIL};
-
-/* Ledgers keep the checksums that earlier releases wrote, so what a version covers never changes. */
-enum { CHECKSUM_VERSION = 2 };
 
 /* One step of FNV-1a. */
 static uint32_t mix(uint32_t checksum, int64_t value)
@@ -114,6 +111,11 @@ static uint32_t checksum_version_2(const JobRow *row)
     return mix_numbers(checksum, numbers, G_N_ELEMENTS(numbers));
 }
 
+/* By version, from 1. Ledgers keep the checksums that earlier releases wrote, so what a version covers never changes.
+ */
+static uint32_t (*const CHECKSUMS[])(const JobRow *row) = {checksum_version_1, checksum_version_2};
+enum { CHECKSUM_VERSION = G_N_ELEMENTS(CHECKSUMS) };
+
 /* Only long jobs are indexed by it. The others are found by when they began. */
 static int64_t indexed_relevance(const JobRow *row)
 {
@@ -125,7 +127,7 @@ void stored_job_complete(StoredJob *job)
 {
     job->began = job_row_began(&job->row);
     job->relevant_until = indexed_relevance(&job->row);
-    job->checksum = (int32_t)checksum_version_2(&job->row);
+    job->checksum = (int32_t)CHECKSUMS[CHECKSUM_VERSION - 1](&job->row);
     job->checksum_version = CHECKSUM_VERSION;
 }
 
@@ -159,14 +161,13 @@ static bool field_differs(const RowField *field, const StoredJob *a, const Store
 
 bool stored_job_is_intact(const StoredJob *job)
 {
-    bool is_old = job->checksum_version == 1;
-    /* Version 1 does not cover the columns that came later, so they must still be empty. */
-    for (size_t i = FIRST_DETAIL; is_old && i < END_FROM_SLURM; i++) {
-        if (FIELDS[i].storage == STORED_NULL_IF_UNKNOWN && !is_unknown(&FIELDS[i], job))
+    int32_t version = job->checksum_version;
+    /* An old version does not cover the columns that came later, so they must still be empty. */
+    for (const RowField *field = FIELDS + FIRST_DETAIL; field < FIELDS + END_FROM_SLURM; field++) {
+        if (field->first_checksum > MAX(version, 0) && !is_unknown(field, job))
             return false;
     }
-    return (is_old || job->checksum_version == CHECKSUM_VERSION) &&
-           job->checksum == (int32_t)(is_old ? checksum_version_1 : checksum_version_2)(&job->row) &&
+    return version >= 1 && version <= CHECKSUM_VERSION && job->checksum == (int32_t)CHECKSUMS[version - 1](&job->row) &&
            job->began == job_row_began(&job->row) && job->relevant_until == indexed_relevance(&job->row);
 }
 
@@ -176,7 +177,9 @@ static RowChange change_of(const RowField *field, const StoredJob *before)
         return ROW_ENDED;
     if (field->is_counted)
         return ROW_REVISED;
-    return is_unknown(field, before) ? ROW_COMPLETED : ROW_TOUCHED;
+    if (field->storage != STORED_NULL_IF_UNKNOWN)
+        return ROW_TOUCHED;
+    return is_unknown(field, before) ? ROW_COMPLETED : ROW_RELABELLED;
 }
 
 RowChange job_row_compare(const JobRow *before, const JobRow *after)

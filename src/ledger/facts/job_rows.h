@@ -55,9 +55,10 @@ GPtrArray *ledger_edited_jobs(Ledger *ledger, const Cluster *cluster);
 /* In rising order of importance. */
 typedef enum {
     ROW_SAME,
-    ROW_COMPLETED, /* it has values that were unknown before */
-    ROW_TOUCHED,   /* it differs, but in nothing that a figure depends on */
-    ROW_ENDED,     /* its end differs too */
+    ROW_COMPLETED,  /* it has values that were unknown before */
+    ROW_TOUCHED,    /* it differs, but in nothing that a figure depends on */
+    ROW_RELABELLED, /* its wckey, comment, billing or request differs, which charges may come to depend on */
+    ROW_ENDED,      /* its end differs too */
     ROW_REVISED,
 } RowChange;
 

@@ -32,8 +32,10 @@ typedef struct {
     MemberType type;
     const char *column;
     Storage storage;
-    int64_t limit;   /* unless 0, a stored number outside [0, limit] means that the ledger is damaged */
-    bool is_counted; /* only in the job table: figures depend on it */
+    int64_t limit; /* unless 0, a stored number outside [0, limit] means that the ledger is damaged */
+    /* Only in the job table: */
+    bool is_counted;        /* figures depend on it */
+    int32_t first_checksum; /* for a column that a migration added, the first version that covers it */
 } RowField;
 
 /* clang-format off */

@@ -149,7 +149,8 @@ static void caution_about_awards(Document *document)
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         int64_t until = TIME_MAX;
         if (window_overlap(line->award->window, closing->window) > 0 &&
-            terms_find_award(terms_history_at(statement->terms, closing->window.from, &until), line->award->id) == NULL)
+            billing_find_award(billing_history_at(statement->billing, closing->window.from, &until), line->award->id) ==
+                NULL)
             strings_add(document->cautions, "%s was closed without this award, so none of its usage counts here.",
                         closing->label);
     }

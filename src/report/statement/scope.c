@@ -16,8 +16,8 @@ static GArray *find_forms(const Statement *statement)
 {
     GArray *forms = g_array_new(FALSE, FALSE, sizeof(AwardForm));
     for (Window part = ALL_TIME; part.from < TIME_MAX; part = (Window){part.to, TIME_MAX}) {
-        const Terms *terms = terms_history_at(statement->terms, part.from, &part.to);
-        FOR_EACH (const Award, award, terms->awards) {
+        const Billing *billing = billing_history_at(statement->billing, part.from, &part.to);
+        FOR_EACH (const Award, award, billing->awards) {
             AwardForm form = {award, window_intersect(award->window, part)};
             if (award_scope_includes(statement->request.scope, award))
                 g_array_append_val(forms, form);
@@ -26,7 +26,7 @@ static GArray *find_forms(const Statement *statement)
     return forms;
 }
 
-static bool refuse_unknown(const StatementRequest *request, const Terms *configured, GError **error)
+static bool refuse_unknown(const StatementRequest *request, const Billing *configured, GError **error)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < configured->awards->len && names->len < NAMES_IN_HINT; i++) {
@@ -86,7 +86,7 @@ static void add_award_lines(Statement *statement, const GArray *forms)
 
 static bool choose_currency(Statement *statement, GError **error)
 {
-    Pricing pricing = terms_history_pricing(statement->terms, statement->window);
+    Pricing pricing = billing_history_pricing(statement->billing, statement->window);
     statement->currency = pricing.currency;
     return pricing.other_currency == NULL ||
            error_set(error, ERROR_INPUT,
@@ -101,7 +101,7 @@ bool statement_choose_scope(Statement *statement, GError **error)
     g_autoptr(GArray) forms = find_forms(statement);
     if (!statement_is_for_facility(statement)) {
         if (forms->len == 0)
-            return refuse_unknown(&statement->request, statement->settings->terms, error);
+            return refuse_unknown(&statement->request, statement->settings->billing, error);
         if (!statement->settings->has_window)
             statement->window = window_intersect(statement->window, dates_of(forms));
         if (window_seconds(statement->window) == 0)

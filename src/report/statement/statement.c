@@ -59,7 +59,7 @@ void statement_free(Statement *statement)
     g_hash_table_unref(statement->hidden_names);
     timeline_free(statement->timeline);
     timeline_free(statement->grant_timeline);
-    terms_history_free(statement->terms);
+    billing_history_free(statement->billing);
     g_free(statement);
 }
 
@@ -184,7 +184,7 @@ static bool is_in_scope(const Statement *statement, const Correction *correction
 static void add_corrections(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
-    g_autoptr(AwardFinder) finder = award_finder_new(statement->terms, cluster->name, parents);
+    g_autoptr(AwardFinder) finder = award_finder_new(statement->billing, cluster->name, parents);
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
     FOR_EACH (const Correction, correction, corrections) {
         if (correction->cluster != cluster->name || !is_in_scope(statement, correction, finder))
@@ -222,7 +222,7 @@ static bool was_closed_without(const Statement *statement, const Award *award)
 {
     Window window = window_intersect(award->window, (Window){0, statement->window.to});
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        if (terms_find_award(terms_history_at(statement->terms, part.from, &part.to), award->id) == NULL)
+        if (billing_find_award(billing_history_at(statement->billing, part.from, &part.to), award->id) == NULL)
             return true;
     return false;
 }
@@ -293,8 +293,8 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
 {
     Ledger *ledger = selection->ledger;
     g_autoptr(Statement) statement = empty_statement(selection, request);
-    statement->terms = selection_terms(selection, error);
-    if (statement->terms == NULL || !statement_choose_scope(statement, error))
+    statement->billing = selection_billing(selection, error);
+    if (statement->billing == NULL || !statement_choose_scope(statement, error))
         return NULL;
 
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));

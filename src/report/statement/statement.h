@@ -83,7 +83,7 @@ typedef struct {
     StatementRequest request;
     const ReportSettings *settings;
     const Calendar *calendar;
-    TermsHistory *terms;
+    BillingHistory *billing;
     GPtrArray *clusters;  /* names */
     const char *currency; /* NULL if not named */
 

@@ -90,8 +90,7 @@ static int compare_lines(const void *left, const void *right)
     return g_strcmp0(a->name, b->name);
 }
 
-/* The seconds whose type is not proved are all put at the lowest rate that they can have, and then all at the highest.
- */
+/* Seconds whose type is not proved are all put at their lowest possible rate, and then all at the highest. */
 static ExactRange range_of(const GPtrArray *charges, bool of_cost)
 {
     Exact proved = 0;
@@ -113,8 +112,7 @@ static ExactRange range_of(const GPtrArray *charges, bool of_cost)
     return (ExactRange){proved + exact_product(open_seconds, lowest), proved + exact_product(open_seconds, highest)};
 }
 
-/* Moves the charges that have usage to the statement: GPUs before shards and MPS, and each in the order of the types.
- */
+/* Moves the charges that have usage to the statement: GPUs before shards and MPS, each in the order of the types. */
 static void keep_charges(Statement *statement, GPtrArray *charges)
 {
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
@@ -181,7 +179,7 @@ static void add_grants(Statement *statement, const GPtrArray *groups)
 static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
 {
     query.calendar = statement->calendar;
-    query.terms = statement->terms;
+    query.billing = statement->billing;
     if (window_seconds(query.filter.window) == 0)
         query.filter.window = statement->window;
     g_ptr_array_add(sums, usage_new(&query));

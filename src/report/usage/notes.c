@@ -162,8 +162,7 @@ static void add_types_without(ReportNotes *notes, const GArray *types, bool pric
                          price ? "cost, having no price" : "weighted hours, having no rate", list->str);
 }
 
-/* A row of whole jobs has exact hours even if their types are estimated, so only this note shows that its cost is not.
- */
+/* Whole jobs have exact hours even if their types are estimated, so only this note shows that their cost is not. */
 static void add_estimated_types(ReportNotes *notes, const GArray *types)
 {
     g_autoptr(GString) list = g_string_new(NULL);

@@ -5,19 +5,19 @@
 #include "report/usage/notes.h"
 #include "report/usage/usage_table.h"
 
-static void add_award_ids(GHashTable **ids, const Terms *terms)
+static void add_award_ids(GHashTable **ids, const Billing *billing)
 {
-    FOR_EACH (const Award, award, terms->awards)
+    FOR_EACH (const Award, award, billing->awards)
         name_set_add(ids, award->id);
 }
 
-static bool check_awards(const UsageQuery *query, const Terms *configured, Window window, GError **error)
+static bool check_awards(const UsageQuery *query, const Billing *configured, Window window, GError **error)
 {
     g_autoptr(GHashTable) known = NULL;
     name_set_add(&known, FILTER_UNASSIGNED);
     add_award_ids(&known, configured);
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        add_award_ids(&known, terms_history_at(query->terms, part.from, &part.to));
+        add_award_ids(&known, billing_history_at(query->billing, part.from, &part.to));
     g_autoptr(GList) wanted = query->filter.awards != NULL ? g_hash_table_get_keys(query->filter.awards) : NULL;
     for (const GList *award = wanted; award != NULL; award = award->next) {
         if (!name_set_takes(known, award->data))
@@ -141,15 +141,15 @@ static bool add_up_and_save(const Selection *selection, const UsageQuery *query,
 bool usage_report_save(const Selection *selection, const UsageRequest *request, GError **error)
 {
     const ReportSettings *settings = selection->settings;
-    g_autoptr(TermsHistory) history = selection_terms(selection, error);
+    g_autoptr(BillingHistory) history = selection_billing(selection, error);
     UsageQuery query = request->query;
     query.calendar = settings->calendar;
     query.mig_shares = settings->mig_shares;
-    query.terms = history;
-    if (history == NULL || !check_awards(&query, settings->terms, selection->window, error))
+    query.billing = history;
+    if (history == NULL || !check_awards(&query, settings->billing, selection->window, error))
         return false;
 
-    Pricing pricing = terms_history_pricing(history, selection->window);
+    Pricing pricing = billing_history_pricing(history, selection->window);
     if (request->with_cost && !pricing.has_rates)
         return error_set(error, ERROR_INPUT,
                          "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");

@@ -1,5 +1,4 @@
-/* usage_table.h: a sum of usage as a table. Programs always get the same fields; people get those that say something.
- */
+/* usage_table.h: a sum of usage as a table. Programs always get the same columns, and people only the useful ones. */
 #pragma once
 
 #include "format/table.h"

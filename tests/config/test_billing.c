@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "billing/award_finder.h"
-#include "config/terms.h"
+#include "config/billing.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -12,21 +12,21 @@
 /* The first days of months in 2026, UTC. */
 enum { JANUARY = 1767225600, FEBRUARY = 1769904000, MARCH = 1772323200, APRIL = 1775001600 };
 
-static Terms *try_terms(const char *yaml, GError **error)
+static Billing *try_billing(const char *yaml, GError **error)
 {
     g_autoptr(Calendar) calendar = calendar_new("UTC", NULL);
     g_autoptr(YamlFile) file = yaml_file_parse("/etc/test.yaml", yaml, strlen(yaml), NULL);
     assert_non_null(file);
-    return terms_read(file->root, calendar, error);
+    return billing_read(file->root, calendar, error);
 }
 
-static Terms *terms_of(const char *yaml)
+static Billing *billing_of(const char *yaml)
 {
     g_autoptr(GError) error = NULL;
-    Terms *terms = try_terms(yaml, &error);
-    if (terms == NULL)
+    Billing *billing = try_billing(yaml, &error);
+    if (billing == NULL)
         fail_msg("%s", error->message);
-    return terms;
+    return billing;
 }
 
 static void test_mistakes_are_named_with_their_line(void **state)
@@ -59,10 +59,10 @@ static void test_mistakes_are_named_with_their_line(void **state)
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(Terms) terms = try_terms(cases[i].yaml, &error);
-        if (terms != NULL || error->code != ERROR_INPUT || strstr(error->message, cases[i].place) == NULL ||
+        g_autoptr(Billing) billing = try_billing(cases[i].yaml, &error);
+        if (billing != NULL || error->code != ERROR_INPUT || strstr(error->message, cases[i].place) == NULL ||
             strstr(error->message, cases[i].message) == NULL)
-            fail_msg("%s\ngave: %s", cases[i].yaml, terms != NULL ? "no error" : error->message);
+            fail_msg("%s\ngave: %s", cases[i].yaml, billing != NULL ? "no error" : error->message);
     }
 }
 
@@ -85,15 +85,15 @@ static void test_a_rate_holds_until_the_next(void **state)
         {"gres/mps", MARCH, DECIMAL_NONE, TIME_MAX},
     };
     (void)state;
-    g_autoptr(Terms) terms = terms_of("rates:\n"
-                                      "- {type: a100, from: 2026-02-01, to: 2026-03-01, weight: 3}\n"
-                                      "- {type: A100, from: 2026-01-01, weight: 4.0, price: 1.20}\n"
-                                      "- {type: untyped, price: \"0.30\"}\n"
-                                      "- {gres: shard, weight: 0.1}\n"
-                                      "- {gres: shard, type: p40, from: 2026-03-01, weight: 0.2}\n");
+    g_autoptr(Billing) billing = billing_of("rates:\n"
+                                            "- {type: a100, from: 2026-02-01, to: 2026-03-01, weight: 3}\n"
+                                            "- {type: A100, from: 2026-01-01, weight: 4.0, price: 1.20}\n"
+                                            "- {type: untyped, price: \"0.30\"}\n"
+                                            "- {gres: shard, weight: 0.1}\n"
+                                            "- {gres: shard, type: p40, from: 2026-03-01, weight: 0.2}\n");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         int64_t until = TIME_MAX;
-        const Rate *rate = terms_rate_at(terms, tres_from_name(cases[i].tres), cases[i].time, &until);
+        const Rate *rate = billing_rate_at(billing, tres_from_name(cases[i].tres), cases[i].time, &until);
         if ((rate != NULL ? rate->weight : DECIMAL_NONE) != cases[i].weight || until != cases[i].until)
             fail_msg("case %zu, %s", i, cases[i].tres);
     }
@@ -124,12 +124,12 @@ static void test_the_nearest_claim_at_the_time_wins(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(tree); i++)
         g_array_append_vals(parents, &(AccountParent){g_intern_string(tree[i][0]), g_intern_string(tree[i][1]), 0}, 1);
     g_array_insert_vals(parents, 3, &(AccountParent){g_intern_string("optics"), g_intern_string("arts"), APRIL}, 1);
-    g_autoptr(Terms) terms = terms_of("awards:\n"
-                                      "- {id: WIDE, accounts: [science]}\n"
-                                      "- {id: NEAR, accounts: [physics], from: 2026-02-01, to: 2026-03-01}\n"
-                                      "- {id: AWAY, accounts: [arts], cluster: other}\n");
-    g_autoptr(TermsHistory) history = terms_history_new(terms);
-    terms_history_add_closed(history, (Window){0, JANUARY}, terms_of("awards: [{id: OLD, accounts: [root]}]"));
+    g_autoptr(Billing) billing = billing_of("awards:\n"
+                                            "- {id: WIDE, accounts: [science]}\n"
+                                            "- {id: NEAR, accounts: [physics], from: 2026-02-01, to: 2026-03-01}\n"
+                                            "- {id: AWAY, accounts: [arts], cluster: other}\n");
+    g_autoptr(BillingHistory) history = billing_history_new(billing);
+    billing_history_add_closed(history, (Window){0, JANUARY}, billing_of("awards: [{id: OLD, accounts: [root]}]"));
     g_autoptr(AwardFinder) finder = award_finder_new(history, g_intern_string("dragon"), parents);
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -150,17 +150,17 @@ static void test_stored_text_is_canonical_and_complete(void **state)
         "{\"from\":0,\"price\":\"1.2\",\"to\":7258118400,\"tres\":\"gres/gpu:a100\",\"weight\":\"4\"},"
         "{\"from\":0,\"price\":null,\"to\":7258118400,\"tres\":\"gres/mps\",\"weight\":\"0.01\"}]}";
     (void)state;
-    g_autoptr(Terms) terms = terms_of("awards:\n"
-                                      "- {id: B, accounts: z}\n"
-                                      "- {id: A, title: T, funder: F, pi: P, accounts: [y, x, y], cluster: one,\n"
-                                      "   from: 2026-01-01, to: 2026-02-01, gpu_hours: 10.50}\n"
-                                      "rates:\n"
-                                      "- {gres: mps, weight: 0.01}\n"
-                                      "- {type: a100, weight: 4.0, price: 1.20, currency: EUR}\n");
-    g_autofree char *text = terms_to_text(terms);
+    g_autoptr(Billing) billing = billing_of("awards:\n"
+                                            "- {id: B, accounts: z}\n"
+                                            "- {id: A, title: T, funder: F, pi: P, accounts: [y, x, y], cluster: one,\n"
+                                            "   from: 2026-01-01, to: 2026-02-01, gpu_hours: 10.50}\n"
+                                            "rates:\n"
+                                            "- {gres: mps, weight: 0.01}\n"
+                                            "- {type: a100, weight: 4.0, price: 1.20, currency: EUR}\n");
+    g_autofree char *text = billing_to_text(billing);
     assert_string_equal(text, expected);
-    g_autoptr(Terms) again = terms_from_text(text, NULL);
-    g_autofree char *text_again = terms_to_text(again);
+    g_autoptr(Billing) again = billing_from_text(text, NULL);
+    g_autofree char *text_again = billing_to_text(again);
     assert_string_equal(text_again, expected);
 }
 
@@ -177,7 +177,7 @@ static void test_damaged_text_is_refused(void **state)
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autoptr(GError) error = NULL;
-        assert_null(terms_from_text(texts[i], &error));
+        assert_null(billing_from_text(texts[i], &error));
         assert_int_equal(error->code, ERROR_LEDGER);
     }
 }

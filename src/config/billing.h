@@ -1,10 +1,10 @@
-/* terms.h: the configuration's `awards`, `rates` and `currency`. */
+/* billing.h: the configuration's `awards`, `rates` and `currency`. */
 #pragma once
 
 #include "base/calendar.h"
-#include "billing/terms.h"
+#include "billing/billing.h"
 #include "config/yaml_file.h"
 
 /* `root` is the configuration, in which `awards` and `rates` are lists or name files. Dates are read in `calendar`.
  * The caller owns the result. */
-Terms *terms_read(const YamlValue *root, const Calendar *calendar, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+Billing *billing_read(const YamlValue *root, const Calendar *calendar, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -1,4 +1,4 @@
-#include "billing/terms.h"
+#include "billing/billing.h"
 
 bool award_scope_includes(AwardScope scope, const Award *award)
 {
@@ -13,35 +13,35 @@ static void award_clear(void *award)
     g_ptr_array_unref(((Award *)award)->accounts);
 }
 
-Terms *terms_new(void)
+Billing *billing_new(void)
 {
-    Terms *terms = g_new0(Terms, 1);
-    terms->awards = g_array_new(FALSE, FALSE, sizeof(Award));
-    g_array_set_clear_func(terms->awards, award_clear);
-    terms->rates = g_array_new(FALSE, FALSE, sizeof(Rate));
-    return terms;
+    Billing *billing = g_new0(Billing, 1);
+    billing->awards = g_array_new(FALSE, FALSE, sizeof(Award));
+    g_array_set_clear_func(billing->awards, award_clear);
+    billing->rates = g_array_new(FALSE, FALSE, sizeof(Rate));
+    return billing;
 }
 
-void terms_free(Terms *terms)
+void billing_free(Billing *billing)
 {
-    if (terms == NULL)
+    if (billing == NULL)
         return;
-    g_array_unref(terms->awards);
-    g_array_unref(terms->rates);
-    g_free(terms);
+    g_array_unref(billing->awards);
+    g_array_unref(billing->rates);
+    g_free(billing);
 }
 
-Award *terms_add_award(Terms *terms, const char *id)
+Award *billing_add_award(Billing *billing, const char *id)
 {
     Award award = {
         .id = g_intern_string(id), .accounts = g_ptr_array_new(), .window = ALL_TIME, .granted_hours = DECIMAL_NONE};
-    g_array_append_val(terms->awards, award);
-    return &g_array_index(terms->awards, Award, terms->awards->len - 1);
+    g_array_append_val(billing->awards, award);
+    return &g_array_index(billing->awards, Award, billing->awards->len - 1);
 }
 
-const Award *terms_find_award(const Terms *terms, const char *id)
+const Award *billing_find_award(const Billing *billing, const char *id)
 {
-    FOR_EACH (const Award, award, terms->awards) {
+    FOR_EACH (const Award, award, billing->awards) {
         if (g_str_equal(award->id, id))
             return award;
     }
@@ -55,10 +55,10 @@ static bool in_force(Window window, int64_t time, int64_t *until)
     return window_contains(window, time);
 }
 
-const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, int64_t *until)
+const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t time, int64_t *until)
 {
     const Rate *of_any_type = NULL;
-    FOR_EACH (const Rate, rate, terms->rates) {
+    FOR_EACH (const Rate, rate, billing->rates) {
         if (rate->tres == tres) {
             if (in_force(rate->window, time, until))
                 return rate;
@@ -70,9 +70,10 @@ const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, in
     return of_any_type;
 }
 
-const Award *terms_claim_at(const Terms *terms, const char *cluster, const char *account, int64_t time, int64_t *until)
+const Award *billing_claim_at(const Billing *billing, const char *cluster, const char *account, int64_t time,
+                              int64_t *until)
 {
-    FOR_EACH (const Award, award, terms->awards) {
+    FOR_EACH (const Award, award, billing->awards) {
         if ((award->cluster == NULL || award->cluster == cluster) && g_ptr_array_find(award->accounts, account, NULL) &&
             in_force(award->window, time, until))
             return award;

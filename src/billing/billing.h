@@ -1,4 +1,4 @@
-/* terms.h: the awards that usage is charged to and the rates that it is charged at. All text is interned. */
+/* billing.h: the awards that usage is charged to and the rates that it is charged at. All text is interned. */
 #pragma once
 
 #include "base/decimal.h"
@@ -26,7 +26,7 @@ typedef struct {
     GArray *awards;       /* Award; ids differ, and no two claim an account of one cluster at one time */
     GArray *rates;        /* Rate; those of one TRES do not overlap */
     const char *currency; /* NULL if not named */
-} Terms;
+} Billing;
 
 /* One award, all the awards of one funder, or, if both are NULL, all usage. */
 typedef struct {
@@ -41,21 +41,22 @@ static inline bool award_scope_is_all(AwardScope scope)
 /* `award` is NULL for usage that no award claims. */
 bool award_scope_includes(AwardScope scope, const Award *award);
 
-Terms *terms_new(void);
-void terms_free(Terms *terms);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Terms, terms_free)
+Billing *billing_new(void);
+void billing_free(Billing *billing);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Billing, billing_free)
 
 /* Appends an award with no accounts, dates or grant. The result lasts until the next is added. */
-Award *terms_add_award(Terms *terms, const char *id);
+Award *billing_add_award(Billing *billing, const char *id);
 /* NULL if there is none. */
-const Award *terms_find_award(const Terms *terms, const char *id);
+const Award *billing_find_award(const Billing *billing, const char *id);
 
 /* The next two give the answer at `time`, or NULL, and lower `*until` to the next time at which it may change. */
-const Rate *terms_rate_at(const Terms *terms, const Tres *tres, int64_t time, int64_t *until);
+const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t time, int64_t *until);
 /* The award that names `account` itself; AwardFinder also looks at its ancestors. */
-const Award *terms_claim_at(const Terms *terms, const char *cluster, const char *account, int64_t time, int64_t *until);
+const Award *billing_claim_at(const Billing *billing, const char *cluster, const char *account, int64_t time,
+                              int64_t *until);
 
 /* Canonical JSON: the order in which awards, accounts and rates were written makes no difference. */
-char *terms_to_text(const Terms *terms);
+char *billing_to_text(const Billing *billing);
 /* The inverse. Any other text is an ERROR_LEDGER. */
-Terms *terms_from_text(const char *text, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+Billing *billing_from_text(const char *text, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -1,4 +1,4 @@
-#include "config/terms.h"
+#include "config/billing.h"
 
 #include "base/strings.h"
 
@@ -8,7 +8,7 @@
 enum { ENTRY_LIMIT = 20000 };
 
 typedef struct {
-    Terms *terms;
+    Billing *billing;
     const Calendar *calendar;
     GPtrArray *files;                /* the files that the configuration names */
     const YamlValue *awards, *rates; /* the lists, wherever they were found */
@@ -68,9 +68,9 @@ static bool read_currency(Reader *reader, const YamlValue *value, GError **error
     const char *currency = NULL;
     if (!read_name(value, &currency, error))
         return false;
-    const char *earlier = reader->terms->currency;
+    const char *earlier = reader->billing->currency;
     if (earlier == NULL)
-        reader->terms->currency = currency;
+        reader->billing->currency = currency;
     else if (currency != NULL && g_ascii_strcasecmp(currency, earlier) != 0)
         return yaml_fail(value, error,
                          "the currency is %s here and %s elsewhere\nhint: convert the prices to one currency", currency,
@@ -81,7 +81,7 @@ static bool read_currency(Reader *reader, const YamlValue *value, GError **error
 /* Adds `account` to the award being read. It is an error if an earlier award has the account at the same time. */
 static bool claim_account(Reader *reader, const YamlValue *value, const char *account, GError **error)
 {
-    const GArray *awards = reader->terms->awards;
+    const GArray *awards = reader->billing->awards;
     guint index = awards->len - 1;
     const Award *award = &g_array_index(awards, Award, index);
     GArray *rivals = array_table_get(reader->awards_of_account, account, sizeof index);
@@ -130,14 +130,14 @@ static bool read_award(Reader *reader, const YamlValue *entry, GError **error)
     if (g_ascii_strcasecmp(id, "unassigned") == 0)
         return yaml_fail(entry, error, "'%s' stands for the usage that no award claims\nhint: choose another id", id);
     /* `report --award` takes ids in any letter case. */
-    const GArray *awards = reader->terms->awards;
+    const GArray *awards = reader->billing->awards;
     for (guint i = 0; i < awards->len; i++)
         if (g_ascii_strcasecmp(g_array_index(awards, Award, i).id, id) == 0)
             return yaml_fail(entry, error,
                              "award %s is already defined on line %zu\nhint: to extend an award, change its `to`", id,
                              yaml_item(reader->awards, i)->line);
 
-    Award *award = terms_add_award(reader->terms, id);
+    Award *award = billing_add_award(reader->billing, id);
     return read_name(yaml_get(entry, "title"), &award->title, error) &&
            read_name(yaml_get(entry, "funder"), &award->funder, error) &&
            read_name(yaml_get(entry, "pi"), &award->pi, error) &&
@@ -176,14 +176,14 @@ static bool read_rate(Reader *reader, const YamlValue *entry, GError **error)
         !read_decimal(yaml_get(entry, "price"), &rate.price, error) ||
         !read_currency(reader, yaml_get(entry, "currency"), error))
         return false;
-    g_array_append_val(reader->terms->rates, rate);
+    g_array_append_val(reader->billing->rates, rate);
     return true;
 }
 
 /* A rate without `to` lasts until the next of its type begins. */
 static bool end_rates(const Reader *reader, GError **error)
 {
-    const GArray *rates = reader->terms->rates;
+    const GArray *rates = reader->billing->rates;
     for (guint i = 0; i < rates->len; i++) {
         Rate *rate = &g_array_index(rates, Rate, i);
         const YamlValue *entry = yaml_item(reader->rates, i);
@@ -246,17 +246,17 @@ static bool find_list(Reader *reader, const YamlValue *value, const YamlValue **
            take_list(&reader->rates, yaml_get(root, "rates"), error);
 }
 
-Terms *terms_read(const YamlValue *root, const Calendar *calendar, GError **error)
+Billing *billing_read(const YamlValue *root, const Calendar *calendar, GError **error)
 {
-    g_autoptr(Terms) terms = terms_new();
+    g_autoptr(Billing) billing = billing_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_file_free);
     g_autoptr(GHashTable) claims = array_table_new();
-    Reader reader = {.terms = terms, .calendar = calendar, .files = files, .awards_of_account = claims};
+    Reader reader = {.billing = billing, .calendar = calendar, .files = files, .awards_of_account = claims};
     if (read_currency(&reader, yaml_get(root, "currency"), error) &&
         find_list(&reader, yaml_get(root, "awards"), &reader.awards, error) &&
         find_list(&reader, yaml_get(root, "rates"), &reader.rates, error) &&
         read_entries(&reader, reader.awards, read_award, error) &&
         read_entries(&reader, reader.rates, read_rate, error) && end_rates(&reader, error))
-        return g_steal_pointer(&terms);
+        return g_steal_pointer(&billing);
     return NULL;
 }

@@ -1,7 +1,8 @@
-/* terms_text.c: terms as the JSON that a closed period keeps. It is under the period's digest, so the form is fixed. */
+/* billing_text.c: awards and rates as the JSON that a closed period keeps. It is under the period's digest, so the form
+ * is fixed. */
 #include "base/error.h"
 #include "base/strings.h"
-#include "billing/terms.h"
+#include "billing/billing.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -52,11 +53,11 @@ static json_t *rate_to_json(const Rate *rate)
                      decimal_to_json(rate->price));
 }
 
-char *terms_to_text(const Terms *terms)
+char *billing_to_text(const Billing *billing)
 {
-    g_autoptr(GArray) awards = sorted_copy(terms->awards->data, terms->awards->len, sizeof(Award), compare_awards);
-    g_autoptr(GArray) rates = sorted_copy(terms->rates->data, terms->rates->len, sizeof(Rate), compare_rates);
-    g_autoptr(json_t) root = json_pack("{s:[], s:[], s:s?}", "awards", "rates", "currency", terms->currency);
+    g_autoptr(GArray) awards = sorted_copy(billing->awards->data, billing->awards->len, sizeof(Award), compare_awards);
+    g_autoptr(GArray) rates = sorted_copy(billing->rates->data, billing->rates->len, sizeof(Rate), compare_rates);
+    g_autoptr(json_t) root = json_pack("{s:[], s:[], s:s?}", "awards", "rates", "currency", billing->currency);
     FOR_EACH (const Award, award, awards)
         json_array_append_new(json_object_get(root, "awards"), award_to_json(award));
     FOR_EACH (const Rate, rate, rates)
@@ -83,9 +84,9 @@ static bool window_from_json(const json_t *object, Window *window)
     return 0 <= window->from && window->from < window->to && window->to <= TIME_MAX;
 }
 
-static bool add_award(Terms *terms, const json_t *object)
+static bool add_award(Billing *billing, const json_t *object)
 {
-    Award *award = terms_add_award(terms, name_from_json(object, "id"));
+    Award *award = billing_add_award(billing, name_from_json(object, "id"));
     award->title = name_from_json(object, "title");
     award->funder = name_from_json(object, "funder");
     award->pi = name_from_json(object, "pi");
@@ -101,7 +102,7 @@ static bool add_award(Terms *terms, const json_t *object)
            decimal_from_json(object, "gpu_hours", &award->granted_hours);
 }
 
-static bool add_rate(Terms *terms, const json_t *object)
+static bool add_rate(Billing *billing, const json_t *object)
 {
     const char *name = name_from_json(object, "tres");
     Rate rate = {.tres = name != NULL ? tres_from_name(name) : NULL};
@@ -109,26 +110,26 @@ static bool add_rate(Terms *terms, const json_t *object)
         !decimal_from_json(object, "weight", &rate.weight) || rate.weight == DECIMAL_NONE ||
         !decimal_from_json(object, "price", &rate.price))
         return false;
-    g_array_append_val(terms->rates, rate);
+    g_array_append_val(billing->rates, rate);
     return true;
 }
 
-static bool add_each(Terms *terms, const json_t *list, bool (*add)(Terms *, const json_t *))
+static bool add_each(Billing *billing, const json_t *list, bool (*add)(Billing *, const json_t *))
 {
     for (size_t i = 0; i < json_array_size(list); i++)
-        if (!add(terms, json_array_get(list, i)))
+        if (!add(billing, json_array_get(list, i)))
             return false;
     return json_is_array(list);
 }
 
-Terms *terms_from_text(const char *text, GError **error)
+Billing *billing_from_text(const char *text, GError **error)
 {
     g_autoptr(json_t) root = json_loads(text, 0, NULL);
-    g_autoptr(Terms) terms = terms_new();
-    terms->currency = name_from_json(root, "currency");
-    if (add_each(terms, json_object_get(root, "awards"), add_award) &&
-        add_each(terms, json_object_get(root, "rates"), add_rate))
-        return g_steal_pointer(&terms);
+    g_autoptr(Billing) billing = billing_new();
+    billing->currency = name_from_json(root, "currency");
+    if (add_each(billing, json_object_get(root, "awards"), add_award) &&
+        add_each(billing, json_object_get(root, "rates"), add_rate))
+        return g_steal_pointer(&billing);
     error_set(error, ERROR_LEDGER,
               "the awards and rates stored with a closed period are damaged\n"
               "hint: run `gpuledger verify`, and restore the ledger from a backup");

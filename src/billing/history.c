@@ -1,0 +1,98 @@
+#include "billing/history.h"
+
+typedef struct {
+    Window period;
+    Billing *billing;
+} ClosedBilling;
+
+struct BillingHistory {
+    const Billing *configured;
+    GArray *closed; /* ClosedBilling */
+};
+
+static void closed_billing_clear(void *closed)
+{
+    billing_free(((ClosedBilling *)closed)->billing);
+}
+
+BillingHistory *billing_history_new(const Billing *configured)
+{
+    BillingHistory *history = g_new(BillingHistory, 1);
+    *history = (BillingHistory){configured, g_array_new(FALSE, FALSE, sizeof(ClosedBilling))};
+    g_array_set_clear_func(history->closed, closed_billing_clear);
+    return history;
+}
+
+void billing_history_free(BillingHistory *history)
+{
+    if (history == NULL)
+        return;
+    g_array_unref(history->closed);
+    g_free(history);
+}
+
+void billing_history_add_closed(BillingHistory *history, Window period, Billing *billing)
+{
+    ClosedBilling closed = {period, billing};
+    g_array_append_val(history->closed, closed);
+}
+
+const Billing *billing_history_at(const BillingHistory *history, int64_t time, int64_t *until)
+{
+    FOR_EACH (const ClosedBilling, closed, history->closed) {
+        if (time < closed->period.from) {
+            *until = MIN(*until, closed->period.from);
+            break;
+        }
+        if (time < closed->period.to) {
+            *until = MIN(*until, closed->period.to);
+            return closed->billing;
+        }
+    }
+    return history->configured;
+}
+
+GArray *billing_history_rates(const BillingHistory *history, const Tres *tres)
+{
+    GArray *rates = g_array_new(FALSE, FALSE, sizeof(Rate));
+    for (Window part = {0, INT64_MAX}; part.from < INT64_MAX; part = (Window){part.to, INT64_MAX}) {
+        const Rate *given =
+            billing_rate_at(billing_history_at(history, part.from, &part.to), tres, part.from, &part.to);
+        Rate rate = {tres, part, given != NULL ? given->weight : DECIMAL_NONE,
+                     given != NULL ? given->price : DECIMAL_NONE};
+        Rate *last = rates->len > 0 ? &g_array_index(rates, Rate, rates->len - 1) : NULL;
+        if (last != NULL && last->weight == rate.weight && last->price == rate.price)
+            last->window.to = part.to;
+        else
+            g_array_append_val(rates, rate);
+    }
+    return rates;
+}
+
+static bool has_prices(const Billing *billing)
+{
+    FOR_EACH (const Rate, rate, billing->rates)
+        if (rate->price != DECIMAL_NONE)
+            return true;
+    return false;
+}
+
+Pricing billing_history_pricing(const BillingHistory *history, Window window)
+{
+    Pricing pricing = {0};
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        const Billing *billing = billing_history_at(history, part.from, &part.to);
+        pricing.has_rates |= billing->rates->len > 0;
+        if (!has_prices(billing))
+            continue;
+        pricing.has_prices = true;
+        if (pricing.currency == NULL) {
+            pricing.currency = billing->currency;
+        } else if (billing->currency != NULL && g_ascii_strcasecmp(billing->currency, pricing.currency) != 0) {
+            pricing.other_currency = billing->currency;
+            pricing.other_since = part.from;
+            break;
+        }
+    }
+    return pricing;
+}

@@ -1,0 +1,32 @@
+/* history.h: which awards and rates apply at which time. */
+#pragma once
+
+#include "billing/billing.h"
+
+/* A closed period keeps the awards and rates that it was closed with. The configured ones apply to all other time. */
+typedef struct BillingHistory BillingHistory;
+
+/* Borrows `configured`. */
+BillingHistory *billing_history_new(const Billing *configured);
+void billing_history_free(BillingHistory *history);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(BillingHistory, billing_history_free)
+
+/* Takes `billing`. Periods are added in order of time and do not overlap. */
+void billing_history_add_closed(BillingHistory *history, Window period, Billing *billing);
+/* Never NULL. Lowers `*until` to the time at which other awards and rates take over. */
+const Billing *billing_history_at(const BillingHistory *history, int64_t time, int64_t *until);
+
+/* The Rate elements of `tres` for all time, in order, with a new one wherever the weight or the price changes. Where it
+ * has no rate, both are DECIMAL_NONE. The caller owns the array. */
+GArray *billing_history_rates(const BillingHistory *history, const Tres *tres);
+
+/* What the rates in force during a window say of money. */
+typedef struct {
+    bool has_rates, has_prices;
+    const char *currency;       /* of the prices; NULL if not named */
+    const char *other_currency; /* NULL, unless later prices are in another */
+    int64_t other_since;
+} Pricing;
+
+/* Prices that were closed without a currency are taken to be in the one that the window's other prices name. */
+Pricing billing_history_pricing(const BillingHistory *history, Window window);
