@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-/* In lower case, as Slurm stores the names of clusters and accounts. NULL for NULL. */
+/* In lower case, as Slurm stores the names of accounts. NULL for NULL. */
 const char *intern_lower(const char *name);
 
 /* Appends new text to a list that owns its elements. */

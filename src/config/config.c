@@ -80,7 +80,8 @@ static bool cluster_read(const YamlValue *value, const char **name, GError **err
         return true;
     if (strpbrk(text, ", ") != NULL)
         return yaml_fail(value, error, "'%s' is not one cluster's name\nhint: write several as a list: [a, b]", text);
-    *name = intern_lower(text);
+    g_autofree char *lower = g_ascii_strdown(text, -1); /* Slurm leaves other letters as they are */
+    *name = g_intern_string(lower);
     return true;
 }
 

@@ -42,6 +42,13 @@ static void test_defaults(void **state)
     assert_int_equal(config->fiscal_start.month, 1);
 }
 
+static void test_only_ascii_letters_of_a_cluster_are_lowered(void **state)
+{
+    (void)state;
+    g_autoptr(Config) config = load(LEDGER "cluster: ZÜrich\n", NULL);
+    assert_string_equal(config->clusters->pdata[0], "zÜrich");
+}
+
 static void test_every_key(void **state)
 {
     (void)state;
@@ -187,6 +194,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_defaults),
         cmocka_unit_test(test_every_key),
+        cmocka_unit_test(test_only_ascii_letters_of_a_cluster_are_lowered),
         cmocka_unit_test(test_errors_name_their_line),
         cmocka_unit_test(test_a_password_is_refused_and_not_shown),
         cmocka_unit_test(test_limits),
