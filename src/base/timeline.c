@@ -35,7 +35,7 @@ size_t timeline_slot(const Timeline *timeline, int64_t time)
     return slot;
 }
 
-void timeline_add_fraction(const Timeline *timeline, int64_t *slots, Window window, double count)
+void timeline_add(const Timeline *timeline, int64_t *slots, Window window, double count)
 {
     const int64_t *edges = timeline->edges;
     window = window_intersect(window, (Window){edges[0], edges[timeline->count]});
@@ -43,10 +43,4 @@ void timeline_add_fraction(const Timeline *timeline, int64_t *slots, Window wind
         return;
     for (size_t slot = timeline_slot(timeline, window.from); edges[slot] < window.to; slot++)
         slots[slot] += llround(count * (double)window_overlap(window, (Window){edges[slot], edges[slot + 1]}));
-}
-
-void timeline_add(const Timeline *timeline, int64_t *slots, Window window, int64_t count)
-{
-    /* This is exact, because even GRES_COUNT_LIMIT GPUs for a day fit in a double's 53 bits. */
-    timeline_add_fraction(timeline, slots, window, (double)count);
 }

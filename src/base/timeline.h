@@ -18,7 +18,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 
 /* The slot that holds `time`, which lies within the timeline. */
 size_t timeline_slot(const Timeline *timeline, int64_t time);
-/* Adds `count` for each second of `window` to `slots`. Time outside the timeline is left out. */
-void timeline_add(const Timeline *timeline, int64_t *slots, Window window, int64_t count);
-/* The same for a fraction of a GPU, to the nearest second in each slot. */
-void timeline_add_fraction(const Timeline *timeline, int64_t *slots, Window window, double count);
+/* Adds `count` for each second of `window` to `slots`, to the nearest second. Time outside the timeline is left out.
+ * A whole count is added exactly, because even GRES_COUNT_LIMIT GPUs for a day fit in a double's 53 bits. */
+void timeline_add(const Timeline *timeline, int64_t *slots, Window window, double count);

@@ -59,8 +59,8 @@ static void add_part(Usage *usage, const GroupMember *member, TypeState *type, c
     if (usage->first_group == NULL)
         usage->first_group = group;
     if (group->slots != NULL)
-        timeline_add_fraction(usage->query.timeline, group->slots, window,
-                              holding->count * (holding->kind == GRES_GPU ? 1 : holding->gpu_share));
+        timeline_add(usage->query.timeline, group->slots, window,
+                     holding->count * (holding->kind == GRES_GPU ? 1 : holding->gpu_share));
     if (rate == NULL || !usage->query.priced || holding->count == 0)
         return;
     charge_add(&group->weighted, holding->kind, sum.held.seconds, rate->weight);

@@ -164,7 +164,7 @@ bool stored_job_is_intact(const StoredJob *job)
     int32_t version = job->checksum_version;
     /* An old version does not cover the columns that came later, so they must still be empty. */
     for (const RowField *field = FIELDS + FIRST_DETAIL; field < FIELDS + END_FROM_SLURM; field++) {
-        if (field->first_checksum > MAX(version, 0) && !is_unknown(field, job))
+        if (field->first_checksum > version && !is_unknown(field, job))
             return false;
     }
     return version >= 1 && version <= CHECKSUM_VERSION && job->checksum == (int32_t)CHECKSUMS[version - 1](&job->row) &&

@@ -49,8 +49,8 @@ static int column_position(const Query *query, const char *column)
 static Query *query_new(Ledger *ledger, const char *sql, const RowLayout *layout)
 {
     g_autoptr(GString) columns = g_string_new("");
-    if (layout != NULL)
-        row_layout_append_columns(layout, columns);
+    for (size_t i = 0; layout != NULL && i < layout->field_count; i++)
+        g_string_append_printf(columns, "%s%s", i > 0 ? ", " : "", layout->fields[i].column);
     g_auto(GStrv) parts = g_strsplit(sql, "{columns}", -1);
     g_autofree char *text = g_strjoinv(columns->str, parts);
 

@@ -35,12 +35,6 @@ int64_t row_field_number(const RowField *field, const void *row)
     return field->type == MEMBER_INT32 ? *(const int32_t *)member : *(const bool *)member;
 }
 
-void row_layout_append_columns(const RowLayout *layout, GString *sql)
-{
-    for (size_t i = 0; i < layout->field_count; i++)
-        g_string_append_printf(sql, "%s%s", i > 0 ? ", " : "", layout->fields[i].column);
-}
-
 static const char *column_name(const RowLayout *layout, size_t index)
 {
     return index < layout->field_count ? layout->fields[index].column : layout->extra[index - layout->field_count];

@@ -66,8 +66,6 @@ typedef struct {
 
 /* The value of a member that is a number. */
 int64_t row_field_number(const RowField *field, const void *row);
-/* Appends the layout's columns, between commas. */
-void row_layout_append_columns(const RowLayout *layout, GString *sql);
 
 /* `extra` has a value for each of the layout's extra columns. Rows wait until there are enough to fill a statement,
  * which halves their cost. They are written before any other statement runs, so no caller can tell. */

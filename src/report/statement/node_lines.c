@@ -63,12 +63,12 @@ static void add_capacity(const NodeLines *nodes, const NodePeriod *period, Windo
         line->capacity_unknown |= period->origin == ORIGIN_JOBS;
         if (is_last && window.to == covered.to)
             line->gpus = item.count;
-        timeline_add(timeline, node->capacity, window, item.count);
+        timeline_add(timeline, node->capacity, window, (double)item.count);
 
         OutageRange outages = outages_in(nodes->outages, period->node, window);
         for (const Outage *outage = outages.first; outage != outages.end; outage++) {
             line->down += item.count * window_overlap(outage->window, window);
-            timeline_add(timeline, node->down, window_intersect(outage->window, window), item.count);
+            timeline_add(timeline, node->down, window_intersect(outage->window, window), (double)item.count);
         }
     }
 }

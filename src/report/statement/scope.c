@@ -46,11 +46,10 @@ static bool refuse_unknown(const StatementRequest *request, const Billing *confi
 
 static Window dates_of(const GArray *forms)
 {
-    Window dates = {TIME_MAX, 0};
+    Window dates = NO_TIME;
     FOR_EACH (const AwardForm, form, forms) {
-        Window window = form->in_force;
-        if (window_seconds(window) > 0)
-            dates = (Window){MIN(dates.from, window.from), MAX(dates.to, window.to)};
+        if (window_seconds(form->in_force) > 0)
+            dates = window_extend(dates, form->in_force);
     }
     return dates;
 }

@@ -10,6 +10,8 @@
 
 /* Room for the steps of a batch's jobs at most sites. */
 enum { BATCH_STEP_LIMIT = 3 * BATCH_ROW_LIMIT };
+/* Associations' usage rows are small. Larger batches of them let the source read on while the ledger stores them. */
+enum { SMALL_ROWS_PER_ROW = 4 };
 enum { OLD_STEP_EXTERN = -1, OLD_STEP_BATCH = -2 };
 
 Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresDecoder *tres, BatchQueue *queue)
@@ -355,11 +357,11 @@ static void add_account_usage(Collector *collector, TableKind kind, Row *row)
         g_array_append_val(collector->batch->account_usage, usage);
 }
 
-/* Associations and QOS do not count: the ledger needs the account tree whole. Associations' usage rows are small, and
- * larger batches let the source go on while the ledger stores them. */
+/* Associations and QOS do not count: the ledger needs the account tree whole. */
 static bool batch_is_full(const FactBatch *batch)
 {
-    guint history = batch->events->len + batch->reservations->len + batch->usage->len + batch->account_usage->len / 4;
+    guint history = batch->events->len + batch->reservations->len + batch->usage->len +
+                    batch->account_usage->len / SMALL_ROWS_PER_ROW;
     guint of_jobs = batch->suspensions->len + batch->open_keys->len + batch->findings->len;
     return batch->jobs->len >= BATCH_ROW_LIMIT || batch->steps->len >= BATCH_STEP_LIMIT || history >= BATCH_ROW_LIMIT ||
            of_jobs >= BATCH_ROW_LIMIT;
