@@ -191,7 +191,7 @@ static void add_notes(const Work *work)
                     summary->cluster.name, calendar_format(calendar, summary->window.from).text,
                     calendar_format(calendar, summary->window.to).text);
     FOR_EACH (const Window, gap, summary->unread) {
-        /* Without a window, the first hour is filled up with the minutes before the first record. That is no gap-> */
+        /* Without a window, the first hour is filled up with the minutes before the first record. That is no gap. */
         if (!work->result->settings->has_window && gap->from == summary->window.from &&
             window_seconds(*gap) < HOUR_SECONDS)
             continue;
