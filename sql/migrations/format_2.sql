@@ -26,7 +26,6 @@ ALTER TABLE step_list ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE slurm_account_usage ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE closing ADD COLUMN digest_version INTEGER NOT NULL DEFAULT 1;
 
-ALTER TABLE node_sighting RENAME TO observed_capacity;
 DROP INDEX job_by_reach;
 DROP INDEX closed_job_by_reach;
 ALTER TABLE job RENAME COLUMN reach TO relevant_until;

@@ -22,29 +22,6 @@ CREATE TABLE holding (
     PRIMARY KEY (job, position)
 ) WITHOUT ROWID;
 
--- The GPUs of each node over time, from the inventory, events and single-node jobs.
-CREATE TABLE node_period (
-    cluster    INTEGER NOT NULL,
-    node       INTEGER NOT NULL,  -- name
-    time_from  INTEGER NOT NULL,
-    time_to    INTEGER NOT NULL,
-    gres       INTEGER NOT NULL,  -- tres_set; here the untyped count does not include the typed ones
-    partitions TEXT,
-    origin     INTEGER NOT NULL,  -- 0 inventory, 1 a node event, 2 jobs (a lower bound)
-    PRIMARY KEY (cluster, node, time_from)
-) WITHOUT ROWID;
-
--- node_period.gres, one row for each GRES and type.
-CREATE TABLE node_capacity (
-    cluster   INTEGER NOT NULL,
-    node      INTEGER NOT NULL,
-    time_from INTEGER NOT NULL,
-    gres      INTEGER NOT NULL,  -- 0 gpu, 1 shard, 2 mps
-    type      INTEGER NOT NULL,  -- name
-    count     INTEGER NOT NULL,
-    PRIMARY KEY (cluster, node, time_from, gres, type)
-) WITHOUT ROWID;
-
 -- Local days: the unit of work. An interrupted backfill goes on with the stale ones.
 CREATE TABLE day (
     cluster               INTEGER NOT NULL,

@@ -220,27 +220,6 @@ CREATE TABLE slurm_account_usage (
     PRIMARY KEY (cluster, grain, time_start, association, tres)
 ) WITHOUT ROWID;
 
--- The inventory as each run saw it.
-CREATE TABLE node_description (
-    cluster    INTEGER NOT NULL,
-    node       INTEGER NOT NULL,  -- name
-    since      INTEGER NOT NULL,  -- 0 for the first that was seen
-    gres       INTEGER NOT NULL,  -- tres_set; here the untyped count does not include the typed ones
-    partitions TEXT,
-    retired    INTEGER NOT NULL,
-    PRIMARY KEY (cluster, node, since)
-) WITHOUT ROWID;
-
--- The most that a single-node job held on a node. It fills gaps in the inventory.
-CREATE TABLE observed_capacity (
-    cluster    INTEGER NOT NULL,
-    node       INTEGER NOT NULL,  -- name
-    tres       INTEGER NOT NULL,  -- name
-    count      INTEGER NOT NULL,
-    first_seen INTEGER NOT NULL,
-    PRIMARY KEY (cluster, node, tres)
-) WITHOUT ROWID;
-
 -- What `scontrol -d show job` showed. A capture can arrive before its job's row, so it names the row by values that
 -- both have. Requeues, resizes and recycled ids differ in time_submit.
 CREATE TABLE capture (

@@ -25,6 +25,8 @@ void ledger_migrate(Ledger *ledger, const Migration *steps, size_t count)
         query_script(ledger, object->drop);
     for (size_t i = 0; i < count; i++)
         query_script(ledger, steps[i].sql);
+    if (steps == MIGRATIONS)
+        query_script(ledger, sql_migrations_format_2_nodes);
     query_script(ledger, sql_schema_views);
     FOR_EACH (const SchemaObject, object, objects) {
         if (query_number(ledger, sql_ledger_has_object, WITH(TEXT("name", object->name)), 0) == 0)
@@ -39,7 +41,7 @@ void ledger_migrate(Ledger *ledger, const Migration *steps, size_t count)
 void ledger_upgrade(Ledger *ledger, int64_t format)
 {
     static const Migration FROM_NOTHING[] = {
-        {.sql = sql_schema_facts}, {.sql = sql_schema_derived}, {.sql = sql_schema_audit}};
+        {.sql = sql_schema_facts}, {.sql = sql_schema_derived}, {.sql = sql_schema_nodes}, {.sql = sql_schema_audit}};
     if (format >= LEDGER_FORMAT || format < 0)
         return;
     if (format == 0)

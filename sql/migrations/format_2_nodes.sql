@@ -1,0 +1,1 @@
+ALTER TABLE node_sighting RENAME TO observed_capacity;
