@@ -4,7 +4,9 @@
 
 -- name: session
 -- The server must wait for a reader that is busy with the ledger, and its global limits must not cut a result short.
+-- Only MariaDB runs what is in the first comment, and only MySQL what is in the second.
 SET SESSION net_write_timeout = 86400, wait_timeout = 86400, sql_select_limit = 18446744073709551615, sql_big_selects = 1
+    /*M!100101 , max_statement_time = 0 */ /*!50708 , max_execution_time = 0 */
 
 -- name: isolation
 -- Under any weaker level, a consistent snapshot is silently not one.
