@@ -1,4 +1,5 @@
 # Alerts on the file that `metrics_file` names. Add this file to rule_files in prometheus.yml.
+# If the scrape target has a label `cluster` of its own, Prometheus renames gpuledger's to `exported_cluster`.
 groups:
   - name: gpuledger
     rules:
@@ -20,18 +21,22 @@ groups:
 
       - alert: GpuledgerRollupBehind
         expr: >
-          gpuledger_last_success_timestamp_seconds
-          - ignoring (cluster) group_right gpuledger_rollup_timestamp_seconds > 6 * 3600
+          (gpuledger_last_success_timestamp_seconds
+             - ignoring (exported_cluster) group_right gpuledger_rollup_timestamp_seconds{exported_cluster!=""}
+           or max without (cluster) (gpuledger_last_success_timestamp_seconds)
+             - ignoring (cluster) group_right gpuledger_rollup_timestamp_seconds{exported_cluster=""}) > 6 * 3600
         labels: {severity: warning}
         annotations:
-          summary: At the last run, slurmdbd's rollup of {{ $labels.cluster }} was {{ $value | humanizeDuration }} behind.
+          summary: >-
+            At the last run, slurmdbd's rollup of {{ or $labels.exported_cluster $labels.cluster }}
+            was {{ $value | humanizeDuration }} behind.
           action: Check that slurmdbd is running, and look for runaway jobs.
 
       - alert: GpuledgerErrorFindings
         expr: sum without (severity) (gpuledger_open_findings{severity="error"}) > 0
         labels: {severity: critical}
         annotations:
-          summary: "Open errors on {{ $labels.cluster }}: {{ $value }}."
+          summary: "Open errors on {{ or $labels.exported_cluster $labels.cluster }}: {{ $value }}."
           action: Run gpuledger findings, then repair or acknowledge each.
 
       - alert: GpuledgerUnexplainedDifference
@@ -39,7 +44,9 @@ groups:
         expr: max without (column, window) (gpuledger_unexplained_seconds{window="1d"}) > 0
         labels: {severity: warning}
         annotations:
-          summary: Nothing explains {{ $value }} seconds of {{ $labels.tres }} in sreport on {{ $labels.cluster }}.
+          summary: >-
+            Nothing explains {{ $value }} seconds of {{ $labels.tres }} in sreport
+            on {{ or $labels.exported_cluster $labels.cluster }}.
           action: Run gpuledger reconcile --period yesterday --by hour.
 
       - alert: GpuledgerSreportFarOff
@@ -48,5 +55,7 @@ groups:
               / (gpuledger_ledger_seconds > 0) - 1) > 0.05
         labels: {severity: info}
         annotations:
-          summary: sreport's GPU time on {{ $labels.cluster }} is off by {{ $value | humanizePercentage }} over 30 days.
+          summary: >-
+            sreport's GPU time on {{ or $labels.exported_cluster $labels.cluster }}
+            is off by {{ $value | humanizePercentage }} over 30 days.
           action: Run gpuledger reconcile for the causes before anyone quotes sreport.

@@ -60,10 +60,22 @@ static void append_header(GString *text, const char *name, const char *help)
     g_string_append_printf(text, "# HELP gpuledger_%s %s\n# TYPE gpuledger_%s gauge\n", name, help, name);
 }
 
+/* The format has an escape for a newline, but none for other control characters or for invalid UTF-8. */
+static bool fits_format(const char *value)
+{
+    if (!g_utf8_validate(value, -1, NULL))
+        return false;
+    for (const char *at = value; *at != '\0'; at = g_utf8_next_char(at)) {
+        if (*at != '\n' && g_unichar_iscntrl(g_utf8_get_char(at)))
+            return false;
+    }
+    return true;
+}
+
 static void append_label(GString *text, const char *name, const char *value)
 {
     /* One invalid byte would make node_exporter drop the file, and a replacement character could merge two series. */
-    g_autofree char *escaped = value != NULL && !g_utf8_validate(value, -1, NULL) ? g_strescape(value, NULL) : NULL;
+    g_autofree char *escaped = value != NULL && !fits_format(value) ? g_strescape(value, NULL) : NULL;
     g_string_append_printf(text, "%s%s=\"", text->len > 0 ? "," : "", name);
     for (const char *at = escaped != NULL ? escaped : value; at != NULL && *at != '\0'; at++) {
         if (*at == '\\' || *at == '"' || *at == '\n')

@@ -15,6 +15,7 @@ static const char *const purge_keys[PURGE_KIND_COUNT] = {"PurgeEventAfter", "Pur
 typedef struct {
     SlurmdbdConf *conf;
     bool names_storage;
+    bool has_bad_line;
 } Reading;
 
 static void text_replace(char **text, const char *value)
@@ -56,9 +57,8 @@ static void purge_read(PurgeSetting *purge, const char *value)
     purge->seconds = is_age ? number * scale : 0;
 }
 
-static bool line_read(const ConfLine *line, void *context, GError **error)
+static bool settings_read(const ConfLine *line, Reading *reading, GError **error)
 {
-    Reading *reading = context;
     SlurmdbdConf *conf = reading->conf;
     if (g_ascii_strncasecmp(line->pairs[0].key, "Storage", strlen("Storage")) == 0) {
         reading->names_storage = true;
@@ -85,15 +85,34 @@ static bool line_read(const ConfLine *line, void *context, GError **error)
     return true;
 }
 
+static bool line_read(const ConfLine *line, void *context, GError **error)
+{
+    Reading *reading = context;
+    reading->has_bad_line = !settings_read(line, reading, error);
+    return !reading->has_bad_line;
+}
+
+/* Replaces the hint, since the obvious remedy for this file and for those that it includes stops slurmdbd. */
+static bool refuse_unreadable(const GError *failure, GError **error)
+{
+    return error_set(error, ERROR_INPUT,
+                     "%.*s\nhint: if source.slurmdbd_conf is the right path, do not change the file's owner or mode, "
+                     "because most releases of slurmdbd then refuse to start. Remove source.slurmdbd_conf instead, and "
+                     "set source.user and source.password_file for a database user that has only SELECT",
+                     (int)strcspn(failure->message, "\n"), failure->message);
+}
+
 bool slurmdbd_conf_read(const char *path, SlurmdbdConf *conf, GError **error)
 {
     static const char socket_prefix[] = "unix:";
     for (PurgeKind kind = 0; kind < PURGE_KIND_COUNT; kind++)
         conf->purges[kind].key = purge_keys[kind];
     Reading reading = {.conf = conf};
-    g_autofree char *text = saved_text_read(path, error);
-    if (text == NULL || !conf_text_visit(path, text, line_read, &reading, error))
-        return false;
+    g_autoptr(GError) failure = NULL;
+    g_autofree char *text = saved_text_read(path, &failure);
+    if (text == NULL || !conf_text_visit(path, text, line_read, &reading, &failure))
+        return reading.has_bad_line ? error_set(error, ERROR_INPUT, "%s", failure->message)
+                                    : refuse_unreadable(failure, error);
     if (!reading.names_storage)
         return error_set(error, ERROR_INPUT, "%s has no Storage settings\nhint: name slurmdbd.conf, not slurm.conf",
                          path);

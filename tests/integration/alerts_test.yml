@@ -43,3 +43,54 @@ tests:
           - {labels: '{alertname="GpuledgerErrorFindings", cluster="bad"}', value: 1}
           - {labels: '{alertname="GpuledgerUnexplainedDifference", cluster="bad"}', value: 1}
           - {labels: '{alertname="GpuledgerSreportFarOff", cluster="bad"}', value: 1}
+
+  # Targets with a label `cluster` of their own. Two differ in nothing else, and the third has honor_labels.
+  - interval: 5m
+    input_series:
+      - {series: 'gpuledger_last_success_timestamp_seconds{cluster="east"}', values: "36000"}
+      - {series: 'gpuledger_rollup_timestamp_seconds{cluster="east", exported_cluster="good"}', values: "32400"}
+      - {series: 'gpuledger_rollup_timestamp_seconds{cluster="east", exported_cluster="bad"}', values: "3600"}
+      - {series: 'gpuledger_last_success_timestamp_seconds{cluster="west"}', values: "7200"}
+      - {series: 'gpuledger_rollup_timestamp_seconds{cluster="west", exported_cluster="early"}', values: "3600"}
+      - {series: 'gpuledger_last_success_timestamp_seconds{cluster="north", job="honor"}', values: "36000"}
+      - {series: 'gpuledger_rollup_timestamp_seconds{cluster="slow", job="honor"}', values: "7200"}
+      - {series: 'gpuledger_open_findings{cluster="east", exported_cluster="bad", severity="error"}', values: "2"}
+      - series: 'gpuledger_unexplained_seconds{cluster="east", exported_cluster="bad", tres="gres/gpu", column="idle", window="1d"}'
+        values: "5"
+      - series: 'gpuledger_ledger_seconds{cluster="east", exported_cluster="bad", tres="gres/gpu", column="allocated", window="30d"}'
+        values: "100"
+      - series: 'gpuledger_sreport_seconds{cluster="east", exported_cluster="bad", tres="gres/gpu", column="allocated", window="30d"}'
+        values: "75"
+    alert_rule_test:
+      - alertname: GpuledgerRollupBehind
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {cluster: east, exported_cluster: bad, severity: warning}
+            exp_annotations:
+              summary: At the last run, slurmdbd's rollup of bad was 9h 0m 0s behind.
+              action: Check that slurmdbd is running, and look for runaway jobs.
+          - exp_labels: {cluster: slow, job: honor, severity: warning}
+            exp_annotations:
+              summary: At the last run, slurmdbd's rollup of slow was 8h 0m 0s behind.
+              action: Check that slurmdbd is running, and look for runaway jobs.
+      - alertname: GpuledgerErrorFindings
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {cluster: east, exported_cluster: bad, severity: critical}
+            exp_annotations:
+              summary: "Open errors on bad: 2."
+              action: Run gpuledger findings, then repair or acknowledge each.
+      - alertname: GpuledgerUnexplainedDifference
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {cluster: east, exported_cluster: bad, tres: gres/gpu, severity: warning}
+            exp_annotations:
+              summary: Nothing explains 5 seconds of gres/gpu in sreport on bad.
+              action: Run gpuledger reconcile --period yesterday --by hour.
+      - alertname: GpuledgerSreportFarOff
+        eval_time: 0m
+        exp_alerts:
+          - exp_labels: {cluster: east, exported_cluster: bad, tres: gres/gpu, column: allocated, window: 30d, severity: info}
+            exp_annotations:
+              summary: sreport's GPU time on bad is off by 25% over 30 days.
+              action: Run gpuledger reconcile for the causes before anyone quotes sreport.

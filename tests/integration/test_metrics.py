@@ -93,7 +93,8 @@ class Trouble(harness.TestCase):
         site.db.add_job(1, T0, T0 + 60, "a1", "gres/gpu=1,gres/gpu:plain=1")
         site.db.rolled_to(T0 + DAY)
         site.run("run")
-        for stored, shown in ((b'a"b\\c\nd', r'a\"b\\c\nd'), (b"caf\xe9", r"caf\\351")):
+        for stored, shown in ((b'a"b\\c\nd', r'a\"b\\c\nd'), (b"caf\xe9", r"caf\\351"),
+                              (b"a\x1b[2J\r\t\x7f", r"a\\033[2J\\r\\t\\177"), (b"a\xc2\x9b", r"a\\302\\233")):
             # Slurm's own names are tamer than this, so it goes straight into the ledger.
             site.ledger_sql("UPDATE name SET text = CAST(? AS TEXT) WHERE id IN (SELECT type FROM node_day)", [stored])
             site.run("run")

@@ -61,6 +61,23 @@ class Logins(source_facts.TestCase):
         self.assertEqual(sum(seconds_by(site, "node", source={"slurmdbd_conf": conf}).values()), 1800)
         self.assertNotIn(PASSWORD.encode(), site.ledger.read_bytes())
 
+    def test_a_slurmdbd_conf_that_cannot_be_read_is_not_to_be_loosened(self):
+        site = one_job_site(self)
+        including = site.write("slurmdbd.conf", f"StorageUser={READER}\nInclude secret.conf\n")
+        for path in site.folder / "absent.conf", site.folder, including:
+            with self.subTest(path.name):
+                site.configure(source={"slurmdbd_conf": path})
+                self.assert_refused(site, str(path), "do not change the file's owner or mode", "source.password_file",
+                                    code=2)
+
+    def test_a_time_limit_on_statements_does_not_end_the_read(self):
+        site = one_job_site(self)
+        site.sql(f"""CREATE USER hurried IDENTIFIED BY '{PASSWORD}' WITH MAX_STATEMENT_TIME 0.1;
+                     GRANT SELECT ON {site.db.name}.* TO hurried;
+                     RENAME TABLE qos_table TO quick_qos;
+                     CREATE VIEW qos_table AS SELECT * FROM quick_qos WHERE sleep(0.2) = 0""")
+        self.assertEqual(sum(seconds_by(site, "node", source=site.server_source(user="hurried")).values()), 1800)
+
 
 class OverTcp(source_facts.TestCase):
     @classmethod

@@ -80,7 +80,7 @@ static bool connection_fail(const Connection *connection, const char *action, GE
 static void options_set(MYSQL *mysql, const Login *login, bool over_tcp)
 {
     const unsigned off = 0;
-    const my_bool on = 1;
+    const my_bool tls = login->tls ? 1 : 0;
     const unsigned protocol = over_tcp ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
     mysql_options(mysql, MYSQL_OPT_PROTOCOL, &protocol);
     mysql_options(mysql, MYSQL_SET_CHARSET_NAME, "utf8mb4");
@@ -88,10 +88,11 @@ static void options_set(MYSQL *mysql, const Login *login, bool over_tcp)
     mysql_options(mysql, MYSQL_OPT_CONNECT_TIMEOUT, &login->connect_timeout);
     mysql_options(mysql, MYSQL_OPT_READ_TIMEOUT, &login->read_timeout);
     mysql_options(mysql, MYSQL_OPT_WRITE_TIMEOUT, &login->read_timeout);
-    if (login->tls) {
+    /* Set either way, because Connector/C 3.4 demands verified TLS by default, even on a socket. */
+    mysql_options(mysql, MYSQL_OPT_SSL_ENFORCE, &tls);
+    mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &tls);
+    if (login->tls)
         mysql_ssl_set(mysql, login->tls_key, login->tls_cert, login->tls_ca, login->tls_ca_path, login->tls_cipher);
-        mysql_options(mysql, MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &on);
-    }
 }
 
 Connection *connection_open(const SourceSettings *settings, GError **error)
