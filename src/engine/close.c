@@ -22,8 +22,8 @@ static char *find_obstacle(const EngineSettings *settings, Ledger *ledger, const
     if (errors->len == 0)
         return NULL;
     const Finding *first = &g_array_index(errors, StoredFinding, 0).finding;
-    return g_strdup_printf("it has %u open error(s) on %s, the first %s: %s", errors->len, cluster->name, first->id,
-                           first->message);
+    return g_strdup_printf("it has %s on %s, the first %s: %s", text_count(errors->len, "open error").text,
+                           cluster->name, first->id, first->message);
 }
 
 static int64_t cluster_start(Ledger *ledger, const Cluster *cluster)

@@ -90,7 +90,7 @@ static void test_statements(void **state)
         {"MySQL's GTIDs", "SET @@GLOBAL.GTID_PURGED=/*!80000 '+'*/ 'a:1-5,\nb:1';\n", ""},
         {"a redirected warning", "mysqldump: [Warning] Using a password is insecure.\n-- x\n", ""},
         {"too few values", "\nINSERT INTO t VALUES (1,2),\n(3);",
-         "line 3, byte 30, in table t: the dump is corrupt: a row has 1 values for 2 columns"},
+         "line 3, byte 30, in table t: the dump is corrupt: a row has 1 value for 2 columns"},
         {"a damaged number", "INSERT INTO t VALUES (1x2,2);\n",
          "line 1, byte 23, in table t: the dump is corrupt: a value is malformed"},
         {"a lost quote", "INSERT INTO t VALUES (1,'a),\n(2,'b');",

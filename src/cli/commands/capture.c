@@ -57,10 +57,11 @@ static bool captures_read(const Invocation *call, const char *path, GArray *capt
 static void report_counts(const Invocation *call, const GArray *captures, CaptureCounts counts)
 {
     if (isatty(STDERR_FILENO) && counts.deferred)
-        cli_note("captured %u job(s); the ledger is busy, so the next run or capture stores them", captures->len);
+        cli_note("captured %s; the ledger is busy, so the next run or capture stores them",
+                 text_count(captures->len, "job").text);
     else if (isatty(STDERR_FILENO))
-        cli_note("captured %u job(s): %zu new, of which %zu are in the ledger so far", captures->len, counts.added,
-                 counts.matched);
+        cli_note("captured %s: %zu new, of which the ledger has %zu so far", text_count(captures->len, "job").text,
+                 counts.added, counts.matched);
     if (counts.past > 0 && counts.matched == 0 && captures->len > 0 && !g_array_index(captures, Capture, 0).sealed)
         cli_note("none of the new captures fits a job in the ledger\nhint: check the cluster, and that the text's "
                  "times are in %s",

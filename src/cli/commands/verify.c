@@ -16,13 +16,13 @@ static GString *describe(const Verification *result)
     FOR_EACH_POINTER (const char, fault, result->faults)
         text_add_line(text, "%s", fault);
     if (result->fault_count > 0) {
-        g_string_append_printf(text, "The ledger does not verify: %s difference(s).\n",
-                               text_thousands(result->fault_count).text);
+        g_string_append_printf(text, "The ledger does not verify: %s.\n",
+                               text_count(result->fault_count, "difference").text);
         return text;
     }
-    g_string_append_printf(text, "The ledger is whole: %s job rows, %s days and %s closed period(s) check out.\n",
-                           text_thousands(result->jobs).text, text_thousands(result->days).text,
-                           text_thousands(result->closings).text);
+    g_string_append_printf(text, "The ledger is whole: %s, %s and %s check out.\n",
+                           text_count(result->jobs, "job row").text, text_count(result->days, "day").text,
+                           text_count(result->closings, "closed period").text);
     if (result->newest_digest != NULL)
         g_string_append_printf(text, "The newest digest is %s\n", result->newest_digest);
     return text;

@@ -1,6 +1,7 @@
 #include "source/dump/dump_parser.h"
 
 #include "base/error.h"
+#include "base/number_text.h"
 
 #include <string.h>
 
@@ -179,7 +180,8 @@ static bool row_parse(Parser *parser, size_t width)
     if (count == 0)
         return fail(parser, cursor, "a value is malformed");
     if (count != width) {
-        g_autofree char *problem = g_strdup_printf("a row has %zu values for %zu columns", count, width);
+        g_autofree char *problem = g_strdup_printf("a row has %s for %s", text_count((int64_t)count, "value").text,
+                                                   text_count((int64_t)width, "column").text);
         return fail(parser, input->at, problem);
     }
     input->at = cursor;
