@@ -16,12 +16,14 @@ SELECT number, cluster.name AS cluster_name, finding.id, subject, time_from, tim
  ORDER BY severity DESC, cluster.name, time_from, finding.id, subject;
 
 -- name: put
--- A finding is news again if it had been resolved, has become graver, or has another amount.
+-- A finding is news again if it had been resolved, has become graver, or has another amount. A cause never is, so that
+-- the ledger remembers which kinds it has announced.
 INSERT INTO finding (cluster, id, subject, time_from, time_to, severity, amount, accrues, message,
                      first_seen, last_seen, announced)
 VALUES (:cluster, :id, :subject, :from, :to, :severity, :amount, :accrues, :message, :now, :now, 0)
     ON CONFLICT (cluster, id, subject, time_from) DO UPDATE
-   SET announced = announced AND resolved_at IS NULL AND severity >= :severity AND (:accrues OR amount = :amount),
+   SET announced = announced AND (:is_cause OR (resolved_at IS NULL AND severity >= :severity
+                                                AND (:accrues OR :recurs_daily OR amount = :amount))),
        time_to = :to, severity = :severity, amount = :amount, accrues = :accrues, message = :message,
        last_seen = :now, resolved_at = NULL;
 
@@ -36,7 +38,16 @@ UPDATE finding SET announced = announced AND severity >= :severity, severity = :
 UPDATE finding SET last_seen = :now WHERE resolved_at IS NULL AND last_seen < :now;
 
 -- name: announce
-UPDATE finding SET announced = 1 WHERE resolved_at IS NULL AND NOT announced;
+UPDATE finding SET announced = 1 WHERE number = :number;
+
+-- name: announced_of_kind
+SELECT 1 FROM finding WHERE cluster = (SELECT id FROM cluster WHERE name = :name) AND id = :id AND announced LIMIT 1;
+
+-- name: announced_of_subject
+SELECT 1 FROM finding
+ WHERE cluster = (SELECT id FROM cluster WHERE name = :name) AND id = :id AND subject = :subject AND announced
+   AND resolved_at IS NULL AND severity >= :severity
+ LIMIT 1;
 
 -- name: resolve
 UPDATE finding SET resolved_at = :now

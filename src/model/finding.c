@@ -25,3 +25,22 @@ Finding *findings_add(GPtrArray *findings, const FindingKind *kind, const char *
     g_ptr_array_add(findings, finding);
     return finding;
 }
+
+void finding_advise(Finding *finding, const char *advice)
+{
+    const char *text = advice != NULL ? advice : finding_kind_named(finding->id)->advice;
+    g_autofree char *what_happened = finding->message;
+    finding->message = g_strdup_printf("%s. %c%s.", what_happened, g_ascii_toupper(*text), text + 1);
+}
+
+NumberText amount_text(GresKind kind, int64_t seconds)
+{
+    static const char *const names[GRES_KIND_COUNT] = {"GPU", "shard", "MPS"};
+    int64_t size = ABS(seconds);
+    NumberText amount;
+    if (size < HOUR_SECONDS / 100)
+        g_snprintf(amount.text, sizeof amount.text, "%d %s-second%s", (int)size, names[kind], size == 1 ? "" : "s");
+    else
+        g_snprintf(amount.text, sizeof amount.text, "%s %s-hours", text_hours(size).text, names[kind]);
+    return amount;
+}

@@ -105,6 +105,7 @@ typedef struct {
     const char *advice;
     const char *meaning;
     bool repaired_by_rollup; /* `sacctmgr rollup` removes the difference */
+    bool recurs_daily;       /* one fault gives a finding for each day that it lasts, so only the first is news */
 } FindingKind;
 
 const FindingKind *finding_kind(FindingCode code);

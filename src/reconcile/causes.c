@@ -14,3 +14,16 @@ char *cause_repair_command(const FindingKind *cause, const Cluster *cluster, con
     return g_strdup_printf("sacctmgr rollup %s %s", calendar_format_local(calendar, from).text,
                            calendar_format_local(calendar, to).text);
 }
+
+void cause_advise(Finding *finding, const Cluster *cluster, const Calendar *calendar)
+{
+    const FindingKind *cause = cause_named(finding->id);
+    finding_advise(finding, NULL);
+    g_autofree char *repair = cause_repair_command(cause, cluster, calendar, finding->window);
+    if (repair == NULL)
+        return;
+    g_autofree char *advised = finding->message;
+    finding->message =
+        g_strdup_printf("%s If you want sreport to agree, %srun: %s", advised,
+                        cause == finding_kind(CAUSE_ASSOCIATION_TRES_DROPPED) ? "upgrade slurmdbd and " : "", repair);
+}

@@ -26,14 +26,15 @@ void check_runaway(const Job *job, const GArray *suspensions, int64_t runaway_af
     int64_t at_stake = tres_set_total(job->row.tres, GRES_GPU) * window_seconds(job->span);
     g_autofree char *subject = g_strconcat("job ", job_row_label(&job->row).text, NULL);
     g_autofree char *limit = job->row.time_limit != 0
-                                 ? g_strdup_printf("a time limit of %" PRIu32 " minutes", job->row.time_limit)
+                                 ? g_strconcat("a time limit of ", text_count(job->row.time_limit, "minute").text, NULL)
                                  : g_strdup("no time limit");
-    const FindingKind *kind = finding_kind(FINDING_RUNAWAY_JOB);
-    Finding *finding = findings_add(
-        findings, kind, subject, job->span, at_stake,
-        "%s began at %s with %s and has no end after %" PRId64 " hours; if it is not running, up to %" PRId64
-        " GPU-seconds are wrong in the ledger and in sreport; %s",
-        subject, calendar_format(calendar, job->span.from).text, limit, running / HOUR_SECONDS, at_stake, kind->advice);
+    Finding *finding =
+        findings_add(findings, finding_kind(FINDING_RUNAWAY_JOB), subject, job->span, at_stake,
+                     "%s began at %s with %s and has no end after %s. If it is not running, the ledger "
+                     "and sreport both count up to %s too many",
+                     subject, calendar_format(calendar, job->span.from).text, limit,
+                     text_count(running / HOUR_SECONDS, "hour").text, amount_text(GRES_GPU, at_stake).text);
+    finding_advise(finding, NULL);
     finding->accrues = true;
 }
 
@@ -65,10 +66,11 @@ void check_tracked_tres(const Inventory *inventory, int64_t time, GPtrArray *fin
     FOR_EACH (const Untracked, item, untracked) {
         bool is_type = item->tres->type != NULL;
         const FindingKind *kind = finding_kind(is_type ? FINDING_TYPE_NOT_TRACKED : FINDING_GRES_NOT_TRACKED);
-        findings_add(findings, kind, item->tres->name, NO_TIME, 0,
-                     "nodes such as %s have %" PRId64 " of %s, which Slurm does not track, so %s; %s", item->first_node,
-                     item->count, item->tres->name,
-                     is_type ? "sreport has no line for it and job rows do not name it" : "its use is unknown",
-                     kind->advice);
+        Finding *finding =
+            findings_add(findings, kind, item->tres->name, NO_TIME, 0,
+                         "nodes such as %s have %" PRId64 " of %s, which Slurm does not track, so %s", item->first_node,
+                         item->count, item->tres->name,
+                         is_type ? "sreport has no line for it and job rows do not name it" : "its use is unknown");
+        finding_advise(finding, NULL);
     }
 }

@@ -3,26 +3,30 @@
 #include "reconcile/replay/association_hour.h"
 #include "reconcile/replay/rollup.h"
 
-#include <inttypes.h>
-
 /* Idle follows from the other columns, so it comes last. */
 static const UsageColumn columns_by_interest[COLUMN_COUNT] = {COLUMN_ALLOCATED, COLUMN_DOWN, COLUMN_PLANNED_DOWN,
                                                               COLUMN_REPORTED, COLUMN_IDLE};
 
-/* Appends "Allocated -120, Idle +120", and returns the first amount. */
-static int64_t append_amounts(GString *text, const int64_t amounts[COLUMN_COUNT])
+static void append_amount(GString *text, const char *column, GresKind kind, int64_t amount)
+{
+    g_string_append_printf(text, "%s is %s %s", column, amount_text(kind, amount).text,
+                           amount > 0 ? "higher" : "lower");
+}
+
+/* Appends "Allocated is 1.60 GPU-hours lower and Down is 0.50 GPU-hours higher", and returns the first amount. */
+static int64_t append_amounts(GString *text, GresKind kind, const int64_t amounts[COLUMN_COUNT])
 {
     int64_t first = 0;
     for (size_t i = 0; i < COLUMN_COUNT; i++) {
         UsageColumn column = columns_by_interest[i];
         if (amounts[column] == 0)
             continue;
-        g_string_append_printf(text, "%s%s %+" PRId64 " s", first != 0 ? ", " : "", usage_column_heading(column),
-                               amounts[column]);
+        g_string_append(text, first != 0 ? " and " : "");
+        append_amount(text, usage_column_heading(column), kind, amounts[column]);
         first = first != 0 ? first : amounts[column];
     }
     if (first == 0)
-        g_string_append(text, "differences that cancel out");
+        g_string_append(text, "figures are partly higher and partly lower");
     return first;
 }
 
@@ -38,13 +42,14 @@ static Group *group_to_report(Group groups[2])
     return groups[0].entries != NULL ? &groups[0] : &groups[1];
 }
 
-static void append_tres_names(GString *text, const Worksheet *sheet, const GArray *entries)
+/* Appends " for a100, h100", or nothing for the untyped TRES. */
+static void append_types(GString *text, const Worksheet *sheet, const GArray *entries)
 {
     size_t last = SIZE_MAX;
     for (guint i = 0; i < entries->len; i++) {
         size_t tres = g_array_index(entries, Entry, i).tres;
-        if (tres != last)
-            g_string_append_printf(text, "%s%s", i > 0 ? ", " : "", sheet->tres[tres]->name);
+        if (tres != last && sheet->tres[tres]->type != NULL)
+            g_string_append_printf(text, "%s%s", i > 0 ? ", " : " for ", sheet->tres[tres]->type);
         last = tres;
     }
 }
@@ -78,20 +83,17 @@ static void add_cause_finding(const Worksheet *sheet, FindingCode id, GresKind k
     figures_columns(total, amounts);
     amounts[COLUMN_IDLE] = 0;
 
-    g_autoptr(GString) text = g_string_new("");
-    append_tres_names(text, sheet, group->entries);
-    g_string_append_printf(text,
-                           " in sreport%s on %s: ", id == CAUSE_ASSOCIATION_TRES_DROPPED ? "'s account report" : "",
-                           calendar_format_period(sheet->facts->calendar, GRAIN_DAY, group->window.from).text);
-    int64_t amount = append_amounts(text, amounts);
-    g_string_append_printf(text, ", because %s", cause->meaning);
+    g_autoptr(GString) text = g_string_new(id == CAUSE_ASSOCIATION_TRES_DROPPED ? "in the account report, " : "");
+    g_string_append(text, "sreport's ");
+    int64_t amount = append_amounts(text, kind, amounts);
+    g_string_append(text, " than the ledger's");
+    append_types(text, sheet, group->entries);
+    g_string_append_printf(text, " on %s, because %s",
+                           calendar_format_period(sheet->facts->calendar, GRAIN_DAY, group->window.from).text,
+                           cause->meaning);
     append_subjects(text, group->entries);
-    g_string_append_printf(text, "; %s", cause->advice);
-    g_autofree char *repair = cause_repair_command(cause, sheet->facts->cluster, sheet->facts->calendar, group->window);
-    if (repair != NULL)
-        g_string_append_printf(text, "; to repair it%s: %s",
-                               id == CAUSE_ASSOCIATION_TRES_DROPPED ? ", upgrade slurmdbd and run" : ", run", repair);
-    findings_add(findings, cause, tres_get(kind, NULL)->name, group->window, amount, "%s", text->str);
+    cause_advise(findings_add(findings, cause, tres_get(kind, NULL)->name, group->window, amount, "%s", text->str),
+                 sheet->facts->cluster, sheet->facts->calendar);
 }
 
 typedef struct {
@@ -181,7 +183,6 @@ static HourRemainder cell_remainder(const Hour *hour, size_t tres)
 typedef struct {
     Window window;
     HourRemainder *remainders; /* for each TRES */
-    bool off_the_hour;
 } Stretch;
 
 static bool stretch_add(Stretch *stretch, const Worksheet *sheet, const Hour *hour, GresKind kind)
@@ -196,8 +197,6 @@ static bool stretch_add(Stretch *stretch, const Worksheet *sheet, const Hour *ho
         stretch->remainders[t].overcommitted += remainder.overcommitted;
         stretch->remainders[t].size += remainder.size;
         stretch->window = window_extend(stretch->window, hour->window);
-        stretch->off_the_hour |= hour->cells[t].row != NULL && hour->cells[t].row->start > hour->registered.from &&
-                                 hour->registrations->len > 0;
         added = true;
     }
     return added;
@@ -205,10 +204,8 @@ static bool stretch_add(Stretch *stretch, const Worksheet *sheet, const Hour *ho
 
 static const char *stretch_hint(const Worksheet *sheet, const Stretch *stretch)
 {
-    if (stretch->off_the_hour)
-        return "the rows do not start on the hour, so check that `timezone` is slurmdbd's";
     if (stretch->window.to > sheet->facts->cluster->rolled_to[GRAIN_HOUR])
-        return "slurmdbd is due to roll these hours up again, so look again after its next rollup";
+        return "look again after slurmdbd's next rollup, which is due to add these hours up again";
     return "look for job, event or usage rows that were edited, deleted or loaded from an archive";
 }
 
@@ -222,12 +219,12 @@ static void stretch_report(const Stretch *stretch, const Worksheet *sheet, GresK
         const HourRemainder *remainder = &stretch->remainders[t];
         if (remainder->size == 0)
             continue;
-        g_string_append_printf(text, "%s%s ", text->len > 0 ? "; " : "", sheet->tres[t]->name);
+        g_string_append_printf(text, "%sfor %s, ", text->len > 0 ? "; " : "", sheet->tres[t]->name);
         int64_t net = remainder->overcommitted;
         if (remainder->size == ABS(net))
-            g_string_append_printf(text, "Over Comm %+" PRId64 " s", net);
+            append_amount(text, "Over Comm", kind, net);
         else
-            net = append_amounts(text, remainder->amounts);
+            net = append_amounts(text, kind, remainder->amounts);
         first = first != 0 ? first : net;
         sizes[sheet->tres[t]->type != NULL] += remainder->size;
     }
@@ -235,9 +232,10 @@ static void stretch_report(const Stretch *stretch, const Worksheet *sheet, GresK
     const Calendar *calendar = sheet->facts->calendar;
     Finding *finding =
         findings_add(findings, finding_kind(FINDING_UNEXPLAINED), tres_get(kind, NULL)->name, stretch->window, amount,
-                     "nothing explains slurmdbd's hour rows from %s to %s: %s; %s",
+                     "nothing explains why slurmdbd's hour rows from %s to %s differ from the ledger: %s",
                      calendar_format(calendar, stretch->window.from).text,
-                     calendar_format(calendar, stretch->window.to).text, text->str, stretch_hint(sheet, stretch));
+                     calendar_format(calendar, stretch->window.to).text, text->str);
+    finding_advise(finding, stretch_hint(sheet, stretch));
     finding->severity = unexplained_severity(amount, tolerance);
 }
 

@@ -3,6 +3,8 @@
 #include "format/text.h"
 #include "model/cluster_choice.h"
 
+#include <string.h>
+
 static int compare_gravest_first(const void *left, const void *right)
 {
     return (int)((const StoredFinding *)right)->finding.severity - (int)((const StoredFinding *)left)->finding.severity;
@@ -43,11 +45,19 @@ GArray *finding_series(const GArray *findings)
         }
         FindingSeries *series = &g_array_index(all, FindingSeries, place - 1);
         series->count++;
-        series->amount += finding->amount;
+        series->size += MIN(ABS(finding->amount), INT64_MAX - series->size);
         series->window =
             (Window){MIN(series->window.from, finding->window.from), MAX(series->window.to, finding->window.to)};
     }
     return all;
+}
+
+/* An amount is of GPUs, unless the subject begins with another TRES. */
+static GresKind amount_kind(const Finding *finding)
+{
+    g_autofree char *first_word = g_strndup(finding->subject, strcspn(finding->subject, " "));
+    const Tres *tres = tres_from_name(first_word);
+    return tres != NULL ? tres->kind : GRES_GPU;
 }
 
 char *finding_series_text(const FindingSeries *series, const Calendar *calendar)
@@ -57,8 +67,9 @@ char *finding_series_text(const FindingSeries *series, const Calendar *calendar)
                     calendar_format_period(calendar, GRAIN_DAY, series->window.from).text);
     if (series->window.to > series->window.from && series->window.to < TIME_MAX)
         g_string_append_printf(text, " to %s", calendar_format_period(calendar, GRAIN_DAY, series->window.to - 1).text);
-    if (series->amount != 0)
-        g_string_append_printf(text, ", amounts adding up to %s s", text_thousands(series->amount).text);
+    if (series->size != 0)
+        g_string_append_printf(text, ", %s in all",
+                               amount_text(amount_kind(&series->first->finding), series->size).text);
     return g_string_free(text, FALSE);
 }
 

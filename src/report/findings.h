@@ -12,12 +12,12 @@ typedef struct {
     const StoredFinding *first;
     size_t count;
     Window window;
-    int64_t amount;
+    int64_t size; /* the amounts, added up without their signs */
 } FindingSeries;
 
 /* The FindingSeries of StoredFinding elements, in the order of their first ones. Borrows `findings`. */
 GArray *finding_series(const GArray *findings);
-/* "3 times from 2026-03-28 to 2026-03-31, amounts adding up to -288,000 s". The caller frees it. */
+/* "3 times from 2026-03-28 to 2026-03-31, 80.00 GPU-hours in all". The caller frees it. */
 char *finding_series_text(const FindingSeries *series, const Calendar *calendar);
 
 /* How many of the StoredFinding elements are open and at least as grave as `fail_on`. */

@@ -58,11 +58,11 @@ static void describe(GString *text, Ledger *ledger, const StoredFinding *stored,
                   is_resolved ? calendar_format(calendar, stored->resolved_at).text : "");
     g_autoptr(GArray) acknowledgements = ledger_acknowledgements(ledger, stored->number);
     FOR_EACH (const Acknowledgement, record, acknowledgements)
-        text_add_line(text, "    acknowledged %s by %s at an amount of %s: %s",
+        text_add_line(text, "    acknowledged %s by %s at an amount of %s s: %s",
                       calendar_format(calendar, record->time).text, record->who, text_thousands(record->amount).text,
                       record->reason);
     if (stored->state == FINDING_OPEN && acknowledgements->len > 0)
-        text_add_line(text, "    open again at an amount of %s", text_thousands(finding->amount).text);
+        text_add_line(text, "    open again at an amount of %s s", text_thousands(finding->amount).text);
     g_string_append_c(text, '\n');
 }
 

@@ -58,9 +58,10 @@ static void print_cluster(Ledger *ledger, const ReportSettings *settings, const 
 {
     const Cluster *cluster = &result->cluster;
     ImportCounts counts = result->counts;
-    text_add_line(text, "%s (Slurm %02d.%02d): %s new and %s updated job rows, up to %s", cluster->name,
-                  cluster->release / 100, cluster->release % 100, text_thousands(counts.jobs_added).text,
-                  text_thousands(counts.jobs_updated).text, calendar_format(settings->calendar, cluster->horizon).text);
+    text_add_line(text, "%s (Slurm %02d.%02d): %s new and %s, up to %s", cluster->name, cluster->release / 100,
+                  cluster->release % 100, text_thousands(counts.jobs_added).text,
+                  text_count(counts.jobs_updated, "updated job row").text,
+                  calendar_format(settings->calendar, cluster->horizon).text);
 
     g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
     g_autoptr(GArray) gaps = windows_gaps(covered, settings->has_window ? settings->window : NO_TIME);
@@ -93,6 +94,35 @@ static void print_series(const FindingSeries *series, const Calendar *calendar, 
                   times != NULL ? times : "", times != NULL ? ". The first: " : "", finding->message);
 }
 
+/* Whether a person has been told of the same thing before, though on another day. */
+static bool is_repetition(Ledger *ledger, const StoredFinding *stored)
+{
+    if (cause_named(stored->finding.id) != NULL)
+        return ledger_has_announced_kind(ledger, stored);
+    const FindingKind *kind = finding_kind_named(stored->finding.id);
+    return kind != NULL && kind->recurs_daily && ledger_has_announced_subject(ledger, stored);
+}
+
+/* Prints FindingSeries elements. A cause is mailed only once, so in a mail it is never among those left out. */
+static void print_news(Ledger *ledger, const GArray *all, const Calendar *calendar, bool quiet, GString *text)
+{
+    size_t others = 0;
+    bool has_cause = false;
+    FOR_EACH (const FindingSeries, series, all) {
+        if (quiet && is_repetition(ledger, series->first))
+            continue;
+        bool is_mailed_cause = quiet && cause_named(series->first->finding.id) != NULL;
+        if (is_mailed_cause || ++others <= LISTED_FINDING_LIMIT)
+            print_series(series, calendar, text);
+        ledger_announce_finding(ledger, series->first->number);
+        has_cause |= is_mailed_cause;
+    }
+    if (others > LISTED_FINDING_LIMIT)
+        text_add_line(text, "... and %zu more", others - LISTED_FINDING_LIMIT);
+    if (has_cause)
+        g_string_append(text, "\nEach kind of explained difference is printed only the first time that it appears.\n");
+}
+
 static bool print_findings(Ledger *ledger, const ReportSettings *settings, bool quiet, GString *text)
 {
     Severity fail_on = settings->fail_on;
@@ -110,15 +140,16 @@ static bool print_findings(Ledger *ledger, const ReportSettings *settings, bool 
     g_autoptr(GArray) series = finding_series(worth_telling);
     if (series->len > 0 && !quiet)
         g_string_append_c(text, '\n');
-    for (guint i = 0; i < MIN(series->len, LISTED_FINDING_LIMIT); i++)
-        print_series(&g_array_index(series, FindingSeries, i), settings->calendar, text);
-    if (series->len > LISTED_FINDING_LIMIT)
-        text_add_line(text, "... and %u more", series->len - LISTED_FINDING_LIMIT);
-    if (!quiet || series->len > 0)
-        g_string_append_printf(
-            text, "\nOpen findings: %s errors, %s warnings, %s notices. `gpuledger findings` lists them.\n",
-            text_thousands(open[SEVERITY_ERROR]).text, text_thousands(open[SEVERITY_WARNING]).text,
-            text_thousands(open[SEVERITY_NOTICE]).text);
+    print_news(ledger, series, settings->calendar, quiet, text);
+    FOR_EACH (const StoredFinding, stored, findings) {
+        if (stored->unannounced)
+            ledger_announce_finding(ledger, stored->number);
+    }
+    if (!quiet || text->len > 0)
+        g_string_append_printf(text, "\nOpen findings: %s, %s, %s. `gpuledger findings` lists them.\n",
+                               text_count(open[SEVERITY_ERROR], "error").text,
+                               text_count(open[SEVERITY_WARNING], "warning").text,
+                               text_count(open[SEVERITY_NOTICE], "notice").text);
     return findings_needing_attention(findings, settings) > 0;
 }
 

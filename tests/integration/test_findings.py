@@ -60,7 +60,7 @@ class Lifecycle(harness.TestCase):
         site = self.dump_site()
         for command in ("run", "findings"):
             [line] = [line for line in site.run(command).stdout.splitlines() if "warning" in line and "held-job" in line]
-            self.assertRegex(line, r"2 times from 2026-\S+ to 2026-\S+, amounts adding up to -288,000 s")
+            self.assertRegex(line, r"2 times from 2026-\S+ to 2026-\S+, 80.00 GPU-hours in all")
         self.assertEqual(site.run("findings", "--id", "held-job").stdout.count("job 132"), 2)
 
     def test_filters_and_fail_on(self):

@@ -1,7 +1,6 @@
 #include "engine/run.h"
 #include "cli/command.h"
 #include "cli/progress.h"
-#include "ledger/audit/findings.h"
 #include "report/metrics.h"
 #include "report/run_summary.h"
 
@@ -41,8 +40,7 @@ static ExitCode run(const Invocation *call, GError **error)
     if (!stored || !run_summary_print(ledger, &result, &call->report, quiet, &needs_attention, error))
         return EXIT_WITH_ERROR;
 
-    /* Findings count as announced only once they are printed, so a run that dies before that prints them next time. */
-    ledger_findings_announced(ledger);
+    /* Findings count as announced only with this commit, so a run that dies before it prints them next time. */
     const char *metrics_file = call->config->metrics_file;
     if (!ledger_commit(ledger, error) ||
         (metrics_file != NULL && !metrics_save(ledger, metrics_file, call->engine.now, error)))

@@ -41,7 +41,9 @@ static void store_finding(Ledger *ledger, const Cluster *cluster, FindingScope s
     const Parameter *values = WITH(
         CLUSTER(cluster), TEXT("id", finding->id), TEXT("subject", finding->subject != NULL ? finding->subject : ""),
         WINDOW(finding->window), NUMBER("severity", finding->severity), NUMBER("amount", finding->amount),
-        NUMBER("accrues", finding->accrues), TEXT("message", finding->message), NUMBER("now", now));
+        NUMBER("accrues", finding->accrues), TEXT("message", finding->message), NUMBER("now", now),
+        NUMBER("is_cause", cause_named(finding->id) != NULL),
+        NUMBER("recurs_daily", finding_kind_named(finding->id)->recurs_daily));
     query_change(ledger, sql_findings_put, values);
     int64_t number = query_number(ledger, sql_findings_number, values, 0);
     query_change(ledger, sql_findings_add_origin,
@@ -120,9 +122,24 @@ void ledger_touch_findings(Ledger *ledger, int64_t now)
     query_change(ledger, sql_findings_touch, WITH(NUMBER("now", now)));
 }
 
-void ledger_findings_announced(Ledger *ledger)
+void ledger_announce_finding(Ledger *ledger, int64_t number)
 {
-    query_change(ledger, sql_findings_announce, NULL);
+    query_change(ledger, sql_findings_announce, WITH(NUMBER("number", number)));
+}
+
+bool ledger_has_announced_kind(Ledger *ledger, const StoredFinding *like)
+{
+    return query_number(ledger, sql_findings_announced_of_kind,
+                        WITH(TEXT("name", like->cluster), TEXT("id", like->finding.id)), 0) != 0;
+}
+
+bool ledger_has_announced_subject(Ledger *ledger, const StoredFinding *like)
+{
+    const Finding *finding = &like->finding;
+    return query_number(ledger, sql_findings_announced_of_subject,
+                        WITH(TEXT("name", like->cluster), TEXT("id", finding->id), TEXT("subject", finding->subject),
+                             NUMBER("severity", finding->severity)),
+                        0) != 0;
 }
 
 static void clear_finding(gpointer data)

@@ -36,7 +36,7 @@ typedef struct {
     FindingState state;
     int64_t first_seen, last_seen;
     int64_t resolved_at;             /* or 0 */
-    bool unannounced;                /* new, back or changed since ledger_findings_announced() */
+    bool unannounced;                /* new, back or changed since ledger_announce_finding() */
     Acknowledgement acknowledgement; /* the latest, even if it has lapsed; all zero if there is none */
 } StoredFinding;
 
@@ -63,7 +63,12 @@ void ledger_resolve_daily_findings(Ledger *ledger, int64_t now);
 void ledger_set_finding_severity(Ledger *ledger, int64_t number, Severity severity);
 /* Records that every unresolved finding was seen again. */
 void ledger_touch_findings(Ledger *ledger, int64_t now);
-void ledger_findings_announced(Ledger *ledger);
+
+void ledger_announce_finding(Ledger *ledger, int64_t number);
+/* Whether a finding with the same cluster and id has been announced, even one that is resolved by now. */
+bool ledger_has_announced_kind(Ledger *ledger, const StoredFinding *like);
+/* Whether an unresolved one with the same cluster, id and subject has been, and is at least as grave. */
+bool ledger_has_announced_subject(Ledger *ledger, const StoredFinding *like);
 
 /* An array of StoredFinding that owns their text. */
 GArray *stored_findings_new(void);
