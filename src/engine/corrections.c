@@ -100,10 +100,12 @@ void corrections_add(Ledger *ledger, const Closing *closing, const DayFacts *fac
         g_strdup_printf("%s, found %s", closing->label, calendar_format(facts->calendar, now).text);
     Finding *finding =
         findings_add(findings, finding_kind(FINDING_CLOSED_PERIOD_CORRECTED), subject, first->window, net,
-                     "the closed period %s has %u correction(s) on %s, the first for job %s; reports keep the closed "
-                     "figures unless given --restated",
-                     closing->label, corrections->len,
-                     calendar_format_period(facts->calendar, GRAIN_DAY, first->window.from).text, first->job);
+                     "the closed period %s has %s on %s, the first for job %s, which %s %s in all; reports keep the "
+                     "closed figures unless given --restated",
+                     closing->label, text_count(corrections->len, "correction").text,
+                     calendar_format_period(facts->calendar, GRAIN_DAY, first->window.from).text, first->job,
+                     net < 0 ? "would take off" : "would add", amount_text(GRES_GPU, net).text);
+    finding_advise(finding, NULL);
     if (net == 0)
         finding->severity = SEVERITY_NOTICE;
     ledger_add_findings(ledger, facts->cluster, SCOPE_RECORD, 0, findings, now);

@@ -86,8 +86,12 @@ void conflicts_finish(Conflicts *conflicts, GPtrArray *findings)
         char more[64] = "";
         if (conflict->job_count > 1)
             g_snprintf(more, sizeof more, " (and %" PRId64 " more like it that day)", conflict->job_count - 1);
-        findings_add(findings, &conflict->kind, conflict->subject, conflicts->day, conflict->gpu_seconds, "%s%s",
-                     conflict->message, more);
+        char stake[96] = "";
+        if (conflict->gpu_seconds > 0)
+            g_snprintf(stake, sizeof stake, ". This concerns %s", amount_text(GRES_GPU, conflict->gpu_seconds).text);
+        finding_advise(findings_add(findings, &conflict->kind, conflict->subject, conflicts->day, conflict->gpu_seconds,
+                                    "%s%s%s", conflict->message, more, stake),
+                       NULL);
         g_free(conflict->subject);
         g_free(conflict->message);
     }

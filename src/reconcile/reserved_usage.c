@@ -67,12 +67,12 @@ void day_findings_of_reserved_usage(const Worksheet *sheet, int64_t tolerance, G
             continue;
         Window window = totals[kind].window;
         g_autofree char *subject = g_strconcat(tres_get(kind, NULL)->name, " of associations", NULL);
-        Finding *finding =
-            findings_add(findings, finding_kind(FINDING_UNEXPLAINED), subject, window, amount,
-                         "nothing explains %" PRId64 " s of %s from %s to %s; look for the deleted row of a job in a "
-                         "reservation, whose account `gpuledger reconcile --accounts` shows",
-                         amount, subject, calendar_format(facts->calendar, window.from).text,
-                         calendar_format(facts->calendar, window.to).text);
+        Finding *finding = findings_add(
+            findings, finding_kind(FINDING_UNEXPLAINED), subject, window, amount,
+            "nothing explains %s that slurmdbd charged to accounts from %s to %s", amount_text(kind, amount).text,
+            calendar_format(facts->calendar, window.from).text, calendar_format(facts->calendar, window.to).text);
+        finding_advise(finding, "look for the deleted row of a job in a reservation, whose account `gpuledger "
+                                "reconcile --accounts` shows");
         finding->severity = unexplained_severity(amount, tolerance);
     }
 }

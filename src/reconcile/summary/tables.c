@@ -1,6 +1,5 @@
 #include "reconcile/summary/tables.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -180,10 +179,11 @@ char *usage_tables_subject(Grain grain, const Tres *tres)
 }
 
 /* Names a column that differs, and keeps the largest difference. */
-static void note_difference(GString *text, int64_t *largest, const char *column, int64_t amount)
+static void note_difference(GString *text, int64_t *largest, const char *column, const char *size, int64_t amount)
 {
     if (amount != 0)
-        g_string_append_printf(text, "%s%s %+" PRId64, text->len > 0 ? ", " : "", column, amount);
+        g_string_append_printf(text, "%s%s is %s %s", text->len > 0 ? ", " : "", column, size,
+                               amount > 0 ? "higher" : "lower");
     if (llabs(amount) > llabs(*largest))
         *largest = amount;
 }
@@ -192,11 +192,13 @@ static void report_gap(const UsageTables *tables, const TableGap *gap, int64_t t
 {
     g_autoptr(GString) text = g_string_new("");
     int64_t largest = 0;
+    GresKind kind = gap->tres->kind;
     for (UsageColumn column = 0; column < COLUMN_REPORTED; column++)
-        note_difference(text, &largest, usage_column_name(column), gap->amounts[column]);
-    note_difference(text, &largest, "planned", gap->planned);
-    note_difference(text, &largest, "overcommitted", gap->overcommitted);
-    note_difference(text, &largest, "count", gap->count);
+        note_difference(text, &largest, usage_column_heading(column), amount_text(kind, gap->amounts[column]).text,
+                        gap->amounts[column]);
+    note_difference(text, &largest, "Planned", amount_text(kind, gap->planned).text, gap->planned);
+    note_difference(text, &largest, "Over Comm", amount_text(kind, gap->overcommitted).text, gap->overcommitted);
+    note_difference(text, &largest, "TRES Count", text_thousands(llabs(gap->count)).text, gap->count);
 
     g_autofree char *subject = usage_tables_subject(gap->grain, gap->tres);
     g_autofree char *what = g_strdup_printf("%s: the row of %s %s its %ss (%s)", subject,
@@ -206,12 +208,13 @@ static void report_gap(const UsageTables *tables, const TableGap *gap, int64_t t
     if (gap->cause == NULL) {
         Finding *finding = findings_add(findings, finding_kind(FINDING_UNEXPLAINED), subject, gap->period, largest,
                                         "%s, and nothing explains it", what);
+        finding_advise(finding, "look for an edit of that row, or of those that it adds up");
         finding->severity = unexplained_severity(largest, tolerance);
         return;
     }
-    g_autofree char *repair = cause_repair_command(gap->cause, tables->cluster, tables->calendar, gap->period);
-    findings_add(findings, gap->cause, subject, gap->period, largest, "%s: %s%s%s", what, gap->cause->meaning,
-                 repair != NULL ? "; to repair it, run: " : "", repair != NULL ? repair : "");
+    cause_advise(
+        findings_add(findings, gap->cause, subject, gap->period, largest, "%s, because %s", what, gap->cause->meaning),
+        tables->cluster, tables->calendar);
 }
 
 void usage_tables_check(const UsageTables *tables, Window window, int64_t tolerance, GPtrArray *findings)
