@@ -8,12 +8,17 @@
 #include "ledger/jobs.h"
 #include "reconcile/cluster_checks.h"
 #include "reconcile/summary/tables.h"
+#include "reconcile/zone_checks.h"
 
 void check_usage_tables(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, Window month)
 {
     g_autoptr(UsageTables) tables = ledger_usage_tables(ledger, cluster, month);
     g_autoptr(GPtrArray) findings = findings_new();
-    usage_tables_check(tables, month, settings->tolerance, findings);
+    /* In a zone further east, the month's first day begins in the month before. */
+    g_autoptr(GArray) days =
+        ledger_slurm_usage(ledger, cluster, GRAIN_DAY, (Window){month.from - DAY_SECONDS, month.to});
+    if (check_zone_of_days(days, tables->calendar, findings))
+        usage_tables_check(tables, month, settings->tolerance, findings);
     ledger_replace_findings(ledger, cluster, SCOPE_TABLES, month.from, findings, settings->now);
 }
 

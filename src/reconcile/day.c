@@ -2,6 +2,7 @@
 
 #include "reconcile/day_findings.h"
 #include "reconcile/replay/replay.h"
+#include "reconcile/zone_checks.h"
 
 #include <string.h>
 
@@ -36,9 +37,11 @@ static void add_cause(DayBalance *balance, const Worksheet *sheet, const Hour *h
 DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *findings)
 {
     g_autoptr(Worksheet) sheet = replay_day(facts);
-    day_findings_of_causes(sheet, findings);
-    day_findings_of_remainders(sheet, tolerance, findings);
-    day_findings_of_reserved_usage(sheet, tolerance, findings);
+    if (check_zone_of_hours(facts, findings)) {
+        day_findings_of_causes(sheet, findings);
+        day_findings_of_remainders(sheet, tolerance, findings);
+        day_findings_of_reserved_usage(sheet, tolerance, findings);
+    }
 
     DayBalance *balance = day_balance_new();
     for (Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {

@@ -60,6 +60,16 @@ class RealSreport(harness.TestCase):
         self.assertEqual(self.allocated("--sreport", *self.window), (HELD, HELD))
         self.assertEqual(self.allocated("--sreport", "--accounts", *self.window), (HELD, HELD))
 
+    def test_no_rows_is_an_error(self):
+        """Asked about a cluster that it does not know, sreport prints what it does for a user who may see nothing."""
+        blind = self.real.write("blind.sh", 'exec sreport $(echo "$@" | sed s/cluster=a_long_cluster/cluster=other/)')
+        self.real.configure(sreport_command=["sh", blind])
+        self.addCleanup(self.real.configure, sreport_command=None)
+        for report in (), ("--accounts",):
+            with self.subTest(report):
+                result = self.real.run("reconcile", *report, *self.window, env=self.daemon.env, expect=3)
+                self.assertRegex(result.stderr, "printed no rows.*\\nhint: .*PrivateData")
+
     def test_every_layout_and_unit(self):
         units = {"seconds": 0, "secper": 0, "minutes": 60, "minper": 60, "hours": HOUR, "hourper": HOUR, "percent": 140}
         reports = ("utilization",), ("AccountUtilizationByUser",), ("AccountUtilizationByUser", "tree")

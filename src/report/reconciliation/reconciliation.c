@@ -130,6 +130,21 @@ static bool take_report(const Work *work, const PrintedReport *report, bool is_c
         error);
 }
 
+/* sreport succeeds even if it may show the user nothing, which must not pass for agreement. */
+static bool check_has_rows(const ClusterSummary *summary, const PrintedReport *report, GError **error)
+{
+    bool has_usage = false;
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines)
+        has_usage |= line->sreport != 0;
+    if (report->rows->len > 0 || !has_usage)
+        return true;
+    return error_set(error, ERROR_SOURCE,
+                     "sreport printed no rows for the GPUs of cluster %s, although slurmdbd had sums for that window\n"
+                     "hint: with PrivateData in slurmdbd.conf, run it as a Slurm operator; if the sums have been "
+                     "purged, or without that right, use --tables",
+                     summary->cluster.name);
+}
+
 static bool take_command(const Work *work, GError **error)
 {
     const Calendar *calendar = work->tables->calendar;
@@ -142,7 +157,7 @@ static bool take_command(const Work *work, GError **error)
     if (report != NULL && printed_window(report, calendar, &wanted, &printed, error) &&
         (windows_equal(printed, wanted) ||
          refuse_window(report, calendar, printed, wanted, "pass a window that has ended, or use --tables", error)) &&
-        take_report(work, report, true, error))
+        check_has_rows(work->summary, report, error) && take_report(work, report, true, error))
         return true;
     /* It is not the user's input that is at fault. */
     (*error)->code = ERROR_SOURCE;
@@ -258,7 +273,8 @@ static bool check_not_empty(const Reconciliation *result, const PrintedReport *f
             "%s is for %s to %s, which is not covered by the ledger\nhint: `gpuledger run` reads what slurmdbd has",
             file->name, calendar_format(calendar, file->from[0]).text, calendar_format(calendar, file->to[0]).text);
     return error_set(error, ERROR_INPUT,
-                     "%s has no line for the GPUs of cluster %s\nhint: run sreport for that cluster, with -T gres/gpu",
+                     "%s has no line for the GPUs of cluster %s\nhint: run sreport for that cluster, with -T gres/gpu, "
+                     "and as a Slurm operator if slurmdbd.conf has PrivateData",
                      file->name, ((const ClusterSummary *)result->summaries->pdata[0])->cluster.name);
 }
 

@@ -52,7 +52,8 @@ static void print_remainders(const Page *page, const BalanceLine *line)
         print_item(page, "  ", label, with_sign(remainder->amount), period);
     }
     if (line->remainders->len > PERIODS_SHOWN)
-        print_line(page, "      and %u more periods, which --format json lists", line->remainders->len - PERIODS_SHOWN);
+        print_line(page, "      and %s, which --format json lists",
+                   text_count(line->remainders->len - PERIODS_SHOWN, "more period").text);
 }
 
 static void print_balance(const Page *page, const BalanceLine *line, const char *ours, const char *theirs)
@@ -260,6 +261,7 @@ static size_t print_other_findings(const Page *page)
         if (stored->finding.severity < MIN(SEVERITY_WARNING, page->reconciliation->settings->fail_on))
             continue;
         unexplained += stored->finding.severity == SEVERITY_ERROR && finding_is_unexplained(&stored->finding);
+        unexplained += finding_is(&stored->finding, FINDING_TIMEZONE_DIFFERS);
         if (++count == 1)
             print_line(page, "Findings");
         if (count <= FINDINGS_SHOWN)

@@ -1,6 +1,5 @@
 #include "report/reconciliation/verdict.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,8 +14,10 @@ typedef struct {
     guint first, last; /* the range of those that the ledger has for this cluster */
 } Verdict;
 
-static void add_own(const Verdict *verdict, Finding finding)
+/* `advice` is as for finding_advise(). */
+static void add_own(const Verdict *verdict, Finding finding, const char *advice)
 {
+    finding_advise(&finding, advice);
     StoredFinding own = {.cluster = verdict->summary->cluster.name, .finding = finding, .state = FINDING_OPEN};
     g_array_append_val(verdict->findings, own);
 }
@@ -75,10 +76,11 @@ static void dispute_add(const Verdict *verdict, Dispute *dispute, const BalanceL
             continue;
         dispute->amount += remainder->amount;
         if (++dispute->unreported <= PERIODS_NAMED)
-            g_string_append_printf(dispute->periods, "%s%+" PRId64 " s in sreport's %s from %s to %s",
-                                   dispute->unreported > 1 ? ", " : "", remainder->amount, stage_name(remainder->stage),
-                                   calendar_format(calendar, remainder->period.from).text,
-                                   calendar_format(calendar, remainder->period.to).text);
+            g_string_append_printf(
+                dispute->periods, "%s%s too %s in sreport's %s from %s to %s", dispute->unreported > 1 ? ", " : "",
+                amount_text(line->tres->kind, remainder->amount).text, remainder->amount > 0 ? "much" : "little",
+                stage_name(remainder->stage), calendar_format(calendar, remainder->period.from).text,
+                calendar_format(calendar, remainder->period.to).text);
     }
 }
 
@@ -90,14 +92,17 @@ static gboolean report_dispute(gpointer name, gpointer value, gpointer context)
     for (Stage stage = 0; stage < STAGE_COUNT; stage++)
         beyond |= dispute->sizes[stage] > verdict->settings->tolerance;
     if (beyond && dispute->unreported > 0)
-        add_own(verdict, (Finding){.id = finding_kind(FINDING_UNEXPLAINED)->id,
-                                   .severity = SEVERITY_ERROR,
-                                   .subject = g_strdup(name),
-                                   .window = verdict->summary->window,
-                                   .amount = dispute->amount,
-                                   .message = g_strdup_printf(
-                                       "%s: nothing explains %s%s", (const char *)name, dispute->periods->str,
-                                       dispute->unreported > PERIODS_NAMED ? ", and more" : "")});
+        add_own(
+            verdict,
+            (Finding){.id = finding_kind(FINDING_UNEXPLAINED)->id,
+                      .severity = SEVERITY_ERROR,
+                      .subject = g_strdup(name),
+                      .window = verdict->summary->window,
+                      .amount = dispute->amount,
+                      .message = g_strdup_printf("%s: nothing explains %s%s", (const char *)name, dispute->periods->str,
+                                                 dispute->unreported > PERIODS_NAMED ? ", and more" : "")},
+            "use `gpuledger run --full` in case the ledger is behind, and then look for rows that were edited or "
+            "deleted");
     return FALSE;
 }
 
@@ -136,12 +141,16 @@ static void add_causes(const Verdict *verdict)
         FOR_EACH (const CauseTotal, total, line->causes) {
             const FindingKind *cause = g_hash_table_add(listed, (gpointer)total->id) ? cause_named(total->id) : NULL;
             if (cause != NULL)
-                add_own(verdict, (Finding){.id = cause->id,
-                                           .severity = cause->severity,
-                                           .subject = figure_name(line, false),
-                                           .window = total->span,
-                                           .amount = total->amount,
-                                           .message = g_strdup_printf("%s; %s", cause->meaning, cause->advice)});
+                add_own(verdict,
+                        (Finding){.id = cause->id,
+                                  .severity = cause->severity,
+                                  .subject = figure_name(line, false),
+                                  .window = total->span,
+                                  .amount = total->amount,
+                                  .message = g_strdup_printf("%s differs by %s, because %s", line->tres->name,
+                                                             amount_text(line->tres->kind, total->amount).text,
+                                                             cause->meaning)},
+                        NULL);
         }
     }
 }
@@ -159,7 +168,19 @@ static void add_uncovered(const Verdict *verdict)
                           .window = summary->window,
                           .message = g_strdup_printf("the ledger has no figures from %s to %s, so nothing was compared",
                                                      calendar_format(calendar, summary->window.from).text,
-                                                     calendar_format(calendar, summary->window.to).text)});
+                                                     calendar_format(calendar, summary->window.to).text)},
+                NULL);
+}
+
+/* That one error then stands for all the differences. */
+static bool is_in_another_zone(const Verdict *verdict)
+{
+    for (guint i = verdict->first; i < verdict->last; i++) {
+        const StoredFinding *stored = &g_array_index(verdict->findings, StoredFinding, i);
+        if (stored->state == FINDING_OPEN && finding_is(&stored->finding, FINDING_TIMEZONE_DIFFERS))
+            return true;
+    }
+    return false;
 }
 
 GArray *verdict_findings(Ledger *ledger, const GPtrArray *summaries, const ReportSettings *settings)
@@ -174,9 +195,11 @@ GArray *verdict_findings(Ledger *ledger, const GPtrArray *summaries, const Repor
         g_array_append_vals(findings, stored->data, stored->len);
         g_array_set_clear_func(stored, NULL);
         verdict.last = findings->len;
-        add_disputes(&verdict, verdict.summary->lines);
-        add_disputes(&verdict, verdict.summary->root_lines);
-        add_causes(&verdict);
+        if (!is_in_another_zone(&verdict)) {
+            add_disputes(&verdict, verdict.summary->lines);
+            add_disputes(&verdict, verdict.summary->root_lines);
+            add_causes(&verdict);
+        }
         add_uncovered(&verdict);
     }
     return findings;
