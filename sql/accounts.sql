@@ -14,3 +14,13 @@ SELECT {columns} FROM account_parent WHERE cluster = :cluster AND account = :acc
 
 -- name: qos
 SELECT {columns} FROM qos WHERE cluster = :cluster;
+
+-- name: find_qos
+SELECT {columns} FROM qos WHERE cluster = :cluster AND id = :id;
+
+-- name: former_owners
+SELECT {columns} FROM former_owner WHERE cluster = :cluster ORDER BY until;
+
+-- name: add_former_owner
+INSERT OR IGNORE INTO former_owner (cluster, is_qos, id, until, name, account)
+VALUES (:cluster, :is_qos, :id, :until, :name, :account);

@@ -18,14 +18,21 @@ UPDATE day SET stale = 2
 UPDATE day SET stale = 0 WHERE cluster = :cluster AND time_from = :from AND time_to = :to;
 
 -- name: mark_balanced
-INSERT OR REPLACE INTO day (cluster, time_from, time_to, stale, differs_from_replay, ends_with_purged_jobs)
-VALUES (:cluster, :from, :to, 0, :differs_from_replay, :ends_with_purged_jobs);
+INSERT OR REPLACE INTO day (cluster, time_from, time_to, stale, differs_from_replay)
+VALUES (:cluster, :from, :to, 0, :differs_from_replay);
 
--- name: follows_purged_jobs
-SELECT ends_with_purged_jobs FROM day WHERE cluster = :cluster AND time_from < :day ORDER BY time_from DESC LIMIT 1;
+-- name: mark_all_stale
+UPDATE day SET stale = 2 WHERE cluster = :cluster;
+
+-- name: evidence
+SELECT {columns} FROM hour_evidence WHERE cluster = :cluster AND hour > :from - 3600 AND hour < :to ORDER BY hour;
+
+-- name: clear_evidence
+DELETE FROM hour_evidence WHERE cluster = :cluster AND hour >= :from AND hour < :to;
 
 -- name: clear_all
 DELETE FROM day;
+DELETE FROM hour_evidence;
 DELETE FROM node_day;
 DELETE FROM balance_hour;
 DELETE FROM balance_cause;

@@ -1,4 +1,4 @@
--- Events and reservations. A row whose `seen` is neither 0 nor :run was not delivered by this run.
+-- Events and reservations. A row whose `seen` is above 0 and is not :run was not delivered by this run.
 
 -- name: touching
 SELECT {columns} FROM event INDEXED BY event_by_end WHERE cluster = :cluster AND time_end = 0 AND time_start < :to
@@ -10,14 +10,22 @@ SELECT {columns} FROM event INDEXED BY event_by_end
 SELECT {columns} FROM event WHERE cluster = :cluster AND node = 0 ORDER BY time_start;
 
 -- name: by_start
-SELECT {columns} FROM event WHERE cluster = :cluster AND node = :node AND time_start = :start;
+SELECT {columns} FROM event WHERE cluster = :cluster AND node = :node AND time_start = :start AND seen >= 0;
 
 -- name: oldest_end
 SELECT time_end FROM event WHERE cluster = :cluster AND time_end > 0 AND node <> 0 ORDER BY time_end LIMIT 1;
 
+-- name: first_to_end_in_source
+SELECT time_start, time_end FROM event INDEXED BY event_by_end
+ WHERE cluster = :cluster AND time_end > 0 AND seen > 0 ORDER BY time_end, time_start LIMIT 1;
+
+-- name: first_reservation_to_end_in_source
+SELECT time_start, time_end FROM reservation INDEXED BY reservation_by_end
+ WHERE cluster = :cluster AND seen > 0 ORDER BY time_end, time_start LIMIT 1;
+
 -- name: unseen
 SELECT {columns} FROM event
- WHERE cluster = :cluster AND (time_end = 0 OR time_end > :from) AND time_start < :to AND seen NOT IN (0, :run);
+ WHERE cluster = :cluster AND (time_end = 0 OR time_end > :from) AND time_start < :to AND seen > 0 AND seen != :run;
 
 -- name: reservations
 SELECT {columns} FROM reservation INDEXED BY reservation_by_end
@@ -29,7 +37,7 @@ SELECT {columns} FROM reservation WHERE cluster = :cluster AND id = :id AND time
 
 -- name: unseen_reservations
 SELECT {columns} FROM reservation
- WHERE cluster = :cluster AND time_end > :from AND time_start < :to AND seen NOT IN (0, :run);
+ WHERE cluster = :cluster AND time_end > :from AND time_start < :to AND seen > 0 AND seen != :run;
 
 -- name: delete_reservations_from
 DELETE FROM reservation WHERE cluster = :cluster AND time_end >= :time AND time_start >= :time;

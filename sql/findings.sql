@@ -37,6 +37,13 @@ UPDATE finding SET announced = announced AND severity >= :severity, severity = :
 -- name: touch
 UPDATE finding SET last_seen = :now WHERE resolved_at IS NULL AND last_seen < :now;
 
+-- name: drop_passing
+DELETE FROM finding
+ WHERE number > :after AND resolved_at IS NOT NULL AND number NOT IN (SELECT finding FROM finding_origin);
+
+-- name: last_number
+SELECT max(number) FROM finding;
+
 -- name: announce
 UPDATE finding SET announced = 1 WHERE number = :number;
 

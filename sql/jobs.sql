@@ -16,12 +16,22 @@ SELECT {columns} FROM job
    AND (relevant_until IS NOT NULL OR max(time_end, mod_time) >= :time);
 
 -- name: by_job_id
--- This scans the table, since an index for this one question would add a tenth to the ledger.
+-- This scans the table, since the parts of an array or a heterogeneous job have other job ids.
 SELECT {columns} FROM job NOT INDEXED
  WHERE cluster = :cluster AND :id IN (job_id, nullif(array_id, 0), nullif(het_id, 0));
 
 -- name: by_key
-SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx = :key;
+SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx = :key AND presence = 0;
+
+-- name: by_identity
+SELECT {columns} FROM job INDEXED BY job_by_id
+ WHERE cluster = :cluster AND job_id = :job_id AND time_submit = :submit ORDER BY presence LIMIT 1;
+
+-- name: shared
+SELECT 1 FROM job CROSS JOIN job AS twin INDEXED BY job_by_id
+ WHERE job.cluster = :cluster AND twin.cluster = :other AND twin.job_id = job.job_id
+   AND twin.time_submit = job.time_submit AND twin.time_start = job.time_start
+ LIMIT 1;
 
 -- name: by_id
 SELECT {columns} FROM job WHERE id = :job;
@@ -32,19 +42,37 @@ SELECT id FROM job INDEXED BY long_job
 UNION ALL
 SELECT id FROM job WHERE cluster = :cluster AND began >= :from - 86400 AND began < :to;
 
+-- name: ids_in_range
+SELECT id FROM job WHERE cluster = :cluster AND db_inx BETWEEN :first AND :last AND presence = 0;
+
+-- name: vanished_ids
+SELECT id FROM job WHERE cluster = :cluster AND presence = 2;
+
 -- name: ids_from_key
-SELECT db_inx, id FROM job WHERE cluster = :cluster AND db_inx >= :key ORDER BY db_inx LIMIT 500;
+SELECT db_inx, id FROM job WHERE cluster = :cluster AND db_inx >= :key AND presence = 0 ORDER BY db_inx LIMIT 500;
+
+-- name: times_before
+-- Leaves out the rows that last no time, since a runaway fix can end one long before the last purge.
+SELECT {columns} FROM job WHERE cluster = :cluster AND began < :time AND time_end > began;
+
+-- name: newest_times
+SELECT {columns} FROM job WHERE cluster = :cluster AND began <= :time ORDER BY began DESC LIMIT 1000;
+
+-- name: in_future
+SELECT {columns} FROM job INDEXED BY long_job
+ WHERE cluster = :cluster AND relevant_until > :time AND relevant_until < :open AND began <= :time AND presence = 0
+UNION ALL
+SELECT {columns} FROM job WHERE cluster = :cluster AND began > :time AND presence = 0
+LIMIT 10;
+
+-- name: set_presence
+UPDATE job SET presence = :presence WHERE id = :job;
 
 -- name: last_id
 SELECT max(id) FROM job;
 
 -- name: largest_key
-SELECT max(db_inx) FROM job WHERE cluster = :cluster;
-
--- name: has_later_row
-SELECT 1 FROM job
- WHERE cluster = :cluster AND began >= :submit AND job_id = :job_id AND time_submit = :submit AND id > :after
- LIMIT 1;
+SELECT max(db_inx) FROM job WHERE cluster = :cluster AND presence = 0;
 
 -- name: resized_job_ids
 SELECT job_id FROM job INDEXED BY job_resized WHERE cluster = :cluster AND state = 8192;
@@ -59,8 +87,8 @@ DELETE FROM job WHERE id = :job;
 -- name: add_open_key
 INSERT OR IGNORE INTO open_key (cluster, db_inx) VALUES (:cluster, :key);
 
--- name: is_open_key
-SELECT 1 FROM open_key WHERE cluster = :cluster AND db_inx = :key;
+-- name: open_keys
+SELECT db_inx FROM open_key WHERE cluster = :cluster ORDER BY db_inx < 0, db_inx;
 
 -- name: clear_open_keys
 DELETE FROM open_key WHERE cluster = :cluster;

@@ -19,17 +19,29 @@ SELECT min(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = 0;
 -- name: last_hour
 SELECT max(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = 0;
 
+-- name: newest_hours
+SELECT DISTINCT time_start FROM slurm_usage WHERE cluster = :cluster AND grain = 0 AND time_start <= :time
+ ORDER BY time_start DESC LIMIT :count;
+
 -- name: unseen_starts
-SELECT DISTINCT time_start FROM slurm_usage
- WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND mod_time >= :modified
-   AND seen != :run;
+-- A purge takes whole periods. So a row was deleted if the source still has another of its period.
+SELECT time_start FROM slurm_usage
+ WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to
+ GROUP BY time_start HAVING max(seen) = :run AND min(seen) != :run;
 
 -- name: delete_unseen
-DELETE FROM slurm_usage
- WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND mod_time >= :modified
-   AND seen != :run;
+DELETE FROM slurm_usage WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND seen != :run;
 
 -- name: delete_unseen_of_accounts
+-- Likewise, or if its period has been rolled up again without it. Since 24.11 a purge also takes the rows of deleted
+-- associations, whatever their age.
 DELETE FROM slurm_account_usage
- WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND mod_time >= :modified
-   AND seen != :run;
+ WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND seen != :run
+   AND association NOT IN (SELECT id FROM association WHERE cluster = :cluster AND deleted)
+   AND (EXISTS (SELECT 1 FROM slurm_account_usage AS other
+                 WHERE other.cluster = :cluster AND other.grain = :grain
+                   AND other.time_start = slurm_account_usage.time_start AND other.seen = :run)
+        OR EXISTS (SELECT 1 FROM slurm_usage AS total
+                    WHERE total.cluster = :cluster AND total.grain = :grain
+                      AND total.time_start = slurm_account_usage.time_start AND total.seen = :run
+                      AND total.mod_time > slurm_account_usage.mod_time));

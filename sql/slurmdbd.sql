@@ -49,13 +49,30 @@ SELECT :columns FROM :table ORDER BY job_db_inx LIMIT 1000
 -- name: jobs_last
 SELECT :columns FROM :table ORDER BY job_db_inx DESC LIMIT 1000
 
--- name: key_range
+-- name: newest_hours
+-- The newest row of all shows a time in the future, which the others leave out.
+(SELECT :columns FROM :table WHERE id_tres = :id ORDER BY time_start DESC LIMIT 1)
+UNION ALL
+(SELECT :columns FROM :table WHERE id_tres = :id AND time_start < :clock ORDER BY time_start DESC LIMIT :count)
+
+-- name: range_checksum
+-- The separator is binary, so that the columns' character sets play no part.
+SELECT count(*), max(job_db_inx), sum(checksum)
+  FROM (SELECT job_db_inx, crc32(concat_ws(0x1f, :columns)) AS checksum FROM :table
+         WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit) AS summed
+
+-- name: day_checksums
+-- Events or reservations.
+SELECT least(time_start, :latest) DIV 86400 * 86400 AS day, sum(crc32(concat_ws(0x1f, :columns))) FROM :table GROUP BY day
+
+-- name: usage_day_checksums
+SELECT least(time_start, :latest) DIV 86400 * 86400 AS day, sum(crc32(concat_ws(0x1f, :columns))) FROM :table
+ WHERE id_tres IN (:tres) GROUP BY day
+
+-- name: key_extent
 SELECT min(job_db_inx), max(job_db_inx) FROM :table
 
--- name: slice_end
-SELECT job_db_inx FROM :table WHERE job_db_inx >= :first ORDER BY job_db_inx LIMIT 1 OFFSET :offset
-
--- name: jobs_in_slice
+-- name: jobs_in_range
 -- Rows that are open or newer than the horizon matter with or without GPUs.
 SELECT :columns FROM :table
  WHERE job_db_inx BETWEEN :first AND :last AND (:wanted OR time_end = 0 OR mod_time > :horizon)
@@ -63,21 +80,10 @@ SELECT :columns FROM :table
 -- name: jobs_ended_in_window
 SELECT :columns FROM :table WHERE time_end >= :from AND time_start < :to AND :wanted
 
--- name: jobs_ended_above_key
--- Leaves out the rows of jobs_ended_in_window. The cast keeps the server on the primary key.
-SELECT :columns FROM :table
- WHERE job_db_inx > :above AND CAST(time_end AS UNSIGNED) > 0 AND (time_end < :from OR time_start >= :to) AND :wanted
-
 -- name: jobs_ended_by_key
 -- Leaves out the rows of jobs_ended_in_window. The cast keeps the server on the primary key.
 SELECT :columns FROM :table
  WHERE job_db_inx IN (:keys) AND CAST(time_end AS UNSIGNED) > 0 AND (time_end < :from OR time_start >= :to)
-
--- name: late_ends
--- mod_time has no index. Keys that arrive out of order, as they can since 24.11, are among the newest.
-SELECT min(time_end)
-  FROM (SELECT time_end, mod_time FROM :table WHERE job_db_inx <= :key ORDER BY job_db_inx DESC LIMIT 1000) AS newest
- WHERE mod_time >= :since AND time_end > 0
 
 -- name: rows_of_key_range
 SELECT :columns FROM :table WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx
@@ -94,9 +100,6 @@ SELECT :columns FROM :table WHERE id_tres IN (:tres) AND time_start >= :from AND
 
 -- name: first_usage
 SELECT coalesce(min(time_start), :otherwise) FROM :table WHERE id_tres IN (:tres) AND time_start >= :from
-
--- name: rolled_since
-SELECT min(time_start), max(mod_time) FROM :table WHERE id_tres IN (:tres) AND mod_time > :mark AND mod_time < :never
 
 -- name: usage_associations
 -- Skips through the primary key, one look-up for each association.

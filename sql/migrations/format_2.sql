@@ -1,4 +1,4 @@
--- Format 1 to format 2. No row is rewritten: the new facts are NULL until a run has read them.
+-- Format 1 to format 2. No fact is rewritten: the new ones are NULL until a run has read them.
 
 ALTER TABLE job ADD COLUMN wckey TEXT;
 ALTER TABLE job ADD COLUMN comment TEXT;
@@ -16,8 +16,57 @@ ALTER TABLE closed_job ADD COLUMN requested_memory_mb INT;
 ALTER TABLE closed_job ADD COLUMN requested_nodes INT;
 ALTER TABLE closed_job ADD COLUMN requested_billing INT;
 
-ALTER TABLE cluster ADD COLUMN jobs_lack_columns INTEGER NOT NULL DEFAULT 0;
-UPDATE cluster SET jobs_lack_columns = 1;
+CREATE TABLE former_name (cluster INTEGER NOT NULL, name TEXT NOT NULL, last_closing INTEGER NOT NULL);
+CREATE TABLE former_owner (cluster INTEGER NOT NULL, is_qos INTEGER NOT NULL, id INTEGER NOT NULL, until INTEGER NOT
+    NULL, name TEXT, account TEXT, PRIMARY KEY (cluster, is_qos, id, until)) WITHOUT ROWID;
+CREATE TABLE read_window (cluster INTEGER NOT NULL, late INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER
+    NOT NULL CHECK (time_to > time_from), PRIMARY KEY (cluster, late, time_from)) WITHOUT ROWID;
+CREATE TABLE key_range (cluster INTEGER NOT NULL, first_key INTEGER NOT NULL, last_key INTEGER NOT NULL, row_count
+    INTEGER NOT NULL, checksum INTEGER NOT NULL, checked_by INTEGER NOT NULL, PRIMARY KEY (cluster, first_key)) WITHOUT
+    ROWID;
+CREATE TABLE day_checksum (cluster INTEGER NOT NULL, day INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY
+    (cluster, day)) WITHOUT ROWID;
+CREATE TABLE hour_evidence (cluster INTEGER NOT NULL, hour INTEGER NOT NULL, sums INTEGER NOT NULL, excess INTEGER NOT
+    NULL, job_began INTEGER NOT NULL, job_ran INTEGER NOT NULL, longest_ended INTEGER NOT NULL, end_is_unknown INTEGER
+    NOT NULL, PRIMARY KEY (cluster, hour)) WITHOUT ROWID;
+CREATE TABLE lost_window (cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL CHECK (time_to
+    > time_from), PRIMARY KEY (cluster, time_from)) WITHOUT ROWID;
+
+-- Format 1 kept only the coverage that it concluded from its reads. A finished backfill has read all time.
+INSERT INTO read_window (cluster, late, time_from, time_to)
+SELECT id, 0, 0, 7258118400 FROM cluster WHERE backfilled
+UNION ALL
+SELECT cluster, 0, time_from, time_to FROM coverage WHERE cluster IN (SELECT id FROM cluster WHERE NOT backfilled)
+UNION ALL
+SELECT cluster, 1, time_from, max(time_to) FROM finding WHERE id = 'purged-unread' GROUP BY cluster, time_from;
+INSERT INTO lost_window (cluster, time_from, time_to)
+SELECT id, max(jobs_purged_before - 86400, 0), jobs_purged_before FROM cluster WHERE jobs_purged_before > 0;
+UPDATE finding_origin SET scope = 7 WHERE finding IN (SELECT number FROM finding WHERE id = 'purged-unread');
+
+-- SQLite 3.26 cannot drop a column.
+ALTER TABLE cluster RENAME TO old_cluster;
+CREATE TABLE cluster (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL, slurmdbd_release
+    INTEGER NOT NULL, controller_release INTEGER NOT NULL, hours_rolled_to INTEGER NOT NULL DEFAULT 0, days_rolled_to
+    INTEGER NOT NULL DEFAULT 0, months_rolled_to INTEGER NOT NULL DEFAULT 0, horizon INTEGER NOT NULL DEFAULT 0,
+    jobs_purged_before INTEGER NOT NULL DEFAULT 0, migrated INTEGER NOT NULL DEFAULT 0);
+INSERT INTO cluster (id, name, created, slurmdbd_release, controller_release, hours_rolled_to, days_rolled_to,
+                     months_rolled_to, horizon, jobs_purged_before, migrated)
+SELECT id, name, created, slurmdbd_release, controller_release, hours_rolled_to, days_rolled_to, months_rolled_to,
+       horizon, jobs_purged_before, 1
+  FROM old_cluster;
+DROP TABLE old_cluster;
+
+ALTER TABLE day RENAME TO old_day;
+CREATE TABLE day (cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL, stale INTEGER NOT
+    NULL, differs_from_replay INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (cluster, time_from)) WITHOUT ROWID;
+INSERT INTO day (cluster, time_from, time_to, stale, differs_from_replay)
+SELECT cluster, time_from, time_to, stale, differs_from_replay FROM old_day;
+DROP TABLE old_day;
+CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
+
+DROP INDEX job_by_key;
+CREATE INDEX job_by_id ON job (cluster, job_id);
+CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
 
 -- Whatever format 1 wrote is version 1.
 ALTER TABLE job ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;

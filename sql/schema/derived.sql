@@ -24,15 +24,43 @@ CREATE TABLE holding (
 
 -- Local days: the unit of work. An interrupted backfill goes on with the stale ones.
 CREATE TABLE day (
-    cluster               INTEGER NOT NULL,
-    time_from             INTEGER NOT NULL,
-    time_to               INTEGER NOT NULL,
-    stale                 INTEGER NOT NULL,  -- 0 up to date, 1 its jobs need placing, 2 its sums and balance as well
-    differs_from_replay   INTEGER NOT NULL DEFAULT 0,
-    ends_with_purged_jobs INTEGER NOT NULL DEFAULT 0,
+    cluster             INTEGER NOT NULL,
+    time_from           INTEGER NOT NULL,
+    time_to             INTEGER NOT NULL,
+    stale               INTEGER NOT NULL,  -- 0 up to date, 1 its jobs need placing, 2 its sums and balance as well
+    differs_from_replay INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (cluster, time_from)
 ) WITHOUT ROWID;
 CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
+
+-- What each hour shows of whether its jobs are all there.
+CREATE TABLE hour_evidence (
+    cluster        INTEGER NOT NULL,
+    hour           INTEGER NOT NULL,  -- its start
+    sums           INTEGER NOT NULL,  -- slurmdbd's usage rows: 0 none, 1 written on time, 2 written late
+    excess         INTEGER NOT NULL,  -- the seconds in them that nothing in the ledger accounts for
+    job_began      INTEGER NOT NULL,
+    job_ran        INTEGER NOT NULL,
+    longest_ended  INTEGER NOT NULL,  -- the longest time from submit to end of a job that ended in it; 0 if none did
+    end_is_unknown INTEGER NOT NULL,  -- a job that was purged before its end was read may have run in it
+    PRIMARY KEY (cluster, hour)
+) WITHOUT ROWID;
+
+-- The time for which a cluster's figures are complete. Rows neither overlap nor touch.
+CREATE TABLE coverage (
+    cluster   INTEGER NOT NULL,
+    time_from INTEGER NOT NULL,
+    time_to   INTEGER NOT NULL CHECK (time_to > time_from),
+    PRIMARY KEY (cluster, time_from)
+) WITHOUT ROWID;
+
+-- Likewise, the time that was read but lacks jobs.
+CREATE TABLE lost_window (
+    cluster   INTEGER NOT NULL,
+    time_from INTEGER NOT NULL,
+    time_to   INTEGER NOT NULL CHECK (time_to > time_from),
+    PRIMARY KEY (cluster, time_from)
+) WITHOUT ROWID;
 
 CREATE TABLE node_day (
     cluster               INTEGER NOT NULL,

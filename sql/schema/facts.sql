@@ -27,23 +27,43 @@ CREATE TABLE cluster (
     hours_rolled_to    INTEGER NOT NULL DEFAULT 0,  -- last_ran_table
     days_rolled_to     INTEGER NOT NULL DEFAULT 0,
     months_rolled_to   INTEGER NOT NULL DEFAULT 0,
-    horizon            INTEGER NOT NULL DEFAULT 0,  -- the newest time that slurmdbd wrote; open jobs count up to it
-    jobs_purged_before INTEGER NOT NULL DEFAULT 0,  -- jobs that ended earlier were gone before the first run
-    -- Where the next run goes on:
-    backfilled         INTEGER NOT NULL DEFAULT 0,  -- 1 once all of history has been read
-    backfill_key       INTEGER NOT NULL DEFAULT 0,  -- the last job_db_inx that an unfinished backfill stored
-    backfill_horizon   INTEGER NOT NULL DEFAULT 0,  -- the source's horizon when that backfill began
-    newest_key         INTEGER NOT NULL DEFAULT 0,
-    rollup_mark        INTEGER NOT NULL DEFAULT 0,  -- the newest mod_time of an hour row
-    jobs_lack_columns  INTEGER NOT NULL DEFAULT 0   -- 1 from a migration that added job columns until a run fills them
+    horizon            INTEGER NOT NULL DEFAULT 0,  -- how far slurmdbd has got; open jobs count up to it
+    jobs_purged_before INTEGER NOT NULL DEFAULT 0,  -- the end of the latest lost_window that a run has ever found
+    migrated           INTEGER NOT NULL DEFAULT 0   -- 1 from a migration until a run has read and worked out all again
 );
 
--- The time for which a cluster's figures are complete. Rows neither overlap nor touch.
-CREATE TABLE coverage (
+-- The names that a cluster had before it was renamed.
+CREATE TABLE former_name (
+    cluster      INTEGER NOT NULL,
+    name         TEXT NOT NULL,
+    last_closing INTEGER NOT NULL  -- the digests of the closes up to this one have that name
+);
+
+-- What runs have looked at. Rows of one kind neither overlap nor touch.
+CREATE TABLE read_window (
     cluster   INTEGER NOT NULL,
+    late      INTEGER NOT NULL,  -- 0 a run read this time; 1 a purge or a restore may have reached it before any did
     time_from INTEGER NOT NULL,
     time_to   INTEGER NOT NULL CHECK (time_to > time_from),
-    PRIMARY KEY (cluster, time_from)
+    PRIMARY KEY (cluster, late, time_from)
+) WITHOUT ROWID;
+
+-- Checksums that the server worked out when these rows were last read. They only spare reading them again.
+CREATE TABLE key_range (
+    cluster    INTEGER NOT NULL,
+    first_key  INTEGER NOT NULL,  -- job_db_inx, as in `job`
+    last_key   INTEGER NOT NULL,
+    row_count  INTEGER NOT NULL,  -- -1 if the range has to be read at each run, since it has a bad row
+    checksum   INTEGER NOT NULL,
+    checked_by INTEGER NOT NULL,  -- the last run that checked it; 0 if it had changed then
+    PRIMARY KEY (cluster, first_key)
+) WITHOUT ROWID;
+
+CREATE TABLE day_checksum (
+    cluster  INTEGER NOT NULL,
+    day      INTEGER NOT NULL,  -- a midnight of UTC
+    checksum INTEGER NOT NULL,  -- of the events, reservations and usage rows that start in that day
+    PRIMARY KEY (cluster, day)
 ) WITHOUT ROWID;
 
 CREATE TABLE job (
@@ -52,7 +72,7 @@ CREATE TABLE job (
     db_inx              INTEGER NOT NULL,  -- job_db_inx; its 64 bits read as signed
     began               INTEGER NOT NULL,  -- max(time_start, time_submit)
     relevant_until      INTEGER,           -- its end, or when that was recorded; NULL if within a day of `began`
-    presence            INTEGER NOT NULL,  -- 0 in the source when last looked for, 1 purged, 2 vanished
+    presence            INTEGER NOT NULL,  -- 0 in the source when last looked for, 1 purged, 2 vanished, 3 restored away
     release             INTEGER NOT NULL,  -- of the controller when the row was first read
     checksum            INTEGER NOT NULL,  -- of the columns from Slurm; shows an edit, though not a careful one
     checksum_version    INTEGER NOT NULL DEFAULT 1,
@@ -94,7 +114,9 @@ CREATE TABLE job (
     requested_nodes     INTEGER,
     requested_billing   INTEGER
 );
-CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx);
+-- A row is known by its job id and submit time. Its key is its own only while the source has it.
+CREATE INDEX job_by_id ON job (cluster, job_id);
+CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
 -- The jobs of a window [from, to) either began in [from - 86400, to), or are long ones that are relevant until `from`.
 CREATE INDEX job_by_start ON job (cluster, began);
 CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
@@ -134,7 +156,8 @@ CREATE TABLE event (
     tres          INTEGER NOT NULL,  -- tres_set
     cluster_nodes TEXT NOT NULL,
     reason        TEXT NOT NULL,
-    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is known to be gone
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is gone, -1 if it went
+                                     -- while open, so that time_end is only when it was last seen
     PRIMARY KEY (cluster, node, time_start)
 ) WITHOUT ROWID;
 CREATE INDEX event_by_end ON event (cluster, time_end);
@@ -183,6 +206,17 @@ CREATE TABLE qos (
     id      INTEGER NOT NULL,
     name    TEXT NOT NULL,
     PRIMARY KEY (cluster, id)
+) WITHOUT ROWID;
+
+-- What the id of an association or a QOS stood for before a restored or rebuilt database gave it out again.
+CREATE TABLE former_owner (
+    cluster INTEGER NOT NULL,
+    is_qos  INTEGER NOT NULL,
+    id      INTEGER NOT NULL,
+    until   INTEGER NOT NULL,  -- it applies to the jobs that had ended by then
+    name    TEXT,              -- the QOS, or the association's user
+    account TEXT,
+    PRIMARY KEY (cluster, is_qos, id, until)
 ) WITHOUT ROWID;
 
 -- slurmdbd's own sums, which sreport prints.

@@ -23,7 +23,9 @@ static gint compare_lines(gconstpointer a, gconstpointer b)
         if (texts[i][0] != texts[i][1])
             return g_strcmp0(texts[i][0], texts[i][1]);
     }
-    return (int)left->kind - (int)right->kind;
+    /* After a restore, two jobs can have had the same key. */
+    int order = strcmp(((const Line *)a)->label.text, ((const Line *)b)->label.text);
+    return order != 0 ? order : (int)left->kind - (int)right->kind;
 }
 
 static void add_job(GArray *lines, const Job *job, int64_t seconds)

@@ -1,121 +1,181 @@
 #include "engine/coverage.h"
 
 #include "base/windows.h"
+#include "engine/recompute.h"
 #include "ledger/audit/findings.h"
+#include "ledger/audit/runs.h"
+#include "ledger/derived/balances.h"
 #include "ledger/derived/days.h"
+#include "ledger/facts/clusters.h"
+#include "ledger/facts/events.h"
 #include "ledger/facts/slurm_usage.h"
-#include "ledger/jobs.h"
+#include "reconcile/lost_time.h"
+#include "slurm/releases.h"
 
-enum { LONGEST_SILENCE = 7 * DAY_SECONDS, LONGEST_PURGED_TAIL = 30 * DAY_SECONDS };
-
-/* A window's GPU-seconds by slurmdbd's sums and by its job table. */
 typedef struct {
-    int64_t summed, counted;
-    int64_t first_hour; /* with a sum; TIME_MAX if there is none */
-} Totals;
+    const EngineSettings *settings;
+    Ledger *ledger;
+    Cluster *cluster;
+    int64_t first_record;
+    bool starts_registered; /* the first record is a registration */
+    GArray *untracked;      /* these two are sets of windows */
+    GArray *recorded;       /* the time that would be covered if no job were lost */
+} Coverage;
 
-static void add_gpu_seconds(const Job *job, Window counted, void *total)
+static void find_recorded_time(Coverage *work)
 {
-    *(int64_t *)total += tres_set_total(job->row.tres, GRES_GPU) * window_seconds(counted);
-}
-
-static Totals add_up(Ledger *ledger, const Cluster *cluster, Window window)
-{
-    Totals totals = {.first_hour = TIME_MAX};
-    int64_t untyped = 0;
-    int64_t typed = 0;
-    g_autoptr(GArray) usage = ledger_slurm_usage(ledger, cluster, GRAIN_HOUR, window);
-    FOR_EACH (const UsageRow, row, usage) {
-        totals.first_hour = MIN(totals.first_hour, row->start);
-        if (row->tres->kind == GRES_GPU)
-            *(row->tres->type == NULL ? &untyped : &typed) += CLAMP(row->allocated, 0, INT32_MAX);
+    work->first_record = ledger_first_record(work->ledger, work->cluster);
+    work->untracked = windows_new(NO_TIME);
+    g_autoptr(GArray) events = ledger_cluster_events(work->ledger, work->cluster);
+    FOR_EACH (const EventRow, event, events) {
+        work->starts_registered |= event->start <= work->first_record;
+        if (event->state == 0 && event->tres->length == 0 && event->start > work->first_record)
+            windows_add(work->untracked, event_window(event));
     }
-    totals.summed = MAX(untyped, typed);
-    ledger_visit_stored_jobs(ledger, cluster, 0, window, 0, add_gpu_seconds, &totals.counted);
-    return totals;
-}
-
-/* Up to 22.05 a purge goes by submit time, so some of the jobs that it removed ran on past its cutoff. This returns the
- * first hour whose sums no longer exceed its jobs. If they always do, the cause is another, such as a reservation. */
-static int64_t pass_purged_tail(const Import *import, const Cluster *cluster, int64_t from)
-{
-    for (int64_t time = from; time < from + LONGEST_PURGED_TAIL;) {
-        Window hour = calendar_period(import->settings->calendar, GRAIN_HOUR, time);
-        Totals totals = add_up(import->ledger, cluster, hour);
-        if (totals.first_hour == TIME_MAX)
-            break;
-        if (totals.summed <= totals.counted)
-            return time;
-        time = hour.to;
+    /* A registration that was left open does not outweigh a later one. */
+    FOR_EACH (const EventRow, event, events) {
+        if (event->state == 0 && event->tres->length > 0 &&
+            windows_overlap(work->untracked, (Window){event->start, event->start + 1}))
+            windows_remove(work->untracked, event_window(event));
     }
-    return from;
+    work->recorded = ledger_windows(work->ledger, work->cluster, WINDOWS_READ);
+    windows_clip(work->recorded, (Window){work->first_record, work->cluster->horizon});
+    FOR_EACH (const Window, part, work->untracked)
+        windows_remove(work->recorded, *part);
 }
 
-/* If slurmdbd has purged jobs of `unread`, the time before which it has. Otherwise 0. */
-static int64_t find_purge(const Import *import, Window unread, bool has_read_everything)
+static void mark_stale_outside(const Coverage *work, const GArray *windows, const GArray *others)
 {
-    const Calendar *calendar = import->settings->calendar;
-    const Cluster *cluster = &import->cluster;
-    int64_t oldest_end = MIN(import->in_source->oldest_end, cluster->horizon);
-    /* A purge cuts at midnight, unless its age is given in hours. */
-    Window first_day = {calendar_period(calendar, GRAIN_DAY, oldest_end).from,
-                        calendar_period(calendar, GRAIN_HOUR, oldest_end - 1).to};
-    if (first_day.from <= unread.from)
-        return 0;
-    /* The sums can exceed the jobs a little through resizes and late records. After a purge they do so by far. */
-    Totals before = add_up(import->ledger, cluster, (Window){unread.from, MIN(unread.to, first_day.from)});
-    if (before.summed > before.counted + before.counted / 10) {
-        Totals first = add_up(import->ledger, cluster, first_day);
-        return first.summed > first.counted ? pass_purged_tail(import, cluster, first_day.to) : first_day.from;
+    FOR_EACH (const Window, part, windows) {
+        g_autoptr(GArray) outside = windows_gaps(others, *part);
+        FOR_EACH (const Window, gap, outside)
+            ledger_mark_stale(work->ledger, work->cluster, *gap, STALE_ALL);
     }
-    /* A long time with neither jobs nor sums may have been purged of both. That does not follow if the source has no
-     * sums at all, since it then simply does not roll up. */
-    bool has_no_sums = window_seconds(ledger_usage_extent(import->ledger, cluster)) == 0;
-    if (has_no_sums && (before.counted > 0 || has_read_everything))
-        return 0;
-    int64_t unknown_to = MIN(first_day.from, before.first_hour);
-    /* A first run on a window reads only part of that time, so it is measured from the first record. */
-    int64_t silent_from = import->covered_to == 0 ? ledger_first_record(import->ledger, cluster) : unread.from;
-    return unknown_to >= unread.from + HOUR_SECONDS && unknown_to > silent_from + LONGEST_SILENCE ? unknown_to : 0;
 }
 
-static void report_loss(const Import *import, const Cluster *cluster, Window lost)
+/* Marks the days in which the set changes as stale. Returns whether there are any. */
+static bool replace_windows(const Coverage *work, WindowSet set, const GArray *windows)
 {
-    TimeText from = calendar_format(import->settings->calendar, lost.from);
+    g_autoptr(GArray) before = ledger_windows(work->ledger, work->cluster, set);
+    if (before->len == windows->len &&
+        (before->len == 0 || memcmp(before->data, windows->data, before->len * sizeof(Window)) == 0))
+        return false;
+    mark_stale_outside(work, before, windows);
+    mark_stale_outside(work, windows, before);
+    ledger_set_windows(work->ledger, work->cluster, set, windows);
+    return true;
+}
+
+/* Divides the recorded time into covered and lost. Returns whether either has changed. */
+static bool store_coverage(const Coverage *work, const GArray *lost_hours)
+{
+    g_autoptr(GArray) covered = windows_new(NO_TIME);
+    g_autoptr(GArray) lost = windows_new(NO_TIME);
+    FOR_EACH (const Window, part, work->recorded) {
+        g_autoptr(GArray) whole = windows_gaps(lost_hours, *part);
+        windows_add(lost, *part);
+        FOR_EACH (const Window, window, whole) {
+            windows_add(covered, *window);
+            windows_remove(lost, *window);
+        }
+    }
+    bool has_changed = replace_windows(work, WINDOWS_LOST, lost);
+    return replace_windows(work, WINDOWS_COVERED, covered) || has_changed;
+}
+
+/* The caller owns the result. */
+static GArray *find_lost_hours(const Coverage *work)
+{
+    GArray *lost = windows_new(NO_TIME);
+    g_autoptr(GArray) read_late = ledger_windows(work->ledger, work->cluster, WINDOWS_READ_LATE);
+    FOR_EACH (const Window, part, work->recorded) {
+        g_autoptr(GArray) hours = ledger_hour_evidence(work->ledger, work->cluster, *part);
+        LostTimeFacts facts = {.calendar = work->settings->calendar,
+                               .hours = hours,
+                               .read_late = read_late,
+                               .sums_end = ledger_usage_extent(work->ledger, work->cluster).to,
+                               .is_first = part->from == work->first_record,
+                               .start_is_purged = !work->starts_registered,
+                               .purges_by_submit = release_follows(work->cluster->release, RULE_PURGE_BY_SUBMIT_TIME)};
+        lost_time_find(&facts, lost);
+    }
+    return lost;
+}
+
+/* A purge that took jobs will have taken events too, so the days that it reached are reconciled anew. */
+static void note_purge(const Coverage *work, const GArray *lost)
+{
+    Cluster *cluster = work->cluster;
+    int64_t purged_before = MIN(windows_extent(lost).to, cluster->horizon);
+    if (purged_before <= cluster->jobs_purged_before)
+        return;
+    ledger_mark_differing_stale(work->ledger, cluster, (Window){0, purged_before});
+    Window reached = {MAX(cluster->jobs_purged_before, work->first_record), purged_before + PURGE_REACH_SECONDS};
+    ledger_mark_stale(work->ledger, cluster, window_intersect(reached, (Window){0, cluster->horizon}), STALE_ALL);
+    cluster->jobs_purged_before = purged_before;
+    ledger_update_cluster(work->ledger, cluster);
+}
+
+static void report_untracked(const Coverage *work, Window window, GPtrArray *findings)
+{
+    const Calendar *calendar = work->settings->calendar;
+    TimeText from = calendar_format(calendar, window.from);
+    bool goes_on = window.to == TIME_MAX;
+    Finding *finding = findings_add(
+        findings, finding_kind(FINDING_TRACKING_STOPPED), from.text, window, 0,
+        "AccountingStorageTRES has no GPUs from %s %s%s, so their use is unknown and that time is not covered",
+        from.text, goes_on ? "on" : "to ", goes_on ? "" : calendar_format(calendar, window.to).text);
+    finding_advise(finding, goes_on ? NULL : "they are tracked again, so no action is needed");
+    if (!goes_on)
+        finding->severity = SEVERITY_WARNING;
+}
+
+static void report_gaps(const Coverage *work)
+{
+    const Calendar *calendar = work->settings->calendar;
     g_autoptr(GPtrArray) findings = findings_new();
-    findings_add(findings, finding_kind(FINDING_PURGED_UNREAD), from.text, lost, 0,
-                 "slurmdbd purged the jobs from %s to %s before a run read them, so that time is not covered",
-                 from.text, calendar_format(import->settings->calendar, lost.to).text);
-    ledger_add_findings(import->ledger, cluster, SCOPE_RECORD, 0, findings, import->settings->now);
+    FOR_EACH (const Window, window, work->untracked)
+        report_untracked(work, *window, findings);
+
+    /* Nearly every site has purged jobs before its first run, and needs no mail about it. */
+    int64_t first_horizon = ledger_first_horizon(work->ledger, work->cluster);
+    g_autoptr(GArray) lost = ledger_windows(work->ledger, work->cluster, WINDOWS_LOST);
+    FOR_EACH (const Window, window, lost) {
+        if (window->from <= work->first_record)
+            continue;
+        TimeText from = calendar_format(calendar, window->from);
+        Finding *finding = findings_add(
+            findings, finding_kind(FINDING_PURGED_UNREAD), from.text, *window, 0,
+            "jobs that ran from %s to %s left slurmdbd before a run had read them, so that time is not covered",
+            from.text, calendar_format(calendar, window->to).text);
+        finding_advise(finding, NULL);
+        if (window->to <= first_horizon)
+            finding->severity = SEVERITY_NOTICE;
+    }
+    ledger_replace_findings(work->ledger, work->cluster, SCOPE_COVERAGE, 0, findings, work->settings->now);
 }
 
-void coverage_extend(Import *import, bool has_read_everything, const Window *window)
+bool coverage_update(const EngineSettings *settings, Ledger *ledger, Cluster *cluster, bool in_stages, GError **error)
 {
-    Cluster *cluster = &import->cluster;
-    g_autoptr(GArray) covered = ledger_read_windows(import->ledger, cluster);
-    Window extent = windows_extent(covered);
-    g_autoptr(GArray) gained = windows_new(has_read_everything ? ALL_TIME : NO_TIME);
-    if (window != NULL)
-        windows_add(gained, *window);
-    if (import->bookmark.backfilled) {
-        windows_add(gained, (Window){0, extent.from});
-        windows_add(gained, (Window){extent.to, TIME_MAX});
-    }
-    windows_clip(gained, (Window){MAX(ledger_first_record(import->ledger, cluster), cluster->jobs_purged_before),
-                                  cluster->horizon});
-    FOR_EACH (const Window, part, covered)
-        windows_remove(gained, *part);
+    Coverage work = {settings, ledger, .cluster = cluster};
+    find_recorded_time(&work);
+    g_autoptr(GArray) untracked = work.untracked;
+    g_autoptr(GArray) recorded = work.recorded;
 
-    for (guint i = 0; i < gained->len; i++) {
-        Window unread = g_array_index(gained, Window, i);
-        int64_t purged_to = find_purge(import, unread, has_read_everything);
-        if (purged_to > 0 && (import->covered_to == 0 || purged_to <= extent.from))
-            cluster->jobs_purged_before = MAX(cluster->jobs_purged_before, purged_to);
-        else if (purged_to > 0)
-            report_loss(import, cluster, (Window){unread.from, MIN(unread.to, purged_to)});
-        unread.from = MAX(unread.from, purged_to);
-        ledger_mark_stale(import->ledger, cluster, unread, STALE_ALL);
-        windows_add(covered, unread);
-    }
-    ledger_set_read_windows(import->ledger, cluster, covered);
+    /* The evidence comes from reconciling the days, and how they are reconciled depends on what is lost. So this starts
+     * from the last verdict, and goes round until that stands. What was found in between is not kept. */
+    int64_t last_finding = ledger_last_finding_number(ledger);
+    g_autoptr(GArray) lost = ledger_windows(ledger, cluster, WINDOWS_LOST);
+    store_coverage(&work, lost);
+    do {
+        note_purge(&work, lost);
+        if (!recompute_cluster(settings, ledger, cluster, in_stages, error))
+            return false;
+        in_stages = false;
+        g_array_unref(lost);
+        lost = find_lost_hours(&work);
+    } while (store_coverage(&work, lost));
+    ledger_drop_passing_findings(ledger, last_finding);
+    report_gaps(&work);
+    return ledger_check(ledger, error);
 }

@@ -1,8 +1,9 @@
-/* coverage.h: the time that a run adds to what the ledger covers. */
+/* coverage.h: decides for which time a cluster's figures are complete. That is the time that runs have read, from the
+ * first record to the horizon, without the time in which Slurm tracked no GPUs and the hours that lack jobs. */
 #pragma once
 
-#include "engine/import/import.h"
+#include "engine/engine.h"
 
-/* Covers the time that the run has read, apart from any whose jobs slurmdbd had already purged. `window` is the one
- * that was asked for, or NULL. It may raise the cluster's jobs_purged_before. */
-void coverage_extend(Import *import, bool has_read_everything, const Window *window);
+/* Recomputes the cluster's stale days, and then works its coverage out and stores it with its findings. It may raise
+ * cluster->jobs_purged_before. `in_stages` is as in recompute.h. */
+bool coverage_update(const EngineSettings *settings, Ledger *ledger, Cluster *cluster, bool in_stages, GError **error);

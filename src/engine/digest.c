@@ -65,6 +65,11 @@ static void digest_job(const Job *job, Window counted, void *context)
     }
 }
 
+static gint compare_names(gconstpointer a, gconstpointer b)
+{
+    return strcmp(((const Cluster *)a)->name, ((const Cluster *)b)->name);
+}
+
 static const char *digest_version_1(Ledger *ledger, const Closing *closing)
 {
     g_autoptr(GChecksum) sha256 = g_checksum_new(G_CHECKSUM_SHA256);
@@ -76,8 +81,10 @@ static const char *digest_version_1(Ledger *ledger, const Closing *closing)
     digest_fields(&digest, texts, G_N_ELEMENTS(texts), numbers, G_N_ELEMENTS(numbers));
 
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+    FOR_EACH (Cluster, cluster, clusters)
+        cluster->name = ledger_cluster_name_at(ledger, cluster, closing->id);
+    g_array_sort(clusters, compare_names);
+    FOR_EACH (const Cluster, cluster, clusters) {
         digest.cluster = cluster->name;
         ledger_visit_stored_jobs(ledger, cluster, closing->id, closing->window, JOB_HOLDINGS, digest_job, &digest);
     }

@@ -19,7 +19,7 @@ typedef struct {
     const Cluster *cluster;
     const Calendar *calendar;
     DayWalk *walk;
-    GArray *read;     /* the windows whose facts are complete */
+    GArray *covered, *lost;
     GArray *to_place; /* these two shrink as the days are done, and grow when holdings change */
     GArray *to_balance;
     GArray *months_to_check;
@@ -48,12 +48,10 @@ static void balance_day(Recomputation *work, Window day)
     DayBalance *balance = figures.balance;
     ledger_store_daily_sums(ledger, cluster, day, figures.sums);
     ledger_store_balance(ledger, cluster, day, balance);
+    if (!windows_overlap(work->covered, day))
+        g_ptr_array_set_size(findings, 0);
     ledger_replace_findings(ledger, cluster, SCOPE_BALANCE, day.from, findings, work->settings->now);
     ledger_mark_up_to_date(ledger, cluster, day, balance);
-    if (balance->ends_with_purged_jobs) {
-        windows_add(work->to_place, (Window){day.to, day.to + 1});
-        windows_add(work->to_balance, (Window){day.to, day.to + 1});
-    }
     windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
 
     g_autoptr(GArray) closings = ledger_closings(ledger, day);
@@ -61,15 +59,30 @@ static void balance_day(Recomputation *work, Window day)
         corrections_add(ledger, closing, &figures.facts, work->settings->now);
 }
 
+/* The day has no figures, though it may have had some under a horizon that was wrong. */
+static void clear_day(Recomputation *work, Window day)
+{
+    g_autoptr(GHashTable) no_sums = g_hash_table_new(NULL, NULL);
+    g_autoptr(DayBalance) no_balance = day_balance_new();
+    g_autoptr(GPtrArray) no_findings = findings_new();
+    ledger_store_daily_sums(work->ledger, work->cluster, day, no_sums);
+    ledger_store_balance(work->ledger, work->cluster, day, no_balance);
+    ledger_replace_findings(work->ledger, work->cluster, SCOPE_BALANCE, day.from, no_findings, work->settings->now);
+    ledger_mark_up_to_date(work->ledger, work->cluster, day, no_balance);
+    windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
+}
+
 static void recompute_day(Recomputation *work, Window day)
 {
     g_autoptr(GPtrArray) findings = findings_new();
     day_place_jobs(work->walk, day, findings, store_change, work);
     ledger_replace_findings(work->ledger, work->cluster, SCOPE_PLACEMENT, day.from, findings, work->settings->now);
-    if (windows_overlap(work->to_balance, day) && windows_overlap(work->read, day))
+    if (!windows_overlap(work->to_balance, day))
+        ledger_mark_up_to_date(work->ledger, work->cluster, day, NULL);
+    else if (windows_overlap(work->covered, day) || windows_overlap(work->lost, day))
         balance_day(work, day);
     else
-        ledger_mark_up_to_date(work->ledger, work->cluster, day, NULL);
+        clear_day(work, day);
     windows_remove(work->to_place, (Window){INT64_MIN / 2, day.to});
     windows_remove(work->to_balance, (Window){INT64_MIN / 2, day.to});
 }
@@ -110,9 +123,10 @@ static GArray *days_to_place(Ledger *ledger, const Cluster *cluster)
 bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, bool in_stages,
                        GError **error)
 {
-    g_autoptr(GArray) read = ledger_read_windows(ledger, cluster);
+    g_autoptr(GArray) covered = ledger_windows(ledger, cluster, WINDOWS_COVERED);
+    g_autoptr(GArray) lost = ledger_windows(ledger, cluster, WINDOWS_LOST);
     g_autoptr(GArray) to_place = days_to_place(ledger, cluster);
-    if (read->len == 0 || to_place->len == 0)
+    if (covered->len + lost->len == 0 || to_place->len == 0)
         return ledger_check(ledger, error);
     g_autoptr(GArray) to_balance = ledger_stale_windows(ledger, cluster, STALE_ALL);
     g_autoptr(GArray) months = windows_new(NO_TIME);
@@ -121,7 +135,7 @@ bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Clu
     g_autoptr(DayWalk) walk = day_figures_walk(ledger, cluster);
     if (in_stages)
         day_walk_read_ahead(walk);
-    Recomputation work = {settings,   ledger, cluster, ledger_calendar(ledger), walk, read, to_place,
+    Recomputation work = {settings,   ledger, cluster, ledger_calendar(ledger), walk, covered, lost, to_place,
                           to_balance, months, 0};
 
     Window extent = windows_extent(to_place);

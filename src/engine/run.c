@@ -1,18 +1,19 @@
 #include "engine/run.h"
 
+#include "base/windows.h"
 #include "engine/capture.h"
 #include "engine/checks.h"
+#include "engine/cluster_match.h"
 #include "engine/coverage.h"
 #include "engine/import/import.h"
 #include "engine/node_history.h"
 #include "engine/recompute.h"
+#include "engine/source_checks.h"
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "ledger/derived/days.h"
 #include "model/cluster_choice.h"
 #include "source/inventory_files.h"
-
-#include <string.h>
 
 typedef struct {
     const EngineSettings *settings;
@@ -59,18 +60,21 @@ static bool is_in_ledger(const GArray *known, const char *cluster)
     return false;
 }
 
+static bool is_former_name(const GArray *known, const char *name)
+{
+    FOR_EACH (const Cluster, cluster, known) {
+        if (cluster->name != name && cluster_has_had_name(cluster, name))
+            return true;
+    }
+    return false;
+}
+
 static bool add_cluster(Run *run, const SourceCluster *in_source, GError **error)
 {
     const EngineSettings *settings = run->settings;
     const Cluster *fresh = &in_source->cluster;
     Import *import = import_new(settings, run->ledger, run->number, in_source);
     g_ptr_array_add(run->imports, import);
-    if (import->cluster.created != fresh->created) {
-        g_autofree char *reason = g_strdup_printf("it has the creation time %s, not %s",
-                                                  calendar_format(settings->calendar, fresh->created).text,
-                                                  calendar_format(settings->calendar, import->cluster.created).text);
-        return refuse_source(settings, run->source, fresh->name, reason, error);
-    }
     g_autoptr(GArray) stale = ledger_stale_windows(run->ledger, &import->cluster, STALE_ALL);
     if (stale->len > 0)
         g_ptr_array_add(run->interrupted, import);
@@ -86,21 +90,16 @@ static bool choose_clusters(Run *run, GError **error)
     const GArray *found = source_clusters(run->source);
     g_autoptr(GArray) known = ledger_clusters(run->ledger);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    bool is_same_site = known->len == 0;
-    for (guint i = 0; i < found->len; i++) {
+    for (guint i = 0; i < found->len; i++)
         g_ptr_array_add(names, (gpointer)g_array_index(found, SourceCluster, i).cluster.name);
-        is_same_site = is_same_site || is_in_ledger(known, names->pdata[i]);
-    }
     if (!cluster_choice_check(settings->clusters, names, source_description(run->source), error))
         return false;
-    if (!is_same_site)
-        return refuse_source(settings, run->source, g_array_index(known, Cluster, 0).name, "it has no record at all",
-                             error);
 
     GPtrArray *untracked = run->result->untracked;
     for (guint i = 0; i < found->len; i++) {
         const SourceCluster *in_source = &g_array_index(found, SourceCluster, i);
-        if (!cluster_is_chosen(settings->clusters, names->pdata[i]))
+        if (!cluster_is_chosen(settings->clusters, names->pdata[i]) ||
+            (in_source->deleted && is_former_name(known, names->pdata[i])))
             continue;
         if (!in_source->tracks_gpus && !is_in_ledger(known, names->pdata[i]))
             g_ptr_array_add(untracked, names->pdata[i]);
@@ -117,63 +116,67 @@ static bool choose_clusters(Run *run, GError **error)
                      (const char *)untracked->pdata[0]);
 }
 
-/* Takes over the source's horizon and the progress of its rollup, and marks the days that this changes. */
-static void advance_cluster(Ledger *ledger, Cluster *cluster, const Cluster *fresh)
-{
-    const Cluster before = *cluster;
-    cluster->release = fresh->release;
-    cluster->controller_release = fresh->controller_release;
-    cluster->horizon = MAX(before.horizon, fresh->horizon);
-    memcpy(cluster->rolled_to, fresh->rolled_to, sizeof cluster->rolled_to);
-    if (before.horizon == 0)
-        return;
-
-    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
-        Window moved = {MIN(before.rolled_to[grain], fresh->rolled_to[grain]),
-                        MAX(before.rolled_to[grain], fresh->rolled_to[grain])};
-        /* A day's or month's row is checked with its last hour. If slurmdbd went back, the hours cover the rest. */
-        if (grain != GRAIN_HOUR && window_seconds(moved) > 0)
-            moved.from = moved.to - 1;
-        moved.from = MAX(moved.from, ledger_first_record(ledger, cluster));
-        ledger_mark_stale(ledger, cluster, window_intersect(moved, (Window){0, before.horizon}), STALE_ALL);
-    }
-    if (cluster->horizon > before.horizon)
-        ledger_mark_stale(ledger, cluster, (Window){before.horizon - 1, before.horizon}, STALE_ALL);
-}
-
 static void finish_import(const Run *run, Import *import, const GArray *nodes)
 {
     Cluster *cluster = &import->cluster;
-    Bookmark *bookmark = &import->bookmark;
-    import_flush(import);
-    advance_cluster(run->ledger, cluster, &import->in_source->cluster);
-    bool has_read_everything =
-        run->options->full || import->backfilling || (bookmark->backfilled && !source_abilities(run->source).can_seek);
-    coverage_extend(import, has_read_everything, run->options->window);
-    ledger_update_cluster(run->ledger, cluster);
-
-    bookmark->backfilled |= import->backfilling;
-    if (bookmark->backfilled)
-        bookmark->backfill_key = 0;
-    ledger_set_bookmark(run->ledger, cluster, bookmark);
-
+    if (run->options->full || cluster->migrated)
+        ledger_mark_all_stale(run->ledger, cluster);
+    import_record_progress(import, run->options, source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
     node_history_record(run->settings, run->ledger, cluster, nodes, import->covered_to,
                         run->options->correct_inventory);
     node_history_update(run->ledger, cluster);
-    g_array_append_vals(run->result->clusters,
-                        &(ClusterResult){*cluster, import->counts, import->covered_to, nodes->len > 0}, 1);
+}
+
+/* Format 1 took a renamed cluster for a new one, and so has its history twice. The old name keeps only the time that
+ * the new one lacks. */
+static void give_up_doubled_time(Ledger *ledger, const Cluster *departed, const GArray *known)
+{
+    g_autoptr(GArray) read = ledger_windows(ledger, departed, WINDOWS_READ);
+    FOR_EACH (const Cluster, other, known) {
+        if (other->ledger_id <= departed->ledger_id || other->created != departed->created ||
+            !ledger_clusters_share_jobs(ledger, departed, other))
+            continue;
+        g_autoptr(GArray) covered = ledger_windows(ledger, other, WINDOWS_COVERED);
+        FOR_EACH (const Window, part, covered)
+            windows_remove(read, *part);
+    }
+    ledger_set_windows(ledger, departed, WINDOWS_READ, read);
+}
+
+static bool keep_departed_cluster(const Run *run, Cluster *cluster, const GArray *known, GError **error)
+{
+    check_source_state(run->settings, run->ledger, run->source, cluster);
+    if (!run->options->full && !cluster->migrated)
+        return true;
+    if (cluster->migrated)
+        give_up_doubled_time(run->ledger, cluster, known);
+    cluster->migrated = false;
+    ledger_update_cluster(run->ledger, cluster);
+    ledger_mark_all_stale(run->ledger, cluster);
+    return coverage_update(run->settings, run->ledger, cluster, false, error);
 }
 
 static bool recompute_and_check(const Run *run, GError **error)
 {
+    const EngineSettings *settings = run->settings;
     for (guint i = 0; i < run->imports->len; i++) {
-        const Import *import = run->imports->pdata[i];
+        Import *import = run->imports->pdata[i];
         /* A backfill has no earlier figures for reports to go on showing, so it commits each stretch as it is done. */
         bool in_stages = import->covered_to == 0 || g_ptr_array_find(run->interrupted, import, NULL);
-        if (!recompute_cluster(run->settings, run->ledger, &import->cluster, in_stages, error))
+        if (!coverage_update(settings, run->ledger, &import->cluster, in_stages, error))
             return false;
-        check_cluster(run->settings, run->ledger, &import->cluster);
-        ledger_record_run_cluster(run->ledger, run->number, &g_array_index(run->result->clusters, ClusterResult, i));
+        check_cluster(settings, run->ledger, &import->cluster);
+        check_source_state(settings, run->ledger, run->source, &import->cluster);
+        const GArray *nodes = run->inventories->pdata[i];
+        ClusterResult result = {import->cluster, import->counts, import->covered_to, nodes->len > 0};
+        g_array_append_val(run->result->clusters, result);
+        ledger_record_run_cluster(run->ledger, run->number, &result);
+    }
+    g_autoptr(GArray) known = ledger_clusters(run->ledger);
+    FOR_EACH (Cluster, cluster, known) {
+        if (source_cluster_named(source_clusters(run->source), cluster->name) == NULL &&
+            cluster_is_chosen(settings->clusters, cluster->name) && !keep_departed_cluster(run, cluster, known, error))
+            return false;
     }
     ledger_touch_findings(run->ledger, run->settings->now);
     /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
@@ -188,7 +191,7 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
                        options,
                        ledger,
                        result,
-                       source_open(settings->source, error),
+                       source_open(settings->source, settings->now, error),
                        .imports = g_ptr_array_new_with_free_func((GDestroyNotify)import_free),
                        .inventories = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                        .interrupted = g_ptr_array_new()};
@@ -197,12 +200,12 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
     count_days_in_zone(settings, ledger);
     run.number = ledger_record_run(ledger, settings->now, source_description(run.source), settings->config_digest,
                                    options->window);
-    if (!ledger_check(ledger, error) || !choose_clusters(&run, error) ||
-        !imports_read(run.imports, run.source, options, error))
+    if (!ledger_check(ledger, error) || !clusters_match(settings, ledger, run.source, options, error) ||
+        !choose_clusters(&run, error) || !imports_read(run.imports, run.source, options, error))
         return false;
     for (guint i = 0; i < run.imports->len; i++)
         finish_import(&run, run.imports->pdata[i], run.inventories->pdata[i]);
-    if (!ledger_check(ledger, error) || !imports_fill_new_columns(run.imports, run.source, error))
+    if (!ledger_check(ledger, error))
         return false;
 
     g_autoptr(GPtrArray) spooled = captures_take_spool(settings, ledger, &(CaptureCounts){0});

@@ -6,7 +6,8 @@
 
 typedef struct {
     const Window *window;   /* NULL to go on from the last run */
-    bool full;              /* read every row again */
+    bool full;              /* read every row, and work everything out, again */
+    bool accept_database;   /* go on with the source even if it seems to be another site's */
     bool correct_inventory; /* today's inventory takes the place of the latest stored one */
 } RunOptions;
 

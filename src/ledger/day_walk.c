@@ -1,7 +1,7 @@
 #include "ledger/day_walk.h"
 
-#include "ledger/derived/days.h"
 #include "ledger/facts/accounts.h"
+#include "ledger/facts/clusters.h"
 #include "ledger/facts/events.h"
 #include "ledger/facts/nodes.h"
 #include "ledger/facts/slurm_usage.h"
@@ -18,6 +18,7 @@ struct DayWalk {
     int64_t loaded_to; /* jobs that began before this have been read */
     Inventory *inventory;
     GArray *associations, *events, *reservations, *usage, *account_usage;
+    GArray *lost;
     DayFacts facts;
 };
 
@@ -31,12 +32,14 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .lookahead_days = lookahead_days,
         .jobs = g_ptr_array_new(),
         .loaded_to = INT64_MIN,
+        .lost = ledger_windows(ledger, cluster, WINDOWS_LOST),
         .inventory = ledger_inventory(ledger, cluster),
         .associations = ledger_associations(ledger, cluster),
     };
     walk->facts = (DayFacts){
         .cluster = cluster,
         .calendar = ledger_calendar(ledger),
+        .lost = walk->lost,
         .inventory = walk->inventory,
         .usage_extent = ledger_usage_extent(ledger, cluster),
         .oldest_event_end = ledger_oldest_event_end(ledger, cluster),
@@ -81,6 +84,7 @@ void day_walk_free(DayWalk *walk)
     g_ptr_array_set_free_func(walk->jobs, (GDestroyNotify)job_free);
     g_ptr_array_unref(walk->jobs);
     job_reader_free(walk->reader);
+    g_array_unref(walk->lost);
     inventory_free(walk->inventory);
     g_array_unref(walk->associations);
     g_free(walk);
@@ -138,10 +142,7 @@ DayFacts day_walk_facts(DayWalk *walk, bool with_account_usage)
     facts.events = walk->events = ledger_events(ledger, cluster, facts.day);
     facts.reservations = walk->reservations = ledger_reservations(ledger, cluster, facts.day);
     facts.usage = walk->usage = ledger_slurm_usage(ledger, cluster, GRAIN_HOUR, facts.day);
-    if (with_account_usage || facts.reservations->len > 0)
+    if (with_account_usage || facts.reservations->len > 0 || purge_may_reach(cluster, facts.day.from))
         facts.account_usage = walk->account_usage = ledger_account_usage(ledger, cluster, GRAIN_HOUR, facts.day);
-    facts.follows_purged_jobs =
-        cluster->jobs_purged_before != 0 &&
-        (facts.day.from <= cluster->jobs_purged_before || ledger_day_follows_purged_jobs(ledger, cluster, facts.day));
     return facts;
 }

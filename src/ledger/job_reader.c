@@ -21,6 +21,7 @@ struct JobReader {
     GArray *associations;
     GHashTable *association_by_id;
     GHashTable *qos_names;
+    GHashTable *former_owners[2]; /* of associations and of QOS: the id to an array of FormerOwner */
     GHashTable *resized_ids;
 };
 
@@ -35,6 +36,7 @@ JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closin
         .associations = ledger_associations(ledger, cluster),
         .association_by_id = g_hash_table_new(NULL, NULL),
         .qos_names = g_hash_table_new(NULL, NULL),
+        .former_owners = {array_table_new(), array_table_new()},
         .resized_ids = g_hash_table_new(NULL, NULL),
     };
     FOR_EACH (AssociationRow, association, reader->associations)
@@ -42,6 +44,11 @@ JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closin
     g_autoptr(GArray) qos = ledger_qos(ledger, cluster);
     FOR_EACH (const QosRow, row, qos)
         g_hash_table_insert(reader->qos_names, GUINT_TO_POINTER(row->id), (gpointer)row->name);
+    g_autoptr(GArray) owners = ledger_former_owners(ledger, cluster);
+    FOR_EACH (const FormerOwner, owner, owners)
+        g_array_append_vals(
+            array_table_get(reader->former_owners[owner->is_qos], GUINT_TO_POINTER(owner->id), sizeof *owner), owner,
+            1);
     g_autoptr(GArray) resized = query_numbers(ledger, sql_jobs_resized_job_ids, WITH(CLUSTER(cluster)));
     FOR_EACH (const int64_t, id, resized)
         g_hash_table_add(reader->resized_ids, GUINT_TO_POINTER((guint)*id));
@@ -53,6 +60,8 @@ void job_reader_free(JobReader *reader)
     g_array_unref(reader->associations);
     g_hash_table_unref(reader->association_by_id);
     g_hash_table_unref(reader->qos_names);
+    g_hash_table_unref(reader->former_owners[0]);
+    g_hash_table_unref(reader->former_owners[1]);
     g_hash_table_unref(reader->resized_ids);
     g_free(reader);
 }
@@ -62,18 +71,37 @@ GPtrArray *jobs_new(void)
     return g_ptr_array_new_with_free_func((GDestroyNotify)job_free);
 }
 
+/* NULL if the id means today what it meant for the job. */
+static const FormerOwner *former_owner(const JobReader *reader, const JobRow *row, bool of_qos)
+{
+    const GArray *owners =
+        g_hash_table_lookup(reader->former_owners[of_qos], GUINT_TO_POINTER(of_qos ? row->qos : row->association));
+    for (guint i = 0; owners != NULL && row->end != 0 && i < owners->len; i++) {
+        if (row->end <= g_array_index(owners, FormerOwner, i).until)
+            return &g_array_index(owners, FormerOwner, i);
+    }
+    return NULL;
+}
+
 static void name_owner(const JobReader *reader, Job *job)
 {
     const AssociationRow *association =
         g_hash_table_lookup(reader->association_by_id, GUINT_TO_POINTER(job->row.association));
-    job->account = job->row.account == NULL && association != NULL ? association->account : job->row.account;
+    const FormerOwner *former = former_owner(reader, &job->row, false);
+    const char *account = association != NULL ? association->account : NULL;
     job->user = association != NULL ? association->user : NULL;
+    if (former != NULL) {
+        account = former->account;
+        job->user = former->name;
+    }
+    job->account = job->row.account != NULL ? job->row.account : account;
     if (job->user == NULL) {
         char uid[16];
         g_snprintf(uid, sizeof uid, "%" PRIu32, job->row.uid);
         job->user = g_intern_string(uid);
     }
-    job->qos = g_hash_table_lookup(reader->qos_names, GUINT_TO_POINTER(job->row.qos));
+    former = former_owner(reader, &job->row, true);
+    job->qos = former != NULL ? former->name : g_hash_table_lookup(reader->qos_names, GUINT_TO_POINTER(job->row.qos));
 }
 
 /* A job's text is kept in the same block of memory as the job. */

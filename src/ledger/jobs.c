@@ -21,7 +21,8 @@ static void visit_and_drop(GPtrArray *jobs, Window window, JobVisitor visit, voi
 void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t closing, Window window, JobParts parts,
                               JobVisitor visit, void *context)
 {
-    window.to = MIN(window.to, cluster->horizon);
+    /* A closed job ends at the horizon of its close, which may have been a later one. */
+    window.to = MIN(window.to, closing == 0 ? cluster->horizon : TIME_MAX);
     if (window_seconds(window) == 0)
         return;
     g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, closing, parts);

@@ -7,6 +7,7 @@ DayBalance *day_balance_new(void)
     DayBalance *balance = g_new0(DayBalance, 1);
     balance->hours = g_array_new(FALSE, FALSE, sizeof(HourBalance));
     balance->causes = g_array_new(FALSE, FALSE, sizeof(HourCause));
+    balance->evidence = g_array_new(FALSE, FALSE, sizeof(HourEvidence));
     balance->text = g_string_chunk_new(4096);
     return balance;
 }
@@ -15,6 +16,7 @@ void day_balance_free(DayBalance *balance)
 {
     g_array_unref(balance->hours);
     g_array_unref(balance->causes);
+    g_array_unref(balance->evidence);
     g_string_chunk_free(balance->text);
     g_free(balance);
 }

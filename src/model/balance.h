@@ -31,10 +31,31 @@ typedef struct {
     const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
     Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
     int64_t oldest_event_end;    /* of all the cluster's node events; 0 if none has ended */
-    bool follows_purged_jobs;    /* the day before ended with DayBalance.ends_with_purged_jobs */
+    const GArray *lost;          /* the cluster's time that lacks jobs, as in windows.h */
     const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
     const GArray *associations;  /* AssociationRow, by id */
 } DayFacts;
+
+/* A purge by submit time also takes jobs that ran on past its cutoff, but hardly for longer than this. */
+enum { PURGE_REACH_SECONDS = 31 * DAY_SECONDS };
+
+static inline bool purge_may_reach(const Cluster *cluster, int64_t time)
+{
+    return cluster->jobs_purged_before != 0 && time < cluster->jobs_purged_before + PURGE_REACH_SECONDS;
+}
+
+/* A usage row is a witness of what the job table held when the row was written. */
+typedef enum { SUMS_NONE, SUMS_ON_TIME, SUMS_LATE } HourSums;
+
+/* What an hour shows of whether its jobs are all there. */
+typedef struct {
+    int64_t hour;
+    HourSums sums;
+    int64_t excess;        /* the most seconds of any TRES in its sums that nothing in the ledger accounts for */
+    int64_t longest_ended; /* the longest time from submit to end of a job that ended in it; 0 if none did */
+    bool job_began, job_ran;
+    bool end_is_unknown; /* a job that was purged before its end was read may have run in it */
+} HourEvidence;
 
 typedef struct {
     int64_t hour;
@@ -54,11 +75,11 @@ typedef struct {
 } HourCause;
 
 typedef struct {
-    GArray *hours;  /* HourBalance */
-    GArray *causes; /* HourCause; (hour, tres, column, cause, subject) is unique */
+    GArray *hours;    /* HourBalance */
+    GArray *causes;   /* HourCause; (hour, tres, column, cause, subject) is unique */
+    GArray *evidence; /* HourEvidence of each hour; not part of what is read back from the ledger */
     GStringChunk *text;
     bool differs_from_replay; /* some stored hour does, so a later change of a job's mod_time can alter the causes */
-    bool ends_with_purged_jobs;
 } DayBalance;
 
 /* slurmdbd's sums for some window, at all three grains. */

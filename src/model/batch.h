@@ -5,6 +5,24 @@
 
 enum { BATCH_ROW_LIMIT = 20000 };
 
+enum { KEY_RANGE_ROWS = 5000 };
+
+/* The source's job rows with keys from `first` to `last`, with GPUs or not, as it last summed them up. */
+typedef struct {
+    uint64_t first, last;
+    int64_t rows; /* at most KEY_RANGE_ROWS; AMOUNT_UNKNOWN if they have yet to be read */
+    int64_t checksum;
+    int64_t checked_by; /* known to the ledger only: the run that last found them unchanged, or 0 */
+} KeyRange;
+
+/* The source's events, reservations and cluster usage rows that start in one day of UTC. */
+typedef struct {
+    int64_t day;
+    int64_t checksum;
+} DayChecksum;
+
+typedef enum { RANGE_NONE, RANGE_UNCHANGED, RANGE_READ } RangeOutcome;
+
 typedef struct {
     const char *cluster; /* interned */
 
@@ -21,12 +39,11 @@ typedef struct {
     GPtrArray *findings;   /* Finding: malformed rows */
     GStringChunk *text;    /* the rows' text that is not interned */
 
-    /* Over all job rows that were looked at, with GPUs or not: */
-    uint64_t newest_key;
-    int64_t newest_change; /* mod_time */
+    int64_t newest_change; /* the newest mod_time of the job rows that were looked at, with GPUs or not */
 
-    /* In a sliced read: every job row up to this key has now been delivered with its steps. Else 0. */
-    uint64_t complete_to_key;
+    /* A read of key ranges ends each one with a batch that has these two: */
+    RangeOutcome outcome;
+    KeyRange range;
     double progress; /* of the whole read, from 0 to 1 */
 } FactBatch;
 

@@ -27,3 +27,11 @@ bool cluster_choice_check(const GPtrArray *chosen, const GPtrArray *known, const
     }
     return true;
 }
+
+bool cluster_has_had_name(const Cluster *cluster, const char *name)
+{
+    if (cluster->former_names == NULL || cluster->name == name)
+        return cluster->name == name;
+    g_auto(GStrv) names = g_strsplit(cluster->former_names, "\n", -1);
+    return g_strv_contains((const char *const *)names, name);
+}

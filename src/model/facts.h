@@ -115,6 +115,7 @@ typedef struct {
     const char *lineage;   /* interned; NULL before 23.11 */
     int32_t left, right;   /* lft and rgt; 0 since 25.05 */
     bool deleted;
+    int64_t created; /* the ledger does not keep it */
 } AssociationRow;
 
 /* Where an account stood in the tree from some time on, as the runs saw it. */
@@ -127,7 +128,18 @@ typedef struct {
 typedef struct {
     uint32_t id;
     const char *name; /* interned */
+    int64_t created;  /* the ledger does not keep it */
 } QosRow;
+
+/* A restored or rebuilt database gives the ids of associations and QOS out again. This is what an id stood for before,
+ * and still does for the jobs that had ended by `until`. */
+typedef struct {
+    bool is_qos;
+    uint32_t id;
+    int64_t until;
+    const char *name;    /* interned: the QOS, or the association's user */
+    const char *account; /* interned; NULL for a QOS */
+} FormerOwner;
 
 /* A row of a cluster's hour, day or month usage table. */
 typedef struct {
@@ -153,8 +165,10 @@ typedef struct {
     Release release;                /* slurmdbd's, from the schema */
     Release controller_release;     /* from rpc_version; never above `release` */
     int64_t rolled_to[GRAIN_COUNT]; /* last_ran_table */
-    int64_t horizon;                /* the newest time that slurmdbd wrote */
+    int64_t horizon;                /* how far slurmdbd has got: see horizon.h */
     /* Known to the ledger only: */
     int64_t ledger_id;
-    int64_t jobs_purged_before; /* jobs that ended earlier were purged before the ledger could read them; or 0 */
+    const char *former_names;   /* interned, one to a line; NULL if it was never renamed */
+    bool migrated;              /* no run has read it since the ledger's format changed */
+    int64_t jobs_purged_before; /* the latest time up to which a run found jobs purged before any had read them; or 0 */
 } Cluster;

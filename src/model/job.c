@@ -29,6 +29,12 @@ void job_row_fill_unknown(JobRow *row, const JobRow *other)
     row->requested = row->requested.tres != NULL ? row->requested : other->requested;
 }
 
+bool job_end_is_assumed(const JobRow *row, Presence presence)
+{
+    enum { LAST_UNFINISHED_STATE = 2 }; /* pending, running and suspended */
+    return presence != PRESENCE_IN_SOURCE && row->state <= LAST_UNFINISHED_STATE;
+}
+
 bool job_row_holds_gres(const JobRow *row)
 {
     for (size_t i = 0; i < row->tres->length; i++) {

@@ -47,7 +47,12 @@ typedef struct {
     int32_t count; /* -1 if not shown, as for MPS in 19.05 */
 } CapturedGres;
 
-typedef enum { PRESENCE_IN_SOURCE, PRESENCE_PURGED, PRESENCE_VANISHED } Presence;
+typedef enum {
+    PRESENCE_IN_SOURCE,
+    PRESENCE_PURGED,
+    PRESENCE_VANISHED,
+    PRESENCE_RESTORED_AWAY, /* the source has gone back to before the row, or to before its end */
+} Presence;
 
 /* Owns its arrays. The ledger puts text in the same block as the job, or the steps, that it belongs to. */
 typedef struct {
@@ -93,6 +98,8 @@ static inline Window job_row_span(const JobRow *row, int64_t horizon)
 int64_t job_row_relevant_until(const JobRow *row);
 /* Gives `row` those of `other`'s values that it has as unknown. */
 void job_row_fill_unknown(JobRow *row, const JobRow *other);
+/* Whether the row left the source while it was running, so that its end is only when it was last seen. */
+bool job_end_is_assumed(const JobRow *row, Presence presence);
 /* Whether it has any GPUs, shards or MPS. */
 bool job_row_holds_gres(const JobRow *row);
 

@@ -1,6 +1,7 @@
 #include "reconcile/day.h"
 
 #include "reconcile/day_findings.h"
+#include "reconcile/hour_evidence.h"
 #include "reconcile/replay/replay.h"
 #include "reconcile/zone_checks.h"
 
@@ -50,7 +51,10 @@ DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *f
         FOR_EACH (const Entry, entry, hour->entries)
             add_cause(balance, sheet, hour, entry);
         balance->differs_from_replay |= hour->has_rows && !hour->agrees;
-        balance->ends_with_purged_jobs = hour->jobs_purged;
     }
+    hour_evidence_of_day(sheet, balance->evidence);
+    /* The job's true end may turn up with nothing else that differs. */
+    FOR_EACH (const HourEvidence, hour, balance->evidence)
+        balance->differs_from_replay |= hour->end_is_unknown;
     return balance;
 }

@@ -10,3 +10,5 @@ void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrA
 /* One for each kind of GRES for which associations were charged more than their jobs explain, in hours that have a
  * reservation. Adds none if the facts have no account usage. */
 void day_findings_of_reserved_usage(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings);
+/* The most seconds of any GRES by which they were in that hour. Needs the account usage. */
+int64_t hour_account_surplus(const Worksheet *sheet, const Hour *hour);

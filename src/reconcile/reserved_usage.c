@@ -6,9 +6,6 @@
 
 #include <inttypes.h>
 
-/* A purge by submit time also takes jobs that ran on past its cutoff, so days this soon after one are not checked. */
-enum { LONGEST_JOB_SECONDS = 31 * DAY_SECONDS };
-
 /* Whether the association has a job that the rollup may have counted for longer than its row now shows. */
 static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t association)
 {
@@ -51,10 +48,20 @@ static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GR
     }
 }
 
+int64_t hour_account_surplus(const Worksheet *sheet, const Hour *hour)
+{
+    Surplus totals[GRES_KIND_COUNT] = {0};
+    add_hour(sheet, hour, totals);
+    int64_t most = 0;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        most = MAX(most, MAX(totals[kind].seconds[0], totals[kind].seconds[1]));
+    return most;
+}
+
 void day_findings_of_reserved_usage(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings)
 {
     const DayFacts *facts = sheet->facts;
-    if (facts->account_usage == NULL || facts->day.from < facts->cluster->jobs_purged_before + LONGEST_JOB_SECONDS)
+    if (facts->account_usage == NULL || purge_may_reach(facts->cluster, facts->day.from))
         return;
     Surplus totals[GRES_KIND_COUNT] = {0};
     for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {

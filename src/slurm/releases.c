@@ -46,6 +46,8 @@ static const struct {
     [RULE_FIRST_JOB_LIMITS_TRES] = {.until = 2002},
     /* slurmdbd purges a job by its submit time. Later releases go by its end. */
     [RULE_PURGE_BY_SUBMIT_TIME] = {.until = 2205},
+    /* A purge also takes every row that is flagged as deleted, whatever its age. */
+    [RULE_PURGE_TAKES_DELETED] = {.since = 2411},
 
     /* sreport finds what is under an account by the column `lineage`. Before, it used `lft` and `rgt`. */
     [RULE_TREE_BY_LINEAGE] = {.since = 2311},

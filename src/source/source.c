@@ -17,14 +17,14 @@ struct Source {
     GError *failure;
 };
 
-Source *source_open(const SourceSettings *settings, GError **error)
+Source *source_open(const SourceSettings *settings, int64_t now, GError **error)
 {
     g_autoptr(Source) source = g_new0(Source, 1);
     size_t chosen = 0;
     while (chosen + 1 < G_N_ELEMENTS(KINDS) && !KINDS[chosen]->is_configured(settings))
         chosen++;
     source->kind = KINDS[chosen];
-    source->self = source->kind->open(settings, error);
+    source->self = source->kind->open(settings, source->kind->abilities.is_live ? now : TIME_MAX, error);
     source->clusters = source->self != NULL ? source->kind->clusters(source->self, error) : NULL;
     return source->clusters != NULL ? g_steal_pointer(&source) : NULL;
 }
@@ -77,15 +77,9 @@ SourceCluster *source_cluster_named(const GArray *clusters, const char *name)
     return NULL;
 }
 
-bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error)
+GArray *source_day_checksums(Source *source, const char *cluster, GError **error)
 {
-    return source->kind->rolled_since(source->self, cluster, mark, earliest_hour, error);
-}
-
-bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
-                        GError **error)
-{
-    return source->kind->ended_since(source->self, cluster, key, since, earliest_end, error);
+    return source->kind->day_checksums(source->self, cluster, error);
 }
 
 char *source_excess_privileges(Source *source, GError **error)
@@ -132,8 +126,9 @@ FactBatch *source_next(Source *source, GError **error)
 {
     FactBatch *batch = batch_queue_pop(source->read.queue);
     if (batch != NULL) {
-        Cluster *cluster = &source_cluster_named(source->clusters, batch->cluster)->cluster;
-        cluster->horizon = MAX(cluster->horizon, batch->newest_change);
+        SourceCluster *entry = source_cluster_named(source->clusters, batch->cluster);
+        if (batch->newest_change <= entry->horizon_limit)
+            entry->cluster.horizon = MAX(entry->cluster.horizon, batch->newest_change);
         return batch;
     }
     finish_read(source);

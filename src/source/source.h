@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/batch.h"
+#include "model/horizon.h"
 #include "model/source_settings.h"
 
 typedef struct Source Source;
@@ -22,24 +23,26 @@ typedef struct {
     /* The times of the job that ran and ended first, with GPUs or not; TIME_MAX if there is none. A purge goes by the
      * end or by the submit time, so a purged job has an earlier value in one of the two. */
     int64_t oldest_end, oldest_submit;
+    int64_t future_time, horizon_limit; /* as in Horizon */
+    const char *nodes;                  /* interned: the host list of its newest registration; NULL if there is none */
 } SourceCluster;
 
-/* Which rows of a cluster to read. Associations and QOS come with every read. */
+/* Which rows of a cluster to read. Any part may be empty. */
 typedef struct {
     const char *cluster; /* interned */
-    /* Job rows with time_start < to and time_end >= from or 0, with their steps and suspensions. May be empty. */
+    /* Job rows with time_start < to and time_end >= from or 0, with their steps and suspensions. */
     Window jobs;
-    const GArray *keys;  /* uint64_t, sorted: these job rows as well. May be NULL */
-    uint64_t keys_above; /* if not 0, job rows with a larger key as well */
-    /* Events and reservations that touch this window, and usage rows whose period does. May be empty. */
-    Window history;
-    /* Needs can_seek. Read `jobs` in key order from after `resume_after`, each slice in a snapshot of its own. */
-    bool sliced;
-    uint64_t resume_after;
+    const GArray *keys; /* uint64_t, sorted: these job rows as well. May be NULL */
+    Window history;     /* events and reservations that touch this window, and usage rows whose period does */
+    bool accounts;      /* associations and QOS */
+    /* Needs can_seek, and `jobs` must be all time. Of these KeyRange elements, only those whose rows have changed are
+     * read, each in a snapshot of its own. One that has grown too large is split. */
+    const GArray *ranges;
 } SourceScope;
 
-/* Checks that the source can be read, and finds its clusters. The caller owns the result. */
-Source *source_open(const SourceSettings *settings, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Checks that the source can be read, and finds its clusters. No horizon of a live source is later than `now`. The
+ * caller owns the result. */
+Source *source_open(const SourceSettings *settings, int64_t now, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Also ends a read that is under way. Accepts NULL. */
 void source_close(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
@@ -53,19 +56,14 @@ const GArray *source_clusters(const Source *source);
 /* The entry called `name` in such an array, or NULL. */
 SourceCluster *source_cluster_named(const GArray *clusters, const char *name);
 
-/* Needs can_seek. Among the cluster's hour rows written after `*mark`, finds the earliest hour, or TIME_MAX, and moves
- * `*mark` to the newest mod_time. */
-bool source_rolled_since(Source *source, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
-
-/* Needs can_seek. The earliest end written from `since` on among the newest job rows up to `key`, or TIME_MAX. */
-bool source_ended_since(Source *source, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
-                        GError **error);
+/* Needs can_seek. A DayChecksum for each day that has rows, in order. The caller owns the array. */
+GArray *source_day_checksums(Source *source, const char *cluster, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
 /* Needs has_grants. The user's privileges and roles other than SELECT, between commas; "" if there are none. The caller
  * frees the result. */
 char *source_excess_privileges(Source *source, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
-/* Starts to read on another thread, in one snapshot unless sliced. The scopes' keys must last until it ends. */
+/* Starts to read on another thread, in one snapshot apart from ranges. The scopes' arrays must last until it ends. */
 void source_start(Source *source, const SourceScope *scopes, size_t scope_count);
 /* Waits for the next batch, which the caller owns. NULL ends the read, with `error` set if it failed. */
 FactBatch *source_next(Source *source, GError **error) G_GNUC_WARN_UNUSED_RESULT;

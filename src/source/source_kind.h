@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     SourceAbilities abilities;
     bool (*is_configured)(const SourceSettings *settings); /* not needed by the last of the list */
-    void *(*open)(const SourceSettings *settings, GError **error);
+    void *(*open)(const SourceSettings *settings, int64_t clock, GError **error); /* see HorizonEvidence */
     void (*close)(void *self);
     const char *(*description)(void *self);
     /* SourceCluster, by name. The caller owns the array. */
@@ -28,9 +28,7 @@ typedef struct {
     bool (*take_snapshot)(void *self, GError **error);
     void (*interrupt)(void *self);
     /* If it can seek: */
-    bool (*rolled_since)(void *self, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error);
-    bool (*ended_since)(void *self, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
-                        GError **error);
+    GArray *(*day_checksums)(void *self, const char *cluster, GError **error);
     /* If it has grants: */
     char *(*excess_privileges)(void *self, GError **error);
 } SourceKind;

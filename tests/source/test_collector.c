@@ -17,7 +17,7 @@ typedef struct {
 static int set_up(void **state)
 {
     Fixture *fixture = *state = g_new0(Fixture, 1);
-    fixture->scope = (SourceScope){.cluster = "c", .jobs = ALL_TIME, .history = ALL_TIME};
+    fixture->scope = (SourceScope){.cluster = "c", .jobs = ALL_TIME, .history = ALL_TIME, .accounts = true};
     fixture->tres = tres_decoder_new();
     tres_decoder_define(fixture->tres, 1001, "gres", "gpu");
     fixture->queue = batch_queue_new();
@@ -59,8 +59,8 @@ static void test_which_jobs_are_delivered(void **state)
         {"no GPUs", "9", "1200", "0", "1", "1=4", 0, 0, 1},
         {"no_consume", "10", "1200", "1300", "3", "1001=0", 0, 0, 0},
         {"asked for by key", "50", "10", "20", "3", "1001=1", 1, 0, 0},
-        {"at keys_above", "100", "10", "20", "3", "1001=1", 0, 0, 0},
-        {"a key with its top bit set", "18446744073709551615", "10", "20", "3", "1001=1", 1, 0, 0},
+        {"another key", "100", "10", "20", "3", "1001=1", 0, 0, 0},
+        {"a key with its top bit set", "18446744073709551615", "1200", "1300", "3", "1001=1", 1, 0, 0},
         {"ends before it starts", "11", "1300", "1200", "3", "1001=1", 0, 1, 0},
         {"likewise without GPUs", "12", "1300", "1200", "3", "1=1", 0, 0, 0},
         {"ends in 2201", "13", "1300", "7289654400", "3", "1001=1", 0, 1, 0},
@@ -69,7 +69,7 @@ static void test_which_jobs_are_delivered(void **state)
     };
     Fixture *fixture = *state;
     g_autoptr(GArray) keys = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(uint64_t)), &(uint64_t){50}, 1);
-    fixture->scope = (SourceScope){.cluster = "c", .jobs = {1000, 2000}, .keys = keys, .keys_above = 100};
+    fixture->scope = (SourceScope){.cluster = "c", .jobs = {1000, 2000}, .keys = keys};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         ADD_JOB(fixture, cases[i].key, cases[i].start,
                 cases[i].end, [JOB_STATE] = cases[i].state, [JOB_TRES] = cases[i].tres);

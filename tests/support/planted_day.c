@@ -1,5 +1,6 @@
 #include "support/planted_day.h"
 
+#include "base/windows.h"
 #include "usage/outages.h"
 
 enum { FULL_HOUR = 8 * HOUR_SECONDS, ROLLUP_DELAY = 5 };
@@ -185,7 +186,7 @@ PlantedDay *planted_day_new(const Planting *planting)
         .usage = day->usage,
         .usage_extent = {PLANTED_DAY + planting->usage_from, day->cluster.rolled_to[GRAIN_HOUR]},
         .oldest_event_end = time_or(planting->oldest_event_end, -PLANTED_DAY),
-        .follows_purged_jobs = planting->follows_purged_jobs,
+        .lost = windows_new((Window){0, day->cluster.jobs_purged_before}),
         .account_usage = day->account_usage,
         .associations = day->associations,
     };
@@ -195,6 +196,7 @@ PlantedDay *planted_day_new(const Planting *planting)
 void planted_day_free(PlantedDay *day)
 {
     g_hash_table_unref(day->facts.outages);
+    g_array_unref((GArray *)day->facts.lost);
     calendar_free(day->calendar);
     inventory_free(day->inventory);
     g_ptr_array_unref(day->jobs);

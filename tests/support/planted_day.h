@@ -58,7 +58,7 @@ typedef struct {
     const PlantedRow *older_row;       /* a second row in the first hour */
     PlantedAccountRow account_rows[4]; /* of the first hour */
     int64_t horizon, rolled_to, jobs_purged_before, usage_from, oldest_event_end;
-    bool follows_purged_jobs, no_inventory;
+    bool no_inventory;
 } Planting;
 
 typedef struct PlantedDay PlantedDay;

@@ -7,11 +7,14 @@
 #include <signal.h>
 
 static gboolean full;
+static gboolean accept_database;
 static gboolean quiet;
 static gboolean correct_inventory;
 
 static const GOptionEntry OPTIONS[] = {
-    {"full", 0, 0, G_OPTION_ARG_NONE, &full, "Read every row again, to find changes to old ones", NULL},
+    {"full", 0, 0, G_OPTION_ARG_NONE, &full, "Read every row, and work every figure out, again", NULL},
+    {"accept-database", 0, 0, G_OPTION_ARG_NONE, &accept_database,
+     "Go on with a database that takes the place of the ledger's, though nothing in it shows that", NULL},
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print only new findings that call for action", NULL},
     {"correct-inventory", 0, 0, G_OPTION_ARG_NONE, &correct_inventory,
      "The inventory mends a mistake in the last one, and is no change of hardware", NULL},
@@ -32,7 +35,8 @@ static ExitCode run(const Invocation *call, GError **error)
         return EXIT_WITH_ERROR;
 
     progress_enable(!quiet);
-    const RunOptions options = {call->report.has_window ? &call->report.window : NULL, full, correct_inventory};
+    const RunOptions options = {call->report.has_window ? &call->report.window : NULL, full, accept_database,
+                                correct_inventory};
     g_auto(RunResult) result = {0};
     bool stored = engine_run(&call->engine, ledger, &options, &result, error);
     progress_clear();

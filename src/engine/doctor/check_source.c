@@ -35,7 +35,8 @@ static void sample_add(RecentHistory *sample, const FactBatch *batch)
 static bool sample_read(Source *source, const Cluster *cluster, RecentHistory *sample, GError **error)
 {
     int64_t newest = cluster->rolled_to[GRAIN_DAY] != 0 ? cluster->rolled_to[GRAIN_DAY] : cluster->horizon;
-    SourceScope scope = {.cluster = cluster->name, .history = {MAX(newest - SAMPLE_SECONDS, 0), TIME_MAX}};
+    SourceScope scope = {
+        .cluster = cluster->name, .history = {MAX(newest - SAMPLE_SECONDS, 0), TIME_MAX}, .accounts = true};
     source_start(source, &scope, 1);
     for (FactBatch *batch = NULL; (batch = source_next(source, error)) != NULL; fact_batch_free(batch))
         sample_add(sample, batch);
@@ -228,7 +229,7 @@ void checkup_source(Checkup *checkup)
 {
     const EngineSettings *settings = checkup->settings;
     g_autoptr(GError) failure = NULL;
-    g_autoptr(Source) source = settings->source != NULL ? source_open(settings->source, &failure) : NULL;
+    g_autoptr(Source) source = settings->source != NULL ? source_open(settings->source, settings->now, &failure) : NULL;
     if (settings->source == NULL)
         error_set(&failure, ERROR_INPUT,
                   "%s has no `source`\nhint: add one, with a socket, host, dump or slurmdbd_conf",

@@ -1,4 +1,4 @@
-/* accounts.c: associations, and the history of the account tree. */
+/* accounts.c: associations, QOS, and the history of the account tree. */
 #include "ledger/facts/accounts.h"
 #include "engine/import/import.h"
 #include "ledger/audit/closings.h"
@@ -22,15 +22,28 @@ static void mark_closed_periods(Import *import)
         import_mark(import, import->stale, closing->window);
 }
 
-void import_associations(Import *import, const GArray *associations)
+/* Jobs that had ended before the row was created are not its. After a plain rename there are none. */
+static void change_owner(Import *import, FormerOwner former)
 {
-    FOR_EACH (const AssociationRow, association, associations) {
+    ledger_add_former_owner(import->ledger, &import->cluster, &former);
+    mark_closed_periods(import);
+}
+
+void import_accounts(Import *import, const FactBatch *batch)
+{
+    FOR_EACH (const AssociationRow, association, batch->associations) {
         AssociationRow before;
         if (ledger_find_association(import->ledger, &import->cluster, association->id, &before) &&
             (before.account != association->account || before.user != association->user))
-            mark_closed_periods(import);
+            change_owner(import, (FormerOwner){false, before.id, association->created, before.user, before.account});
         ledger_store_association(import->ledger, &import->cluster, association);
         if (association->user == NULL)
             record_parent(import, association);
+    }
+    FOR_EACH (const QosRow, qos, batch->qos) {
+        QosRow before;
+        if (ledger_find_qos(import->ledger, &import->cluster, qos->id, &before) && before.name != qos->name)
+            change_owner(import, (FormerOwner){true, before.id, qos->created, before.name, NULL});
+        ledger_store_qos(import->ledger, &import->cluster, qos);
     }
 }

@@ -1,6 +1,7 @@
 /* events.c: events and reservations, which both describe a stretch of time. */
 #include "ledger/facts/events.h"
 #include "engine/import/import.h"
+#include "slurm/releases.h"
 
 #include <inttypes.h>
 
@@ -31,13 +32,6 @@ static int64_t end_or_never(int64_t end)
     return end != 0 ? end : TIME_MAX;
 }
 
-/* A purge spares open rows however old they are, so only rows that have ended show how far it went. */
-static void note_first_to_end(OldestRow *oldest, int64_t start, int64_t end)
-{
-    if (end < oldest->end || (end == oldest->end && start < oldest->start))
-        *oldest = (OldestRow){start, end};
-}
-
 static char *stretch_subject(const Import *import, Stretch stretch)
 {
     return g_strdup_printf("%s %s from %s", stretch.kind, stretch.name,
@@ -63,9 +57,10 @@ static void compare_stretches(Import *import, Stretch before, Stretch after)
         g_autofree char *subject = stretch_subject(import, after);
         g_autofree char *values = g_strdup_printf("time_end=%" PRId64 " %s", before.end, before.values);
         if (import_keep_revision(import, subject, values))
-            findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject,
-                         (Window){before.start, before.end}, 0,
-                         "the %s changed in the source after it had ended; it had %s", subject, values);
+            finding_advise(findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject,
+                                        (Window){before.start, before.end}, 0,
+                                        "the %s changed in the source after it had ended; it had %s", subject, values),
+                           NULL);
     }
     g_free(before.values);
     g_free(after.values);
@@ -74,20 +69,18 @@ static void compare_stretches(Import *import, Stretch before, Stretch after)
 void import_events(Import *import, const GArray *events)
 {
     FOR_EACH (const EventRow, event, events) {
-        if (event->end != 0)
-            note_first_to_end(&import->oldest_event, event->start, event->end);
         EventRow before;
         bool known = ledger_find_event(import->ledger, &import->cluster, event, &before);
-        compare_stretches(import, known ? event_stretch(&before) : (Stretch){0}, event_stretch(event));
-        ledger_store_event(import->ledger, &import->cluster, event, import->run);
+        /* An event that the ledger saw end does not begin again with a restore. */
+        const EventRow *newest = known && event->end == 0 && before.end != 0 ? &before : event;
+        compare_stretches(import, known ? event_stretch(&before) : (Stretch){0}, event_stretch(newest));
+        ledger_store_event(import->ledger, &import->cluster, newest, import->run);
     }
 }
 
 void import_reservations(Import *import, const GArray *reservations)
 {
     FOR_EACH (const ReservationRow, row, reservations) {
-        if (row->end < import->cluster.horizon)
-            note_first_to_end(&import->oldest_reservation, row->start, row->end);
         ReservationRow before;
         bool known = ledger_find_reservation(import->ledger, &import->cluster, row, &before);
         compare_stretches(import, known ? reservation_stretch(&before) : (Stretch){0}, reservation_stretch(row));
@@ -95,39 +88,60 @@ void import_reservations(Import *import, const GArray *reservations)
     }
 }
 
-/* `gone` is a row that the source no longer has. This frees its values. */
-static void report_unless_purged(Import *import, Stretch gone, OldestRow oldest)
-{
-    g_free(gone.values);
-    if (gone.end != 0 && (gone.start < oldest.start || gone.end < oldest.end))
-        return;
-    g_autofree char *subject = stretch_subject(import, gone);
-    g_autofree char *values = g_strdup_printf("time_end=%" PRId64, gone.end);
-    if (!import_keep_revision(import, subject, values))
-        return;
-    Finding *finding = findings_add(import->findings, finding_kind(FINDING_ROW_VANISHED), subject,
-                                    (Window){gone.start, gone.end != 0 ? gone.end : import->cluster.horizon}, 0,
-                                    "the %s has left the source, and not by a purge; the ledger keeps it", subject);
-    finding->severity = SEVERITY_WARNING;
-}
-
 void import_find_missing_events(Import *import, Window window)
 {
     Ledger *ledger = import->ledger;
     const Cluster *cluster = &import->cluster;
     g_autoptr(GArray) events = ledger_unseen_events(ledger, cluster, window, import->run);
+    g_array_append_vals(import->missing_events, events->data, events->len);
     FOR_EACH (EventRow, event, events) {
-        report_unless_purged(import, event_stretch(event), import->oldest_event);
+        bool was_open = event->end == 0;
         /* An open event that has left the source is known to have lasted only until the last run. */
-        event->end = event->end != 0 ? event->end : MAX(event->start, cluster->horizon);
-        ledger_store_event(ledger, cluster, event, 0);
+        event->end = was_open ? MAX(event->start, cluster->horizon) : event->end;
+        ledger_store_event(ledger, cluster, event, was_open ? LEFT_SOURCE_OPEN : LEFT_SOURCE);
     }
 
     /* Slurm moves and removes future reservations without a trace. A later run reads them once they have begun. */
     ledger_remove_reservations_from(ledger, cluster, MAX(import->in_source->cluster.horizon, cluster->horizon));
     g_autoptr(GArray) reservations = ledger_unseen_reservations(ledger, cluster, window, import->run);
-    FOR_EACH (const ReservationRow, row, reservations) {
-        report_unless_purged(import, reservation_stretch(row), import->oldest_reservation);
-        ledger_store_reservation(ledger, cluster, row, 0);
+    g_array_append_vals(import->missing_reservations, reservations->data, reservations->len);
+    FOR_EACH (const ReservationRow, row, reservations)
+        ledger_store_reservation(ledger, cluster, row, LEFT_SOURCE);
+}
+
+/* `gone` is a row that the source no longer has, and `oldest` the first to end of those that it has. A purge spares
+ * open rows however old they are, so only rows that have ended show how far it went. This frees the values. */
+static void report_unless_purged(Import *import, Stretch gone, Window oldest)
+{
+    g_free(gone.values);
+    int64_t end = gone.end != 0 ? gone.end : import->cluster.horizon;
+    if (gone.start < MAX(oldest.from, import->purged_to) || end < oldest.to)
+        return;
+    g_autofree char *subject = stretch_subject(import, gone);
+    g_autofree char *values = g_strdup_printf("time_end=%" PRId64, gone.end);
+    if (!import_keep_revision(import, subject, values))
+        return;
+    Finding *finding =
+        findings_add(import->findings, finding_kind(FINDING_ROW_VANISHED), subject, (Window){gone.start, end}, 0,
+                     "the %s has left the source, and not by a purge; the ledger keeps it", subject);
+    finding_advise(finding, NULL);
+    finding->severity = SEVERITY_WARNING;
+}
+
+void import_settle_missing_events(Import *import)
+{
+    /* A run on a window cannot tell which older rows the source still has. */
+    if (import->is_restored || !import->reads_history)
+        return;
+    if (import->missing_events->len > 0) {
+        Window oldest = ledger_first_event_in_source(import->ledger, &import->cluster);
+        FOR_EACH (const EventRow, event, import->missing_events)
+            report_unless_purged(import, event_stretch(event), oldest);
+    }
+    if (import->missing_reservations->len > 0 &&
+        !release_follows(import->in_source->cluster.release, RULE_PURGE_TAKES_DELETED)) {
+        Window oldest = ledger_first_reservation_in_source(import->ledger, &import->cluster);
+        FOR_EACH (const ReservationRow, row, import->missing_reservations)
+            report_unless_purged(import, reservation_stretch(row), oldest);
     }
 }

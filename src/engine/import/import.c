@@ -4,28 +4,18 @@
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "ledger/derived/days.h"
-#include "ledger/facts/accounts.h"
-#include "ledger/facts/job_rows.h"
+#include "ledger/facts/checksums.h"
 
 #include <inttypes.h>
 
 /* One edit of the source can touch millions of rows. Past this many, one finding stands for the rest. */
 enum { LISTED_REVISION_LIMIT = 200 };
 
-static const OldestRow NO_ROW = {TIME_MAX, TIME_MAX};
-
-static void forget_oldest_rows(Import *import)
-{
-    import->oldest_event = NO_ROW;
-    import->oldest_reservation = NO_ROW;
-    for (Grain grain = 0; grain < GRAIN_COUNT; grain++)
-        import->oldest_usage[grain] = NO_ROW;
-}
-
 Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, const SourceCluster *in_source)
 {
     Cluster cluster = ledger_add_cluster(ledger, &in_source->cluster);
-    g_autoptr(GArray) covered = ledger_read_windows(ledger, &cluster);
+    g_autoptr(GArray) covered = ledger_windows(ledger, &cluster, WINDOWS_COVERED);
+    g_autoptr(GArray) read = ledger_windows(ledger, &cluster, WINDOWS_READ);
     Import *import = g_new(Import, 1);
     *import = (Import){
         .settings = settings,
@@ -33,8 +23,9 @@ Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, 
         .run = run,
         .in_source = in_source,
         .cluster = cluster,
-        .bookmark = ledger_bookmark(ledger, &cluster),
         .covered_to = windows_extent(covered).to,
+        .was_backfilled = read->len == 1 && window_seconds(windows_extent(read)) == TIME_MAX,
+        .recent_from = MIN(in_source->cluster.horizon, cluster.horizon != 0 ? cluster.horizon : TIME_MAX),
         .stale = windows_new(NO_TIME),
         .stale_placement = windows_new(NO_TIME),
         .stale_if_differing = windows_new(NO_TIME),
@@ -43,18 +34,33 @@ Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, 
         .single_node_jobs = single_node_jobs_new(),
         .account_usage = g_array_new(FALSE, FALSE, sizeof(AccountUsageRow)),
         .last_earlier_id = ledger_last_job_id(ledger),
+        .missing_jobs = g_array_new(FALSE, FALSE, sizeof(MissingJob)),
+        .missing_events = g_array_new(FALSE, FALSE, sizeof(EventRow)),
+        .missing_reservations = g_array_new(FALSE, FALSE, sizeof(ReservationRow)),
+        .earlier_open_keys = ledger_open_keys(ledger, &cluster),
+        .is_restored = cluster.created != in_source->cluster.created,
         .largest_key = ledger_largest_job_key(ledger, &cluster),
         .batch_jobs = g_array_new(FALSE, FALSE, sizeof(KeyedJobId)),
     };
     import->delivered = g_malloc0((gsize)(import->last_earlier_id / 8 + 1));
-    forget_oldest_rows(import);
+    import->has_no_jobs = import->largest_key == INT64_MIN && cluster.horizon == 0;
     return import;
 }
 
 void import_free(Import *import)
 {
-    GArray *arrays[] = {import->keys,          import->stale,     import->stale_placement, import->stale_if_differing,
-                        import->account_usage, import->batch_jobs};
+    GArray *arrays[] = {import->keys,
+                        import->stale,
+                        import->stale_placement,
+                        import->stale_if_differing,
+                        import->account_usage,
+                        import->batch_jobs,
+                        import->ranges,
+                        import->other_ranges,
+                        import->missing_jobs,
+                        import->missing_events,
+                        import->missing_reservations,
+                        import->earlier_open_keys};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_clear_pointer(&arrays[i], g_array_unref);
     g_ptr_array_unref(import->findings);
@@ -93,27 +99,30 @@ void import_add(Import *import, const FactBatch *batch)
     import_suspensions(import, batch->suspensions);
     import_events(import, batch->events);
     import_reservations(import, batch->reservations);
-    import_associations(import, batch->associations);
+    import_accounts(import, batch);
     import_usage(import, batch);
-    FOR_EACH (const QosRow, qos, batch->qos)
-        ledger_store_qos(import->ledger, &import->cluster, qos);
     FOR_EACH (const uint64_t, key, batch->open_keys)
         ledger_add_open_key(import->ledger, &import->cluster, *key);
     FOR_EACH_POINTER (const Finding, finding, batch->findings)
         findings_add(import->bad_rows, finding_kind_named(finding->id), finding->subject, finding->window,
                      finding->amount, "%s", finding->message);
+    /* A day with a bad row is read each night, so that its finding holds until the row is mended. */
+    FOR_EACH_POINTER (const Finding, finding, batch->findings)
+        ledger_forget_day_checksums(import->ledger, &import->cluster,
+                                    (Window){finding->window.from - DAY_SECONDS + 1, finding->window.to});
+    if (batch->outcome != RANGE_NONE)
+        import_finish_range(import, batch);
 }
 
-void import_find_missing(Import *import, FinishedRead read)
+bool import_has_delivered(const Import *import, int64_t id)
 {
-    import->read_everything |= read.jobs.from == 0 && read.jobs.to == TIME_MAX;
-    if (window_seconds(read.jobs) > 0)
-        import_find_missing_jobs(import, read.jobs);
-    if (window_seconds(read.history) > 0) {
-        import_find_missing_events(import, read.history);
-        import_find_missing_usage(import, read.history);
-    }
-    forget_oldest_rows(import);
+    return id < 0 || id > import->last_earlier_id || (import->delivered[id / 8] & (1U << (id % 8))) != 0;
+}
+
+void import_mark_delivered(Import *import, int64_t id)
+{
+    if (!import_has_delivered(import, id))
+        import->delivered[id / 8] |= (guint8)(1U << (id % 8));
 }
 
 static void flush_stale(Import *import)
@@ -134,15 +143,16 @@ static void flush_findings(Import *import)
 {
     if (import->unlisted_revisions > 0) {
         g_autofree char *subject = g_strdup_printf("run %" PRId64, import->run);
-        findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){0, import->covered_to}, 0,
-                     "%" PRId64 " more rows changed in the source or left it; the ledger's revision table has their "
-                     "earlier values",
-                     import->unlisted_revisions)
-            ->severity = SEVERITY_ERROR;
+        Finding *finding =
+            findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){0, import->covered_to},
+                         0, "%s changed in the source or left it; the ledger's revision table has the earlier values",
+                         text_count(import->unlisted_revisions, "more row").text);
+        finding_advise(finding, NULL);
+        finding->severity = SEVERITY_ERROR;
     }
     ledger_add_findings(import->ledger, &import->cluster, SCOPE_RECORD, 0, import->findings, import->settings->now);
-    /* Only a read of every row shows that a bad one has been repaired. */
-    (import->read_everything ? ledger_replace_findings : ledger_add_findings)(
+    /* A run on a window does not show that a bad row outside it has been mended. */
+    (import->reads_history ? ledger_replace_findings : ledger_add_findings)(
         import->ledger, &import->cluster, SCOPE_SOURCE_ROWS, 0, import->bad_rows, import->settings->now);
 }
 

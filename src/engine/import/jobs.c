@@ -1,19 +1,18 @@
-/* jobs.c: job rows that are new, have changed, or have left the source. */
+/* jobs.c: job rows that are new or have changed. A row is known by its job id and submit time. */
 #include "engine/import/import.h"
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
-#include "ledger/facts/job_rows.h"
 
 #include <inttypes.h>
 
-static char *job_subject(const JobRow *row)
+char *import_job_subject(const JobRow *row)
 {
     return g_strdup_printf("job %s (row %" PRIu64 ")", job_row_label(row).text, row->key);
 }
 
-static int64_t gpu_seconds(const JobRow *row, int64_t horizon)
+int64_t import_gpu_seconds(const Import *import, const JobRow *row)
 {
-    return tres_set_total(row->tres, GRES_GPU) * window_seconds(job_row_span(row, horizon));
+    return tres_set_total(row->tres, GRES_GPU) * window_seconds(job_row_span(row, import->cluster.horizon));
 }
 
 static char *describe_row(const JobRow *row)
@@ -23,14 +22,13 @@ static char *describe_row(const JobRow *row)
     return g_strchug(g_string_free(values, FALSE));
 }
 
-static bool keep_earlier_values(Import *import, const JobRow *row, const char *subject)
+bool import_keep_job(Import *import, const JobRow *row)
 {
-    g_autofree char *values = describe_row(row);
+    g_autofree char *subject = import_job_subject(row), *values = describe_row(row);
     return import_keep_revision(import, subject, values);
 }
 
-/* Marks every day that the row has a part in. */
-static void mark_job(Import *import, const JobRow *row)
+void import_mark_job(Import *import, const JobRow *row)
 {
     import_mark(import, import->stale, job_row_span(row, TIME_MAX));
     if (row->end != 0 && row->modified > row->end)
@@ -39,9 +37,9 @@ static void mark_job(Import *import, const JobRow *row)
 
 static void mark_change(Import *import, const JobRow *before, const JobRow *after, RowChange change)
 {
-    if (change == ROW_REVISED || (change == ROW_ENDED && (before->end != 0 || after->end == 0))) {
-        mark_job(import, before);
-        mark_job(import, after);
+    if (change == ROW_REVISED || (change == ROW_ENDED && before->end != 0)) {
+        import_mark_job(import, before);
+        import_mark_job(import, after);
         return;
     }
     /* A long job's end changes its earlier days only in that its new mod_time may explain a difference there. */
@@ -54,76 +52,133 @@ static void mark_change(Import *import, const JobRow *before, const JobRow *afte
         import_mark(import, import->stale_placement, (Window){job_row_began(after), 0});
 }
 
-static void report_change(Import *import, const JobRow *before, const JobRow *after)
+static void report_change(Import *import, const JobRow *before, const JobRow *after, bool had_ended)
 {
     int64_t horizon = import->cluster.horizon;
     Window span = job_row_span(before, horizon);
-    bool zeroed = before->end == 0 && after->end != 0 && window_seconds(job_row_span(after, horizon)) == 0;
-    if (before->end == 0 && !(zeroed && window_seconds(span) > 0))
+    bool zeroed = !had_ended && after->end != 0 && window_seconds(job_row_span(after, horizon)) == 0;
+    if (!had_ended && !(zeroed && window_seconds(span) > 0))
+        return;
+    import->revised_jobs += had_ended;
+    if (!import_keep_job(import, before))
         return;
 
-    g_autofree char *subject = job_subject(before);
-    if (!keep_earlier_values(import, before, subject))
-        return;
-    int64_t amount = gpu_seconds(after, horizon) - gpu_seconds(before, horizon);
-    if (zeroed) {
-        findings_add(import->findings, finding_kind(FINDING_RUNAWAY_FIXED), subject, span, amount,
-                     "%s was closed at its start, as a runaway fix does; it no longer counts", subject);
-        return;
-    }
+    g_autofree char *subject = import_job_subject(before);
+    int64_t amount = import_gpu_seconds(import, after) - import_gpu_seconds(import, before);
     g_autoptr(GString) text = g_string_new("");
     job_row_describe(before, after, text);
     g_string_append(text, " became");
     job_row_describe(after, before, text);
-    findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, span, amount,
-                 "%s changed in the source after it had ended:%s", subject, text->str);
+    finding_advise(zeroed
+                       ? findings_add(import->findings, finding_kind(FINDING_RUNAWAY_FIXED), subject, span, amount,
+                                      "%s was closed at its start, as a runaway fix does, so its %s no longer count",
+                                      subject, amount_text(GRES_GPU, amount).text)
+                       : findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, span, amount,
+                                      "%s changed in the source after it had ended, which %s %s:%s", subject,
+                                      amount < 0 ? "takes off" : "adds", amount_text(GRES_GPU, amount).text, text->str),
+                   NULL);
 }
 
-static void update_job(Import *import, const StoredJob *before, JobRow row)
+/* Whether the source has lost the end that the ledger saw. A restore makes a row run again. Whatever then ends it, such
+ * as a runaway fix, does not know when it really ended. */
+static bool has_lost_end(const StoredJob *before, const JobRow *row)
 {
-    if (before->id <= import->last_earlier_id) {
-        import->delivered[before->id / 8] |= (guint8)(1U << (before->id % 8));
-        bool same = before->row.id == row.id && before->row.submit == row.submit;
-        *(same ? &import->same_jobs : &import->other_jobs) += 1;
-        import->reopened_jobs += before->row.end != 0 && row.end == 0;
+    int64_t end = before->row.end;
+    if (end == 0 || row->end == end || job_end_is_assumed(&before->row, before->presence))
+        return false;
+    bool is_zeroed = row->end <= MAX(job_row_began(row), row->eligible < TIME_MAX ? row->eligible : 0);
+    return before->presence == PRESENCE_RESTORED_AWAY || row->end == 0 || (is_zeroed && end > before->began);
+}
+
+static void keep_known_end(Import *import, StoredJob *job, const JobRow *row)
+{
+    if (job->presence != PRESENCE_RESTORED_AWAY)
+        import_miss_job(import, job, true);
+    /* slurmdbd goes on counting the job, just as if the record of its end had yet to arrive. */
+    int64_t unrecorded_to = (row->end != 0 ? row->end : import->in_source->cluster.horizon) + HOUR_SECONDS;
+    if (job->presence == PRESENCE_RESTORED_AWAY && unrecorded_to <= job->row.modified)
+        return;
+    job->presence = PRESENCE_RESTORED_AWAY;
+    job->row.modified = MAX(job->row.modified, unrecorded_to);
+    import_mark_job(import, &job->row);
+    ledger_replace_job(import->ledger, job);
+}
+
+/* Returns the job's id, or 0 if the source's row is of no use. */
+static int64_t update_job(Import *import, StoredJob *before, JobRow row)
+{
+    bool is_first_sight = !import_has_delivered(import, before->id);
+    import_mark_delivered(import, before->id);
+    bool is_same = before->row.id == row.id && before->row.submit == row.submit;
+    *(is_same ? &import->same_jobs : &import->other_jobs) += is_first_sight;
+    if (has_lost_end(before, &row)) {
+        keep_known_end(import, before, &row);
+        return 0;
     }
+    bool had_ended = before->row.end != 0 && !job_end_is_assumed(&before->row, before->presence);
+    if (is_first_sight && had_ended && before->row.end <= import->cluster.horizon)
+        import->newest_same_end = MAX(import->newest_same_end, before->row.end);
     job_row_fill_unknown(&row, &before->row);
     RowChange change = job_row_compare(&before->row, &row);
     bool is_back = before->presence != PRESENCE_IN_SOURCE;
-    if (change == ROW_SAME && !is_back)
-        return;
+    if (change == ROW_SAME && !is_back && row.key == before->row.key)
+        return before->id;
 
-    if (change >= ROW_ENDED)
-        report_change(import, &before->row, &row);
-    if (change == ROW_RELABELLED && before->row.end != 0) {
-        g_autofree char *subject = job_subject(&row), *values = describe_row(&before->row);
-        ledger_add_revision(import->ledger, &import->cluster, subject, values, import->settings->now);
-    }
-    mark_change(import, &before->row, &row, change);
+    g_autofree char *subject = import_job_subject(&before->row);
     if (is_back) {
-        g_autofree char *subject = job_subject(&row);
         ledger_resolve_finding(import->ledger, &import->cluster, finding_kind(FINDING_ROW_VANISHED)->id, subject,
                                import->settings->now);
         import_mark(import, import->stale_if_differing, job_row_span(&row, TIME_MAX));
     }
+    if (change >= ROW_ENDED)
+        report_change(import, &before->row, &row, had_ended);
+    if (change == ROW_RELABELLED && had_ended) {
+        g_autofree char *values = describe_row(&before->row);
+        ledger_add_revision(import->ledger, &import->cluster, subject, values, import->settings->now);
+    }
+    /* Jobs that begin together are placed in the order of their keys. */
+    mark_change(import, &before->row, &row, row.key != before->row.key ? ROW_REVISED : change);
     row.release = before->row.release;
     ledger_replace_job(import->ledger, &(StoredJob){before->id, PRESENCE_IN_SOURCE, row, .cluster = before->cluster});
     import_observe_capacity(import, &row);
     import->counts.jobs_updated += is_back || change > ROW_COMPLETED;
+    return before->id;
 }
 
-/* Returns the job's id. */
+/* Of two rows with one key. An edit can change the job id or the times, but a new job has other ones of both. */
+static bool is_same_job(const JobRow *known, const JobRow *row)
+{
+    if (known->id == row->id && known->submit == row->submit)
+        return true;
+    bool is_shifted = known->id == row->id && row->end != 0 && known->end - known->start == row->end - row->start;
+    return strcmp(known->nodelist, row->nodelist) == 0 &&
+           (is_shifted || (known->start == row->start && (known->id == row->id || known->submit == row->submit)));
+}
+
+/* A restored or rebuilt database gives the keys of the rows that it lacks to new jobs. */
+static void release_key(Import *import, const StoredJob *holder, const JobRow *row)
+{
+    import->reused_keys++;
+    import->other_jobs += row->end != 0 && row->end < import->cluster.horizon - DAY_SECONDS;
+    import_miss_job(import, holder, false);
+    ledger_set_job_presence(import->ledger, holder->id, PRESENCE_VANISHED);
+}
+
+/* Returns as update_job(). */
 static int64_t put_job(Import *import, const JobRow *row)
 {
     StoredJob before;
     if ((int64_t)row->key <= import->largest_key &&
         ledger_job_by_key(import->ledger, &import->cluster, row->key, &before)) {
-        update_job(import, &before, *row);
-        return before.id;
+        if (is_same_job(&before.row, row))
+            return update_job(import, &before, *row);
+        release_key(import, &before, row);
     }
     import->largest_key = MAX(import->largest_key, (int64_t)row->key);
+    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before))
+        return update_job(import, &before, *row);
     import->counts.jobs_added++;
-    mark_job(import, row);
+    import_mark_job(import, row);
     import_observe_capacity(import, row);
     return ledger_add_job(import->ledger, &import->cluster, row);
 }
@@ -134,65 +189,5 @@ void import_jobs(Import *import, const GArray *jobs)
     for (guint i = 0; i < jobs->len; i++) {
         const JobRow *row = &g_array_index(jobs, JobRow, i);
         g_array_index(import->batch_jobs, KeyedJobId, i) = (KeyedJobId){(int64_t)row->key, put_job(import, row)};
-    }
-}
-
-/* Whether an open row is still in the source after all. It can be pending again, and since 24.11 the record of a job's
- * start can give its row a new key. */
-static bool is_superseded(Import *import, const StoredJob *job)
-{
-    return ledger_is_open_key(import->ledger, &import->cluster, job->row.key) ||
-           ledger_has_later_row(import->ledger, &import->cluster, &job->row, MAX(job->id, import->last_earlier_id));
-}
-
-static void handle_missing_job(Import *import, StoredJob *job)
-{
-    JobRow *row = &job->row;
-    g_autofree char *subject = job_subject(row);
-    bool was_open = row->end == 0;
-    if (was_open && is_superseded(import, job)) {
-        keep_earlier_values(import, row, subject);
-        mark_job(import, row);
-        ledger_remove_job(import->ledger, job->id);
-        return;
-    }
-    Window span = job_row_span(row, import->cluster.horizon);
-    /* Up to 22.05 a purge goes by the submit time. */
-    bool purged =
-        !was_open && (row->end < import->in_source->oldest_end || row->submit < import->in_source->oldest_submit);
-    if (!purged) {
-        /* If runs were missed for longer than jobs are kept, an open one may have ended and been purged. */
-        bool may_be_purged = was_open && import->cluster.horizon < import->in_source->oldest_end;
-        import->vanished_jobs += !may_be_purged;
-        if (keep_earlier_values(import, row, subject))
-            findings_add(import->findings, finding_kind(FINDING_ROW_VANISHED), subject, span,
-                         gpu_seconds(row, import->cluster.horizon),
-                         "%s has left the source%s; the ledger still counts it%s", subject,
-                         may_be_purged ? " before its end was read" : " or become unreadable, and not by a purge",
-                         was_open ? ", up to the last time that it was seen running" : "");
-    }
-    if (was_open) {
-        row->end = span.to;
-        import_mark(import, import->stale, (Window){span.to, span.to});
-    }
-    job->presence = purged ? PRESENCE_PURGED : PRESENCE_VANISHED;
-    import_mark(import, import->stale_if_differing, span);
-    ledger_replace_job(import->ledger, job);
-}
-
-void import_find_missing_jobs(Import *import, Window window)
-{
-    if (import->last_earlier_id == 0)
-        return;
-    g_autoptr(GArray) ids = ledger_job_ids_in(import->ledger, &import->cluster, window);
-    FOR_EACH (const int64_t, id, ids) {
-        StoredJob job;
-        if (*id < 0 || *id > import->last_earlier_id || (import->delivered[*id / 8] & (1U << (*id % 8))) != 0 ||
-            !ledger_job_by_id(import->ledger, *id, &job))
-            continue;
-        /* Jobs without GPUs are read only from old releases, so after an upgrade of Slurm they are not missing. */
-        if (job.presence == PRESENCE_IN_SOURCE && (job.row.end == 0 || job.row.end >= window.from) &&
-            job_row_holds_gres(&job.row))
-            handle_missing_job(import, &job);
     }
 }

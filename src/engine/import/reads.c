@@ -1,9 +1,11 @@
-/* reads.c: decides which rows a run asks the source for. It reads up to four times: a sample, all of history, the
- * window that was asked for, and whatever is recent. */
+/* reads.c: decides which rows a run asks the source for. It first reads the ranges of job keys whose checksums have
+ * changed, which for a backfill is all of them. Then it reads, in one snapshot, the window that was asked for, the days
+ * whose checksums have changed, and whatever is recent. */
 #include "base/windows.h"
+#include "engine/cluster_match.h"
 #include "engine/import/import.h"
-#include "ledger/facts/job_rows.h"
-#include "ledger/facts/slurm_usage.h"
+#include "ledger/facts/checksums.h"
+#include "ledger/facts/events.h"
 
 enum {
     LOOK_BACK_SECONDS = DAY_SECONDS,     /* how late an event or a job's end is expected to be recorded */
@@ -27,38 +29,24 @@ static Import *import_of(const Reads *reads, const char *cluster)
     return reads->imports->pdata[i];
 }
 
-bool refuse_source(const EngineSettings *settings, const Source *source, const char *cluster, const char *reason,
-                   GError **error)
+/* Judges by the rows so far. A copy of a database keeps its creation time, whatever then becomes of it. */
+static bool check_same_database(const Reads *reads, const Import *import)
 {
-    return error_set(error, ERROR_SOURCE,
-                     "%s is not the database that the ledger %s was built from: for cluster %s, %s\n"
-                     "hint: point `source` at the right database, or give this one a `ledger` of its own",
-                     source_description(source), settings->ledger_path, cluster, reason);
-}
-
-/* Judges by the rows so far. `horizon` is the source's. */
-static bool check_same_database(const Reads *reads, const Import *import, int64_t horizon)
-{
-    int64_t behind = import->cluster.horizon - horizon;
-    bool has_other_jobs = import->other_jobs > 0 && import->other_jobs >= import->same_jobs;
-    bool is_older = (behind > 0 && import->reopened_jobs > 0) || (behind > DAY_SECONDS && import->vanished_jobs > 0);
-    bool has_none_of_ours = import->vanished_jobs > 0 && import->same_jobs == 0;
-    if (!has_other_jobs && !is_older && !has_none_of_ours)
+    if (import->other_jobs == 0 || import->other_jobs < import->same_jobs || reads->options->accept_database)
         return true;
-    return refuse_source(import->settings, reads->source, import->cluster.name,
-                         is_older && !has_other_jobs ? "it is an older copy, which lacks jobs that the ledger has"
-                                                     : "its job rows are different jobs",
+    return refuse_source(import->settings, reads->source, import->cluster.name, "its job rows are different jobs",
                          reads->error);
 }
 
-static bool commit_slice(const Reads *reads, Import *import, uint64_t last_key)
+/* A first backfill saves its work as it goes. */
+static bool commit_backfill(const Reads *reads, Import *import, const FactBatch *batch)
 {
-    if (!check_same_database(reads, import, TIME_MAX))
-        return false;
-    import->bookmark.backfill_key = last_key;
+    import->rows_since_commit += batch->outcome == RANGE_READ ? batch->range.rows : 0;
+    if (import->was_backfilled || batch->outcome != RANGE_READ || import->rows_since_commit < BATCH_ROW_LIMIT)
+        return true;
+    import->rows_since_commit = 0;
     import_flush(import);
-    ledger_set_bookmark(import->ledger, &import->cluster, &import->bookmark);
-    return ledger_commit(import->ledger, reads->error);
+    return check_same_database(reads, import) && ledger_commit(import->ledger, reads->error);
 }
 
 static bool take_batches(const Reads *reads)
@@ -69,152 +57,157 @@ static bool take_batches(const Reads *reads)
             return *reads->error == NULL;
         Import *import = import_of(reads, batch->cluster);
         import_add(import, batch);
-        import->bookmark.newest_key = MAX(import->bookmark.newest_key, batch->newest_key);
         import->settings->progress("Reading", batch->progress);
-        if (!ledger_check(import->ledger, reads->error) || (import->backfilling && batch->complete_to_key != 0 &&
-                                                            !commit_slice(reads, import, batch->complete_to_key)))
+        if (!ledger_check(import->ledger, reads->error) || !commit_backfill(reads, import, batch))
             return false;
     }
 }
 
-/* Fills in the scope. Returns false if the cluster needs no such read, or with the error set if the source fails. */
-typedef bool (*ReadPlan)(const Reads *reads, Import *import, SourceScope *scope);
+static void find_missing(Import *import, const SourceScope *scope)
+{
+    if (scope->ranges == NULL && window_seconds(scope->jobs) > 0 && import->last_earlier_id > 0) {
+        g_autoptr(GArray) ids = ledger_job_ids_in(import->ledger, &import->cluster, scope->jobs);
+        import_find_missing_jobs(import, ids, scope->jobs.from);
+    }
+    if (window_seconds(scope->history) > 0) {
+        import_find_missing_events(import, scope->history);
+        import_find_missing_usage(import, scope->history);
+    }
+    import->has_no_jobs = false;
+}
+
+/* Appends the SourceScope elements that the cluster needs. Returns false if the source fails. */
+typedef bool (*ReadPlan)(const Reads *reads, Import *import, GArray *scopes);
 
 static bool read_by_plan(const Reads *reads, ReadPlan plan)
 {
-    size_t count = 0;
-    g_autofree SourceScope *scopes = g_new(SourceScope, reads->imports->len);
+    g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(SourceScope));
     FOR_EACH_POINTER (Import, import, reads->imports) {
-        scopes[count] = (SourceScope){.cluster = import->cluster.name};
-        count += plan(reads, import, &scopes[count]);
-        if (*reads->error != NULL)
+        if (!plan(reads, import, scopes))
             return false;
     }
-    if (count == 0)
+    if (scopes->len == 0)
         return true;
-    source_start(reads->source, scopes, count);
+    source_start(reads->source, &g_array_index(scopes, SourceScope, 0), scopes->len);
     if (!take_batches(reads))
         return false;
-
-    for (const SourceScope *scope = scopes; scope < scopes + count; scope++) {
+    FOR_EACH (const SourceScope, scope, scopes) {
         Import *import = import_of(reads, scope->cluster);
-        FinishedRead read = {scope->sliced ? NO_TIME : scope->jobs, scope->history};
-        /* All of history is read last, after the slices. So by now every job row has come, unless some of the slices
-         * were read by an earlier run. */
-        if (!scope->sliced && scope->history.from == 0 && scope->history.to == TIME_MAX && !import->resumed)
-            read.jobs = ALL_TIME;
-        import_find_missing(import, read);
-        if (!check_same_database(reads, import, import->in_source->cluster.horizon))
+        find_missing(import, scope);
+        if (!check_same_database(reads, import))
             return false;
     }
     return true;
 }
 
-static void choose_keys(Import *import)
+static void add_scope(GArray *scopes, const Import *import, SourceScope scope)
 {
-    g_clear_pointer(&import->keys, g_array_unref);
-    import->keys = ledger_unsettled_keys(import->ledger, &import->cluster, SAMPLE_JOBS);
-    g_array_sort(import->keys, compare_uint64);
+    scope.cluster = import->cluster.name;
+    g_array_append_val(scopes, scope);
 }
 
-static bool reads_everything(const Reads *reads, const Import *import)
+static bool plan_ranges(const Reads *reads, Import *import, GArray *scopes)
 {
-    return reads->options->full || import->backfilling;
+    if (reads->can_seek && import->reads_history) {
+        import_choose_ranges(import);
+        add_scope(scopes, import, (SourceScope){.jobs = ALL_TIME, .ranges = import->ranges});
+    }
+    return true;
 }
 
-/* A backfill commits as it goes, so it first makes sure that this is the database that the ledger knows. */
-static bool plan_sample(const Reads *reads, Import *import, SourceScope *scope)
+/* A restore or an edit seldom stops at the ranges whose turn it is. */
+static bool plan_other_ranges(G_GNUC_UNUSED const Reads *reads, Import *import, GArray *scopes)
 {
-    scope->keys = import->keys;
-    return reads->can_seek && import->backfilling && import->keys->len > 0;
+    if (import->other_ranges != NULL && import->other_ranges->len > 0 && import_is_surprised(import))
+        add_scope(scopes, import, (SourceScope){.jobs = ALL_TIME, .ranges = import->other_ranges});
+    return true;
 }
 
-static bool plan_slices(const Reads *reads, Import *import, SourceScope *scope)
-{
-    if (!reads->can_seek || !reads_everything(reads, import))
-        return false;
-    Bookmark *bookmark = &import->bookmark;
-    import->resumed = import->backfilling && bookmark->backfill_key != 0;
-    scope->jobs = ALL_TIME;
-    scope->sliced = true;
-    scope->resume_after = import->resumed ? bookmark->backfill_key : 0;
-    if (import->resumed)
-        return true;
-    bookmark->backfill_horizon = import->in_source->cluster.horizon;
-    return source_rolled_since(reads->source, scope->cluster, &bookmark->rollup_mark, &(int64_t){0}, reads->error);
-}
-
-static Window whole_days(const Import *import, Window window)
+static SourceScope scope_of_window(const Import *import, Window window)
 {
     const Calendar *calendar = import->settings->calendar;
-    return (Window){window.from > 0 ? calendar_period(calendar, GRAIN_DAY, window.from).from : 0,
-                    window.to < TIME_MAX ? calendar_period(calendar, GRAIN_DAY, window.to - 1).to : TIME_MAX};
-}
-
-static bool plan_window(const Reads *reads, Import *import, SourceScope *scope)
-{
-    if (reads->options->window == NULL || reads_everything(reads, import) ||
-        (!reads->can_seek && import->bookmark.backfilled))
-        return false;
-    scope->history = whole_days(import, *reads->options->window);
+    Window days = {window.from > 0 ? calendar_period(calendar, GRAIN_DAY, window.from).from : 0,
+                   window.to < TIME_MAX ? calendar_period(calendar, GRAIN_DAY, window.to - 1).to : TIME_MAX};
     /* A job that ended just before the window may have been counted into it, if its end was recorded late. */
-    scope->jobs = (Window){MAX(0, scope->history.from - LOOK_BACK_SECONDS), scope->history.to};
-    scope->keys = import->keys;
-    /* Every read moves newest_key up, so this one must not pass over the rows in between. */
-    scope->keys_above = import->bookmark.backfilled ? import->bookmark.newest_key : 0;
-    return true;
+    return (SourceScope){.jobs = {MAX(0, days.from - LOOK_BACK_SECONDS), days.to}, .history = days};
 }
 
-/* A ledger that has only read windows reads its last day again, since that was worked out for an older horizon. */
-static bool plan_last_day(const Import *import, SourceScope *scope)
+/* For a ledger that has only read windows. It reads its last day again, since that was worked out for an older horizon,
+ * and goes back to the events that were open, since they may have ended before the window. */
+static void plan_windows(const Reads *reads, Import *import, GArray *scopes)
 {
-    g_autoptr(GArray) read = ledger_read_windows(import->ledger, &import->cluster);
+    g_autoptr(GArray) read = ledger_windows(import->ledger, &import->cluster, WINDOWS_READ);
     int64_t horizon = import->cluster.horizon;
-    scope->jobs = whole_days(import, (Window){MAX(0, horizon - LOOK_BACK_SECONDS), horizon + 1});
-    scope->history = scope->jobs;
-    return windows_overlap(read, scope->jobs);
+    windows_clip(read, (Window){import->cluster.migrated ? 0 : horizon - LOOK_BACK_SECONDS, horizon + 1});
+    windows_add(read, *reads->options->window);
+    FOR_EACH (const Window, window, read) {
+        SourceScope scope = scope_of_window(import, *window);
+        scope.keys = import->keys;
+        scope.accounts = true;
+        g_autoptr(GArray) events = ledger_events(import->ledger, &import->cluster, scope.history);
+        FOR_EACH (const EventRow, event, events)
+            scope.history.from =
+                MIN(scope.history.from, event->end == 0 && event->node != NULL ? event->start : TIME_MAX);
+        add_scope(scopes, import, scope);
+    }
 }
 
-static bool plan_recent(const Reads *reads, Import *import, SourceScope *scope)
+static bool plan_recent(const Reads *reads, Import *import, GArray *scopes)
 {
-    Bookmark *bookmark = &import->bookmark;
-    bool everything = reads_everything(reads, import);
-    if (!bookmark->backfilled && !everything)
-        return plan_last_day(import, scope);
-
-    /* Jobs that the earlier reads of this run found open may have ended since. This read finds all open ones anew. */
-    choose_keys(import);
-    ledger_clear_open_keys(import->ledger, &import->cluster);
-    scope->jobs = ALL_TIME;
-    scope->history = ALL_TIME;
-    if (!reads->can_seek)
-        return true;
-
-    int64_t rolled_again = TIME_MAX;
-    if (!source_rolled_since(reads->source, scope->cluster, &bookmark->rollup_mark, &rolled_again, reads->error))
+    g_autoptr(GArray) today = source_day_checksums(reads->source, import->cluster.name, reads->error);
+    if (today == NULL)
         return false;
-    int64_t horizon = everything ? bookmark->backfill_horizon : import->cluster.horizon;
-    scope->jobs.from = MAX(1, MIN(horizon - STEP_LAG_SECONDS, rolled_again));
-    if (!everything) {
-        int64_t late_end = TIME_MAX;
-        if (!source_ended_since(reads->source, scope->cluster, bookmark->newest_key, horizon, &late_end, reads->error))
-            return false;
-        int64_t stored_to = ledger_usage_extent(import->ledger, &import->cluster).to;
-        scope->history.from = MAX(1, MIN(MIN(scope->jobs.from, horizon - LOOK_BACK_SECONDS), stored_to));
-        scope->jobs.from = MIN(scope->jobs.from, late_end);
-    }
-    scope->keys = import->keys;
-    scope->keys_above = bookmark->newest_key;
+    g_autoptr(GArray) history = import_changed_history(import, today);
+    windows_add(history, (Window){MAX(0, import->recent_from - LOOK_BACK_SECONDS), TIME_MAX});
+    FOR_EACH (const Window, window, history)
+        add_scope(scopes, import, (SourceScope){.history = *window});
+    Window jobs = {MAX(1, import->recent_from - STEP_LAG_SECONDS), TIME_MAX};
+    add_scope(scopes, import, (SourceScope){.jobs = jobs, .keys = import->keys, .accounts = true});
+    if (reads->options->window != NULL && !import->rereads_all)
+        add_scope(scopes, import, scope_of_window(import, *reads->options->window));
     return true;
+}
+
+static bool plan_snapshot(const Reads *reads, Import *import, GArray *scopes)
+{
+    /* Jobs that the read of ranges found open may have ended since. */
+    import->keys = ledger_unsettled_keys(import->ledger, &import->cluster, SAMPLE_JOBS);
+    g_array_sort(import->keys, compare_uint64);
+    if (!import->reads_history) {
+        plan_windows(reads, import, scopes);
+        return true;
+    }
+    ledger_clear_open_keys(import->ledger, &import->cluster);
+    if (reads->can_seek)
+        return plan_recent(reads, import, scopes);
+    add_scope(scopes, import, (SourceScope){.jobs = ALL_TIME, .history = ALL_TIME, .accounts = true});
+    return true;
+}
+
+static void begin_import(const Reads *reads, Import *import)
+{
+    const RunOptions *options = reads->options;
+    import->reads_history = import->was_backfilled || options->window == NULL || options->full;
+    /* Checksums say that the ledger has what the server has, which need not hold once it has read anything else. */
+    import->rereads_all = options->full || import->cluster.migrated || !reads->can_seek || !import->reads_history;
+    if (import->rereads_all) {
+        ledger_forget_key_ranges(import->ledger, &import->cluster);
+        ledger_forget_day_checksums(import->ledger, &import->cluster, ALL_TIME);
+    }
 }
 
 bool imports_read(const GPtrArray *imports, Source *source, const RunOptions *options, GError **error)
 {
     const Reads reads = {imports, source, source_abilities(source).can_seek, options, error};
+    FOR_EACH_POINTER (Import, import, imports)
+        begin_import(&reads, import);
+    if (!read_by_plan(&reads, plan_ranges) || !read_by_plan(&reads, plan_snapshot) ||
+        !read_by_plan(&reads, plan_other_ranges))
+        return false;
     FOR_EACH_POINTER (Import, import, imports) {
-        import->backfilling = !import->bookmark.backfilled && (options->window == NULL || options->full);
-        choose_keys(import);
+        import_settle_missing_jobs(import);
+        import_settle_missing_events(import);
+        import_flush(import);
     }
-    return read_by_plan(&reads, plan_sample) && read_by_plan(&reads, plan_slices) &&
-           read_by_plan(&reads, plan_window) && read_by_plan(&reads, plan_recent);
+    return true;
 }

@@ -25,8 +25,6 @@ static bool same_values(const UsageRow *a, const UsageRow *b)
 void import_usage(Import *import, const FactBatch *batch)
 {
     FOR_EACH (const UsageRow, row, batch->usage) {
-        OldestRow *oldest = &import->oldest_usage[row->grain];
-        *oldest = (OldestRow){MIN(oldest->start, row->start), MIN(oldest->end, row->modified)};
         UsageRow before;
         bool is_same =
             ledger_find_slurm_usage(import->ledger, &import->cluster, row, &before) && same_values(&before, row);
@@ -60,16 +58,12 @@ void import_flush_account_usage(Import *import)
     g_array_set_size(import->account_usage, 0);
 }
 
-/* A purge goes by a row's start or by its mod_time. A missing row was deleted rather than purged if the source still
- * has rows that are older in both, and then it leaves the ledger too. */
 void import_find_missing_usage(Import *import, Window window)
 {
     import_flush_account_usage(import);
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
-        OldestRow oldest = import->oldest_usage[grain];
         g_autoptr(GArray) starts =
-            ledger_remove_unseen_usage(import->ledger, &import->cluster, grain,
-                                       (Window){MAX(oldest.start, window.from), window.to}, oldest.end, import->run);
+            ledger_remove_unseen_usage(import->ledger, &import->cluster, grain, window, import->run);
         FOR_EACH (const int64_t, start, starts)
             mark_usage(import, grain, *start);
     }

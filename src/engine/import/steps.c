@@ -1,7 +1,6 @@
 /* steps.c: steps and suspensions, which are stored under their job. */
 #include "ledger/facts/steps.h"
 #include "engine/import/import.h"
-#include "ledger/facts/job_rows.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -28,7 +27,7 @@ static int64_t seek_key(const GArray *ids, guint *next, int64_t key)
 static int64_t find_job(Import *import, IdCursor *ahead, uint64_t job_key)
 {
     int64_t key = (int64_t)job_key;
-    /* A backfill's slice brings its jobs and their steps together, in the same order. */
+    /* A range of keys brings its jobs and their steps together, in the same order. */
     int64_t id = seek_key(import->batch_jobs, &ahead->next_of_batch, key);
     if (id != 0)
         return id;
@@ -80,7 +79,9 @@ static StepNews merge_stored_steps(Import *import, const Job *stored, GArray *st
             g_array_append_vals(steps, before, 1);
             continue;
         }
-        const StepRow *after = &g_array_index(steps, StepRow, next);
+        StepRow *after = &g_array_index(steps, StepRow, next);
+        /* A step that the ledger saw end does not begin again with a restore. */
+        after->end = after->end != 0 || !differ_only_in_end(before, after) ? after->end : before->end;
         if (differ_only_in_end(before, after) && (before->end == after->end || before->end == 0)) {
             known++;
             first_end = MIN(first_end, before->end != after->end ? after->end : TIME_MAX);

@@ -117,6 +117,16 @@ void ledger_set_finding_severity(Ledger *ledger, int64_t number, Severity severi
     query_change(ledger, sql_findings_set_severity, WITH(NUMBER("number", number), NUMBER("severity", severity)));
 }
 
+int64_t ledger_last_finding_number(Ledger *ledger)
+{
+    return query_number(ledger, sql_findings_last_number, NULL, 0);
+}
+
+void ledger_drop_passing_findings(Ledger *ledger, int64_t after)
+{
+    query_change(ledger, sql_findings_drop_passing, WITH(NUMBER("after", after)));
+}
+
 void ledger_touch_findings(Ledger *ledger, int64_t now)
 {
     query_change(ledger, sql_findings_touch, WITH(NUMBER("now", now)));

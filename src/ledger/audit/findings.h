@@ -7,12 +7,14 @@
 
 /* The check that reports a finding. The values are stored. */
 typedef enum {
-    SCOPE_PLACEMENT,   /* placing a day's jobs */
-    SCOPE_BALANCE,     /* reconciling a day's hours */
-    SCOPE_TABLES,      /* comparing a month's day and month rows with the finer ones */
-    SCOPE_CLUSTER,     /* the cluster as it is now */
-    SCOPE_RECORD,      /* something that happened once, which no later check can find again */
-    SCOPE_SOURCE_ROWS, /* malformed rows in the source */
+    SCOPE_PLACEMENT,    /* placing a day's jobs */
+    SCOPE_BALANCE,      /* reconciling a day's hours */
+    SCOPE_TABLES,       /* comparing a month's day and month rows with the finer ones */
+    SCOPE_CLUSTER,      /* the cluster as it is now */
+    SCOPE_RECORD,       /* something that happened once, which no later check can find again */
+    SCOPE_SOURCE_ROWS,  /* malformed rows in the source */
+    SCOPE_COVERAGE = 7, /* the time that is not covered */
+    SCOPE_SOURCE,       /* the source as it is now */
 } FindingScope;
 
 typedef enum {
@@ -61,6 +63,10 @@ void ledger_resolve_finding(Ledger *ledger, const Cluster *cluster, const char *
 /* Resolves what the checks of single days and months have reported, on every cluster. */
 void ledger_resolve_daily_findings(Ledger *ledger, int64_t now);
 void ledger_set_finding_severity(Ledger *ledger, int64_t number, Severity severity);
+/* A finding that is added later gets a larger number. */
+int64_t ledger_last_finding_number(Ledger *ledger);
+/* Removes the resolved findings with a larger number than `after`. */
+void ledger_drop_passing_findings(Ledger *ledger, int64_t after);
 /* Records that every unresolved finding was seen again. */
 void ledger_touch_findings(Ledger *ledger, int64_t now);
 

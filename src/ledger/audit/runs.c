@@ -32,3 +32,14 @@ void ledger_add_revision(Ledger *ledger, const Cluster *cluster, const char *sub
         ledger, sql_clusters_add_revision,
         WITH(CLUSTER(cluster), NUMBER("now", now), TEXT("subject", subject), TEXT("earlier_values", earlier_values)));
 }
+
+int64_t ledger_horizon_unmoved_since(Ledger *ledger, const Cluster *cluster)
+{
+    return query_number(ledger, sql_clusters_horizon_since, WITH(CLUSTER(cluster), NUMBER("horizon", cluster->horizon)),
+                        TIME_MAX);
+}
+
+int64_t ledger_first_horizon(Ledger *ledger, const Cluster *cluster)
+{
+    return query_number(ledger, sql_clusters_first_horizon, WITH(CLUSTER(cluster)), TIME_MAX);
+}

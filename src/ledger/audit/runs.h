@@ -12,3 +12,7 @@ void ledger_record_run_cluster(Ledger *ledger, int64_t run, const ClusterResult 
 /* Keeps the earlier values of a row that changed in the source or left it. */
 void ledger_add_revision(Ledger *ledger, const Cluster *cluster, const char *subject, const char *earlier_values,
                          int64_t now);
+/* Since when the runs have found the cluster's present horizon; TIME_MAX if the last one found another. */
+int64_t ledger_horizon_unmoved_since(Ledger *ledger, const Cluster *cluster);
+/* The horizon that the cluster's first run found; TIME_MAX during that run. */
+int64_t ledger_first_horizon(Ledger *ledger, const Cluster *cluster);

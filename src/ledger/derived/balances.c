@@ -39,11 +39,31 @@ static const RowField CAUSE_FIELDS[] = {
 };
 static const RowLayout CAUSES = {ROWS_OF(CauseRow, CAUSE_FIELDS), .table = "balance_cause", .extra = {"cluster"}};
 
+static const RowField EVIDENCE_FIELDS[] = {
+    TIME_FIELD(HourEvidence, hour, "hour"),
+    FIELD(HourEvidence, sums, "sums", .limit = SUMS_LATE),
+    FIELD(HourEvidence, excess, "excess"),
+    FIELD(HourEvidence, job_began, "job_began"),
+    FIELD(HourEvidence, job_ran, "job_ran"),
+    TIME_FIELD(HourEvidence, longest_ended, "longest_ended"),
+    FIELD(HourEvidence, end_is_unknown, "end_is_unknown"),
+};
+static const RowLayout EVIDENCE = {ROWS_OF(HourEvidence, EVIDENCE_FIELDS), .table = "hour_evidence",
+                                   .extra = {"cluster"}};
+
+GArray *ledger_hour_evidence(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    return query_all(ledger, sql_days_evidence, &EVIDENCE, WITH(CLUSTER(cluster), WINDOW(window)));
+}
+
 void ledger_store_balance(Ledger *ledger, const Cluster *cluster, Window day, DayBalance *balance)
 {
     day_balance_sort(balance);
     query_change(ledger, sql_days_clear_hours, WITH(CLUSTER(cluster), WINDOW(day)));
     query_change(ledger, sql_days_clear_causes, WITH(CLUSTER(cluster), WINDOW(day)));
+    query_change(ledger, sql_days_clear_evidence, WITH(CLUSTER(cluster), WINDOW(day)));
+    FOR_EACH (const HourEvidence, hour, balance->evidence)
+        ledger_insert(ledger, &EVIDENCE, hour, EXTRA(cluster->ledger_id));
     for (guint i = 0; i < balance->hours->len; i++)
         ledger_insert(ledger, &HOURS, &g_array_index(balance->hours, HourBalance, i), EXTRA(cluster->ledger_id));
 

@@ -12,6 +12,11 @@ void ledger_mark_stale(Ledger *ledger, const Cluster *cluster, Window window, St
     }
 }
 
+void ledger_mark_all_stale(Ledger *ledger, const Cluster *cluster)
+{
+    query_change(ledger, sql_days_mark_all_stale, WITH(CLUSTER(cluster)));
+}
+
 void ledger_mark_differing_stale(Ledger *ledger, const Cluster *cluster, Window window)
 {
     query_change(ledger, sql_days_mark_differing_stale, WITH(CLUSTER(cluster), WINDOW(window)));
@@ -32,13 +37,7 @@ void ledger_mark_up_to_date(Ledger *ledger, const Cluster *cluster, Window day, 
         query_change(ledger, sql_days_mark_placed, WITH(CLUSTER(cluster), WINDOW(day)));
     else
         query_change(ledger, sql_days_mark_balanced,
-                     WITH(CLUSTER(cluster), WINDOW(day), NUMBER("differs_from_replay", balance->differs_from_replay),
-                          NUMBER("ends_with_purged_jobs", balance->ends_with_purged_jobs)));
-}
-
-bool ledger_day_follows_purged_jobs(Ledger *ledger, const Cluster *cluster, Window day)
-{
-    return query_number(ledger, sql_days_follows_purged_jobs, WITH(CLUSTER(cluster), NUMBER("day", day.from)), 0) != 0;
+                     WITH(CLUSTER(cluster), WINDOW(day), NUMBER("differs_from_replay", balance->differs_from_replay)));
 }
 
 void ledger_clear_days(Ledger *ledger)

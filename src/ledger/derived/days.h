@@ -11,13 +11,13 @@ typedef enum {
 
 /* Marks each day that `window` touches. */
 void ledger_mark_stale(Ledger *ledger, const Cluster *cluster, Window window, Staleness staleness);
-/* Marks, among those days, only the ones that were stored with DayBalance.differs_from_replay. */
+/* Marks each day that has ever been worked out. */
+void ledger_mark_all_stale(Ledger *ledger, const Cluster *cluster);
+/* Marks, among the days that `window` touches, only the ones that were stored with DayBalance.differs_from_replay. */
 void ledger_mark_differing_stale(Ledger *ledger, const Cluster *cluster, Window window);
 /* The days that are at least that stale, as in windows.h. The caller owns the array. */
 GArray *ledger_stale_windows(Ledger *ledger, const Cluster *cluster, Staleness staleness);
 /* `balance` is NULL if the day's jobs were only placed. */
 void ledger_mark_up_to_date(Ledger *ledger, const Cluster *cluster, Window day, const DayBalance *balance);
-/* Whether the day before was stored with DayBalance.ends_with_purged_jobs. */
-bool ledger_day_follows_purged_jobs(Ledger *ledger, const Cluster *cluster, Window day);
 /* Removes every cluster's days, with their sums and balances. */
 void ledger_clear_days(Ledger *ledger);

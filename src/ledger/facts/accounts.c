@@ -67,3 +67,28 @@ void ledger_store_qos(Ledger *ledger, const Cluster *cluster, const QosRow *qos)
 {
     ledger_insert(ledger, &QOS, qos, EXTRA(cluster->ledger_id));
 }
+
+bool ledger_find_qos(Ledger *ledger, const Cluster *cluster, uint32_t id, QosRow *found)
+{
+    return query_one(ledger, sql_accounts_find_qos, &QOS, WITH(CLUSTER(cluster), NUMBER("id", id)), found);
+}
+
+GArray *ledger_former_owners(Ledger *ledger, const Cluster *cluster)
+{
+    static const RowField fields[] = {
+        FIELD(FormerOwner, is_qos, "is_qos"),
+        FIELD(FormerOwner, id, "id"),
+        TIME_FIELD(FormerOwner, until, "until"),
+        INTERNED_FIELD(FormerOwner, name, "name"),
+        INTERNED_FIELD(FormerOwner, account, "account"),
+    };
+    static const RowLayout layout = {ROWS_OF(FormerOwner, fields)};
+    return query_all(ledger, sql_accounts_former_owners, &layout, WITH(CLUSTER(cluster)));
+}
+
+void ledger_add_former_owner(Ledger *ledger, const Cluster *cluster, const FormerOwner *owner)
+{
+    query_change(ledger, sql_accounts_add_former_owner,
+                 WITH(CLUSTER(cluster), NUMBER("is_qos", owner->is_qos), NUMBER("id", owner->id),
+                      NUMBER("until", owner->until), TEXT("name", owner->name), TEXT("account", owner->account)));
+}

@@ -18,3 +18,9 @@ void ledger_store_account_parent(Ledger *ledger, const Cluster *cluster, const A
 /* QosRow */
 GArray *ledger_qos(Ledger *ledger, const Cluster *cluster);
 void ledger_store_qos(Ledger *ledger, const Cluster *cluster, const QosRow *qos);
+/* False if there is none. */
+bool ledger_find_qos(Ledger *ledger, const Cluster *cluster, uint32_t id, QosRow *found);
+
+/* FormerOwner, the earliest first. */
+GArray *ledger_former_owners(Ledger *ledger, const Cluster *cluster);
+void ledger_add_former_owner(Ledger *ledger, const Cluster *cluster, const FormerOwner *owner);

@@ -15,25 +15,29 @@ static const RowField CLUSTER_FIELDS[] = {
     TIME_FIELD(Cluster, rolled_to[GRAIN_MONTH], "months_rolled_to"),
     TIME_FIELD(Cluster, horizon, "horizon"),
     TIME_FIELD(Cluster, jobs_purged_before, "jobs_purged_before"),
+    INTERNED_FIELD(Cluster, former_names, "former_names"),
+    FIELD(Cluster, migrated, "migrated"),
 };
 static const RowLayout CLUSTERS = {ROWS_OF(Cluster, CLUSTER_FIELDS)};
 
-static const RowField BOOKMARK_FIELDS[] = {
-    FIELD(Bookmark, backfilled, "backfilled"),
-    FIELD(Bookmark, backfill_key, "backfill_key"),
-    FIELD(Bookmark, backfill_horizon, "backfill_horizon"),
-    FIELD(Bookmark, newest_key, "newest_key"),
-    FIELD(Bookmark, rollup_mark, "rollup_mark"),
-    FIELD(Bookmark, jobs_lack_columns, "jobs_lack_columns"),
-};
-static const RowLayout BOOKMARKS = {ROWS_OF(Bookmark, BOOKMARK_FIELDS)};
-
 static const RowField WINDOW_FIELDS[] = {TIME_FIELD(Window, from, "time_from"), TIME_FIELD(Window, to, "time_to")};
-static const RowLayout COVERAGE = {ROWS_OF(Window, WINDOW_FIELDS), .table = "coverage", .extra = {"cluster"}};
+static const RowLayout READ = {ROWS_OF(Window, WINDOW_FIELDS), .table = "read_window", .extra = {"cluster", "late"}};
+static const RowLayout LOST = {ROWS_OF(Window, WINDOW_FIELDS), .table = "lost_window", .extra = {"cluster"}};
+static const RowLayout COVERED = {ROWS_OF(Window, WINDOW_FIELDS), .table = "coverage", .extra = {"cluster"}};
+
+static const struct {
+    const RowLayout *layout;
+    const char *select, *clear;
+} WINDOW_SETS[] = {
+    [WINDOWS_READ] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
+    [WINDOWS_READ_LATE] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
+    [WINDOWS_LOST] = {&LOST, sql_clusters_lost_windows, sql_clusters_clear_lost_windows},
+    [WINDOWS_COVERED] = {&COVERED, sql_clusters_coverage, sql_clusters_clear_coverage},
+};
 
 GArray *ledger_clusters(Ledger *ledger)
 {
-    return query_all(ledger, sql_clusters_all, &CLUSTERS, NULL);
+    return query_all(ledger, sql_clusters_all, &CLUSTERS, WITH(TEXT("name", NULL)));
 }
 
 Cluster ledger_add_cluster(Ledger *ledger, const Cluster *in_source)
@@ -42,56 +46,65 @@ Cluster ledger_add_cluster(Ledger *ledger, const Cluster *in_source)
     query_change(ledger, sql_clusters_add,
                  WITH(TEXT("name", cluster.name), NUMBER("created", cluster.created),
                       NUMBER("release", cluster.release), NUMBER("controller_release", cluster.controller_release)));
-    query_one(ledger, sql_clusters_by_name, &CLUSTERS, WITH(TEXT("name", cluster.name)), &cluster);
+    query_one(ledger, sql_clusters_all, &CLUSTERS, WITH(TEXT("name", cluster.name)), &cluster);
     return cluster;
 }
 
 void ledger_update_cluster(Ledger *ledger, const Cluster *cluster)
 {
     query_change(ledger, sql_clusters_update,
-                 WITH(CLUSTER(cluster), NUMBER("release", cluster->release),
+                 WITH(CLUSTER(cluster), NUMBER("created", cluster->created), NUMBER("release", cluster->release),
                       NUMBER("controller_release", cluster->controller_release),
                       NUMBER("hours", cluster->rolled_to[GRAIN_HOUR]), NUMBER("days", cluster->rolled_to[GRAIN_DAY]),
                       NUMBER("months", cluster->rolled_to[GRAIN_MONTH]), NUMBER("horizon", cluster->horizon),
-                      NUMBER("jobs_purged_before", cluster->jobs_purged_before)));
+                      NUMBER("jobs_purged_before", cluster->jobs_purged_before),
+                      NUMBER("migrated", cluster->migrated)));
 }
 
-Bookmark ledger_bookmark(Ledger *ledger, const Cluster *cluster)
+void ledger_rename_cluster(Ledger *ledger, const Cluster *cluster, const char *name)
 {
-    Bookmark bookmark = {0};
-    query_one(ledger, sql_clusters_bookmark, &BOOKMARKS, WITH(CLUSTER(cluster)), &bookmark);
-    return bookmark;
+    const char *const changes[] = {sql_clusters_keep_name, sql_clusters_rename_captures, sql_clusters_rename};
+    for (size_t i = 0; i < G_N_ELEMENTS(changes); i++)
+        query_change(ledger, changes[i], WITH(CLUSTER(cluster), TEXT("name", name)));
 }
 
-void ledger_set_bookmark(Ledger *ledger, const Cluster *cluster, const Bookmark *bookmark)
+const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64_t closing)
 {
-    query_change(ledger, sql_clusters_set_bookmark,
-                 WITH(CLUSTER(cluster), NUMBER("backfilled", bookmark->backfilled),
-                      NUMBER("backfill_key", bookmark->backfill_key),
-                      NUMBER("backfill_horizon", bookmark->backfill_horizon),
-                      NUMBER("newest_key", bookmark->newest_key), NUMBER("rollup_mark", bookmark->rollup_mark),
-                      NUMBER("jobs_lack_columns", bookmark->jobs_lack_columns)));
+    static const RowField fields[] = {INTERNED_FIELD(Cluster, name, "name")};
+    static const RowLayout layout = {ROWS_OF(Cluster, fields)};
+    Cluster then = *cluster;
+    query_one(ledger, sql_clusters_name_at_closing, &layout, WITH(CLUSTER(cluster), NUMBER("closing", closing)), &then);
+    return then.name;
 }
 
-GArray *ledger_read_windows(Ledger *ledger, const Cluster *cluster)
+GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 {
     GArray *windows = windows_new(NO_TIME);
-    Query *query = query_start(ledger, sql_clusters_coverage, &COVERAGE, WITH(CLUSTER(cluster)));
+    Query *query = query_start(ledger, WINDOW_SETS[set].select, WINDOW_SETS[set].layout,
+                               WITH(CLUSTER(cluster), NUMBER("late", set == WINDOWS_READ_LATE)));
     for (Window window; query_next(query, &window);)
         windows_add(windows, window);
     return windows;
 }
 
-void ledger_set_read_windows(Ledger *ledger, const Cluster *cluster, const GArray *windows)
+void ledger_set_windows(Ledger *ledger, const Cluster *cluster, WindowSet set, const GArray *windows)
 {
-    query_change(ledger, sql_clusters_clear_coverage, WITH(CLUSTER(cluster)));
+    bool is_late = set == WINDOWS_READ_LATE;
+    query_change(ledger, WINDOW_SETS[set].clear, WITH(CLUSTER(cluster), NUMBER("late", is_late)));
     FOR_EACH (const Window, part, windows)
-        ledger_insert(ledger, &COVERAGE, part, EXTRA(cluster->ledger_id));
+        ledger_insert(ledger, WINDOW_SETS[set].layout, part, EXTRA(cluster->ledger_id, is_late));
+}
+
+void ledger_add_window(Ledger *ledger, const Cluster *cluster, WindowSet set, Window window)
+{
+    g_autoptr(GArray) windows = ledger_windows(ledger, cluster, set);
+    windows_add(windows, window);
+    ledger_set_windows(ledger, cluster, set, windows);
 }
 
 GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within)
 {
-    GArray *windows = ledger_read_windows(ledger, cluster);
+    GArray *windows = ledger_windows(ledger, cluster, WINDOWS_COVERED);
     windows_clip(windows, within);
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
     FOR_EACH (const Window, part, stale)

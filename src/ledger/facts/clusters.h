@@ -1,4 +1,4 @@
-/* clusters.h: each cluster's state, how far it has been read, and the time that its figures cover. */
+/* clusters.h: each cluster's state, what has been read of it, and the time that its figures cover. */
 #pragma once
 
 #include "ledger/ledger.h"
@@ -8,24 +8,23 @@ GArray *ledger_clusters(Ledger *ledger);
 /* The cluster of that name as the ledger has it. One that is new to the ledger is added, with a horizon of 0. */
 Cluster ledger_add_cluster(Ledger *ledger, const Cluster *in_source);
 void ledger_update_cluster(Ledger *ledger, const Cluster *cluster);
+/* Its captures and findings go along. */
+void ledger_rename_cluster(Ledger *ledger, const Cluster *cluster, const char *name);
+/* The interned name that the cluster had at that close. */
+const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64_t closing);
 
-/* Where the next run goes on. */
-typedef struct {
-    bool backfilled;          /* all of history has been read once */
-    uint64_t backfill_key;    /* the last row that an unfinished backfill stored */
-    int64_t backfill_horizon; /* the source's horizon when that backfill began */
-    uint64_t newest_key;      /* the largest job_db_inx that the source has shown */
-    int64_t rollup_mark;      /* the newest mod_time of an hour row */
-    bool jobs_lack_columns;   /* a migration added job columns, and no run has filled them in yet */
-} Bookmark;
+typedef enum {
+    WINDOWS_READ,      /* runs have looked at it; all time once a backfill has ended */
+    WINDOWS_READ_LATE, /* a purge or a restore may have reached it before any run did */
+    WINDOWS_LOST,      /* it was read, but lacks jobs */
+    WINDOWS_COVERED,   /* its facts are complete */
+} WindowSet;
 
-Bookmark ledger_bookmark(Ledger *ledger, const Cluster *cluster);
-void ledger_set_bookmark(Ledger *ledger, const Cluster *cluster, const Bookmark *bookmark);
-
-/* The time whose facts have been read, as in windows.h. The caller owns the array. */
-GArray *ledger_read_windows(Ledger *ledger, const Cluster *cluster);
-void ledger_set_read_windows(Ledger *ledger, const Cluster *cluster, const GArray *windows);
-/* The same without the stale days, which leaves the time for which the figures are complete. */
+/* As in windows.h. The caller owns the array. */
+GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set);
+void ledger_set_windows(Ledger *ledger, const Cluster *cluster, WindowSet set, const GArray *windows);
+void ledger_add_window(Ledger *ledger, const Cluster *cluster, WindowSet set, Window window);
+/* WINDOWS_COVERED without the stale days, which leaves the time for which the figures are complete. */
 GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within);
 
 /* When Slurm first recorded anything about the cluster's GPUs; TIME_MAX if it never did. */

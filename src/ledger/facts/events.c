@@ -94,3 +94,22 @@ void ledger_remove_reservations_from(Ledger *ledger, const Cluster *cluster, int
 {
     query_change(ledger, sql_events_delete_reservations_from, WITH(CLUSTER(cluster), NUMBER("time", time)));
 }
+
+static Window first_in_source(Ledger *ledger, const Cluster *cluster, const char *sql)
+{
+    static const RowField fields[] = {FIELD(Window, from, "time_start"), FIELD(Window, to, "time_end")};
+    static const RowLayout layout = {ROWS_OF(Window, fields)};
+    Window first = {TIME_MAX, TIME_MAX};
+    query_one(ledger, sql, &layout, WITH(CLUSTER(cluster)), &first);
+    return first;
+}
+
+Window ledger_first_event_in_source(Ledger *ledger, const Cluster *cluster)
+{
+    return first_in_source(ledger, cluster, sql_events_first_to_end_in_source);
+}
+
+Window ledger_first_reservation_in_source(Ledger *ledger, const Cluster *cluster)
+{
+    return first_in_source(ledger, cluster, sql_events_first_reservation_to_end_in_source);
+}

@@ -14,6 +14,17 @@ bool ledger_job_by_id(Ledger *ledger, int64_t id, StoredJob *job)
     return query_one(ledger, sql_jobs_by_id, &JOB_ROWS, WITH(NUMBER("job", id)), job);
 }
 
+bool ledger_job_like(Ledger *ledger, const Cluster *cluster, const JobRow *row, StoredJob *job)
+{
+    return query_one(ledger, sql_jobs_by_identity, &JOB_ROWS,
+                     WITH(CLUSTER(cluster), NUMBER("job_id", row->id), NUMBER("submit", row->submit)), job);
+}
+
+bool ledger_clusters_share_jobs(Ledger *ledger, const Cluster *one, const Cluster *other)
+{
+    return query_number(ledger, sql_jobs_shared, WITH(CLUSTER(one), NUMBER("other", other->ledger_id)), 0) != 0;
+}
+
 int64_t ledger_last_job_id(Ledger *ledger)
 {
     if (ledger->last_job_id == 0)
@@ -42,6 +53,11 @@ void ledger_replace_job(Ledger *ledger, const StoredJob *job)
     ledger_insert(ledger, &JOB_ROWS, &completed, NULL);
 }
 
+void ledger_set_job_presence(Ledger *ledger, int64_t id, Presence presence)
+{
+    query_change(ledger, sql_jobs_set_presence, WITH(NUMBER("job", id), NUMBER("presence", presence)));
+}
+
 void ledger_remove_job(Ledger *ledger, int64_t id)
 {
     const char *const deletions[] = {sql_jobs_delete_holdings, sql_jobs_delete_steps, sql_jobs_delete_suspensions,
@@ -60,12 +76,45 @@ GArray *ledger_job_ids_in(Ledger *ledger, const Cluster *cluster, Window window)
     return query_numbers(ledger, sql_jobs_ids_in_window, WITH(CLUSTER(cluster), WINDOW(window)));
 }
 
-bool ledger_has_later_row(Ledger *ledger, const Cluster *cluster, const JobRow *row, int64_t after)
+GArray *ledger_job_ids_in_range(Ledger *ledger, const Cluster *cluster, uint64_t first, uint64_t last)
 {
-    return query_number(
-               ledger, sql_jobs_has_later_row,
-               WITH(CLUSTER(cluster), NUMBER("job_id", row->id), NUMBER("submit", row->submit), NUMBER("after", after)),
-               0) != 0;
+    return query_numbers(ledger, sql_jobs_ids_in_range,
+                         WITH(CLUSTER(cluster), NUMBER("first", first), NUMBER("last", last)));
+}
+
+GArray *ledger_vanished_job_ids(Ledger *ledger, const Cluster *cluster)
+{
+    return query_numbers(ledger, sql_jobs_vanished_ids, WITH(CLUSTER(cluster)));
+}
+
+static const RowField TIME_FIELDS[] = {
+    FIELD(JobTimes, id, "id"),
+    TIME_FIELD(JobTimes, began, "began"),
+    TIME_FIELD(JobTimes, submit, "time_submit"),
+    TIME_FIELD(JobTimes, end, "time_end"),
+    TIME_FIELD(JobTimes, modified, "mod_time"),
+    FIELD(JobTimes, job_id, "job_id"),
+    FIELD(JobTimes, presence, "presence"),
+};
+static const RowLayout TIMES = {ROWS_OF(JobTimes, TIME_FIELDS)};
+
+void ledger_visit_job_times(Ledger *ledger, const Cluster *cluster, int64_t time,
+                            void (*visit)(const JobTimes *job, void *context), void *context)
+{
+    Query *query = query_start(ledger, sql_jobs_times_before, &TIMES, WITH(CLUSTER(cluster), NUMBER("time", time)));
+    for (JobTimes job; query_next(query, &job);)
+        visit(&job, context);
+}
+
+GArray *ledger_newest_jobs(Ledger *ledger, const Cluster *cluster, int64_t time)
+{
+    return query_all(ledger, sql_jobs_newest_times, &TIMES, WITH(CLUSTER(cluster), NUMBER("time", time)));
+}
+
+GArray *ledger_jobs_after(Ledger *ledger, const Cluster *cluster, int64_t time)
+{
+    return query_all(ledger, sql_jobs_in_future, &TIMES,
+                     WITH(CLUSTER(cluster), NUMBER("time", time), NUMBER("open", TIME_MAX)));
 }
 
 GArray *ledger_job_ids_from_key(Ledger *ledger, const Cluster *cluster, int64_t key)
@@ -80,9 +129,9 @@ void ledger_add_open_key(Ledger *ledger, const Cluster *cluster, uint64_t key)
     query_change(ledger, sql_jobs_add_open_key, WITH(CLUSTER(cluster), NUMBER("key", key)));
 }
 
-bool ledger_is_open_key(Ledger *ledger, const Cluster *cluster, uint64_t key)
+GArray *ledger_open_keys(Ledger *ledger, const Cluster *cluster)
 {
-    return query_number(ledger, sql_jobs_is_open_key, WITH(CLUSTER(cluster), NUMBER("key", key)), 0) != 0;
+    return query_numbers(ledger, sql_jobs_open_keys, WITH(CLUSTER(cluster)));
 }
 
 void ledger_clear_open_keys(Ledger *ledger, const Cluster *cluster)

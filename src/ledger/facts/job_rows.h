@@ -14,14 +14,21 @@ typedef struct {
 } StoredJob;
 
 /* These give false if there is no such row. The row's text lasts until the same function is called again. */
-bool ledger_job_by_key(Ledger *ledger, const Cluster *cluster, uint64_t key, StoredJob *job);
 bool ledger_job_by_id(Ledger *ledger, int64_t id, StoredJob *job);
+/* Only a row that is in the source has a key. */
+bool ledger_job_by_key(Ledger *ledger, const Cluster *cluster, uint64_t key, StoredJob *job);
+/* The row with the same job id and submit time. */
+bool ledger_job_like(Ledger *ledger, const Cluster *cluster, const JobRow *row, StoredJob *job);
 
 /* Returns the row's id. */
 int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row);
 void ledger_replace_job(Ledger *ledger, const StoredJob *job);
+void ledger_set_job_presence(Ledger *ledger, int64_t id, Presence presence);
 /* Also removes its steps, suspensions and holdings. */
 void ledger_remove_job(Ledger *ledger, int64_t id);
+
+/* Whether any row of the one has the job id, submit time and start of a row of the other. */
+bool ledger_clusters_share_jobs(Ledger *ledger, const Cluster *one, const Cluster *other);
 
 /* 0 if the ledger has no job. */
 int64_t ledger_last_job_id(Ledger *ledger);
@@ -29,8 +36,23 @@ int64_t ledger_last_job_id(Ledger *ledger);
 int64_t ledger_largest_job_key(Ledger *ledger, const Cluster *cluster);
 /* The ids, as int64_t, of the rows that are relevant to `window`, and of some that ended before it. */
 GArray *ledger_job_ids_in(Ledger *ledger, const Cluster *cluster, Window window);
-/* Whether a row with an id above `after` has the same job id and submit time as `row`. */
-bool ledger_has_later_row(Ledger *ledger, const Cluster *cluster, const JobRow *row, int64_t after);
+/* Likewise of the rows with those keys, whose top bits must agree, and of the rows that have vanished. */
+GArray *ledger_job_ids_in_range(Ledger *ledger, const Cluster *cluster, uint64_t first, uint64_t last);
+GArray *ledger_vanished_job_ids(Ledger *ledger, const Cluster *cluster);
+
+typedef struct {
+    int64_t id, began, submit, end, modified;
+    uint32_t job_id;
+    Presence presence;
+} JobTimes;
+
+/* Visits the rows that began before `time`, have ended, and lasted some time. */
+void ledger_visit_job_times(Ledger *ledger, const Cluster *cluster, int64_t time,
+                            void (*visit)(const JobTimes *job, void *context), void *context);
+/* JobTimes of the last few hundred rows that began by `time`. The caller owns the array. */
+GArray *ledger_newest_jobs(Ledger *ledger, const Cluster *cluster, int64_t time);
+/* Likewise of a few of the source's rows that began, ended or were changed after `time`. */
+GArray *ledger_jobs_after(Ledger *ledger, const Cluster *cluster, int64_t time);
 
 typedef struct {
     int64_t key, id;
@@ -41,7 +63,8 @@ GArray *ledger_job_ids_from_key(Ledger *ledger, const Cluster *cluster, int64_t 
 
 /* Open keys are those of the source's rows that had no end at the last run, with GPUs or not. */
 void ledger_add_open_key(Ledger *ledger, const Cluster *cluster, uint64_t key);
-bool ledger_is_open_key(Ledger *ledger, const Cluster *cluster, uint64_t key);
+/* uint64_t, sorted. The caller owns the array. */
+GArray *ledger_open_keys(Ledger *ledger, const Cluster *cluster);
 void ledger_clear_open_keys(Ledger *ledger, const Cluster *cluster);
 /* The keys, as uint64_t, of the open rows, of the earlier rows of open jobs that were resized, and of the `newest` jobs
  * that began last. The caller owns the array. */

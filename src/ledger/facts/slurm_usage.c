@@ -54,6 +54,12 @@ Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster)
     return (Window){first, calendar_period(ledger_calendar(ledger), GRAIN_HOUR, last).to};
 }
 
+GArray *ledger_newest_usage_hours(Ledger *ledger, const Cluster *cluster, int64_t time, int64_t count)
+{
+    return query_numbers(ledger, sql_slurm_usage_newest_hours,
+                         WITH(CLUSTER(cluster), NUMBER("time", time), NUMBER("count", count)));
+}
+
 UsageTables *ledger_usage_tables(Ledger *ledger, const Cluster *cluster, Window window)
 {
     UsageTables *tables = g_new(UsageTables, 1);
@@ -96,13 +102,13 @@ void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const Ac
     ledger_insert(ledger, &ACCOUNT_USAGE, row, EXTRA(cluster->ledger_id, run, checksum));
 }
 
-GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t modified,
-                                   int64_t run)
+GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t run)
 {
-    const Parameter *unseen = WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window),
-                                   NUMBER("modified", modified), NUMBER("run", run));
+    const Parameter *unseen = WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window), NUMBER("run", run));
     GArray *starts = query_numbers(ledger, sql_slurm_usage_unseen_starts, unseen);
-    query_change(ledger, sql_slurm_usage_delete_unseen, unseen);
+    FOR_EACH (const int64_t, start, starts)
+        query_change(ledger, sql_slurm_usage_delete_unseen,
+                     WITH(CLUSTER(cluster), NUMBER("grain", grain), NUMBER("start", *start), NUMBER("run", run)));
     query_change(ledger, sql_slurm_usage_delete_unseen_of_accounts, unseen);
     return starts;
 }

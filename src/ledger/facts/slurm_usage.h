@@ -9,6 +9,8 @@ GArray *ledger_slurm_usage(Ledger *ledger, const Cluster *cluster, Grain grain, 
 GArray *ledger_account_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window);
 /* From the start of the oldest hour row to the end of the newest. */
 Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster);
+/* The starts, as int64_t, of the last `count` hours with rows up to `time`. The caller owns the array. */
+GArray *ledger_newest_usage_hours(Ledger *ledger, const Cluster *cluster, int64_t time, int64_t count);
 
 /* The cluster's rows of all three tables that start in `window`. The caller owns the result. */
 UsageTables *ledger_usage_tables(Ledger *ledger, const Cluster *cluster, Window window);
@@ -20,7 +22,6 @@ bool ledger_find_slurm_usage(Ledger *ledger, const Cluster *cluster, const Usage
 /* These add or replace a row. `run` is the run that saw it in the source. */
 void ledger_store_slurm_usage(Ledger *ledger, const Cluster *cluster, const UsageRow *row, int64_t run);
 void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, int64_t run);
-/* Removes both kinds of row if they start in `window`, were written at `modified` or later, and `run` has not seen
- * them. Returns the starts of the cluster's own rows among them, as int64_t. The caller owns the array. */
-GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t modified,
-                                   int64_t run);
+/* Removes both kinds of row if they start in `window`, `run` has not seen them, and no purge can have taken them.
+ * Returns the starts of the cluster's own rows among them, as int64_t. The caller owns the array. */
+GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t run);

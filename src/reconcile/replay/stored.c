@@ -1,6 +1,7 @@
 /* Explains the stored hours that a rollup of today's rows would not give. */
 #include "reconcile/replay/replay.h"
 
+#include "base/windows.h"
 #include "reconcile/replay/candidates.h"
 #include "reconcile/replay/rollup.h"
 
@@ -76,19 +77,19 @@ static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
     }
 }
 
-/* Enters the Allocated that the rows have beyond the replay. Returns whether there is any. */
-static bool enter_purged_jobs(const Worksheet *sheet, Hour *hour)
+/* Notes the Allocated that the rows have beyond the replay. In time that lacks jobs, that is its cause. */
+static void enter_purged_jobs(const Worksheet *sheet, Hour *hour)
 {
-    bool found = false;
+    hour->jobs_purged = windows_overlap(sheet->facts->lost, hour->window);
     for (size_t t = 0; t < sheet->tres_count; t++) {
         const HourCell *cell = &hour->cells[t];
         if (cell->row == NULL || cell_matches(cell, cell->replay))
             continue;
         int64_t excess = MAX(0, cell->stored[COLUMN_ALLOCATED] - cell->replay.allocated);
-        adjust(hour, t, CAUSE_JOBS_PURGED, NO_SUBJECT, (Figures){.allocated = excess});
-        found |= excess > 0;
+        hour->excess = MAX(hour->excess, excess);
+        if (hour->jobs_purged)
+            adjust(hour, t, CAUSE_JOBS_PURGED, NO_SUBJECT, (Figures){.allocated = excess});
     }
-    return found;
 }
 
 /* Sites often keep events for a shorter time than jobs, though hardly for less than a month. */
@@ -97,8 +98,10 @@ static bool events_may_be_purged(const Worksheet *sheet, const Hour *hour)
     const DayFacts *facts = sheet->facts;
     bool precedes_events = hour->window.from < facts->oldest_event_end &&
                            hour->window.to + SHORTEST_EVENT_RETENTION < facts->cluster->horizon;
-    return (precedes_events || hour->window.from < facts->cluster->jobs_purged_before) &&
-           !hour_differs_by_one_second(sheet, hour);
+    bool goes_by_start = release_follows(hour->release, RULE_PURGE_BY_SUBMIT_TIME);
+    bool goes_with_jobs = goes_by_start ? purge_may_reach(facts->cluster, hour->window.from)
+                                        : hour->window.from < facts->cluster->jobs_purged_before;
+    return (precedes_events || goes_with_jobs) && !hour_differs_by_one_second(sheet, hour);
 }
 
 static void enter_purged_events(const Worksheet *sheet, Hour *hour)
@@ -109,20 +112,6 @@ static void enter_purged_events(const Worksheet *sheet, Hour *hour)
             adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT,
                    (Figures){.down = MAX(0, cell->stored[COLUMN_DOWN] - cell->replay.down),
                              .planned_down = MAX(0, cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down)});
-    }
-}
-
-/* Up to 22.05 a purge goes by submit time, so the jobs that it took can reach past its cutoff. */
-static void explain_purges(Worksheet *sheet)
-{
-    const Cluster *cluster = sheet->facts->cluster;
-    int64_t cutoff = cluster->jobs_purged_before;
-    bool follows = sheet->facts->follows_purged_jobs || sheet->facts->day.from <= cutoff;
-    for (Hour *hour = sheet->hours; cutoff != 0 && hour < sheet->hours + sheet->hour_count; hour++) {
-        bool before = hour->window.from < cutoff;
-        bool may_reach = follows && release_follows(hour->release, RULE_PURGE_BY_SUBMIT_TIME);
-        hour->jobs_purged = ((before || may_reach) && enter_purged_jobs(sheet, hour)) || before;
-        follows = hour->jobs_purged;
     }
 }
 
@@ -138,8 +127,7 @@ void stored_explain(Worksheet *sheet)
     }
     /* Each search compares with the other hours as today's rows give them, so nothing is entered until all are done. */
     for (Hour *hour = sheet->hours; hour < end; hour++) {
-        if (hour->has_rows && !hour_matches(sheet, hour) &&
-            hour->window.from >= sheet->facts->cluster->jobs_purged_before)
+        if (hour->has_rows && !hour_matches(sheet, hour))
             hour->late = candidates_search(sheet, hour);
     }
     for (Hour *hour = sheet->hours; hour < end; hour++) {
@@ -147,8 +135,8 @@ void stored_explain(Worksheet *sheet)
             enter_late_records(sheet, hour);
         else if (events_may_be_purged(sheet, hour))
             enter_purged_events(sheet, hour);
+        enter_purged_jobs(sheet, hour);
     }
-    explain_purges(sheet);
 }
 
 FindingCode stored_absence_cause(const Worksheet *sheet, const Hour *hour, size_t tres)

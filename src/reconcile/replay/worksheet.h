@@ -75,6 +75,7 @@ typedef struct {
     GArray *late;                                     /* the Candidate elements that explain the stored rows, or NULL */
     Release release;                                  /* whose rules wrote the rows */
     int64_t rolled_at;                                /* the newest mod_time of its usage rows */
+    int64_t excess;                                   /* as in HourEvidence, by the cluster's rows */
     bool has_rows;
     bool agrees;        /* with the replay of today's rows */
     bool outage_counts; /* a controller outage left some time to count as down */

@@ -10,7 +10,9 @@ typedef struct {
     SourceCluster state;
     bool listed; /* in cluster_table */
     uint32_t rpc_version;
-    GHashTable *tres_ids; /* that its registrations and jobs list */
+    HorizonEvidence newest;
+    int64_t registered_at; /* the start of the registration that gave state.nodes */
+    GHashTable *tres_ids;  /* that its registrations and jobs list */
 } Survey;
 
 struct Catalog {
@@ -18,6 +20,7 @@ struct Catalog {
     GHashTable *tables;  /* name to GPtrArray of column names */
     GHashTable *surveys; /* interned cluster name to Survey */
     TresDecoder *tres;
+    int64_t clock;
 };
 
 static void survey_free(gpointer data)
@@ -27,7 +30,7 @@ static void survey_free(gpointer data)
     g_free(survey);
 }
 
-Catalog *catalog_new(const char *place, const char *missing_hint)
+Catalog *catalog_new(const char *place, const char *missing_hint, int64_t clock)
 {
     Catalog *catalog = g_new(Catalog, 1);
     catalog->place = g_strdup(place);
@@ -35,6 +38,7 @@ Catalog *catalog_new(const char *place, const char *missing_hint)
     catalog->tables = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     catalog->surveys = g_hash_table_new_full(NULL, NULL, NULL, survey_free);
     catalog->tres = tres_decoder_new();
+    catalog->clock = clock;
     return catalog;
 }
 
@@ -109,6 +113,7 @@ static Survey *survey_get(Catalog *catalog, const char *cluster)
     if (survey == NULL) {
         survey = g_new0(Survey, 1);
         survey->state = (SourceCluster){.cluster.name = cluster, .oldest_end = TIME_MAX, .oldest_submit = TIME_MAX};
+        survey->newest.clock = catalog->clock;
         survey->tres_ids = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(catalog->surveys, (gpointer)cluster, survey);
     }
@@ -123,21 +128,30 @@ static void survey_listing(Survey *survey, Row *row)
     survey->rpc_version = row_u32(row, CLUSTER_RPC_VERSION);
 }
 
-static void survey_last_ran(Cluster *cluster, Row *row)
+static void survey_last_ran(Survey *survey, Row *row)
 {
+    Cluster *cluster = &survey->state.cluster;
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
         int64_t time = row_time_or_never(row, (int)grain);
         if (time < TIME_MAX)
             cluster->rolled_to[grain] = MAX(cluster->rolled_to[grain], time);
     }
-    cluster->horizon = MAX(cluster->horizon, cluster->rolled_to[GRAIN_HOUR]);
+    horizon_add_rollup(&survey->newest, cluster->rolled_to[GRAIN_HOUR]);
+}
+
+static void survey_registration(Survey *survey, Row *row)
+{
+    tres_string_collect_ids(row_bytes(row, EVENT_TRES), survey->tres_ids);
+    if (row_name(row, EVENT_CLUSTER_NODES) != NULL && row_time(row, EVENT_START) >= survey->registered_at) {
+        survey->registered_at = row_time(row, EVENT_START);
+        survey->state.nodes = row_name(row, EVENT_CLUSTER_NODES);
+    }
 }
 
 static void survey_job(Survey *survey, Row *row)
 {
     SourceCluster *state = &survey->state;
-    int64_t changed = job_fields_changed(row->fields);
-    state->cluster.horizon = MAX(state->cluster.horizon, changed);
+    horizon_add_write(&survey->newest, job_fields_changed(row->fields));
     tres_string_collect_ids(row_bytes(row, JOB_TRES), survey->tres_ids);
 
     int64_t submit = row_time(row, JOB_SUBMIT);
@@ -160,11 +174,22 @@ void catalog_add_row(Catalog *catalog, TableKind kind, const char *cluster, Fiel
     else if (kind == TABLE_CLUSTER && row_name(&row, CLUSTER_NAME) != NULL)
         survey_listing(survey_get(catalog, row_name(&row, CLUSTER_NAME)), &row);
     else if (kind == TABLE_LAST_RAN)
-        survey_last_ran(&survey_get(catalog, cluster)->state.cluster, &row);
+        survey_last_ran(survey_get(catalog, cluster), &row);
     else if (kind == TABLE_JOB)
         survey_job(survey_get(catalog, cluster), &row);
     else if (kind == TABLE_EVENT && row_name(&row, EVENT_NODE) == NULL)
-        tres_string_collect_ids(row_bytes(&row, EVENT_TRES), survey_get(catalog, cluster)->tres_ids);
+        survey_registration(survey_get(catalog, cluster), &row);
+    else if (kind == TABLE_USAGE_HOUR && row_time_or_never(&row, USAGE_START) < TIME_MAX)
+        horizon_add_hour(&survey_get(catalog, cluster)->newest, row_time(&row, USAGE_START));
+}
+
+size_t catalog_field_count(TableKind kind)
+{
+    if (kind == TABLE_JOB)
+        return JOB_TRES + 1;
+    if (kind == TABLE_USAGE_HOUR)
+        return USAGE_START + 1;
+    return kind < TABLE_JOB || kind == TABLE_EVENT ? table_spec(kind)->column_count : 0;
 }
 
 typedef struct {
@@ -185,6 +210,15 @@ static SourceCluster survey_conclude(const Catalog *catalog, const Survey *surve
     SourceCluster state = survey->state;
     Cluster *cluster = &state.cluster;
     cluster_set_releases(cluster, survey->rpc_version, schema_has_column, &(ClusterSchema){catalog, cluster->name});
+
+    Horizon horizon = horizon_from(&survey->newest);
+    cluster->horizon = horizon.horizon;
+    state.future_time = horizon.future_time;
+    state.horizon_limit = horizon.limit;
+    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        if (grain == GRAIN_HOUR || cluster->rolled_to[grain] > horizon.horizon + FAR_AHEAD_SECONDS)
+            cluster->rolled_to[grain] = horizon.rolled_to;
+    }
 
     state.readable = catalog_check_cluster(catalog, cluster->name, NULL);
     state.tracks_gpus = !state.readable;

@@ -7,8 +7,9 @@
 
 typedef struct Catalog Catalog;
 
-/* `place` names the database in messages; `missing_hint` says what to do about a table or column that is not there. */
-Catalog *catalog_new(const char *place, const char *missing_hint);
+/* `place` names the database in messages; `missing_hint` says what to do about a table or column that is not there.
+ * `clock` is as in HorizonEvidence. */
+Catalog *catalog_new(const char *place, const char *missing_hint, int64_t clock);
 void catalog_free(Catalog *catalog);
 
 void catalog_add_column(Catalog *catalog, const char *table, const char *column);
@@ -19,10 +20,11 @@ const GPtrArray *catalog_columns(const Catalog *catalog, const char *table);
 bool catalog_check_shared(const Catalog *catalog, GError **error);
 bool catalog_check_cluster(const Catalog *catalog, const char *cluster, GError **error);
 
-/* Learns from rows of the cluster, TRES, last_ran, job and event tables, in any order. `cluster` is interned. */
+/* Learns from rows of the cluster, TRES, last_ran, job, event and hour tables, in any order. `cluster` is
+ * interned. */
 void catalog_add_row(Catalog *catalog, TableKind kind, const char *cluster, Fields fields);
-/* Of a job row, catalog_add_row() looks only at this many fields. */
-enum { CATALOG_JOB_FIELDS = JOB_TRES + 1 };
+/* How many of the first fields of such a row it looks at; 0 for any other table. */
+size_t catalog_field_count(TableKind kind);
 
 /* SourceCluster, by name, from the rows so far. The caller owns the result. Fails if no cluster can be read. */
 GArray *catalog_clusters(const Catalog *catalog, GError **error) G_GNUC_WARN_UNUSED_RESULT;

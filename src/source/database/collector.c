@@ -105,8 +105,7 @@ static bool span_touches(Window span, Window window)
 
 static bool scope_has_job(const SourceScope *scope, uint64_t key, Window span)
 {
-    return span_touches(span, scope->jobs) || (scope->keys_above != 0 && key > scope->keys_above) ||
-           keys_find(scope->keys, key) != NULL;
+    return span_touches(span, scope->jobs) || keys_find(scope->keys, key) != NULL;
 }
 
 /* Reports a row that has a flaw. */
@@ -124,9 +123,10 @@ static bool row_is_sound(Collector *collector, TableKind kind, const Row *row, i
     const char *value = row_text(row, row->flawed_field, text);
     g_autofree char *excerpt = g_utf8_substring(value, 0, MIN(g_utf8_strlen(value, -1), 200));
     Window window = time > 0 && time < TIME_MAX - 1 ? (Window){time, time + 1} : (Window){0};
-    findings_add(collector->batch->findings, finding_kind(FINDING_BAD_ROW), subject->str, window, 0,
-                 "the row %s%s is left out: %s '%s' %s", subject->str, job, spec->columns[row->flawed_field].name,
-                 excerpt, row->flaw);
+    finding_advise(findings_add(collector->batch->findings, finding_kind(FINDING_BAD_ROW), subject->str, window, 0,
+                                "the row %s%s is left out: %s '%s' %s", subject->str, job,
+                                spec->columns[row->flawed_field].name, excerpt, row->flaw),
+                   NULL);
     return false;
 }
 
@@ -208,9 +208,7 @@ static void add_job(Collector *collector, Row *row)
     FactBatch *batch = collector->batch;
     JobRow job = {.key = row_u64(row, JOB_KEY)};
     Window span = row_span(row, JOB_START, JOB_END);
-    int64_t changed = job_fields_changed(row->fields);
-    batch->newest_key = MAX(batch->newest_key, job.key);
-    batch->newest_change = MAX(batch->newest_change, changed);
+    batch->newest_change = MAX(batch->newest_change, job_fields_changed(row->fields));
     if (span.to == 0)
         g_array_append_val(batch->open_keys, job.key);
 
@@ -306,6 +304,7 @@ static void add_association(Collector *collector, Row *row)
     association.lineage = row_name(row, ASSOC_LINEAGE);
     association.left = (int32_t)row_u32(row, ASSOC_LEFT);
     association.right = (int32_t)row_u32(row, ASSOC_RIGHT);
+    association.created = row_time_or_never(row, ASSOC_CREATED);
     association.deleted = row_u32(row, ASSOC_DELETED) != 0;
     if (association.account == NULL)
         row_reject(row, ASSOC_ACCOUNT, "is empty");
@@ -315,7 +314,7 @@ static void add_association(Collector *collector, Row *row)
 
 static void add_qos(Collector *collector, Row *row)
 {
-    QosRow qos = {row_u32(row, QOS_ID), row_name(row, QOS_NAME)};
+    QosRow qos = {row_u32(row, QOS_ID), row_name(row, QOS_NAME), row_time_or_never(row, QOS_CREATED)};
     if (qos.name == NULL)
         row_reject(row, QOS_NAME, "is empty");
     if (row_is_sound(collector, TABLE_QOS, row, 0))
@@ -384,9 +383,9 @@ bool collector_add(Collector *collector, TableKind kind, Fields fields, GError *
         add_event(collector, &row);
     else if (kind == TABLE_RESERVATION)
         add_reservation(collector, &row);
-    else if (kind == TABLE_ASSOCIATION)
+    else if (kind == TABLE_ASSOCIATION && collector->scope->accounts)
         add_association(collector, &row);
-    else if (kind == TABLE_QOS)
+    else if (kind == TABLE_QOS && collector->scope->accounts)
         add_qos(collector, &row);
     return !batch_is_full(collector->batch) || collector_flush(collector, error);
 }

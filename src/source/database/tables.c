@@ -18,6 +18,7 @@ static const SourceColumn tres_columns[] = {
 static const SourceColumn qos_columns[] = {
     [QOS_ID] = {.name = "id"},
     [QOS_NAME] = {.name = "name"},
+    [QOS_CREATED] = {.name = "creation_time", .optional = true},
 };
 
 static const SourceColumn last_ran_columns[] = {
@@ -105,6 +106,7 @@ static const SourceColumn association_columns[] = {
     [ASSOC_LEFT] = {.name = "lft", .optional = true},
     [ASSOC_RIGHT] = {.name = "rgt", .optional = true},
     [ASSOC_DELETED] = {.name = "deleted", .optional = true},
+    [ASSOC_CREATED] = {.name = "creation_time", .optional = true},
 };
 
 static const SourceColumn usage_columns[] = {

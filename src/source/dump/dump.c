@@ -17,6 +17,7 @@ typedef struct {
     char *description;
     GHashTable *databases; /* name to Database */
     const char *chosen;    /* a key of `databases` */
+    int64_t clock;
 } Dump;
 
 /* The INSERT that is being read. */
@@ -51,8 +52,8 @@ static Database *database_get(Dump *dump, const char *name)
     Database *database = g_hash_table_lookup(dump->databases, name);
     if (database == NULL) {
         database = g_new0(Database, 1);
-        database->catalog =
-            catalog_new(dump->description, "dump the whole database: mysqldump --single-transaction slurm_acct_db");
+        database->catalog = catalog_new(
+            dump->description, "dump the whole database: mysqldump --single-transaction slurm_acct_db", dump->clock);
         database->stepped = g_hash_table_new(NULL, NULL);
         g_hash_table_insert(dump->databases, g_strdup(name), database);
     }
@@ -148,10 +149,10 @@ static bool survey_row(void *context, const DumpValue *values, G_GNUC_UNUSED GEr
 {
     Pass *pass = context;
     const Layout *layout = &pass->layout;
-    if (layout->kind > TABLE_JOB && layout->kind != TABLE_EVENT)
+    if (catalog_field_count(layout->kind) == 0)
         return true;
     const char *fields[FIELD_LIMIT];
-    fields_decode(layout, layout->kind == TABLE_JOB ? CATALOG_JOB_FIELDS : layout->field_count, values, fields);
+    fields_decode(layout, catalog_field_count(layout->kind), values, fields);
     catalog_add_row(pass->database->catalog, layout->kind, layout->cluster, fields);
     return true;
 }
@@ -197,9 +198,10 @@ static void dump_close(void *self)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dump, dump_close)
 
-static void *dump_open(const SourceSettings *settings, GError **error)
+static void *dump_open(const SourceSettings *settings, int64_t clock, GError **error)
 {
     g_autoptr(Dump) dump = g_new0(Dump, 1);
+    dump->clock = clock;
     dump->description = g_strconcat("dump ", settings->dump, NULL);
     dump->databases = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, database_free);
     dump->file = dump_file_open(settings->dump, error);

@@ -99,6 +99,15 @@ static bool survey_rows(const Server *server, const char *statement, TableKind k
     return server_query(server, sink.query, catalog_take, &sink, error);
 }
 
+static bool survey_hours(const Server *server, const char *cluster, uint32_t tres, GError **error)
+{
+    CatalogSink sink = {server->catalog,
+                        {sql_slurmdbd_newest_hours, TABLE_USAGE_HOUR, cluster,
+                         BINDINGS({"id", sql_number(tres).text}, {"count", sql_number(NEWEST_TIME_COUNT).text},
+                                  {"clock", sql_number((uint64_t)server->clock).text})}};
+    return server_query(server, sink.query, catalog_take, &sink, error);
+}
+
 /* Only the ends of the job table's indexes are looked at, so the cost does not grow with history. */
 static bool survey_cluster(const Server *server, const char *cluster, GError **error)
 {
@@ -108,7 +117,13 @@ static bool survey_cluster(const Server *server, const char *cluster, GError **e
         if (!survey_rows(server, job_samples[i], TABLE_JOB, cluster, error))
             return false;
     }
-    return survey_rows(server, sql_slurmdbd_all_rows, TABLE_LAST_RAN, cluster, error) &&
+    FOR_EACH (const uint32_t, id, tres_decoder_ids(catalog_tres(server->catalog))) {
+        if (!survey_hours(server, cluster, *id, error))
+            return false;
+    }
+    enum { CPU_TRES = 1 };
+    return survey_hours(server, cluster, CPU_TRES, error) &&
+           survey_rows(server, sql_slurmdbd_all_rows, TABLE_LAST_RAN, cluster, error) &&
            survey_rows(server, sql_slurmdbd_registrations, TABLE_EVENT, cluster, error);
 }
 
@@ -118,7 +133,7 @@ bool server_survey(Server *server, GError **error)
                                         "administrator run ",
                                         connection_grant(server->connection), NULL);
     catalog_free(server->catalog);
-    server->catalog = catalog_new(connection_description(server->connection), hint);
+    server->catalog = catalog_new(connection_description(server->connection), hint, server->clock);
     if (!connection_run(server->connection, sql_slurmdbd_columns, NULL, column_take, server->catalog, error) ||
         !catalog_check_shared(server->catalog, error) || !server_begin_snapshot(server, error) ||
         !survey_rows(server, sql_slurmdbd_all_rows, TABLE_CLUSTER, NULL, error) ||

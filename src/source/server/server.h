@@ -8,6 +8,7 @@
 typedef struct {
     Connection *connection;
     Catalog *catalog;
+    int64_t clock;
 } Server;
 
 /* Starts a snapshot, which stays open, and replaces the catalog with what the snapshot holds. */
@@ -29,3 +30,8 @@ bool server_query_numbers(const Server *server, TableQuery query, int width, GAr
 
 /* Reads the collectors' scopes, starting in the survey's snapshot. */
 bool server_read(const Server *server, const GPtrArray *collectors, GError **error);
+
+/* The next part of `wanted`, from its first key on, as the table has it now. */
+bool server_range_checksum(const Server *server, const char *cluster, KeyRange wanted, KeyRange *found, GError **error);
+/* As source_day_checksums(). */
+GArray *server_day_checksums(const Server *server, const char *cluster, GError **error);

@@ -167,29 +167,19 @@ static bool read_children(Reading *reading, uint64_t rows_spanned)
     return true;
 }
 
-/* Four indexed queries that share no row. */
+/* Three indexed queries that share no row. */
 static bool read_job_rows(Reading *reading)
 {
     const SourceScope *scope = reading->collector->scope;
     g_autofree char *wanted = wanted_sql(reading->collector);
     SqlNumber from = sql_number((uint64_t)MAX(scope->jobs.from, 1));
     SqlNumber to = sql_to(scope->jobs);
-    SqlNumber above = sql_number(scope->keys_above);
-    const Binding *bindings = BINDINGS({"from", from.text}, {"to", to.text}, {"above", above.text}, {"wanted", wanted});
+    const Binding *bindings = BINDINGS({"from", from.text}, {"to", to.text}, {"wanted", wanted});
     if (!collect(reading, sql_slurmdbd_jobs_open, TABLE_JOB, NULL) ||
-        (window_seconds(scope->jobs) > 0 &&
-         !collect(reading, sql_slurmdbd_jobs_ended_in_window, TABLE_JOB, bindings)) ||
-        (scope->keys_above != 0 && !collect(reading, sql_slurmdbd_jobs_ended_above_key, TABLE_JOB, bindings)))
+        (window_seconds(scope->jobs) > 0 && !collect(reading, sql_slurmdbd_jobs_ended_in_window, TABLE_JOB, bindings)))
         return false;
-
-    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    for (guint i = 0; scope->keys != NULL && i < scope->keys->len; i++) {
-        uint64_t key = g_array_index(scope->keys, uint64_t, i);
-        if (scope->keys_above == 0 || key <= scope->keys_above)
-            g_array_append_val(keys, key);
-    }
-    for (guint i = 0; i < keys->len; i += KEYS_PER_STATEMENT) {
-        g_autofree char *list = keys_sql(keys, i);
+    for (guint i = 0; scope->keys != NULL && i < scope->keys->len; i += KEYS_PER_STATEMENT) {
+        g_autofree char *list = keys_sql(scope->keys, i);
         if (!collect(reading, sql_slurmdbd_jobs_ended_by_key, TABLE_JOB,
                      BINDINGS({"keys", list}, {"from", from.text}, {"to", to.text})))
             return false;
@@ -197,103 +187,70 @@ static bool read_job_rows(Reading *reading)
     return true;
 }
 
-static void newest_note(Collector *collector, uint64_t key)
+static bool read_scope(Reading *reading)
 {
-    collector->batch->newest_key = MAX(collector->batch->newest_key, key);
+    const SourceScope *scope = reading->collector->scope;
+    if (scope->accounts && (!collect(reading, sql_slurmdbd_all_rows, TABLE_ASSOCIATION, NULL) ||
+                            !collect(reading, sql_slurmdbd_all_rows, TABLE_QOS, NULL)))
+        return false;
+    bool has_jobs = window_seconds(scope->jobs) > 0 || scope->keys != NULL;
+    return read_history(reading) && (!has_jobs || (read_job_rows(reading) && read_children(reading, UINT64_MAX)));
 }
 
-static bool read_jobs(Reading *reading)
+/* Checks the first part of `known` in a new snapshot, and reads it if it has changed. */
+static bool read_range(Reading *reading, KeyRange known, KeyRange *found)
 {
-    g_autoptr(GArray) range = numbers_fetch(reading, sql_slurmdbd_key_range, TABLE_JOB, NULL, 2);
-    if (range == NULL || !read_job_rows(reading) || !read_children(reading, UINT64_MAX))
+    Collector *collector = reading->collector;
+    if (!server_begin_snapshot(reading->server, reading->error) ||
+        !server_range_checksum(reading->server, collector->cluster.name, known, found, reading->error))
         return false;
-    newest_note(reading->collector, g_array_index(range, uint64_t, 1));
+    bool is_same = found->last == known.last && found->rows == known.rows && found->checksum == known.checksum;
+    g_autofree char *wanted = wanted_sql(collector);
+    g_array_set_size(collector->job_keys, 0);
+    if (!is_same &&
+        !(collect(reading, sql_slurmdbd_jobs_in_range, TABLE_JOB,
+                  BINDINGS({"first", sql_number(found->first).text}, {"last", sql_number(found->last).text},
+                           {"wanted", wanted}, {"horizon", sql_number((uint64_t)collector->cluster.horizon).text})) &&
+          read_children(reading, (uint64_t)found->rows)))
+        return false;
+    collector->batch->outcome = is_same ? RANGE_UNCHANGED : RANGE_READ;
+    collector->batch->range = *found;
     return true;
 }
 
-/* Lowers `*last` so that the keys from `first` fill at most a batch. While the keys have few gaps, which the slice
- * before shows, the server is spared a pass over the rows to count them. */
-static bool limit_slice(Reading *reading, uint64_t first, uint64_t *last)
-{
-    enum { ROWS_AFTER_FIRST = BATCH_ROW_LIMIT - 2 };
-    const GArray *before = collector_job_keys(reading->collector);
-    if (before->len >= BATCH_ROW_LIMIT / 2 && first - g_array_index(before, uint64_t, 0) <= 2 * (uint64_t)before->len) {
-        *last = first + MIN(*last - first, ROWS_AFTER_FIRST);
-        return true;
-    }
-    g_autoptr(GArray) end =
-        numbers_fetch(reading, sql_slurmdbd_slice_end, TABLE_JOB,
-                      BINDINGS({"first", sql_number(first).text}, {"offset", sql_number(ROWS_AFTER_FIRST).text}), 1);
-    if (end != NULL && end->len > 0)
-        *last = MIN(*last, g_array_index(end, uint64_t, 0));
-    return end != NULL;
-}
-
-/* Reads from key `first` in a new snapshot. `*last` comes in as the table's last key and leaves as the slice's. */
-static bool read_slice(Reading *reading, uint64_t first, uint64_t *last)
+static bool read_ranges(Reading *reading)
 {
     Collector *collector = reading->collector;
-    SqlNumber low = sql_number(first);
-    if (!server_begin_snapshot(reading->server, reading->error) || !limit_slice(reading, first, last))
+    g_autoptr(GArray) keys = numbers_fetch(reading, sql_slurmdbd_key_extent, TABLE_JOB, NULL, 2);
+    if (keys == NULL)
         return false;
-
-    g_autofree char *wanted = wanted_sql(collector);
-    g_array_set_size(collector->job_keys, 0);
-    return collect(reading, sql_slurmdbd_jobs_in_slice, TABLE_JOB,
-                   BINDINGS({"first", low.text}, {"last", sql_number(*last).text}, {"wanted", wanted},
-                            {"horizon", sql_number((uint64_t)collector->cluster.horizon).text})) &&
-           read_children(reading, BATCH_ROW_LIMIT) && server_end_snapshot(reading->server, reading->error);
-}
-
-/* `share` is this scope's part of the whole read's progress. */
-static bool read_slices(Reading *reading, double share)
-{
-    Collector *collector = reading->collector;
-    g_autoptr(GArray) range = numbers_fetch(reading, sql_slurmdbd_key_range, TABLE_JOB, NULL, 2);
-    if (range == NULL)
-        return false;
-    uint64_t lowest = g_array_index(range, uint64_t, 0);
-    uint64_t highest = g_array_index(range, uint64_t, 1);
-    double progress_before = collector->progress;
-    for (uint64_t done = collector->scope->resume_after; done < highest;) {
-        uint64_t first = done + (done > 0);
-        done = highest;
-        if (!read_slice(reading, first, &done))
-            return false;
-        newest_note(collector, done);
-        collector->batch->complete_to_key = done;
-        collector->progress =
-            progress_before + share * ((double)(done - lowest) + 1) / ((double)(highest - lowest) + 1);
-        if (!collector_flush(collector, reading->error))
-            return false;
+    uint64_t lowest = g_array_index(keys, uint64_t, 0);
+    uint64_t highest = g_array_index(keys, uint64_t, 1);
+    FOR_EACH (const KeyRange, known, collector->scope->ranges) {
+        KeyRange found = {0};
+        for (KeyRange rest = *known;; rest = (KeyRange){found.last + 1, known->last, .rows = AMOUNT_UNKNOWN}) {
+            if (!read_range(reading, rest, &found))
+                return false;
+            collector->progress =
+                ((double)(CLAMP(found.last, lowest, highest) - lowest) + 1) / ((double)(highest - lowest) + 1);
+            if (!collector_flush(collector, reading->error))
+                return false;
+            if (found.last == known->last)
+                break;
+        }
     }
     return true;
 }
 
 bool server_read(const Server *server, const GPtrArray *collectors, GError **error)
 {
-    /* Everything but the slices shares the survey's snapshot, so that usage rows agree with last_ran_table. */
-    guint sliced_count = 0;
-    for (guint i = 0; i < collectors->len; i++)
-        sliced_count += ((const Collector *)collectors->pdata[i])->scope->sliced;
+    /* Without ranges, all of it shares the survey's snapshot, so that usage rows agree with last_ran_table. */
     for (guint i = 0; i < collectors->len; i++) {
         Reading reading = {.server = server, .collector = collectors->pdata[i], .error = error};
-        reading.collector->progress = sliced_count == 0 ? (double)i / collectors->len : 0;
-        if (!collect(&reading, sql_slurmdbd_all_rows, TABLE_ASSOCIATION, NULL) ||
-            !collect(&reading, sql_slurmdbd_all_rows, TABLE_QOS, NULL) || !read_history(&reading) ||
-            (!reading.collector->scope->sliced && !read_jobs(&reading)))
-            return false;
-        reading.collector->progress = sliced_count == 0 ? (double)(i + 1) / collectors->len : 0;
-        if (!collector_flush(reading.collector, error))
-            return false;
-    }
-    guint sliced_done = 0;
-    for (guint i = 0; i < collectors->len; i++) {
-        Reading reading = {.server = server, .collector = collectors->pdata[i], .error = error};
-        if (!reading.collector->scope->sliced)
-            continue;
-        reading.collector->progress = (double)sliced_done++ / sliced_count;
-        if (!read_slices(&reading, 1.0 / sliced_count))
+        reading.collector->progress = (double)i / collectors->len;
+        if (reading.collector->scope->ranges != NULL
+                ? !read_ranges(&reading)
+                : !read_scope(&reading) || !collector_flush(reading.collector, error))
             return false;
     }
     return server_end_snapshot(server, error);

@@ -12,9 +12,10 @@ static void server_close(void *self)
     g_free(server);
 }
 
-static void *server_open(const SourceSettings *settings, GError **error)
+static void *server_open(const SourceSettings *settings, int64_t clock, GError **error)
 {
     Server *server = g_new0(Server, 1);
+    server->clock = clock;
     server->connection = connection_open(settings, error);
     if (server->connection != NULL && server_survey(server, error) && server_end_snapshot(server, error))
         return server;
@@ -49,37 +50,9 @@ static void interrupt(void *self)
     connection_interrupt(((Server *)self)->connection);
 }
 
-static bool rolled_since(void *self, const char *cluster, int64_t *mark, int64_t *earliest_hour, GError **error)
+static GArray *day_checksums(void *self, const char *cluster, GError **error)
 {
-    const Server *server = self;
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    SqlNumber since = sql_number((uint64_t)*mark);
-    SqlNumber never = sql_number(TIME_MAX);
-    TableQuery query = {sql_slurmdbd_rolled_since, TABLE_USAGE_HOUR, cluster,
-                        BINDINGS({"mark", since.text}, {"never", never.text})};
-    if (!catalog_check_cluster(server->catalog, cluster, error) ||
-        !server_query_numbers(server, query, 2, found, error))
-        return false;
-    int64_t newest = (int64_t)g_array_index(found, uint64_t, 1);
-    *earliest_hour = newest > 0 ? (int64_t)MIN(g_array_index(found, uint64_t, 0), (uint64_t)TIME_MAX) : TIME_MAX;
-    *mark = MAX(*mark, newest);
-    return true;
-}
-
-static bool ended_since(void *self, const char *cluster, uint64_t key, int64_t since, int64_t *earliest_end,
-                        GError **error)
-{
-    const Server *server = self;
-    g_autoptr(GArray) found = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    SqlNumber last = sql_number(key);
-    SqlNumber time = sql_number((uint64_t)since);
-    TableQuery query = {sql_slurmdbd_late_ends, TABLE_JOB, cluster, BINDINGS({"key", last.text}, {"since", time.text})};
-    if (!catalog_check_cluster(server->catalog, cluster, error) ||
-        !server_query_numbers(server, query, 1, found, error))
-        return false;
-    uint64_t end = g_array_index(found, uint64_t, 0);
-    *earliest_end = end > 0 && end < TIME_MAX ? (int64_t)end : TIME_MAX;
-    return true;
+    return server_day_checksums(self, cluster, error);
 }
 
 /* Takes only the words before ON or TO, since the rest of a GRANT can hold the password's hash. */
@@ -116,7 +89,6 @@ const SourceKind SERVER_SOURCE = {
     .read = read_scopes,
     .take_snapshot = take_snapshot,
     .interrupt = interrupt,
-    .rolled_since = rolled_since,
-    .ended_since = ended_since,
+    .day_checksums = day_checksums,
     .excess_privileges = excess_privileges,
 };

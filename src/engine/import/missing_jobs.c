@@ -1,0 +1,283 @@
+/* missing_jobs.c: decides whether the job rows that have left the source were purged, lost in a restore, or deleted.
+ * The ledger goes on counting them in any case. */
+#include "engine/import/import.h"
+#include "ledger/audit/findings.h"
+
+#include <stdlib.h>
+
+/* Archives hold whole days. A smaller hole between rows that remain is no trace of a purge that was partly loaded back.
+ */
+enum { SMALLEST_HOLE_ROWS = 5, SMALLEST_HOLE_SECONDS = 12 * HOUR_SECONDS };
+
+void import_miss_job(Import *import, const StoredJob *job, bool is_behind)
+{
+    const JobRow *row = &job->row;
+    bool was_open = row->end == 0 || job_end_is_assumed(row, job->presence);
+    MissingJob missing = {job->id,          row->submit, job_row_span(row, import->cluster.horizon).to,
+                          row->key,         was_open,    is_behind,
+                          PRESENCE_VANISHED};
+    /* Up to 22.05 a purge goes by the submit time. */
+    const SourceCluster *source = import->in_source;
+    if (!is_behind && (missing.end < source->oldest_end || missing.submit < source->oldest_submit))
+        missing.verdict = PRESENCE_PURGED;
+    g_array_append_val(import->missing_jobs, missing);
+}
+
+void import_find_missing_jobs(Import *import, const GArray *ids, int64_t ended_from)
+{
+    FOR_EACH (const int64_t, id, ids) {
+        StoredJob job;
+        if (import_has_delivered(import, *id) || !ledger_job_by_id(import->ledger, *id, &job))
+            continue;
+        /* Jobs without GPUs are read only from old releases, so after an upgrade of Slurm they are not missing. */
+        if (job.presence == PRESENCE_IN_SOURCE && (job.row.end == 0 || job.row.end >= ended_from) &&
+            job_row_holds_gres(&job.row))
+            import_miss_job(import, &job, false);
+    }
+}
+
+static bool is_unexplained(const MissingJob *job)
+{
+    return job->verdict == PRESENCE_VANISHED;
+}
+
+bool import_is_surprised(const Import *import)
+{
+    bool has_lost_jobs = false;
+    FOR_EACH (const MissingJob, job, import->missing_jobs)
+        has_lost_jobs |= is_unexplained(job) && (job->is_behind || !import_has_delivered(import, job->id));
+    return has_lost_jobs || import->is_restored || import->revised_jobs > 0;
+}
+
+/* Leaves each row once, and only if no later read delivered it, as under another key. */
+static void drop_found_jobs(Import *import)
+{
+    /* Format 1 took some purges for deletions. */
+    g_autoptr(GArray) vanished = import->cluster.migrated ? ledger_vanished_job_ids(import->ledger, &import->cluster)
+                                                          : g_array_new(FALSE, FALSE, sizeof(int64_t));
+    StoredJob stored;
+    FOR_EACH (const int64_t, id, vanished) {
+        if (ledger_job_by_id(import->ledger, *id, &stored))
+            import_miss_job(import, &stored, false);
+    }
+    guint kept = 0;
+    FOR_EACH (const MissingJob, job, import->missing_jobs) {
+        if (job->is_behind || !import_has_delivered(import, job->id))
+            g_array_index(import->missing_jobs, MissingJob, kept++) = *job;
+        import_mark_delivered(import, job->id);
+    }
+    g_array_set_size(import->missing_jobs, kept);
+}
+
+/* A missing row's place in the order that a purge goes by, and what lies between it and the one before. */
+typedef struct {
+    int64_t time;
+    MissingJob *job;
+    int64_t last_remaining, last_purged; /* 0 if there is none */
+} Place;
+
+typedef struct {
+    GArray *places; /* by time */
+    bool by_submit;
+    int64_t last_end; /* a purge came after this, so a row that ended later may have been open and spared */
+    GHashTable *missing_ids;
+} PurgeOrder;
+
+static void place_known_job(const JobTimes *job, void *context)
+{
+    const PurgeOrder *order = context;
+    int64_t time = order->by_submit ? job->submit : job->end;
+    guint low = 0;
+    for (guint high = order->places->len; low < high;) {
+        guint middle = low + (high - low) / 2;
+        if (g_array_index(order->places, Place, middle).time <= time)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    if (low == order->places->len || g_hash_table_contains(order->missing_ids, &job->id))
+        return;
+    Place *next = &g_array_index(order->places, Place, low);
+    if (job->presence == PRESENCE_PURGED)
+        next->last_purged = MAX(next->last_purged, time);
+    else if (job->presence == PRESENCE_IN_SOURCE && job->end < order->last_end)
+        next->last_remaining = MAX(next->last_remaining, time);
+}
+
+/* A purge takes every row up to some time. So missing rows were purged if they follow on purged ones with no remaining
+ * row between. They also were if they form a hole, since the rows before it may have been loaded back. */
+static void judge_blocks(const GArray *places, int64_t holes_end)
+{
+    Place *place = (void *)places->data;
+    for (guint first = 0, end = 1; first < places->len; first = end++) {
+        while (end < places->len && place[end].last_remaining == 0)
+            end++;
+        bool follows_purge = place[first].last_remaining <= place[first].last_purged;
+        bool is_hole = end - first >= SMALLEST_HOLE_ROWS && place[first].job->end < holes_end &&
+                       place[end - 1].time - place[first].time >= SMALLEST_HOLE_SECONDS;
+        for (guint i = first; i < end && (follows_purge || is_hole); i++)
+            place[i].job->verdict = PRESENCE_PURGED;
+    }
+}
+
+static void find_purged(const Import *import, bool by_submit)
+{
+    g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(Place));
+    g_autoptr(GHashTable) ids = g_hash_table_new(g_int64_hash, g_int64_equal);
+    PurgeOrder order = {places, by_submit, 0, ids};
+    bool has_doubts = false;
+    FOR_EACH (MissingJob, job, import->missing_jobs) {
+        g_hash_table_add(ids, &job->id);
+        if (job->is_behind)
+            continue;
+        g_array_append_vals(places, &(Place){by_submit ? job->submit : job->end, .job = job}, 1);
+        order.last_end = MAX(order.last_end, job->end);
+        has_doubts |= is_unexplained(job);
+    }
+    if (!has_doubts)
+        return;
+    g_array_sort(places, compare_uint64);
+    ledger_visit_job_times(import->ledger, &import->cluster, order.last_end, place_known_job, &order);
+    judge_blocks(places, import->newest_same_end);
+}
+
+/* A restore loses everything from some moment on. One row does not show that, unless the source has gone back too. */
+static void find_restored(Import *import)
+{
+    int64_t newest = 0;
+    FOR_EACH (const MissingJob, job, import->missing_jobs)
+        newest += is_unexplained(job) && job->end >= import->newest_same_end;
+    bool has_gone_back = import->in_source->cluster.horizon < import->cluster.horizon;
+    import->is_restored |= newest > 1 || (newest == 1 && (has_gone_back || import->reused_keys > 0));
+    FOR_EACH (MissingJob, job, import->missing_jobs) {
+        if (import->is_restored && is_unexplained(job) && job->end >= import->newest_same_end)
+            job->verdict = PRESENCE_RESTORED_AWAY;
+    }
+}
+
+static bool has_key(const GArray *keys, uint64_t key)
+{
+    return keys->len > 0 && bsearch(&key, keys->data, keys->len, sizeof key, compare_uint64) != NULL;
+}
+
+/* Drops the rows that are no loss: an open one that is pending again, and one with a start that never came. */
+static void remove_withdrawn_jobs(Import *import, const GArray *open_keys)
+{
+    guint kept = 0;
+    FOR_EACH (const MissingJob, missing, import->missing_jobs) {
+        StoredJob job;
+        bool is_pending = missing->was_open && !import->is_restored && has_key(open_keys, missing->key);
+        if ((is_pending || missing->submit > import->cluster.horizon + CLOCK_SKEW_SECONDS) && !missing->is_behind &&
+            ledger_job_by_id(import->ledger, missing->id, &job)) {
+            import_keep_job(import, &job.row);
+            import_mark_job(import, &job.row);
+            ledger_remove_job(import->ledger, job.id);
+        } else {
+            g_array_index(import->missing_jobs, MissingJob, kept++) = *missing;
+        }
+    }
+    g_array_set_size(import->missing_jobs, kept);
+}
+
+static void report_vanished(Import *import, const MissingJob *missing, const JobRow *row)
+{
+    if (!import_keep_job(import, row))
+        return;
+    g_autofree char *subject = import_job_subject(row);
+    int64_t amount = import_gpu_seconds(import, row);
+    Window span = {job_row_began(row), missing->was_open ? TIME_MAX : missing->end};
+    Finding *finding = findings_add(
+        import->findings, finding_kind(missing->is_behind ? FINDING_ROW_CHANGED : FINDING_ROW_VANISHED), subject, span,
+        amount, "%s has %s; the ledger still counts its %s%s", subject,
+        missing->is_behind ? "lost its end in the source" : "left the source or become unreadable, and not by a purge",
+        amount_text(GRES_GPU, amount).text, missing->was_open ? ", up to the last time that it was seen running" : "");
+    finding_advise(finding, NULL);
+}
+
+/* Returns the row's GPU-seconds. */
+static int64_t settle_job(Import *import, const MissingJob *missing)
+{
+    StoredJob job;
+    if (!ledger_job_by_id(import->ledger, missing->id, &job))
+        return 0;
+    if (missing->verdict == PRESENCE_VANISHED) {
+        report_vanished(import, missing, &job.row);
+    } else if (job.presence == PRESENCE_VANISHED) {
+        g_autofree char *subject = import_job_subject(&job.row);
+        ledger_resolve_finding(import->ledger, &import->cluster, finding_kind(FINDING_ROW_VANISHED)->id, subject,
+                               import->settings->now);
+    }
+    import_mark(import, import->stale_if_differing, (Window){job.began, missing->end});
+    if (job.row.end == 0) {
+        /* It ended at some time between the last run and this one. */
+        job.presence = missing->verdict;
+        job.row.end = missing->end;
+        job.row.modified = MAX(job.row.modified, import->in_source->cluster.horizon);
+        import_mark(import, import->stale, (Window){missing->end, missing->end});
+        ledger_replace_job(import->ledger, &job);
+    } else if (!missing->is_behind) {
+        ledger_set_job_presence(import->ledger, job.id, missing->verdict);
+    }
+    return import_gpu_seconds(import, &job.row);
+}
+
+static void report_restore(Import *import, int64_t rows, int64_t seconds)
+{
+    const Calendar *calendar = import->settings->calendar;
+    bool is_rebuilt = import->cluster.created != import->in_source->cluster.created;
+    TimeText last_run = calendar_format(calendar, import->cluster.horizon);
+    Window window = {MIN(import->newest_same_end, import->cluster.horizon), import->cluster.horizon};
+    Finding *finding = findings_add(
+        import->findings, finding_kind(FINDING_DATABASE_RESTORED), last_run.text, window, seconds,
+        "the database has been %s since the run that read it up to %s; it lacks %s or their ends, with %s, which the "
+        "ledger still counts",
+        is_rebuilt ? "rebuilt" : "restored", last_run.text, text_count(rows, "job row").text,
+        amount_text(GRES_GPU, seconds).text);
+    finding_advise(finding, NULL);
+}
+
+/* Whether a job that was pending or running at the last run may have been purged since, as one after it has been. */
+static bool purge_has_overtaken_runs(const Import *import, const GArray *open_keys)
+{
+    uint64_t last_purged = 0;
+    FOR_EACH (const MissingJob, job, import->missing_jobs)
+        last_purged = MAX(last_purged, job->verdict == PRESENCE_PURGED ? job->key : 0);
+    FOR_EACH (const uint64_t, key, import->earlier_open_keys) {
+        StoredJob job;
+        if (*key <= last_purged && !has_key(open_keys, *key) &&
+            !ledger_job_by_key(import->ledger, &import->cluster, *key, &job))
+            return true;
+    }
+    return last_purged != 0 && import->in_source->oldest_submit >= import->cluster.horizon;
+}
+
+void import_settle_missing_jobs(Import *import)
+{
+    g_autoptr(GArray) open_keys = ledger_open_keys(import->ledger, &import->cluster);
+    drop_found_jobs(import);
+    find_purged(import, false);
+    find_purged(import, true);
+    find_restored(import);
+    remove_withdrawn_jobs(import, open_keys);
+
+    int64_t rows = 0;
+    int64_t seconds = 0;
+    int64_t purged_to = 0;
+    FOR_EACH (const MissingJob, job, import->missing_jobs) {
+        int64_t amount = settle_job(import, job);
+        bool is_lost =
+            job->verdict == PRESENCE_RESTORED_AWAY || (import->is_restored && job->verdict == PRESENCE_PURGED &&
+                                                       import->cluster.created != import->in_source->cluster.created);
+        rows += is_lost;
+        seconds += is_lost ? amount : 0;
+        purged_to = MAX(purged_to, job->verdict == PRESENCE_PURGED ? job->end : 0);
+    }
+    import->purged_to = purged_to;
+    if (import->is_restored)
+        report_restore(import, rows, seconds);
+    bool has_skipped = purged_to > 0 && import->in_source->oldest_end >= import->cluster.horizon;
+    if (import->cluster.horizon != 0 &&
+        (import->is_restored || has_skipped || purge_has_overtaken_runs(import, open_keys)))
+        ledger_add_window(import->ledger, &import->cluster, WINDOWS_READ_LATE,
+                          (Window){import->cluster.horizon, import->in_source->cluster.horizon});
+}

@@ -1,0 +1,54 @@
+#include "reconcile/hour_evidence.h"
+
+#include "reconcile/day_findings.h"
+
+/* slurmdbd rolls an hour up as soon as it is over. */
+enum { LATE_ROLLUP_SECONDS = 2 * HOUR_SECONDS };
+
+static HourEvidence evidence_of_sums(const Worksheet *sheet, const Hour *hour)
+{
+    HourEvidence evidence = {hour->window.from, SUMS_NONE, .excess = hour->excess};
+    if (hour->has_rows)
+        evidence.sums = hour->rolled_at > hour->window.to + LATE_ROLLUP_SECONDS ? SUMS_LATE : SUMS_ON_TIME;
+    /* A purged job that ran in a reservation shows only in its association's rows. */
+    if (hour->agrees && purge_may_reach(sheet->facts->cluster, hour->window.from) &&
+        sheet->facts->account_usage != NULL)
+        evidence.excess = hour_account_surplus(sheet, hour);
+    return evidence;
+}
+
+/* The job ended at some time before its mod_time. Only an hour whose sums agree without it shows that it had, and that
+ * only if the rollup would have counted it. */
+static void add_unknown_end(const Worksheet *sheet, const JobRow *row, HourEvidence *evidence)
+{
+    HourRange range = worksheet_hours(sheet, (Window){row->end, row->modified});
+    for (const Hour *hour = range.first; hour < range.end; hour++)
+        evidence[hour - sheet->hours].end_is_unknown |= !hour->agrees || row->eligible == 0 || row->reservation != 0;
+}
+
+static void add_job(const Worksheet *sheet, const Job *job, HourEvidence *evidence)
+{
+    const JobRow *row = &job->row;
+    bool is_cut_short = job->presence == PRESENCE_PURGED && job_end_is_assumed(row, job->presence);
+    if (is_cut_short)
+        add_unknown_end(sheet, row, evidence);
+    /* A row that lasts no time shows nothing: a runaway fix can put one anywhere in the past. */
+    HourRange range = worksheet_hours(sheet, job->span);
+    for (const Hour *hour = range.first; window_seconds(job->span) > 0 && hour < range.end; hour++) {
+        HourEvidence *shown = &evidence[hour - sheet->hours];
+        shown->job_ran = true;
+        shown->job_began |= job->span.from >= hour->window.from;
+        if (row->end != 0 && row->end <= hour->window.to && !is_cut_short)
+            shown->longest_ended = MAX(shown->longest_ended, row->end - row->submit);
+    }
+}
+
+void hour_evidence_of_day(const Worksheet *sheet, GArray *evidence)
+{
+    for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
+        HourEvidence shown = evidence_of_sums(sheet, hour);
+        g_array_append_val(evidence, shown);
+    }
+    for (size_t i = 0; i < sheet->facts->job_count; i++)
+        add_job(sheet, sheet->facts->jobs[i], &g_array_index(evidence, HourEvidence, 0));
+}
