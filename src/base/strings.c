@@ -35,8 +35,11 @@ char **strings_join(const char *const *first, const char *const *second)
 GString *file_read_start(const char *path, size_t limit)
 {
     FILE *file = fopen(path, "rbe");
-    if (file == NULL)
-        return NULL;
+    return file != NULL ? file_read_and_close(file, limit) : NULL;
+}
+
+GString *file_read_and_close(FILE *file, size_t limit)
+{
     GString *text = g_string_sized_new(limit);
     g_string_set_size(text, fread(text->str, 1, limit, file));
     int failure = ferror(file) ? errno : 0;

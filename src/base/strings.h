@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdio.h>
 
 /* In lower case, as Slurm stores the names of accounts. NULL for NULL. */
 const char *intern_lower(const char *name);
@@ -15,3 +16,5 @@ char **strings_join(const char *const *first, const char *const *second);
 
 /* Up to `limit` bytes from the start of a file. The caller owns the result. NULL, with errno set, on failure. */
 GString *file_read_start(const char *path, size_t limit);
+/* The same for a file that is open already. */
+GString *file_read_and_close(FILE *file, size_t limit);

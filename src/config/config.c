@@ -242,15 +242,15 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            yaml_read_path(yaml_get(root, "ledger"), &config->ledger, error);
 }
 
-static const char *config_find(GError **error)
+static YamlFile *config_find(GError **error)
 {
     const char *named = g_getenv("GPULEDGER_CONFIG");
     if (named != NULL && named[0] != '\0')
-        return named;
+        return yaml_file_load(named, error);
     if (g_file_test(local_path, G_FILE_TEST_EXISTS))
-        return local_path;
+        return yaml_file_load_trusted(local_path, error);
     if (g_file_test(system_path, G_FILE_TEST_EXISTS))
-        return system_path;
+        return yaml_file_load(system_path, error);
     error_set(error, ERROR_INPUT,
               "found no configuration at ./%s or %s\nhint: name one with --config FILE or GPULEDGER_CONFIG", local_path,
               system_path);
@@ -259,14 +259,12 @@ static const char *config_find(GError **error)
 
 Config *config_load(const char *path, GError **error)
 {
-    if (path == NULL)
-        path = config_find(error);
-    g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : NULL;
+    g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : config_find(error);
     if (yaml == NULL)
         return NULL;
 
     g_autoptr(Config) config = g_new0(Config, 1);
-    config->path = g_strdup(path);
+    config->path = g_strdup(yaml->path);
     config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});

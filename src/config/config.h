@@ -35,7 +35,8 @@ typedef struct {
 } Config;
 
 /* A NULL `path` is $GPULEDGER_CONFIG, else ./gpuledger.yaml if it exists, else /etc/gpuledger/gpuledger.yaml.
- * The caller owns the result. Failures are ERROR_INPUT. */
+ * The file in the current folder is refused if someone else controls it. The caller owns the result.
+ * Failures are ERROR_INPUT. */
 Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)

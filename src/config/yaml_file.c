@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "config/trusted_file.h"
 
 #include <errno.h>
 #include <string.h>
@@ -240,9 +241,9 @@ YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GEr
     return built ? g_steal_pointer(&yaml) : NULL;
 }
 
-YamlFile *yaml_file_load(const char *path, GError **error)
+/* `text` is NULL if the file could not be read, and errno then says why. */
+static YamlFile *parse_contents(const char *path, const GString *text, GError **error)
 {
-    g_autoptr(GString) text = file_read_start(path, SIZE_LIMIT + 1);
     if (text == NULL)
         error_set(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
     else if (text->len > SIZE_LIMIT)
@@ -251,6 +252,21 @@ YamlFile *yaml_file_load(const char *path, GError **error)
     else
         return yaml_file_parse(path, text->str, text->len, error);
     return NULL;
+}
+
+YamlFile *yaml_file_load(const char *path, GError **error)
+{
+    g_autoptr(GString) text = file_read_start(path, SIZE_LIMIT + 1);
+    return parse_contents(path, text, error);
+}
+
+YamlFile *yaml_file_load_trusted(const char *path, GError **error)
+{
+    FILE *file = trusted_file_open(path, error);
+    if (file == NULL)
+        return NULL;
+    g_autoptr(GString) text = file_read_and_close(file, SIZE_LIMIT + 1);
+    return parse_contents(path, text, error);
 }
 
 void yaml_file_free(YamlFile *yaml)

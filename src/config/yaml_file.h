@@ -31,6 +31,8 @@ typedef struct {
 /* The caller owns the result. `path` only names the text in messages and anchors relative paths. */
 YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 YamlFile *yaml_file_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Refuses a file that someone else controls: see trusted_file.h. */
+YamlFile *yaml_file_load_trusted(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void yaml_file_free(YamlFile *yaml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
 

@@ -2,6 +2,7 @@
 #include "support/text_cases.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #define LEDGER "ledger: l.db\n"
 
@@ -177,6 +178,7 @@ static void test_the_file_is_found(void **state)
 {
     (void)state;
     scratch_file_write("gpuledger.yaml", "ledger: /local\n");
+    assert_int_equal(chmod("gpuledger.yaml", S_IRUSR | S_IWUSR), 0); /* whatever the umask */
     scratch_file_write("named.yaml", "ledger: /named\n");
     g_unsetenv("GPULEDGER_CONFIG");
     g_autoptr(Config) local = config_load(NULL, NULL);
