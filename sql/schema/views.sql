@@ -79,7 +79,7 @@ SELECT cluster.name AS cluster, (SELECT text FROM name WHERE id = period.node) A
        (SELECT text FROM name WHERE id = item.type) AS type, period.time_from, period.time_to,
        sum((item.gres = 0) * count) AS gpus, sum((item.gres = 1) * count) AS shards,
        sum((item.gres = 2) * count) AS mps, partitions,
-       CASE origin WHEN 0 THEN 'inventory' WHEN 1 THEN 'event' ELSE 'jobs' END AS origin
+       CASE origin WHEN 0 THEN 'inventory' WHEN 1 THEN 'event' WHEN 2 THEN 'jobs' ELSE 'hint' END AS origin
   FROM cluster
   JOIN node_period AS period ON period.cluster = cluster.id
   JOIN node_capacity AS item ON item.cluster = cluster.id AND item.node = period.node

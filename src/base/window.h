@@ -39,6 +39,11 @@ static inline Window window_extend(Window window, Window more)
     return window_seconds(window) == 0 ? more : (Window){MIN(window.from, more.from), MAX(window.to, more.to)};
 }
 
+static inline bool window_equal(Window a, Window b)
+{
+    return a.from == b.from && a.to == b.to;
+}
+
 static inline bool window_contains(Window window, int64_t time)
 {
     return window.from <= time && time < window.to;

@@ -44,25 +44,6 @@ static bool read_decimal(const YamlValue *value, Decimal *number, GError **error
                      text, value->key, DECIMAL_PLACES);
 }
 
-static bool read_time(const Reader *reader, const YamlValue *value, int64_t *time, GError **error)
-{
-    const char *text = NULL;
-    if (!yaml_read_text(value, &text, error))
-        return false;
-    g_autoptr(GError) cause = NULL;
-    return text == NULL || calendar_parse_time(reader->calendar, text, time, &cause) ||
-           yaml_fail(value, error, "%s: %s", value->key, cause->message);
-}
-
-static bool read_window(const Reader *reader, const YamlValue *entry, Window *window, GError **error)
-{
-    if (!read_time(reader, yaml_get(entry, "from"), &window->from, error) ||
-        !read_time(reader, yaml_get(entry, "to"), &window->to, error))
-        return false;
-    return window->from < window->to ||
-           yaml_fail(entry, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");
-}
-
 static bool read_currency(Reader *reader, const YamlValue *value, GError **error)
 {
     const char *currency = NULL;
@@ -143,7 +124,7 @@ static bool read_award(Reader *reader, const YamlValue *entry, GError **error)
            read_name(yaml_get(entry, "pi"), &award->pi, error) &&
            read_lower_name(yaml_get(entry, "cluster"), &award->cluster, error) &&
            read_decimal(yaml_get(entry, "gpu_hours"), &award->granted_hours, error) &&
-           read_window(reader, entry, &award->window, error) && read_accounts(reader, entry, error);
+           yaml_read_window(entry, reader->calendar, &award->window, error) && read_accounts(reader, entry, error);
 }
 
 static bool read_tres(const YamlValue *entry, const Tres **tres, GError **error)
@@ -171,7 +152,7 @@ static bool read_rate(Reader *reader, const YamlValue *entry, GError **error)
     static const char *const keys[] = {"type", "gres", "from", "to", "weight", "price", "currency", NULL};
     Rate rate = {.window = ALL_TIME, .weight = DECIMAL_ONE, .price = DECIMAL_NONE};
     if (!yaml_check_keys(entry, keys, error) || !read_tres(entry, &rate.tres, error) ||
-        !read_window(reader, entry, &rate.window, error) ||
+        !yaml_read_window(entry, reader->calendar, &rate.window, error) ||
         !read_decimal(yaml_get(entry, "weight"), &rate.weight, error) ||
         !read_decimal(yaml_get(entry, "price"), &rate.price, error) ||
         !read_currency(reader, yaml_get(entry, "currency"), error))

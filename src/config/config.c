@@ -115,9 +115,10 @@ char **config_scontrol_argv(const Config *config, const char *cluster, const cha
     return strings_join((const char *const *)command, arguments);
 }
 
-static bool inventory_entry_read(const YamlValue *value, const Config *config, InventoryEntry *entry, GError **error)
+static bool inventory_entry_read(const YamlValue *value, const Config *config, const Calendar *calendar,
+                                 InventoryEntry *entry, GError **error)
 {
-    static const char *const keys[] = {"file", "command", "cluster", NULL};
+    static const char *const keys[] = {"file", "command", "cluster", "from", "to", NULL};
     if (value->kind != YAML_KIND_MAP)
         return yaml_read_path(value, &entry->file, error);
     if (!yaml_check_keys(value, keys, error) || !yaml_read_path(yaml_get(value, "file"), &entry->file, error) ||
@@ -126,6 +127,11 @@ static bool inventory_entry_read(const YamlValue *value, const Config *config, I
         return false;
     if ((entry->file == NULL) == (entry->command == NULL))
         return yaml_fail(value, error, "an inventory entry takes either 'file' or 'command'");
+    if (yaml_get(value, "from") != NULL || yaml_get(value, "to") != NULL) {
+        entry->dates = ALL_TIME;
+        if (!yaml_read_window(value, calendar, &entry->dates, error))
+            return false;
+    }
     if (entry->command != NULL && entry->command[1] == NULL && strcmp(entry->command[0], "scontrol") == 0) {
         g_strfreev(entry->command);
         entry->command = config_scontrol_argv(config, entry->cluster, (const char *const[]){"show", "node", NULL});
@@ -133,14 +139,14 @@ static bool inventory_entry_read(const YamlValue *value, const Config *config, I
     return true;
 }
 
-static bool inventory_settings_read(const YamlValue *list, Config *config, GError **error)
+static bool inventory_settings_read(const YamlValue *list, Config *config, const Calendar *calendar, GError **error)
 {
     InventorySettings *inventory = &config->inventory;
     inventory->command_timeout = config->command_timeout;
     inventory->count = yaml_length(list);
     inventory->entries = g_new0(InventoryEntry, inventory->count);
     for (size_t i = 0; i < inventory->count; i++) {
-        if (!inventory_entry_read(yaml_item(list, i), config, &inventory->entries[i], error))
+        if (!inventory_entry_read(yaml_item(list, i), config, calendar, &inventory->entries[i], error))
             return false;
     }
     return true;
@@ -229,7 +235,6 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            yaml_read_command(yaml_get(root, "scontrol_command"), &config->scontrol_command, error) &&
            yaml_read_command(yaml_get(root, "sreport_command"), &config->sreport_command, error) &&
            timeout_read(yaml_get(root, "command_timeout"), DEFAULT_COMMAND_TIMEOUT, &config->command_timeout, error) &&
-           inventory_settings_read(yaml_get(root, "inventory"), config, error) &&
            yaml_read_duration(yaml_get(root, "tolerance"), 0, &config->tolerance, error) &&
            severity_read(yaml_get(root, "fail_on"), &config->fail_on, error) &&
            yaml_read_duration(yaml_get(root, "runaway_after"), 1, &config->runaway_after, error) &&
@@ -273,7 +278,9 @@ Config *config_load(const char *path, GError **error)
     if (!config_read(yaml->root, config, error))
         return NULL;
     g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
-    config->billing = calendar != NULL ? billing_read(yaml->root, calendar, error) : NULL;
+    if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error))
+        return NULL;
+    config->billing = billing_read(yaml->root, calendar, error);
     return config->billing != NULL ? g_steal_pointer(&config) : NULL;
 }
 

@@ -4,6 +4,8 @@
  * then succeed and leave the result alone, so a caller sets its default first. */
 #pragma once
 
+#include "base/calendar.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -64,3 +66,5 @@ bool yaml_read_bool(const YamlValue *value, bool *flag, GError **error);
 bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, GError **error);
 /* A list of words, or text that is split at spaces outside quotes. Replaces `*argv`, which the caller frees. */
 bool yaml_read_command(const YamlValue *value, char ***argv, GError **error);
+/* The keys `from` and `to` of `map`. */
+bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *window, GError **error);

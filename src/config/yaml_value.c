@@ -252,3 +252,22 @@ bool yaml_read_command(const YamlValue *value, char ***argv, GError **error)
     *argv = g_steal_pointer(&words);
     return true;
 }
+
+static bool read_time(const YamlValue *value, const Calendar *calendar, int64_t *time, GError **error)
+{
+    const char *text = NULL;
+    if (!yaml_read_text(value, &text, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    return text == NULL || calendar_parse_time(calendar, text, time, &cause) ||
+           yaml_fail(value, error, "%s: %s", value->key, cause->message);
+}
+
+bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *window, GError **error)
+{
+    if (!read_time(yaml_get(map, "from"), calendar, &window->from, error) ||
+        !read_time(yaml_get(map, "to"), calendar, &window->to, error))
+        return false;
+    return window->from < window->to ||
+           yaml_fail(map, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");
+}

@@ -1,5 +1,7 @@
 #include "engine/node_history.h"
 
+#include "base/windows.h"
+#include "engine/import/observed_capacity.h"
 #include "ledger/audit/findings.h"
 #include "ledger/derived/days.h"
 #include "ledger/facts/clusters.h"
@@ -7,107 +9,108 @@
 #include "ledger/facts/nodes.h"
 #include "placement/placement.h"
 
-static void report_changes(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster,
-                           const GPtrArray *changed, int64_t since)
-{
-    g_autofree char *nodes = hostlist_compress((const char *const *)changed->pdata, changed->len);
-    g_autoptr(GPtrArray) findings = findings_new();
-    findings_add(findings, finding_kind(FINDING_INVENTORY_CHANGED), nodes, (Window){since, since + 1}, 0,
-                 "the inventory has other GPUs on %s than before; jobs before %s keep the old ones. If the old entry "
-                 "was a mistake, run with --correct-inventory",
-                 nodes, calendar_format(settings->calendar, since).text);
-    ledger_add_findings(ledger, cluster, SCOPE_RECORD, 0, findings, settings->now);
-}
-
-void node_history_record(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, const GArray *today,
-                         int64_t last_run_to, bool corrects)
-{
-    if (today->len == 0)
-        return;
-    g_autoptr(GArray) history = ledger_node_descriptions(ledger, cluster);
-    g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
-    FOR_EACH (NodeDescription, description, history)
-        g_hash_table_insert(latest, (gpointer)description->node, description);
-
-    g_autoptr(GPtrArray) changed = g_ptr_array_new();
-    for (guint i = 0; i < today->len; i++) {
-        NodeDescription description = g_array_index(today, NodeDescription, i);
-        const NodeDescription *last = g_hash_table_lookup(latest, description.node);
-        g_hash_table_remove(latest, description.node);
-        if (last != NULL && !last->retired && last->gres == description.gres &&
-            last->partitions == description.partitions)
-            continue;
-        if (last != NULL && last->gres != description.gres && !corrects)
-            g_ptr_array_add(changed, (gpointer)description.node);
-        description.since = last == NULL ? 0 : MAX(last->since, corrects ? 0 : last_run_to);
-        ledger_store_node_description(ledger, cluster, &description);
-    }
-
-    for (guint i = 0; i < history->len; i++) {
-        NodeDescription description = g_array_index(history, NodeDescription, i);
-        if (g_hash_table_lookup(latest, description.node) != &g_array_index(history, NodeDescription, i) ||
-            description.retired)
-            continue;
-        description.retired = true;
-        description.since = MAX(description.since + 1, cluster->horizon);
-        ledger_store_node_description(ledger, cluster, &description);
-    }
-    if (changed->len > 0)
-        report_changes(settings, ledger, cluster, changed, last_run_to);
-}
-
 static gint compare_event_starts(gconstpointer a, gconstpointer b)
 {
     return COMPARE(((const EventRow *)a)->start, ((const EventRow *)b)->start);
 }
 
-static Inventory *history_from_facts(Ledger *ledger, const Cluster *cluster)
+Inventory *node_history_from_facts(Ledger *ledger, const Cluster *cluster, GArray *disagreements)
 {
+    g_autoptr(GArray) readings = ledger_inventory_readings(ledger, cluster);
     g_autoptr(GArray) descriptions = ledger_node_descriptions(ledger, cluster);
     g_autoptr(GArray) observed = ledger_observed_capacities(ledger, cluster);
     g_autoptr(GArray) events = ledger_events(ledger, cluster, ALL_TIME);
     g_array_sort(events, compare_event_starts);
-    return placement_inventory(descriptions, events, observed);
+    return placement_inventory(&(NodeFacts){readings, descriptions, events, observed}, disagreements);
 }
 
-static bool differ_at(const Inventory *a, const Inventory *b, const char *node, int64_t time)
+/* Adds to `windows` the time in which `other` lacks one of the periods of `one`, or has it differently. */
+static void add_unmatched(GArray *windows, const Inventory *one, const Inventory *other)
 {
-    const NodePeriod *left = inventory_node_at(a, node, time);
-    const NodePeriod *right = inventory_node_at(b, node, time);
-    if (left == NULL || right == NULL)
-        return left != right;
-    return left->gres != right->gres || left->origin != right->origin;
-}
-
-static int64_t first_difference(const Inventory *a, const Inventory *b)
-{
-    int64_t first = TIME_MAX;
-    const GArray *const both[] = {inventory_periods(a), inventory_periods(b)};
-    for (size_t side = 0; side < G_N_ELEMENTS(both); side++) {
-        for (guint i = 0; i < both[side]->len; i++) {
-            const NodePeriod *period = &g_array_index(both[side], NodePeriod, i);
-            if (period->window.from < first && differ_at(a, b, period->node, period->window.from))
-                first = period->window.from;
-            if (period->window.to < first && differ_at(a, b, period->node, period->window.to))
-                first = period->window.to;
+    FOR_EACH (const NodePeriod, period, inventory_periods(one)) {
+        /* Jobs of any time get a finding if their node is in no inventory. */
+        if (inventory_describes(one, period->node) != inventory_describes(other, period->node))
+            windows_add(windows,
+                        inventory_describes(one, NULL) == inventory_describes(other, NULL) ? period->window : ALL_TIME);
+        for (Window rest = period->window; rest.from < rest.to;) {
+            const NodePeriod *match = inventory_node_at(other, period->node, rest.from);
+            Window part = {rest.from, match != NULL ? MIN(match->window.to, rest.to) : rest.to};
+            if (match == NULL || !node_periods_match(period, match))
+                windows_add(windows, part);
+            rest.from = part.to;
         }
     }
-    return first;
 }
 
-void node_history_update(Ledger *ledger, const Cluster *cluster)
+/* The time in which jobs may be placed differently, as in windows.h. */
+static GArray *differences(const Inventory *a, const Inventory *b)
 {
+    GArray *windows = windows_new(NO_TIME);
+    add_unmatched(windows, a, b);
+    add_unmatched(windows, b, a);
+    return windows;
+}
+
+/* Only the GPUs, since shards and MPS are not compared. The caller frees it. */
+static char *gpu_words(const TresSet *set)
+{
+    GString *words = g_string_new(NULL);
+    for (const TresCount *item = set->items; item < set->items + set->length; item++) {
+        if (item->tres->kind == GRES_GPU && item->tres->type != NULL && item->count > 0)
+            g_string_append_printf(words, "%s%" G_GINT64_FORMAT " %s", words->len > 0 ? ", " : " (", item->count,
+                                   item->tres->type);
+    }
+    if (words->len > 0)
+        g_string_append_c(words, ')');
+    return g_string_free(words, FALSE);
+}
+
+static void add_finding(GPtrArray *findings, const Disagreement *disagreement, Window window, const Calendar *calendar)
+{
+    bool goes_on = disagreement->window.to == TIME_MAX;
+    g_autofree char *registered = gpu_words(disagreement->registered);
+    g_autofree char *described = gpu_words(disagreement->described);
+    const char *effect = disagreement->has_stand_in
+                             ? "An inventory of another date agrees with Slurm, and is used instead"
+                             : "The inventory is only a hint for that time, so more of the split by node and type is "
+                               "estimated; totals are not affected";
+    const char *advice = goes_on ? "bring the inventory up to date, or correct its dates"
+                                 : finding_kind(FINDING_INVENTORY_DISAGREES)->advice;
+    findings_add(findings, finding_kind(FINDING_INVENTORY_DISAGREES), "inventory", window, 0,
+                 "from %s %s%s, Slurm registered %" G_GINT64_FORMAT " GPUs%s, but the inventory has %" G_GINT64_FORMAT
+                 "%s. %s. To mend it, %s",
+                 calendar_format(calendar, window.from).text, goes_on ? "on" : "to ",
+                 goes_on ? "" : calendar_format(calendar, window.to).text,
+                 tres_set_total(disagreement->registered, GRES_GPU), registered,
+                 node_period_total(&(NodePeriod){.gres = disagreement->described}, GRES_GPU), described, effect,
+                 advice);
+}
+
+void node_history_update(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, bool from_scratch)
+{
+    observed_capacities_repair(ledger, cluster, from_scratch);
+    g_autoptr(GArray) disagreements = g_array_new(FALSE, FALSE, sizeof(Disagreement));
+    g_autoptr(Inventory) history = node_history_from_facts(ledger, cluster, disagreements);
     g_autoptr(Inventory) stored = ledger_inventory(ledger, cluster);
-    g_autoptr(Inventory) history = history_from_facts(ledger, cluster);
-    int64_t changed_from = first_difference(stored, history);
-    int64_t first_record = ledger_first_record(ledger, cluster);
-    ledger_mark_stale(ledger, cluster, (Window){MAX(changed_from, first_record), cluster->horizon}, STALE_ALL);
+    g_autoptr(GArray) changed = differences(stored, history);
+    Window recorded = {ledger_first_record(ledger, cluster), cluster->horizon};
+    FOR_EACH (const Window, window, changed)
+        ledger_mark_stale(ledger, cluster, window_intersect(*window, recorded), STALE_ALL);
     ledger_store_inventory(ledger, cluster, history);
+
+    g_autoptr(GPtrArray) findings = findings_new();
+    FOR_EACH (const Disagreement, disagreement, disagreements) {
+        Window window = window_intersect(disagreement->window, (Window){recorded.from, recorded.to + 1});
+        if (window_seconds(window) > 0)
+            add_finding(findings, disagreement, window, settings->calendar);
+    }
+    ledger_replace_findings(ledger, cluster, SCOPE_NODES, 0, findings, settings->now);
 }
 
 int64_t node_history_wrong_from(Ledger *ledger, const Cluster *cluster)
 {
     g_autoptr(Inventory) stored = ledger_inventory(ledger, cluster);
-    g_autoptr(Inventory) history = history_from_facts(ledger, cluster);
-    return first_difference(stored, history);
+    g_autoptr(Inventory) history = node_history_from_facts(ledger, cluster, NULL);
+    g_autoptr(GArray) wrong = differences(stored, history);
+    return wrong->len > 0 ? windows_extent(wrong).from : TIME_MAX;
 }

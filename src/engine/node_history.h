@@ -4,12 +4,14 @@
 #include "engine/engine.h"
 #include "model/inventory.h"
 
-/* Records today's inventory, of NodeDescription, where it differs from the latest. A change dates from `last_run_to`,
- * the end of what earlier runs covered, and a retirement from the horizon. If today's `corrects` the latest, it takes
- * its place instead. */
+/* Adds today's inventory, of NodeDescription, to the facts, with a finding if a node's GPUs have changed. Every run
+ * calls it once the cluster has its new horizon, also without an inventory. `corrects` is as in InventoryReading. */
 void node_history_record(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, const GArray *today,
-                         int64_t last_run_to, bool corrects);
-/* Works the history out from the facts and stores it. The days from its first change on become stale. */
-void node_history_update(Ledger *ledger, const Cluster *cluster);
+                         bool corrects);
+/* Works the whole history out from the facts, and stores it with its findings. The days in which it has changed become
+ * stale. With `from_scratch` the observed capacities are worked out again too, which reads every job in the ledger. */
+void node_history_update(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, bool from_scratch);
+/* The history that the facts give, which the caller owns. `disagreements` is as in placement_inventory(). */
+Inventory *node_history_from_facts(Ledger *ledger, const Cluster *cluster, GArray *disagreements);
 /* The first time at which the stored history is not the one that the facts give; TIME_MAX if it always is. */
 int64_t node_history_wrong_from(Ledger *ledger, const Cluster *cluster);

@@ -41,7 +41,7 @@ static void index_periods(Inventory *inventory)
             g_hash_table_insert(inventory->histories, (gpointer)period->node, history);
         }
         history->count++;
-        if (period->origin == ORIGIN_INVENTORY)
+        if (period->origin == ORIGIN_INVENTORY || period->origin == ORIGIN_HINT)
             history->described = inventory->described = true;
     }
 }
@@ -126,4 +126,10 @@ int64_t node_period_total(const NodePeriod *period, GresKind kind)
             total += period->gres->items[i].count;
     }
     return total;
+}
+
+bool node_period_proves_some(const NodePeriod *period, GresKind kind)
+{
+    return period != NULL && node_period_total(period, kind) > 0 &&
+           (period->origin != ORIGIN_HINT || (kind == GRES_GPU && period->seen_with_gpus));
 }

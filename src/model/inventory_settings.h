@@ -1,6 +1,8 @@
 /* inventory_settings.h: where the descriptions of the nodes come from. */
 #pragma once
 
+#include "base/window.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -9,6 +11,7 @@ typedef struct {
     char *file;          /* absolute */
     char **command;      /* argv; what it prints is read like a file */
     const char *cluster; /* interned; NULL if it is not tied to one */
+    Window dates;        /* its `from` and `to`; NO_TIME if it has neither */
 } InventoryEntry;
 
 typedef struct {

@@ -16,6 +16,6 @@ enum { PLACEMENT_LOOKAHEAD_DAYS = 7 };
  * `findings`. */
 void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_count, Window day, GPtrArray *findings);
 
-/* Works out each node's GPUs over time. `descriptions` are NodeDescription by node and time, `events` are EventRow by
- * start, and `observed` are the most that single jobs held on each node. The caller owns the result. */
-Inventory *placement_inventory(const GArray *descriptions, const GArray *events, const GArray *observed);
+/* Works out each node's GPUs over time. Appends Disagreement elements to `disagreements`, by time, unless that is NULL.
+ * The caller owns the result. */
+Inventory *placement_inventory(const NodeFacts *facts, GArray *disagreements);

@@ -13,6 +13,7 @@ typedef struct {
 struct Registrations {
     GHashTable *memberships; /* interned node to an array of Window; empty if no registration has a readable list */
     GArray *changes;         /* TotalsChange, by time */
+    GArray *list;            /* Registration, by time */
 };
 
 static void add_membership(Registrations *registrations, const GPtrArray *nodes, Window window)
@@ -29,18 +30,19 @@ static void read_memberships(Registrations *registrations, const GPtrArray *rows
     const char *listed_text = "";
     int64_t since = 0;
     FOR_EACH_POINTER (const EventRow, row, rows) {
-        if (strcmp(row->cluster_nodes, listed_text) == 0)
-            continue;
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-        if (!hostlist_expand(row->cluster_nodes, nodes, NULL) || nodes->len == 0)
-            continue;
-        if (listed->len > 0) {
-            add_membership(registrations, listed, (Window){since, row->start});
-            since = row->start;
+        if (strcmp(row->cluster_nodes, listed_text) != 0 && hostlist_expand(row->cluster_nodes, nodes, NULL) &&
+            nodes->len > 0) {
+            if (listed->len > 0) {
+                add_membership(registrations, listed, (Window){since, row->start});
+                since = row->start;
+            }
+            g_ptr_array_unref(listed);
+            listed = g_steal_pointer(&nodes);
+            listed_text = row->cluster_nodes;
         }
-        g_ptr_array_unref(listed);
-        listed = g_steal_pointer(&nodes);
-        listed_text = row->cluster_nodes;
+        Registration registration = {registrations->list->len > 0 ? row->start : 0, row->tres, listed->len};
+        g_array_append_val(registrations->list, registration);
     }
     add_membership(registrations, listed, (Window){since, TIME_MAX});
 }
@@ -50,6 +52,7 @@ Registrations *registrations_new(const GArray *events)
     Registrations *registrations = g_new(Registrations, 1);
     registrations->memberships = array_table_new();
     registrations->changes = g_array_new(FALSE, FALSE, sizeof(TotalsChange));
+    registrations->list = g_array_new(FALSE, FALSE, sizeof(Registration));
 
     g_autoptr(GPtrArray) rows = g_ptr_array_new();
     const TresSet *totals = NULL;
@@ -70,13 +73,24 @@ void registrations_free(Registrations *registrations)
 {
     g_hash_table_unref(registrations->memberships);
     g_array_unref(registrations->changes);
+    g_array_unref(registrations->list);
     g_free(registrations);
+}
+
+const GArray *registrations_list(const Registrations *registrations)
+{
+    return registrations->list;
+}
+
+bool registrations_list_nodes(const Registrations *registrations)
+{
+    return g_hash_table_size(registrations->memberships) > 0;
 }
 
 void registrations_clip(const Registrations *registrations, NodePeriod period, GArray *periods)
 {
     Window whole = period.window;
-    if (g_hash_table_size(registrations->memberships) == 0 && window_seconds(whole) > 0)
+    if (!registrations_list_nodes(registrations) && window_seconds(whole) > 0)
         g_array_append_val(periods, period);
     const GArray *windows = g_hash_table_lookup(registrations->memberships, period.node);
     for (guint i = 0; windows != NULL && i < windows->len; i++) {
@@ -90,6 +104,57 @@ void registrations_clip(const Registrations *registrations, NodePeriod period, G
 static int64_t contribution(const TresSet *gres, const Tres *tres)
 {
     return tres->type != NULL ? tres_set_count(gres, tres) : node_period_total(&(NodePeriod){.gres = gres}, tres->kind);
+}
+
+static int64_t typed_total(const TresSet *totals)
+{
+    int64_t total = 0;
+    for (size_t i = 0; i < totals->length; i++)
+        total += count_is_typed(&totals->items[i], GRES_GPU) ? totals->items[i].count : 0;
+    return total;
+}
+
+/* Whether the registration has a real count of these GPUs. 19.05 stores every typed total as 0. */
+static bool counts_gpus(const Registration *registration, const Tres *tres)
+{
+    const TresCount *item = tres_set_find(registration->totals, tres);
+    return tres->kind == GRES_GPU && item != NULL &&
+           (item->count > 0 || (tres->type != NULL && typed_total(registration->totals) > 0));
+}
+
+bool registration_allows(const Registration *registration, const GArray *sums, guint node_count)
+{
+    int64_t tracked = 0, untracked = 0, untyped = 0;
+    FOR_EACH (const TresCount, sum, sums) {
+        if (sum->tres->type == NULL)
+            untyped += sum->count;
+        else if (!counts_gpus(registration, sum->tres))
+            untracked += sum->count;
+        else if (sum->count <= tres_set_count(registration->totals, sum->tres))
+            tracked += sum->count;
+        else
+            return false;
+    }
+    /* A registered node that nothing describes may have had whatever is missing. */
+    bool has_every_node = registration->node_count > 0 && node_count >= registration->node_count;
+    int64_t typed = typed_total(registration->totals);
+    if (has_every_node && tracked + untyped < typed)
+        return false;
+    if (!counts_gpus(registration, tres_get(GRES_GPU, NULL)))
+        return true;
+    int64_t total = tres_set_total(registration->totals, GRES_GPU);
+    int64_t described = tracked + untracked + untyped;
+    return untracked <= total - typed && (has_every_node ? described == total : described <= total);
+}
+
+bool registration_tells_apart(const Registration *registration, const TresSet *a, const TresSet *b)
+{
+    for (size_t i = 0; a != b && i < registration->totals->length; i++) {
+        const Tres *tres = registration->totals->items[i].tres;
+        if (counts_gpus(registration, tres) && contribution(a, tres) != contribution(b, tres))
+            return true;
+    }
+    return false;
 }
 
 /* Other nodes may have changed at the same time, so a total may move further than this node explains. */

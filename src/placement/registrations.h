@@ -6,10 +6,28 @@
 
 typedef struct Registrations Registrations;
 
+/* What the cluster registered, until the next one. The first is taken to hold from time 0. */
+typedef struct {
+    int64_t since;
+    const TresSet *totals;
+    guint node_count; /* 0 if no registration has a readable list */
+} Registration;
+
 /* `events` are EventRow by start, and outlive the result. */
 Registrations *registrations_new(const GArray *events);
 void registrations_free(Registrations *registrations);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Registrations, registrations_free)
+
+/* Registration elements, by time. */
+const GArray *registrations_list(const Registrations *registrations);
+/* Whether the registrations say which nodes belonged to the cluster. */
+bool registrations_list_nodes(const Registrations *registrations);
+
+/* Whether `node_count` of the registered nodes can together have had the GPUs in `sums`. Those are TresCount elements,
+ * in which the untyped count does not include the typed ones, and may stand for any type. */
+bool registration_allows(const Registration *registration, const GArray *sums, guint node_count);
+/* Whether the totals would differ if a node had the GPUs of `a` and not those of `b`. */
+bool registration_tells_apart(const Registration *registration, const TresSet *a, const TresSet *b);
 
 /* Appends to `periods` the parts of `period` during which the cluster listed its node. */
 void registrations_clip(const Registrations *registrations, NodePeriod period, GArray *periods);

@@ -11,7 +11,7 @@
 static void expect_history(const PlacementSite *site, const char *expected)
 {
     static const char *const origins[] = {"inventory", "event", "jobs"};
-    g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->observed);
+    g_autoptr(Inventory) inventory = placement_site_inventory(site, NULL);
     const GArray *periods = inventory_periods(inventory);
     g_autoptr(GString) text = g_string_new("");
     for (guint i = 0; i < periods->len; i++) {

@@ -36,10 +36,29 @@ void placement_site_describe(PlacementSite *site, const char *nodes, const char 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_assert_true(hostlist_expand(nodes, names, NULL));
     for (guint i = 0; i < names->len; i++) {
-        NodeDescription description = {names->pdata[i], short_tres(gres != NULL ? gres : ""), NULL, since,
-                                       gres == NULL};
+        NodeDescription description = {.node = names->pdata[i],
+                                       .gres = short_tres(gres != NULL ? gres : ""),
+                                       .reading = since,
+                                       .since = since,
+                                       .retired = gres == NULL};
+        FOR_EACH (const NodeDescription, earlier, site->descriptions) {
+            if (gres == NULL && earlier->node == description.node)
+                description.gres = earlier->gres;
+        }
         g_array_append_val(site->descriptions, description);
     }
+}
+
+Inventory *placement_site_inventory(const PlacementSite *site, GArray *disagreements)
+{
+    g_autoptr(GArray) readings = g_array_new(FALSE, FALSE, sizeof(InventoryReading));
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
+    FOR_EACH (NodeDescription, description, site->descriptions) {
+        InventoryReading reading = {description->reading, description->reading + 1, description->reading, false};
+        if (g_hash_table_add(numbers, &description->reading))
+            g_array_append_val(readings, reading);
+    }
+    return placement_inventory(&(NodeFacts){readings, site->descriptions, site->events, site->observed}, disagreements);
 }
 
 void placement_site_register(PlacementSite *site, const char *nodes, const char *tres, int64_t start)
@@ -58,7 +77,8 @@ void placement_site_observe(PlacementSite *site, const char *node, const char *t
 {
     const TresSet *set = short_tres(tres);
     for (size_t i = 0; i < set->length; i++) {
-        ObservedCapacity capacity = {g_intern_string(node), set->items[i].tres, set->items[i].count, first_seen};
+        ObservedCapacity capacity = {g_intern_string(node), set->items[i].tres, set->items[i].count, first_seen,
+                                     first_seen};
         g_array_append_val(site->observed, capacity);
     }
 }
@@ -105,7 +125,7 @@ static int compare_jobs(gconstpointer left, gconstpointer right)
 
 void placement_site_solve(PlacementSite *site)
 {
-    g_autoptr(Inventory) inventory = placement_inventory(site->descriptions, site->events, site->observed);
+    g_autoptr(Inventory) inventory = placement_site_inventory(site, NULL);
     g_autoptr(GPtrArray) ordered = g_ptr_array_new();
     for (guint i = 0; i < site->jobs->len; i++) {
         job_apply_release_rules(site->jobs->pdata[i]);

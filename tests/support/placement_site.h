@@ -16,11 +16,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(PlacementSite, placement_site_free)
 /* Reads "gpu=4,gpu:a100=4", which leaves out each "gres/". */
 const TresSet *short_tres(const char *text);
 
-/* A NULL `gres` retires the nodes. */
+/* As a run reads them whose horizon is `since`. A NULL `gres` leaves the nodes out. */
 void placement_site_describe(PlacementSite *site, const char *nodes, const char *gres, int64_t since);
 void placement_site_register(PlacementSite *site, const char *nodes, const char *tres, int64_t start);
 void placement_site_event(PlacementSite *site, const char *node, const char *tres, Window window);
 void placement_site_observe(PlacementSite *site, const char *node, const char *tres, int64_t first_seen);
+
+/* The history of its nodes, as placement_inventory() gives it. */
+Inventory *placement_site_inventory(const PlacementSite *site, GArray *disagreements);
 
 /* A finished job of 22.05, numbered from 1. */
 Job *placement_site_job(PlacementSite *site, const char *nodes, const char *tres, Window span);

@@ -142,8 +142,8 @@ static Inventory *new_inventory(const PlantedDay *day, bool is_empty)
 {
     GArray *periods = g_array_new(FALSE, FALSE, sizeof(NodePeriod));
     const NodePeriod nodes[] = {
-        {g_intern_string("a1"), ALL_TIME, tres_set_from_text("gres/gpu:a100=4"), NULL, ORIGIN_INVENTORY},
-        {g_intern_string("a2"), ALL_TIME, tres_set_from_text("gres/gpu:a100=4"), NULL, ORIGIN_INVENTORY},
+        {g_intern_string("a1"), ALL_TIME, tres_set_from_text("gres/gpu:a100=4"), .origin = ORIGIN_INVENTORY},
+        {g_intern_string("a2"), ALL_TIME, tres_set_from_text("gres/gpu:a100=4"), .origin = ORIGIN_INVENTORY},
     };
     g_array_append_vals(periods, nodes, is_empty ? 0 : G_N_ELEMENTS(nodes));
     return inventory_new(periods, day->events);

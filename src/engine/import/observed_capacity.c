@@ -1,4 +1,6 @@
 /* observed_capacity.c: a job on one node shows that the node had at least the job's GPUs. */
+#include "engine/import/observed_capacity.h"
+
 #include "engine/import/import.h"
 #include "ledger/facts/nodes.h"
 #include "model/job.h"
@@ -33,10 +35,24 @@ GHashTable *single_node_jobs_new(void)
     return g_hash_table_new_full(hash_kind, same_kind, g_free, NULL);
 }
 
+static bool names_one_node(const char *nodelist)
+{
+    size_t length = strcspn(nodelist, "[],() \t\n");
+    return length > 0 && length <= NODE_NAME_LIMIT && nodelist[length] == '\0';
+}
+
+static void observe(Ledger *ledger, const Cluster *cluster, const SingleNodeJobs *jobs)
+{
+    for (const TresCount *item = jobs->tres->items; item < jobs->tres->items + jobs->tres->length; item++) {
+        ObservedCapacity observed = {jobs->node, item->tres, item->count, jobs->first_start, jobs->first_start};
+        if (item->count > 0)
+            ledger_observe_capacity(ledger, cluster, &observed);
+    }
+}
+
 void import_observe_capacity(Import *import, const JobRow *row)
 {
-    size_t length = strcspn(row->nodelist, "[],() \t\n");
-    if (length == 0 || length > NODE_NAME_LIMIT || row->nodelist[length] != '\0' || row->node_count > 1)
+    if (row->node_count > 1 || !names_one_node(row->nodelist))
         return;
     JobKind seen = {row->nodelist, row->tres, job_row_began(row), false};
     JobKind *kind = g_hash_table_lookup(import->single_node_jobs, &seen);
@@ -55,12 +71,42 @@ void import_flush_observed_capacity(Import *import)
     g_hash_table_iter_init(&iterator, import->single_node_jobs);
     for (gpointer key = NULL; g_hash_table_iter_next(&iterator, &key, NULL);) {
         JobKind *kind = key;
-        for (size_t i = 0; !kind->is_stored && i < kind->tres->length; i++) {
-            const TresCount *item = &kind->tres->items[i];
-            if (item->count > 0)
-                ledger_observe_capacity(import->ledger, &import->cluster,
-                                        &(ObservedCapacity){kind->node, item->tres, item->count, kind->first_seen});
-        }
+        if (!kind->is_stored)
+            observe(import->ledger, &import->cluster, &(SingleNodeJobs){kind->node, kind->tres, kind->first_seen});
         kind->is_stored = true;
+    }
+}
+
+static bool job_held(Ledger *ledger, const Cluster *cluster, const ObservedCapacity *observed, int64_t start,
+                     int64_t at_least)
+{
+    g_autoptr(GArray) found = ledger_single_node_jobs_at(ledger, cluster, observed->node, start);
+    FOR_EACH (const SingleNodeJobs, jobs, found) {
+        if (tres_set_count(jobs->tres, observed->tres) >= at_least)
+            return true;
+    }
+    return false;
+}
+
+static bool jobs_bear_out_all(Ledger *ledger, const Cluster *cluster)
+{
+    g_autoptr(GArray) all = ledger_observed_capacities(ledger, cluster);
+    FOR_EACH (const ObservedCapacity, observed, all) {
+        if (!job_held(ledger, cluster, observed, observed->first_seen, 1) ||
+            !job_held(ledger, cluster, observed, observed->most_seen, observed->count))
+            return false;
+    }
+    return true;
+}
+
+void observed_capacities_repair(Ledger *ledger, const Cluster *cluster, bool always)
+{
+    if (!always && jobs_bear_out_all(ledger, cluster))
+        return;
+    g_autoptr(GArray) all = ledger_single_node_jobs(ledger, cluster);
+    ledger_clear_observed_capacities(ledger, cluster);
+    FOR_EACH (const SingleNodeJobs, jobs, all) {
+        if (names_one_node(jobs->node))
+            observe(ledger, cluster, jobs);
     }
 }

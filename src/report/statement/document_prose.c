@@ -209,6 +209,12 @@ static void caution_about_estimate(Document *document, const char *figure, Exact
                     text_decimal(least, 2, true).text, text_decimal(most, 2, true).text);
 }
 
+static void caution_about_hardware(Document *document)
+{
+    FOR_EACH_POINTER (const char, doubt, document->statement->hardware_doubts)
+        strings_add(document->cautions, "%c%s.", g_ascii_toupper(doubt[0]), doubt + 1);
+}
+
 static void caution_about_changes(Document *document)
 {
     const Statement *statement = document->statement;
@@ -276,5 +282,6 @@ void document_add_prose(Document *document)
     caution_about_rates(document);
     caution_about_estimate(document, "are the weighted hours", statement->weighted_range);
     caution_about_estimate(document, "is the cost", statement->cost_range);
+    caution_about_hardware(document);
     caution_about_changes(document);
 }

@@ -4,6 +4,7 @@
 #include "billing/award_finder.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
+#include "report/hardware_doubts.h"
 #include "report/reconciliation/reconciliation.h"
 #include "report/statement/lines.h"
 
@@ -40,6 +41,7 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
         .hidden_names = g_hash_table_new(NULL, NULL),
+        .hardware_doubts = g_ptr_array_new_with_free_func(g_free),
         .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
     };
@@ -52,6 +54,7 @@ void statement_free(Statement *statement)
                                 statement->types,    statement->charges, statement->awards,   statement->nodes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
+    g_ptr_array_unref(statement->hardware_doubts);
     g_array_unref(statement->gaps);
     g_array_unref(statement->reconciled.causes);
     g_array_unref(statement->corrections);
@@ -260,6 +263,17 @@ static void note_closings(Statement *statement, Ledger *ledger)
     statement->closed = closed_seconds == window_seconds(statement->window);
 }
 
+/* Only the facility's statement shows capacities. */
+static void note_hardware_doubts(Statement *statement, const Selection *selection, const GArray *clusters)
+{
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER (const TypeLine, type, statement->types)
+        g_hash_table_add(types, (gpointer)type->line.name);
+    doubts_add_about_types(statement->hardware_doubts, selection, clusters, &(UsageFilter){0}, types);
+    if (statement_is_for_facility(statement))
+        doubts_add_about_inventory(statement->hardware_doubts, selection, clusters);
+}
+
 static void add_cause(GArray *causes, const CauseTotal *cause)
 {
     if (cause->amount != 0)
@@ -311,6 +325,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     check_awards(statement, ledger);
     statement_finish_names(statement);
     note_closings(statement, ledger);
+    note_hardware_doubts(statement, selection, clusters);
     compare_with_sreport(statement, selection, clusters);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }

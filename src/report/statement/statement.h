@@ -107,6 +107,8 @@ typedef struct {
     GPtrArray *awards;                    /* AwardLine */
     GPtrArray *nodes;                     /* NodeLine; for the facility only */
 
+    GPtrArray *hardware_doubts; /* sentences, as in hardware_doubts.h */
+
     GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */
     SreportComparison reconciled;
     GArray *corrections; /* Correction */

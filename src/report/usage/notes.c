@@ -2,6 +2,7 @@
 
 #include "format/text.h"
 #include "ledger/audit/closings.h"
+#include "report/hardware_doubts.h"
 
 void report_notes_clear(ReportNotes *notes)
 {
@@ -193,4 +194,21 @@ void report_notes_add_types(ReportNotes *notes, Usage *usage, bool with_cost)
     }
     if (with_cost)
         add_types_without(notes, types, true);
+}
+
+void report_notes_add_hardware(ReportNotes *notes, const Selection *selection, const Usage *usage)
+{
+    const UsageQuery *query = usage_query(usage);
+    bool depends_on_types = usage_query_has(query, KEY_TYPE) || query->filter.types != NULL || query->priced;
+    g_autoptr(GArray) seen = usage_types(usage);
+    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const TypeSeen, type, seen) {
+        if (depends_on_types)
+            g_hash_table_add(types, (gpointer)type->tres->type);
+    }
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    doubts_add_about_types(doubts, selection, selection->clusters, &query->filter, types);
+    json_object_set_new(notes->members, "types_from_later_inventory", json_boolean(doubts->len > 0));
+    FOR_EACH_POINTER (const char, doubt, doubts)
+        report_notes_add(notes, "%s", doubt);
 }

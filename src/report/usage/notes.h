@@ -17,3 +17,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReportNotes, report_notes_clear)
 void report_notes_add(ReportNotes *notes, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Adds the MIG shares that were used, and the usage without a known share, a rate or a price. */
 void report_notes_add_types(ReportNotes *notes, Usage *usage, bool with_cost);
+/* Adds the types that are known only from a later inventory. Check the ledger afterwards. */
+void report_notes_add_hardware(ReportNotes *notes, const Selection *selection, const Usage *usage);
