@@ -113,7 +113,7 @@ CREATE INDEX finding_unresolved ON finding (cluster) WHERE resolved_at IS NULL;
 -- The checks that report a finding at present. A long job's can come from several days; it holds while any does.
 CREATE TABLE finding_origin (
     cluster INTEGER NOT NULL,
-    scope   INTEGER NOT NULL,  -- 0 placement, 1 balance, 2 day and month tables, 3 cluster, 4 a change, 5 a bad row
+    scope   INTEGER NOT NULL,  -- 0 placement, 1 balance, 2 day and month tables, 3 cluster, 4 a change, 5 a bad row, 6 nodes
     day     INTEGER NOT NULL,  -- the start of the day or month that was checked; 0 if none
     finding INTEGER NOT NULL,
     PRIMARY KEY (cluster, scope, day, finding)

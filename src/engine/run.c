@@ -157,9 +157,8 @@ static void finish_import(const Run *run, Import *import, const GArray *nodes)
         bookmark->backfill_key = 0;
     ledger_set_bookmark(run->ledger, cluster, bookmark);
 
-    node_history_record(run->settings, run->ledger, cluster, nodes, import->covered_to,
-                        run->options->correct_inventory);
-    node_history_update(run->ledger, cluster);
+    node_history_record(run->settings, run->ledger, cluster, nodes, run->options->correct_inventory);
+    node_history_update(run->settings, run->ledger, cluster, run->options->full);
     g_array_append_vals(run->result->clusters,
                         &(ClusterResult){*cluster, import->counts, import->covered_to, nodes->len > 0}, 1);
 }

@@ -7,7 +7,7 @@
 typedef struct {
     const Window *window;   /* NULL to go on from the last run */
     bool full;              /* read every row again */
-    bool correct_inventory; /* today's inventory takes the place of the latest stored one */
+    bool correct_inventory; /* the inventory's latest change mended a mistake */
 } RunOptions;
 
 /* Commits its work. The caller clears `result`, also after a failure. `error` must not be NULL. */

@@ -290,8 +290,7 @@ static void try_one_on_each_node(Solver *solver, const Allocation *allocation)
     Checkpoint checkpoint = network_checkpoint(solver->network);
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
         const NodeTotal *on_node = &allocation->on_nodes[i];
-        if (on_node->period != NULL && node_period_total(on_node->period, allocation->kind) > 0 &&
-            row_counts_all_of(allocation, on_node))
+        if (node_period_proves_some(on_node->period, allocation->kind) && row_counts_all_of(allocation, on_node))
             network_restrict(solver->network, on_node->count, at_least(1), EVIDENCE_ONE_EACH);
     }
     network_commit(solver->network, checkpoint);

@@ -123,13 +123,12 @@ void capacity_add_node_load(Capacity *capacity, const NodePeriod *period, GresKi
 {
     int64_t limit = period != NULL ? node_period_total(period, kind) : 0;
     if (limit > 0)
-        add_entry(capacity, resource_of(capacity, period->node, kind, NULL), load, limit,
-                  period->origin != ORIGIN_JOBS);
+        add_entry(capacity, resource_of(capacity, period->node, kind, NULL), load, limit, node_period_is_proof(period));
 }
 
 void capacity_add_type_load(Capacity *capacity, const NodePeriod *period, const char *type, Load load)
 {
-    if (type == NULL || period == NULL || period->gres->length == 1 || period->origin == ORIGIN_JOBS)
+    if (type == NULL || period == NULL || period->gres->length == 1 || !node_period_is_proof(period))
         return;
     int32_t limit = counts_of(period->gres, GRES_GPU, type);
     if (limit > 0 && limit < node_period_total(period, GRES_GPU))

@@ -51,7 +51,9 @@ static void apply_hints(Solver *solver, Allocation *allocation)
         allocation->estimate |= EVIDENCE_ESTIMATE_BATCH;
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
         const NodeTotal *on_node = &allocation->on_nodes[i];
-        if (on_node->period == NULL && allocation->total >= (int64_t)allocation->nodes->count)
+        bool likely_has_some = on_node->period == NULL || (on_node->period->origin == ORIGIN_HINT &&
+                                                           node_period_total(on_node->period, allocation->kind) > 0);
+        if (likely_has_some && allocation->total >= (int64_t)allocation->nodes->count)
             network_try(solver->network, on_node->count, at_least(1), 0);
         try_observed_types(solver, allocation, on_node);
     }

@@ -204,7 +204,7 @@ static void add_capacity(Occupancy *occupancy, const Slot *slot)
 {
     const NodePeriod *period = inventory_node_at(occupancy->inventory, slot->node, occupancy->time);
     int64_t capacity = 0;
-    if (period != NULL && period->origin != ORIGIN_JOBS)
+    if (period != NULL && node_period_is_proof(period))
         capacity = occupancy->key == OCCUPANCY_BY_TYPE && slot->tres->kind == GRES_GPU
                        ? tres_set_count(period->gres, slot->tres)
                        : node_period_total(period, slot->tres->kind);

@@ -14,7 +14,7 @@ static const GOptionEntry OPTIONS[] = {
     {"full", 0, 0, G_OPTION_ARG_NONE, &full, "Read every row again, to find changes to old ones", NULL},
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print only new findings that call for action", NULL},
     {"correct-inventory", 0, 0, G_OPTION_ARG_NONE, &correct_inventory,
-     "The inventory mends a mistake in the last one, and is no change of hardware", NULL},
+     "The inventory's latest change mended a mistake, and was no change of hardware", NULL},
     {0},
 };
 

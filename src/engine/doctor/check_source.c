@@ -63,6 +63,25 @@ static GArray *inventory_totals(const GArray *nodes)
     return totals;
 }
 
+/* Leaves one description of each node: that of a dated entry which covers `time`, or else the undated one. */
+static void keep_descriptions_at(GArray *nodes, int64_t time)
+{
+    g_autoptr(GHashTable) in_force = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(NodeDescription));
+    g_array_append_vals(all, nodes->data, nodes->len);
+    FOR_EACH (NodeDescription, description, all) {
+        const NodeDescription *other = g_hash_table_lookup(in_force, description->node);
+        bool applies = !description_is_dated(description) || window_contains(description->dates, time);
+        if (applies && (other == NULL || description->dates.from > other->dates.from || !description_is_dated(other)))
+            g_hash_table_insert(in_force, (gpointer)description->node, description);
+    }
+    g_array_set_size(nodes, 0);
+    FOR_EACH (const NodeDescription, description, all) {
+        if (g_hash_table_lookup(in_force, description->node) == description)
+            g_array_append_vals(nodes, description, 1);
+    }
+}
+
 static void compare_totals(Checkup *checkup, const GArray *totals, const TresSet *registered)
 {
     g_autoptr(GString) untracked = g_string_new("");
@@ -96,6 +115,8 @@ static void check_tres(Checkup *checkup, const RecentHistory *sample)
 {
     g_autoptr(GError) failure = NULL;
     g_autoptr(GArray) nodes = inventory_read(checkup->settings->inventory, checkup->cluster, &failure);
+    if (nodes != NULL)
+        keep_descriptions_at(nodes, checkup->settings->now);
     if (nodes != NULL && nodes->len > 0 && sample->registered != NULL) {
         g_autoptr(GArray) totals = inventory_totals(nodes);
         compare_totals(checkup, totals, sample->registered);

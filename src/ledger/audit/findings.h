@@ -13,6 +13,7 @@ typedef enum {
     SCOPE_CLUSTER,     /* the cluster as it is now */
     SCOPE_RECORD,      /* something that happened once, which no later check can find again */
     SCOPE_SOURCE_ROWS, /* malformed rows in the source */
+    SCOPE_NODES,       /* holding the nodes' history against the registrations */
 } FindingScope;
 
 typedef enum {

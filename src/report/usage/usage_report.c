@@ -117,6 +117,7 @@ static bool add_up_and_save(const Selection *selection, const UsageQuery *query,
     FOR_EACH (const Cluster, cluster, selection->clusters)
         sums_add_cluster(sums, selection->ledger, cluster, selection->window, restated);
     g_auto(ReportNotes) notes = report_notes_new(selection, query, restated);
+    report_notes_add_hardware(&notes, selection, sums->pdata[0]);
     if (!ledger_check(selection->ledger, error))
         return false;
 
