@@ -31,6 +31,7 @@ inventory:
   - command: scontrol
   # - /etc/slurm/slurm.conf
   # - {file: wyvern-nodes.txt, cluster: wyvern}
+  # - {file: nodes-2025.txt, to: 2026-02-01}   # what the nodes had before that day
 
 # Slurm's commands. No shell is involved. Without sreport_command, sreport's figures come from slurmdbd's tables.
 # scontrol_command: /opt/slurm/bin/scontrol

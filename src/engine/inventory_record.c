@@ -121,7 +121,7 @@ static int64_t counted_from(const Inventory *history, const NodeDescription *des
         had_others |= !has_them;
         from = has_them ? MIN(from, period->window.from) : TIME_MAX;
     }
-    return had_others ? from : 0;
+    return had_others || from == TIME_MAX ? from : 0;
 }
 
 /* What the ledger makes of a change in the undated inventory. The caller frees it. */
@@ -133,8 +133,9 @@ static char *describe_effect(const Recording *recording)
         return g_strdup("Slurm's registration or a dated entry says otherwise, so the change does not count so far. If "
                         "it is a mistake, put the inventory right");
     if (from == 0)
-        return g_strdup("The earlier entry is taken for a mistake, so the new GPUs also count for older jobs. If the "
-                        "node did have the others, add an inventory entry with `from` and `to` for that time");
+        return g_strdup(
+            "The earlier entry is taken for a mistake, so the new GPUs also count for older jobs. If that is "
+            "so, no action is needed. If not, add an inventory entry with `from` and `to` for that time");
     return g_strdup_printf("The new GPUs count from %s, and older jobs keep the old ones. If that is so, no action is "
                            "needed. If the new entry is a mistake, put it right; if the old one was, run `gpuledger "
                            "run --correct-inventory` once",

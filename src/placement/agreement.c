@@ -18,6 +18,7 @@ typedef struct {
     Window window;
     const Registration *registration; /* NULL if there is none at all */
     GArray *cursors;
+    bool has_every_node; /* no node that has been seen with GPUs lacks a description */
 } Stretch;
 
 /* Only these come from the undated inventory, so only these can be taken from another edition of it. */
@@ -50,14 +51,12 @@ static bool is_known(const Cursor *cursor)
 }
 
 /* The GPUs of the known nodes together, as TresCount. */
-static GArray *add_up(const Stretch *stretch, const InventoryReading *edition, guint *node_count)
+static GArray *add_up(const Stretch *stretch, const InventoryReading *edition)
 {
     GArray *sums = g_array_new(FALSE, FALSE, sizeof(TresCount));
-    *node_count = 0;
     FOR_EACH (const Cursor, cursor, stretch->cursors) {
         if (!is_known(cursor))
             continue;
-        (*node_count)++;
         const TresSet *gres = period_in_edition(stretch, cursor, edition).gres;
         for (const TresCount *item = gres->items; item < gres->items + gres->length; item++) {
             if (item->tres->kind == GRES_GPU && item->count > 0)
@@ -69,9 +68,8 @@ static GArray *add_up(const Stretch *stretch, const InventoryReading *edition, g
 
 static bool agrees(const Stretch *stretch, const InventoryReading *edition)
 {
-    guint node_count = 0;
-    g_autoptr(GArray) sums = add_up(stretch, edition, &node_count);
-    return registration_allows(stretch->registration, sums, node_count);
+    g_autoptr(GArray) sums = add_up(stretch, edition);
+    return registration_allows(stretch->registration, sums, stretch->has_every_node);
 }
 
 /* The nearest edition that agrees, or NULL. Inventories tend to lag behind the hardware, so later ones come first. */
@@ -103,8 +101,7 @@ static void add_disagreement(const Stretch *stretch, bool has_stand_in, GArray *
         last->window.to = stretch->window.to;
         return;
     }
-    guint node_count = 0;
-    g_autoptr(GArray) sums = add_up(stretch, NULL, &node_count);
+    g_autoptr(GArray) sums = add_up(stretch, NULL);
     g_array_sort(sums, compare_counts);
     Disagreement disagreement = {stretch->window, stretch->registration->totals,
                                  tres_set_get((const TresCount *)sums->data, sums->len), has_stand_in};
@@ -122,9 +119,10 @@ static void keep_period(GArray *checked, const NodePeriod *period)
 }
 
 /* Returns whether an inventory describes any node in the stretch. */
-static bool move_cursors(const Stretch *stretch)
+static bool move_cursors(Stretch *stretch)
 {
     bool is_described = false;
+    stretch->has_every_node = true;
     FOR_EACH (Cursor, cursor, stretch->cursors) {
         const GArray *periods = cursor->timeline->periods;
         const NodePeriod *all = (const NodePeriod *)periods->data;
@@ -134,11 +132,12 @@ static bool move_cursors(const Stretch *stretch)
         cursor->period = has_period ? all[cursor->next] : (NodePeriod){0};
         cursor->period.window = stretch->window;
         is_described |= has_period && cursor->period.origin == ORIGIN_INVENTORY;
+        stretch->has_every_node &= !has_period || is_known(cursor);
     }
     return is_described;
 }
 
-static void check_stretch(const Stretch *stretch, const GArray *editions, GArray *disagreements)
+static void check_stretch(Stretch *stretch, const GArray *editions, GArray *disagreements)
 {
     bool is_contradicted = move_cursors(stretch) && stretch->registration != NULL && !agrees(stretch, NULL);
     const InventoryReading *stand_in = is_contradicted ? find_agreeing_edition(stretch, editions) : NULL;

@@ -4,6 +4,10 @@
 
 #include <stdlib.h>
 
+/* An inventory that comes back to a node's earlier GPUs within this time is taken to have been wrong meanwhile. Cards
+ * are seldom swapped and swapped back so soon, and a wrong file is seldom left for longer. */
+enum { MISTAKE_SECONDS = 14 * DAY_SECONDS };
+
 typedef struct {
     InventoryReading reading; /* first, so that it can be searched by number */
     bool changes_gpus;
@@ -114,24 +118,43 @@ static void move_corrections_to_changes(GArray *readings)
     }
 }
 
+/* Gives the GPUs of `right` to the versions before it, as far back as those had the same ones. */
+static void correct_before(NodeVersion *versions, guint right)
+{
+    const TresSet *wrong = versions[right - 1].gres;
+    for (guint i = right; i-- > 0 && counts_equal(versions[i].gres, wrong);) {
+        versions[i].gres = versions[right].gres;
+        versions[i].described_at = versions[right].described_at;
+    }
+}
+
 static void apply_corrections(GArray *believed, const GArray *readings)
 {
     NodeVersion *versions = (NodeVersion *)believed->data;
     for (guint i = 1; i < believed->len; i++) {
-        if (!find_reading(readings, versions[i].reading)->reading.corrects)
-            continue;
-        const TresSet *wrong = versions[i - 1].gres;
-        for (guint k = i; k-- > 0 && counts_equal(versions[k].gres, wrong);) {
-            versions[k].gres = versions[i].gres;
-            versions[k].described_at = versions[i].described_at;
-        }
+        if (find_reading(readings, versions[i].reading)->reading.corrects)
+            correct_before(versions, i);
     }
+}
+
+/* A node's first description was a mistake if it soon gave way to a type that jobs had already held there. */
+static void correct_first_description(GArray *believed, const ObservedCapacity *observed)
+{
+    NodeVersion *versions = (NodeVersion *)believed->data;
+    guint next = 1;
+    while (next < believed->len && counts_equal(versions[0].gres, versions[next].gres))
+        next++;
+    if (next < believed->len && observed->tres->type != NULL && observed->first_seen < versions[0].until &&
+        versions[next].since - versions[0].until <= MISTAKE_SECONDS &&
+        tres_set_count(versions[0].gres, observed->tres) == 0 &&
+        tres_set_count(versions[next].gres, observed->tres) > 0)
+        correct_before(versions, next);
 }
 
 /* The version that `last` comes back to after a short absence that no registration bears out; else `last` itself. */
 static guint version_before_mistake(const NodeVersion *versions, guint last, const Registrations *registrations)
 {
-    int64_t earliest = versions[last].since - (int64_t)INVENTORY_MISTAKE_DAYS * DAY_SECONDS;
+    int64_t earliest = versions[last].since - MISTAKE_SECONDS;
     for (guint i = last; i > 0 && versions[i].since >= earliest; i--) {
         if (!counts_equal(versions[i - 1].gres, versions[last].gres))
             continue;
@@ -195,6 +218,11 @@ Readings *readings_new(const NodeFacts *facts, const Registrations *registration
         apply_corrections(node->believed, readings);
         drop_mistakes(node->believed, registrations);
         g_array_sort(node->dated, compare_widest_first);
+    }
+    FOR_EACH (const ObservedCapacity, observed, facts->observed) {
+        const NodeReadings *node = g_hash_table_lookup(nodes, observed->node);
+        if (node != NULL)
+            correct_first_description(node->believed, observed);
     }
     Readings *result = g_new(Readings, 1);
     *result = (Readings){nodes, list_editions(readings)};

@@ -3,10 +3,6 @@
 
 #include "placement/registrations.h"
 
-/* An undated inventory that comes back to a node's earlier GPUs within this time is taken to have been wrong meanwhile.
- * Cards are seldom swapped and swapped back so soon, and a wrong file is seldom left for longer. */
-enum { INVENTORY_MISTAKE_DAYS = 14 };
-
 /* A node as the undated inventory described it, from one reading until the next that differed. */
 typedef struct {
     const TresSet *gres;

@@ -30,19 +30,18 @@ static void read_memberships(Registrations *registrations, const GPtrArray *rows
     const char *listed_text = "";
     int64_t since = 0;
     FOR_EACH_POINTER (const EventRow, row, rows) {
+        if (strcmp(row->cluster_nodes, listed_text) == 0)
+            continue;
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-        if (strcmp(row->cluster_nodes, listed_text) != 0 && hostlist_expand(row->cluster_nodes, nodes, NULL) &&
-            nodes->len > 0) {
-            if (listed->len > 0) {
-                add_membership(registrations, listed, (Window){since, row->start});
-                since = row->start;
-            }
-            g_ptr_array_unref(listed);
-            listed = g_steal_pointer(&nodes);
-            listed_text = row->cluster_nodes;
+        if (!hostlist_expand(row->cluster_nodes, nodes, NULL) || nodes->len == 0)
+            continue;
+        if (listed->len > 0) {
+            add_membership(registrations, listed, (Window){since, row->start});
+            since = row->start;
         }
-        Registration registration = {registrations->list->len > 0 ? row->start : 0, row->tres, listed->len};
-        g_array_append_val(registrations->list, registration);
+        g_ptr_array_unref(listed);
+        listed = g_steal_pointer(&nodes);
+        listed_text = row->cluster_nodes;
     }
     add_membership(registrations, listed, (Window){since, TIME_MAX});
 }
@@ -63,6 +62,9 @@ Registrations *registrations_new(const GArray *events)
         TotalsChange change = {event->start, totals, event->tres};
         if (totals != NULL && !counts_equal(totals, event->tres))
             g_array_append_val(registrations->changes, change);
+        if (totals != event->tres)
+            g_array_append_vals(registrations->list, &(Registration){totals != NULL ? event->start : 0, event->tres},
+                                1);
         totals = event->tres;
     }
     read_memberships(registrations, rows);
@@ -122,7 +124,7 @@ static bool counts_gpus(const Registration *registration, const Tres *tres)
            (item->count > 0 || (tres->type != NULL && typed_total(registration->totals) > 0));
 }
 
-bool registration_allows(const Registration *registration, const GArray *sums, guint node_count)
+bool registration_allows(const Registration *registration, const GArray *sums, bool has_every_node)
 {
     int64_t tracked = 0, untracked = 0, untyped = 0;
     FOR_EACH (const TresCount, sum, sums) {
@@ -135,8 +137,6 @@ bool registration_allows(const Registration *registration, const GArray *sums, g
         else
             return false;
     }
-    /* A registered node that nothing describes may have had whatever is missing. */
-    bool has_every_node = registration->node_count > 0 && node_count >= registration->node_count;
     int64_t typed = typed_total(registration->totals);
     if (has_every_node && tracked + untyped < typed)
         return false;

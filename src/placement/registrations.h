@@ -6,11 +6,10 @@
 
 typedef struct Registrations Registrations;
 
-/* What the cluster registered, until the next one. The first is taken to hold from time 0. */
+/* The totals that the cluster registered, until they next changed. The first is taken to hold from time 0. */
 typedef struct {
     int64_t since;
     const TresSet *totals;
-    guint node_count; /* 0 if no registration has a readable list */
 } Registration;
 
 /* `events` are EventRow by start, and outlive the result. */
@@ -23,9 +22,9 @@ const GArray *registrations_list(const Registrations *registrations);
 /* Whether the registrations say which nodes belonged to the cluster. */
 bool registrations_list_nodes(const Registrations *registrations);
 
-/* Whether `node_count` of the registered nodes can together have had the GPUs in `sums`. Those are TresCount elements,
- * in which the untyped count does not include the typed ones, and may stand for any type. */
-bool registration_allows(const Registration *registration, const GArray *sums, guint node_count);
+/* Whether the nodes can together have had the GPUs in `sums`, and more unless those are of every node that had any.
+ * `sums` are TresCount elements, whose untyped count does not include the typed ones and may stand for any type. */
+bool registration_allows(const Registration *registration, const GArray *sums, bool has_every_node);
 /* Whether the totals would differ if a node had the GPUs of `a` and not those of `b`. */
 bool registration_tells_apart(const Registration *registration, const TresSet *a, const TresSet *b);
 

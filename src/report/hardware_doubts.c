@@ -71,6 +71,8 @@ static Window recorded_part(const Selection *selection, const Cluster *cluster)
 void doubts_add_about_types(GPtrArray *sentences, const Selection *selection, const GArray *clusters,
                             const UsageFilter *filter, GHashTable *types)
 {
+    if (g_hash_table_size(types) == 0)
+        return;
     FOR_EACH (const Cluster, cluster, clusters) {
         g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
         g_autoptr(GPtrArray) type_names = g_ptr_array_new();

@@ -1,10 +1,15 @@
 """Nodes whose GPUs change, and inventories that are late, wrong or incomplete."""
 
+import lzma
 import re
 
 import harness
 from harness import DAY, HOUR, T0
 from ledger_figures import figures, remove_ledger
+
+FORMAT_1 = harness.ROOT / "tests/data/format-1"
+CAPACITIES = "SELECT node, type, time_from, time_to, gpus, origin FROM capacity ORDER BY 1, 2, 3"
+
 
 
 def with_gres(inventory, node, gres):
@@ -100,6 +105,48 @@ class Recorded(harness.TestCase):
                 remove_ledger(site)
                 site.run("run")
                 self.assertEqual(healed, figures(site))
+
+    def test_two_nodes_that_a_first_inventory_mixes_up_heal_by_their_jobs(self):
+        site = self.dump_site()
+        wrong = with_gres(site.recording.text("scontrol-show-node.txt"), "a04", "gpu:h100:8")
+        site.configure(inventory=[site.write("today.txt", with_gres(wrong, "h1", "gpu:a100:4"))])
+        self.assertIn("type-not-on-node", site.run("run").stdout)
+        site.configure(inventory=[site.recording.inventory])
+        site.run("run")
+        self.assert_true(site)
+
+    def test_nodes_that_the_inventory_lacks_excuse_a_shortfall_only_if_they_have_gpus(self):
+        for gres, disagreements in (("gpu:a100:4", 0), ("gpu:a100:5", 1)):
+            site = self.dump_site()
+            site.configure(inventory=[site.write("some.conf", f"NodeName=a0[1-6] Gres={gres}\n")])
+            site.run("run")
+            self.assertEqual(len(open_findings(site, "inventory-disagrees")), disagreements)
+        site = self.dump_site()
+        fewer = with_gres(site.recording.text("scontrol-show-node.txt"), "a04", "gpu:a100:2")
+        site.configure(inventory=[site.write("today.txt", re.sub(r"(?s)NodeName=cpu1 .*?(?=NodeName=)", "", fewer))])
+        site.run("run")
+        self.assertEqual(len(open_findings(site, "inventory-disagrees")), 1)
+
+    def test_a_ledger_of_format_1_heals_a_wrong_night_and_a_hidden_node(self):
+        site = self.site()
+        site.sql((FORMAT_1 / "edits.sql").read_text(encoding="utf-8"))
+        site.ledger.write_bytes(lzma.decompress((FORMAT_1 / "ledger.db.xz").read_bytes()))
+        before = site.ledger_sql(CAPACITIES)
+        night = site.recording.start + 5 * DAY
+        of_node = "FROM node_description WHERE since = 0 AND node = (SELECT id FROM name WHERE text = '{}')".format
+        for statement in (
+                "INSERT INTO tres_set (text) VALUES ('gres/gpu:b200=2,gres/gpu:1g.10gb=7')",
+                f"INSERT INTO node_description SELECT cluster, node, {night}, (SELECT max(id) FROM tres_set),"
+                f" partitions, 0 {of_node('mig1')}",
+                f"INSERT INTO node_description SELECT cluster, node, {night + DAY}, gres, partitions, 0"
+                f" {of_node('mig1')}",
+                f"INSERT INTO node_description SELECT cluster, node, {night}, gres, partitions, 1 {of_node('h2')}",
+                f"UPDATE node_period SET time_to = {night} WHERE node IN"
+                " (SELECT id FROM name WHERE text IN ('mig1', 'h2'))"):
+            site.ledger_sql(statement)
+        site.run("run")
+        self.assertEqual(site.ledger_sql(CAPACITIES), before)
+        site.run("verify")
 
 
 class Nights(harness.TestCase):
@@ -237,7 +284,7 @@ class Nights(harness.TestCase):
     def test_hidden_cloud_nodes_keep_their_capacity_while_they_are_registered(self):
         self.begin("gres/gpu=12", "a[1-2],cloud1")
         cloud = [self.here.write("cloud.conf", "NodeName=cloud1 Gres=gpu:l40s:4\n")]
-        for entries in ([], cloud, [], [], cloud, []):
+        for entries in (cloud, [], [], cloud, [], []):
             self.assertEqual(self.night("a100:4", entries=entries), "")
         self.here.sql(f"UPDATE {{cluster}}_event_table SET time_end = {T0 + 6 * DAY}")
         self.here.db.register(T0 + 6 * DAY, "a[1-2]", "gres/gpu=8")
