@@ -8,7 +8,7 @@
 /* The nodes whose GPUs have changed, with the first as an example. */
 typedef struct {
     GPtrArray *nodes;
-    NodeDescription before, now;
+    NodeDescription before, now; /* all zero while there is none */
 } Changes;
 
 typedef struct {
@@ -187,13 +187,13 @@ void node_history_record(const EngineSettings *settings, Ledger *ledger, const C
     ledger_add_inventory_reading(ledger, cluster, &recording.reading);
     record_differences(&recording, today);
 
-    if (corrects && undated->len == 0)
+    if (corrects && recording.undated.now.gres == NULL)
         resolve_latest_change(&recording);
-    if (!corrects && undated->len > 0) {
+    if (!corrects && recording.undated.now.gres != NULL) {
         g_autofree char *effect = describe_effect(&recording);
         report_changes(&recording, &recording.undated, "the inventory", effect);
     }
-    if (dated->len > 0)
+    if (recording.dated.now.gres != NULL)
         report_changes(&recording, &recording.dated, "a dated entry of the inventory",
                        "The jobs between its dates are placed again. If that is meant, no action is needed");
 }

@@ -11,7 +11,6 @@ FORMAT_1 = harness.ROOT / "tests/data/format-1"
 CAPACITIES = "SELECT node, type, time_from, time_to, gpus, origin FROM capacity ORDER BY 1, 2, 3"
 
 
-
 def with_gres(inventory, node, gres):
     """The output of `scontrol show node`, with other GRES on one node."""
     changed, count = re.subn(rf"(?s)(NodeName={node} .*?Gres=)\S+", rf"\g<1>{gres}", inventory, count=1)
@@ -265,7 +264,8 @@ class Nights(harness.TestCase):
         live = {"command": ["cat", self.here.folder / "live.conf"], "from": "2026-04-02"}
         for gres in ("a100", "b200"):
             self.here.write("live.conf", f"NodeName=a2 Gres=gpu:a100:4\nNodeName=a1 Gres=gpu:{gres}:4\n")
-            self.here.db.add_job(self.nights + 1, T0 + self.nights * DAY, T0 + self.nights * DAY + 9, "a1", "gres/gpu=1")
+            start = T0 + self.nights * DAY
+            self.here.db.add_job(self.nights + 1, start, start + 9, "a1", "gres/gpu=1")
             self.nights += 1
             self.here.db.rolled_to(T0 + self.nights * DAY)
             self.here.configure(inventory=[live])
