@@ -148,7 +148,7 @@ static void report_changes(const Recording *recording, const Changes *changes, c
     const FindingKind *kind = finding_kind(FINDING_INVENTORY_CHANGED);
     g_autoptr(GPtrArray) findings = findings_new();
     findings_add(findings, kind, nodes, (Window){recording->last_horizon, recording->last_horizon + 1}, 0,
-                 "%s has changed for %s: %s had %s and now has %s. %s", where, nodes, changes->now.node,
+                 "%s has changed for %s: %s had %s and now has %s. %s.", where, nodes, changes->now.node,
                  gres_words(&changes->before), gres_words(&changes->now), effect);
     /* This supersedes what was said of the same nodes before, and is news even if the horizon has not moved. */
     int64_t now = recording->settings->now;

@@ -9,6 +9,8 @@
 #include "ledger/facts/nodes.h"
 #include "placement/placement.h"
 
+#include <inttypes.h>
+
 static gint compare_event_starts(gconstpointer a, gconstpointer b)
 {
     return COMPARE(((const EventRow *)a)->start, ((const EventRow *)b)->start);
@@ -57,7 +59,7 @@ static char *gpu_words(const TresSet *set)
     GString *words = g_string_new(NULL);
     for (const TresCount *item = set->items; item < set->items + set->length; item++) {
         if (item->tres->kind == GRES_GPU && item->tres->type != NULL && item->count > 0)
-            g_string_append_printf(words, "%s%" G_GINT64_FORMAT " %s", words->len > 0 ? ", " : " (", item->count,
+            g_string_append_printf(words, "%s%" PRId64 " %s", words->len > 0 ? ", " : " (", item->count,
                                    item->tres->type);
     }
     if (words->len > 0)
@@ -74,16 +76,13 @@ static void add_finding(GPtrArray *findings, const Disagreement *disagreement, W
                              ? "An inventory of another date agrees with Slurm, and is used instead"
                              : "The inventory is only a hint for that time, so more of the split by node and type is "
                                "estimated; totals are not affected";
-    const char *advice = goes_on ? "bring the inventory up to date, or correct its dates"
-                                 : finding_kind(FINDING_INVENTORY_DISAGREES)->advice;
-    findings_add(findings, finding_kind(FINDING_INVENTORY_DISAGREES), "inventory", window, 0,
-                 "from %s %s%s, Slurm registered %" G_GINT64_FORMAT " GPUs%s, but the inventory has %" G_GINT64_FORMAT
-                 "%s. %s. To mend it, %s",
-                 calendar_format(calendar, window.from).text, goes_on ? "on" : "to ",
-                 goes_on ? "" : calendar_format(calendar, window.to).text,
-                 tres_set_total(disagreement->registered, GRES_GPU), registered,
-                 node_period_total(&(NodePeriod){.gres = disagreement->described}, GRES_GPU), described, effect,
-                 advice);
+    Finding *finding = findings_add(
+        findings, finding_kind(FINDING_INVENTORY_DISAGREES), "inventory", window, 0,
+        "from %s %s%s, Slurm registered %" PRId64 " GPUs%s, but the inventory has %" PRId64 "%s. %s",
+        calendar_format(calendar, window.from).text, goes_on ? "on" : "to ",
+        goes_on ? "" : calendar_format(calendar, window.to).text, tres_set_total(disagreement->registered, GRES_GPU),
+        registered, node_period_total(&(NodePeriod){.gres = disagreement->described}, GRES_GPU), described, effect);
+    finding_advise(finding, goes_on ? "bring the inventory up to date with every node, or correct its dates" : NULL);
 }
 
 void node_history_update(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, bool from_scratch)
