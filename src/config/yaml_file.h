@@ -4,6 +4,8 @@
  * then succeed and leave the result alone, so a caller sets its default first. */
 #pragma once
 
+#include "base/calendar.h"
+
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -31,6 +33,8 @@ typedef struct {
 /* The caller owns the result. `path` only names the text in messages and anchors relative paths. */
 YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 YamlFile *yaml_file_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Refuses a file that someone else controls: see trusted_file.h. */
+YamlFile *yaml_file_load_trusted(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void yaml_file_free(YamlFile *yaml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
 
@@ -62,3 +66,5 @@ bool yaml_read_bool(const YamlValue *value, bool *flag, GError **error);
 bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, GError **error);
 /* A list of words, or text that is split at spaces outside quotes. Replaces `*argv`, which the caller frees. */
 bool yaml_read_command(const YamlValue *value, char ***argv, GError **error);
+/* The keys `from` and `to` of `map`. */
+bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *window, GError **error);

@@ -119,12 +119,12 @@ static bool choose_clusters(Run *run, GError **error)
 static void finish_import(const Run *run, Import *import, const GArray *nodes)
 {
     Cluster *cluster = &import->cluster;
-    if (run->options->full || cluster->migrated)
+    bool from_scratch = run->options->full || cluster->migrated;
+    if (from_scratch)
         ledger_mark_all_stale(run->ledger, cluster);
     import_record_progress(import, run->options, source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
-    node_history_record(run->settings, run->ledger, cluster, nodes, import->covered_to,
-                        run->options->correct_inventory);
-    node_history_update(run->ledger, cluster);
+    node_history_record(run->settings, run->ledger, cluster, nodes, run->options->correct_inventory);
+    node_history_update(run->settings, run->ledger, cluster, from_scratch);
 }
 
 /* Format 1 took a renamed cluster for a new one, and so has its history twice. The old name keeps only the time that
@@ -153,6 +153,7 @@ static bool keep_departed_cluster(const Run *run, Cluster *cluster, const GArray
     cluster->migrated = false;
     ledger_update_cluster(run->ledger, cluster);
     ledger_mark_all_stale(run->ledger, cluster);
+    node_history_update(run->settings, run->ledger, cluster, true);
     return coverage_update(run->settings, run->ledger, cluster, false, error);
 }
 

@@ -17,7 +17,7 @@ static const GOptionEntry OPTIONS[] = {
      "Go on with a database that takes the place of the ledger's, though nothing in it shows that", NULL},
     {"quiet", 'q', 0, G_OPTION_ARG_NONE, &quiet, "Print only new findings that call for action", NULL},
     {"correct-inventory", 0, 0, G_OPTION_ARG_NONE, &correct_inventory,
-     "The inventory mends a mistake in the last one, and is no change of hardware", NULL},
+     "The inventory's latest change mended a mistake, and was no change of hardware", NULL},
     {0},
 };
 

@@ -13,7 +13,8 @@ typedef enum {
     SCOPE_CLUSTER,      /* the cluster as it is now */
     SCOPE_RECORD,       /* something that happened once, which no later check can find again */
     SCOPE_SOURCE_ROWS,  /* malformed rows in the source */
-    SCOPE_COVERAGE = 7, /* the time that is not covered */
+    SCOPE_NODES, /* holding the nodes' history against the registrations */
+    SCOPE_COVERAGE, /* the time that is not covered */
     SCOPE_SOURCE,       /* the source as it is now */
 } FindingScope;
 
