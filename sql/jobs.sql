@@ -53,6 +53,9 @@ SELECT job_id FROM job INDEXED BY job_resized WHERE cluster = :cluster AND state
 SELECT {columns} FROM job INDEXED BY job_resized
  WHERE cluster = :cluster AND job_id = :job_id AND time_end = :time AND state = 8192 AND time_submit < :time;
 
+-- name: continued_at
+SELECT {columns} FROM job WHERE cluster = :cluster AND began = :time AND time_submit = :time AND job_id = :job_id;
+
 -- name: delete
 DELETE FROM job WHERE id = :job;
 

@@ -16,6 +16,13 @@ ALTER TABLE closed_job ADD COLUMN requested_memory_mb INT;
 ALTER TABLE closed_job ADD COLUMN requested_nodes INT;
 ALTER TABLE closed_job ADD COLUMN requested_billing INT;
 
+ALTER TABLE holding ADD COLUMN total_below INTEGER;
+ALTER TABLE holding ADD COLUMN total_above INTEGER;
+ALTER TABLE closed_holding ADD COLUMN total_below INT;
+ALTER TABLE closed_holding ADD COLUMN total_above INT;
+ALTER TABLE node_day ADD COLUMN total_below INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE node_day ADD COLUMN total_above INTEGER NOT NULL DEFAULT 0;
+
 ALTER TABLE cluster ADD COLUMN jobs_lack_columns INTEGER NOT NULL DEFAULT 0;
 UPDATE cluster SET jobs_lack_columns = 1;
 

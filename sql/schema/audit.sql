@@ -68,7 +68,8 @@ CREATE INDEX closed_long_job ON closed_job (closing, cluster, relevant_until, be
 CREATE TABLE closed_holding (
     closing,
     job INT, position INT, gres INT, node INT, type INT, basis INT, evidence INT, count INT, count_min INT,
-    count_max INT, node_min INT, node_max INT, type_min INT, type_max INT, gpu_share REAL, indexes TEXT
+    count_max INT, node_min INT, node_max INT, type_min INT, type_max INT, gpu_share REAL, indexes TEXT,
+    total_below INT, total_above INT
 );
 CREATE UNIQUE INDEX closed_holding_by_job ON closed_holding (closing, job, position);
 

@@ -1,6 +1,7 @@
 -- Derived tables: worked out from the facts. `gpuledger verify` works them out again.
 
--- What a job row held of one GRES and type on one node. A job's counts add up to its total of each GRES.
+-- What a job row held of one GRES and type on one node. A job's counts add up to its total of each GRES, or to
+-- less if its row has the total of a larger size.
 CREATE TABLE holding (
     job       INTEGER NOT NULL,
     position  INTEGER NOT NULL,
@@ -19,6 +20,9 @@ CREATE TABLE holding (
     type_max  INTEGER,
     gpu_share REAL,              -- one shard's or MPS unit's share of a GPU; NULL for GPUs or if unknown
     indexes   TEXT,              -- Slurm's device indexes, from a capture
+    -- Added up over the job's holdings of a GRES: how far its true total may lie below and above their counts.
+    total_below INTEGER,
+    total_above INTEGER,
     PRIMARY KEY (job, position)
 ) WITHOUT ROWID;
 
@@ -45,6 +49,8 @@ CREATE TABLE node_day (
     seconds_max           INTEGER NOT NULL,
     gpu_share_seconds     REAL NOT NULL,     -- shards and MPS as GPU-seconds
     unknown_share_seconds INTEGER NOT NULL,  -- the part of `seconds` that gpu_share_seconds leaves out
+    total_below           INTEGER NOT NULL DEFAULT 0,  -- this and the next as in `holding`, in seconds
+    total_above           INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (cluster, day, node, gres, type)
 ) WITHOUT ROWID;
 
@@ -66,7 +72,7 @@ CREATE TABLE balance_hour (
     stored_planned_down INTEGER NOT NULL,
     stored_idle         INTEGER NOT NULL,
     stored_reported     INTEGER NOT NULL,
-    -- Proved bounds of ledger_allocated, which for a type can be an estimate:
+    -- Proved bounds of ledger_allocated, which can be an estimate:
     allocated_min       INTEGER NOT NULL,
     allocated_max       INTEGER NOT NULL,
     PRIMARY KEY (cluster, hour, tres)

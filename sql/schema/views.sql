@@ -116,7 +116,11 @@ SELECT cluster.name AS cluster, job.job_id AS job, job.db_inx AS job_db_inx, job
        job.nodelist, job.began AS time_from, nullif(job.time_end, 0) AS time_to,
        (SELECT sum((gres = 0) * count) FROM holding WHERE holding.job = job.id) AS gpus,
        (SELECT sum((gres = 0) * count) FROM holding WHERE holding.job = job.id)
-           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds
+           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds,
+       (SELECT sum((gres = 0) * (count - coalesce(total_below, 0))) FROM holding WHERE holding.job = job.id)
+           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds_min,
+       (SELECT sum((gres = 0) * (count + coalesce(total_above, 0))) FROM holding WHERE holding.job = job.id)
+           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds_max
   FROM cluster
  CROSS JOIN job ON job.cluster = cluster.id
   LEFT JOIN association ON association.cluster = job.cluster AND association.id = job.association

@@ -62,6 +62,10 @@ static void digest_job(const Job *job, Window counted, void *context)
                                   holding->on_node.max, holding->of_type.min,
                                   holding->of_type.max, (int64_t)(CLAMP(holding->gpu_share, 0, 1e6) * 1e12)};
         digest_fields(digest, place, G_N_ELEMENTS(place), counts, G_N_ELEMENTS(counts));
+        /* Only where there is one, so that periods that were closed without margins keep their digests. */
+        const int64_t margin[] = {holding->total_margin.below, holding->total_margin.above};
+        if (margin[0] != 0 || margin[1] != 0)
+            digest_fields(digest, NULL, 0, margin, G_N_ELEMENTS(margin));
     }
 }
 

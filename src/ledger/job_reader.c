@@ -163,7 +163,13 @@ static void sort_jobs(Job **jobs, size_t count, int (*compare)(const void *, con
     }
 }
 
-/* Sets follows_resize. Slurm files a resized job's steps under its earlier rows, so it also adds those. */
+static JobSize size_of(const JobRow *row)
+{
+    return (JobSize){g_intern_string(row->nodelist), row->tres, row->start < row->submit};
+}
+
+/* Sets what the job's other rows tell. Slurm files a resized job's steps under its earlier rows, so it also adds those.
+ */
 static void follow_resizes(const JobReader *reader, Job *job)
 {
     StoredJob earlier = {.row.submit = job->row.submit};
@@ -171,9 +177,16 @@ static void follow_resizes(const JobReader *reader, Job *job)
                      WITH(CLUSTER(reader->cluster), NUMBER("job_id", job->row.id), NUMBER("time", earlier.row.submit)),
                      &earlier)) {
         job->follows_resize = true;
+        job->earlier_sizes = g_renew(JobSize, job->earlier_sizes, job->earlier_size_count + 1);
+        job->earlier_sizes[job->earlier_size_count++] = size_of(&earlier.row);
         if (reader->parts & JOB_STEPS)
             ledger_add_steps_to(reader->ledger, job, earlier.id, earlier.row.key);
     }
+    StoredJob later = {0};
+    if (job->row.state == JOB_STATE_RESIZING &&
+        query_one(reader->ledger, sql_jobs_continued_at, &JOB_ROWS_FOR_FIGURES,
+                  WITH(CLUSTER(reader->cluster), NUMBER("job_id", job->row.id), NUMBER("time", job->row.end)), &later))
+        job->later_size = size_of(&later.row);
 }
 
 static void read_jobs(JobReader *reader, const char *sql, const Parameter *parameters, GPtrArray *jobs)

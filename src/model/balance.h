@@ -15,6 +15,9 @@ typedef enum {
     COLUMN_COUNT
 } UsageColumn;
 
+/* Slurm waits for a node to boot for at most ResumeTimeout, which cannot be more than about 18 hours. */
+enum { BOOT_LOOKAHEAD_DAYS = 1, LONGEST_BOOT_SECONDS = 22 * HOUR_SECONDS };
+
 /* Everything that one local day of one cluster is reconciled from. Borrows everything. */
 typedef struct {
     const Cluster *cluster;
@@ -25,12 +28,14 @@ typedef struct {
      * or after it. Jobs without GPUs are among them only if slurmdbd is older than 20.11. */
     Job *const *jobs;
     size_t job_count;
-    const GArray *events;        /* EventRow that touch the day, cluster rows first, then by node and start */
+    size_t later_job_count; /* `jobs` goes on with these, which began soon after the day and may not be placed yet */
+    const GArray *events;   /* EventRow that touch the day, cluster rows first, then by node and start */
     const GArray *reservations;  /* ReservationRow that touch the day, by start */
     GHashTable *outages;         /* from those two: see usage/outages.h */
     const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
     Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
     int64_t oldest_event_end;    /* of all the cluster's node events; 0 if none has ended */
+    const GArray *power_downs;   /* EventRow: each node's first power-down, from any day */
     bool follows_purged_jobs;    /* the day before ended with DayBalance.ends_with_purged_jobs */
     const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
     const GArray *associations;  /* AssociationRow, by id */
@@ -41,7 +46,7 @@ typedef struct {
     const Tres *tres;
     int64_t ledger[COLUMN_COUNT];
     int64_t stored[COLUMN_COUNT];
-    int64_t allocated_min, allocated_max; /* of ledger[COLUMN_ALLOCATED], which for a type can be an estimate */
+    int64_t allocated_min, allocated_max; /* of ledger[COLUMN_ALLOCATED], which can be an estimate */
 } HourBalance;
 
 typedef struct {

@@ -14,7 +14,7 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "the job was resized, and Slurm counts part of that hour twice"},
     [CAUSE_SHRINK_NOT_RECORDED] = {.id = "shrink-not-recorded", SEVERITY_WARNING,
         "use the ledger's figure, which has bounds for such a job; no action is needed",
-        "the job gave up nodes, but Slurm before 21.08.7 goes on counting all its GPUs"},
+        "the job was resized, and Slurm before 21.08.7 counts it at its larger size throughout"},
     [CAUSE_PAST_HORIZON] = {.id = "past-horizon", SEVERITY_NOTICE,
         "no action is needed, since the next run catches up",
         "Slurm has counted a running job further than the ledger has read"},

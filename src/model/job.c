@@ -8,6 +8,7 @@ void job_free(Job *job)
         return;
     if (job->placement_memo != NULL)
         job->free_placement_memo(job->placement_memo);
+    g_free(job->earlier_sizes);
     g_free(job->steps);
     g_free(job->captured);
     g_free(job->holdings);
@@ -88,17 +89,46 @@ const char *basis_name(Basis basis)
     return (size_t)basis < G_N_ELEMENTS(names) ? names[basis] : "unknown";
 }
 
+HeldCount holdings_total(const Holding *holdings, size_t count, GresKind kind)
+{
+    HeldCount total = {0};
+    for (size_t i = 0; i < count; i++) {
+        if (holdings[i].kind != kind)
+            continue;
+        total.best += holdings[i].count;
+        total.min += holdings[i].count - holdings[i].total_margin.below;
+        total.max += holdings[i].count + holdings[i].total_margin.above;
+    }
+    return total;
+}
+
+void holdings_set_total_bounds(Holding *holdings, size_t count, Bounds bounds)
+{
+    HeldCount sum = {0};
+    Holding *first_inexact = NULL;
+    for (size_t i = count; i-- > 0;) {
+        Holding *holding = &holdings[i];
+        sum = (HeldCount){sum.best + holding->count, sum.min + holding->bounds.min, sum.max + holding->bounds.max};
+        holding->total_margin = (Margin){0, 0};
+        if (holding->bounds.min < holding->bounds.max)
+            first_inexact = holding;
+    }
+    if (first_inexact != NULL)
+        first_inexact->total_margin =
+            (Margin){MAX(0, sum.best - MAX(sum.min, bounds.min)), MAX(0, MIN(sum.max, bounds.max) - sum.best)};
+}
+
 bool job_holdings_add_up(const Job *job)
 {
-    int64_t sums[GRES_KIND_COUNT] = {0};
     for (size_t i = 0; i < job->holding_count; i++) {
         const Holding *holding = &job->holdings[i];
         if (holding->bounds.min < 0 || holding->count < holding->bounds.min || holding->count > holding->bounds.max)
             return false;
-        sums[holding->kind] += holding->count;
     }
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
-        if (sums[kind] != tres_set_total(job->row.tres, kind))
+        HeldCount held = holdings_total(job->holdings, job->holding_count, kind);
+        int64_t recorded = tres_set_total(job->row.tres, kind);
+        if (held.max > recorded || held.min < (job->total_is_limit ? 0 : recorded))
             return false;
     }
     return true;
@@ -117,7 +147,8 @@ bool holdings_equal(const Holding *a, size_t a_count, const Holding *b, size_t b
         if (a->node != b->node || a->type != b->type || a->indexes != b->indexes || a->gpu_share != b->gpu_share ||
             a->kind != b->kind || a->basis != b->basis || a->evidence != b->evidence || a->count != b->count ||
             !bounds_equal(a->bounds, b->bounds) || !bounds_equal(a->on_node, b->on_node) ||
-            !bounds_equal(a->of_type, b->of_type))
+            !bounds_equal(a->of_type, b->of_type) || a->total_margin.below != b->total_margin.below ||
+            a->total_margin.above != b->total_margin.above)
             return false;
     }
     return true;

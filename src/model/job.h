@@ -9,6 +9,11 @@ typedef struct {
     int32_t min, max;
 } Bounds;
 
+/* How far the truth may lie below and above a best figure. */
+typedef struct {
+    int64_t below, above;
+} Margin;
+
 /* What one job row held of one GRES and type on one node. */
 typedef struct {
     const char *node;    /* interned; NULL if the row's node list cannot be read */
@@ -22,6 +27,9 @@ typedef struct {
     Bounds bounds;     /* of this node and type */
     Bounds on_node;    /* of all the job's types on this node */
     Bounds of_type;    /* of this type on all the job's nodes */
+    /* Of the job's total of this GRES, which is nearly always exact. Only the first inexact holding carries it, so
+     * that margins can be added up. */
+    Margin total_margin;
 } Holding;
 
 typedef struct {
@@ -34,6 +42,7 @@ typedef struct {
     const char *node, *type; /* as in Holding */
     GresKind kind;
     BoundedSeconds held;
+    Margin total_margin;           /* in seconds: see Holding */
     double gpu_share_seconds;      /* shards and MPS as seconds of whole GPUs */
     int64_t unknown_share_seconds; /* the shard or MPS seconds that this leaves out, since their share is unknown */
 } DailySum;
@@ -49,6 +58,13 @@ typedef struct {
 
 typedef enum { PRESENCE_IN_SOURCE, PRESENCE_PURGED, PRESENCE_VANISHED } Presence;
 
+/* What another row of a resized job recorded. */
+typedef struct {
+    const char *nodelist; /* interned */
+    const TresSet *tres;  /* NULL if there is no such row */
+    bool starts_before_submit;
+} JobSize;
+
 /* Owns its arrays. The ledger puts text in the same block as the job, or the steps, that it belongs to. */
 typedef struct {
     JobRow row;
@@ -58,9 +74,13 @@ typedef struct {
     const char *user;    /* interned; the association's, else the uid in digits */
     const char *qos;     /* interned; may be NULL */
     Presence presence;
-    bool follows_resize; /* an earlier row of the same run ended in a resize at span.from */
-    /* Set by job_apply_release_rules(), for placement_solve(): */
-    bool total_overwritten;   /* the row ended in a resize, and has the new GPU count beside the old nodes */
+    bool follows_resize;    /* an earlier row of the same run ended in a resize at span.from */
+    JobSize *earlier_sizes; /* of all such rows, the latest first */
+    size_t earlier_size_count;
+    JobSize later_size; /* of the row that continues this one after a resize */
+    /* Set by job_apply_release_rules(), for placement_solve() and the reconciliation: */
+    bool total_is_limit;      /* the row has the counts of the job's larger size, so it held at most that many */
+    bool capture_is_shifted;  /* scontrol may have shown each node with another node's GPUs */
     bool may_have_true_types; /* its release records the allocated GPU types, though the row itself may be older */
 
     StepRow *steps; /* with those of earlier rows of a resize chain, which have another job_key */
@@ -109,6 +129,16 @@ const char *job_state_name(uint32_t state);
 /* single-node, captured, deduced or estimated */
 const char *basis_name(Basis basis);
 
-/* Whether the best counts add up to the row's total of each kind, and each lies within its bounds. */
+/* How many of a kind the holdings add up to, with the proved bounds of that sum. */
+typedef struct {
+    int64_t best, min, max;
+} HeldCount;
+
+HeldCount holdings_total(const Holding *holdings, size_t count, GresKind kind);
+/* Gives the holdings, which are of one kind, a total that lies within `bounds`. */
+void holdings_set_total_bounds(Holding *holdings, size_t count, Bounds bounds);
+
+/* Whether each best count lies within its bounds, and they add up to the row's total of each kind, or to no more where
+ * that is only a limit. */
 bool job_holdings_add_up(const Job *job);
 bool holdings_equal(const Holding *a, size_t a_count, const Holding *b, size_t b_count);

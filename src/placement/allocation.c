@@ -198,6 +198,59 @@ static bool apply_row_types(const Builder *builder)
     return true;
 }
 
+/* The counts of a larger size prove no type, but limit each to its own count and those that the row gives no type. */
+static void limit_row_types(const Builder *builder)
+{
+    const Allocation *allocation = builder->allocation;
+    const TresSet *tres = allocation->job->row.tres;
+    FOR_EACH (const TypeTotal, of_type, allocation->of_types) {
+        int32_t most = allocation->total;
+        for (const TresCount *item = tres->items; item < tres->items + tres->length; item++) {
+            if (count_is_typed(item, allocation->kind) && item->tres->type != of_type->type &&
+                !row_type_is_guess(allocation, item->tres->type))
+                most -= count_clamp(item->count);
+        }
+        network_restrict(builder->solver->network, of_type->count, at_most(most), EVIDENCE_TYPE_TOTAL);
+    }
+}
+
+/* Whether the row's total would count any GPU of the node. With typed counts only, it omits untracked types. */
+static bool row_counts_all_of(const Allocation *allocation, const NodeTotal *on_node)
+{
+    const TresSet *tres = allocation->job->row.tres;
+    if (counts_find(tres, allocation->kind, NULL) != NULL)
+        return true;
+    for (uint32_t i = 0; i < on_node->part_count; i++) {
+        const char *type = node_parts(allocation, on_node)[i].type;
+        if (counts_of(tres, allocation->kind, type) == 0 &&
+            counts_find(allocation->tracked, allocation->kind, type) == NULL)
+            return false;
+    }
+    return true;
+}
+
+/* Slurm gives a job at least one GPU on each node that has any. */
+static void require_one_on_each_node(const Solver *solver, const Allocation *allocation)
+{
+    for (uint32_t i = 0; i < allocation->nodes->count; i++) {
+        const NodeTotal *on_node = &allocation->on_nodes[i];
+        if (on_node->period != NULL && node_period_total(on_node->period, allocation->kind) > 0 &&
+            row_counts_all_of(allocation, on_node))
+            network_restrict(solver->network, on_node->count, at_least(1), EVIDENCE_ONE_EACH);
+    }
+}
+
+static bool apply_row(const Builder *builder)
+{
+    if (!builder->allocation->job->total_is_limit)
+        return apply_row_types(builder);
+    limit_row_types(builder);
+    /* Otherwise an inventory with the wrong types would prove that the job held nothing. */
+    if (builder->trust != TRUST_NOTHING)
+        require_one_on_each_node(builder->solver, builder->allocation);
+    return true;
+}
+
 static bool try_build(Builder builder)
 {
     Allocation *allocation = builder.allocation;
@@ -207,7 +260,8 @@ static bool try_build(Builder builder)
     g_array_set_size(allocation->of_types, 0);
     g_array_set_size(builder.solver->terms, 0);
 
-    allocation->whole = network_add_variable(network, exactly(allocation->total), EVIDENCE_TOTAL);
+    Bounds whole = allocation->job->total_is_limit ? at_most(allocation->total) : exactly(allocation->total);
+    allocation->whole = network_add_variable(network, whole, EVIDENCE_TOTAL);
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
         add_node_total(&builder, &allocation->on_nodes[i]);
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
@@ -215,7 +269,7 @@ static bool try_build(Builder builder)
     add_sum(&builder, allocation->whole, EVIDENCE_TOTAL, RANK_TOTALS);
     add_type_totals(&builder);
 
-    if (apply_row_types(&builder) &&
+    if (apply_row(&builder) &&
         (builder.captured == NULL || captured_apply(builder.solver, allocation, builder.captured)))
         return network_commit(network, checkpoint);
     network_roll_back(network, checkpoint);
@@ -269,34 +323,6 @@ void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
     network_commit(solver->network, checkpoint);
 }
 
-/* Whether the row's total would count any GPU of the node. With typed counts only, it omits untracked types. */
-static bool row_counts_all_of(const Allocation *allocation, const NodeTotal *on_node)
-{
-    const TresSet *tres = allocation->job->row.tres;
-    if (counts_find(tres, allocation->kind, NULL) != NULL)
-        return true;
-    for (uint32_t i = 0; i < on_node->part_count; i++) {
-        const char *type = node_parts(allocation, on_node)[i].type;
-        if (counts_of(tres, allocation->kind, type) == 0 &&
-            counts_find(allocation->tracked, allocation->kind, type) == NULL)
-            return false;
-    }
-    return true;
-}
-
-/* Slurm gives a job at least one GPU on each node that has any. Where that cannot hold, it is silently left out. */
-static void try_one_on_each_node(Solver *solver, const Allocation *allocation)
-{
-    Checkpoint checkpoint = network_checkpoint(solver->network);
-    for (uint32_t i = 0; i < allocation->nodes->count; i++) {
-        const NodeTotal *on_node = &allocation->on_nodes[i];
-        if (on_node->period != NULL && node_period_total(on_node->period, allocation->kind) > 0 &&
-            row_counts_all_of(allocation, on_node))
-            network_restrict(solver->network, on_node->count, at_least(1), EVIDENCE_ONE_EACH);
-    }
-    network_commit(solver->network, checkpoint);
-}
-
 Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
 {
     const NodeList *nodes = job_nodes(job);
@@ -326,10 +352,11 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
     }
     if (row_has_true_types(&job->row))
         allocation_try_complete_types(solver, allocation);
-    if (!job->total_overwritten) {
-        step_evidence_apply(solver, allocation);
-        try_one_on_each_node(solver, allocation);
-    }
+    step_evidence_apply(solver, allocation);
+    /* Where this cannot hold, it is silently left out. */
+    Checkpoint checkpoint = network_checkpoint(solver->network);
+    require_one_on_each_node(solver, allocation);
+    network_commit(solver->network, checkpoint);
     return allocation;
 }
 

@@ -45,13 +45,14 @@ typedef struct {
 typedef struct {
     Job *job;
     GresKind kind;
-    int32_t total;
-    Variable whole;         /* the total, for use in sums */
+    int32_t total;          /* as the row has it */
+    Variable whole;         /* what the job held: `total`, or at most that if job->total_is_limit */
     const TresSet *tracked; /* the cluster's tracked TRES, or NULL if unknown */
     const NodeList *nodes;
     NodeTotal *on_nodes;             /* one for each of `nodes` */
     GArray *parts, *of_types;        /* TypeOnNode by node, and TypeTotal */
     int32_t batch_node, batch_count; /* a batch step outside the job's first node; -1 if there is none */
+    const Job *final_earlier_row;    /* the row whose counts this one kept, if an earlier day placed it; or NULL */
     uint32_t estimate;               /* the EVIDENCE_ESTIMATE bits */
     uint32_t retries;                /* how often other jobs' estimates left it no room */
 } Allocation;

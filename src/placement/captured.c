@@ -80,7 +80,7 @@ static int compare_items(gconstpointer left, gconstpointer right)
 GArray *captured_items(Solver *solver, const Allocation *allocation)
 {
     const Job *job = allocation->job;
-    if (job->captured_count == 0)
+    if (job->captured_count == 0 || job->capture_is_shifted)
         return NULL;
     g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(CapturedItem));
     int64_t at_stake = allocation_gpu_seconds(allocation, allocation->total);
@@ -95,7 +95,7 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
                           "was captured on %s, which its row does not list; the capture is not used", gres.node);
             return NULL;
         }
-        if (gres.count < 0 && allocation->nodes->count > 1)
+        if (gres.count < 0 && (allocation->nodes->count > 1 || job->total_is_limit))
             return NULL;
         gres.count = gres.count < 0 ? allocation->total : gres.count;
         if (gres.kind != GRES_GPU && counts_of(job->row.tres, gres.kind, gres.type) == 0)
@@ -105,12 +105,13 @@ GArray *captured_items(Solver *solver, const Allocation *allocation)
         if (!add_typed_by_index(items, item, allocation->on_nodes[position].period))
             g_array_append_val(items, item);
     }
-    if (items->len > 0 && total != allocation->total)
+    bool fits = job->total_is_limit ? total > 0 && total <= allocation->total : total == allocation->total;
+    if (items->len > 0 && !fits)
         conflicts_add(solver->conflicts, FINDING_CAPTURE_CONFLICT, job, NULL, at_stake,
                       "was captured with %" PRId64 " of gres/%s, but its row has %" PRId32 "; the capture is not used",
                       total, gres_kind_name(allocation->kind), allocation->total);
     g_array_sort(items, compare_items);
-    return total == allocation->total ? g_steal_pointer(&items) : NULL;
+    return fits ? g_steal_pointer(&items) : NULL;
 }
 
 static bool apply_node(Solver *solver, Allocation *allocation, const CapturedItem *items, guint count)
@@ -141,6 +142,10 @@ static bool apply_node(Solver *solver, Allocation *allocation, const CapturedIte
 bool captured_apply(Solver *solver, Allocation *allocation, const GArray *items)
 {
     const CapturedItem *all = (const CapturedItem *)items->data;
+    int32_t total = 0;
+    FOR_EACH (const CapturedItem, item, items)
+        total += item->gres.count;
+    network_restrict(solver->network, allocation->whole, exactly(total), EVIDENCE_CAPTURE);
     for (guint first = 0, next = 0; first < items->len; first = next) {
         while (next < items->len && all[next].position == all[first].position)
             next++;

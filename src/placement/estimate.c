@@ -16,13 +16,16 @@ static bool try_even(Solver *solver, Allocation *allocation)
     int32_t usable = 0;
     for (uint32_t i = 0; i < allocation->nodes->count; i++)
         usable += network_bounds(solver->network, allocation->on_nodes[i].count).max > 0;
-    if (usable == 0 || allocation->total % usable != 0)
+    Bounds whole = network_bounds(solver->network, allocation->whole);
+    Bounds first = network_bounds(solver->network, allocation->on_nodes[0].count);
+    if (usable == 0 || (bounds_are_exact(whole) ? whole.min % usable != 0 : !bounds_are_exact(first)))
         return false;
+    int32_t each = bounds_are_exact(whole) ? whole.min / usable : first.min;
     Checkpoint checkpoint = network_checkpoint(solver->network);
     for (uint32_t i = 0; i < allocation->nodes->count; i++) {
         Variable count = allocation->on_nodes[i].count;
         if (network_bounds(solver->network, count).max > 0)
-            network_restrict(solver->network, count, exactly(allocation->total / usable), 0);
+            network_restrict(solver->network, count, exactly(each), 0);
     }
     return network_commit(solver->network, checkpoint);
 }
@@ -40,10 +43,25 @@ static void try_observed_types(Solver *solver, const Allocation *allocation, con
     }
 }
 
+/* A job that shrank most likely kept what the estimate of an earlier day gave it. */
+static void try_earlier_counts(Solver *solver, const Allocation *allocation)
+{
+    const Job *earlier = allocation->final_earlier_row;
+    for (size_t i = 0; earlier != NULL && i < earlier->holding_count; i++) {
+        const Holding *holding = &earlier->holdings[i];
+        int32_t position = holding->kind == allocation->kind ? node_list_find(allocation->nodes, holding->node) : -1;
+        const TypeOnNode *part =
+            position >= 0 ? node_find_part(allocation, &allocation->on_nodes[position], holding->type) : NULL;
+        if (part != NULL)
+            network_try(solver->network, part->count, exactly(holding->count), 0);
+    }
+}
+
 /* Hints are nearly always right but prove nothing, so they are applied after the proofs and before any estimate. */
 static void apply_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
+    try_earlier_counts(solver, allocation);
     if (!row_has_true_types(row) && allocation->job->may_have_true_types)
         allocation_try_complete_types(solver, allocation);
     if (allocation->batch_node >= 0 && network_try(solver->network, allocation->on_nodes[allocation->batch_node].count,

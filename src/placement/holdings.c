@@ -83,20 +83,25 @@ bool holding_of_plain_job(const Job *job, const char *node, const NodePeriod *pe
     return true;
 }
 
+static bool is_all_on_one_node(const Allocation *allocation)
+{
+    return allocation->nodes->count == 1 && !allocation->job->total_is_limit;
+}
+
 static Basis basis_of(const Allocation *allocation, const NodeTotal *on_node, Bounds bounds)
 {
     if (on_node->node == NULL || !bounds_are_exact(bounds))
         return BASIS_ESTIMATED;
     if (on_node->captured)
         return BASIS_CAPTURED;
-    return allocation->nodes->count == 1 ? BASIS_SINGLE_NODE : BASIS_DEDUCED;
+    return is_all_on_one_node(allocation) ? BASIS_SINGLE_NODE : BASIS_DEDUCED;
 }
 
 static uint32_t evidence_of(const Allocation *allocation, const NodeTotal *on_node, BoundsAndEvidence proved)
 {
     if (on_node->captured)
         return evidence_of_bounds(EVIDENCE_CAPTURE, EVIDENCE_CAPTURE);
-    if (allocation->nodes->count == 1)
+    if (is_all_on_one_node(allocation))
         return evidence_of_bounds(EVIDENCE_ONLY_NODE, EVIDENCE_ONLY_NODE);
     uint32_t evidence = evidence_of_bounds(proved.min_evidence, proved.max_evidence);
     if (bounds_are_exact(proved.bounds))
@@ -154,6 +159,7 @@ void holdings_add(const Solver *solver, const Allocation *allocation, const Boun
         }
     }
     holdings_sort(job->holdings + first, job->holding_count - first);
+    holdings_set_total_bounds(job->holdings + first, job->holding_count - first, proved[allocation->whole].bounds);
 }
 
 void holdings_check_nodes(const Solver *solver, const Job *job)

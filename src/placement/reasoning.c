@@ -47,7 +47,9 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
 {
     static const char *const limits[] = {[SIDE_MIN] = "at most ", [SIDE_MAX] = "at least ", [SIDE_BOTH] = ""};
     int32_t bound = side == SIDE_MAX ? holding->on_node.max : holding->on_node.min;
-    int32_t total = counts_total(job->row.tres, holding->kind);
+    HeldCount held = holdings_total(job->holdings, job->holding_count, holding->kind);
+    int32_t total = count_clamp(side == SIDE_MAX ? held.max : held.min);
+    const char *total_limit = held.min == held.max ? "" : side == SIDE_MAX ? limits[SIDE_MIN] : limits[SIDE_MAX];
     switch (reason) {
     case EVIDENCE_CAPTURE:
         g_string_append(text, "a capture of scontrol shows it");
@@ -81,8 +83,8 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
         if (bound == total)
             g_string_append(text, side == SIDE_MAX ? "that is all that the job has" : "its other nodes hold none");
         else
-            g_string_append_printf(text, "the job has %" PRId32 " and its other nodes hold %s%" PRId32, total,
-                                   limits[side], total - bound);
+            g_string_append_printf(text, "the job has %s%" PRId32 " and its other nodes hold %s%" PRId32, total_limit,
+                                   total, limits[side], total - bound);
     }
 }
 

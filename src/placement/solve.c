@@ -2,6 +2,7 @@
 #include "placement/capacity.h"
 #include "placement/holdings.h"
 #include "placement/placement.h"
+#include "placement/shrink.h"
 
 /* A change of the clocks can shorten one of the lookahead's days, so the limit stays three hours inside them. */
 enum { LOOKAHEAD_SECONDS = PLACEMENT_LOOKAHEAD_DAYS * DAY_SECONDS - 3 * HOUR_SECONDS };
@@ -77,7 +78,7 @@ static void add_loads(DaySolution *solution, const Allocation *allocation)
 
 static ResizedRow *remember_resize(DaySolution *solution, Job *job)
 {
-    if (job->row.state != JOB_STATE_RESIZING || job->total_overwritten)
+    if (job->row.state != JOB_STATE_RESIZING)
         return NULL;
     ResizedRow *row = g_new0(ResizedRow, 1);
     row->job = job;
@@ -85,32 +86,16 @@ static ResizedRow *remember_resize(DaySolution *solution, Job *job)
     return row;
 }
 
-/* A job that shrinks gives up whole nodes, and keeps what it has on the others. */
-static void link_to_earlier_row(DaySolution *solution, const Allocation *allocation)
+static void link_to_earlier_row(DaySolution *solution, Allocation *allocation)
 {
     const Job *job = allocation->job;
     const ResizedRow *earlier = g_hash_table_lookup(solution->resized, GUINT_TO_POINTER(job->row.id));
-    if (earlier == NULL || earlier->job->span.to != job->span.from || job->total_overwritten)
+    if (earlier == NULL || earlier->job->span.to != job->span.from)
         return;
-    const NodeList *before = job_nodes(earlier->job);
-    for (uint32_t i = 0; i < allocation->nodes->count; i++) {
-        if (before->count <= allocation->nodes->count || node_list_find(before, allocation->nodes->names[i]) < 0)
-            return;
-    }
-    Network *network = solution->solver.network;
-    Checkpoint checkpoint = network_checkpoint(network);
-    const Allocation *unsolved = earlier->allocations[allocation->kind];
-    for (uint32_t i = 0; unsolved != NULL && i < allocation->nodes->count; i++) {
-        const NodeTotal *on_node = &unsolved->on_nodes[node_list_find(before, allocation->nodes->names[i])];
-        network_add_sum(network, allocation->on_nodes[i].count, &on_node->count, 1, EVIDENCE_RESIZE, RANK_NEIGHBOURS);
-    }
-    for (size_t i = 0; earlier->job->span.from < solution->day.from && i < earlier->job->holding_count; i++) {
-        const Holding *holding = &earlier->job->holdings[i];
-        int32_t position = node_list_find(allocation->nodes, holding->node);
-        if (holding->kind == allocation->kind && position >= 0)
-            network_restrict(network, allocation->on_nodes[position].count, holding->on_node, EVIDENCE_RESIZE);
-    }
-    network_commit(network, checkpoint);
+    if (earlier->allocations[allocation->kind] != NULL)
+        shrink_link(&solution->solver, allocation, earlier->allocations[allocation->kind]);
+    else if (earlier->job->span.from < solution->day.from)
+        shrink_link_to_final(&solution->solver, allocation, earlier->job);
 }
 
 static void add_allocations(DaySolution *solution, Job *job)
@@ -134,7 +119,7 @@ static void add_allocations(DaySolution *solution, Job *job)
 static bool add_plain_job(DaySolution *solution, Job *job)
 {
     const char *node = job_only_node(job);
-    if (node == NULL || job->follows_resize)
+    if (node == NULL || job->follows_resize || job->total_is_limit)
         return false;
     const NodePeriod *period = period_of(solution, job, node);
     Holding holding;
@@ -195,10 +180,10 @@ static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
         prefetch(jobs, i, job_count);
         Job *job = jobs[i];
         if (job->span.from < day.from) {
-            if (job->span.to > day.from) {
+            if (job->span.to > day.from)
                 add_final_loads(solution, job);
+            if (job->span.to >= day.from)
                 remember_resize(solution, job);
-            }
             continue;
         }
         if (job->span.from < day.to) {

@@ -182,13 +182,15 @@ static void read_step(StepReader *reader)
         report_excess(reader, count);
         return;
     }
-    reader->on_all_nodes = strcmp(step->nodelist, allocation->job->row.nodelist) == 0;
+    /* A step on all nodes tells nothing new about counts, unless the job's total is in doubt. */
+    bool total_is_known = !allocation->job->total_is_limit;
+    reader->on_all_nodes = total_is_known && strcmp(step->nodelist, allocation->job->row.nodelist) == 0;
     if (!reader->on_all_nodes) {
         uint32_t foreign_nodes = node_list_select(allocation->nodes, step->nodelist, reader->solver->positions);
         reader->node_visits += reader->solver->positions->len + foreign_nodes;
         if (foreign_nodes > 0)
             return;
-        reader->on_all_nodes = reader->solver->positions->len == allocation->nodes->count;
+        reader->on_all_nodes = total_is_known && reader->solver->positions->len == allocation->nodes->count;
     }
     if (!reader->on_all_nodes && is_batch_or_interactive(step)) {
         read_batch_step(reader, count);
@@ -225,6 +227,11 @@ void step_evidence_apply(Solver *solver, Allocation *allocation)
         reader.is_own = started_in_row(job, reader.step);
         if (is_batch_or_interactive(reader.step))
             read_step(&reader);
+        /* The extern step has the total with which the job began. */
+        int32_t count = counts_total(reader.step->tres, allocation->kind);
+        if (job->total_is_limit && reader.step->id == STEP_EXTERN && count > 0 && count < allocation->total &&
+            strcmp(reader.step->nodelist, job->row.nodelist) == 0 && reader.is_own)
+            network_try(solver->network, allocation->whole, exactly(count), EVIDENCE_STEP);
     }
 
     g_autoptr(GHashTable) seen = job->step_count > FEW_STEPS ? g_hash_table_new(hash_step, steps_prove_the_same) : NULL;

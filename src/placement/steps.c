@@ -226,10 +226,15 @@ static void place_kind(StepPlacer *placer, const StepRow *step, GresKind kind)
         return;
     Holding *holdings = &g_array_index(placer->holdings, Holding, first);
 
+    /* Where the job's total is in doubt, so is that of a step that has all of it, or that lost nodes. */
+    HeldCount of_job = holdings_total(job->holdings, job->holding_count, kind);
+    bool is_in_doubt = of_job.min < of_job.max;
     bool complete = placer->lost == 0;
     if (complete && (total > room || total >= counts_total(job->row.tres, kind) || (total == room && least == room))) {
         bound_types(holdings, count, NULL, count_clamp(room),
                     least == room); /* the step has all that the job has there */
+        if (is_in_doubt)
+            holdings_set_total_bounds(holdings, count, at_most(count_clamp(of_job.max)));
         return;
     }
     bool typed = complete && row_has_true_types(&job->row) && place_types(holdings, count, step->tres, total);
@@ -242,6 +247,8 @@ static void place_kind(StepPlacer *placer, const StepRow *step, GresKind kind)
     }
     bound_nodes(holdings, count, room, total, complete);
     bound_types(holdings, count, typed ? step->tres : NULL, total, complete);
+    if (is_in_doubt)
+        holdings_set_total_bounds(holdings, count, complete ? exactly(total) : at_most(total));
 }
 
 static void place(StepPlacer *placer, const StepRow *step)

@@ -24,12 +24,21 @@ static json_t *holding_to_json(const Holding *holding, int64_t seconds)
     return object;
 }
 
-static int64_t gpu_seconds_of(const Holding *holdings, size_t count, int64_t seconds)
+static void set_gpu_seconds(json_t *object, const Holding *holdings, size_t count, int64_t seconds)
 {
-    int64_t gpus = 0;
-    for (size_t i = 0; i < count; i++)
-        gpus += holdings[i].kind == GRES_GPU ? holdings[i].count : 0;
-    return gpus * seconds;
+    HeldCount gpus = holdings_total(holdings, count, GRES_GPU);
+    json_object_set_new(object, "gpu_seconds", json_integer(gpus.best * seconds));
+    json_object_set_new(object, "gpu_seconds_min", json_integer(gpus.min * seconds));
+    json_object_set_new(object, "gpu_seconds_max", json_integer(gpus.max * seconds));
+}
+
+/* Whether the holdings do not take the row's total at its word. */
+static bool doubts_recorded_total(const Job *job)
+{
+    bool doubts = false;
+    for (GresKind kind = 0; job->holding_count > 0 && kind < GRES_KIND_COUNT; kind++)
+        doubts |= holdings_total(job->holdings, job->holding_count, kind).min < tres_set_total(job->row.tres, kind);
+    return doubts;
 }
 
 static json_t *explain_holdings(const Job *job)
@@ -65,12 +74,13 @@ static json_t *explain_steps(const Calendar *calendar, const Job *job, StepPlace
         json_t *holdings = json_array();
         for (size_t k = 0; k < use.holding_count; k++)
             json_array_append_new(holdings, holding_to_json(&use.holdings[k], seconds));
-        json_int_t gpu_seconds = gpu_seconds_of(use.holdings, use.holding_count, seconds);
-        json_array_append_new(list, json_pack("{s:s, s:o, s:o, s:I, s:s, s:s, s:I, s:o}", "step",
-                                              step_row_label(step).text, "start", json_time(calendar, use.window.from),
-                                              "end", json_time(calendar, use.window.to), "seconds", (json_int_t)seconds,
-                                              "nodelist", step->nodelist, "tres", step->tres->text, "gpu_seconds",
-                                              gpu_seconds, "holdings", holdings));
+        json_t *object =
+            json_pack("{s:s, s:o, s:o, s:I, s:s, s:s}", "step", step_row_label(step).text, "start",
+                      json_time(calendar, use.window.from), "end", json_time(calendar, use.window.to), "seconds",
+                      (json_int_t)seconds, "nodelist", step->nodelist, "tres", step->tres->text);
+        set_gpu_seconds(object, use.holdings, use.holding_count, seconds);
+        json_object_set_new(object, "holdings", holdings);
+        json_array_append_new(list, object);
     }
     return list;
 }
@@ -114,8 +124,8 @@ static json_t *explanation_new(const Calendar *calendar, const char *cluster, co
     json_object_set_new(object, "counted_to", json_time(calendar, job->span.to));
     json_object_set_new(object, "follows_resize", json_boolean(job->follows_resize));
     json_object_set_new(object, "seconds", json_integer(seconds));
-    json_object_set_new(object, "gpu_seconds",
-                        json_integer(gpu_seconds_of(job->holdings, job->holding_count, seconds)));
+    set_gpu_seconds(object, job->holdings, job->holding_count, seconds);
+    json_object_set_new(object, "tres_is_limit", json_boolean(doubts_recorded_total(job)));
     json_object_set_new(object, "holdings", explain_holdings(job));
     json_object_set_new(object, "steps", explain_steps(calendar, job, placer));
     json_object_set_new(object, "suspensions", list_suspensions(calendar, suspensions));
@@ -134,6 +144,16 @@ static int64_t number_of(const json_t *object, const char *key)
     return json_integer_value(json_object_get(object, key));
 }
 
+/* What follows the GPU-seconds of a row or step: nothing if they are exact. The caller frees it. */
+static char *describe_bounds(const json_t *object)
+{
+    int64_t min = number_of(object, "gpu_seconds_min");
+    int64_t max = number_of(object, "gpu_seconds_max");
+    if (min == max)
+        return g_strdup("");
+    return g_strdup_printf(", an estimate between %s and %s", text_thousands(min).text, text_thousands(max).text);
+}
+
 static void print_heading(const json_t *row, GString *out)
 {
     text_add_line(out, "Job %s on %s: %s, row %s%s", text_of(row, "label", ""), text_of(row, "cluster", ""),
@@ -146,8 +166,13 @@ static void print_heading(const json_t *row, GString *out)
                   json_is_null(json_object_get(row, "end")) ? " (the horizon; it has no end yet)" : "",
                   text_thousands(number_of(row, "seconds")).text);
     text_add_line(out, "  Recorded  %s on %s", text_of(row, "tres", "no GRES"), text_of(row, "nodelist", "no node"));
-    text_add_line(out, "  Counted   %s GPU-seconds (%s GPU-hours)", text_thousands(number_of(row, "gpu_seconds")).text,
-                  text_hours(number_of(row, "gpu_seconds")).text);
+    if (json_is_true(json_object_get(row, "tres_is_limit")))
+        text_add_line(
+            out, "            That is only an upper limit: Slurm before 21.08.7 stores a resized job's larger total.");
+    g_autofree char *bounds = describe_bounds(row);
+    text_add_line(out, "  Counted   %s GPU-seconds (%s GPU-hours)%s",
+                  text_thousands(number_of(row, "gpu_seconds")).text, text_hours(number_of(row, "gpu_seconds")).text,
+                  bounds);
     const json_t *holdings = json_object_get(row, "holdings");
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         int64_t seconds = 0;
@@ -203,10 +228,11 @@ static void print_holdings(const json_t *row, GString *out)
 
 static void print_step(const json_t *step, GString *out)
 {
-    text_add_line(out, "    %s: %s s from %s on %s, stored with %s; %s GPU-seconds", text_of(step, "step", ""),
+    g_autofree char *total_bounds = describe_bounds(step);
+    text_add_line(out, "    %s: %s s from %s on %s, stored with %s; %s GPU-seconds%s", text_of(step, "step", ""),
                   text_thousands(number_of(step, "seconds")).text, text_of(step, "start", "-"),
                   text_of(step, "nodelist", "no node"), text_of(step, "tres", "no GRES"),
-                  text_thousands(number_of(step, "gpu_seconds")).text);
+                  text_thousands(number_of(step, "gpu_seconds")).text, total_bounds);
     const json_t *holdings = json_object_get(step, "holdings");
     for (size_t i = 0; i < json_array_size(holdings); i++) {
         const json_t *holding = json_array_get(holdings, i);

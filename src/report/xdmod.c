@@ -60,14 +60,29 @@ static void append_outcome(GString *line, const JobRow *row, bool final_state)
         append_text(line, job_state_name(row->state));
 }
 
-/* The shredder takes the GPU count from gres/gpu alone, which a site that tracks only types does not record. */
-static void append_allocated_tres(GString *line, const JobRow *row)
+/* The row's count, or less if the ledger knows that to be the count of a resized job's larger size. */
+static int64_t held_count(const Job *job, const Tres *tres, int64_t recorded)
 {
+    HeldCount total = holdings_total(job->holdings, job->holding_count, tres->kind);
+    if (total.best == tres_set_total(job->row.tres, tres->kind))
+        return recorded;
+    int64_t held = 0;
+    for (const Holding *holding = job->holdings; holding < job->holdings + job->holding_count; holding++)
+        held += holding->kind == tres->kind && (tres->type == NULL || holding->type == tres->type) ? holding->count : 0;
+    return MIN(held, recorded);
+}
+
+/* The shredder takes the GPU count from gres/gpu alone, which a site that tracks only types does not record. */
+static void append_allocated_tres(GString *line, const Job *job)
+{
+    const JobRow *row = &job->row;
     g_autoptr(GString) tres = g_string_new(NULL);
-    g_string_printf(tres, "cpu=%" PRIu32 ",gres/gpu=%" PRId64, row->cpus, tres_set_total(row->tres, GRES_GPU));
+    g_string_printf(tres, "cpu=%" PRIu32 ",gres/gpu=%" PRId64, row->cpus,
+                    holdings_total(job->holdings, job->holding_count, GRES_GPU).best);
     for (const TresCount *item = row->tres->items; item < row->tres->items + row->tres->length; item++) {
-        if (item->count > 0 && (item->tres->kind != GRES_GPU || item->tres->type != NULL))
-            g_string_append_printf(tres, ",%s=%" PRId64, item->tres->name, item->count);
+        int64_t count = held_count(job, item->tres, item->count);
+        if (count > 0 && (item->tres->kind != GRES_GPU || item->tres->type != NULL))
+            g_string_append_printf(tres, ",%s=%" PRId64, item->tres->name, count);
     }
     if (row->memory_mb > 0)
         g_string_append_printf(tres, ",mem=%" PRId64 "M", row->memory_mb);
@@ -104,7 +119,7 @@ static void xdmod_append_job(GString *line, const char *cluster, const Job *job,
     append_number(line, row->cpus_requested);
     append_text(line, NULL); /* reqmem */
     append_text(line, NULL); /* reqtres */
-    append_allocated_tres(line, row);
+    append_allocated_tres(line, job);
     if (row->time_limit != 0)
         append_duration(line, (int64_t)row->time_limit * 60);
     else
@@ -121,20 +136,22 @@ typedef struct {
     bool final_states;
     size_t skipped_rows; /* written, but passed over by XDMoD */
     int64_t skipped_gpu_seconds;
+    size_t estimated_rows;
 } Export;
 
 /* A job belongs to the window that holds its last second, so that adjoining windows export it once. */
 static void export_job(const Job *job, Window counted, void *context)
 {
     Export *export = context;
-    int64_t gpus = tres_set_total(job->row.tres, GRES_GPU);
-    if (job->row.end == 0 || counted.to != job->span.to || gpus == 0)
+    HeldCount gpus = holdings_total(job->holdings, job->holding_count, GRES_GPU);
+    if (job->row.end == 0 || counted.to != job->span.to || gpus.best == 0)
         return;
     xdmod_append_job(g_string_truncate(export->line, 0), export->cluster, job, export->final_states);
     (void)fputs(export->line->str, export->stream);
+    export->estimated_rows += gpus.min != gpus.max;
     if (!export->final_states && xdmod_skips(&job->row)) {
         export->skipped_rows++;
-        export->skipped_gpu_seconds += gpus * window_seconds(job->span);
+        export->skipped_gpu_seconds += gpus.best * window_seconds(job->span);
     }
 }
 
@@ -149,8 +166,8 @@ bool xdmod_save(const Selection *selection, bool final_states, bool restated, GE
     for (guint i = 0; i < selection->clusters->len; i++) {
         const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
         export.cluster = cluster->name;
-        ledger_visit_jobs(selection->ledger, cluster, selection->window, JOB_DETAILS | (restated ? JOB_RESTATED : 0),
-                          export_job, &export);
+        ledger_visit_jobs(selection->ledger, cluster, selection->window,
+                          JOB_DETAILS | JOB_HOLDINGS | (restated ? JOB_RESTATED : 0), export_job, &export);
     }
     if (!ledger_check(selection->ledger, error) || !output_finish(output, error))
         return false;
@@ -158,6 +175,10 @@ bool xdmod_save(const Selection *selection, bool final_states, bool restated, GE
     selection_note_gaps(selection);
     if (selection->clusters->len > 1)
         settings->note("the log has several clusters, but XDMoD files all of it under one resource; use --cluster");
+    if (export.estimated_rows > 0)
+        settings->note("rows whose GPU count is an estimate, because the job was resized: %zu; "
+                       "`gpuledger report --by job` gives their bounds",
+                       export.estimated_rows);
     if (export.skipped_rows > 0)
         settings->note(
             "XDMoD skips requeued and resized rows, here %zu with %s GPU-hours; --final-states makes it count them",

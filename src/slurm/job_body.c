@@ -170,7 +170,8 @@ static bool totals_match(const JobBody *body, const GArray *gres)
                 total = -1;
             sum += item->kind == kind ? item->count : 0;
         }
-        if (total >= 0 && sum != total)
+        /* Old releases show a job that has given up nodes with its old totals. */
+        if (total >= 0 && (body->resize != NULL ? sum > total : sum != total))
             return false;
     }
     return true;

@@ -1,5 +1,7 @@
 #include "slurm/releases.h"
 
+#include "base/hostlist.h"
+
 /* Each release, oldest first, with its protocol version and a column that it was the first to have. Columns tell more
  * than convert_version_table, which has not changed since 24.11. A new release needs a row here. */
 static const struct {
@@ -28,10 +30,15 @@ static const struct {
 } RULES[RULE_COUNT] = {
     /* Job and step rows name the GPU types that were allocated. Before, they named those asked for, or a guess. */
     [RULE_TRUE_TYPES] = {.since = 2108},
-    /* When a job is resized, the row that ends gets the new GPU count but keeps the old node list. */
-    [RULE_RESIZE_OVERWRITES_TOTAL] = {.until = 2011},
+    /* When a job is resized, the row that ends gets the new row's counts but keeps the old node list. This was fixed
+     * in 21.08.2. A schema does not show the patch level, so the job's rows have to decide. */
+    [RULE_RESIZE_OVERWRITES_TOTAL] = {.until = 2108},
+    /* A job that gives up nodes keeps its old GPU counts, in its row and in scontrol. Fixed in 21.08.7, likewise. */
+    [RULE_SHRINK_KEEPS_TOTAL] = {.until = 2108},
     /* A job row gets JOB_FLAG_START_RECEIVED when the job starts. */
     [RULE_START_FLAG] = {.since = 2205},
+    /* A node that powers down gets an event. */
+    [RULE_POWER_DOWN_EVENTS] = {.since = 2205},
 
     /* The rollup counts the jobs in an IGNORE_JOBS reservation as Allocated. Before, it left them out. */
     [RULE_IGNORE_JOBS_IS_ALLOCATED] = {.since = 2002, .changes_cluster_rollup = true},
@@ -86,10 +93,70 @@ void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColum
     cluster->controller_release = RELEASES[rpc_version != 0 ? MIN(controller, schema) : schema].release;
 }
 
+Release job_row_oldest_release(const JobRow *row)
+{
+    return (row->flags & JOB_FLAG_START_RECEIVED) != 0 ? RULES[RULE_START_FLAG].since : RELEASES[0].release;
+}
+
+/* Empty if the list cannot be read. */
+static GPtrArray *nodes_of(JobSize size)
+{
+    GPtrArray *nodes = g_ptr_array_new();
+    (void)hostlist_expand(size.nodelist, nodes, NULL);
+    return nodes;
+}
+
+static bool has_fewer_nodes(JobSize size, JobSize other)
+{
+    g_autoptr(GPtrArray) nodes = nodes_of(size);
+    g_autoptr(GPtrArray) other_nodes = nodes_of(other);
+    return nodes->len < other_nodes->len;
+}
+
+static bool has_lower_total(JobSize size, JobSize other)
+{
+    bool is_lower = false;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        is_lower |= tres_set_total(size.tres, kind) < tres_set_total(other.tres, kind);
+    return is_lower;
+}
+
+static bool has_first_nodes_of(JobSize size, JobSize other)
+{
+    g_autoptr(GPtrArray) nodes = nodes_of(size);
+    g_autoptr(GPtrArray) other_nodes = nodes_of(other);
+    guint same = 0;
+    while (same < MIN(nodes->len, other_nodes->len) && nodes->pdata[same] == other_nodes->pdata[same])
+        same++;
+    return same == nodes->len;
+}
+
+/* The job's last loss of nodes shows whether its release lowered the total. A row whose start precedes its submit time
+ * follows a resize, so if the rows before it are gone, it may have kept their total. */
+static bool kept_old_total(const Job *job, JobSize size)
+{
+    for (size_t i = 0; i < job->earlier_size_count; size = job->earlier_sizes[i++]) {
+        if (has_fewer_nodes(size, job->earlier_sizes[i]))
+            return !has_lower_total(size, job->earlier_sizes[i]);
+    }
+    return size.starts_before_submit;
+}
+
+static bool got_later_total(const Job *job, JobSize size)
+{
+    JobSize later = job->later_size;
+    return later.tres != NULL && has_fewer_nodes(size, later) && !has_lower_total(size, later);
+}
+
 void job_apply_release_rules(Job *job)
 {
     const JobRow *row = &job->row;
     job->may_have_true_types = release_follows(row->release, RULE_TRUE_TYPES);
-    job->total_overwritten =
-        row->state == JOB_STATE_RESIZING && release_follows(row->release, RULE_RESIZE_OVERWRITES_TOTAL);
+    Release oldest = job_row_oldest_release(row);
+    JobSize size = {row->nodelist, row->tres, row->start < row->submit};
+    bool kept = release_follows(oldest, RULE_SHRINK_KEEPS_TOTAL) && kept_old_total(job, size);
+    job->total_is_limit = kept || (release_follows(oldest, RULE_RESIZE_OVERWRITES_TOTAL) && got_later_total(job, size));
+    /* scontrol then pairs the job's nodes with what its first nodes had at the start. */
+    JobSize first = job->earlier_size_count > 0 ? job->earlier_sizes[job->earlier_size_count - 1] : size;
+    job->capture_is_shifted = kept && (first.starts_before_submit || !has_first_nodes_of(size, first));
 }

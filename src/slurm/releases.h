@@ -7,7 +7,9 @@
 typedef enum {
     RULE_TRUE_TYPES,
     RULE_RESIZE_OVERWRITES_TOTAL,
+    RULE_SHRINK_KEEPS_TOTAL,
     RULE_START_FLAG,
+    RULE_POWER_DOWN_EVENTS,
     RULE_IGNORE_JOBS_IS_ALLOCATED,
     RULE_DOWN_NODE_LEAVES_RESERVATION,
     RULE_CLOUD_IS_PLANNED_DOWN,
@@ -29,5 +31,7 @@ typedef bool (*SchemaHasColumn)(const char *table, const char *column, void *con
 /* Sets cluster->release from the schema, and cluster->controller_release from cluster_table's `rpc_version`. */
 void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColumn has_column, void *context);
 
-/* Sets the fields of `job` that depend on its row's release. placement_solve() needs them. */
+/* The oldest release that can have written the row. An upgraded database keeps the rows of earlier releases. */
+Release job_row_oldest_release(const JobRow *row);
+/* Sets the fields of `job` that depend on its row's release. Placement and reconciliation need them. */
 void job_apply_release_rules(Job *job);

@@ -23,6 +23,8 @@ static void add_sum(GHashTable *sums, DailySum more, int64_t day)
     sum->held.seconds += more.held.seconds;
     sum->held.min += more.held.min;
     sum->held.max += more.held.max;
+    sum->total_margin.below += more.total_margin.below;
+    sum->total_margin.above += more.total_margin.above;
     sum->gpu_share_seconds += more.gpu_share_seconds;
     sum->unknown_share_seconds += more.unknown_share_seconds;
 }

@@ -12,6 +12,7 @@ static inline DailySum sum_of_holding(const Holding *holding, int64_t min, int64
         .type = holding->type,
         .kind = holding->kind,
         .held = {held, min * seconds, max * seconds},
+        .total_margin = {holding->total_margin.below * seconds, holding->total_margin.above * seconds},
         .gpu_share_seconds = (double)held * holding->gpu_share,
         .unknown_share_seconds = holding->kind == GRES_GPU || holding->gpu_share > 0 ? 0 : held,
     };

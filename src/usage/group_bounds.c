@@ -92,7 +92,7 @@ static Range add_part(const GroupMember *members, size_t count, Range known, Gro
 
 /* Cuts the job into its nodes or its types. A group holds what it has in each part, and also what the rest of the job
  * leaves of the total. The rest is kept as a change to the whole, so that the work stays linear. */
-static void narrow(GroupMember *members, size_t count, bool by_node, int64_t total, Group *groups, size_t group_count)
+static void narrow(GroupMember *members, size_t count, bool by_node, Range total, Group *groups, size_t group_count)
 {
     for (size_t i = 0; i < count; i++)
         members[i].part = by_node ? members[i].holding->node : members[i].holding->type;
@@ -108,29 +108,30 @@ static void narrow(GroupMember *members, size_t count, bool by_node, int64_t tot
         first = end;
     }
     for (Group *group = groups; group < groups + group_count; group++) {
-        Range left_over = rest_of((Range){total, total}, plus(whole, group->outside_change));
+        Range left_over = rest_of(total, plus(whole, group->outside_change));
         *group = (Group){.count = group->count, .range = meet(group->range, meet(group->inside, left_over))};
     }
 }
 
 void group_bounds_set(GroupMember *members, size_t count)
 {
-    int64_t total = 0;
+    Range total = {0, 0};
     bool exact = true;
     for (size_t i = 0; i < count; i++) {
         const Holding *holding = members[i].holding;
         members[i].min = members[i].max = holding->count;
-        total += holding->count;
+        total.min += holding->count - holding->total_margin.below;
+        total.max += holding->count + holding->total_margin.above;
         exact = exact && holding->bounds.min == holding->bounds.max;
     }
     size_t group_count = exact ? 1 : number_groups(members, count);
-    if (group_count == 1)
+    if (group_count == 1 && total.min == total.max)
         return;
 
     g_autofree Group *groups = g_new0(Group, group_count);
     for (size_t i = 0; i < count; i++) {
         groups[members[i].group].count += members[i].holding->count;
-        groups[members[i].group].range = (Range){0, total};
+        groups[members[i].group].range = (Range){0, total.max};
     }
     narrow(members, count, true, total, groups, group_count);
     narrow(members, count, false, total, groups, group_count);

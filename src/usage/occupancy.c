@@ -173,12 +173,12 @@ static void add_kind(Occupancy *occupancy, const Job *job, GresKind kind)
             group->job_max += bounds.max;
         }
     }
-    int64_t total = tres_set_total(job->row.tres, kind);
+    HeldCount total = holdings_total(job->holdings, job->holding_count, kind);
     g_autoptr(GList) groups = g_hash_table_get_keys(touched);
     for (const GList *item = groups; item != NULL; item = item->next) {
         Group *group = item->data;
-        group->row.held_min += MAX(group->job_min, total - (all_max - group->job_max));
-        group->row.held_max += MIN(group->job_max, total - (all_min - group->job_min));
+        group->row.held_min += MAX(group->job_min, total.min - (all_max - group->job_max));
+        group->row.held_max += MIN(group->job_max, total.max - (all_min - group->job_min));
         group->job_min = group->job_max = 0;
     }
 }

@@ -196,6 +196,14 @@ UsageGroup usage_total(Usage *usage)
         total.weighted = charge_sum(total.weighted, group->weighted);
         total.cost = charge_sum(total.cost, group->cost);
     }
+    const UsageFilter *filter = &usage->query.filter;
+    bool takes_whole_jobs =
+        filter->nodes == NULL && filter->types == NULL && filter->outages == NULL && !filter->without_steps;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        Margin margin = takes_whole_jobs ? usage->total_margins[kind] : (Margin){0, 0};
+        total.held[kind].min = total.held[kind].seconds - margin.below;
+        total.held[kind].max = total.held[kind].seconds + margin.above;
+    }
     return total;
 }
 

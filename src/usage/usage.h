@@ -58,7 +58,8 @@ void usage_add_daily_sum(Usage *usage, const DailySum *sum);
 
 /* The UsageGroup elements in natural order, null values last. They stay the sum's. Add nothing afterwards. */
 const GPtrArray *usage_groups(Usage *usage);
-/* The sum of the groups' seconds and charges. */
+/* The sum of the groups' seconds and charges. Its bounds take in only the jobs whose totals are estimates, and are
+ * equal to the best figure if the filter takes parts of jobs, by node or type. */
 UsageGroup usage_total(Usage *usage);
 
 /* One GRES and type that the sum has usage of. */

@@ -42,6 +42,8 @@ static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *t
     held->seconds += sum->held.seconds;
     held->min += sum->held.min;
     held->max += sum->held.max;
+    usage->total_margins[sum->kind].below += sum->total_margin.below;
+    usage->total_margins[sum->kind].above += sum->total_margin.above;
     double gpus = sum->kind == GRES_GPU ? (double)sum->held.seconds : sum->gpu_share_seconds;
     group->gpu_equivalent_seconds += gpus * type->seen.card_share;
     group->shared_seconds += sum->gpu_share_seconds;
@@ -128,7 +130,8 @@ static size_t choose_members(Usage *usage, const Holding *holdings, size_t count
     }
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
-        if (members[i].selected && (members[i].min != 0 || members[i].max != 0))
+        Margin margin = members[i].holding->total_margin;
+        if (members[i].selected && (members[i].min != 0 || members[i].max != 0 || margin.below + margin.above > 0))
             members[kept++] = members[i];
     }
     return kept;

@@ -22,8 +22,9 @@ struct Usage {
     GPtrArray *groups;
     JobIdentities *jobs;
     JobCount *job_count;
-    UsageGroup *first_group;            /* that the job in hand has added to, or NULL */
-    GHashTable *types[GRES_KIND_COUNT]; /* type to TypeState */
+    UsageGroup *first_group;               /* that the job in hand has added to, or NULL */
+    GHashTable *types[GRES_KIND_COUNT];    /* type to TypeState */
+    Margin total_margins[GRES_KIND_COUNT]; /* of the jobs' totals, in seconds */
 
     AwardFinder *awards; /* NULL unless awards matter */
     /* To select sub-accounts, an award is made up that claims the filter's accounts. All NULL unless asked for. */

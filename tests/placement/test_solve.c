@@ -233,29 +233,6 @@ static void test_a_row_without_a_type_by_release(void **state)
     }
 }
 
-/* A job shrank from 6 GPUs to 3. Up to 20.11 its first row then says 3, and its step is right to have 4. */
-static void test_the_row_that_a_resize_ended_by_release(void **state)
-{
-    (void)state;
-    static const struct {
-        const char *name;
-        Release release;
-        const char *expected, *findings;
-    } cases[] = {{"20.11", 2011, "a1:a100=3[0-3] a2:a100=0[0-3]"},
-                 {"21.08", 2108, "a1:a100=2[1-2] a2:a100=1[1-2]", "step-exceeds-job"}};
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(PlacementSite) site = site_new();
-        Job *job = placement_site_job(site, "a[1-2]", "gpu=3,gpu:a100=3", HOUR);
-        make_old(job);
-        job->row.release = cases[i].release;
-        job->row.state = JOB_STATE_RESIZING;
-        job_add_step(job, 0, "a[1-2]", "gpu=4,gpu:a100=4", HOUR);
-        placement_site_solve(site);
-        expect_text(cases[i].name, job->holdings, job->holding_count, cases[i].expected);
-        expect_findings(cases[i].name, site, cases[i].findings);
-    }
-}
-
 static void test_captures(void **state)
 {
     (void)state;
@@ -350,7 +327,6 @@ int main(void)
         cmocka_unit_test(test_many_wrong_guesses_are_taken_back),
         cmocka_unit_test(test_rows_of_a_resize_prove_each_other),
         cmocka_unit_test(test_a_row_without_a_type_by_release),
-        cmocka_unit_test(test_the_row_that_a_resize_ended_by_release),
         cmocka_unit_test(test_captures),
         cmocka_unit_test(test_types_without_an_inventory),
         cmocka_unit_test(test_the_guess_of_typed_only_tracking_yields_to_the_node),

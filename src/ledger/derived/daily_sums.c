@@ -10,6 +10,8 @@ static const RowField FIELDS[] = {
     FIELD(DailySum, held.seconds, "seconds"),
     FIELD(DailySum, held.min, "seconds_min"),
     FIELD(DailySum, held.max, "seconds_max"),
+    FIELD(DailySum, total_margin.below, "total_below"),
+    FIELD(DailySum, total_margin.above, "total_above"),
     FIELD(DailySum, gpu_share_seconds, "gpu_share_seconds"),
     FIELD(DailySum, unknown_share_seconds, "unknown_share_seconds"),
 };

@@ -18,6 +18,8 @@ static const RowField FIELDS[] = {
     BOUND_FIELD(on_node.max, "node_max"),
     BOUND_FIELD(of_type.min, "type_min"),
     BOUND_FIELD(of_type.max, "type_max"),
+    FIELD(Holding, total_margin.below, "total_below", .storage = STORED_NULL_IF_ZERO, .limit = INT32_MAX),
+    FIELD(Holding, total_margin.above, "total_above", .storage = STORED_NULL_IF_ZERO, .limit = INT32_MAX),
     FIELD(Holding, gpu_share, "gpu_share", .storage = STORED_NULL_IF_ZERO),
     INTERNED_FIELD(Holding, indexes, "indexes"),
 };

@@ -5,6 +5,8 @@
 
 HeldCount job_held(const Job *job, const Tres *tres)
 {
+    if (tres->type == NULL && job->total_is_limit)
+        return holdings_total(job->holdings, job->holding_count, tres->kind);
     if (tres->type == NULL) {
         int64_t total = tres_set_total(job->row.tres, tres->kind);
         return (HeldCount){total, total, total};
@@ -75,8 +77,10 @@ void allocated_sum(Worksheet *sheet)
     }
 }
 
-static FindingCode count_cause(const Tres *tres, int64_t held, int64_t recorded)
+static FindingCode count_cause(const Job *job, const Tres *tres, int64_t held, int64_t recorded)
 {
+    if (job->total_is_limit && recorded > held)
+        return CAUSE_SHRINK_NOT_RECORDED;
     if (tres->type == NULL)
         return CAUSE_UNTYPED_COUNT_LOW;
     return recorded < held ? CAUSE_TYPE_NOT_RECORDED : CAUSE_TYPE_MISRECORDED;
@@ -97,7 +101,7 @@ void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
     int64_t held = job_held(job, sheet->tres[tres]).best;
     int64_t recorded = tres_set_count(row->tres, sheet->tres[tres]);
     if (held != recorded)
-        entries_add(entries, tres, count_cause(sheet->tres[tres], held, recorded), subject,
+        entries_add(entries, tres, count_cause(job, sheet->tres[tres], held, recorded), subject,
                     (recorded - held) * seconds);
     if (recorded == 0)
         return;

@@ -22,10 +22,6 @@ void reported_account(Worksheet *sheet);
 
 /* What the stages share with each other and with the replay of the association table. */
 
-typedef struct {
-    int64_t best, min, max;
-} HeldCount;
-
 /* What the ledger counts for a job under one TRES. The untyped TRES stands for every type. */
 HeldCount job_held(const Job *job, const Tres *tres);
 /* The part of the job's span that lies before the horizon. */

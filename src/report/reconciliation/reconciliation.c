@@ -11,6 +11,7 @@
 #include "reconcile/summary/printed.h"
 #include "reconcile/summary/sreport_rules.h"
 #include "report/reconciliation/verdict.h"
+#include "slurm/releases.h"
 #include "slurm/saved_text.h"
 #include "slurm/sreport.h"
 #include "usage/outages.h"
@@ -70,13 +71,15 @@ ClusterSummary *reconcile_window(const Selection *selection, const Cluster *clus
 static void add_account_days(const Work *work, AccountSummary *accounts)
 {
     g_autoptr(GArray) covered = ledger_coverage(work->ledger, work->cluster, work->summary->window);
-    g_autoptr(DayWalk) walk = day_walk_new(work->ledger, work->cluster, JOB_HOLDINGS, 0);
+    g_autoptr(DayWalk) walk = day_walk_new(work->ledger, work->cluster, JOB_HOLDINGS, BOOT_LOOKAHEAD_DAYS);
     Window extent = windows_extent(covered);
     for (Window day = {.to = extent.from}; day.to < extent.to;) {
         day = calendar_period(work->tables->calendar, GRAIN_DAY, day.to);
         if (!windows_overlap(covered, day))
             continue;
-        day_walk_move(walk, day);
+        DayJobs held = day_walk_move(walk, day);
+        for (size_t k = held.first_new; k < held.count; k++)
+            job_apply_release_rules(held.jobs[k]);
         DayFacts facts = day_walk_facts(walk, true);
         g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
         account_summary_add_day(accounts, &facts);

@@ -115,6 +115,7 @@ static Table *totals_table(const Document *document)
     const Statement *statement = document->statement;
     const StatementRequest *request = &statement->request;
     const Amounts *total = &statement->total;
+    BoundedSeconds gpus = statement->held[GRES_GPU];
     const Column columns[] = {
         {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
@@ -128,6 +129,8 @@ static Table *totals_table(const Document *document)
         {"restated", "Restated", COLUMN_BOOLEAN, .formats = FORMATS_FOR_PROGRAMS},
         {"gpu_seconds", "GPU-seconds", .kind = COLUMN_INTEGER},
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
+        {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = shown_if(gpus.min != gpus.max)},
+        {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = shown_if(gpus.min != gpus.max)},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_SHARD] > 0)},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
@@ -154,8 +157,8 @@ static Table *totals_table(const Document *document)
         cell_int(statement->window.to), cell_text(calendar_zone(statement->calendar)),
         cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests), cell_bool(request->restated),
         cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
-        cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
-        cell_if(charge_applies(total->weighted), total->weighted.amount),
+        cell_int(gpus.min), cell_int(gpus.max), cell_int(total->seconds[GRES_SHARD]),
+        cell_int(total->seconds[GRES_MPS]), cell_if(charge_applies(total->weighted), total->weighted.amount),
         cell_if(charge_applies(total->cost), total->cost.amount),
         cell_if(charge_applies(total->weighted), statement->weighted_range.min),
         cell_if(charge_applies(total->weighted), statement->weighted_range.max),

@@ -199,14 +199,30 @@ static void caution_about_rates(Document *document)
         strings_add(document->cautions, "No price applies to %s. The cost leaves that usage out.", unpriced);
 }
 
+static void caution_about_totals(Document *document)
+{
+    static const char *const units[] = {[GRES_GPU] = "GPU", [GRES_SHARD] = "shard", [GRES_MPS] = "MPS"};
+    const int64_t hundredth = HOUR_SECONDS / 100;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        BoundedSeconds held = document->statement->held[kind];
+        if (held.min != held.max)
+            strings_add(document->cautions,
+                        "The %s-hours are an estimate, because the scheduler did not record the size of some jobs "
+                        "that were resized: the records prove %s to %s.",
+                        units[kind], text_decimal(held.min / hundredth, 2, true).text,
+                        text_decimal((held.max + hundredth - 1) / hundredth, 2, true).text);
+    }
+}
+
 static void caution_about_estimate(Document *document, const char *figure, ExactRange range)
 {
     int64_t least = exact_round(range.min);
     int64_t most = exact_round(range.max);
     if (least < most)
-        strings_add(document->cautions,
-                    "The GPU type of some hours is estimated, and so %s: the records prove %s to %s.", figure,
-                    text_decimal(least, 2, true).text, text_decimal(most, 2, true).text);
+        strings_add(document->cautions, "%s estimated, and so %s: the records prove %s to %s.",
+                    statement_total_is_estimated(document->statement) ? "Some hours are"
+                                                                      : "The GPU type of some hours is",
+                    figure, text_decimal(least, 2, true).text, text_decimal(most, 2, true).text);
 }
 
 static void caution_about_changes(Document *document)
@@ -274,6 +290,7 @@ void document_add_prose(Document *document)
     caution_about_awards(document);
     caution_about_accounts(document);
     caution_about_rates(document);
+    caution_about_totals(document);
     caution_about_estimate(document, "are the weighted hours", statement->weighted_range);
     caution_about_estimate(document, "is the cost", statement->cost_range);
     caution_about_changes(document);

@@ -95,7 +95,8 @@ typedef struct {
     Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
 
     Amounts total;
-    ExactRange weighted_range, cost_range; /* proved; wider than the total where types are estimated */
+    BoundedSeconds held[GRES_KIND_COUNT];  /* the total, which is an estimate if a job's own total is */
+    ExactRange weighted_range, cost_range; /* proved; wider than the total where hours or types are estimated */
     int64_t jobs;                          /* as job_identity.h tells them apart */
     int64_t allocations;                   /* job rows: a requeue or a resize adds one */
     int64_t by_basis[BASIS_ESTIMATED + 1];
@@ -118,6 +119,15 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
                          GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void statement_free(Statement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
+
+/* Whether some job's own total is an estimate, and not only its division among nodes and types. */
+static inline bool statement_total_is_estimated(const Statement *statement)
+{
+    bool estimated = false;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        estimated |= statement->held[kind].min != statement->held[kind].max;
+    return estimated;
+}
 
 static inline bool statement_is_for_facility(const Statement *statement)
 {

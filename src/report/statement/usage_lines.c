@@ -90,8 +90,9 @@ static int compare_lines(const void *left, const void *right)
     return g_strcmp0(a->name, b->name);
 }
 
-/* Seconds whose type is not proved are all put at their lowest possible rate, and then all at the highest. */
-static ExactRange range_of(const GPtrArray *charges, bool of_cost)
+/* Seconds whose type is not proved are all put at their lowest possible rate, and then all at the highest. The
+ * least also leaves out the seconds that jobs may not have held, and the most adds those that they may have. */
+static ExactRange range_of(const Statement *statement, const GPtrArray *charges, bool of_cost)
 {
     Exact proved = 0;
     int64_t open_seconds = 0;
@@ -109,7 +110,13 @@ static ExactRange range_of(const GPtrArray *charges, bool of_cost)
         }
         proved += exact_product(seconds, rate);
     }
-    return (ExactRange){proved + exact_product(open_seconds, lowest), proved + exact_product(open_seconds, highest)};
+    int64_t fewest = open_seconds;
+    int64_t most = open_seconds;
+    for (const BoundedSeconds *held = statement->held; held < statement->held + GRES_KIND_COUNT; held++) {
+        fewest -= held->seconds - held->min;
+        most += held->max - held->seconds;
+    }
+    return (ExactRange){proved + exact_product(MAX(0, fewest), lowest), proved + exact_product(most, highest)};
 }
 
 /* Moves the charges that have usage to the statement: GPUs before shards and MPS, each in the order of the types. */
@@ -142,8 +149,8 @@ static void add_types_and_charges(Statement *statement, const GPtrArray *groups)
                                window_intersect(rate->window, statement->window),
                                rate->weight,
                                rate->price,
-                               gpus.min,
-                               gpus.max};
+                               group->held[rate->tres->kind].min,
+                               group->held[rate->tres->kind].max};
         amounts_add(&charge->line.amounts, group);
         g_ptr_array_add(charges, charge);
 
@@ -157,8 +164,8 @@ static void add_types_and_charges(Statement *statement, const GPtrArray *groups)
             type->slots[slot] += group->slots[slot];
     }
     g_ptr_array_sort(statement->types, compare_lines);
-    statement->weighted_range = range_of(charges, false);
-    statement->cost_range = range_of(charges, true);
+    statement->weighted_range = range_of(statement, charges, false);
+    statement->cost_range = range_of(statement, charges, true);
     keep_charges(statement, charges);
 }
 
@@ -246,6 +253,8 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
         add_cluster(statement, ledger, cluster, since_grants, sums);
 
     add_owners(statement, usage_groups(owners));
+    UsageGroup total = usage_total(owners);
+    memcpy(statement->held, total.held, sizeof statement->held);
     add_types_and_charges(statement, usage_groups(rates));
     if (grants != NULL)
         add_grants(statement, usage_groups(grants));

@@ -212,6 +212,13 @@ static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int
     }
 }
 
+static Cell bounds_cell(BoundedSeconds held, FieldKind kind)
+{
+    if (kind == FIELD_ESTIMATE_MARK)
+        return cell_text(held.min != held.max ? "~" : "");
+    return cell_int(kind == FIELD_MIN ? held.min : held.max);
+}
+
 static Cell row_cell(UsageTable *view, size_t row, Field field)
 {
     const UsageGroup *group = view->groups->pdata[row];
@@ -226,11 +233,9 @@ static Cell row_cell(UsageTable *view, size_t row, Field field)
         view->hour = calendar_format(view->query->calendar, group->values[field.index].time);
         return cell_text(view->hour.text + strlen("2026-03-27T14:00:00"));
     case FIELD_ESTIMATE_MARK:
-        return cell_text(group->held[field.index].min != group->held[field.index].max ? "~" : "");
     case FIELD_MIN:
-        return cell_int(group->held[field.index].min);
     case FIELD_MAX:
-        return cell_int(group->held[field.index].max);
+        return bounds_cell(group->held[field.index], field.kind);
     default:
         return sum_cell(group, field, view->weighted.lines != NULL ? view->weighted.lines[row] : 0,
                         view->cost.lines != NULL ? view->cost.lines[row] : 0);
@@ -248,8 +253,13 @@ static void fill_row(size_t row, Cell *cells, void *context)
 static void set_total(UsageTable *view, const UsageGroup *total)
 {
     g_autofree Cell *cells = g_new(Cell, view->fields->len);
-    for (guint i = 0; i < view->fields->len; i++)
-        cells[i] = sum_cell(total, g_array_index(view->fields, Field, i), view->weighted.total, view->cost.total);
+    for (guint i = 0; i < view->fields->len; i++) {
+        Field field = g_array_index(view->fields, Field, i);
+        bool is_bound = field.kind == FIELD_ESTIMATE_MARK || field.kind == FIELD_MIN || field.kind == FIELD_MAX;
+        cells[i] = is_bound && total->held[field.index].min != total->held[field.index].max
+                       ? bounds_cell(total->held[field.index], field.kind)
+                       : sum_cell(total, field, view->weighted.total, view->cost.total);
+    }
     table_set_total(view->table, cells, view->fields->len);
 }
 
