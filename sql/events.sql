@@ -15,6 +15,10 @@ SELECT {columns} FROM event WHERE cluster = :cluster AND node = :node AND time_s
 -- name: oldest_end
 SELECT time_end FROM event WHERE cluster = :cluster AND time_end > 0 AND node <> 0 ORDER BY time_end LIMIT 1;
 
+-- name: first_power_downs
+-- 4096 is the flag POWERED_DOWN. With min(), SQLite takes the other columns from the row that has the minimum.
+SELECT {columns}, min(time_start) FROM event WHERE cluster = :cluster AND node <> 0 AND state & 4096 GROUP BY node;
+
 -- name: unseen
 SELECT {columns} FROM event
  WHERE cluster = :cluster AND (time_end = 0 OR time_end > :from) AND time_start < :to AND seen NOT IN (0, :run);

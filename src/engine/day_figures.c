@@ -40,13 +40,26 @@ size_t day_place_jobs(DayWalk *walk, Window day, GPtrArray *findings, PlacementC
     return count;
 }
 
+static DayFigures make_figures(DayWalk *walk, bool with_account_usage, int64_t tolerance, GPtrArray *findings)
+{
+    DayFacts facts = day_walk_facts(walk, with_account_usage);
+    facts.outages = outages_by_node(facts.events, facts.reservations);
+    return (DayFigures){facts, daily_sums_of(facts.jobs, facts.job_count, facts.day, facts.cluster->horizon),
+                        reconcile_day(&facts, tolerance, findings)};
+}
+
+/* The associations' usage is large, and is read only where it tells something: whether an old release dropped TRES from
+ * it, and whose jobs an hour has beyond the replay. */
 DayFigures day_figures_make(DayWalk *walk, const Cluster *cluster, int64_t tolerance, GPtrArray *findings)
 {
-    /* The associations' usage is needed to see whether an old release dropped TRES from it. */
-    DayFacts facts = day_walk_facts(walk, release_follows(cluster->release, RULE_FIRST_JOB_LIMITS_TRES));
-    facts.outages = outages_by_node(facts.events, facts.reservations);
-    return (DayFigures){facts, daily_sums_of(facts.jobs, facts.job_count, facts.day, cluster->horizon),
-                        reconcile_day(&facts, tolerance, findings)};
+    guint finding_count = findings->len;
+    DayFigures figures =
+        make_figures(walk, release_follows(cluster->release, RULE_FIRST_JOB_LIMITS_TRES), tolerance, findings);
+    if (figures.facts.account_usage != NULL || !figures.balance->differs_from_replay)
+        return figures;
+    day_figures_clear(&figures);
+    g_ptr_array_set_size(findings, (gint)finding_count);
+    return make_figures(walk, true, tolerance, findings);
 }
 
 void day_figures_clear(DayFigures *figures)

@@ -17,7 +17,7 @@ struct DayWalk {
     GPtrArray *jobs;
     int64_t loaded_to; /* jobs that began before this have been read */
     Inventory *inventory;
-    GArray *associations, *events, *reservations, *usage, *account_usage;
+    GArray *associations, *power_downs, *events, *reservations, *usage, *account_usage;
     DayFacts facts;
 };
 
@@ -33,6 +33,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .loaded_to = INT64_MIN,
         .inventory = ledger_inventory(ledger, cluster),
         .associations = ledger_associations(ledger, cluster),
+        .power_downs = ledger_first_power_downs(ledger, cluster),
     };
     walk->facts = (DayFacts){
         .cluster = cluster,
@@ -40,6 +41,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .inventory = walk->inventory,
         .usage_extent = ledger_usage_extent(ledger, cluster),
         .oldest_event_end = ledger_oldest_event_end(ledger, cluster),
+        .power_downs = walk->power_downs,
         .associations = walk->associations,
     };
     return walk;
@@ -83,6 +85,7 @@ void day_walk_free(DayWalk *walk)
     job_reader_free(walk->reader);
     inventory_free(walk->inventory);
     g_array_unref(walk->associations);
+    g_array_unref(walk->power_downs);
     g_free(walk);
 }
 
@@ -121,6 +124,7 @@ DayJobs day_walk_move(DayWalk *walk, Window day)
     walk->facts.day = day;
     walk->facts.jobs = jobs.jobs;
     walk->facts.job_count = jobs.end_of_day;
+    walk->facts.later_job_count = first_starting_from(walk->jobs, day.to + LONGEST_BOOT_SECONDS) - jobs.end_of_day;
     return jobs;
 }
 

@@ -85,6 +85,12 @@ static inline Window event_window(const EventRow *event)
     return (Window){event->start, event->end != 0 ? event->end : TIME_MAX};
 }
 
+static inline bool event_is_power_down(const EventRow *event)
+{
+    enum { POWERED_DOWN_FLAG = 0x1000 };
+    return (event->state & POWERED_DOWN_FLAG) != 0;
+}
+
 typedef struct {
     int64_t start, end;
     int64_t forced_start; /* time_force; 0 before 25.05 */

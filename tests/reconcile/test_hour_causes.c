@@ -142,6 +142,62 @@ static const Case stored_cases[] = {
      {.typed_row = &(PlantedRow){.absent = true}}},
 };
 
+/* Unless a case says otherwise, job 1 got its 2 GPUs at 600, and its node was up at 7500. */
+#define WAITER(...) {1, 7500, 9000, 2, .submit = 500, .eligible = 500, __VA_ARGS__}
+#define WHOLE_WAIT "waited-for-boot job 1 allocated 6000, waited-for-boot job 1 allocated 7200"
+enum { FLAGGED = JOB_FLAG_START_RECEIVED, COMPLETED = 3, CANCELLED = 4 };
+
+static const Case boot_cases[] = {
+    {"a wait", WHOLE_WAIT, {.hours = 3, .jobs = {WAITER()}, .rows = {{6000}, {7200}, {3000}}}},
+    {"in a job that was held later", WHOLE_WAIT,
+     {.hours = 2, .jobs = {WAITER(.held = true)}, .rows = {{6000}, {7200}}}},
+    {"with the node's event", WHOLE_WAIT,
+     {.hours = 2, .jobs = {WAITER(.flags = FLAGGED)}, .events = {{"a1", 100, 600, CLOUD_OFF}},
+      .rows = {{6000, 0, 2000}, {7200}}}},
+    {"22.05 would have recorded a power-down", "unexplained allocated 13200, unexplained idle -13200",
+     {.hours = 2, .jobs = {WAITER(.flags = FLAGGED)}, .rows = {{6000}, {7200}}}},
+    {"of that node", "unexplained allocated 13200, unexplained idle -13200",
+     {.hours = 2, .jobs = {WAITER(.flags = FLAGGED)}, .events = {{"a2", 100, 600, CLOUD_OFF}},
+      .rows = {{6000, 0, 2000}, {7200}}}},
+    {"a job has run since the power-down", "unexplained allocated 600, unexplained idle -600",
+     {.hours = 3, .jobs = {{2, 600, 700, 1, .state = COMPLETED}, {1, 11000, 12000, 2, .submit = 9, .eligible = 9, .flags = FLAGGED}},
+      .events = {{"a1", 100, 600, CLOUD_OFF}}, .rows = {{100, 0, 2000}, {0}, {600}}}},
+    {"one that was cancelled may not have run", WHOLE_WAIT,
+     {.hours = 2, .jobs = {{2, 400, 700, 1, .state = CANCELLED}, WAITER(.flags = FLAGGED)},
+      .events = {{"a1", 100, 400, CLOUD_OFF}}, .rows = {{6300, 0, 1200}, {7200}}}},
+    {"not before it was eligible", "waited-for-boot job 1 allocated 7200, unexplained allocated 6202, unexplained idle -6202",
+     {.hours = 2, .jobs = {WAITER()}, .rows = {{6202}, {7200}}}},
+    {"not while its node ran a job", "unexplained allocated 13200, unexplained idle -13200",
+     {.hours = 2, .jobs = {{2, 0, 7400, 1}, WAITER()}, .rows = {{9600}, {10800}}}},
+    {"not if a later hour lacks it", "unexplained allocated 6000, unexplained idle -6000",
+     {.hours = 2, .jobs = {WAITER()}, .rows = {{6000}, {0}}}},
+    {"not in the hour of its start", WHOLE_WAIT ", unexplained allocated 600, unexplained idle -600",
+     {.hours = 3, .jobs = {WAITER()}, .rows = {{6000}, {7200}, {3600}}}},
+    {"not with other types than the job's", "waited-for-boot job 1 allocated 7200, unexplained allocated 6000, unexplained idle -6000",
+     {.hours = 2, .jobs = {WAITER()}, .rows = {{6000}, {7200}}, .typed_row = &(PlantedRow){0}}},
+    {"not in another association", "unexplained allocated 6000, unexplained idle -6000",
+     {.jobs = {WAITER()}, .rows = {{6000}}, .account_rows = {{3, 6000}}}},
+    {"one second more in a later hour", WHOLE_WAIT ", unexplained allocated 1, unexplained idle -1",
+     {.hours = 2, .jobs = {WAITER()}, .rows = {{6000}, {7201}}}},
+    {"one second less", WHOLE_WAIT ", unexplained allocated -1, unexplained idle 1",
+     {.hours = 2, .jobs = {WAITER()}, .rows = {{6000}, {7199}}}},
+    {"one second that the association's row lacks",
+     "waited-for-boot job 1 allocated 3000, unexplained allocated 1, unexplained idle -1",
+     {.jobs = {{1, 4000, 9000, 1, .submit = 9, .eligible = 9}}, .rows = {{3001}}, .account_rows = {{2, 3000}}}},
+    {"one second and nothing else", "unexplained allocated 1, unexplained idle -1",
+     {.jobs = {{1, 4000, 9000, 1, "gres/gpu=1", .submit = 9, .eligible = 9}}, .rows = {{1}}, .typed_row = &(PlantedRow){0}}},
+    {"two associations", "waited-for-boot job 2 allocated 4000, waited-for-boot job 1 allocated 2000",
+     {.jobs = {WAITER(), {2, 7500, 9000, 2, .submit = 9, .eligible = 9, .association = 3}}, .rows = {{6000}},
+      .account_rows = {{2, 2000}, {3, 4000}}}},
+    {"two jobs of one, each a second after its submission",
+     "waited-for-boot job 1 allocated 6198, waited-for-boot job 2 allocated 1797",
+     {.jobs = {WAITER(), {2, 7500, 9000, 3, .submit = 3000, .eligible = 3000}}, .rows = {{7995}},
+      .account_rows = {{2, 7995}}}},
+    {"beside a late end", "late-record job 2 allocated 3000, waited-for-boot job 1 allocated 6000",
+     {.jobs = {{2, 100, 600, 1, .modified = 4000, .association = 3}, WAITER()}, .rows = {{9500}},
+      .account_rows = {{2, 6000}, {3, 3500}}}},
+};
+
 /* The two releases on either side of each change in the rollup. An hour may have been rolled up by an older release
  * than the present one, but never by a newer one. */
 static const Case release_cases[] = {
@@ -211,6 +267,11 @@ static const Case account_cases[] = {
      {.release = 1905, .jobs = {{1, 100, 200, 0, ""}, {2, 600, 1200, 2}}, .rows = {{1200}}, .account_rows = {{2, 1200}}}},
     {"a first job with GPUs", "unexplained -1200",
      {.release = 1905, .jobs = {{2, 600, 1200, 2}, {1, 700, 800, 0, ""}}, .rows = {{1200}}}},
+    {"a wait for a boot", "2: waited-for-boot job 1 6000", {.jobs = {WAITER()}, .rows = {{6000}}, .account_rows = {{2, 6000}}}},
+    {"with one second more", "2: waited-for-boot job 1 6000, unexplained 1",
+     {.jobs = {WAITER()}, .rows = {{6000}}, .account_rows = {{2, 6001}}}},
+    {"a wait in a reservation", "2: waited-for-boot job 1 6000, root: waited-for-boot job 1 6000",
+     {.jobs = {WAITER(.reservation = 1)}, .reservations = {{0, 9000}}, .account_rows = {{2, 6000}}}},
     {"an unknown association", "root: association-unknown association 9 -1200",
      {.jobs = {{1, 600, 1200, 2, .association = 9}}, .rows = {{1200}}, .account_rows = {{9, 1200}}}},
     {"outside root", "root: association-outside-root association 4 -1200",
@@ -290,6 +351,12 @@ static void test_stored_hours(void **state)
 {
     (void)state;
     check_cases(stored_cases, G_N_ELEMENTS(stored_cases));
+}
+
+static void test_waits_for_a_boot(void **state)
+{
+    (void)state;
+    check_cases(boot_cases, G_N_ELEMENTS(boot_cases));
 }
 
 static void test_changes_between_releases(void **state)
@@ -422,6 +489,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_rules),
         cmocka_unit_test(test_stored_hours),
+        cmocka_unit_test(test_waits_for_a_boot),
         cmocka_unit_test(test_changes_between_releases),
         cmocka_unit_test(test_accounts),
         cmocka_unit_test(test_a_finding_counts_once_and_gives_the_repair),

@@ -10,7 +10,7 @@ struct PlantedDay {
     Calendar *calendar;
     Inventory *inventory;
     GPtrArray *jobs;
-    GArray *events, *reservations, *usage, *account_usage, *associations;
+    GArray *events, *power_downs, *reservations, *usage, *account_usage, *associations;
 };
 
 static const TresSet *gpus_or(const char *text, int count)
@@ -35,6 +35,8 @@ static void add_job(PlantedDay *day, const PlantedJob *planted)
         .end = PLANTED_DAY + planted->end,
         .modified = time_or(planted->modified, MAX(planted->start, planted->end)),
         .tres = gpus_or(planted->tres, planted->gpus),
+        .nodelist = "a1",
+        .state = planted->state,
         .reservation = planted->reservation,
         .association = planted->association != 0 ? planted->association : 2,
         .flags = planted->flags,
@@ -161,6 +163,7 @@ PlantedDay *planted_day_new(const Planting *planting)
         .calendar = calendar_new("UTC", NULL),
         .jobs = g_ptr_array_new_with_free_func((GDestroyNotify)job_free),
         .events = g_array_new(FALSE, FALSE, sizeof(EventRow)),
+        .power_downs = g_array_new(FALSE, FALSE, sizeof(EventRow)),
         .reservations = g_array_new(FALSE, FALSE, sizeof(ReservationRow)),
         .usage = g_array_new(FALSE, FALSE, sizeof(UsageRow)),
         .account_usage = g_array_new(FALSE, FALSE, sizeof(AccountUsageRow)),
@@ -185,6 +188,7 @@ PlantedDay *planted_day_new(const Planting *planting)
         .usage = day->usage,
         .usage_extent = {PLANTED_DAY + planting->usage_from, day->cluster.rolled_to[GRAIN_HOUR]},
         .oldest_event_end = time_or(planting->oldest_event_end, -PLANTED_DAY),
+        .power_downs = day->power_downs,
         .follows_purged_jobs = planting->follows_purged_jobs,
         .account_usage = day->account_usage,
         .associations = day->associations,
@@ -199,6 +203,7 @@ void planted_day_free(PlantedDay *day)
     inventory_free(day->inventory);
     g_ptr_array_unref(day->jobs);
     g_array_unref(day->events);
+    g_array_unref(day->power_downs);
     g_array_unref(day->reservations);
     g_array_unref(day->usage);
     g_array_unref(day->account_usage);

@@ -15,6 +15,7 @@ typedef struct {
     int64_t submit, eligible, modified; /* 0 for the start, the start and the end */
     bool held;
     uint32_t reservation, association, flags; /* association 0 stands for 2 */
+    uint32_t state;
     Presence presence;
 } PlantedJob;
 

@@ -51,6 +51,11 @@ int64_t ledger_oldest_event_end(Ledger *ledger, const Cluster *cluster)
     return query_number(ledger, sql_events_oldest_end, WITH(CLUSTER(cluster)), 0);
 }
 
+GArray *ledger_first_power_downs(Ledger *ledger, const Cluster *cluster)
+{
+    return query_all(ledger, sql_events_first_power_downs, &EVENTS, WITH(CLUSTER(cluster)));
+}
+
 GArray *ledger_reservations(Ledger *ledger, const Cluster *cluster, Window window)
 {
     return query_all(ledger, sql_events_reservations, &RESERVATIONS, WITH(CLUSTER(cluster), WINDOW(window)));

@@ -9,6 +9,8 @@ GArray *ledger_events(Ledger *ledger, const Cluster *cluster, Window window);
 GArray *ledger_cluster_events(Ledger *ledger, const Cluster *cluster);
 /* The earliest end of a node event; 0 if none has ended. */
 int64_t ledger_oldest_event_end(Ledger *ledger, const Cluster *cluster);
+/* EventRow: the first time that each node was powered down. */
+GArray *ledger_first_power_downs(Ledger *ledger, const Cluster *cluster);
 /* ReservationRow that touch `window`, by start. */
 GArray *ledger_reservations(Ledger *ledger, const Cluster *cluster, Window window);
 

@@ -1,5 +1,6 @@
 #include "reconcile/replay/association_hour.h"
 
+#include "reconcile/replay/boot_waits.h"
 #include "reconcile/replay/candidates.h"
 #include "reconcile/replay/replay.h"
 #include "reconcile/replay/rollup.h"
@@ -10,6 +11,7 @@ typedef struct {
     GPtrArray *associations;
     GHashTable *by_id;
     GHashTable *late_jobs; /* from Job to Candidate */
+    GHashTable *waits;     /* from Job to BootWait */
     GPtrArray *jobs;       /* those that ran in the hour as the rollup saw it */
     bool has_rows;
 } Replay;
@@ -36,6 +38,9 @@ static AssociationHour *association_of(Replay *replay, uint32_t id)
 
 static JobRow row_as_rolled(const Replay *replay, const Job *job)
 {
+    const BootWait *wait = g_hash_table_lookup(replay->waits, job);
+    if (wait != NULL)
+        return boot_wait_job_row(wait);
     const Candidate *candidate = g_hash_table_lookup(replay->late_jobs, job);
     return candidate != NULL ? candidate_job_row(candidate) : job->row;
 }
@@ -72,8 +77,8 @@ static void add_job(Replay *replay, const Job *job)
         association->cells[t].ledger += job_held(job, sheet->tres[t]).best * seconds;
         association->cells[t].jobs += recorded * rolled;
         job_enter_causes(sheet, replay->hour, job, t, false, association->entries);
-        if (candidate != NULL)
-            entries_add(association->entries, t, candidate_cause(candidate), job_subject(&job->row), recorded * late);
+        entries_add(association->entries, t, candidate != NULL ? candidate_cause(candidate) : CAUSE_WAITED_FOR_BOOT,
+                    job_subject(&job->row), recorded * late);
     }
 }
 
@@ -246,8 +251,10 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
 {
     g_autoptr(GHashTable) by_id = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) late_jobs = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) waits = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) jobs = g_ptr_array_new();
-    Replay replay = {sheet, hour, g_ptr_array_new_with_free_func(association_free), by_id, late_jobs, jobs, false};
+    Replay replay = {sheet, hour, g_ptr_array_new_with_free_func(association_free), by_id, late_jobs, waits,
+                     jobs,  false};
     for (guint i = 0; hour->late != NULL && i < hour->late->len; i++) {
         Candidate *candidate = &g_array_index(hour->late, Candidate, i);
         g_hash_table_insert(late_jobs, (gpointer)candidate->job, candidate);
@@ -255,6 +262,10 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
     for (size_t i = 0; i < sheet->facts->job_count; i++) {
         if (sheet->facts->jobs[i]->row.start < hour->window.to)
             add_job(&replay, sheet->facts->jobs[i]);
+    }
+    FOR_EACH (BootWait, wait, hour->waits) {
+        g_hash_table_insert(waits, (gpointer)wait->job, wait);
+        add_job(&replay, wait->job);
     }
     for (guint i = 0; i < hour->reservations->len; i++)
         share_idle_time(&replay, hour->reservations->pdata[i]);

@@ -4,7 +4,6 @@ enum {
     NODE_BASE_MASK = 0xf,
     NODE_FUTURE = 6,
     NODE_CLOUD = 0x80,
-    NODE_POWERED_DOWN = 0x1000,
     NODE_MAINTENANCE = 0x8000,
     RESERVATION_IGNORE_JOBS = 0x40,
 };
@@ -25,7 +24,7 @@ bool event_is_maintenance(const EventRow *event)
 
 Figures event_ledger_class(const EventRow *event)
 {
-    bool is_planned = (event->state & NODE_BASE_MASK) == NODE_FUTURE || (event->state & NODE_POWERED_DOWN) != 0;
+    bool is_planned = (event->state & NODE_BASE_MASK) == NODE_FUTURE || event_is_power_down(event);
     return is_planned ? one_planned_down : one_down;
 }
 

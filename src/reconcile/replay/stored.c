@@ -1,10 +1,9 @@
 /* Explains the stored hours that a rollup of today's rows would not give. */
 #include "reconcile/replay/replay.h"
 
+#include "reconcile/replay/boot_waits.h"
 #include "reconcile/replay/candidates.h"
 #include "reconcile/replay/rollup.h"
-
-enum { SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS };
 
 static bool hour_matches(const Worksheet *sheet, const Hour *hour)
 {
@@ -44,18 +43,12 @@ static bool try_older_releases(const Worksheet *sheet, Hour *hour)
     return false;
 }
 
-static void adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change)
-{
-    hour->cells[tres].replay = figures_add(hour->cells[tres].replay, change, 1);
-    hour_enter(hour, tres, cause, subject, change);
-}
-
 static void enter_late_records(const Worksheet *sheet, Hour *hour)
 {
     FOR_EACH (const Candidate, candidate, hour->late) {
         for (size_t t = 0; t < sheet->tres_count; t++)
-            adjust(hour, t, candidate_cause(candidate), candidate_subject(candidate),
-                   figures_scale(candidate->effect, tres_set_count(candidate_tres(candidate), sheet->tres[t])));
+            hour_adjust(hour, t, candidate_cause(candidate), candidate_subject(candidate),
+                        figures_scale(candidate->effect, tres_set_count(candidate_tres(candidate), sheet->tres[t])));
     }
 }
 
@@ -72,7 +65,7 @@ static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
         Figures lost = {0, cell->stored[COLUMN_DOWN] - cell->replay.down,
                         cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down,
                         cell->row->overcommitted == 0 ? cell->stored[COLUMN_REPORTED] : 0};
-        adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT, lost);
+        hour_adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT, lost);
     }
 }
 
@@ -85,18 +78,16 @@ static bool enter_purged_jobs(const Worksheet *sheet, Hour *hour)
         if (cell->row == NULL || cell_matches(cell, cell->replay))
             continue;
         int64_t excess = MAX(0, cell->stored[COLUMN_ALLOCATED] - cell->replay.allocated);
-        adjust(hour, t, CAUSE_JOBS_PURGED, NO_SUBJECT, (Figures){.allocated = excess});
+        hour_adjust(hour, t, CAUSE_JOBS_PURGED, NO_SUBJECT, (Figures){.allocated = excess});
         found |= excess > 0;
     }
     return found;
 }
 
-/* Sites often keep events for a shorter time than jobs, though hardly for less than a month. */
 static bool events_may_be_purged(const Worksheet *sheet, const Hour *hour)
 {
     const DayFacts *facts = sheet->facts;
-    bool precedes_events = hour->window.from < facts->oldest_event_end &&
-                           hour->window.to + SHORTEST_EVENT_RETENTION < facts->cluster->horizon;
+    bool precedes_events = window_precedes_events(facts, hour->window);
     return (precedes_events || hour->window.from < facts->cluster->jobs_purged_before) &&
            !hour_differs_by_one_second(sheet, hour);
 }
@@ -106,9 +97,10 @@ static void enter_purged_events(const Worksheet *sheet, Hour *hour)
     for (size_t t = 0; t < sheet->tres_count; t++) {
         const HourCell *cell = &hour->cells[t];
         if (cell->row != NULL && !cell_matches(cell, cell->replay))
-            adjust(hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT,
-                   (Figures){.down = MAX(0, cell->stored[COLUMN_DOWN] - cell->replay.down),
-                             .planned_down = MAX(0, cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down)});
+            hour_adjust(
+                hour, t, CAUSE_EVENTS_PURGED, NO_SUBJECT,
+                (Figures){.down = MAX(0, cell->stored[COLUMN_DOWN] - cell->replay.down),
+                          .planned_down = MAX(0, cell->stored[COLUMN_PLANNED_DOWN] - cell->replay.planned_down)});
     }
 }
 
@@ -136,6 +128,7 @@ void stored_explain(Worksheet *sheet)
         hour->agrees = hour_matches(sheet, hour) || (hour->registrations->len > 0 && try_older_releases(sheet, hour));
         restore_purged_registration(sheet, hour);
     }
+    boot_waits_explain(sheet);
     /* Each search compares with the other hours as today's rows give them, so nothing is entered until all are done. */
     for (Hour *hour = sheet->hours; hour < end; hour++) {
         if (hour->has_rows && !hour_matches(sheet, hour) &&

@@ -50,12 +50,25 @@ size_t worksheet_tres_index(const Worksheet *sheet, const Tres *tres)
     return index;
 }
 
+/* Sites often keep events for a shorter time than jobs, though hardly for less than a month. */
+bool window_precedes_events(const DayFacts *facts, Window window)
+{
+    enum { SHORTEST_EVENT_RETENTION = 28 * DAY_SECONDS };
+    return window.from < facts->oldest_event_end && window.to + SHORTEST_EVENT_RETENTION < facts->cluster->horizon;
+}
+
 void hour_enter(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change)
 {
     if (figures_are_zero(change))
         return;
     Entry entry = {tres, cause, subject, change};
     g_array_append_val(hour->entries, entry);
+}
+
+void hour_adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change)
+{
+    hour->cells[tres].replay = figures_add(hour->cells[tres].replay, change, 1);
+    hour_enter(hour, tres, cause, subject, change);
 }
 
 static void note_tres(GPtrArray *all, const Tres *tres)
@@ -110,6 +123,7 @@ static void create_hours(Worksheet *sheet)
             .reservations = g_ptr_array_new(),
             .cells = g_new0(HourCell, sheet->tres_count),
             .entries = g_array_new(FALSE, FALSE, sizeof(Entry)),
+            .waits = g_array_new(FALSE, FALSE, sizeof(BootWait)),
             .release = facts->cluster->release,
         };
     }
@@ -219,6 +233,7 @@ void worksheet_free(Worksheet *sheet)
         g_ptr_array_unref(hour->reservations);
         g_array_unref(hour->entries);
         g_clear_pointer(&hour->late, g_array_unref);
+        g_array_unref(hour->waits);
         g_free(hour->cells);
     }
     g_ptr_array_unref(sheet->reservations);

@@ -65,6 +65,12 @@ typedef struct {
     GHashTable *node_set;
 } Reservation;
 
+/* A job that was stored as started at `since` when the hour was rolled up, and whose start is now after the hour. */
+typedef struct {
+    const Job *job;
+    int64_t since;
+} BootWait;
+
 typedef struct {
     Window window;
     Window registered; /* from the first registration's start to the last one's end; empty if there is none */
@@ -73,6 +79,7 @@ typedef struct {
     HourCell *cells;                                  /* one for each of Worksheet.tres */
     GArray *entries;                                  /* Entry */
     GArray *late;                                     /* the Candidate elements that explain the stored rows, or NULL */
+    GArray *waits;                                    /* the BootWait elements that the stored rows count */
     Release release;                                  /* whose rules wrote the rows */
     int64_t rolled_at;                                /* the newest mod_time of its usage rows */
     bool has_rows;
@@ -107,8 +114,14 @@ Hour *worksheet_hour_at(const Worksheet *sheet, int64_t time);
 /* tres_count if the day does not have it. */
 size_t worksheet_tres_index(const Worksheet *sheet, const Tres *tres);
 
+/* Whether the node events of `window` may have been purged before a run could read them. */
+bool window_precedes_events(const DayFacts *facts, Window window);
+
 /* Does nothing if `change` is all zero. */
 void hour_enter(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change);
+
+/* As hour_enter(), for a row that was different when the hour was rolled up: it changes the replay too. */
+void hour_adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subject, Figures change);
 
 /* Adds an Entry that changes only Allocated, unless `amount` is 0. */
 void entries_add(GArray *entries, size_t tres, FindingCode cause, EntrySubject subject, int64_t amount);
