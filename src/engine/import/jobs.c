@@ -3,6 +3,7 @@
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "ledger/facts/job_rows.h"
+#include "model/balance.h"
 
 #include <inttypes.h>
 
@@ -33,6 +34,9 @@ static bool keep_earlier_values(Import *import, const JobRow *row, const char *s
 static void mark_job(Import *import, const JobRow *row)
 {
     import_mark(import, import->stale, job_row_span(row, TIME_MAX));
+    /* The hours before its start count a job that waited for its nodes to boot. */
+    import_mark(import, import->stale_if_differing,
+                (Window){MAX(row->submit, row->start - LONGEST_BOOT_SECONDS), row->start});
     if (row->end != 0 && row->modified > row->end)
         import_mark(import, import->stale_if_differing, (Window){row->end, job_row_relevant_until(row)});
 }
