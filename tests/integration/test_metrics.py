@@ -63,6 +63,11 @@ class Week(harness.TestCase):
                          {"resize-overlap": 24480, "job-in-reservation": -61200, "held-job": -288000})
         self.assertEqual(self.metrics.sums("unexplained_seconds"), 0)
 
+    def test_a_maintenance_reservation_is_downtime(self):
+        # It had both h100 nodes, with 8 GPUs each, for five hours. No job ran there.
+        self.assertEqual(self.metrics.sums("ledger_seconds", tres="gres/gpu:h100", column="planned_down", window="30d"),
+                         16 * 5 * HOUR)
+
     def test_state(self):
         self.assertEqual(self.metrics.sums("open_findings", severity="error"), 0)
         self.assertGreaterEqual(self.metrics.sums("open_findings", severity="warning"), 3)

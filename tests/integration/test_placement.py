@@ -84,6 +84,11 @@ class RecordedWeek(harness.TestCase):
         [row] = [row for row in self.week.rows("occupancy", "--at", start, "--by", "type") if row["type"] == "h100"]
         self.assertEqual([row[key] for key in ("capacity", "held", "down", "free", "usable")], [16, 0, 16, 0, 0])
 
+        rows = self.week.ledger_sql("SELECT sreport_column, ledger FROM balance WHERE tres = 'gres/gpu:h100'"
+                                    " AND time = strftime('%s', '2026-03-31T16:00+02:00')")
+        self.assertEqual(harness.sums(rows, "sreport_column", of="ledger"),
+                         {"planned_down": 16 * HOUR, "reported": 16 * HOUR})
+
     def test_occupancy_before_the_first_record_is_unknown(self):
         result = self.week.run("occupancy", "--at", "2020-01-01", "--format", "csv")
         self.assertIn("not covered", result.stderr)
