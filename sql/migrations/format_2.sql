@@ -16,21 +16,40 @@ ALTER TABLE closed_job ADD COLUMN requested_memory_mb INT;
 ALTER TABLE closed_job ADD COLUMN requested_nodes INT;
 ALTER TABLE closed_job ADD COLUMN requested_billing INT;
 
-CREATE TABLE former_name (cluster INTEGER NOT NULL, name TEXT NOT NULL, last_closing INTEGER NOT NULL);
-CREATE TABLE former_owner (cluster INTEGER NOT NULL, is_qos INTEGER NOT NULL, id INTEGER NOT NULL, until INTEGER NOT
-    NULL, name TEXT, account TEXT, PRIMARY KEY (cluster, is_qos, id, until)) WITHOUT ROWID;
-CREATE TABLE read_window (cluster INTEGER NOT NULL, late INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER
-    NOT NULL CHECK (time_to > time_from), PRIMARY KEY (cluster, late, time_from)) WITHOUT ROWID;
-CREATE TABLE key_range (cluster INTEGER NOT NULL, first_key INTEGER NOT NULL, last_key INTEGER NOT NULL, row_count
-    INTEGER NOT NULL, checksum INTEGER NOT NULL, checked_by INTEGER NOT NULL, PRIMARY KEY (cluster, first_key)) WITHOUT
-    ROWID;
-CREATE TABLE day_checksum (cluster INTEGER NOT NULL, day INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY
-    (cluster, day)) WITHOUT ROWID;
-CREATE TABLE hour_evidence (cluster INTEGER NOT NULL, hour INTEGER NOT NULL, sums INTEGER NOT NULL, excess INTEGER NOT
-    NULL, job_began INTEGER NOT NULL, job_ran INTEGER NOT NULL, longest_ended INTEGER NOT NULL, end_is_unknown INTEGER
-    NOT NULL, PRIMARY KEY (cluster, hour)) WITHOUT ROWID;
-CREATE TABLE lost_window (cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL CHECK (time_to
-    > time_from), PRIMARY KEY (cluster, time_from)) WITHOUT ROWID;
+ALTER TABLE holding ADD COLUMN total_below INTEGER;
+ALTER TABLE holding ADD COLUMN total_above INTEGER;
+ALTER TABLE closed_holding ADD COLUMN total_below INT;
+ALTER TABLE closed_holding ADD COLUMN total_above INT;
+ALTER TABLE node_day ADD COLUMN total_below INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE node_day ADD COLUMN total_above INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE former_name (
+    cluster INTEGER NOT NULL, name TEXT NOT NULL, last_closing INTEGER NOT NULL
+);
+CREATE TABLE former_owner (
+    cluster INTEGER NOT NULL, is_qos INTEGER NOT NULL, id INTEGER NOT NULL, until INTEGER NOT NULL, name TEXT,
+    account TEXT, PRIMARY KEY (cluster, is_qos, id, until)
+) WITHOUT ROWID;
+CREATE TABLE read_window (
+    cluster INTEGER NOT NULL, late INTEGER NOT NULL, time_from INTEGER NOT NULL,
+    time_to INTEGER NOT NULL CHECK (time_to > time_from), PRIMARY KEY (cluster, late, time_from)
+) WITHOUT ROWID;
+CREATE TABLE key_range (
+    cluster INTEGER NOT NULL, first_key INTEGER NOT NULL, last_key INTEGER NOT NULL, row_count INTEGER NOT NULL,
+    checksum INTEGER NOT NULL, checked_by INTEGER NOT NULL, PRIMARY KEY (cluster, first_key)
+) WITHOUT ROWID;
+CREATE TABLE day_checksum (
+    cluster INTEGER NOT NULL, day INTEGER NOT NULL, checksum INTEGER NOT NULL, PRIMARY KEY (cluster, day)
+) WITHOUT ROWID;
+CREATE TABLE hour_evidence (
+    cluster INTEGER NOT NULL, hour INTEGER NOT NULL, sums INTEGER NOT NULL, excess INTEGER NOT NULL,
+    job_began INTEGER NOT NULL, job_ran INTEGER NOT NULL, longest_ended INTEGER NOT NULL,
+    end_is_unknown INTEGER NOT NULL, PRIMARY KEY (cluster, hour)
+) WITHOUT ROWID;
+CREATE TABLE lost_window (
+    cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL CHECK (time_to > time_from),
+    PRIMARY KEY (cluster, time_from)
+) WITHOUT ROWID;
 
 -- Format 1 kept only the coverage that it concluded from its reads. A finished backfill has read all time.
 INSERT INTO read_window (cluster, late, time_from, time_to)
@@ -45,10 +64,13 @@ UPDATE finding_origin SET scope = 7 WHERE finding IN (SELECT number FROM finding
 
 -- SQLite 3.26 cannot drop a column.
 ALTER TABLE cluster RENAME TO old_cluster;
-CREATE TABLE cluster (id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL, slurmdbd_release
-    INTEGER NOT NULL, controller_release INTEGER NOT NULL, hours_rolled_to INTEGER NOT NULL DEFAULT 0, days_rolled_to
-    INTEGER NOT NULL DEFAULT 0, months_rolled_to INTEGER NOT NULL DEFAULT 0, horizon INTEGER NOT NULL DEFAULT 0,
-    jobs_purged_before INTEGER NOT NULL DEFAULT 0, migrated INTEGER NOT NULL DEFAULT 0);
+CREATE TABLE cluster (
+    id INTEGER PRIMARY KEY, name TEXT NOT NULL UNIQUE, created INTEGER NOT NULL, slurmdbd_release INTEGER NOT NULL,
+    controller_release INTEGER NOT NULL, hours_rolled_to INTEGER NOT NULL DEFAULT 0,
+    days_rolled_to INTEGER NOT NULL DEFAULT 0, months_rolled_to INTEGER NOT NULL DEFAULT 0,
+    horizon INTEGER NOT NULL DEFAULT 0, jobs_purged_before INTEGER NOT NULL DEFAULT 0,
+    migrated INTEGER NOT NULL DEFAULT 0
+);
 INSERT INTO cluster (id, name, created, slurmdbd_release, controller_release, hours_rolled_to, days_rolled_to,
                      months_rolled_to, horizon, jobs_purged_before, migrated)
 SELECT id, name, created, slurmdbd_release, controller_release, hours_rolled_to, days_rolled_to, months_rolled_to,
@@ -57,8 +79,10 @@ SELECT id, name, created, slurmdbd_release, controller_release, hours_rolled_to,
 DROP TABLE old_cluster;
 
 ALTER TABLE day RENAME TO old_day;
-CREATE TABLE day (cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL, stale INTEGER NOT
-    NULL, differs_from_replay INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (cluster, time_from)) WITHOUT ROWID;
+CREATE TABLE day (
+    cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL, stale INTEGER NOT NULL,
+    differs_from_replay INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (cluster, time_from)
+) WITHOUT ROWID;
 INSERT INTO day (cluster, time_from, time_to, stale, differs_from_replay)
 SELECT cluster, time_from, time_to, stale, differs_from_replay FROM old_day;
 DROP TABLE old_day;
@@ -81,3 +105,57 @@ ALTER TABLE job RENAME COLUMN reach TO relevant_until;
 ALTER TABLE closed_job RENAME COLUMN reach TO relevant_until;
 CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
 CREATE INDEX closed_long_job ON closed_job (closing, cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
+
+ALTER TABLE node_sighting RENAME TO observed_capacity;
+ALTER TABLE observed_capacity ADD COLUMN most_seen INTEGER NOT NULL DEFAULT 0;
+
+CREATE TABLE inventory_reading (
+    cluster  INTEGER NOT NULL,
+    number   INTEGER NOT NULL,
+    read_at  INTEGER NOT NULL,
+    horizon  INTEGER NOT NULL,
+    corrects INTEGER NOT NULL,
+    PRIMARY KEY (cluster, number)
+) WITHOUT ROWID;
+
+-- Format 1 kept only the time from which a description applied. The run that read it is the first that went beyond that
+-- time. One more reading stands for the last run, from whose horizon the next change will date.
+INSERT INTO inventory_reading (cluster, number, read_at, horizon, corrects)
+SELECT change.cluster, row_number() OVER (PARTITION BY change.cluster ORDER BY since),
+       coalesce((SELECT min(started_at) FROM run JOIN run_cluster ON run = run.id
+                  WHERE cluster = change.cluster AND horizon > since),
+                (SELECT max(started_at) FROM run), 0),
+       coalesce((SELECT min(horizon) FROM run_cluster WHERE cluster = change.cluster AND horizon > since),
+                (SELECT horizon FROM cluster WHERE id = change.cluster)),
+       0
+  FROM (SELECT cluster, since FROM node_description UNION SELECT id, horizon + 1 FROM cluster) AS change;
+
+CREATE TABLE new_node_description (
+    cluster    INTEGER NOT NULL,
+    node       INTEGER NOT NULL,
+    reading    INTEGER NOT NULL,
+    time_from  INTEGER NOT NULL,
+    time_to    INTEGER NOT NULL,
+    is_live    INTEGER NOT NULL,
+    since      INTEGER NOT NULL,
+    gres       INTEGER NOT NULL,
+    partitions TEXT,
+    retired    INTEGER NOT NULL,
+    PRIMARY KEY (cluster, node, reading, time_from, time_to, is_live)
+) WITHOUT ROWID;
+INSERT INTO new_node_description (cluster, node, reading, time_from, time_to, is_live, since, gres, partitions, retired)
+SELECT cluster, node, dense_rank() OVER (PARTITION BY cluster ORDER BY since), 0, 0, 0, since, gres, partitions, retired
+  FROM node_description;
+DROP TABLE node_description;
+ALTER TABLE new_node_description RENAME TO node_description;
+
+ALTER TABLE node_period ADD COLUMN seen_with_gpus INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE node_period ADD COLUMN described_at INTEGER NOT NULL DEFAULT 0;
+UPDATE node_period
+   SET described_at = coalesce((SELECT min(read_at)
+                                  FROM node_description AS described
+                                  JOIN inventory_reading AS reading
+                                    ON reading.cluster = described.cluster AND reading.number = described.reading
+                                 WHERE described.cluster = node_period.cluster AND described.node = node_period.node
+                                   AND described.gres = node_period.gres), 0)
+ WHERE origin = 0;

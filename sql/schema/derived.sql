@@ -1,6 +1,7 @@
 -- Derived tables: worked out from the facts. `gpuledger verify` works them out again.
 
--- What a job row held of one GRES and type on one node. A job's counts add up to its total of each GRES.
+-- What a job row held of one GRES and type on one node. A job's counts add up to its total of each GRES, or to
+-- less if its row has the total of a larger size.
 CREATE TABLE holding (
     job       INTEGER NOT NULL,
     position  INTEGER NOT NULL,
@@ -19,7 +20,35 @@ CREATE TABLE holding (
     type_max  INTEGER,
     gpu_share REAL,              -- one shard's or MPS unit's share of a GPU; NULL for GPUs or if unknown
     indexes   TEXT,              -- Slurm's device indexes, from a capture
+    -- Added up over the job's holdings of a GRES: how far its true total may lie below and above their counts.
+    total_below INTEGER,
+    total_above INTEGER,
     PRIMARY KEY (job, position)
+) WITHOUT ROWID;
+
+-- The GPUs of each node over time, from the inventory, events and single-node jobs.
+CREATE TABLE node_period (
+    cluster        INTEGER NOT NULL,
+    node           INTEGER NOT NULL,  -- name
+    time_from      INTEGER NOT NULL,
+    time_to        INTEGER NOT NULL,
+    gres           INTEGER NOT NULL,  -- tres_set; here the untyped count does not include the typed ones
+    partitions     TEXT,
+    origin         INTEGER NOT NULL,  -- 0 inventory, 1 a node event, 2 jobs (a lower bound), 3 a contradicted inventory
+    seen_with_gpus INTEGER NOT NULL,  -- only with origin 3: jobs or events show that the node had some
+    described_at   INTEGER NOT NULL,  -- when an undated inventory first showed these GPUs; else 0
+    PRIMARY KEY (cluster, node, time_from)
+) WITHOUT ROWID;
+
+-- node_period.gres, one row for each GRES and type.
+CREATE TABLE node_capacity (
+    cluster   INTEGER NOT NULL,
+    node      INTEGER NOT NULL,
+    time_from INTEGER NOT NULL,
+    gres      INTEGER NOT NULL,  -- 0 gpu, 1 shard, 2 mps
+    type      INTEGER NOT NULL,  -- name
+    count     INTEGER NOT NULL,
+    PRIMARY KEY (cluster, node, time_from, gres, type)
 ) WITHOUT ROWID;
 
 -- Local days: the unit of work. An interrupted backfill goes on with the stale ones.
@@ -73,6 +102,8 @@ CREATE TABLE node_day (
     seconds_max           INTEGER NOT NULL,
     gpu_share_seconds     REAL NOT NULL,     -- shards and MPS as GPU-seconds
     unknown_share_seconds INTEGER NOT NULL,  -- the part of `seconds` that gpu_share_seconds leaves out
+    total_below           INTEGER NOT NULL DEFAULT 0,  -- this and the next as in `holding`, in seconds
+    total_above           INTEGER NOT NULL DEFAULT 0,
     PRIMARY KEY (cluster, day, node, gres, type)
 ) WITHOUT ROWID;
 
@@ -94,7 +125,7 @@ CREATE TABLE balance_hour (
     stored_planned_down INTEGER NOT NULL,
     stored_idle         INTEGER NOT NULL,
     stored_reported     INTEGER NOT NULL,
-    -- Proved bounds of ledger_allocated, which for a type can be an estimate:
+    -- Proved bounds of ledger_allocated, which can be an estimate:
     allocated_min       INTEGER NOT NULL,
     allocated_max       INTEGER NOT NULL,
     PRIMARY KEY (cluster, hour, tres)

@@ -254,6 +254,42 @@ CREATE TABLE slurm_account_usage (
     PRIMARY KEY (cluster, grain, time_start, association, tres)
 ) WITHOUT ROWID;
 
+-- Each run's look at the inventory. Rows are only added.
+CREATE TABLE inventory_reading (
+    cluster  INTEGER NOT NULL,
+    number   INTEGER NOT NULL,  -- counts up
+    read_at  INTEGER NOT NULL,  -- by the clock
+    horizon  INTEGER NOT NULL,  -- as that run had it
+    corrects INTEGER NOT NULL,  -- the run had --correct-inventory
+    PRIMARY KEY (cluster, number)
+) WITHOUT ROWID;
+
+-- What a reading said of a node, where that differs from the reading before. Rows are only added.
+CREATE TABLE node_description (
+    cluster    INTEGER NOT NULL,
+    node       INTEGER NOT NULL,  -- name
+    reading    INTEGER NOT NULL,
+    time_from  INTEGER NOT NULL,  -- the entry's dates; both are 0 if it has none
+    time_to    INTEGER NOT NULL,
+    is_live    INTEGER NOT NULL,  -- the entry is a command with no `to`; time_to is then its first reading
+    since      INTEGER NOT NULL,  -- the horizon up to which the earlier description held; 0 if there is none
+    gres       INTEGER NOT NULL,  -- tres_set; here the untyped count does not include the typed ones
+    partitions TEXT,
+    retired    INTEGER NOT NULL,  -- the node is no longer listed
+    PRIMARY KEY (cluster, node, reading, time_from, time_to, is_live)
+) WITHOUT ROWID;
+
+-- The most that a single-node job held on a node. It fills gaps in the inventory.
+CREATE TABLE observed_capacity (
+    cluster    INTEGER NOT NULL,
+    node       INTEGER NOT NULL,  -- name
+    tres       INTEGER NOT NULL,  -- name
+    count      INTEGER NOT NULL,
+    first_seen INTEGER NOT NULL,  -- the start of the first job that held any
+    most_seen  INTEGER NOT NULL,  -- the start of one that held `count`
+    PRIMARY KEY (cluster, node, tres)
+) WITHOUT ROWID;
+
 -- What `scontrol -d show job` showed. A capture can arrive before its job's row, so it names the row by values that
 -- both have. Requeues, resizes and recycled ids differ in time_submit.
 CREATE TABLE capture (

@@ -28,6 +28,9 @@ SELECT cluster_id, cluster, day, whole, CAST(day + start AS INTEGER) AS hour,
 CREATE VIEW internal_holding_hour AS
 SELECT part.cluster, part.day, part.whole, part.hour, holding.gres, holding.node, holding.type,
        coalesce((SELECT text FROM name WHERE id = job.account),
+                (SELECT account FROM former_owner
+                  WHERE cluster = job.cluster AND is_qos = 0 AND id = job.association AND job.time_end BETWEEN 1 AND until
+                  ORDER BY until LIMIT 1),
                 (SELECT account FROM association WHERE cluster = job.cluster AND id = job.association)) AS account,
        holding.count, coalesce(count_min, count) AS count_min, coalesce(count_max, count) AS count_max,
        min(coalesce(nullif(job.time_end, 0), part.time_to), part.time_to) - max(job.began, part.time_from) AS seconds
@@ -109,17 +112,29 @@ SELECT name AS cluster, (SELECT value FROM setting WHERE key = 'timezone') AS ti
 
 CREATE VIEW jobs AS
 SELECT cluster.name AS cluster, job.job_id AS job, job.db_inx AS job_db_inx, job.job_name AS name,
-       coalesce((SELECT text FROM name WHERE id = job.account), association.account) AS account,
-       coalesce(association.user, CAST(job.uid AS TEXT)) AS user,
+       coalesce((SELECT text FROM name WHERE id = job.account), former.account, association.account) AS account,
+       coalesce(former.name, association.user, CAST(job.uid AS TEXT)) AS user,
        (SELECT text FROM name WHERE id = job.partition_name) AS "partition",
-       (SELECT name FROM qos WHERE cluster = job.cluster AND id = job.qos) AS qos,
+       coalesce((SELECT name FROM former_owner
+                  WHERE cluster = job.cluster AND is_qos = 1 AND id = job.qos AND job.time_end BETWEEN 1 AND until
+                  ORDER BY until LIMIT 1),
+                (SELECT name FROM qos WHERE cluster = job.cluster AND id = job.qos)) AS qos,
        job.nodelist, job.began AS time_from, nullif(job.time_end, 0) AS time_to,
        (SELECT sum((gres = 0) * count) FROM holding WHERE holding.job = job.id) AS gpus,
        (SELECT sum((gres = 0) * count) FROM holding WHERE holding.job = job.id)
-           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds
+           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds,
+       (SELECT sum((gres = 0) * (count - coalesce(total_below, 0))) FROM holding WHERE holding.job = job.id)
+           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds_min,
+       (SELECT sum((gres = 0) * (count + coalesce(total_above, 0))) FROM holding WHERE holding.job = job.id)
+           * max(coalesce(nullif(job.time_end, 0), cluster.horizon) - job.began, 0) AS gpu_seconds_max
   FROM cluster
  CROSS JOIN job ON job.cluster = cluster.id
   LEFT JOIN association ON association.cluster = job.cluster AND association.id = job.association
+  LEFT JOIN former_owner AS former
+    ON former.cluster = job.cluster AND former.is_qos = 0 AND former.id = job.association
+   AND former.until = (SELECT min(until) FROM former_owner
+                        WHERE cluster = job.cluster AND is_qos = 0 AND id = job.association
+                          AND job.time_end BETWEEN 1 AND until)
  WHERE EXISTS (SELECT 1 FROM holding WHERE holding.job = job.id);
 
 -- Each finding with its state and its latest acknowledgement, which lapses when the amount changes or the severity rises.

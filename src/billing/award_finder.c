@@ -12,15 +12,15 @@ typedef struct {
 
 struct AwardFinder {
     const BillingHistory *history;
-    const char *cluster;
+    Cluster cluster;
     GHashTable *parents; /* account to its AccountParent elements, by time */
     GHashTable *answers; /* account to the Answer elements given so far */
 };
 
-AwardFinder *award_finder_new(const BillingHistory *history, const char *cluster, const GArray *parents)
+AwardFinder *award_finder_new(const BillingHistory *history, const Cluster *cluster, const GArray *parents)
 {
     AwardFinder *finder = g_new(AwardFinder, 1);
-    *finder = (AwardFinder){history, cluster, array_table_new(), array_table_new()};
+    *finder = (AwardFinder){history, *cluster, array_table_new(), array_table_new()};
     for (guint i = 0; i < parents->len; i++) {
         AccountParent step = g_array_index(parents, AccountParent, i);
         step.parent = intern_lower(step.parent);
@@ -59,7 +59,7 @@ static Answer work_out(const AwardFinder *finder, const char *account, int64_t t
     const Billing *billing = billing_history_at(finder->history, time, &answer.window.to);
     account = intern_lower(account); /* a job's row can keep the letter case in which it was typed */
     for (int depth = 0; account != NULL && depth < ACCOUNT_DEPTH_LIMIT; depth++) {
-        answer.award = billing_claim_at(billing, finder->cluster, account, time, &answer.window.to);
+        answer.award = billing_claim_at(billing, &finder->cluster, account, time, &answer.window.to);
         if (answer.award != NULL)
             break;
         account = parent_at(finder, account, time, &answer.window.to);

@@ -7,8 +7,8 @@
 /* It remembers its answers, so it is cheap to ask about each job. Only one thread may use it. */
 typedef struct AwardFinder AwardFinder;
 
-/* Borrows `history`. `cluster` is interned. Copies what it needs of `parents`: AccountParent, by account and time. */
-AwardFinder *award_finder_new(const BillingHistory *history, const char *cluster, const GArray *parents);
+/* Borrows `history`. Copies what it needs of `cluster` and `parents`: AccountParent, by account and time. */
+AwardFinder *award_finder_new(const BillingHistory *history, const Cluster *cluster, const GArray *parents);
 void award_finder_free(AwardFinder *finder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(AwardFinder, award_finder_free)
 

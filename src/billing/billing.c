@@ -1,5 +1,7 @@
 #include "billing/billing.h"
 
+#include "model/cluster_choice.h"
+
 bool award_scope_includes(AwardScope scope, const Award *award)
 {
     if (scope.award != NULL)
@@ -70,12 +72,12 @@ const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t ti
     return of_any_type;
 }
 
-const Award *billing_claim_at(const Billing *billing, const char *cluster, const char *account, int64_t time,
+const Award *billing_claim_at(const Billing *billing, const Cluster *cluster, const char *account, int64_t time,
                               int64_t *until)
 {
     FOR_EACH (const Award, award, billing->awards) {
-        if ((award->cluster == NULL || award->cluster == cluster) && g_ptr_array_find(award->accounts, account, NULL) &&
-            in_force(award->window, time, until))
+        if ((award->cluster == NULL || cluster_has_had_name(cluster, award->cluster)) &&
+            g_ptr_array_find(award->accounts, account, NULL) && in_force(award->window, time, until))
             return award;
     }
     return NULL;

@@ -3,7 +3,7 @@
 
 #include "base/decimal.h"
 #include "base/window.h"
-#include "model/tres.h"
+#include "model/facts.h"
 
 typedef struct {
     const char *id;
@@ -53,7 +53,7 @@ const Award *billing_find_award(const Billing *billing, const char *id);
 /* The next two give the answer at `time`, or NULL, and lower `*until` to the next time at which it may change. */
 const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t time, int64_t *until);
 /* The award that names `account` itself; AwardFinder also looks at its ancestors. */
-const Award *billing_claim_at(const Billing *billing, const char *cluster, const char *account, int64_t time,
+const Award *billing_claim_at(const Billing *billing, const Cluster *cluster, const char *account, int64_t time,
                               int64_t *until);
 
 /* Canonical JSON: the order in which awards, accounts and rates were written makes no difference. */

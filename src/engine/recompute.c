@@ -33,7 +33,9 @@ static void store_change(const Job *job, bool had_holdings, void *context)
     work->jobs_in_stage++;
     /* The days of a job that was never placed are stale already. */
     if (had_holdings) {
-        Window span = {job->span.from, MIN(job->span.to, work->cluster->horizon)};
+        /* The row that goes on after a resize depends on this one, and may begin on the next day. */
+        int64_t end = job->span.to + (job->row.state == JOB_STATE_RESIZING);
+        Window span = {job->span.from, MIN(end, work->cluster->horizon)};
         windows_add(work->to_place, span);
         windows_add(work->to_balance, span);
     }

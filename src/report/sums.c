@@ -46,7 +46,7 @@ void sums_add_cluster(const GPtrArray *sums, Ledger *ledger, const Cluster *clus
     JobParts parts = JOB_HOLDINGS | (restated ? JOB_RESTATED : 0);
     bool by_days = true;
     for (guint i = 0; i < sums->len; i++) {
-        usage_begin_cluster(sums->pdata[i], cluster->name, parents);
+        usage_begin_cluster(sums->pdata[i], cluster, parents);
         parts |= usage_needs_steps(sums->pdata[i]) ? JOB_STEPS : 0;
         by_days = by_days && usage_takes_daily_sums(sums->pdata[i]);
     }

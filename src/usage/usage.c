@@ -117,10 +117,10 @@ bool usage_takes_daily_sums(const Usage *usage)
            !usage->query.counts_jobs && usage->query.timeline == NULL && !usage_filter_needs_jobs(&usage->query.filter);
 }
 
-void usage_begin_cluster(Usage *usage, const char *cluster, const GArray *parents)
+void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents)
 {
     job_count_finish(usage->job_count);
-    usage->current[KEY_CLUSTER].name = cluster;
+    usage->current[KEY_CLUSTER].name = cluster->name;
     g_clear_pointer(&usage->awards, award_finder_free);
     g_clear_pointer(&usage->subtree, award_finder_free);
     if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
@@ -195,6 +195,14 @@ UsageGroup usage_total(Usage *usage)
         total.unknown_share_seconds += group->unknown_share_seconds;
         total.weighted = charge_sum(total.weighted, group->weighted);
         total.cost = charge_sum(total.cost, group->cost);
+    }
+    const UsageFilter *filter = &usage->query.filter;
+    bool takes_whole_jobs =
+        filter->nodes == NULL && filter->types == NULL && filter->outages == NULL && !filter->without_steps;
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        Margin margin = takes_whole_jobs ? usage->total_margins[kind] : (Margin){0, 0};
+        total.held[kind].min = total.held[kind].seconds - margin.below;
+        total.held[kind].max = total.held[kind].seconds + margin.above;
     }
     return total;
 }

@@ -50,7 +50,7 @@ bool usage_needs_steps(const Usage *usage);
 bool usage_takes_daily_sums(const Usage *usage);
 
 /* Comes before each cluster's usage. `cluster` is interned; `parents` are AccountParent, by account and time. */
-void usage_begin_cluster(Usage *usage, const char *cluster, const GArray *parents);
+void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents);
 /* Adds the part `counted` of a job with holdings. */
 void usage_add_job(Usage *usage, const Job *job, Window counted);
 
@@ -58,7 +58,8 @@ void usage_add_daily_sum(Usage *usage, const DailySum *sum);
 
 /* The UsageGroup elements in natural order, null values last. They stay the sum's. Add nothing afterwards. */
 const GPtrArray *usage_groups(Usage *usage);
-/* The sum of the groups' seconds and charges. */
+/* The sum of the groups' seconds and charges. Its bounds take in only the jobs whose totals are estimates, and are
+ * equal to the best figure if the filter takes parts of jobs, by node or type. */
 UsageGroup usage_total(Usage *usage);
 
 /* One GRES and type that the sum has usage of. */

@@ -130,7 +130,7 @@ static void test_the_nearest_claim_at_the_time_wins(void **state)
                                             "- {id: AWAY, accounts: [arts], cluster: other}\n");
     g_autoptr(BillingHistory) history = billing_history_new(billing);
     billing_history_add_closed(history, (Window){0, JANUARY}, billing_of("awards: [{id: OLD, accounts: [root]}]"));
-    g_autoptr(AwardFinder) finder = award_finder_new(history, g_intern_string("dragon"), parents);
+    g_autoptr(AwardFinder) finder = award_finder_new(history, &(Cluster){.name = g_intern_string("dragon")}, parents);
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         int64_t until = TIME_MAX;

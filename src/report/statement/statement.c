@@ -187,7 +187,7 @@ static bool is_in_scope(const Statement *statement, const Correction *correction
 static void add_corrections(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
-    g_autoptr(AwardFinder) finder = award_finder_new(statement->billing, cluster->name, parents);
+    g_autoptr(AwardFinder) finder = award_finder_new(statement->billing, cluster, parents);
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
     FOR_EACH (const Correction, correction, corrections) {
         if (correction->cluster != cluster->name || !is_in_scope(statement, correction, finder))
