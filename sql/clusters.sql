@@ -83,8 +83,9 @@ VALUES (:now, :version, :source, :config_digest, CASE WHEN :has_window THEN :fro
 -- name: last_run
 SELECT max(id) FROM run;
 
--- name: first_horizon
-SELECT horizon FROM run_cluster WHERE cluster = :cluster ORDER BY run LIMIT 1;
+-- name: run_horizons
+SELECT horizon FROM run_cluster JOIN run ON run.id = run_cluster.run
+ WHERE cluster = :cluster AND time_from IS NULL ORDER BY run;
 
 -- name: horizon_since
 -- When the first of the latest runs that all had this horizon started.

@@ -4,7 +4,10 @@
 SELECT {columns} FROM event INDEXED BY event_by_end WHERE cluster = :cluster AND time_end = 0 AND time_start < :to
 UNION ALL
 SELECT {columns} FROM event INDEXED BY event_by_end
- WHERE cluster = :cluster AND time_end >= max(:from, 1) AND time_start < :to;
+ WHERE cluster = :cluster AND time_end >= max(:from, 1) AND time_start < :to
+UNION ALL
+SELECT {columns} FROM event INDEXED BY event_ended_late
+ WHERE cluster = :cluster AND open_until >= :from AND time_end < :from AND node <> 0;
 
 -- name: of_cluster
 SELECT {columns} FROM event WHERE cluster = :cluster AND node = 0 ORDER BY time_start;

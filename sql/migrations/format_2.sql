@@ -23,6 +23,9 @@ ALTER TABLE closed_holding ADD COLUMN total_above INT;
 ALTER TABLE node_day ADD COLUMN total_below INTEGER NOT NULL DEFAULT 0;
 ALTER TABLE node_day ADD COLUMN total_above INTEGER NOT NULL DEFAULT 0;
 
+ALTER TABLE event ADD COLUMN open_until INTEGER;
+CREATE INDEX event_ended_late ON event (cluster, open_until) WHERE open_until IS NOT NULL;
+
 CREATE TABLE former_name (
     cluster INTEGER NOT NULL, name TEXT NOT NULL, last_closing INTEGER NOT NULL
 );

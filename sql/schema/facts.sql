@@ -158,9 +158,11 @@ CREATE TABLE event (
     reason        TEXT NOT NULL,
     seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is gone, -1 if it went
                                      -- while open, so that time_end is only when it was last seen
+    open_until    INTEGER,           -- if a run saw it open after its end: how long slurmdbd may have counted it
     PRIMARY KEY (cluster, node, time_start)
 ) WITHOUT ROWID;
 CREATE INDEX event_by_end ON event (cluster, time_end);
+CREATE INDEX event_ended_late ON event (cluster, open_until) WHERE open_until IS NOT NULL;
 
 CREATE TABLE reservation (
     cluster      INTEGER NOT NULL,

@@ -1,5 +1,6 @@
 #include "engine/checks.h"
 
+#include "base/windows.h"
 #include "ledger/audit/findings.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/nodes.h"
@@ -17,7 +18,7 @@ void check_usage_tables(const EngineSettings *settings, Ledger *ledger, const Cl
     /* In a zone further east, the month's first day begins in the month before. */
     g_autoptr(GArray) days =
         ledger_slurm_usage(ledger, cluster, GRAIN_DAY, (Window){month.from - DAY_SECONDS, month.to});
-    if (check_zone_of_days(days, tables->calendar, findings))
+    if (windows_overlap(tables->coverage, month) && check_zone_of_days(days, tables->calendar, findings))
         usage_tables_check(tables, month, settings->tolerance, findings);
     ledger_replace_findings(ledger, cluster, SCOPE_TABLES, month.from, findings, settings->now);
 }

@@ -83,22 +83,54 @@ static bool store_coverage(const Coverage *work, const GArray *lost_hours)
     return replace_windows(work, WINDOWS_COVERED, covered) || has_changed;
 }
 
+/* The spans of the jobs that were edited in the source. The caller owns the result. */
+static GArray *find_edited_time(const Coverage *work)
+{
+    FindingFilter filter = {
+        .states = FINDING_UNRESOLVED, .cluster = work->cluster->name, .id = finding_kind(FINDING_ROW_CHANGED)->id};
+    g_autoptr(GArray) findings = ledger_findings(work->ledger, &filter);
+    GArray *edited = windows_new(NO_TIME);
+    FOR_EACH (const StoredFinding, stored, findings)
+        windows_add(edited, stored->finding.window.from > 0 ? stored->finding.window : NO_TIME);
+    return edited;
+}
+
+/* No job is lost between two nightly runs, unless the second one saw signs of it. */
+static void spare_time_read_nightly(const Coverage *work, const GArray *read_late, GArray *lost)
+{
+    enum { NIGHT_SECONDS = 36 * HOUR_SECONDS };
+    g_autoptr(GArray) horizons = ledger_run_horizons(work->ledger, work->cluster);
+    g_array_append_val(horizons, work->cluster->horizon);
+    g_autoptr(GArray) nights = windows_new(NO_TIME);
+    for (guint i = 1; i < horizons->len; i++) {
+        Window night = {g_array_index(horizons, int64_t, i - 1), g_array_index(horizons, int64_t, i)};
+        windows_add(nights, window_seconds(night) <= NIGHT_SECONDS ? night : NO_TIME);
+    }
+    FOR_EACH (const Window, late, read_late)
+        windows_remove(nights, *late);
+    FOR_EACH (const Window, night, nights)
+        windows_remove(lost, *night);
+}
+
 /* The caller owns the result. */
 static GArray *find_lost_hours(const Coverage *work)
 {
     GArray *lost = windows_new(NO_TIME);
     g_autoptr(GArray) read_late = ledger_windows(work->ledger, work->cluster, WINDOWS_READ_LATE);
+    g_autoptr(GArray) edited = find_edited_time(work);
     FOR_EACH (const Window, part, work->recorded) {
         g_autoptr(GArray) hours = ledger_hour_evidence(work->ledger, work->cluster, *part);
         LostTimeFacts facts = {.calendar = work->settings->calendar,
                                .hours = hours,
                                .read_late = read_late,
+.edited = edited,
                                .sums_end = ledger_usage_extent(work->ledger, work->cluster).to,
                                .is_first = part->from == work->first_record,
                                .start_is_purged = !work->starts_registered,
                                .purges_by_submit = release_follows(work->cluster->release, RULE_PURGE_BY_SUBMIT_TIME)};
         lost_time_find(&facts, lost);
     }
+    spare_time_read_nightly(work, read_late, lost);
     return lost;
 }
 
@@ -138,7 +170,7 @@ static void report_gaps(const Coverage *work)
         report_untracked(work, *window, findings);
 
     /* Nearly every site has purged jobs before its first run, and needs no mail about it. */
-    int64_t first_horizon = ledger_first_horizon(work->ledger, work->cluster);
+    g_autoptr(GArray) horizons = ledger_run_horizons(work->ledger, work->cluster);
     g_autoptr(GArray) lost = ledger_windows(work->ledger, work->cluster, WINDOWS_LOST);
     FOR_EACH (const Window, window, lost) {
         if (window->from <= work->first_record)
@@ -149,7 +181,7 @@ static void report_gaps(const Coverage *work)
             "jobs that ran from %s to %s left slurmdbd before a run had read them, so that time is not covered",
             from.text, calendar_format(calendar, window->to).text);
         finding_advise(finding, NULL);
-        if (window->to <= first_horizon)
+        if (horizons->len == 0 || window->to <= g_array_index(horizons, int64_t, 0))
             finding->severity = SEVERITY_NOTICE;
     }
     ledger_replace_findings(work->ledger, work->cluster, SCOPE_COVERAGE, 0, findings, work->settings->now);

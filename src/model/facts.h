@@ -78,6 +78,8 @@ typedef struct {
     const char *reason;
     const TresSet *tres;
     uint32_t state;
+    /* Known to the ledger only. If a run saw the event open after its end, slurmdbd may have counted it up to this. */
+    int64_t open_until;
 } EventRow;
 
 static inline Window event_window(const EventRow *event)

@@ -130,7 +130,7 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "changed its zone since, acknowledge the finding",
         "slurmdbd's days begin at another time than the ledger's, so their sums cannot be compared"},
     [FINDING_BAD_ROW] = {.id = "bad-row", SEVERITY_ERROR,
-        "correct the row and use `gpuledger run --full`, or acknowledge the finding",
+        "correct the row, or acknowledge the finding",
         "a row of the source has an unreadable count or an impossible time, and is left out"},
     [FINDING_ROW_CHANGED] = {.id = "row-changed", SEVERITY_WARNING,
         "find out who changed it, and then acknowledge the finding",
@@ -144,12 +144,13 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "no action is needed",
         "an open job was closed at its start, as `sacctmgr show runawayjobs` does, so it no longer counts"},
     [FINDING_PURGED_UNREAD] = {.id = "purged-unread", SEVERITY_WARNING,
-        "if slurmdbd archived the jobs, load them with `sacctmgr archive load` and use `gpuledger run --full`; then "
-        "acknowledge the finding",
-        "slurmdbd purged jobs before a run had read them, so that time is not covered"},
+        "if slurmdbd archived the jobs, load them with `sacctmgr archive load`; otherwise acknowledge the finding",
+        "jobs left slurmdbd before a run had read them, so that time is not covered; for time before the ledger's "
+        "first run this is a notice"},
     [FINDING_TRACKING_STOPPED] = {.id = "tracking-stopped", SEVERITY_ERROR,
-        "put gres/gpu back into AccountingStorageTRES, restart slurmctld, and acknowledge the finding",
-        "Slurm stopped recording the cluster's GPUs, so their use is unknown and that time is not covered"},
+        "put gres/gpu back into AccountingStorageTRES and restart slurmctld",
+        "Slurm stopped recording the cluster's GPUs, so their use is unknown and that time is not covered; once it "
+        "records them again, this is a warning"},
     [FINDING_FUTURE_TIME] = {.id = "future-time", SEVERITY_WARNING,
         "check the clocks of the Slurm hosts, and correct the row or acknowledge the finding",
         "a row of the source has a time far ahead of all the others, so the ledger does not take it for the present"},

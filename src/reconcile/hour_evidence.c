@@ -23,7 +23,7 @@ static void add_unknown_end(const Worksheet *sheet, const JobRow *row, HourEvide
 {
     HourRange range = worksheet_hours(sheet, (Window){row->end, row->modified});
     for (const Hour *hour = range.first; hour < range.end; hour++)
-        evidence[hour - sheet->hours].end_is_unknown |= !hour->agrees || row->eligible == 0 || row->reservation != 0;
+        evidence[hour - sheet->hours].end_is_unknown |= !hour->has_rows || hour->excess > 0 || hour->late != NULL || row->eligible == 0 || row->reservation != 0;
 }
 
 static void add_job(const Worksheet *sheet, const Job *job, HourEvidence *evidence)

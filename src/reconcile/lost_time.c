@@ -96,8 +96,11 @@ static void mark(const Judge *judge, Stretch stretch)
 
 static void mark_lacking(const Judge *judge, Stretch stretch)
 {
-    for (int64_t i = stretch.from; i < MIN(stretch.to, judge->count); i++)
-        mark(judge, (Stretch){i, i + lacks_jobs(&judge->hours[i])});
+    for (int64_t i = stretch.from; i < MIN(stretch.to, judge->count); i++) {
+        const HourEvidence *hour = &judge->hours[i];
+        if (lacks_jobs(hour) && !windows_overlap(judge->facts->edited, (Window){hour->hour, hour->hour + HOUR_SECONDS}))
+            mark(judge, (Stretch){i, i + 1});
+    }
 }
 
 static bool starts_day(const Judge *judge, int64_t index)

@@ -11,6 +11,7 @@ typedef struct {
     const Calendar *calendar;
     const GArray *hours;     /* HourEvidence of consecutive hours */
     const GArray *read_late; /* the windows that a purge or a restore may have reached before any run did */
+    const GArray *edited; /* those in which an edit of a job accounts for a difference */
     int64_t sums_end;        /* of the cluster's newest usage row; a later hour is not expected to have one */
     bool is_first;           /* the hours start with the cluster's first record */
     bool start_is_purged;    /* that record is not its first registration, which must have been purged */

@@ -20,11 +20,12 @@ static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t 
     return false;
 }
 
+/* Purged jobs are left in it, since it is the evidence for them. */
 static int64_t surplus_of(const AssociationHour *association, size_t tres)
 {
     int64_t surplus = association->cells[tres].stored - association->cells[tres].ledger;
     FOR_EACH (const Entry, entry, association->entries)
-        surplus -= entry->tres == tres ? entry->change.allocated : 0;
+        surplus -= entry->tres == tres && entry->cause != CAUSE_JOBS_PURGED ? entry->change.allocated : 0;
     return surplus;
 }
 

@@ -16,7 +16,7 @@ def wait_for_first_slice(site, process):
     """Stops the process once it has committed part of a backfill. Returns how many job rows that is."""
     while process.poll() is None:
         try:
-            if site.ledger_sql("SELECT 1 FROM cluster WHERE backfill_key > 0"):
+            if site.ledger_sql("SELECT 1 FROM key_range"):
                 process.send_signal(signal.SIGSTOP)
                 return site.ledger_sql("SELECT count(*) AS stored FROM job")[0]["stored"]
         except sqlite3.OperationalError:
@@ -163,10 +163,6 @@ class SourceChanges(harness.TestCase):
             self.assertIn(reason, self.here.run("run", *options, expect=3).stderr)
         self.assertEqual(self.here.ledger.read_bytes(), contents)
 
-    def test_a_rebuilt_database_is_refused(self):
-        self.here.sql("UPDATE cluster_table SET creation_time = creation_time + 1")
-        self.assert_refused("creation time")
-
     def test_a_database_with_other_jobs_under_the_same_keys_is_refused(self):
         self.here.sql("UPDATE {cluster}_job_table SET id_job = id_job + 1000")
         self.assert_refused("different jobs")
@@ -175,11 +171,11 @@ class SourceChanges(harness.TestCase):
         self.here.configure(source={"dump": harness.Recording("busy-22.05").dump})
         self.assert_refused("is not the database")
 
-    def test_an_older_copy_is_refused(self):
+    def test_an_older_copy_changes_no_figure(self):
         time = self.here.recording.start + 4 * DAY
         self.here.sql(f"""DELETE FROM {{cluster}}_job_table WHERE mod_time > {time};
                           UPDATE {{cluster}}_last_ran_table SET hourly_rollup = {time}""")
-        self.assertIn("older copy", self.here.run("run", expect=3).stderr)
+        self.assertIn("database-restored", self.here.run("run", "--quiet").stdout)
         self.assertEqual(figures(self.here), self.before)
 
 

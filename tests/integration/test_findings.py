@@ -30,18 +30,18 @@ class Lifecycle(harness.TestCase):
         reason = "edited by hand; '=1' \x1b[2J"
         site.run("findings", "--ack", finding["number"], "--reason", reason)
         for command in ("run", "reconcile", "findings"):
-            site.run(command, *again)
+            site.run(command, *again, env=clock(1))
         self.assertEqual([row["reason"] for row in listed(site, "unexplained", "--acknowledged")], [reason])
         self.assertNotIn("\x1b", site.run("findings", "--all").stdout)
 
         site.sql(CHANGE_MONTH % 1)
-        site.run("run", *again, expect=1)
+        site.run("run", *again, expect=1, env=clock(1))
         [reopened] = listed(site, "unexplained", expect=1)
         self.assertEqual((reopened["number"], reopened["amount"], reopened["acknowledged_amount"]),
                          (finding["number"], 8, 7))
 
         site.sql(CHANGE_MONTH % -8)
-        site.run("run", *again)
+        site.run("run", *again, env=clock(1))
         self.assertEqual([row["state"] for row in listed(site, "unexplained", "--all")], ["resolved"])
 
     def test_the_present_tolerance_decides(self):

@@ -143,7 +143,7 @@ class Recorded(harness.TestCase):
                 f"UPDATE node_period SET time_to = {night} WHERE node IN"
                 " (SELECT id FROM name WHERE text IN ('mig1', 'h2'))"):
             site.ledger_sql(statement)
-        site.run("run")
+        site.run("run", env={"SOURCE_DATE_EPOCH": site.recording.end + DAY})
         self.assertEqual(site.ledger_sql(CAPACITIES), before)
         site.run("verify")
 

@@ -126,10 +126,10 @@ class Sequences(harness.TestCase):
         site.run("run")
         restore(site)
         site.sql(f"DELETE FROM {{cluster}}_job_table WHERE time_end BETWEEN 1 AND {kept_from - 1}")
-        # Jobs 24 and 31 were running at the first run, and were purged before their end was read. That is an error.
-        self.assertIn("purged-unread", site.run("run", "--quiet", expect=1).stdout)
+        # Jobs 24 and 31 were running at the first run, and were purged before their end was read.
+        self.assertIn("purged-unread", site.run("run", "--quiet").stdout)
         for options in (), ("--full",), recording.window:
-            self.assertEqual(site.run("run", "--quiet", *options, expect=1).stdout, "")
+            self.assertEqual(site.run("run", "--quiet", *options).stdout, "")
             result = site.json("report", "--by", "cluster", *recording.window)
             self.assertEqual(harness.sums(result["rows"]),
                              recording.true_seconds(end=stopped) + recording.true_seconds(start=kept_from))

@@ -27,6 +27,8 @@ FORMAT = 2
 # What has been renamed since format 1.
 NEW_TABLE_NAMES = {"node_sighting": "observed_capacity"}
 NEW_COLUMN_NAMES = {("job", "reach"): "relevant_until", ("closed_job", "reach"): "relevant_until"}
+DROPPED_BOOKMARKS = ("backfilled", "backfill_key", "backfill_horizon", "newest_key", "rollup_mark",
+                     "ends_with_purged_jobs")
 NEW_FACTS = ("wckey", "comment", "billing", "requested_tres", "requested_memory_mb", "requested_nodes",
              "requested_billing")
 UNKNOWN = dict.fromkeys(NEW_FACTS)
@@ -220,7 +222,7 @@ class Case(harness.TestCase):
         with connect(self.original) as old, connect(site.ledger) as new:
             for table, in old.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
                 columns = [name for name, in old.execute("SELECT name FROM pragma_table_info(?)", [table])
-                           if name != changed_by_a_run.get(table)]
+                           if name != changed_by_a_run.get(table) and not (command and name in DROPPED_BOOKMARKS)]
                 before = rows(old, table, columns)
                 after = rows(new, table_names.get(table, table),
                              [column_names.get((table, column), column) for column in columns])
@@ -541,14 +543,12 @@ class NewFacts(Case):
         self.assertEqual(site.ledger_sql("SELECT wckey FROM job WHERE job_id = 47"), [{"wckey": "grant-2"}])
 
     def test_a_new_ledger_has_them_from_its_first_run(self):
-        # The edited source has jobs that changed or were purged after their rollup, which is an error.
-        sites = [(self.edited_source(), 1), *((self.site(name), 0) for name in ("week-26.05", "ticket-8952-19.05"))]
-        for site, code in sites:
+        for site in self.edited_source(), self.site("week-26.05"), self.site("ticket-8952-19.05"):
             for setting in site.server_source(), {"dump": site.dump()}:
                 with self.subTest(recording=site.recording.name, source=setting):
                     remove_ledger(site)
                     site.configure(source=setting)
-                    site.run("run", expect=code)
+                    site.run("run")
                     self.assert_facts(site, site.db)
 
 

@@ -276,6 +276,9 @@ class WrongLedgersOfFormat1(ledger_claims.TestCase):
         for statement in statements:
             self.here.ledger_sql(statement)
 
+    def run_that_night(self):
+        self.here.run("run", env={"SOURCE_DATE_EPOCH": self.here.recording.end + 2 * HOUR})
+
     def forget_the_early_jobs(self):
         """As if they had been purged before the first run, and nothing had been closed."""
         self.edit(*(f"DELETE FROM {table}" for table in ("correction", "closed_holding", "closed_job", "closing",
@@ -311,12 +314,12 @@ class WrongLedgersOfFormat1(ledger_claims.TestCase):
         self.forget_the_early_jobs()
         self.edit(f"UPDATE cluster SET jobs_purged_before = {self.CUT}", f"UPDATE coverage SET time_from = {self.CUT}",
                   f"DELETE FROM day WHERE time_from < {self.CUT}")
-        self.here.run("run")
+        self.run_that_night()
         self.assert_true(self.here, truth=self.truth)
 
     def assert_purged_days_heal(self):
         self.here.sql(f"DELETE FROM {{cluster}}_job_table WHERE time_end BETWEEN 1 AND {self.CUT - 1}")
-        self.here.run("run")
+        self.run_that_night()
         self.assert_true(self.here, start=self.CUT, truth=self.truth)
         self.here.run("close", "--period", "2026-03-28", expect=2)
 

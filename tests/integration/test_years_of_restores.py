@@ -17,16 +17,20 @@ def by_cluster(site):
     return harness.sums(site.rows("report", "--by", "cluster", *site.recording.window), "cluster")
 
 
+def without_cluster(rows):
+    return [{**row, "cluster": None} for row in rows]
+
+
 class Case(ledger_claims.TestCase):
     def close_a_day(self, site):
         """Returns a check that the closed day is still what it was."""
         digest = re.findall("[0-9a-f]{64}", site.run("close", *CLOSED_DAY).stdout)[-1]
-        rows = site.rows("report", "--by", "job,node,type,account,user", *CLOSED_DAY)
+        rows = without_cluster(site.rows("report", "--by", "job,node,type,account,user", *CLOSED_DAY))
 
         def check():
             site.run("verify", "--digest", digest)
             report = site.json("report", "--by", "job,node,type,account,user", *CLOSED_DAY)
-            self.assertEqual((report["rows"], report["corrections"]), (rows, []))
+            self.assertEqual((without_cluster(report["rows"]), report["corrections"]), (rows, []))
             self.assertEqual([period["digest"] for period in report["closed_periods"]], [digest])
         return check
 
@@ -177,7 +181,7 @@ class Rebuilds(Case):
         old = self.old_site()
         site = self.new_site(old, "b[1-4]")
         before = old.rows("report", "--by", "job,node"), old.ledger_sql("SELECT * FROM findings")
-        self.assertIn("--accept-database", site.run("run", expect=2).stderr)
+        self.assertIn("--accept-database", site.run("run", expect=3).stderr)
         self.assertEqual((old.rows("report", "--by", "job,node"), old.ledger_sql("SELECT * FROM findings")), before)
         site.run("run", "--accept-database")
         site.run("run")
@@ -191,7 +195,7 @@ class Rebuilds(Case):
         for source in other.server_source(), {"dump": other.recording.dump}:
             with self.subTest(next(iter(source))):
                 site.configure(source=source)
-                site.run("run", expect=2)
+                site.run("run", expect=3)
                 self.assertEqual(site.ledger_sql("SELECT cluster FROM clusters"), [{"cluster": "dragon"}])
         site.configure(source=own)
         self.assertEqual(site.run("run", "--quiet").stdout, "")

@@ -69,12 +69,17 @@ static void compare_stretches(Import *import, Stretch before, Stretch after)
 void import_events(Import *import, const GArray *events)
 {
     FOR_EACH (const EventRow, event, events) {
-        EventRow before;
+        EventRow before = {0};
         bool known = ledger_find_event(import->ledger, &import->cluster, event, &before);
         /* An event that the ledger saw end does not begin again with a restore. */
-        const EventRow *newest = known && event->end == 0 && before.end != 0 ? &before : event;
-        compare_stretches(import, known ? event_stretch(&before) : (Stretch){0}, event_stretch(newest));
-        ledger_store_event(import->ledger, &import->cluster, newest, import->run);
+        bool is_reopened = event->end == 0 && before.end != 0;
+        bool has_ended_late = known && before.end == 0 && event->end != 0 && event->end < import->cluster.horizon;
+        EventRow newest = is_reopened ? before : *event;
+        newest.open_until = is_reopened || has_ended_late ? import->in_source->cluster.horizon : before.open_until;
+        if (newest.open_until != before.open_until)
+            import_mark(import, import->stale_if_differing, (Window){newest.end, TIME_MAX});
+        compare_stretches(import, known ? event_stretch(&before) : (Stretch){0}, event_stretch(&newest));
+        ledger_store_event(import->ledger, &import->cluster, &newest, import->run);
     }
 }
 

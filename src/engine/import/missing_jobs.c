@@ -194,6 +194,14 @@ static void report_vanished(Import *import, const MissingJob *missing, const Job
     finding_advise(finding, NULL);
 }
 
+/* Of a running job that has been purged since the last run. A purge follows a rollup. */
+static int64_t latest_end(const Import *import, const JobRow *row)
+{
+    const Cluster *source = &import->in_source->cluster;
+    int64_t purged_by = source->rolled_to[GRAIN_HOUR] > row->end ? source->rolled_to[GRAIN_HOUR] : source->horizon;
+    return calendar_period(import->settings->calendar, GRAIN_HOUR, purged_by).from;
+}
+
 /* Returns the row's GPU-seconds. */
 static int64_t settle_job(Import *import, const MissingJob *missing)
 {
@@ -209,10 +217,10 @@ static int64_t settle_job(Import *import, const MissingJob *missing)
     }
     import_mark(import, import->stale_if_differing, (Window){job.began, missing->end});
     if (job.row.end == 0) {
-        /* It ended at some time between the last run and this one. */
         job.presence = missing->verdict;
         job.row.end = missing->end;
-        job.row.modified = MAX(job.row.modified, import->in_source->cluster.horizon);
+        if (missing->verdict == PRESENCE_PURGED)
+            job.row.modified = MAX(job.row.modified, latest_end(import, &job.row));
         import_mark(import, import->stale, (Window){missing->end, missing->end});
         ledger_replace_job(import->ledger, &job);
     } else if (!missing->is_behind) {
@@ -262,7 +270,6 @@ void import_settle_missing_jobs(Import *import)
 
     int64_t rows = 0;
     int64_t seconds = 0;
-    int64_t purged_to = 0;
     FOR_EACH (const MissingJob, job, import->missing_jobs) {
         int64_t amount = settle_job(import, job);
         bool is_lost =
@@ -270,14 +277,14 @@ void import_settle_missing_jobs(Import *import)
                                                        import->cluster.created != import->in_source->cluster.created);
         rows += is_lost;
         seconds += is_lost ? amount : 0;
-        purged_to = MAX(purged_to, job->verdict == PRESENCE_PURGED ? job->end : 0);
+        import->purged_to = MAX(import->purged_to, job->verdict == PRESENCE_PURGED ? job->end : 0);
     }
-    import->purged_to = purged_to;
     if (import->is_restored)
         report_restore(import, rows, seconds);
-    bool has_skipped = purged_to > 0 && import->in_source->oldest_end >= import->cluster.horizon;
-    if (import->cluster.horizon != 0 &&
-        (import->is_restored || has_skipped || purge_has_overtaken_runs(import, open_keys)))
-        ledger_add_window(import->ledger, &import->cluster, WINDOWS_READ_LATE,
-                          (Window){import->cluster.horizon, import->in_source->cluster.horizon});
+    Window unread = {import->cluster.horizon, import->in_source->cluster.horizon};
+    bool has_skipped = import->purged_to > 0 && import->in_source->oldest_end >= unread.from;
+    if (!has_skipped && !purge_has_overtaken_runs(import, open_keys))
+        unread.to = import->is_restored ? MIN(unread.to, import->first_new_start) : 0;
+    if (unread.from != 0)
+        ledger_add_window(import->ledger, &import->cluster, WINDOWS_READ_LATE, unread);
 }

@@ -53,8 +53,12 @@ static gint compare_periods(gconstpointer left, gconstpointer right)
 void import_flush_account_usage(Import *import)
 {
     g_array_sort(import->account_usage, compare_periods);
-    FOR_EACH (const AccountUsageRow, row, import->account_usage)
+    FOR_EACH (const AccountUsageRow, row, import->account_usage) {
         ledger_store_account_usage(import->ledger, &import->cluster, row, import->run);
+        /* These rows show whose jobs an hour has beyond the replay. */
+        if (row->grain == GRAIN_HOUR && row->start < import->cluster.horizon)
+            import_mark(import, import->stale_if_differing, (Window){row->start, row->start});
+    }
     g_array_set_size(import->account_usage, 0);
 }
 

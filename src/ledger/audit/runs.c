@@ -39,7 +39,7 @@ int64_t ledger_horizon_unmoved_since(Ledger *ledger, const Cluster *cluster)
                         TIME_MAX);
 }
 
-int64_t ledger_first_horizon(Ledger *ledger, const Cluster *cluster)
+GArray *ledger_run_horizons(Ledger *ledger, const Cluster *cluster)
 {
-    return query_number(ledger, sql_clusters_first_horizon, WITH(CLUSTER(cluster)), TIME_MAX);
+    return query_numbers(ledger, sql_clusters_run_horizons, WITH(CLUSTER(cluster)));
 }

@@ -10,6 +10,7 @@ static const RowField EVENT_FIELDS[] = {
     FIELD(EventRow, tres, "tres"),
     INTERNED_FIELD(EventRow, cluster_nodes, "cluster_nodes"),
     INTERNED_FIELD(EventRow, reason, "reason"),
+    TIME_FIELD(EventRow, open_until, "open_until", .storage = STORED_NULL_IF_ZERO),
 };
 static const RowLayout EVENTS = {ROWS_OF(EventRow, EVENT_FIELDS), .table = "event", .extra = {"cluster", "seen"},
                                  .replaces = true};

@@ -115,6 +115,23 @@ static bool is_stale(const TableGap *gap, const RowSum *newer)
     return newer->rows > 0 && moved > TOO_SMALL_TO_EXPLAIN && gap->planned == 0 && (same_capacity || were_absent);
 }
 
+/* Whether the coarse row adds up only the finer ones from some time on. The earlier ones had then left the database, by
+ * a purge or because it was rebuilt. */
+static bool sums_later_rows(const UsageTables *tables, const TableGap *gap, const Comparison *comparison)
+{
+    const GArray *rows = tables->rows[gap->grain - 1];
+    RowSum later = {0};
+    for (guint i = rows->len; i-- > 0 && g_array_index(rows, UsageRow, i).start >= gap->period.from;) {
+        const UsageRow *row = &g_array_index(rows, UsageRow, i);
+        if (row->tres != gap->tres || row->start >= gap->period.to)
+            continue;
+        sum_add(&later, row);
+        if (sums_equal(&later, &comparison->coarse))
+            return true;
+    }
+    return false;
+}
+
 static const FindingKind *gap_cause(const UsageTables *tables, const TableGap *gap, const Comparison *comparison,
                                     const FindingKind *of_period)
 {
@@ -131,7 +148,7 @@ static const FindingKind *gap_cause(const UsageTables *tables, const TableGap *g
     }
     if (stale)
         return finding_kind(gap->grain == GRAIN_DAY ? CAUSE_DAY_ROW_STALE : CAUSE_MONTH_ROW_STALE);
-    return NULL;
+    return sums_later_rows(tables, gap, comparison) ? finding_kind(CAUSE_USAGE_PURGED) : NULL;
 }
 
 static void add_gaps(const UsageTables *tables, Grain grain, Window period, const GArray *comparisons, GArray *gaps)
