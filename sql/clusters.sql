@@ -33,10 +33,10 @@ UPDATE OR REPLACE cluster SET name = :name WHERE id = :cluster;
 SELECT name FROM former_name WHERE cluster = :cluster AND last_closing >= :closing ORDER BY rowid LIMIT 1;
 
 -- name: read_windows
-SELECT {columns} FROM read_window WHERE cluster = :cluster AND late = :late ORDER BY time_from;
+SELECT {columns} FROM read_window WHERE cluster = :cluster AND kind = :kind ORDER BY time_from;
 
 -- name: clear_read_windows
-DELETE FROM read_window WHERE cluster = :cluster AND late = :late;
+DELETE FROM read_window WHERE cluster = :cluster AND kind = :kind;
 
 -- name: coverage
 SELECT {columns} FROM coverage WHERE cluster = :cluster ORDER BY time_from;

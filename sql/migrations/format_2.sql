@@ -34,8 +34,8 @@ CREATE TABLE former_owner (
     account TEXT, PRIMARY KEY (cluster, is_qos, id, until)
 ) WITHOUT ROWID;
 CREATE TABLE read_window (
-    cluster INTEGER NOT NULL, late INTEGER NOT NULL, time_from INTEGER NOT NULL,
-    time_to INTEGER NOT NULL CHECK (time_to > time_from), PRIMARY KEY (cluster, late, time_from)
+    cluster INTEGER NOT NULL, kind INTEGER NOT NULL, time_from INTEGER NOT NULL,
+    time_to INTEGER NOT NULL CHECK (time_to > time_from), PRIMARY KEY (cluster, kind, time_from)
 ) WITHOUT ROWID;
 CREATE TABLE key_range (
     cluster INTEGER NOT NULL, first_key INTEGER NOT NULL, last_key INTEGER NOT NULL, row_count INTEGER NOT NULL,
@@ -55,7 +55,7 @@ CREATE TABLE lost_window (
 ) WITHOUT ROWID;
 
 -- Format 1 kept only the coverage that it concluded from its reads. A finished backfill has read all time.
-INSERT INTO read_window (cluster, late, time_from, time_to)
+INSERT INTO read_window (cluster, kind, time_from, time_to)
 SELECT id, 0, 0, 7258118400 FROM cluster WHERE backfilled
 UNION ALL
 SELECT cluster, 0, time_from, time_to FROM coverage WHERE cluster IN (SELECT id FROM cluster WHERE NOT backfilled)

@@ -28,7 +28,7 @@ CREATE TABLE cluster (
     days_rolled_to     INTEGER NOT NULL DEFAULT 0,
     months_rolled_to   INTEGER NOT NULL DEFAULT 0,
     horizon            INTEGER NOT NULL DEFAULT 0,  -- how far slurmdbd has got; open jobs count up to it
-    jobs_purged_before INTEGER NOT NULL DEFAULT 0,  -- the end of the latest lost_window that a run has ever found
+    jobs_purged_before INTEGER NOT NULL DEFAULT 0,  -- how far any run has found that a purge reached unread time
     migrated           INTEGER NOT NULL DEFAULT 0   -- 1 from a migration until a run has read and worked out all again
 );
 
@@ -42,10 +42,10 @@ CREATE TABLE former_name (
 -- What runs have looked at. Rows of one kind neither overlap nor touch.
 CREATE TABLE read_window (
     cluster   INTEGER NOT NULL,
-    late      INTEGER NOT NULL,  -- 0 a run read this time; 1 a purge or a restore may have reached it before any did
+    kind      INTEGER NOT NULL,  -- 0 a run read this time; before any did, 1 a purge or 2 a restore may have reached it
     time_from INTEGER NOT NULL,
     time_to   INTEGER NOT NULL CHECK (time_to > time_from),
-    PRIMARY KEY (cluster, late, time_from)
+    PRIMARY KEY (cluster, kind, time_from)
 ) WITHOUT ROWID;
 
 -- Checksums that the server worked out when these rows were last read. They only spare reading them again.

@@ -96,7 +96,7 @@ static GArray *find_edited_time(const Coverage *work)
 }
 
 /* No job is lost between two nightly runs, unless the second one saw signs of it. */
-static void spare_time_read_nightly(const Coverage *work, const GArray *read_late, GArray *lost)
+static void spare_time_read_nightly(const Coverage *work, const LostTimeFacts *facts, GArray *lost)
 {
     enum { NIGHT_SECONDS = 36 * HOUR_SECONDS };
     g_autoptr(GArray) horizons = ledger_run_horizons(work->ledger, work->cluster);
@@ -106,8 +106,10 @@ static void spare_time_read_nightly(const Coverage *work, const GArray *read_lat
         Window night = {g_array_index(horizons, int64_t, i - 1), g_array_index(horizons, int64_t, i)};
         windows_add(nights, window_seconds(night) <= NIGHT_SECONDS ? night : NO_TIME);
     }
-    FOR_EACH (const Window, late, read_late)
-        windows_remove(nights, *late);
+    FOR_EACH (const Window, reached, facts->purge_reached)
+        windows_remove(nights, *reached);
+    FOR_EACH (const Window, reached, facts->restore_reached)
+        windows_remove(nights, *reached);
     FOR_EACH (const Window, night, nights)
         windows_remove(lost, *night);
 }
@@ -116,21 +118,23 @@ static void spare_time_read_nightly(const Coverage *work, const GArray *read_lat
 static GArray *find_lost_hours(const Coverage *work)
 {
     GArray *lost = windows_new(NO_TIME);
-    g_autoptr(GArray) read_late = ledger_windows(work->ledger, work->cluster, WINDOWS_READ_LATE);
+    g_autoptr(GArray) purge_reached = ledger_windows(work->ledger, work->cluster, WINDOWS_PURGE_REACHED);
+    g_autoptr(GArray) restore_reached = ledger_windows(work->ledger, work->cluster, WINDOWS_RESTORE_REACHED);
     g_autoptr(GArray) edited = find_edited_time(work);
+    LostTimeFacts facts = {.calendar = work->settings->calendar,
+                           .purge_reached = purge_reached,
+                           .restore_reached = restore_reached,
+                           .edited = edited,
+                           .first_record = work->first_record,
+                           .start_is_purged = !work->starts_registered,
+                           .last_cutoff = work->cluster->jobs_purged_before,
+                           .sums_end = ledger_usage_extent(work->ledger, work->cluster).to,
+                           .purges_by_submit = release_follows(work->cluster->release, RULE_PURGE_BY_SUBMIT_TIME)};
     FOR_EACH (const Window, part, work->recorded) {
         g_autoptr(GArray) hours = ledger_hour_evidence(work->ledger, work->cluster, *part);
-        LostTimeFacts facts = {.calendar = work->settings->calendar,
-                               .hours = hours,
-                               .read_late = read_late,
-.edited = edited,
-                               .sums_end = ledger_usage_extent(work->ledger, work->cluster).to,
-                               .is_first = part->from == work->first_record,
-                               .start_is_purged = !work->starts_registered,
-                               .purges_by_submit = release_follows(work->cluster->release, RULE_PURGE_BY_SUBMIT_TIME)};
-        lost_time_find(&facts, lost);
+        lost_time_find(&facts, hours, lost);
     }
-    spare_time_read_nightly(work, read_late, lost);
+    spare_time_read_nightly(work, &facts, lost);
     return lost;
 }
 
@@ -138,12 +142,13 @@ static GArray *find_lost_hours(const Coverage *work)
 static void note_purge(const Coverage *work, const GArray *lost)
 {
     Cluster *cluster = work->cluster;
-    int64_t purged_before = MIN(windows_extent(lost).to, cluster->horizon);
+    g_autoptr(GArray) reached = ledger_windows(work->ledger, cluster, WINDOWS_PURGE_REACHED);
+    int64_t purged_before = MIN(MAX(windows_extent(lost).to, windows_extent(reached).to), cluster->horizon);
     if (purged_before <= cluster->jobs_purged_before)
         return;
     ledger_mark_differing_stale(work->ledger, cluster, (Window){0, purged_before});
-    Window reached = {MAX(cluster->jobs_purged_before, work->first_record), purged_before + PURGE_REACH_SECONDS};
-    ledger_mark_stale(work->ledger, cluster, window_intersect(reached, (Window){0, cluster->horizon}), STALE_ALL);
+    Window doubted = {MAX(cluster->jobs_purged_before, work->first_record), purged_before + PURGE_REACH_SECONDS};
+    ledger_mark_stale(work->ledger, cluster, window_intersect(doubted, (Window){0, cluster->horizon}), STALE_ALL);
     cluster->jobs_purged_before = purged_before;
     ledger_update_cluster(work->ledger, cluster);
 }

@@ -178,5 +178,5 @@ typedef struct {
     int64_t ledger_id;
     const char *former_names;   /* interned, one to a line; NULL if it was never renamed */
     bool migrated;              /* no run has read it since the ledger's format changed */
-    int64_t jobs_purged_before; /* the latest time up to which a run found jobs purged before any had read them; or 0 */
+    int64_t jobs_purged_before; /* how far any run has found that a purge reached unread time; or 0 */
 } Cluster;

@@ -1,6 +1,7 @@
 #include "reconcile/hour_evidence.h"
 
 #include "reconcile/day_findings.h"
+#include "reconcile/replay/candidates.h"
 
 /* slurmdbd rolls an hour up as soon as it is over. */
 enum { LATE_ROLLUP_SECONDS = 2 * HOUR_SECONDS };
@@ -17,13 +18,27 @@ static HourEvidence evidence_of_sums(const Worksheet *sheet, const Hour *hour)
     return evidence;
 }
 
+static bool explains_hour(const Hour *hour, const Job *job)
+{
+    for (guint i = 0; hour->late != NULL && i < hour->late->len; i++) {
+        if (g_array_index(hour->late, Candidate, i).job == job)
+            return true;
+    }
+    return false;
+}
+
 /* The job ended at some time before its mod_time. Only an hour whose sums agree without it shows that it had, and that
  * only if the rollup would have counted it. */
-static void add_unknown_end(const Worksheet *sheet, const JobRow *row, HourEvidence *evidence)
+static void add_unknown_end(const Worksheet *sheet, const Job *job, HourEvidence *evidence)
 {
+    const JobRow *row = &job->row;
+    bool is_left_out = row->eligible == 0 || row->reservation != 0;
     HourRange range = worksheet_hours(sheet, (Window){row->end, row->modified});
-    for (const Hour *hour = range.first; hour < range.end; hour++)
-        evidence[hour - sheet->hours].end_is_unknown |= !hour->has_rows || hour->excess > 0 || hour->late != NULL || row->eligible == 0 || row->reservation != 0;
+    for (const Hour *hour = range.first; hour < range.end; hour++) {
+        if (hour->has_rows && hour->excess == 0 && !is_left_out && !explains_hour(hour, job))
+            return;
+        evidence[hour - sheet->hours].end_is_unknown = true;
+    }
 }
 
 static void add_job(const Worksheet *sheet, const Job *job, HourEvidence *evidence)
@@ -31,7 +46,7 @@ static void add_job(const Worksheet *sheet, const Job *job, HourEvidence *eviden
     const JobRow *row = &job->row;
     bool is_cut_short = job->presence == PRESENCE_PURGED && job_end_is_assumed(row, job->presence);
     if (is_cut_short)
-        add_unknown_end(sheet, row, evidence);
+        add_unknown_end(sheet, job, evidence);
     /* A row that lasts no time shows nothing: a runaway fix can put one anywhere in the past. */
     HourRange range = worksheet_hours(sheet, job->span);
     for (const Hour *hour = range.first; window_seconds(job->span) > 0 && hour < range.end; hour++) {

@@ -44,11 +44,6 @@ static bool has_job_or_sums(const HourEvidence *hour)
     return hour->job_ran || hour->sums != SUMS_NONE;
 }
 
-static bool has_late_sums(const HourEvidence *hour)
-{
-    return hour->sums == SUMS_LATE;
-}
-
 /* A difference of one second is left to be reported. */
 static bool lacks_jobs(const HourEvidence *hour)
 {
@@ -59,7 +54,7 @@ static bool lacks_jobs(const HourEvidence *hour)
 static bool is_blind(const Judge *judge, int64_t index, bool distrusts_late)
 {
     const HourEvidence *hour = &judge->hours[index];
-    return hour->sums == SUMS_NONE ? hour->hour < judge->facts->sums_end : distrusts_late && has_late_sums(hour);
+    return hour->sums == SUMS_NONE ? hour->hour < judge->facts->sums_end : distrusts_late && hour->sums == SUMS_LATE;
 }
 
 static int64_t count_blind(const Judge *judge, Stretch stretch, bool distrusts_late)
@@ -186,15 +181,29 @@ static void judge_opening(const Judge *judge, int64_t from, bool start_is_purged
         mark_purge(judge, quiet, true);
 }
 
-static void judge_read_late(const Judge *judge, Stretch late)
+/* A restored slurmdbd rolls up the time since its backup at once, without the jobs that ran in it. */
+static void judge_restore_reached(const Judge *judge, Stretch reached)
 {
-    judge_opening(judge, late.from, false);
-    mark_lacking(judge, late);
-    /* A restored slurmdbd rolls up the time since its backup at once, without the jobs that ran in it. */
-    Stretch empty = window_intersect(late, until(judge, late.from, job_began_or_ended));
+    Stretch empty = window_intersect(reached, until(judge, reached.from, job_began_or_ended));
     for (int64_t i = empty.from; i < empty.to; i++)
-        mark(judge, (Stretch){i, i + has_late_sums(&judge->hours[i])});
-    Stretch idle = until(judge, late.from, has_job_or_sums);
+        mark(judge, (Stretch){i, i + is_blind(judge, i, true)});
+}
+
+/* Archives that are loaded back may stop short of the purge's cutoff. */
+static void judge_cutoff(const Judge *judge, int64_t cutoff)
+{
+    Stretch quiet = {cutoff, cutoff};
+    while (quiet.from > 0 && is_blind(judge, quiet.from - 1, false) && !job_ended(&judge->hours[quiet.from - 1]))
+        quiet.from--;
+    if (window_seconds(quiet) >= OPENING_HOURS / 2)
+        mark_purge(judge, quiet, false);
+}
+
+static void judge_purge_reached(const Judge *judge, Stretch reached)
+{
+    judge_opening(judge, reached.from, false);
+    mark_lacking(judge, reached);
+    Stretch idle = until(judge, reached.from, has_job_or_sums);
     if (window_seconds(idle) == judge->count)
         mark(judge, idle);
     else if (window_seconds(idle) > WEEK_HOURS && idle.to < judge->count)
@@ -211,22 +220,31 @@ static void judge_idle_stretches(const Judge *judge)
     }
 }
 
-void lost_time_find(const LostTimeFacts *facts, GArray *lost)
+/* The hours that `window` touches. */
+static Stretch stretch_of(const Judge *judge, Window window)
 {
-    Judge judge = {facts, (const void *)facts->hours->data, facts->hours->len, 1, lost};
+    int64_t start = judge->hours[0].hour;
+    return (Stretch){MAX(0, window.from - start) / HOUR_SECONDS,
+                     CLAMP((window.to - start + HOUR_SECONDS - 1) / HOUR_SECONDS, 0, judge->count)};
+}
+
+void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *lost)
+{
+    Judge judge = {facts, (const void *)hours->data, hours->len, 1, lost};
     if (judge.count == 0)
         return;
-    FOR_EACH (const HourEvidence, hour, facts->hours)
+    FOR_EACH (const HourEvidence, hour, hours)
         judge.longest_job = CLAMP(hour->longest_ended / HOUR_SECONDS + 1, judge.longest_job, REACH_HOURS);
 
-    if (facts->is_first)
+    if (judge.hours[0].hour <= facts->first_record)
         judge_opening(&judge, 0, facts->start_is_purged);
-    FOR_EACH (const Window, window, facts->read_late) {
-        Stretch late = {MAX(0, window->from - judge.hours[0].hour) / HOUR_SECONDS,
-                        MIN(judge.count, (window->to - judge.hours[0].hour + HOUR_SECONDS - 1) / HOUR_SECONDS)};
-        if (window_seconds(late) > 0)
-            judge_read_late(&judge, late);
+    FOR_EACH (const Window, window, facts->purge_reached) {
+        if (window_seconds(stretch_of(&judge, *window)) > 0)
+            judge_purge_reached(&judge, stretch_of(&judge, *window));
     }
+    FOR_EACH (const Window, window, facts->restore_reached)
+        judge_restore_reached(&judge, stretch_of(&judge, *window));
+    judge_cutoff(&judge, stretch_of(&judge, (Window){0, facts->last_cutoff}).to);
     judge_quiet_stretches(&judge, job_ended);
     judge_quiet_stretches(&judge, job_began);
     judge_idle_stretches(&judge);

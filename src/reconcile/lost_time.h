@@ -9,14 +9,15 @@
 
 typedef struct {
     const Calendar *calendar;
-    const GArray *hours;     /* HourEvidence of consecutive hours */
-    const GArray *read_late; /* the windows that a purge or a restore may have reached before any run did */
-    const GArray *edited; /* those in which an edit of a job accounts for a difference */
-    int64_t sums_end;        /* of the cluster's newest usage row; a later hour is not expected to have one */
-    bool is_first;           /* the hours start with the cluster's first record */
-    bool start_is_purged;    /* that record is not its first registration, which must have been purged */
+    /* Sets of windows. A purge or a restore may have reached the first two before any run did. */
+    const GArray *purge_reached, *restore_reached;
+    const GArray *edited; /* here an edit of a job accounts for a difference */
+    int64_t first_record;
+    bool start_is_purged; /* that record is not the cluster's first registration, which must have been purged */
+    int64_t last_cutoff;  /* where lost time has once been found to end, or 0 */
+    int64_t sums_end;     /* of the newest usage row; a later hour is not expected to have one */
     bool purges_by_submit;
 } LostTimeFacts;
 
-/* Adds those hours to `lost`, a set as in windows.h. */
-void lost_time_find(const LostTimeFacts *facts, GArray *lost);
+/* Adds those of `hours`, the HourEvidence of consecutive hours, to `lost`, a set as in windows.h. */
+void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *lost);

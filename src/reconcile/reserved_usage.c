@@ -11,10 +11,13 @@ static bool has_doubtful_job(const Worksheet *sheet, const Hour *hour, uint32_t 
 {
     for (guint i = 0; i < sheet->irregular_jobs->len; i++) {
         const JobRow *row = &((const Job *)sheet->irregular_jobs->pdata[i])->row;
-        if (row->association != association || row->reservation == 0 || row->start >= hour->window.to)
+        if (row->association != association || row->start >= hour->window.to)
             continue;
+        if (row->eligible == 0 && (row->end == 0 || row->end > hour->window.from))
+            return true;
         bool is_cut_short = row->eligible == 0 || (row->end != 0 && row->end < hour->window.to);
-        if (is_cut_short && (row->modified >= hour->rolled_at || row->end == job_row_began(row)))
+        if (row->reservation != 0 && is_cut_short &&
+            (row->modified >= hour->rolled_at || row->end == job_row_began(row)))
             return true;
     }
     return false;

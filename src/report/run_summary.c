@@ -68,15 +68,21 @@ static void print_cluster(Ledger *ledger, const ReportSettings *settings, const 
     windows_clip(covered, settings->has_window ? settings->window : (Window){result->covered_before, TIME_MAX});
     if (covered->len > 0)
         print_figures(ledger, settings, result, windows_extent(covered), text);
+    g_autoptr(GArray) lost = ledger_windows(ledger, cluster, WINDOWS_LOST);
+    FOR_EACH (const Window, part, lost)
+        windows_remove(gaps, *part);
     FOR_EACH (const Window, gap, gaps) {
         if (gap->from > 0 && gap->to < TIME_MAX)
             text_add_line(text, "  Not covered, since the source has no records for it: %s to %s",
                           calendar_format(settings->calendar, gap->from).text,
                           calendar_format(settings->calendar, gap->to).text);
     }
-    if (cluster->jobs_purged_before > result->covered_before)
-        text_add_line(text, "  Not covered, since slurmdbd had purged its jobs: the time before %s",
-                      calendar_format(settings->calendar, cluster->jobs_purged_before).text);
+    FOR_EACH (const Window, part, lost) {
+        if (part->to > result->covered_before)
+            text_add_line(text, "  Not covered, since slurmdbd had purged or lost its jobs: %s to %s",
+                          calendar_format(settings->calendar, part->from).text,
+                          calendar_format(settings->calendar, part->to).text);
+    }
     g_autoptr(GArray) descriptions = ledger_node_descriptions(ledger, cluster);
     if (descriptions->len > 0 && !result->has_inventory)
         g_string_append(text, "  No inventory today: the last one that a run read still applies.\n");

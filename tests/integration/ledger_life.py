@@ -43,6 +43,8 @@ class Life:
         self.runs = 0
         self.purged_before = 0
         self.edited, self.deleted = [], []
+        self.purge_is_unseen = False
+        self.has_scattered_purge = False
         self.just_restored = False
         self.has_runaways = False
         self.has_future_time = False
@@ -105,6 +107,7 @@ class Life:
         if self.purged_before and self.random.random() < 0.5:
             self.tell("load all archives")
             self.history.load()
+            self.has_scattered_purge = False
         if self.has_runaways:
             self.fix_runaways()
         self.run(errors_excuse=self.has_runaways)
@@ -114,6 +117,7 @@ class Life:
         self.history.purge(before, (*JOBS, *NODES))
         self.tell(f"purge jobs, events and reservations before {self.recording.iso(before)}")
         self.purged_before = max(self.purged_before, before)
+        self.purge_is_unseen = True
         if self.random.random() < 0.5:
             # Never the hours of a day that has yet to be summed.
             before = min(before - self.random.choice((0, 0, DAY)), self.now - 30 * HOUR)
@@ -126,6 +130,8 @@ class Life:
         end = start + self.random.randint(6, 48) * HOUR
         what, tables = self.random.choice((("jobs without steps", ["job"]), ("jobs", JOBS), ("everything", TABLES)))
         self.history.load(start, end, tables)
+        # If no run came in between, the few rows that are left out cannot be told from deleted ones.
+        self.has_scattered_purge |= self.purge_is_unseen
         self.tell(f"load {what} from {self.recording.iso(start)} to {self.recording.iso(end)}")
 
     def rename(self):
@@ -244,7 +250,7 @@ class Life:
     def run_gpuledger(self, *options):
         self.tell(" ".join(("run", *options)))
         self.runs += 1
-        self.just_restored = False
+        self.just_restored = self.purge_is_unseen = False
         clock = self.now + CRON_DELAY + self.runs if self.clock_follows else None
         run_whatever_it_finds(self.site, *options, env={"SOURCE_DATE_EPOCH": clock})
         if errors := open_errors(self.site):
@@ -266,7 +272,7 @@ class Life:
         self.due = set()
         # After a restore the sums count runaway jobs, which may be beyond explaining.
         allowed = {"unexplained"} if self.edited or self.deleted or self.has_runaways else set()
-        allowed |= {"row-vanished"} if self.deleted else set()
+        allowed |= {"row-vanished"} if self.deleted or self.has_scattered_purge else set()
         for error in open_errors(self.site):
             if error["id"] not in allowed:
                 yield f"a false error, {error['id']}: {error['message']}"

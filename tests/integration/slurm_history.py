@@ -100,14 +100,15 @@ class History:
                 f"mod_time = greatest(time_submit, time_start, time_end) WHERE mod_time > {now}")
         self.each(tables, rows)
 
+    def _purge_column(self, table):
+        if self.release >= RELEASE_23_02:
+            return "mod_time" if table in USAGE else "time_end"
+        return "time_submit" if table == "job" else "time_start"
+
     def purge(self, before, tables=(*JOBS, *NODES)):
         """Moves old rows to the archives, by the column that the recording's release goes by."""
         def statements(table):
-            if self.release >= RELEASE_23_02:
-                column = "mod_time" if table in USAGE else "time_end"
-            else:
-                column = "time_submit" if table == "job" else "time_start"
-            old = f"{column} < {before}" + ("" if table in USAGE else " AND time_end != 0")
+            old = f"{self._purge_column(table)} < {before}" + ("" if table in USAGE else " AND time_end != 0")
             flag = ""
             if self.release >= RELEASE_24_11:
                 # It flags the old rows, and then takes every row that has the flag.
@@ -120,7 +121,7 @@ class History:
     def load(self, start=0, end=2**40, tables=TABLES):
         """`sacctmgr archive load` of the rows of that time. They keep their keys and mod_time; nothing is rolled."""
         def statements(table):
-            column = "time_start" if table in USAGE else "time_end"
+            column = "time_start" if table in USAGE else self._purge_column(table)
             chosen = f"FROM archive_{table} WHERE {column} >= {start} AND {column} < {end}"
             return f"INSERT IGNORE INTO {live(table)} SELECT * {chosen}; DELETE {chosen}"
         self.each(tables, statements)

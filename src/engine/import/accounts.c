@@ -22,7 +22,8 @@ static void mark_closed_periods(Import *import)
         import_mark(import, import->stale, closing->window);
 }
 
-/* Jobs that had ended before the row was created, or the database rebuilt, are not its. After a plain rename there are none. */
+/* Jobs that had ended before the row was created, or the database rebuilt, are not its. After a plain rename there are
+ * none. */
 static void change_owner(Import *import, FormerOwner former)
 {
     former.until = MAX(former.until, import->is_restored ? import->cluster.horizon : 0);

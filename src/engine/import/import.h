@@ -55,7 +55,9 @@ typedef struct {
     int64_t same_jobs, other_jobs, reused_keys, revised_jobs;
     int64_t newest_same_end; /* among the rows that have ended and are still in the source */
     int64_t purged_to;       /* the latest end of a row that this run found purged */
-    int64_t first_new_start; /* of the jobs that began after the last horizon; TIME_MAX if there is none */
+    /* A restored slurmdbd writes the sums since its backup anew. The hours whose rows it has, and when it last did: */
+    Window recreated_hours;
+    int64_t recreated_at;
     bool is_restored;
 
     /* For finding a step's job quickly: */

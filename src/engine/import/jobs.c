@@ -182,8 +182,6 @@ static int64_t put_job(Import *import, const JobRow *row)
     if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before))
         return update_job(import, &before, *row);
     import->counts.jobs_added++;
-    if (row->start >= import->cluster.horizon)
-        import->first_new_start = MIN(import->first_new_start, row->start);
     import_mark_job(import, row);
     import_observe_capacity(import, row);
     return ledger_add_job(import->ledger, &import->cluster, row);

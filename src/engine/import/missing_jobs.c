@@ -8,6 +8,8 @@
 /* Archives hold whole days. A smaller hole between rows that remain is no trace of a purge that was partly loaded back.
  */
 enum { SMALLEST_HOLE_ROWS = 5, SMALLEST_HOLE_SECONDS = 12 * HOUR_SECONDS };
+/* A row or two that were put back by hand do not end a purge. */
+enum { MOST_STRAGGLERS = 2 };
 
 void import_miss_job(Import *import, const StoredJob *job, bool is_behind)
 {
@@ -73,7 +75,8 @@ static void drop_found_jobs(Import *import)
 typedef struct {
     int64_t time;
     MissingJob *job;
-    int64_t last_remaining, last_purged; /* 0 if there is none */
+    int64_t last_purged;                         /* 0 if there is none */
+    int64_t last_remaining[MOST_STRAGGLERS + 1]; /* likewise; the latest first */
 } Place;
 
 typedef struct {
@@ -100,21 +103,28 @@ static void place_known_job(const JobTimes *job, void *context)
     Place *next = &g_array_index(order->places, Place, low);
     if (job->presence == PRESENCE_PURGED)
         next->last_purged = MAX(next->last_purged, time);
-    else if (job->presence == PRESENCE_IN_SOURCE && job->end < order->last_end)
-        next->last_remaining = MAX(next->last_remaining, time);
+    if (job->presence != PRESENCE_IN_SOURCE || job->end >= order->last_end)
+        return;
+    for (int64_t *kept = next->last_remaining; kept <= &next->last_remaining[MOST_STRAGGLERS]; kept++) {
+        int64_t earlier = MIN(*kept, time);
+        *kept = MAX(*kept, time);
+        time = earlier;
+    }
 }
 
-/* A purge takes every row up to some time. So missing rows were purged if they follow on purged ones with no remaining
- * row between. They also were if they form a hole, since the rows before it may have been loaded back. */
-static void judge_blocks(const GArray *places, int64_t holes_end)
+/* A purge takes every row up to some time. So missing rows were purged if they follow on purged ones with hardly a
+ * remaining row between. They also were if they form a hole, since the rows before it may have been loaded back. */
+static void judge_blocks(const GArray *places)
 {
     Place *place = (void *)places->data;
     for (guint first = 0, end = 1; first < places->len; first = end++) {
-        while (end < places->len && place[end].last_remaining == 0)
+        while (end < places->len && place[end].last_remaining[0] == 0)
             end++;
-        bool follows_purge = place[first].last_remaining <= place[first].last_purged;
-        bool is_hole = end - first >= SMALLEST_HOLE_ROWS && place[first].job->end < holes_end &&
-                       place[end - 1].time - place[first].time >= SMALLEST_HOLE_SECONDS;
+        bool is_after_purge = place[first].last_purged != 0 || (first > 0 && !is_unexplained(place[first - 1].job));
+        bool follows_purge =
+            place[first].last_remaining[is_after_purge ? MOST_STRAGGLERS : 0] <= place[first].last_purged;
+        bool is_hole =
+            end - first >= SMALLEST_HOLE_ROWS && place[end - 1].time - place[first].time >= SMALLEST_HOLE_SECONDS;
         for (guint i = first; i < end && (follows_purge || is_hole); i++)
             place[i].job->verdict = PRESENCE_PURGED;
     }
@@ -128,7 +138,7 @@ static void find_purged(const Import *import, bool by_submit)
     bool has_doubts = false;
     FOR_EACH (MissingJob, job, import->missing_jobs) {
         g_hash_table_add(ids, &job->id);
-        if (job->is_behind)
+        if (job->is_behind || job->verdict == PRESENCE_RESTORED_AWAY)
             continue;
         g_array_append_vals(places, &(Place){by_submit ? job->submit : job->end, .job = job}, 1);
         order.last_end = MAX(order.last_end, job->end);
@@ -138,19 +148,32 @@ static void find_purged(const Import *import, bool by_submit)
         return;
     g_array_sort(places, compare_uint64);
     ledger_visit_job_times(import->ledger, &import->cluster, order.last_end, place_known_job, &order);
-    judge_blocks(places, import->newest_same_end);
+    judge_blocks(places);
 }
 
-/* A restore loses everything from some moment on. One row does not show that, unless the source has gone back too. */
+static bool has_recreated_sums(const Import *import)
+{
+    return import->recreated_hours.to + HOUR_SECONDS > import->cluster.horizon && import->recreated_at != 0;
+}
+
+/* A restore loses all that happened from some moment on. Rows that have left do not show that by themselves. */
 static void find_restored(Import *import)
 {
+    int64_t lost_from = has_recreated_sums(import) ? import->recreated_hours.from : TIME_MAX;
     int64_t newest = 0;
-    FOR_EACH (const MissingJob, job, import->missing_jobs)
-        newest += is_unexplained(job) && job->end >= import->newest_same_end;
+    int64_t behind = 0;
+    FOR_EACH (const MissingJob, job, import->missing_jobs) {
+        if (job->end < import->newest_same_end || !is_unexplained(job))
+            continue;
+        newest++;
+        behind += job->is_behind;
+        lost_from = MIN(lost_from, job->end);
+    }
     bool has_gone_back = import->in_source->cluster.horizon < import->cluster.horizon;
-    import->is_restored |= newest > 1 || (newest == 1 && (has_gone_back || import->reused_keys > 0));
+    import->is_restored |= (has_recreated_sums(import) && import->missing_jobs->len > 0) ||
+                           (newest > 0 && (has_gone_back || import->reused_keys > 0)) || (newest > 1 && behind > 0);
     FOR_EACH (MissingJob, job, import->missing_jobs) {
-        if (import->is_restored && is_unexplained(job) && job->end >= import->newest_same_end)
+        if (import->is_restored && job->end >= lost_from)
             job->verdict = PRESENCE_RESTORED_AWAY;
     }
 }
@@ -244,9 +267,11 @@ static void report_restore(Import *import, int64_t rows, int64_t seconds)
     finding_advise(finding, NULL);
 }
 
-/* Whether a job that was pending or running at the last run may have been purged since, as one after it has been. */
+/* Whether this run's purge may also have taken jobs that no run has seen end. It may if it took recent ones, or went
+ * past a job that was pending at the last run and is gone. */
 static bool purge_has_overtaken_runs(const Import *import, const GArray *open_keys)
 {
+    enum { RECENT_SECONDS = 7 * DAY_SECONDS };
     uint64_t last_purged = 0;
     FOR_EACH (const MissingJob, job, import->missing_jobs)
         last_purged = MAX(last_purged, job->verdict == PRESENCE_PURGED ? job->key : 0);
@@ -256,16 +281,32 @@ static bool purge_has_overtaken_runs(const Import *import, const GArray *open_ke
             !ledger_job_by_key(import->ledger, &import->cluster, *key, &job))
             return true;
     }
-    return last_purged != 0 && import->in_source->oldest_submit >= import->cluster.horizon;
+    if (import->missing_jobs->len > 0 && import->in_source->oldest_end >= import->cluster.horizon)
+        return true;
+    return import->purged_to > 0 &&
+           import->purged_to >= MIN(import->newest_same_end, import->cluster.horizon - RECENT_SECONDS);
+}
+
+static void note_unread_time(const Import *import, const GArray *open_keys)
+{
+    const Cluster *cluster = &import->cluster;
+    const Cluster *fresh = &import->in_source->cluster;
+    if (cluster->horizon == 0)
+        return;
+    bool is_rebuilt = fresh->created != cluster->created;
+    if (!is_rebuilt && purge_has_overtaken_runs(import, open_keys))
+        ledger_add_window(import->ledger, cluster, WINDOWS_PURGE_REACHED, (Window){cluster->horizon, fresh->horizon});
+    int64_t replaced_at = is_rebuilt ? fresh->created : has_recreated_sums(import) ? import->recreated_at : 0;
+    ledger_add_window(import->ledger, cluster, WINDOWS_RESTORE_REACHED, (Window){cluster->horizon, replaced_at});
 }
 
 void import_settle_missing_jobs(Import *import)
 {
     g_autoptr(GArray) open_keys = ledger_open_keys(import->ledger, &import->cluster);
     drop_found_jobs(import);
+    find_restored(import);
     find_purged(import, false);
     find_purged(import, true);
-    find_restored(import);
     remove_withdrawn_jobs(import, open_keys);
 
     int64_t rows = 0;
@@ -281,10 +322,5 @@ void import_settle_missing_jobs(Import *import)
     }
     if (import->is_restored)
         report_restore(import, rows, seconds);
-    Window unread = {import->cluster.horizon, import->in_source->cluster.horizon};
-    bool has_skipped = import->purged_to > 0 && import->in_source->oldest_end >= unread.from;
-    if (!has_skipped && !purge_has_overtaken_runs(import, open_keys))
-        unread.to = import->is_restored ? MIN(unread.to, import->first_new_start) : 0;
-    if (unread.from != 0)
-        ledger_add_window(import->ledger, &import->cluster, WINDOWS_READ_LATE, unread);
+    note_unread_time(import, open_keys);
 }

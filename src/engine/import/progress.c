@@ -44,7 +44,7 @@ static void record_window(const Import *import, Window window)
     ledger_add_window(import->ledger, &import->cluster, WINDOWS_READ, window);
     /* The window alone does not show that it lies before the source's oldest job. */
     if (source->oldest_end > source->cluster.created + OPENING_SECONDS)
-        ledger_add_window(import->ledger, &import->cluster, WINDOWS_READ_LATE,
+        ledger_add_window(import->ledger, &import->cluster, WINDOWS_PURGE_REACHED,
                           window_intersect(window, (Window){0, source->oldest_end}));
 }
 

@@ -26,8 +26,13 @@ void import_usage(Import *import, const FactBatch *batch)
 {
     FOR_EACH (const UsageRow, row, batch->usage) {
         UsageRow before;
-        bool is_same =
-            ledger_find_slurm_usage(import->ledger, &import->cluster, row, &before) && same_values(&before, row);
+        bool is_known = ledger_find_slurm_usage(import->ledger, &import->cluster, row, &before);
+        bool is_same = is_known && same_values(&before, row);
+        if (is_known && row->grain == GRAIN_HOUR && row->created > before.created) {
+            import->recreated_hours =
+                window_extend(import->recreated_hours, (Window){row->start, row->start + HOUR_SECONDS});
+            import->recreated_at = MAX(import->recreated_at, row->created);
+        }
         /* A row that has not changed keeps the release that it was first read under, whose rules wrote it. */
         ledger_store_slurm_usage(import->ledger, &import->cluster, is_same ? &before : row, import->run);
         if (!is_same)

@@ -14,5 +14,6 @@ void ledger_add_revision(Ledger *ledger, const Cluster *cluster, const char *sub
                          int64_t now);
 /* Since when the runs have found the cluster's present horizon; TIME_MAX if the last one found another. */
 int64_t ledger_horizon_unmoved_since(Ledger *ledger, const Cluster *cluster);
-/* The horizons, as int64_t, that the finished runs without a window found, in their order. The caller owns the array. */
+/* The horizons, as int64_t, that the finished runs without a window found, in their order. The caller owns the array.
+ */
 GArray *ledger_run_horizons(Ledger *ledger, const Cluster *cluster);

@@ -21,7 +21,7 @@ static const RowField CLUSTER_FIELDS[] = {
 static const RowLayout CLUSTERS = {ROWS_OF(Cluster, CLUSTER_FIELDS)};
 
 static const RowField WINDOW_FIELDS[] = {TIME_FIELD(Window, from, "time_from"), TIME_FIELD(Window, to, "time_to")};
-static const RowLayout READ = {ROWS_OF(Window, WINDOW_FIELDS), .table = "read_window", .extra = {"cluster", "late"}};
+static const RowLayout READ = {ROWS_OF(Window, WINDOW_FIELDS), .table = "read_window", .extra = {"cluster", "kind"}};
 static const RowLayout LOST = {ROWS_OF(Window, WINDOW_FIELDS), .table = "lost_window", .extra = {"cluster"}};
 static const RowLayout COVERED = {ROWS_OF(Window, WINDOW_FIELDS), .table = "coverage", .extra = {"cluster"}};
 
@@ -30,7 +30,8 @@ static const struct {
     const char *select, *clear;
 } WINDOW_SETS[] = {
     [WINDOWS_READ] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
-    [WINDOWS_READ_LATE] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
+    [WINDOWS_PURGE_REACHED] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
+    [WINDOWS_RESTORE_REACHED] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
     [WINDOWS_LOST] = {&LOST, sql_clusters_lost_windows, sql_clusters_clear_lost_windows},
     [WINDOWS_COVERED] = {&COVERED, sql_clusters_coverage, sql_clusters_clear_coverage},
 };
@@ -81,7 +82,7 @@ GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 {
     GArray *windows = windows_new(NO_TIME);
     Query *query = query_start(ledger, WINDOW_SETS[set].select, WINDOW_SETS[set].layout,
-                               WITH(CLUSTER(cluster), NUMBER("late", set == WINDOWS_READ_LATE)));
+                               WITH(CLUSTER(cluster), NUMBER("kind", set)));
     for (Window window; query_next(query, &window);)
         windows_add(windows, window);
     return windows;
@@ -89,10 +90,9 @@ GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 
 void ledger_set_windows(Ledger *ledger, const Cluster *cluster, WindowSet set, const GArray *windows)
 {
-    bool is_late = set == WINDOWS_READ_LATE;
-    query_change(ledger, WINDOW_SETS[set].clear, WITH(CLUSTER(cluster), NUMBER("late", is_late)));
+    query_change(ledger, WINDOW_SETS[set].clear, WITH(CLUSTER(cluster), NUMBER("kind", set)));
     FOR_EACH (const Window, part, windows)
-        ledger_insert(ledger, WINDOW_SETS[set].layout, part, EXTRA(cluster->ledger_id, is_late));
+        ledger_insert(ledger, WINDOW_SETS[set].layout, part, EXTRA(cluster->ledger_id, set));
 }
 
 void ledger_add_window(Ledger *ledger, const Cluster *cluster, WindowSet set, Window window)

@@ -14,10 +14,12 @@ void ledger_rename_cluster(Ledger *ledger, const Cluster *cluster, const char *n
 const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64_t closing);
 
 typedef enum {
-    WINDOWS_READ,      /* runs have looked at it; all time once a backfill has ended */
-    WINDOWS_READ_LATE, /* a purge or a restore may have reached it before any run did */
-    WINDOWS_LOST,      /* it was read, but lacks jobs */
-    WINDOWS_COVERED,   /* its facts are complete */
+    /* The first three are stored by these numbers. */
+    WINDOWS_READ,            /* runs have looked at it; all time once a backfill has ended */
+    WINDOWS_PURGE_REACHED,   /* a purge may have reached it before any run did */
+    WINDOWS_RESTORE_REACHED, /* it lies between a run and a restore or a rebuild */
+    WINDOWS_LOST,            /* it was read, but lacks jobs */
+    WINDOWS_COVERED,         /* its facts are complete */
 } WindowSet;
 
 /* As in windows.h. The caller owns the array. */

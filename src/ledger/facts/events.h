@@ -3,7 +3,8 @@
 
 #include "ledger/ledger.h"
 
-/* EventRow that touch `window`, or that slurmdbd may have counted into it: the cluster's own first, and then by node and start. */
+/* EventRow that touch `window`, or that slurmdbd may have counted into it: the cluster's own first, and then by node
+ * and start. */
 GArray *ledger_events(Ledger *ledger, const Cluster *cluster, Window window);
 /* All of the cluster's own, which are its registrations and outages, by start. */
 GArray *ledger_cluster_events(Ledger *ledger, const Cluster *cluster);

@@ -196,22 +196,27 @@ static bool try_any(Search *search, int size, size_t most_candidates)
     return search->count <= most_candidates && try_combinations(search, 0, size);
 }
 
-/* After a restore, slurmdbd lacks some jobs altogether, and the ends of others. */
-static bool try_restore(Search *search)
+/* After a restore, slurmdbd lacks the ends of some jobs and events, and other jobs altogether. It may lack the purged
+ * ones as well. */
+static bool try_restore(Search *search, bool without_purged)
 {
     choose_none(search);
+    bool is_restored = false;
     for (const Candidate *candidate = search->all; candidate < search->all + search->count; candidate++) {
         bool is_lost = candidate->job != NULL ? candidate->job->presence == PRESENCE_RESTORED_AWAY
                                               : candidate->event->open_until != 0;
-        if (is_lost && (candidate->kind == JOB_GONE || candidate->kind == END_MISSING || candidate->kind == EVENT_OPEN))
+        is_restored |= is_lost;
+        if (candidate->kind == JOB_GONE ? is_lost || without_purged
+                                        : is_lost && (candidate->kind == END_MISSING || candidate->kind == EVENT_OPEN))
             choose(search, candidate, true);
     }
-    return is_solved(search);
+    return is_restored && is_solved(search);
 }
 
 static bool solve(Search *search)
 {
-    return try_restore(search) || try_in_order(search, 1U << END_MISSING, latest_arrival) ||
+    return try_restore(search, false) || try_restore(search, true) ||
+           try_in_order(search, 1U << END_MISSING, latest_arrival) ||
            try_in_order(search, 1U << JOB_GONE, earliest_end) ||
            try_in_order(search, 1U << JOB_GONE, earliest_submit) || try_backlogs(search) ||
            try_any(search, 1, SIZE_MAX) || try_in_order(search, 1U << NOT_YET_HELD, latest_arrival) ||
