@@ -12,6 +12,8 @@
 #include "reconcile/lost_time.h"
 #include "slurm/releases.h"
 
+enum { USUAL_ROUNDS = 5 };
+
 typedef struct {
     const EngineSettings *settings;
     Ledger *ledger;
@@ -127,7 +129,6 @@ static GArray *find_lost_hours(const Coverage *work)
                            .edited = edited,
                            .first_record = work->first_record,
                            .start_is_purged = !work->starts_registered,
-                           .last_cutoff = work->cluster->jobs_purged_before,
                            .sums_end = ledger_usage_extent(work->ledger, work->cluster).to,
                            .purges_by_submit = release_follows(work->cluster->release, RULE_PURGE_BY_SUBMIT_TIME)};
     FOR_EACH (const Window, part, work->recorded) {
@@ -204,14 +205,22 @@ bool coverage_update(const EngineSettings *settings, Ledger *ledger, Cluster *cl
     int64_t last_finding = ledger_last_finding_number(ledger);
     g_autoptr(GArray) lost = ledger_windows(ledger, cluster, WINDOWS_LOST);
     store_coverage(&work, lost);
+    int round = 0;
     do {
         note_purge(&work, lost);
         if (!recompute_cluster(settings, ledger, cluster, in_stages, error))
             return false;
         in_stages = false;
-        g_array_unref(lost);
+        g_autoptr(GArray) earlier = lost;
         lost = find_lost_hours(&work);
+        /* Should two verdicts take turns, the time that either finds lost is. */
+        for (guint i = 0; round >= USUAL_ROUNDS && i < earlier->len; i++)
+            windows_add(lost, g_array_index(earlier, Window, i));
+        round++;
     } while (store_coverage(&work, lost));
+    /* If some of these jobs are loaded back, the rest are still known to have been purged. */
+    FOR_EACH (const Window, window, lost)
+        ledger_add_window(ledger, cluster, WINDOWS_PURGE_REACHED, *window);
     ledger_drop_passing_findings(ledger, last_finding);
     report_gaps(&work);
     return ledger_check(ledger, error);

@@ -93,7 +93,8 @@ static void mark_lacking(const Judge *judge, Stretch stretch)
 {
     for (int64_t i = stretch.from; i < MIN(stretch.to, judge->count); i++) {
         const HourEvidence *hour = &judge->hours[i];
-        if (lacks_jobs(hour) && !windows_overlap(judge->facts->edited, (Window){hour->hour, hour->hour + HOUR_SECONDS}))
+        bool is_edited = windows_overlap(judge->facts->edited, (Window){hour->hour, hour->hour + HOUR_SECONDS});
+        if (hour->end_is_unknown || (lacks_jobs(hour) && !is_edited))
             mark(judge, (Stretch){i, i + 1});
     }
 }
@@ -112,6 +113,15 @@ static bool is_reached(const Judge *judge, int64_t index, int64_t distance, int6
            (distance < blind_reach && is_blind(judge, index, distrusts_late));
 }
 
+/* Whether a run read the hour before the purge that emptied the hours from there up to `to`. */
+static bool precedes_reached(const Judge *judge, int64_t index, int64_t to)
+{
+    int64_t time = judge->hours[index].hour;
+    const GArray *reached = judge->facts->purge_reached;
+    return !windows_overlap(reached, (Window){time, time + HOUR_SECONDS / 2}) &&
+           windows_overlap(reached, (Window){time, judge->hours[to - 1].hour + HOUR_SECONDS});
+}
+
 /* Marks a stretch that a purge has emptied, and the hours around it into which its jobs may have run. */
 static void mark_purge(const Judge *judge, Stretch purged, bool distrusts_late)
 {
@@ -120,7 +130,7 @@ static void mark_purge(const Judge *judge, Stretch purged, bool distrusts_late)
            (purged.to == judge->count || !starts_day(judge, purged.to)))
         purged.to--;
     while (purged.from > 0 && purged.from < purged.to && !is_reached(judge, purged.from, 0, 1, distrusts_late) &&
-           !starts_day(judge, purged.from))
+           (!starts_day(judge, purged.from) || precedes_reached(judge, purged.from, purged.to)))
         purged.from++;
 
     Stretch lost = purged;
@@ -203,6 +213,7 @@ static void judge_purge_reached(const Judge *judge, Stretch reached)
 {
     judge_opening(judge, reached.from, false);
     mark_lacking(judge, reached);
+    judge_cutoff(judge, reached.to);
     Stretch idle = until(judge, reached.from, has_job_or_sums);
     if (window_seconds(idle) == judge->count)
         mark(judge, idle);
@@ -244,7 +255,6 @@ void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *los
     }
     FOR_EACH (const Window, window, facts->restore_reached)
         judge_restore_reached(&judge, stretch_of(&judge, *window));
-    judge_cutoff(&judge, stretch_of(&judge, (Window){0, facts->last_cutoff}).to);
     judge_quiet_stretches(&judge, job_ended);
     judge_quiet_stretches(&judge, job_began);
     judge_idle_stretches(&judge);

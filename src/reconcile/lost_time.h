@@ -14,7 +14,6 @@ typedef struct {
     const GArray *edited; /* here an edit of a job accounts for a difference */
     int64_t first_record;
     bool start_is_purged; /* that record is not the cluster's first registration, which must have been purged */
-    int64_t last_cutoff;  /* where lost time has once been found to end, or 0 */
     int64_t sums_end;     /* of the newest usage row; a later hour is not expected to have one */
     bool purges_by_submit;
 } LostTimeFacts;

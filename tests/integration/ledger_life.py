@@ -110,7 +110,11 @@ class Life:
             self.has_scattered_purge = False
         if self.has_runaways:
             self.fix_runaways()
-        self.run(errors_excuse=self.has_runaways)
+        self.run(errors_excuse=self.has_runaways or self.lacks_only_the_first_job())
+
+    def lacks_only_the_first_job(self):
+        """A purge of one row cannot be told from a deletion."""
+        return [job.number for job in self.oracle.lacking(self.now)] == [1]
 
     def purge(self):
         before = self.now - self.random.randint(12, 72) * HOUR
@@ -272,6 +276,7 @@ class Life:
         self.due = set()
         # After a restore the sums count runaway jobs, which may be beyond explaining.
         allowed = {"unexplained"} if self.edited or self.deleted or self.has_runaways else set()
+        allowed |= {"unexplained"} if self.lacks_only_the_first_job() else set()
         allowed |= {"row-vanished"} if self.deleted or self.has_scattered_purge else set()
         for error in open_errors(self.site):
             if error["id"] not in allowed:

@@ -55,6 +55,7 @@ class Oracle:
                      for key, number, submit, *rest in rows if key in truth}
         self.reservations = set(site.sql("SELECT time_start, time_end FROM {cluster}_resv_table"))
         self.seen_ended = set()  # keys of `jobs` that a run saw with their true end
+        self.missed_at = {}
         self.seen_reservations = set()
         self.seen_hours = set()
         self.full_hours = set()  # whose sum was cut off at the capacity, and so could hide a job
@@ -82,7 +83,10 @@ class Oracle:
                 self.full_hours.add(hour)
         hours = range(self.recording.start, now, HOUR)
         # Earlier hours may be whole too, but a careful ledger need not trust an island in purged time.
-        whole_from = max([0, *(job.end for job in self.lacking(now)),
+        # No sum shows when a held job ended, so it may have run until the first run that missed it.
+        for job in self.lacking(now):
+            self.missed_at.setdefault(job.where, now)
+        whole_from = max([0, *(self.missed_at[job.where] if job.held else job.end for job in self.lacking(now)),
                           *(end for start, end in self.reservations - self.seen_reservations if start < now),
                           *(hour + HOUR for hour in hours if hour not in self.seen_hours)])
         if rolled_up:

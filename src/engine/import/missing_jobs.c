@@ -173,7 +173,9 @@ static void find_restored(Import *import)
     import->is_restored |= (has_recreated_sums(import) && import->missing_jobs->len > 0) ||
                            (newest > 0 && (has_gone_back || import->reused_keys > 0)) || (newest > 1 && behind > 0);
     FOR_EACH (MissingJob, job, import->missing_jobs) {
-        if (import->is_restored && job->end >= lost_from)
+        /* slurmctld sends its running jobs to the restored database again. */
+        bool may_have_ended = job->was_open && job->verdict == PRESENCE_PURGED;
+        if (import->is_restored && job->end >= lost_from && !may_have_ended)
             job->verdict = PRESENCE_RESTORED_AWAY;
     }
 }
@@ -258,12 +260,11 @@ static void report_restore(Import *import, int64_t rows, int64_t seconds)
     bool is_rebuilt = import->cluster.created != import->in_source->cluster.created;
     TimeText last_run = calendar_format(calendar, import->cluster.horizon);
     Window window = {MIN(import->newest_same_end, import->cluster.horizon), import->cluster.horizon};
-    Finding *finding = findings_add(
-        import->findings, finding_kind(FINDING_DATABASE_RESTORED), last_run.text, window, seconds,
-        "the database has been %s since the run that read it up to %s; it lacks %s or their ends, with %s, which the "
-        "ledger still counts",
-        is_rebuilt ? "rebuilt" : "restored", last_run.text, text_count(rows, "job row").text,
-        amount_text(GRES_GPU, seconds).text);
+    g_autofree char *loss = g_strdup_printf("; it lacks all or the end of %s, with %s, which the ledger still counts",
+                                            text_count(rows, "job row").text, amount_text(GRES_GPU, seconds).text);
+    Finding *finding = findings_add(import->findings, finding_kind(FINDING_DATABASE_RESTORED), last_run.text, window,
+                                    seconds, "the database has been %s since the run that read it up to %s%s",
+                                    is_rebuilt ? "rebuilt" : "restored", last_run.text, rows > 0 ? loss : "");
     finding_advise(finding, NULL);
 }
 
@@ -296,8 +297,9 @@ static void note_unread_time(const Import *import, const GArray *open_keys)
     bool is_rebuilt = fresh->created != cluster->created;
     if (!is_rebuilt && purge_has_overtaken_runs(import, open_keys))
         ledger_add_window(import->ledger, cluster, WINDOWS_PURGE_REACHED, (Window){cluster->horizon, fresh->horizon});
-    int64_t replaced_at = is_rebuilt ? fresh->created : has_recreated_sums(import) ? import->recreated_at : 0;
-    ledger_add_window(import->ledger, cluster, WINDOWS_RESTORE_REACHED, (Window){cluster->horizon, replaced_at});
+    if (is_rebuilt || has_recreated_sums(import))
+        ledger_add_window(import->ledger, cluster, WINDOWS_RESTORE_REACHED,
+                          (Window){cluster->horizon, is_rebuilt ? fresh->created : import->recreated_at});
 }
 
 void import_settle_missing_jobs(Import *import)

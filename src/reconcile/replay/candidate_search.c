@@ -105,6 +105,11 @@ static int64_t earliest_end(const Candidate *candidate)
     return candidate->job->row.end;
 }
 
+static int64_t latest_end(const Candidate *candidate)
+{
+    return -candidate->job->row.end;
+}
+
 static int64_t earliest_submit(const Candidate *candidate)
 {
     return candidate->job->row.submit;
@@ -196,9 +201,8 @@ static bool try_any(Search *search, int size, size_t most_candidates)
     return search->count <= most_candidates && try_combinations(search, 0, size);
 }
 
-/* After a restore, slurmdbd lacks the ends of some jobs and events, and other jobs altogether. It may lack the purged
- * ones as well. */
-static bool try_restore(Search *search, bool without_purged)
+/* After a restore, slurmdbd lacks the ends of some jobs and events, and other jobs altogether. */
+static bool try_restore(Search *search)
 {
     choose_none(search);
     bool is_restored = false;
@@ -206,19 +210,36 @@ static bool try_restore(Search *search, bool without_purged)
         bool is_lost = candidate->job != NULL ? candidate->job->presence == PRESENCE_RESTORED_AWAY
                                               : candidate->event->open_until != 0;
         is_restored |= is_lost;
-        if (candidate->kind == JOB_GONE ? is_lost || without_purged
-                                        : is_lost && (candidate->kind == END_MISSING || candidate->kind == EVENT_OPEN))
+        if (is_lost && (candidate->kind == JOB_GONE || candidate->kind == END_MISSING || candidate->kind == EVENT_OPEN))
             choose(search, candidate, true);
     }
     return is_restored && is_solved(search);
 }
 
-static bool solve(Search *search)
+/* Adds the purged jobs to those that a restore lost, in the order of the purge. */
+static bool try_purge(Search *search, CandidateOrder order, bool after_restore)
 {
-    return try_restore(search, false) || try_restore(search, true) ||
-           try_in_order(search, 1U << END_MISSING, latest_arrival) ||
-           try_in_order(search, 1U << JOB_GONE, earliest_end) ||
-           try_in_order(search, 1U << JOB_GONE, earliest_submit) || try_backlogs(search) ||
+    g_autoptr(GPtrArray) list = list_candidates(search, 1U << JOB_GONE, order);
+    choose_none(search);
+    return (after_restore && try_restore(search)) || try_prefixes(search, list, 0, list->len);
+}
+
+/* A purge that follows a restore at once can hide it. The jobs that the restore lost are then the last to end. */
+static bool try_purges(Search *search)
+{
+    return try_purge(search, earliest_end, true) || try_purge(search, earliest_submit, true) ||
+           try_purge(search, earliest_end, false) || try_purge(search, earliest_submit, false) ||
+           try_purge(search, latest_end, false);
+}
+
+static bool try_late_ends(Search *search)
+{
+    return try_in_order(search, 1U << END_MISSING, latest_arrival);
+}
+
+static bool try_all(Search *search)
+{
+    return try_restore(search) || try_late_ends(search) || try_purges(search) || try_backlogs(search) ||
            try_any(search, 1, SIZE_MAX) || try_in_order(search, 1U << NOT_YET_HELD, latest_arrival) ||
            try_in_order(search, 1U << EVENT_MISSING, latest_start) ||
            try_in_order(search, 1U << EVENT_OPEN, latest_arrival) || try_short_runs(search) ||
@@ -237,9 +258,10 @@ bool hour_differs_by_one_second(const Worksheet *sheet, const Hour *hour)
     return seconds <= TOO_SMALL_TO_EXPLAIN;
 }
 
-GArray *candidates_search(const Worksheet *sheet, const Hour *hour)
+/* Frees `all`. */
+static GArray *search_among(const Worksheet *sheet, const Hour *hour, GArray *all, bool (*solve)(Search *search))
 {
-    g_autoptr(GArray) candidates = candidates_collect(sheet, hour);
+    g_autoptr(GArray) candidates = all;
     if (candidates->len == 0)
         return NULL;
     g_autofree bool *chosen = g_new0(bool, candidates->len);
@@ -247,8 +269,7 @@ GArray *candidates_search(const Worksheet *sheet, const Hour *hour)
     for (size_t t = 0; t < sheet->tres_count; t++)
         raw[t] = hour->cells[t].replay;
     Search search = {sheet, hour, &g_array_index(candidates, Candidate, 0), candidates->len, chosen, raw};
-    if (!(hour_differs_by_one_second(sheet, hour) ? try_in_order(&search, 1U << END_MISSING, latest_arrival)
-                                                  : solve(&search)))
+    if (!solve(&search))
         return NULL;
 
     GArray *found = g_array_new(FALSE, FALSE, sizeof(Candidate));
@@ -257,4 +278,12 @@ GArray *candidates_search(const Worksheet *sheet, const Hour *hour)
             g_array_append_val(found, search.all[i]);
     }
     return found;
+}
+
+GArray *candidates_search(const Worksheet *sheet, const Hour *hour)
+{
+    if (hour_differs_by_one_second(sheet, hour))
+        return search_among(sheet, hour, candidates_collect(sheet, hour), try_late_ends);
+    GArray *found = search_among(sheet, hour, candidates_collect(sheet, hour), try_all);
+    return found != NULL ? found : search_among(sheet, hour, candidates_collect_reloaded(sheet, hour), try_purges);
 }

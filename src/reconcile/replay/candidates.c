@@ -132,6 +132,19 @@ GArray *candidates_collect(const Worksheet *sheet, const Hour *hour)
     return candidates;
 }
 
+GArray *candidates_collect_reloaded(const Worksheet *sheet, const Hour *hour)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    for (size_t i = 0; i < sheet->facts->job_count; i++) {
+        const Job *job = sheet->facts->jobs[i];
+        bool was_old = job->row.end != 0 && job->row.end + DAY_SECONDS < hour->rolled_at;
+        if (job->presence != PRESENCE_IN_SOURCE ||
+            (was_old && job->row.submit < sheet->facts->cluster->jobs_purged_before))
+            consider(sheet, hour, (Candidate){.kind = JOB_GONE, .job = job}, false, candidates);
+    }
+    return candidates;
+}
+
 GArray *candidates_collect_reserved(const Worksheet *sheet, const Hour *hour)
 {
     GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));

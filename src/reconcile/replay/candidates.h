@@ -28,6 +28,8 @@ JobRow candidate_job_row(const Candidate *candidate);
 
 /* The hour's Candidate elements that no other hour of the day rules out. Every hour must have been replayed. */
 GArray *candidates_collect(const Worksheet *sheet, const Hour *hour);
+/* The jobs that may have been purged when the hour was rolled up, also those that have been loaded back since. */
+GArray *candidates_collect_reloaded(const Worksheet *sheet, const Hour *hour);
 
 /* The late starts and ends of jobs in reservations that would leave no trace in the cluster's row. */
 GArray *candidates_collect_reserved(const Worksheet *sheet, const Hour *hour);

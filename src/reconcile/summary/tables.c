@@ -68,15 +68,15 @@ int64_t usage_tables_unread(const UsageTables *tables, Window window)
     return seconds;
 }
 
-/* Whether finer rows seem to be purged or unread. The coarse row then exceeds them by an hour of at least half the
+/* Whether finer rows seem to be purged or unread. The coarse row then exceeds them by `seconds` of at least half the
  * capacity, or one side has no rows. A smaller error in the cluster's first day or month must not pass as a purge. */
-static bool looks_incomplete(const GArray *comparisons)
+static bool looks_incomplete(const GArray *comparisons, int64_t seconds)
 {
     size_t coarse_rows = 0;
     size_t fine_rows = 0;
     FOR_EACH (const Comparison, comparison, comparisons) {
         int64_t surplus = comparison->coarse.amounts[COLUMN_REPORTED] - comparison->fine.amounts[COLUMN_REPORTED];
-        if (comparison->coarse.count > 0 && surplus / HOUR_SECONDS >= MAX(1, comparison->coarse.count / 2))
+        if (comparison->coarse.count > 0 && surplus / seconds >= MAX(1, comparison->coarse.count / 2))
             return true;
         coarse_rows += comparison->coarse.rows;
         fine_rows += comparison->fine.rows;
@@ -85,11 +85,17 @@ static bool looks_incomplete(const GArray *comparisons)
 }
 
 /* What keeps all of a period's rows from being compared; or NULL. */
-static const FindingKind *period_cause(const UsageTables *tables, Window period, const GArray *comparisons)
+static const FindingKind *period_cause(const UsageTables *tables, Grain grain, Window period, const GArray *comparisons)
 {
-    if (!looks_incomplete(comparisons))
-        return NULL;
     int64_t first_hour = calendar_period(tables->calendar, GRAIN_HOUR, tables->extent.from).from;
+    /* A purge by start time takes a day's row before the last of its hours. */
+    const GArray *days = tables->rows[GRAIN_DAY];
+    if (grain == GRAIN_MONTH && period.from <= first_hour && days->len > 0)
+        first_hour = MAX(first_hour, MIN(g_array_index(days, UsageRow, 0).start, first_hour + DAY_SECONDS));
+    /* A cluster's first row is for part of an hour. */
+    int64_t before_rows = first_hour - tables->cluster->created;
+    if (!looks_incomplete(comparisons, before_rows > 0 ? CLAMP(before_rows, 60, HOUR_SECONDS) : HOUR_SECONDS))
+        return NULL;
     if (usage_tables_unread(tables, period) >= HOUR_SECONDS)
         return finding_kind(CAUSE_NOT_COVERED);
     if (window_seconds(tables->extent) == 0 || MAX(period.from, tables->cluster->created) < first_hour)
@@ -153,7 +159,7 @@ static const FindingKind *gap_cause(const UsageTables *tables, const TableGap *g
 
 static void add_gaps(const UsageTables *tables, Grain grain, Window period, const GArray *comparisons, GArray *gaps)
 {
-    const FindingKind *of_period = period_cause(tables, period, comparisons);
+    const FindingKind *of_period = period_cause(tables, grain, period, comparisons);
     FOR_EACH (const Comparison, comparison, comparisons) {
         const RowSum *coarse = &comparison->coarse;
         const RowSum *fine = &comparison->fine;
