@@ -8,7 +8,7 @@ import ledger_claims
 from harness import DAY, HOUR, T0
 from ledger_claims import Claims, job_seconds, open_findings, run_whatever_it_finds
 from ledger_figures import fill, remove_ledger
-from slurm_history import USAGE, History
+from slurm_history import USAGE, History, rename_cluster
 from slurm_rollup import roll_up
 
 YEAR = 365 * DAY
@@ -316,6 +316,17 @@ class WrongLedgersOfFormat1(ledger_claims.TestCase):
                   f"DELETE FROM day WHERE time_from < {self.CUT}")
         self.run_that_night()
         self.assert_true(self.here, truth=self.truth)
+
+    def test_a_renamed_cluster_whose_history_is_there_twice(self):
+        def copy(table, *changes):
+            return (f"CREATE TABLE copy AS SELECT * FROM {table}", f"UPDATE copy SET {', '.join(changes)}",
+                    f"INSERT INTO {table} SELECT * FROM copy", "DROP TABLE copy")
+        self.edit(*copy("cluster", "id = 2", "name = 'wyvern'"), *copy("coverage", "cluster = 2"),
+                  *copy("job", "cluster = 2", "id = id + 1000"))
+        rename_cluster(self.here.db, "wyvern")
+        self.run_that_night()
+        self.assertEqual(harness.sums(self.here.rows("report", "--by", "cluster", "--restated")),
+                         WEEK_TO_ITS_HORIZON + 187200)
 
     def assert_purged_days_heal(self):
         self.here.sql(f"DELETE FROM {{cluster}}_job_table WHERE time_end BETWEEN 1 AND {self.CUT - 1}")

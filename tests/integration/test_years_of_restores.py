@@ -236,6 +236,14 @@ class Clusters(Case):
             self.assertEqual(by_cluster(site), {name: site.recording.true_seconds(end=history.now)})
         self.assert_true(site)
 
+    def test_an_award_that_names_the_old_name_keeps_its_usage(self):
+        site = self.site(awards=[{"id": "A1", "accounts": ["root"], "cluster": "dragon"}])
+        site.run("run")
+        rename_cluster(site.db, "wyvern")
+        site.run("run")
+        self.assertEqual(harness.sums(site.rows("report", "--by", "award", *site.recording.window), "award"),
+                         {"A1": site.recording.true_seconds()})
+
     def test_a_renamed_cluster_with_a_new_creation_time_is_known_by_its_jobs(self):
         site = self.site()
         site.run("run")

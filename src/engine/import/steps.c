@@ -48,10 +48,13 @@ static void report_change(Import *import, const StepRow *before)
     g_autofree char *subject = g_strdup_printf("step %s of row %" PRIu64, step_row_label(before).text, before->job_key);
     g_autofree char *values = g_strdup_printf("time_start=%" PRId64 " time_end=%" PRId64 " tres=\"%s\" nodelist=\"%s\"",
                                               before->start, before->end, before->tres->text, before->nodelist);
-    if (import_keep_revision(import, subject, values))
+    if (!import_keep_revision(import, subject, values))
+        return;
+    Finding *finding =
         findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, (Window){before->start, before->end},
-                     0, "%s changed in the source after it had ended; it had %s", subject, values)
-            ->severity = SEVERITY_NOTICE;
+                     0, "%s changed in the source after it had ended; it had %s", subject, values);
+    finding_advise(finding, "no job's total depends on a step, so no action is needed");
+    finding->severity = SEVERITY_NOTICE;
 }
 
 /* What a read tells about a job's steps that the ledger did not know. */

@@ -63,9 +63,12 @@ static bool is_ruled_out_by(const Worksheet *sheet, const Hour *other, const Can
     return false;
 }
 
-/* A record that this rollup lacked was also missing for earlier rollups, and a purged one for later rollups. */
+/* A record that this rollup lacked was also missing for earlier rollups, unless a restore took it. A purged one was
+ * missing for later rollups. */
 static bool is_ruled_out(const Worksheet *sheet, const Hour *hour, const Candidate *candidate)
 {
+    if (candidate->kind == END_MISSING && candidate->job->presence == PRESENCE_RESTORED_AWAY)
+        return false;
     for (const Hour *other = sheet->hours; other < sheet->hours + sheet->hour_count; other++) {
         bool can_tell =
             candidate->kind == JOB_GONE ? other->rolled_at >= hour->rolled_at : other->rolled_at <= hour->rolled_at;
