@@ -176,6 +176,10 @@ class SourceChanges(harness.TestCase):
         self.here.sql(f"""DELETE FROM {{cluster}}_job_table WHERE mod_time > {time};
                           UPDATE {{cluster}}_last_ran_table SET hourly_rollup = {time}""")
         self.assertIn("database-restored", self.here.run("run", "--quiet").stdout)
+        # The running jobs have left the source, and count up to when they were last seen.
+        (cluster,) = self.here.ledger_sql("SELECT horizon FROM clusters")
+        for holding in self.before["holdings"]:
+            holding["time_end"] = holding["time_end"] or cluster["horizon"]
         self.assertEqual(figures(self.here), self.before)
 
 

@@ -217,14 +217,15 @@ class LongHistory(source_facts.TestCase):
 
         logged = site.sql(f"SELECT replace(argument, '\\n', ' ') FROM mysql.general_log"
                           f" WHERE command_type = 'Query' AND user_host LIKE '{READER}%'")
-        self.assertLessEqual({text.split()[0] for text, in logged}, {"SELECT", "SET", "START", "ROLLBACK"})
+        self.assertLessEqual({text.lstrip("(").split()[0] for text, in logged}, {"SELECT", "SET", "START", "ROLLBACK"})
         large = {text for text, in logged if re.search("_(job|step)_table", text)}
         self.assertGreater(len(large), 5)
         for query in large:
-            plan, = (row for row in site.sql(f"ANALYZE {query}") if not str(row[2]).startswith("<derived"))
-            access, rows_read = plan[3], plan[9]
-            self.assertNotEqual(access, "ALL", query)
-            self.assertLessEqual(float(rows_read or 0), 5000, query)
+            for plan in site.sql(f"ANALYZE {query}"):
+                if not str(plan[2]).startswith("<"):  # a union or a derived table
+                    access, rows_read = plan[3], plan[9]
+                    self.assertNotEqual(access, "ALL", query)
+                    self.assertLessEqual(float(rows_read or 0), 5000, query)
 
     def test_association_usage_of_many_months_is_read_once_and_whole(self):
         site = one_job_site(self, schema="week-22.05")

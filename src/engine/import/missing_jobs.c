@@ -2,6 +2,7 @@
  * The ledger goes on counting them in any case. */
 #include "engine/import/import.h"
 #include "ledger/audit/findings.h"
+#include "slurm/releases.h"
 
 #include <stdlib.h>
 
@@ -114,15 +115,15 @@ static void place_known_job(const JobTimes *job, void *context)
 
 /* A purge takes every row up to some time. So missing rows were purged if they follow on purged ones with hardly a
  * remaining row between. They also were if they form a hole, since the rows before it may have been loaded back. */
-static void judge_blocks(const GArray *places)
+static void judge_blocks(const GArray *places, bool allows_stragglers)
 {
     Place *place = (void *)places->data;
     for (guint first = 0, end = 1; first < places->len; first = end++) {
         while (end < places->len && place[end].last_remaining[0] == 0)
             end++;
         bool is_after_purge = place[first].last_purged != 0 || (first > 0 && !is_unexplained(place[first - 1].job));
-        bool follows_purge =
-            place[first].last_remaining[is_after_purge ? MOST_STRAGGLERS : 0] <= place[first].last_purged;
+        bool follows_purge = place[first].last_remaining[is_after_purge && allows_stragglers ? MOST_STRAGGLERS : 0] <=
+                             place[first].last_purged;
         bool is_hole =
             end - first >= SMALLEST_HOLE_ROWS && place[end - 1].time - place[first].time >= SMALLEST_HOLE_SECONDS;
         for (guint i = first; i < end && (follows_purge || is_hole); i++)
@@ -148,7 +149,7 @@ static void find_purged(const Import *import, bool by_submit)
         return;
     g_array_sort(places, compare_uint64);
     ledger_visit_job_times(import->ledger, &import->cluster, order.last_end, place_known_job, &order);
-    judge_blocks(places);
+    judge_blocks(places, by_submit == release_follows(import->cluster.release, RULE_PURGE_BY_SUBMIT_TIME));
 }
 
 static bool has_recreated_sums(const Import *import)

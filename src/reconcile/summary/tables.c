@@ -87,18 +87,19 @@ static bool looks_incomplete(const GArray *comparisons, int64_t seconds)
 /* What keeps all of a period's rows from being compared; or NULL. */
 static const FindingKind *period_cause(const UsageTables *tables, Grain grain, Window period, const GArray *comparisons)
 {
+    /* A cluster's first row is for part of an hour. */
+    int64_t created = tables->cluster->created;
+    int64_t first_part = MAX(60, calendar_period(tables->calendar, GRAIN_HOUR, created).to - created);
+    if (!looks_incomplete(comparisons, period.from <= created ? first_part : HOUR_SECONDS))
+        return NULL;
     int64_t first_hour = calendar_period(tables->calendar, GRAIN_HOUR, tables->extent.from).from;
     /* A purge by start time takes a day's row before the last of its hours. */
     const GArray *days = tables->rows[GRAIN_DAY];
     if (grain == GRAIN_MONTH && period.from <= first_hour && days->len > 0)
         first_hour = MAX(first_hour, MIN(g_array_index(days, UsageRow, 0).start, first_hour + DAY_SECONDS));
-    /* A cluster's first row is for part of an hour. */
-    int64_t before_rows = first_hour - tables->cluster->created;
-    if (!looks_incomplete(comparisons, before_rows > 0 ? CLAMP(before_rows, 60, HOUR_SECONDS) : HOUR_SECONDS))
-        return NULL;
     if (usage_tables_unread(tables, period) >= HOUR_SECONDS)
         return finding_kind(CAUSE_NOT_COVERED);
-    if (window_seconds(tables->extent) == 0 || MAX(period.from, tables->cluster->created) < first_hour)
+    if (window_seconds(tables->extent) == 0 || MAX(period.from, created) < first_hour)
         return finding_kind(CAUSE_USAGE_PURGED);
     return NULL;
 }
