@@ -32,6 +32,10 @@ SELECT time_start FROM slurm_usage
 -- name: delete_unseen
 DELETE FROM slurm_usage WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND seen != :run;
 
+-- name: mark_gone
+UPDATE slurm_usage SET seen = 0
+ WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND seen NOT IN (0, :run);
+
 -- name: delete_unseen_of_accounts
 -- Likewise, or if its period has been rolled up again without it. Since 24.11 a purge also takes the rows of deleted
 -- associations, whatever their age.

@@ -66,7 +66,7 @@ CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
 CREATE TABLE hour_evidence (
     cluster        INTEGER NOT NULL,
     hour           INTEGER NOT NULL,  -- its start
-    sums           INTEGER NOT NULL,  -- slurmdbd's usage rows: 0 none, 1 written on time, 2 written late
+    sums           INTEGER NOT NULL,  -- slurmdbd's usage rows: 0 none, 1 written on time, 2 written again later, 3 first written late
     excess         INTEGER NOT NULL,  -- the seconds in them that nothing in the ledger accounts for
     job_began      INTEGER NOT NULL,
     job_ran        INTEGER NOT NULL,

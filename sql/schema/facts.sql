@@ -238,7 +238,7 @@ CREATE TABLE slurm_usage (
     overcommitted INTEGER NOT NULL,
     deleted       INTEGER NOT NULL,
     release       INTEGER NOT NULL,  -- of slurmdbd when these values were first read
-    seen          INTEGER NOT NULL,  -- the last run that found the row in the source
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is gone
     PRIMARY KEY (cluster, grain, time_start, tres)
 ) WITHOUT ROWID;
 

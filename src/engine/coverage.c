@@ -46,10 +46,10 @@ static void find_recorded_time(Coverage *work)
         windows_remove(work->recorded, *part);
 }
 
-static void mark_stale_outside(const Coverage *work, const GArray *windows, const GArray *others)
+static void mark_stale_outside(const Coverage *work, const GArray *set, const GArray *other)
 {
-    FOR_EACH (const Window, part, windows) {
-        g_autoptr(GArray) outside = windows_gaps(others, *part);
+    FOR_EACH (const Window, part, set) {
+        g_autoptr(GArray) outside = windows_gaps(other, *part);
         FOR_EACH (const Window, gap, outside)
             ledger_mark_stale(work->ledger, work->cluster, *gap, STALE_ALL);
     }
@@ -97,23 +97,20 @@ static GArray *find_edited_time(const Coverage *work)
     return edited;
 }
 
-/* No job is lost between two nightly runs, unless the second one saw signs of it. */
-static void spare_time_read_nightly(const Coverage *work, const LostTimeFacts *facts, GArray *lost)
+/* No job is purged between two nightly runs, unless the second one saw signs of it. The caller owns the result. */
+static GArray *find_time_read_nightly(const Coverage *work, const GArray *purge_reached)
 {
     enum { NIGHT_SECONDS = 36 * HOUR_SECONDS };
     g_autoptr(GArray) horizons = ledger_run_horizons(work->ledger, work->cluster);
     g_array_append_val(horizons, work->cluster->horizon);
-    g_autoptr(GArray) nights = windows_new(NO_TIME);
+    GArray *nights = windows_new(NO_TIME);
     for (guint i = 1; i < horizons->len; i++) {
         Window night = {g_array_index(horizons, int64_t, i - 1), g_array_index(horizons, int64_t, i)};
         windows_add(nights, window_seconds(night) <= NIGHT_SECONDS ? night : NO_TIME);
     }
-    FOR_EACH (const Window, reached, facts->purge_reached)
+    FOR_EACH (const Window, reached, purge_reached)
         windows_remove(nights, *reached);
-    FOR_EACH (const Window, reached, facts->restore_reached)
-        windows_remove(nights, *reached);
-    FOR_EACH (const Window, night, nights)
-        windows_remove(lost, *night);
+    return nights;
 }
 
 /* The caller owns the result. */
@@ -123,10 +120,12 @@ static GArray *find_lost_hours(const Coverage *work)
     g_autoptr(GArray) purge_reached = ledger_windows(work->ledger, work->cluster, WINDOWS_PURGE_REACHED);
     g_autoptr(GArray) restore_reached = ledger_windows(work->ledger, work->cluster, WINDOWS_RESTORE_REACHED);
     g_autoptr(GArray) edited = find_edited_time(work);
+    g_autoptr(GArray) read_nightly = find_time_read_nightly(work, purge_reached);
     LostTimeFacts facts = {.calendar = work->settings->calendar,
                            .purge_reached = purge_reached,
                            .restore_reached = restore_reached,
                            .edited = edited,
+                           .read_nightly = read_nightly,
                            .first_record = work->first_record,
                            .start_is_purged = !work->starts_registered,
                            .sums_end = ledger_usage_extent(work->ledger, work->cluster).to,
@@ -135,7 +134,6 @@ static GArray *find_lost_hours(const Coverage *work)
         g_autoptr(GArray) hours = ledger_hour_evidence(work->ledger, work->cluster, *part);
         lost_time_find(&facts, hours, lost);
     }
-    spare_time_read_nightly(work, &facts, lost);
     return lost;
 }
 
@@ -182,10 +180,10 @@ static void report_gaps(const Coverage *work)
         if (window->from <= work->first_record)
             continue;
         TimeText from = calendar_format(calendar, window->from);
-        Finding *finding = findings_add(
-            findings, finding_kind(FINDING_PURGED_UNREAD), from.text, *window, 0,
-            "jobs that ran from %s to %s left slurmdbd before a run had read them, so that time is not covered",
-            from.text, calendar_format(calendar, window->to).text);
+        Finding *finding = findings_add(findings, finding_kind(FINDING_PURGED_UNREAD), from.text, *window, 0,
+                                        "jobs that ran from %s to %s seem to have left slurmdbd before a run had read "
+                                        "them, so that time is not covered",
+                                        from.text, calendar_format(calendar, window->to).text);
         finding_advise(finding, NULL);
         if (horizons->len == 0 || window->to <= g_array_index(horizons, int64_t, 0))
             finding->severity = SEVERITY_NOTICE;

@@ -16,6 +16,16 @@ static void report_future_time(const Calendar *calendar, const Cluster *cluster,
                    NULL);
 }
 
+static void report_future_end(const Calendar *calendar, const JobTimes *job, const char *subject, GPtrArray *findings)
+{
+    Finding *finding =
+        findings_add(findings, finding_kind(FINDING_FUTURE_TIME), subject, (Window){job->began, TIME_MAX}, 0,
+                     "%s has ended, but its end %s lies in the future, so the ledger counts it as still running",
+                     subject, calendar_format(calendar, job->end).text);
+    finding_advise(finding, "correct time_end in its row");
+    finding->severity = SEVERITY_ERROR;
+}
+
 static void check_future_times(const EngineSettings *settings, Ledger *ledger, const SourceCluster *in_source,
                                const Cluster *cluster, GPtrArray *findings)
 {
@@ -24,8 +34,11 @@ static void check_future_times(const EngineSettings *settings, Ledger *ledger, c
     bool is_named = in_source->future_time == 0;
     FOR_EACH (const JobTimes, job, jobs) {
         g_autofree char *subject = g_strdup_printf("job %" PRIu32, job->job_id);
-        report_future_time(settings->calendar, cluster, subject, MAX(job->began, MAX(job->end, job->modified)),
-                           findings);
+        if (job->end > limit && job->began < cluster->horizon)
+            report_future_end(settings->calendar, job, subject, findings);
+        else
+            report_future_time(settings->calendar, cluster, subject, MAX(job->began, MAX(job->end, job->modified)),
+                               findings);
         is_named |= job->modified == in_source->future_time;
     }
     if (!is_named)

@@ -50,7 +50,7 @@ static inline bool purge_may_reach(const Cluster *cluster, int64_t time)
 }
 
 /* A usage row is a witness of what the job table held when the row was written. */
-typedef enum { SUMS_NONE, SUMS_ON_TIME, SUMS_LATE } HourSums;
+typedef enum { SUMS_NONE, SUMS_ON_TIME, SUMS_REWRITTEN, SUMS_LATE } HourSums;
 
 /* What an hour shows of whether its jobs are all there. */
 typedef struct {

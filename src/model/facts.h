@@ -155,6 +155,7 @@ typedef struct {
     const Tres *tres;
     int64_t start, created, modified;
     int64_t count, allocated, down, planned_down, idle, planned, overcommitted;
+    int64_t seen;    /* in the ledger: the last run that found it in the source, or 0 once it is gone */
     Release release; /* of slurmdbd when these values were first read */
     bool deleted;
 } UsageRow;

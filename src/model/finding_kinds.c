@@ -153,7 +153,8 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "records them again, this is a warning"},
     [FINDING_FUTURE_TIME] = {.id = "future-time", SEVERITY_WARNING,
         "check the clocks of the Slurm hosts, and correct the row or acknowledge the finding",
-        "a row of the source has a time far ahead of all the others, so the ledger does not take it for the present"},
+        "a row of the source has a time far ahead of all the others, so the ledger does not take it for the present; "
+        "for the end of a job this is an error"},
     [FINDING_SOURCE_STOPPED] = {.id = "source-stopped", SEVERITY_ERROR,
         "check that slurmdbd is running, and that `source` names its live database or a fresh dump",
         "the source has had nothing new for more than a day, so the ledger is falling behind; for a dump this is a "

@@ -9,8 +9,11 @@ enum { LATE_ROLLUP_SECONDS = 2 * HOUR_SECONDS };
 static HourEvidence evidence_of_sums(const Worksheet *sheet, const Hour *hour)
 {
     HourEvidence evidence = {hour->window.from, SUMS_NONE, .excess = hour->excess};
-    if (hour->has_rows)
-        evidence.sums = hour->rolled_at > hour->window.to + LATE_ROLLUP_SECONDS ? SUMS_LATE : SUMS_ON_TIME;
+    int64_t due = hour->window.to + LATE_ROLLUP_SECONDS;
+    if (hour->has_rows && hour->rolled_at <= due)
+        evidence.sums = SUMS_ON_TIME;
+    else if (hour->has_rows)
+        evidence.sums = hour->first_rolled_at > due ? SUMS_LATE : SUMS_REWRITTEN;
     /* A purged job that ran in a reservation shows only in its association's rows. */
     if (hour->agrees && purge_may_reach(sheet->facts->cluster, hour->window.from) &&
         sheet->facts->account_usage != NULL)

@@ -19,6 +19,7 @@ typedef struct {
     const HourEvidence *hours;
     int64_t count;
     int64_t longest_job; /* in hours */
+    int64_t sums_end;
     GArray *lost;
 } Judge;
 
@@ -34,9 +35,14 @@ static bool job_ended(const HourEvidence *hour)
     return hour->longest_ended > 0;
 }
 
-static bool job_began_or_ended(const HourEvidence *hour)
+static bool job_ran(const HourEvidence *hour)
 {
-    return job_began(hour) || job_ended(hour);
+    return hour->job_ran;
+}
+
+static bool shows_slurmdbd_up(const HourEvidence *hour)
+{
+    return hour->sums != SUMS_LATE || job_ended(hour);
 }
 
 static bool has_job_or_sums(const HourEvidence *hour)
@@ -54,7 +60,7 @@ static bool lacks_jobs(const HourEvidence *hour)
 static bool is_blind(const Judge *judge, int64_t index, bool distrusts_late)
 {
     const HourEvidence *hour = &judge->hours[index];
-    return hour->sums == SUMS_NONE ? hour->hour < judge->facts->sums_end : distrusts_late && hour->sums == SUMS_LATE;
+    return hour->sums == SUMS_NONE ? hour->hour < judge->sums_end : distrusts_late && hour->sums != SUMS_ON_TIME;
 }
 
 static int64_t count_blind(const Judge *judge, Stretch stretch, bool distrusts_late)
@@ -94,8 +100,12 @@ static void mark_lacking(const Judge *judge, Stretch stretch)
     for (int64_t i = stretch.from; i < MIN(stretch.to, judge->count); i++) {
         const HourEvidence *hour = &judge->hours[i];
         bool is_edited = windows_overlap(judge->facts->edited, (Window){hour->hour, hour->hour + HOUR_SECONDS});
-        if (hour->end_is_unknown || (lacks_jobs(hour) && !is_edited))
-            mark(judge, (Stretch){i, i + 1});
+        if (!hour->end_is_unknown && (!lacks_jobs(hour) || is_edited))
+            continue;
+        int64_t from = i;
+        while (from > MAX(0, i - judge->longest_job) && is_blind(judge, from - 1, false))
+            from--;
+        mark(judge, (Stretch){from, i + 1});
     }
 }
 
@@ -156,31 +166,47 @@ static bool lacks_several_jobs(const Judge *judge, Stretch stretch)
     return changes > ONE_JOB_CHANGES;
 }
 
+/* Whether the cluster's habits show that it would not have been quiet for so long. */
+static bool is_unusual(const Judge *judge, Stretch quiet, HourTest test)
+{
+    int64_t margin = MAX(window_seconds(quiet), QUIET_HOURS);
+    return count_hours(judge, (Stretch){quiet.from - margin, quiet.to + margin}, test) >= BUSY_NEIGHBOURS;
+}
+
 /* Whether a stretch in which no hour passes `test` is empty because of a purge. */
 static bool is_purged(const Judge *judge, Stretch quiet, HourTest test, bool distrusts_late)
 {
     int64_t length = window_seconds(quiet);
     if (length < QUIET_HOURS)
         return false;
-    if (lacks_several_jobs(judge, quiet))
-        return true;
-    /* Without sums, only the cluster's own habits show that it would not have been quiet for so long. */
-    return count_blind(judge, quiet, distrusts_late) > length / 2 &&
-           (length > WEEK_HOURS ||
-            count_hours(judge, (Stretch){quiet.from - length, quiet.to + length}, test) >= BUSY_NEIGHBOURS);
+    return lacks_several_jobs(judge, quiet) || (count_blind(judge, quiet, distrusts_late) > length / 2 &&
+                                                (length > WEEK_HOURS || is_unusual(judge, quiet, test)));
+}
+
+/* Half as long a stretch will do in time that a purge is known to have reached. */
+static bool is_left_in_archives(const Judge *judge, Stretch quiet, HourTest test)
+{
+    int64_t length = window_seconds(quiet);
+    return length >= QUIET_HOURS / 2 && count_blind(judge, quiet, false) == length && is_unusual(judge, quiet, test) &&
+           windows_overlap(judge->facts->purge_reached,
+                           (Window){judge->hours[quiet.from].hour, judge->hours[quiet.to - 1].hour});
 }
 
 static void judge_quiet_stretches(const Judge *judge, HourTest test)
 {
     for (Stretch quiet = until(judge, 0, test); quiet.from < judge->count; quiet = until(judge, quiet.to + 1, test)) {
-        if (is_purged(judge, quiet, test, false))
+        if (is_purged(judge, quiet, test, false) || is_left_in_archives(judge, quiet, test))
             mark_purge(judge, quiet, false);
     }
 }
 
 /* Less evidence will do where a purge is likely: at the start of history, and after runs were missed. */
-static void judge_opening(const Judge *judge, int64_t from, bool start_is_purged)
+static void judge_opening(const Judge *usual, int64_t from, bool start_is_purged)
 {
+    /* Elsewhere, it counts for nothing that an hour has no sums if no hour has any. */
+    Judge strict = *usual;
+    strict.sums_end = usual->sums_end != 0 ? usual->sums_end : TIME_MAX;
+    const Judge *judge = &strict;
     Stretch quiet = until(judge, from, job_ended);
     bool sums_went_with_jobs = (start_is_purged || count_blind(judge, quiet, false) > 0) && quiet.to < judge->count &&
                                judge->hours[quiet.to].sums != SUMS_NONE;
@@ -194,9 +220,24 @@ static void judge_opening(const Judge *judge, int64_t from, bool start_is_purged
 /* A restored slurmdbd rolls up the time since its backup at once, without the jobs that ran in it. */
 static void judge_restore_reached(const Judge *judge, Stretch reached)
 {
-    Stretch empty = window_intersect(reached, until(judge, reached.from, job_began_or_ended));
-    for (int64_t i = empty.from; i < empty.to; i++)
-        mark(judge, (Stretch){i, i + is_blind(judge, i, true)});
+    Stretch empty = window_intersect(reached, (Stretch){reached.from, until(judge, reached.from + 1, job_ended).to});
+    if (count_blind(judge, empty, true) > 0)
+        mark(judge, empty);
+}
+
+/* A restore of a backup that is newer than the last run shows only in this: slurmdbd made hours of sums at once, and
+ * has jobs running through them, but none that ends. After a plain outage it would have been sent those ends. */
+static void judge_outages(const Judge *judge)
+{
+    for (Stretch outage = until(judge, 0, shows_slurmdbd_up); outage.from < judge->count;
+         outage = until(judge, outage.to + 1, shows_slurmdbd_up)) {
+        /* The last two hours were rolled up with the others, but not late. */
+        Stretch empty = {outage.from, MIN(until(judge, outage.from, job_ended).to, outage.to + 2)};
+        bool is_bounded = outage.from > 0 && judge->hours[outage.from - 1].sums != SUMS_LATE;
+        if (window_seconds(outage) >= OPENING_HOURS && is_bounded &&
+            count_hours(judge, outage, job_ran) == window_seconds(outage) && is_unusual(judge, empty, job_ended))
+            mark(judge, empty);
+    }
 }
 
 /* Archives that are loaded back may stop short of the purge's cutoff. */
@@ -241,7 +282,7 @@ static Stretch stretch_of(const Judge *judge, Window window)
 
 void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *lost)
 {
-    Judge judge = {facts, (const void *)hours->data, hours->len, 1, lost};
+    Judge judge = {facts, (const void *)hours->data, hours->len, 1, facts->sums_end, lost};
     if (judge.count == 0)
         return;
     FOR_EACH (const HourEvidence, hour, hours)
@@ -253,9 +294,13 @@ void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *los
         if (window_seconds(stretch_of(&judge, *window)) > 0)
             judge_purge_reached(&judge, stretch_of(&judge, *window));
     }
-    FOR_EACH (const Window, window, facts->restore_reached)
-        judge_restore_reached(&judge, stretch_of(&judge, *window));
     judge_quiet_stretches(&judge, job_ended);
     judge_quiet_stretches(&judge, job_began);
     judge_idle_stretches(&judge);
+    FOR_EACH (const Window, window, facts->read_nightly)
+        windows_remove(lost, window_intersect(*window, (Window){judge.hours[0].hour, TIME_MAX}));
+
+    FOR_EACH (const Window, window, facts->restore_reached)
+        judge_restore_reached(&judge, stretch_of(&judge, *window));
+    judge_outages(&judge);
 }

@@ -11,7 +11,8 @@ typedef struct {
     const Calendar *calendar;
     /* Sets of windows. A purge or a restore may have reached the first two before any run did. */
     const GArray *purge_reached, *restore_reached;
-    const GArray *edited; /* here an edit of a job accounts for a difference */
+    const GArray *edited;       /* here an edit of a job accounts for a difference */
+    const GArray *read_nightly; /* here no purge can have taken a job unread */
     int64_t first_record;
     bool start_is_purged; /* that record is not the cluster's first registration, which must have been purged */
     int64_t sums_end;     /* of the newest usage row; a later hour is not expected to have one */

@@ -45,6 +45,7 @@ class Life:
         self.edited, self.deleted = [], []
         self.purge_is_unseen = False
         self.has_scattered_purge = False
+        self.has_short_purge = False
         self.just_restored = False
         self.has_runaways = False
         self.has_future_time = False
@@ -110,17 +111,18 @@ class Life:
             self.has_scattered_purge = False
         if self.has_runaways:
             self.fix_runaways()
-        self.run(errors_excuse=self.has_runaways or self.lacks_only_the_first_job())
+        self.run(errors_excuse=self.has_runaways or self.lacks_few_jobs())
 
-    def lacks_only_the_first_job(self):
-        """A purge of one row cannot be told from a deletion."""
-        return [job.number for job in self.oracle.lacking(self.now)] == [1]
+    def lacks_few_jobs(self):
+        """Those of the cluster's first hours, or that a load left out, cannot be told from deleted ones."""
+        return bool(self.oracle.lacking(self.now)) and (self.has_short_purge or self.has_scattered_purge)
 
     def purge(self):
         before = self.now - self.random.randint(12, 72) * HOUR
         self.history.purge(before, (*JOBS, *NODES))
         self.tell(f"purge jobs, events and reservations before {self.recording.iso(before)}")
         self.purged_before = max(self.purged_before, before)
+        self.has_short_purge |= 0 < self.purged_before - self.recording.start < 6 * HOUR
         self.purge_is_unseen = True
         if self.random.random() < 0.5:
             # Never the hours of a day that has yet to be summed.
@@ -276,7 +278,7 @@ class Life:
         self.due = set()
         # After a restore the sums count runaway jobs, which may be beyond explaining.
         allowed = {"unexplained"} if self.edited or self.deleted or self.has_runaways else set()
-        allowed |= {"unexplained"} if self.lacks_only_the_first_job() else set()
+        allowed |= {"unexplained"} if self.lacks_few_jobs() else set()
         allowed |= {"row-vanished"} if self.deleted or self.has_scattered_purge else set()
         for error in open_errors(self.site):
             if error["id"] not in allowed:

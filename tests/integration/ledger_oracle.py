@@ -8,7 +8,7 @@ import dataclasses
 
 from harness import HOUR
 from ledger_claims import Claims, hours_of, job_seconds, open_errors
-from slurm_rollup import overlap
+from slurm_rollup import midnights, overlap
 
 GPU_TRES = 1001
 
@@ -55,6 +55,7 @@ class Oracle:
                      for key, number, submit, *rest in rows if key in truth}
         self.reservations = set(site.sql("SELECT time_start, time_end FROM {cluster}_resv_table"))
         self.seen_ended = set()  # keys of `jobs` that a run saw with their true end
+        self.midnights = list(midnights(self.recording.timezone, self.recording.start, self.recording.end))
         self.missed_at = {}
         self.seen_reservations = set()
         self.seen_hours = set()
@@ -89,6 +90,9 @@ class Oracle:
         whole_from = max([0, *(self.missed_at[job.where] if job.held else job.end for job in self.lacking(now)),
                           *(end for start, end in self.reservations - self.seen_reservations if start < now),
                           *(hour + HOUR for hour in hours if hour not in self.seen_hours)])
+        # A purge is taken to have cut at midnight, if no job ends before that to show otherwise.
+        next_end = min([now, *(job.end for job in self.jobs.values() if job.end > whole_from)])
+        whole_from = max([whole_from, *(midnight for midnight in self.midnights if whole_from and midnight < next_end)])
         if rolled_up:
             self.owed_hours |= {hour for hour in hours if hour >= whole_from}
 

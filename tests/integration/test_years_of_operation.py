@@ -62,6 +62,16 @@ class FutureTimes(ledger_claims.TestCase):
         self.assertEqual(total(site), WEEK_TO_ITS_HORIZON)
         self.assert_finding(site, "future-time", "warning")
 
+    def test_an_end_in_the_future_is_an_error_until_it_is_repaired(self):
+        site = self.site()
+        move = "UPDATE {cluster}_job_table SET time_end = time_end + %d WHERE id_job = 50"
+        site.sql(move % (30 * DAY))
+        self.assertIn("job 50 has ended", site.run("run", "--quiet", expect=1).stdout)
+        self.assert_finding(site, "future-time", "error")
+        site.sql(move % (-30 * DAY))
+        site.run("run")
+        self.assert_true(site)
+
     def test_a_servers_horizon_is_never_later_than_the_clock(self):
         site = self.site()
         clock = site.recording.end + HOUR

@@ -93,6 +93,26 @@ class BeforeTheFirstRun(Case):
                     self.assert_true(site, start=whole_from(site))
                     self.assertEqual(ledger_claims.open_errors(site), [])
 
+    def test_a_site_that_keeps_no_sums(self):
+        site = self.site("week-26.05")
+        history = History(site)
+        history.purge(history.midnights[3], JOBS)
+        history.purge(2**40, USAGE)
+        site.run("run")
+        self.assert_not_covered(site, history.midnights[0], history.midnights[3])
+        self.assert_true(site, start=history.midnights[4])
+
+    def test_sums_that_were_purged_or_restored_away_are_not_held_against_the_rest(self):
+        for name, dumps in (("upgrade-23.11-24.11", ("nights/2026-09-30T01.sql.gz", "purged-with-usage.sql.gz")),
+                            ("campus-22.05", ("nights/2026-10-01T01.sql.gz", "nights/2026-09-30T01.sql.gz"))):
+            with self.subTest(name):
+                recording = harness.Recording(self.shared_file(f"corpus/{name}"))
+                site = harness.Site(self.folder(), recording)
+                for dump in dumps:
+                    site.configure(source={"dump": recording.file(dump)})
+                    site.run("run")
+                self.assertEqual(ledger_claims.open_errors(site), [])
+
     def test_one_old_row_does_not_cover_the_200_days_after_it(self):
         for source, site in self.each_source("week-22.05"):
             with self.subTest(source):

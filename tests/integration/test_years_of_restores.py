@@ -72,6 +72,18 @@ class Restores(Case):
                     self.assert_finding(site, "database-restored", "warning")
                     site.run("verify")
 
+    def test_the_hours_between_the_last_run_and_the_loss_are_not_covered(self):
+        for backup, last in (2, 3), (5, 5):
+            with self.subTest(backup=backup, last=last):
+                site = self.site()
+                history = self.read_past_the_backup(site, backup, last)
+                history.advance(history.midnights[last] + 14 * HOUR)
+                history.restore()
+                history.resume()
+                history.advance(history.midnights[last + 1])
+                self.assertIn("purged-unread", site.run("run", "--quiet").stdout)
+                self.assert_not_covered(site, history.midnights[last], history.midnights[last] + 14 * HOUR)
+
     def test_a_run_on_the_backup_before_anything_new_changes_no_figure(self):
         site = self.site()
         history = self.read_past_the_backup(site, 3, 6)

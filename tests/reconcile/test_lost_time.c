@@ -57,7 +57,7 @@ static void test_which_hours_are_lost(void **state)
         g_autoptr(GArray) hours = hours_from(cases[i].hours);
         g_autoptr(GArray) reached = windows_new(
             (Window){MIDNIGHT + cases[i].reached.from * HOUR_SECONDS, MIDNIGHT + cases[i].reached.to * HOUR_SECONDS});
-        LostTimeFacts facts = {calendar, reached, none, none, .first_record = MIDNIGHT, .sums_end = TIME_MAX};
+        LostTimeFacts facts = {calendar, reached, none, none, none, .first_record = MIDNIGHT, .sums_end = TIME_MAX};
         g_autoptr(GArray) lost = windows_new(NO_TIME);
         lost_time_find(&facts, hours, lost);
         for (int64_t k = 0; k < hours->len; k++) {

@@ -7,15 +7,15 @@
 
 /* The check that reports a finding. The values are stored. */
 typedef enum {
-    SCOPE_PLACEMENT,    /* placing a day's jobs */
-    SCOPE_BALANCE,      /* reconciling a day's hours */
-    SCOPE_TABLES,       /* comparing a month's day and month rows with the finer ones */
-    SCOPE_CLUSTER,      /* the cluster as it is now */
-    SCOPE_RECORD,       /* something that happened once, which no later check can find again */
-    SCOPE_SOURCE_ROWS,  /* malformed rows in the source */
-    SCOPE_NODES, /* holding the nodes' history against the registrations */
-    SCOPE_COVERAGE, /* the time that is not covered */
-    SCOPE_SOURCE,       /* the source as it is now */
+    SCOPE_PLACEMENT,   /* placing a day's jobs */
+    SCOPE_BALANCE,     /* reconciling a day's hours */
+    SCOPE_TABLES,      /* comparing a month's day and month rows with the finer ones */
+    SCOPE_CLUSTER,     /* the cluster as it is now */
+    SCOPE_RECORD,      /* something that happened once, which no later check can find again */
+    SCOPE_SOURCE_ROWS, /* malformed rows in the source */
+    SCOPE_NODES,       /* holding the nodes' history against the registrations */
+    SCOPE_COVERAGE,    /* the time that is not covered */
+    SCOPE_SOURCE,      /* the source as it is now */
 } FindingScope;
 
 typedef enum {

@@ -18,8 +18,9 @@ static const RowField USAGE_FIELDS[] = {
     FIELD(UsageRow, overcommitted, "overcommitted"),
     FIELD(UsageRow, deleted, "deleted"),
     FIELD(UsageRow, release, "release"),
+    FIELD(UsageRow, seen, "seen"),
 };
-static const RowLayout USAGE = {ROWS_OF(UsageRow, USAGE_FIELDS), .table = "slurm_usage", .extra = {"cluster", "seen"},
+static const RowLayout USAGE = {ROWS_OF(UsageRow, USAGE_FIELDS), .table = "slurm_usage", .extra = {"cluster"},
                                 .replaces = true};
 
 static const RowField ACCOUNT_USAGE_FIELDS[] = {
@@ -91,7 +92,9 @@ bool ledger_find_slurm_usage(Ledger *ledger, const Cluster *cluster, const Usage
 
 void ledger_store_slurm_usage(Ledger *ledger, const Cluster *cluster, const UsageRow *row, int64_t run)
 {
-    ledger_insert(ledger, &USAGE, row, EXTRA(cluster->ledger_id, run));
+    UsageRow stored = *row;
+    stored.seen = run;
+    ledger_insert(ledger, &USAGE, &stored, EXTRA(cluster->ledger_id));
 }
 
 void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, int64_t run)
@@ -110,5 +113,6 @@ GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain
         query_change(ledger, sql_slurm_usage_delete_unseen,
                      WITH(CLUSTER(cluster), NUMBER("grain", grain), NUMBER("start", *start), NUMBER("run", run)));
     query_change(ledger, sql_slurm_usage_delete_unseen_of_accounts, unseen);
+    query_change(ledger, sql_slurm_usage_mark_gone, unseen);
     return starts;
 }

@@ -47,7 +47,10 @@ static bool fit_to_node(const NodeHistory *history, const char *node, BootCandid
     bool events_tell = release_follows(job_row_oldest_release(row), RULE_POWER_DOWN_EVENTS) &&
                        !window_precedes_events(history->facts, (Window){candidate->earliest, row->start});
     const EventRow *power_down = last_power_down(history, node, row->start);
-    if (events_tell && power_down == NULL)
+    /* Where no node is known to power down, a purged job is likelier than a purged event. */
+    bool is_unlikely = g_hash_table_size(history->power_downs) == 0 &&
+                       release_follows(job_row_oldest_release(row), RULE_POWER_DOWN_EVENTS);
+    if (is_unlikely || (events_tell && power_down == NULL))
         return false;
     bool is_recent = power_down != NULL && event_window(power_down).to > row->start - LONGEST_BOOT_SECONDS;
     const GArray *others = g_hash_table_lookup(history->jobs, node);

@@ -1,5 +1,6 @@
 #include "reconcile/replay/worksheet.h"
 
+#include "model/horizon.h"
 #define STORED_LIMIT INT64_C(10000000000000)
 
 int64_t stored_amount(int64_t seconds)
@@ -139,8 +140,11 @@ static void add_usage(Worksheet *sheet, const UsageRow *row)
         cell->row = row;
         usage_row_columns(row, cell->stored);
     }
-    if (!hour->has_rows || row->modified > hour->rolled_at) {
-        hour->rolled_at = CLAMP(row->modified, 0, TIME_MAX);
+    bool is_future = row->modified > sheet->facts->cluster->horizon + FAR_AHEAD_SECONDS && row->created < row->modified;
+    int64_t written = CLAMP(is_future ? row->created : row->modified, 0, TIME_MAX);
+    hour->first_rolled_at = hour->has_rows ? MIN(hour->first_rolled_at, row->created) : row->created;
+    if (!hour->has_rows || written > hour->rolled_at) {
+        hour->rolled_at = written;
         hour->release = row->release;
     }
     hour->has_rows = true;

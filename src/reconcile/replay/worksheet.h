@@ -82,6 +82,7 @@ typedef struct {
     GArray *waits;                                    /* the BootWait elements that the stored rows count */
     Release release;                                  /* whose rules wrote the rows */
     int64_t rolled_at;                                /* the newest mod_time of its usage rows */
+    int64_t first_rolled_at;                          /* their oldest creation_time */
     int64_t excess;                                   /* as in HourEvidence, by the cluster's rows */
     bool has_rows;
     bool agrees;        /* with the replay of today's rows */

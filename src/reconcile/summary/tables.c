@@ -7,7 +7,7 @@ typedef struct {
     int64_t amounts[COLUMN_COUNT];
     int64_t planned, overcommitted, count;
     int64_t modified;
-    size_t rows;
+    size_t rows, gone_rows;
 } RowSum;
 
 /* One TRES in one period. */
@@ -35,6 +35,7 @@ static void sum_add(RowSum *sum, const UsageRow *row)
     sum->count = MAX(sum->count, row->count);
     sum->modified = MAX(sum->modified, row->modified);
     sum->rows++;
+    sum->gone_rows += row->seen == 0;
 }
 
 static bool sums_equal(const RowSum *a, const RowSum *b)
@@ -147,15 +148,18 @@ static const FindingKind *gap_cause(const UsageTables *tables, const TableGap *g
         return finding_kind(CAUSE_NOT_ROLLED_UP);
     if (of_period != NULL)
         return of_period;
+    /* Rows that the ledger kept through a purge or a restore may be of another rollup than those that remain. */
+    const FindingKind *otherwise =
+        comparison->coarse.gone_rows + comparison->fine.gone_rows > 0 ? finding_kind(CAUSE_USAGE_PURGED) : NULL;
     if (gap->row_missing)
-        return gap->period.from < tables->extent.from ? finding_kind(CAUSE_USAGE_MISSING) : NULL;
+        return gap->period.from < tables->extent.from ? finding_kind(CAUSE_USAGE_MISSING) : otherwise;
     for (size_t flag = 0; flag < 2; flag++) {
         if (comparison->fine_by_flag[flag].rows > 0 && sums_equal(&comparison->coarse, &comparison->fine_by_flag[flag]))
             return finding_kind(CAUSE_MIXED_DELETED_FLAGS);
     }
     if (stale)
         return finding_kind(gap->grain == GRAIN_DAY ? CAUSE_DAY_ROW_STALE : CAUSE_MONTH_ROW_STALE);
-    return sums_later_rows(tables, gap, comparison) ? finding_kind(CAUSE_USAGE_PURGED) : NULL;
+    return sums_later_rows(tables, gap, comparison) ? finding_kind(CAUSE_USAGE_PURGED) : otherwise;
 }
 
 static void add_gaps(const UsageTables *tables, Grain grain, Window period, const GArray *comparisons, GArray *gaps)
