@@ -201,12 +201,8 @@ static void judge_quiet_stretches(const Judge *judge, HourTest test)
 }
 
 /* Less evidence will do where a purge is likely: at the start of history, and after runs were missed. */
-static void judge_opening(const Judge *usual, int64_t from, bool start_is_purged)
+static void judge_opening(const Judge *judge, int64_t from, bool start_is_purged)
 {
-    /* Elsewhere, it counts for nothing that an hour has no sums if no hour has any. */
-    Judge strict = *usual;
-    strict.sums_end = usual->sums_end != 0 ? usual->sums_end : TIME_MAX;
-    const Judge *judge = &strict;
     Stretch quiet = until(judge, from, job_ended);
     bool sums_went_with_jobs = (start_is_purged || count_blind(judge, quiet, false) > 0) && quiet.to < judge->count &&
                                judge->hours[quiet.to].sums != SUMS_NONE;
@@ -215,6 +211,20 @@ static void judge_opening(const Judge *usual, int64_t from, bool start_is_purged
         mark_purge(judge, quiet, false);
     else if (is_purged(judge, quiet, job_ended, true))
         mark_purge(judge, quiet, true);
+}
+
+/* With no sums at all, a purge shows only where a busy cluster's history opens with a long time in which no job ends.
+ */
+static void judge_opening_without_sums(Judge judge)
+{
+    Stretch quiet = until(&judge, 0, job_ended);
+    if (window_seconds(quiet) < QUIET_HOURS || !is_unusual(&judge, quiet, job_ended))
+        return;
+    judge.sums_end = TIME_MAX;
+    if (count_hours(&judge, quiet, job_ran) >= QUIET_HOURS)
+        mark_purge(&judge, quiet, false);
+    else
+        mark(&judge, until(&judge, 0, job_ran));
 }
 
 /* A restored slurmdbd rolls up the time since its backup at once, without the jobs that ran in it. */
@@ -290,6 +300,8 @@ void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *los
 
     if (judge.hours[0].hour <= facts->first_record)
         judge_opening(&judge, 0, facts->start_is_purged);
+    if (judge.hours[0].hour <= facts->first_record && facts->sums_end == 0)
+        judge_opening_without_sums(judge);
     FOR_EACH (const Window, window, facts->purge_reached) {
         if (window_seconds(stretch_of(&judge, *window)) > 0)
             judge_purge_reached(&judge, stretch_of(&judge, *window));

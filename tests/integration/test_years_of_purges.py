@@ -6,6 +6,7 @@ a job that was held as it ran on the fifth day. No sum shows that job, so no tes
 
 import itertools
 
+import harness
 import ledger_claims
 from harness import DAY, HOUR
 from ledger_claims import Claims, open_findings

@@ -81,7 +81,8 @@ class Restores(Case):
                 history.restore()
                 history.resume()
                 history.advance(history.midnights[last + 1])
-                self.assertIn("purged-unread", site.run("run", "--quiet").stdout)
+                site.run("run")
+                self.assert_finding(site, "purged-unread", "warning")
                 self.assert_not_covered(site, history.midnights[last], history.midnights[last] + 14 * HOUR)
 
     def test_a_run_on_the_backup_before_anything_new_changes_no_figure(self):

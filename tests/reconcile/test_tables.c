@@ -62,6 +62,7 @@ static GArray *rows_of(Grain grain, int64_t length)
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(UsageRow));
     for (int64_t start = APRIL; start < MAY; start += length) {
         UsageRow row = {.grain = grain,
+                        .seen = 1,
                         .tres = tres_get(GRES_GPU, NULL),
                         .start = start,
                         .modified = start + length,
@@ -100,7 +101,8 @@ static void delete_day(Site *site)
 
 static void roll_hour_again(Site *site)
 {
-    *row(site, GRAIN_HOUR, 30) = (UsageRow){.tres = tres_get(GRES_GPU, NULL),
+    *row(site, GRAIN_HOUR, 30) = (UsageRow){.seen = 1,
+                                            .tres = tres_get(GRES_GPU, NULL),
                                             .start = APRIL + 30 * HOUR,
                                             .modified = MAY + DAY,
                                             .count = GPUS,
