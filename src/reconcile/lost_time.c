@@ -40,9 +40,9 @@ static bool job_ran(const HourEvidence *hour)
     return hour->job_ran;
 }
 
-static bool shows_slurmdbd_up(const HourEvidence *hour)
+static bool shows_jobs_arriving(const HourEvidence *hour)
 {
-    return hour->sums != SUMS_LATE || job_ended(hour);
+    return hour->sums != SUMS_LATE || job_ended(hour) || hour->excess > 0;
 }
 
 static bool has_job_or_sums(const HourEvidence *hour)
@@ -220,11 +220,14 @@ static void judge_opening_without_sums(Judge judge)
     Stretch quiet = until(&judge, 0, job_ended);
     if (window_seconds(quiet) < QUIET_HOURS || !is_unusual(&judge, quiet, job_ended))
         return;
+    /* Jobs that were running at the purge's midnight have stayed, and those that ran beside them have not. */
+    Stretch idle = until(&judge, 0, job_ran);
+    int64_t midnight = calendar_period(judge.facts->calendar, GRAIN_DAY, judge.hours[quiet.to].hour).from;
     judge.sums_end = TIME_MAX;
-    if (count_hours(&judge, quiet, job_ran) >= QUIET_HOURS)
+    if (judge.hours[idle.to].hour < midnight)
         mark_purge(&judge, quiet, false);
     else
-        mark(&judge, until(&judge, 0, job_ran));
+        mark(&judge, idle);
 }
 
 /* A restored slurmdbd rolls up the time since its backup at once, without the jobs that ran in it. */
@@ -239,8 +242,8 @@ static void judge_restore_reached(const Judge *judge, Stretch reached)
  * has jobs running through them, but none that ends. After a plain outage it would have been sent those ends. */
 static void judge_outages(const Judge *judge)
 {
-    for (Stretch outage = until(judge, 0, shows_slurmdbd_up); outage.from < judge->count;
-         outage = until(judge, outage.to + 1, shows_slurmdbd_up)) {
+    for (Stretch outage = until(judge, 0, shows_jobs_arriving); outage.from < judge->count;
+         outage = until(judge, outage.to + 1, shows_jobs_arriving)) {
         /* The last two hours were rolled up with the others, but not late. */
         Stretch empty = {outage.from, MIN(until(judge, outage.from, job_ended).to, outage.to + 2)};
         bool is_bounded = outage.from > 0 && judge->hours[outage.from - 1].sums != SUMS_LATE;
