@@ -165,7 +165,7 @@ def bench_site(binary: Path, site: Site) -> None:
     with books.a_day_later():
         floor, night = in_turns(partial(stream_floor, site), books.night_run)
     show("the floor, a day later", f"{floor.seconds:.2f} s")
-    show_time("the next night's run", night, floor, "the floor", 1 / 3)
+    show_time("the next night's run", night, floor, "the floor", 1)
     show_memory(first, night, *queries)
 
 
