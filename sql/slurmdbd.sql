@@ -58,8 +58,13 @@ UNION ALL
 -- name: range_checksum
 -- The separator is binary, so that the columns' character sets play no part.
 SELECT count(*), max(job_db_inx), sum(checksum)
-  FROM (SELECT job_db_inx, crc32(concat_ws(0x1f, :columns)) AS checksum FROM :table
+  FROM (SELECT job_db_inx, crc32(concat_ws(0x1f, char(:numbers), :others)) AS checksum FROM :table
          WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit) AS summed
+
+-- name: full_range_checksum
+-- Quicker, for a range that is expected to have no more rows than the limit.
+SELECT count(*), max(job_db_inx), sum(crc32(concat_ws(0x1f, char(:numbers), :others))) FROM :table
+ WHERE job_db_inx BETWEEN :first AND :last
 
 -- name: day_checksums
 -- Events or reservations.

@@ -3,14 +3,18 @@
 #include "embedded.h"
 #include "source/database/row.h"
 
-static char *columns_sql(const TableSpec *spec, const GPtrArray *names)
+typedef enum { ALL_COLUMNS, SMALL_NUMBERS, OTHER_COLUMNS } ColumnChoice;
+
+static char *columns_sql(const TableSpec *spec, const GPtrArray *names, ColumnChoice choice)
 {
     GString *sql = g_string_new("");
     for (size_t i = 0; i < spec->column_count; i++) {
         const SourceColumn *column = &spec->columns[i];
+        if (choice != ALL_COLUMNS && column->is_32_bits != (choice == SMALL_NUMBERS))
+            continue;
         int position = column_position(column, names);
         g_autofree char *name = position >= 0 ? sql_identifier(names->pdata[position]) : g_strdup("NULL");
-        g_string_append(sql, i > 0 ? "," : "");
+        g_string_append(sql, sql->len > 0 ? "," : "");
         if (column->needed_if != NULL)
             g_string_append_printf(sql, "IF(%s,%s,NULL)", column->needed_if, name);
         else
@@ -31,9 +35,13 @@ bool server_query(const Server *server, TableQuery query, RowVisitor visit, void
 {
     g_autofree char *name = table_name(query.kind, query.cluster);
     g_autofree char *table = sql_identifier(name);
-    g_autofree char *columns = columns_sql(table_spec(query.kind), catalog_columns(server->catalog, name));
+    const GPtrArray *names = catalog_columns(server->catalog, name);
+    g_autofree char *columns = columns_sql(table_spec(query.kind), names, ALL_COLUMNS);
+    g_autofree char *numbers = columns_sql(table_spec(query.kind), names, SMALL_NUMBERS);
+    g_autofree char *others = columns_sql(table_spec(query.kind), names, OTHER_COLUMNS);
     g_autofree char *tres = tres_ids_sql(tres_decoder_ids(catalog_tres(server->catalog)));
-    const Binding own[] = {{"table", table}, {"columns", columns}, {"tres", tres}};
+    const Binding own[] = {
+        {"table", table}, {"columns", columns}, {"numbers", numbers}, {"others", others}, {"tres", tres}};
 
     g_autoptr(GArray) bindings = g_array_new(TRUE, FALSE, sizeof(Binding));
     g_array_append_vals(bindings, own, G_N_ELEMENTS(own));
