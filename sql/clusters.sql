@@ -16,7 +16,7 @@ VALUES (:name, :created, :release, :controller_release);
 UPDATE cluster
    SET created = :created, slurmdbd_release = :release, controller_release = :controller_release,
        hours_rolled_to = :hours, days_rolled_to = :days, months_rolled_to = :months, horizon = :horizon,
-       jobs_purged_before = :jobs_purged_before, migrated = :migrated
+       jobs_purged_before = :jobs_purged_before, last_purged_end = :last_purged_end, migrated = :migrated
  WHERE id = :cluster;
 
 -- name: keep_name

@@ -72,12 +72,12 @@ CREATE TABLE cluster (
     controller_release INTEGER NOT NULL, hours_rolled_to INTEGER NOT NULL DEFAULT 0,
     days_rolled_to INTEGER NOT NULL DEFAULT 0, months_rolled_to INTEGER NOT NULL DEFAULT 0,
     horizon INTEGER NOT NULL DEFAULT 0, jobs_purged_before INTEGER NOT NULL DEFAULT 0,
-    migrated INTEGER NOT NULL DEFAULT 0
+    last_purged_end INTEGER NOT NULL DEFAULT 0, migrated INTEGER NOT NULL DEFAULT 0
 );
 INSERT INTO cluster (id, name, created, slurmdbd_release, controller_release, hours_rolled_to, days_rolled_to,
-                     months_rolled_to, horizon, jobs_purged_before, migrated)
+                     months_rolled_to, horizon, jobs_purged_before, last_purged_end, migrated)
 SELECT id, name, created, slurmdbd_release, controller_release, hours_rolled_to, days_rolled_to, months_rolled_to,
-       horizon, jobs_purged_before, 1
+       horizon, jobs_purged_before, jobs_purged_before, 1
   FROM old_cluster;
 DROP TABLE old_cluster;
 

@@ -29,6 +29,7 @@ CREATE TABLE cluster (
     months_rolled_to   INTEGER NOT NULL DEFAULT 0,
     horizon            INTEGER NOT NULL DEFAULT 0,  -- how far slurmdbd has got; open jobs count up to it
     jobs_purged_before INTEGER NOT NULL DEFAULT 0,  -- how far any run has found that a purge reached unread time
+    last_purged_end    INTEGER NOT NULL DEFAULT 0,  -- the latest end of a job that has been purged since it was read
     migrated           INTEGER NOT NULL DEFAULT 0   -- 1 from a migration until a run has read and worked out all again
 );
 

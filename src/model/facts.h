@@ -180,4 +180,5 @@ typedef struct {
     const char *former_names;   /* interned, one to a line; NULL if it was never renamed */
     bool migrated;              /* no run has read it since the ledger's format changed */
     int64_t jobs_purged_before; /* how far any run has found that a purge reached unread time; or 0 */
+    int64_t last_purged_end;    /* of the jobs that were purged after a run had read them; or 0 */
 } Cluster;

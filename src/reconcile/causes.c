@@ -3,7 +3,8 @@
 char *cause_repair_command(const FindingKind *cause, const Cluster *cluster, const Calendar *calendar, Window window)
 {
     int64_t from = calendar_period(calendar, GRAIN_DAY, window.from).from;
-    if (!cause->repaired_by_rollup || from < cluster->jobs_purged_before)
+    /* A rollup would drop purged jobs from the sums. */
+    if (!cause->repaired_by_rollup || from < MAX(cluster->jobs_purged_before, cluster->last_purged_end))
         return NULL;
     /* sacctmgr redoes only the days and months that end within the range, and must not be sent into the future. */
     int64_t month_end = calendar_period(calendar, GRAIN_MONTH, window.to - 1).to;
@@ -24,6 +25,6 @@ void cause_advise(Finding *finding, const Cluster *cluster, const Calendar *cale
         return;
     g_autofree char *advised = finding->message;
     finding->message =
-        g_strdup_printf("%s If you want sreport to agree, %srun: %s", advised,
+        g_strdup_printf("%s If you want sreport to agree, and slurmdbd still has these jobs, %srun: %s", advised,
                         cause == finding_kind(CAUSE_ASSOCIATION_TRES_DROPPED) ? "upgrade slurmdbd and " : "", repair);
 }

@@ -144,6 +144,17 @@ class BetweenRuns(Case):
                     site.run("run", "--full")
                     self.assert_quiet_night(site, expected)
 
+    def test_no_rollup_is_advised_for_time_whose_jobs_are_purged(self):
+        site = self.site("week-26.05")
+        history = History(site)
+        site.sql(f"DELETE FROM {{cluster}}_usage_hour_table WHERE time_start = {history.midnights[1]}")
+        window = "--from", "2026-03-28", "--to", "2026-03-28T12:00"
+        ledger_claims.run_whatever_it_finds(site)
+        self.assertIn("sacctmgr rollup", site.start("reconcile", *window).communicate()[0])
+        history.purge(history.midnights[3])
+        ledger_claims.run_whatever_it_finds(site)
+        self.assertNotIn("sacctmgr rollup", site.start("reconcile", *window).communicate()[0])
+
     def test_each_table_has_a_cutoff_of_its_own(self):
         for name in WEEKS:
             with self.subTest(name):

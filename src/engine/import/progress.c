@@ -57,6 +57,7 @@ void import_record_progress(Import *import, const RunOptions *options, int64_t c
     cluster->created = fresh->created;
     cluster->release = fresh->release;
     cluster->controller_release = fresh->controller_release;
+    cluster->last_purged_end = MAX(cluster->last_purged_end, import->purged_to);
     cluster->migrated = false;
     memcpy(cluster->rolled_to, fresh->rolled_to, sizeof cluster->rolled_to);
     ledger_update_cluster(import->ledger, cluster);

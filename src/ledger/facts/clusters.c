@@ -15,6 +15,7 @@ static const RowField CLUSTER_FIELDS[] = {
     TIME_FIELD(Cluster, rolled_to[GRAIN_MONTH], "months_rolled_to"),
     TIME_FIELD(Cluster, horizon, "horizon"),
     TIME_FIELD(Cluster, jobs_purged_before, "jobs_purged_before"),
+    TIME_FIELD(Cluster, last_purged_end, "last_purged_end"),
     INTERNED_FIELD(Cluster, former_names, "former_names"),
     FIELD(Cluster, migrated, "migrated"),
 };
@@ -59,7 +60,7 @@ void ledger_update_cluster(Ledger *ledger, const Cluster *cluster)
                       NUMBER("hours", cluster->rolled_to[GRAIN_HOUR]), NUMBER("days", cluster->rolled_to[GRAIN_DAY]),
                       NUMBER("months", cluster->rolled_to[GRAIN_MONTH]), NUMBER("horizon", cluster->horizon),
                       NUMBER("jobs_purged_before", cluster->jobs_purged_before),
-                      NUMBER("migrated", cluster->migrated)));
+                      NUMBER("last_purged_end", cluster->last_purged_end), NUMBER("migrated", cluster->migrated)));
 }
 
 void ledger_rename_cluster(Ledger *ledger, const Cluster *cluster, const char *name)
