@@ -28,6 +28,12 @@ SELECT value FROM setting WHERE key = 'timezone';
 -- name: set_timezone
 INSERT OR REPLACE INTO setting (key, value) VALUES ('timezone', :zone);
 
+-- name: pseudonym_key
+SELECT value FROM setting WHERE key = 'pseudonym_key';
+
+-- name: drop_pseudonym_key
+DELETE FROM setting WHERE key = 'pseudonym_key';
+
 -- name: names
 SELECT id, text FROM name ORDER BY id;
 

@@ -1,5 +1,7 @@
 -- Format 1 to format 2. No fact is rewritten: the new ones are NULL until a run has read them.
 
+INSERT INTO setting (key, value) VALUES ('pseudonym_key', lower(hex(randomblob(32))));
+
 ALTER TABLE job ADD COLUMN wckey TEXT;
 ALTER TABLE job ADD COLUMN comment TEXT;
 ALTER TABLE job ADD COLUMN billing INTEGER;

@@ -2,9 +2,10 @@
 -- rebuilt. Times are Unix seconds and windows are [from, to). As in Slurm, an end of 0 means "not yet".
 
 CREATE TABLE setting (
-    key   TEXT PRIMARY KEY,  -- timezone
+    key   TEXT PRIMARY KEY,  -- timezone; pseudonym_key, which is a secret
     value TEXT NOT NULL
 ) WITHOUT ROWID;
+INSERT INTO setting (key, value) VALUES ('pseudonym_key', lower(hex(randomblob(32))));
 
 -- Nodes, GPU types, accounts, partitions and TRES. A column that refers to a name holds 0 for "none".
 CREATE TABLE name (

@@ -8,6 +8,7 @@
 
 typedef struct {
     char *config, *from, *to, *period, *cluster, *format, *output;
+    gboolean pseudonyms;
     GStrv arguments; /* after parsing, the command's name and its operands */
 } Arguments;
 
@@ -55,13 +56,19 @@ static bool parse_options(const Command *command, Arguments *given, GError **err
         {"format", 0, 0, G_OPTION_ARG_STRING, &given->format, format_help, "FORMAT"},
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given->output, "Write to this file, whole or not at all", "FILE"},
         {0}};
+    const GOptionEntry pseudonyms[] = {{"pseudonyms", 0, 0, G_OPTION_ARG_NONE, &given->pseudonyms,
+                                        "Replace user names with stable pseudonyms, and leave job names out", NULL},
+                                       {0}};
 
     g_autofree char *program = g_strconcat("gpuledger ", command->name, NULL);
     g_set_prgname(program);
     g_autoptr(GOptionContext) context = g_option_context_new(command->operands);
     g_option_context_set_summary(context, command->summary);
     g_option_context_set_description(context, command->examples);
-    const GOptionEntry *const groups[] = {always, command->options, command->common & TAKES_WINDOW ? window : NULL,
+    const GOptionEntry *const groups[] = {always,
+                                          command->options,
+                                          command->common & TAKES_PSEUDONYMS ? pseudonyms : NULL,
+                                          command->common & TAKES_WINDOW ? window : NULL,
                                           command->common & TAKES_CLUSTER ? cluster : NULL,
                                           command->common & TAKES_OUTPUT ? output : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(groups); i++) {
@@ -204,6 +211,8 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         .mig_shares = config->mig_shares,
         .tolerance = config->tolerance,
         .fail_on = config->fail_on,
+        .pseudonyms = given.pseudonyms,
+        .pseudonym_key_file = config->pseudonym_key_file,
         .target = target,
         .note = cli_note,
     };

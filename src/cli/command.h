@@ -9,6 +9,7 @@ typedef enum {
     TAKES_WINDOW = 1 << 0,  /* --from, --to, --period */
     TAKES_CLUSTER = 1 << 1, /* --cluster */
     TAKES_OUTPUT = 1 << 2,  /* --format, --output */
+    TAKES_PSEUDONYMS = 1 << 3,
 } CommonOptions;
 
 /* The configuration and the common options, and the same again as the engine and the reports take them. */

@@ -7,7 +7,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum { BUSY_WAIT_MS = 3000 };
+enum { BUSY_WAIT_MS = 3000, FIRST_FORMAT_WITH_KEY = 2 };
 
 void ledger_fail(Ledger *ledger, const char *format, ...)
 {
@@ -121,6 +121,9 @@ static void read_upgraded_copy(Ledger *ledger, int64_t format)
     ledger->access = LEDGER_AMEND;
     query_script(ledger, "BEGIN");
     ledger_upgrade(ledger, format);
+    /* A key that the upgrade made would go with the copy, and its pseudonyms would never come again. */
+    if (format < FIRST_FORMAT_WITH_KEY)
+        query_script(ledger, sql_ledger_drop_pseudonym_key);
     ledger->access = LEDGER_READ;
 }
 
@@ -250,6 +253,14 @@ void ledger_set_timezone(Ledger *ledger, const char *zone)
 {
     query_change(ledger, sql_ledger_set_timezone, WITH(TEXT("zone", zone)));
     g_clear_pointer(&ledger->calendar, calendar_free);
+}
+
+char *ledger_pseudonym_key(Ledger *ledger)
+{
+    Query *query = query_start(ledger, sql_ledger_pseudonym_key, NULL, NULL);
+    char *key = query_next(query, NULL) ? g_strdup(query_text(query, "value")) : NULL;
+    query_stop(query);
+    return key;
 }
 
 const Calendar *ledger_calendar(Ledger *ledger)

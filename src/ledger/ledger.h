@@ -34,5 +34,7 @@ bool ledger_peek_timezone(const char *path, const char **zone, GError **error);
 void ledger_set_timezone(Ledger *ledger, const char *zone);
 /* The calendar of that zone, which the ledger owns. */
 const Calendar *ledger_calendar(Ledger *ledger);
+/* The random secret that the ledger was given when it was made or upgraded, or NULL. The caller frees it. */
+char *ledger_pseudonym_key(Ledger *ledger);
 /* A line of text for each fault in the file's structure. The caller owns the array. */
 GPtrArray *ledger_faults(Ledger *ledger);

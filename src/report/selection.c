@@ -4,6 +4,7 @@
 #include "ledger/audit/closings.h"
 #include "ledger/facts/clusters.h"
 #include "model/cluster_choice.h"
+#include "report/pseudonym_key.h"
 
 static bool check_figures(const ReportSettings *settings, Ledger *ledger, const GArray *clusters, GError **error)
 {
@@ -55,9 +56,14 @@ Selection *selection_open(const ReportSettings *settings, LedgerAccess access, G
     g_autoptr(Selection) selection = g_new(Selection, 1);
     GArray *clusters = ledger_clusters(ledger);
     *selection =
-        (Selection){settings, ledger, clusters, settings->window, g_array_new(FALSE, FALSE, sizeof(CoverageGap))};
+        (Selection){settings, ledger, clusters, settings->window, g_array_new(FALSE, FALSE, sizeof(CoverageGap)), NULL};
     if (!check_figures(settings, ledger, clusters, error))
         return NULL;
+    if (settings->pseudonyms) {
+        selection->pseudonyms = pseudonyms_load(ledger, settings->pseudonym_key_file, error);
+        if (selection->pseudonyms == NULL)
+            return NULL;
+    }
     for (guint i = clusters->len; i-- > 0;) {
         if (!cluster_is_chosen(settings->clusters, g_array_index(clusters, Cluster, i).name))
             g_array_remove_index(clusters, i);
@@ -73,6 +79,7 @@ void selection_close(Selection *selection)
     ledger_close(selection->ledger);
     g_array_unref(selection->clusters);
     g_array_unref(selection->gaps);
+    pseudonyms_free(selection->pseudonyms);
     g_free(selection);
 }
 

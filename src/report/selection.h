@@ -6,6 +6,7 @@
 #include "format/table.h"
 #include "ledger/ledger.h"
 #include "model/finding.h"
+#include "usage/pseudonyms.h"
 
 /* What all reports share. Everything is borrowed. */
 typedef struct {
@@ -23,6 +24,9 @@ typedef struct {
     int64_t tolerance;      /* the unexplained GPU-seconds that are let pass */
     Severity fail_on;       /* the least severity of a finding that needs attention */
 
+    bool pseudonyms;
+    const char *pseudonym_key_file; /* NULL for the ledger's own key */
+
     TableTarget target;
     /* Tells the person something that has no place in the output. */
     void (*note)(const char *format, ...) G_GNUC_PRINTF(1, 2);
@@ -39,6 +43,8 @@ typedef struct {
     GArray *clusters; /* Cluster */
     Window window;    /* as asked for; an end that was not given is that of the clusters' coverage */
     GArray *gaps;     /* CoverageGap: the parts of `window` without figures */
+
+    Pseudonyms *pseudonyms; /* NULL to show names */
 } Selection;
 
 /* Refuses a ledger that has no figures yet, or whose days are those of another time zone. */

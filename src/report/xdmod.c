@@ -133,11 +133,26 @@ typedef struct {
     FILE *stream;
     GString *line;
     const char *cluster;
+    Pseudonyms *pseudonyms;
     bool final_states;
     size_t skipped_rows; /* written, but passed over by XDMoD */
     int64_t skipped_gpu_seconds;
     size_t estimated_rows;
 } Export;
+
+/* A user's own group, and the uid, would give the name away. */
+static Job with_pseudonyms(Job job, Pseudonyms *pseudonyms)
+{
+    job.user = pseudonym_of_user(pseudonyms, job.user);
+    job.account = pseudonym_if_user(pseudonyms, job.account);
+    job.qos = pseudonym_if_user(pseudonyms, job.qos);
+    job.row.partition = pseudonym_if_user(pseudonyms, job.row.partition);
+    job.row.uid = pseudonym_of_id(pseudonyms, "uid", job.row.uid);
+    job.row.gid = pseudonym_of_id(pseudonyms, "gid", job.row.gid);
+    if (pseudonyms != NULL)
+        job.row.name = job.row.comment = job.row.wckey = "";
+    return job;
+}
 
 /* A job belongs to the window that holds its last second, so that adjoining windows export it once. */
 static void export_job(const Job *job, Window counted, void *context)
@@ -146,7 +161,8 @@ static void export_job(const Job *job, Window counted, void *context)
     HeldCount gpus = holdings_total(job->holdings, job->holding_count, GRES_GPU);
     if (job->row.end == 0 || counted.to != job->span.to || gpus.best == 0)
         return;
-    xdmod_append_job(g_string_truncate(export->line, 0), export->cluster, job, export->final_states);
+    Job shown = with_pseudonyms(*job, export->pseudonyms);
+    xdmod_append_job(g_string_truncate(export->line, 0), export->cluster, &shown, export->final_states);
     (void)fputs(export->line->str, export->stream);
     export->estimated_rows += gpus.min != gpus.max;
     if (!export->final_states && xdmod_skips(&job->row)) {
@@ -163,6 +179,7 @@ bool xdmod_save(const Selection *selection, bool final_states, bool restated, GE
         return false;
     g_autoptr(GString) line = g_string_new(NULL);
     Export export = {.stream = output_stream(output), .line = line, .final_states = final_states};
+    export.pseudonyms = selection->pseudonyms;
     for (guint i = 0; i < selection->clusters->len; i++) {
         const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
         export.cluster = cluster->name;

@@ -8,6 +8,7 @@
 #include "usage/filter.h"
 #include "usage/job_count.h"
 #include "usage/keys.h"
+#include "usage/pseudonyms.h"
 
 /* What it points to must outlive the sum. */
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     bool priced;
     bool counts_jobs;
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
+    Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
 } UsageQuery;
 
 typedef struct {

@@ -170,10 +170,11 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
         (usage_needs_steps(usage) && job->step_count == 0))
         return;
     UsageValue *current = usage->current;
-    current[KEY_ACCOUNT].name = job->account;
-    current[KEY_USER].name = job->user;
-    current[KEY_PARTITION].name = job->row.partition;
-    current[KEY_QOS].name = job->qos;
+    Pseudonyms *pseudonyms = usage->query.pseudonyms;
+    current[KEY_ACCOUNT].name = pseudonym_if_user(pseudonyms, job->account);
+    current[KEY_USER].name = pseudonym_of_user(pseudonyms, job->user);
+    current[KEY_PARTITION].name = pseudonym_if_user(pseudonyms, job->row.partition);
+    current[KEY_QOS].name = pseudonym_if_user(pseudonyms, job->qos);
     if (usage->has[KEY_JOB])
         current[KEY_JOB].job = job_identities_get(usage->jobs, current[KEY_CLUSTER].name, job);
 

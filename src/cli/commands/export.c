@@ -21,7 +21,7 @@ const Command command_export = {
     .summary = "Write the GPU jobs that ended in a window as a log for Open XDMoD",
     .examples = "  gpuledger export --format xdmod --period yesterday --output slurm.log\n"
                 "  xdmod-shredder -r dragon -f slurm -i slurm.log",
-    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT,
+    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "xdmod",
     .options = entries,
     .run = run,

@@ -159,7 +159,7 @@ const Command command_report = {
                 "  gpuledger report --by job,node --without-steps --period yesterday\n"
                 "\n"
                 "Keys: cluster node type account user partition qos job step award hour day month basis",
-    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT,
+    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "table,csv,json,xlsx",
     .options = entries,
     .run = run,

@@ -74,7 +74,7 @@ char *describe_tres(const Tres *tres)
 const char *shown_pi(const Statement *statement, const Award *award)
 {
     /* The funder knows who the PI is, so the PI's pseudonym here would give that user's lines away. */
-    return g_hash_table_contains(statement->hidden_names, award->pi) ? NULL : award->pi;
+    return pseudonym_if_user(statement->pseudonyms, award->pi) == award->pi ? award->pi : NULL;
 }
 
 const char *shown_funder(const Statement *statement)

@@ -95,8 +95,8 @@ static void add_corrections(Document *document)
     FOR_EACH (const Correction, change, statement->corrections) {
         g_autofree char *item = describe_tres(tres_get(change->kind, change->type));
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
-                      cell_text(statement_shown_name(statement, change->account)),
-                      cell_text(statement_shown_name(statement, change->user)), cell_text(change->node),
+                      cell_text(pseudonym_if_user(statement->pseudonyms, change->account)),
+                      cell_text(pseudonym_of_user(statement->pseudonyms, change->user)), cell_text(change->node),
                       cell_text(gres_kind_name(change->kind)), cell_text(change->type), cell_text(item),
                       cell_int(change->window.from), cell_int(change->window.to), cell_int(change->seconds));
     }

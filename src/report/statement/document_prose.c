@@ -162,7 +162,8 @@ static void caution_about_accounts(Document *document)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->unknown_account != NULL)
-            strings_add(names, "%s (%s)", statement_shown_name(statement, line->unknown_account), line->award->id);
+            strings_add(names, "%s (%s)", pseudonym_if_user(statement->pseudonyms, line->unknown_account),
+                        line->award->id);
     }
     g_autofree char *list = join_names(names);
     if (names->len > 0)
@@ -248,7 +249,7 @@ static void caution_about_changes(Document *document)
     for (guint i = 0; i < statement->closings->len; i++) {
         /* The reason is free text, and may name other awards' jobs. */
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
-        if (closing->reason != NULL && statement_is_for_facility(statement) && statement->request.pseudonym_key == NULL)
+        if (closing->reason != NULL && statement_is_for_facility(statement) && statement->pseudonyms == NULL)
             strings_add(document->cautions, "%s was closed with this remark: %s", closing->label, closing->reason);
         else if (closing->reason != NULL)
             strings_add(document->cautions,
@@ -279,7 +280,7 @@ static void add_method(Document *document)
                 "Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
                 "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
                 "remainders, so that they add up to it. Each award is rounded as a total of its own.");
-    if (statement->request.pseudonym_key != NULL)
+    if (statement->pseudonyms != NULL)
         strings_add(document->method, "User names are replaced by pseudonyms, which are the same in every statement.");
 }
 

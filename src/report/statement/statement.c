@@ -8,8 +8,7 @@
 #include "report/reconciliation/reconciliation.h"
 #include "report/statement/lines.h"
 
-/* Ten digits are 40 bits. With 10,000 users, two of them share a pseudonym at about one site in 20,000. */
-enum { PSEUDONYM_DIGITS = 10, LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
+enum { LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
 
 static void type_line_free(void *line)
 {
@@ -40,7 +39,7 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .charges = g_ptr_array_new_with_free_func(g_free),
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
-        .hidden_names = g_hash_table_new(NULL, NULL),
+        .pseudonyms = selection->pseudonyms,
         .hardware_doubts = g_ptr_array_new_with_free_func(g_free),
         .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
@@ -59,22 +58,10 @@ void statement_free(Statement *statement)
     g_array_unref(statement->reconciled.causes);
     g_array_unref(statement->corrections);
     g_clear_pointer(&statement->closings, g_array_unref);
-    g_hash_table_unref(statement->hidden_names);
     timeline_free(statement->timeline);
     timeline_free(statement->grant_timeline);
     billing_history_free(statement->billing);
     g_free(statement);
-}
-
-const char *statement_shown_name(const Statement *statement, const char *name)
-{
-    if (!g_hash_table_contains(statement->hidden_names, name))
-        return name;
-    gsize key_length = 0;
-    const guchar *key = g_bytes_get_data(statement->request.pseudonym_key, &key_length);
-    g_autofree char *digest = g_compute_hmac_for_string(G_CHECKSUM_SHA256, key, key_length, name, -1);
-    g_autofree char *pseudonym = g_strdup_printf("u-%.*s", PSEUDONYM_DIGITS, digest);
-    return g_intern_string(pseudonym);
 }
 
 static bool applies_to(const Award *award, const Cluster *cluster)
@@ -164,16 +151,6 @@ static void note_grant_coverage(Statement *statement, Ledger *ledger, const Clus
     }
 }
 
-static void hide_user_names(Statement *statement, Ledger *ledger, const Cluster *cluster)
-{
-    g_autoptr(GArray) associations = ledger_associations(ledger, cluster);
-    FOR_EACH (const AssociationRow, association, associations) {
-        const char *user = association->user;
-        if (user != NULL)
-            g_hash_table_add(statement->hidden_names, (void *)user);
-    }
-}
-
 static bool is_in_scope(const Statement *statement, const Correction *correction, AwardFinder *finder)
 {
     Window window = window_intersect(correction->window, statement->window);
@@ -193,8 +170,6 @@ static void add_corrections(Statement *statement, Ledger *ledger, const Cluster 
         if (correction->cluster != cluster->name || !is_in_scope(statement, correction, finder))
             continue;
         g_array_append_val(statement->corrections, *correction);
-        if (statement->request.pseudonym_key != NULL && correction->user != NULL)
-            g_hash_table_add(statement->hidden_names, (void *)correction->user);
     }
 }
 
@@ -203,8 +178,6 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
     g_ptr_array_add(statement->clusters, (void *)cluster->name);
     note_coverage(statement, ledger, cluster);
     note_grant_coverage(statement, ledger, cluster);
-    if (statement->request.pseudonym_key != NULL)
-        hide_user_names(statement, ledger, cluster);
     add_corrections(statement, ledger, cluster);
 }
 

@@ -10,7 +10,6 @@
 typedef struct {
     AwardScope scope;
     bool restated;
-    GBytes *pseudonym_key; /* NULL to show names */
 } StatementRequest;
 
 typedef struct {
@@ -110,7 +109,7 @@ typedef struct {
 
     GPtrArray *hardware_doubts; /* sentences, as in hardware_doubts.h */
 
-    GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */
+    Pseudonyms *pseudonyms; /* NULL to show names */
     SreportComparison reconciled;
     GArray *corrections; /* Correction */
 } Statement;
@@ -135,6 +134,3 @@ static inline bool statement_is_for_facility(const Statement *statement)
 {
     return award_scope_is_all(statement->request.scope);
 }
-
-/* The pseudonym of a name among `hidden_names`, else the name itself. Interned. */
-const char *statement_shown_name(const Statement *statement, const char *name);

@@ -260,17 +260,12 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
         add_grants(statement, usage_groups(grants));
 }
 
-static void finish_lines(const Statement *statement, GPtrArray *lines)
-{
-    FOR_EACH_POINTER (UsageLine, line, lines)
-        line->name = statement_shown_name(statement, line->name);
-    g_ptr_array_sort(lines, compare_lines);
-}
-
 void statement_finish_names(Statement *statement)
 {
-    for (guint i = 0; statement->request.pseudonym_key != NULL && i < statement->users->len; i++)
-        g_hash_table_add(statement->hidden_names, (void *)((const UsageLine *)statement->users->pdata[i])->name);
-    finish_lines(statement, statement->users);
-    finish_lines(statement, statement->accounts);
+    FOR_EACH_POINTER (UsageLine, line, statement->users)
+        line->name = pseudonym_of_user(statement->pseudonyms, line->name);
+    FOR_EACH_POINTER (UsageLine, line, statement->accounts)
+        line->name = pseudonym_if_user(statement->pseudonyms, line->name);
+    g_ptr_array_sort(statement->users, compare_lines);
+    g_ptr_array_sort(statement->accounts, compare_lines);
 }

@@ -51,8 +51,9 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
     g_autoptr(Table) table = table_new(NULL, columns, G_N_ELEMENTS(columns), calendar);
     g_autoptr(GArray) closings = ledger_closings(selection->ledger, selection->window);
     FOR_EACH (const Closing, closing, closings) {
+        const char *reason = selection->pseudonyms == NULL ? closing->reason : NULL; /* it may name a user */
         TABLE_ADD_ROW(table, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
-                      cell_int(closing->closed_at), cell_text(closing->digest), cell_text(closing->reason));
+                      cell_int(closing->closed_at), cell_text(closing->digest), cell_text(reason));
         report_notes_add(notes, "%s is closed with digest %s; its figures are %s", closing->label, closing->digest,
                          restated ? "restated" : "as closed");
     }
@@ -91,7 +92,8 @@ static void add_corrections(ReportNotes *notes, const Selection *selection, cons
         if (!concerns(change, selection, &query->filter))
             continue;
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
-                      cell_text(change->account), cell_text(change->user), cell_text(change->node),
+                      cell_text(pseudonym_if_user(query->pseudonyms, change->account)),
+                      cell_text(pseudonym_of_user(query->pseudonyms, change->user)), cell_text(change->node),
                       cell_text(change->type), cell_text(gres_kind_name(change->kind)), cell_int(change->window.from),
                       cell_int(change->window.to), cell_int(change->seconds));
         gpu_seconds += change->kind == GRES_GPU ? change->seconds : 0;

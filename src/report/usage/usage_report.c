@@ -147,6 +147,7 @@ bool usage_report_save(const Selection *selection, const UsageRequest *request, 
     query.calendar = settings->calendar;
     query.mig_shares = settings->mig_shares;
     query.billing = history;
+    query.pseudonyms = selection->pseudonyms;
     if (history == NULL || !check_awards(&query, settings->billing, selection->window, error))
         return false;
 

@@ -93,7 +93,8 @@ static void add_keys(UsageTable *view)
         add(view, FIELD_KEY, i, key_columns[key]);
         if (key == KEY_JOB) {
             add(view, FIELD_JOB_LABEL, i, (Column){.name = "job_label", .heading = "Job"});
-            add(view, FIELD_JOB_NAME, i, (Column){.name = "job_name", .heading = "Name"});
+            unsigned formats = view->query->pseudonyms != NULL ? FORMATS_FOR_PROGRAMS : 0;
+            add(view, FIELD_JOB_NAME, i, (Column){.name = "job_name", .heading = "Name", .formats = formats});
         }
         /* A workbook's dates have no zone, and an autumn night has one hour twice. */
         if (key == KEY_HOUR)
@@ -228,7 +229,7 @@ static Cell row_cell(UsageTable *view, size_t row, Field field)
     case FIELD_JOB_LABEL:
         return cell_text(group->values[field.index].job->label);
     case FIELD_JOB_NAME:
-        return cell_text(group->values[field.index].job->name);
+        return cell_text(view->query->pseudonyms == NULL ? group->values[field.index].job->name : NULL);
     case FIELD_UTC_OFFSET:
         view->hour = calendar_format(view->query->calendar, group->values[field.index].time);
         return cell_text(view->hour.text + strlen("2026-03-27T14:00:00"));
