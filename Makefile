@@ -15,7 +15,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wconversion -Wformat=2 -Wstrict-prototypes -
 GLIB_API := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_56 -DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_56
 COMPILE_FLAGS := -std=c11 -D_GNU_SOURCE -DGPULEDGER_VERSION=\"$(VERSION)\" $(FEATURES) $(GLIB_API) -Isrc -I$(BUILD) \
 	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
-LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lm
+LIBRARIES := $(shell pkg-config --libs $(PACKAGES)) -lcsv -lm
 
 SOURCES := $(filter-out src/cli/main.c,$(wildcard src/*/*.c src/*/*/*.c))
 TEXTS := $(sort $(wildcard sql/*.sql sql/*/*.sql src/format/*.css))

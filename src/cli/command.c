@@ -177,6 +177,7 @@ static EngineSettings engine_settings(const Config *config, const ReportSettings
         .clusters = report->clusters,
         .source = config->has_source ? &config->source : NULL,
         .inventory = &config->inventory,
+        .account_history = config->account_history,
         .config_path = config->path,
         .config_digest = config->digest,
         .tolerance = config->tolerance,
@@ -194,6 +195,8 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         !read_clock(&target.now, error))
         return EXIT_WITH_ERROR;
     target.path = given.output;
+    if (command->needs_config != NULL && !command->needs_config(given.arguments + 1, config_is_present(given.config)))
+        return command->run(&(Invocation){.operands = given.arguments + 1}, error);
 
     g_autoptr(Config) config = config_load(given.config, error);
     g_autoptr(Calendar) calendar = config != NULL ? calendar_new(choose_zone(config), error) : NULL;

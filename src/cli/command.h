@@ -30,6 +30,8 @@ typedef struct {
     CommonOptions common;
     const char *formats;         /* "table,csv,json"; the first is the default */
     const GOptionEntry *options; /* its own; or NULL */
+    /* NULL if it always does. Where it does not, the Invocation has only the operands. */
+    bool (*needs_config)(char *const *operands, bool is_present);
     /* Returns the exit code. If it sets `error`, the error's code is used instead. */
     ExitCode (*run)(const Invocation *call, GError **error);
 } Command;

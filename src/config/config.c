@@ -152,6 +152,25 @@ static bool inventory_settings_read(const YamlValue *list, Config *config, const
     return true;
 }
 
+static bool account_history_read(const YamlValue *list, const Calendar *calendar, GArray *history, GError **error)
+{
+    static const char *const keys[] = {"account", "parent", "from", "cluster", NULL};
+    for (size_t i = 0; i < yaml_length(list); i++) {
+        const YamlValue *value = yaml_item(list, i);
+        const char *cluster = NULL, *account = NULL, *parent = NULL;
+        Window dates = ALL_TIME;
+        if (!yaml_check_keys(value, keys, error) || yaml_require(value, "account", error) == NULL ||
+            !yaml_read_text(yaml_get(value, "account"), &account, error) ||
+            !yaml_read_text(yaml_get(value, "parent"), &parent, error) ||
+            !cluster_read(yaml_get(value, "cluster"), &cluster, error) ||
+            !yaml_read_window(value, calendar, &dates, error))
+            return false;
+        AccountHistoryEntry entry = {cluster, {intern_lower(account), intern_lower(parent), dates.from}};
+        g_array_append_val(history, entry);
+    }
+    return true;
+}
+
 static bool severity_read(const YamlValue *value, Severity *severity, GError **error)
 {
     const char *text = severity_name(SEVERITY_ERROR);
@@ -218,16 +237,27 @@ static bool mig_shares_read(const YamlValue *map, GHashTable *shares, GError **e
 
 static bool config_read(const YamlValue *root, Config *config, GError **error)
 {
-    static const char *const keys[] = {"source",          "cluster",
-                                       "timezone",        "ledger",
-                                       "inventory",       "scontrol_command",
-                                       "sreport_command", "command_timeout",
-                                       "tolerance",       "fail_on",
-                                       "runaway_after",   "mig_shares",
-                                       "fiscal_start",    "metrics_file",
-                                       "facility",        "pseudonym_key_file",
-                                       "awards",          "rates",
-                                       "currency",        NULL};
+    static const char *const keys[] = {"source",
+                                       "cluster",
+                                       "timezone",
+                                       "ledger",
+                                       "inventory",
+                                       "scontrol_command",
+                                       "sreport_command",
+                                       "command_timeout",
+                                       "tolerance",
+                                       "fail_on",
+                                       "runaway_after",
+                                       "mig_shares",
+                                       "fiscal_start",
+                                       "metrics_file",
+                                       "facility",
+                                       "pseudonym_key_file",
+                                       "awards",
+                                       "rates",
+                                       "currency",
+                                       "account_history",
+                                       NULL};
     config->has_source = yaml_get(root, "source") != NULL;
     return yaml_check_keys(root, keys, error) && source_read(yaml_get(root, "source"), &config->source, error) &&
            clusters_read(yaml_get(root, "cluster"), config->clusters, error) &&
@@ -262,6 +292,13 @@ static YamlFile *config_find(GError **error)
     return NULL;
 }
 
+bool config_is_present(const char *path)
+{
+    const char *named = g_getenv("GPULEDGER_CONFIG");
+    return path != NULL || (named != NULL && named[0] != '\0') || g_file_test(local_path, G_FILE_TEST_EXISTS) ||
+           g_file_test(system_path, G_FILE_TEST_EXISTS);
+}
+
 Config *config_load(const char *path, GError **error)
 {
     g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : config_find(error);
@@ -272,13 +309,15 @@ Config *config_load(const char *path, GError **error)
     config->path = g_strdup(yaml->path);
     config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
+    config->account_history = g_array_new(FALSE, FALSE, sizeof(AccountHistoryEntry));
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
     config->runaway_after = (int64_t)DEFAULT_RUNAWAY_DAYS * DAY_SECONDS;
     config->mig_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!config_read(yaml->root, config, error))
         return NULL;
     g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
-    if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error))
+    if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error) ||
+        !account_history_read(yaml_get(yaml->root, "account_history"), calendar, config->account_history, error))
         return NULL;
     config->billing = billing_read(yaml->root, calendar, error);
     return config->billing != NULL ? g_steal_pointer(&config) : NULL;
@@ -314,6 +353,7 @@ void config_free(Config *config)
     g_strfreev(config->scontrol_command);
     g_strfreev(config->sreport_command);
     g_ptr_array_unref(config->clusters);
+    g_array_unref(config->account_history);
     g_hash_table_unref(config->mig_shares);
     billing_free(config->billing);
     g_free(config);

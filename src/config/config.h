@@ -17,6 +17,7 @@ typedef struct {
     char *timezone;      /* NULL for the system's */
     char *ledger;        /* never NULL */
     InventorySettings inventory;
+    GArray *account_history; /* AccountHistoryEntry */
 
     char **scontrol_command;  /* argv without scontrol's own arguments; never NULL */
     char **sreport_command;   /* likewise, but NULL unless configured */
@@ -38,6 +39,8 @@ typedef struct {
  * The file in the current folder is refused if someone else controls it. The caller owns the result.
  * Failures are ERROR_INPUT. */
 Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Whether config_load() has a file to try: one that is named, or one that lies where it looks. */
+bool config_is_present(const char *path);
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "model/capture_json.h"
 
 #include <errno.h>
 #include <glib/gstdio.h>
@@ -17,18 +18,6 @@ static char *spool_folder(const char *ledger_path)
     return g_strconcat(ledger_path, "-captures", NULL);
 }
 
-static json_t *capture_pack(const Capture *capture)
-{
-    json_t *items = json_array();
-    FOR_EACH (const CapturedGres, item, capture->gres)
-        json_array_append_new(
-            items, json_pack("[ss?s?ii]", item->node, item->type, item->indexes, (int)item->kind, item->count));
-    return json_pack("{sI s[II] s[II] ss ss sb so}", "job", (json_int_t)capture->job_id, "submit",
-                     (json_int_t)capture->submit[0], (json_int_t)capture->submit[1], "began",
-                     (json_int_t)capture->began[0], (json_int_t)capture->began[1], "nodelist", capture->nodelist,
-                     "cluster", capture->cluster, "sealed", capture->sealed, "gres", items);
-}
-
 bool capture_spool_write(const char *ledger_path, const GArray *captures, GError **error)
 {
     g_autofree char *folder = spool_folder(ledger_path);
@@ -38,7 +27,7 @@ bool capture_spool_write(const char *ledger_path, const GArray *captures, GError
                          g_strerror(errno));
     json_t *all = json_array();
     FOR_EACH (const Capture, capture, captures)
-        json_array_append_new(all, capture_pack(capture));
+        json_array_append_new(all, capture_to_json(capture));
     char *text = json_dumps(all, JSON_COMPACT);
     json_decref(all);
 
@@ -63,53 +52,6 @@ GPtrArray *capture_spool_list(const char *ledger_path)
     return paths;
 }
 
-static bool item_unpack(json_t *packed, GArray *items)
-{
-    const char *node = NULL;
-    json_t *type = NULL;
-    json_t *indexes = NULL;
-    int kind = 0;
-    int count = 0;
-    if (json_unpack(packed, "[sooii]", &node, &type, &indexes, &kind, &count) != 0 || kind < 0 ||
-        kind >= GRES_KIND_COUNT || count < -1 || count > GRES_COUNT_LIMIT)
-        return false;
-    CapturedGres item = {g_intern_string(node), g_intern_string(json_string_value(type)),
-                         g_intern_string(json_string_value(indexes)), (GresKind)kind, count};
-    g_array_append_val(items, item);
-    return true;
-}
-
-static bool capture_unpack(json_t *packed, GArray *captures)
-{
-    json_int_t id = 0;
-    json_int_t times[4] = {0};
-    const char *nodelist = NULL;
-    const char *cluster = NULL;
-    int sealed = 0;
-    json_t *items = NULL;
-    if (json_unpack(packed, "{sI s[II] s[II] ss ss sb so}", "job", &id, "submit", &times[0], &times[1], "began",
-                    &times[2], &times[3], "nodelist", &nodelist, "cluster", &cluster, "sealed", &sealed, "gres",
-                    &items) != 0)
-        return false;
-    for (size_t i = 0; i < G_N_ELEMENTS(times); i++) {
-        if (!window_contains(ALL_TIME, times[i]))
-            return false;
-    }
-    Capture capture = {(uint32_t)id,
-                       {times[0], times[1]},
-                       {times[2], times[3]},
-                       g_intern_string(nodelist),
-                       g_intern_string(cluster),
-                       sealed != 0,
-                       g_array_new(FALSE, FALSE, sizeof(CapturedGres))};
-    g_array_append_val(captures, capture);
-    for (size_t i = 0; i < json_array_size(items); i++) {
-        if (!item_unpack(json_array_get(items, i), capture.gres))
-            return false;
-    }
-    return capture.gres->len > 0;
-}
-
 GArray *capture_spool_read(const char *path, GError **error)
 {
     g_autoptr(GArray) captures = captures_new();
@@ -125,7 +67,7 @@ GArray *capture_spool_read(const char *path, GError **error)
     json_t *all = json_loads(text, 0, NULL);
     bool read = json_is_array(all);
     for (size_t i = 0; read && i < json_array_size(all); i++)
-        read = capture_unpack(json_array_get(all, i), captures);
+        read = capture_from_json(json_array_get(all, i), captures);
     json_decref(all);
     if (read)
         return g_steal_pointer(&captures);

@@ -13,6 +13,7 @@ typedef struct {
     const GPtrArray *clusters;    /* see model/cluster_choice.h */
     const SourceSettings *source; /* NULL if none is configured */
     const InventorySettings *inventory;
+    const GArray *account_history;           /* AccountHistoryEntry; may be NULL */
     const char *config_path, *config_digest; /* for messages, and for the record of each run */
     int64_t tolerance;                       /* the unexplained GPU-seconds that are let pass */
     int64_t runaway_after;                   /* seconds until an open job without a time limit may be a runaway */

@@ -12,6 +12,7 @@
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "ledger/derived/days.h"
+#include "ledger/facts/accounts.h"
 #include "model/cluster_choice.h"
 #include "source/inventory_files.h"
 
@@ -116,12 +117,24 @@ static bool choose_clusters(Run *run, GError **error)
                      (const char *)untracked->pdata[0]);
 }
 
+/* Only a new ledger takes it, so that the configuration never replaces what runs have seen. */
+static void take_account_history(const Run *run, const Import *import)
+{
+    if (import->covered_to > 0 || run->settings->account_history == NULL)
+        return;
+    FOR_EACH (const AccountHistoryEntry, entry, run->settings->account_history) {
+        if (entry->cluster == NULL || entry->cluster == import->cluster.name)
+            ledger_store_account_parent(run->ledger, &import->cluster, &entry->place);
+    }
+}
+
 static void finish_import(const Run *run, Import *import, const GArray *nodes)
 {
     Cluster *cluster = &import->cluster;
     bool from_scratch = run->options->full || cluster->migrated;
     if (from_scratch)
         ledger_mark_all_stale(run->ledger, cluster);
+    take_account_history(run, import);
     import_record_progress(import, run->options, source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
     node_history_record(run->settings, run->ledger, cluster, nodes, run->options->correct_inventory);
     node_history_update(run->settings, run->ledger, cluster, from_scratch);

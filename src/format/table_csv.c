@@ -1,29 +1,8 @@
 /* CSV as in RFC 4180. */
+#include "format/csv_file.h"
 #include "format/table_private.h"
 
 #include <string.h>
-
-/* A spreadsheet runs text with one of these starts as a formula, quoted or not. An apostrophe keeps it text. */
-static bool looks_like_formula(const char *text)
-{
-    return text[0] != '\0' && strchr("=+-@\t\r", text[0]) != NULL;
-}
-
-static void append_text(GString *line, const char *text)
-{
-    bool quoted = strpbrk(text, ",;\t\"\r\n") != NULL;
-    if (quoted)
-        g_string_append_c(line, '"');
-    if (looks_like_formula(text))
-        g_string_append_c(line, '\'');
-    for (; *text != '\0'; text++) {
-        if (*text == '"')
-            g_string_append_c(line, '"');
-        g_string_append_c(line, *text);
-    }
-    if (quoted)
-        g_string_append_c(line, '"');
-}
 
 /* NULL `cells` stand for the header. */
 static void print_line(const Table *table, const Cell *cells, GString *line, GString *buffer, FILE *stream)
@@ -37,9 +16,9 @@ static void print_line(const Table *table, const Cell *cells, GString *line, GSt
         g_string_append(line, separator);
         separator = ",";
         if (cells == NULL)
-            append_text(line, column->name);
+            csv_append_text(line, column->name);
         else if (cells[i].present && (column->kind == COLUMN_TEXT || column->kind == COLUMN_JSON))
-            append_text(line, table_cell_text(table, column, cells[i], false, buffer));
+            csv_append_text(line, table_cell_text(table, column, cells[i], false, buffer));
         else if (cells[i].present)
             g_string_append(line, table_cell_text(table, column, cells[i], false, buffer));
     }

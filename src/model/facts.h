@@ -133,6 +133,12 @@ typedef struct {
     int64_t since;       /* 0 for the first that was seen */
 } AccountParent;
 
+/* The same as the configuration states it, for a ledger that was not there to see it. */
+typedef struct {
+    const char *cluster; /* interned; NULL for every cluster */
+    AccountParent place;
+} AccountHistoryEntry;
+
 typedef struct {
     uint32_t id;
     const char *name; /* interned */

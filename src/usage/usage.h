@@ -10,6 +10,15 @@
 #include "usage/keys.h"
 #include "usage/pseudonyms.h"
 
+/* What a job held of one GRES and type on one node, for a time in which none of a query's keys changes. */
+typedef struct {
+    const Job *job;
+    const Holding *holding;
+    Window window;
+    const char *award; /* with KEY_AWARD: its id, or NULL */
+    const Rate *rate;  /* with KEY_RATE */
+} UsagePart;
+
 /* What it points to must outlive the sum. */
 typedef struct {
     UsageKey keys[USAGE_KEY_COUNT]; /* each at most once; they also order the rows */
@@ -22,6 +31,9 @@ typedef struct {
     bool counts_jobs;
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
     Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
+    /* Unless NULL, each part goes here instead of into a group, so that nothing is held. */
+    void (*visit_part)(const UsagePart *part, void *context);
+    void *context;
 } UsageQuery;
 
 typedef struct {

@@ -55,6 +55,11 @@ static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *t
 static void add_part(Usage *usage, const GroupMember *member, TypeState *type, const Rate *rate, Window window)
 {
     const Holding *holding = member->holding;
+    if (usage->query.visit_part != NULL) {
+        UsagePart part = {usage->job, holding, window, usage->current[KEY_AWARD].name, rate};
+        usage->query.visit_part(&part, usage->query.context);
+        return;
+    }
     DailySum sum = sum_of_holding(holding, member->min, member->max, window_seconds(window));
     usage->current[KEY_RATE].rate = rate;
     UsageGroup *group = add_sum(usage, &sum, type);
@@ -178,6 +183,7 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
     if (usage->has[KEY_JOB])
         current[KEY_JOB].job = job_identities_get(usage->jobs, current[KEY_CLUSTER].name, job);
 
+    usage->job = job;
     usage->first_group = NULL;
     g_autoptr(StepPlacer) steps = usage_needs_steps(usage) ? step_placer_new(job) : NULL;
     if (usage->has[KEY_STEP])

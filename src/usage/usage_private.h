@@ -15,6 +15,7 @@ struct Usage {
 
     UsageValue current[USAGE_KEY_COUNT]; /* by key: where the next seconds go */
     Window periods[GRAIN_COUNT];         /* the hour, day and month that were last looked up */
+    const Job *job;                      /* the one in hand */
     GArray *members;                     /* GroupMember of the job or step in hand */
 
     UsageGroup *probe; /* holds the values to look up, and becomes the next new group */

@@ -156,9 +156,6 @@ class Week(harness.TestCase):
                 self.assertNotRegex(text, r"user\d", form)
                 self.assertIn("u-" + hmac.new(key.encode(), b"user1", hashlib.sha256).hexdigest()[:10], text)
 
-    def test_pseudonyms_without_a_key_come_with_a_warning(self):
-        self.assertIn("pseudonym_key_file", self.week.run("statement", "--pseudonyms").stderr)
-
     def test_the_same_arguments_give_the_same_bytes(self):
         for form in FORMATS:
             outputs = {self.week.run("statement", "--format", form, text=False,

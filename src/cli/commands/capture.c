@@ -1,5 +1,6 @@
 #include "engine/capture.h"
 #include "cli/command.h"
+#include "model/capture_json.h"
 #include "slurm/saved_text.h"
 #include "source/commands/running_jobs.h"
 
@@ -42,6 +43,8 @@ static bool captures_read(const Invocation *call, const char *path, GArray *capt
     } else {
         g_autofree char *text = saved_text_read(path, error);
         origin.name = strcmp(path, "-") == 0 ? "standard input" : path;
+        if (text != NULL && g_str_has_prefix(text, CAPTURE_LINES_HEADER))
+            return capture_lines_read(origin.name, text, captures, error);
         jobs = text != NULL ? scontrol_jobs_parse(&origin, text, error) : NULL;
     }
     if (jobs == NULL)

@@ -1,12 +1,14 @@
 #include "cli/command.h"
-#include "report/statement/document.h"
+#include "report/evidence/evidence.h"
 
-static char *award, *funder;
+static char *award, *funder, *evidence;
 static gboolean restated;
 
 static const GOptionEntry options[] = {
     {"award", 0, 0, G_OPTION_ARG_FILENAME, &award, "Only this award's usage", "ID"},
     {"funder", 0, 0, G_OPTION_ARG_FILENAME, &funder, "Only the usage of this funder's awards", "NAME"},
+    {"evidence", 0, 0, G_OPTION_ARG_FILENAME, &evidence,
+     "Write a new folder with the statement and each job line behind it", "DIR"},
     {"restated", 0, 0, G_OPTION_ARG_NONE, &restated, "Include corrections made since a period was closed", NULL},
     {0},
 };
@@ -22,10 +24,12 @@ static ExitCode run(const Invocation *call, GError **error)
     g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     g_autoptr(Document) document = statement != NULL ? document_new(statement) : NULL;
-    if (document == NULL || !document_save(document, call->report.target, error))
+    bool prints = evidence == NULL && call->report.target.path == NULL;
+    if (document == NULL || (evidence != NULL && !evidence_save(selection, document, evidence, error)) ||
+        ((prints || call->report.target.path != NULL) && !document_save(document, call->report.target, error)))
         return EXIT_WITH_ERROR;
     /* Whoever sends the file on should know of its cautions without opening it. */
-    for (guint i = 0; call->report.target.path != NULL && i < document->cautions->len; i++)
+    for (guint i = 0; !prints && i < document->cautions->len; i++)
         cli_note("%s", (const char *)document->cautions->pdata[i]);
     return EXIT_DONE;
 }
@@ -37,6 +41,7 @@ const Command command_statement = {
                 "Examples:\n"
                 "  gpuledger statement --award DEMO-001 --period FY2026-Q3 --output award.html\n"
                 "  gpuledger statement --funder 'Example Foundation' --period 2026 --pseudonyms --output funder.xlsx\n"
+                "  gpuledger statement --award DEMO-001 --period 2026-Q1 --evidence DEMO-001-2026-Q1\n"
                 "  gpuledger statement --period last-month\n",
     .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "table,html,xlsx,csv,json",

@@ -40,6 +40,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, document_free)
 
 /* Writes the statement whole or not at all. The format is table, html, xlsx, csv or json. */
 bool document_save(const Document *document, TableTarget target, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* What the format json writes. The caller owns it. */
+json_t *document_to_json(const Document *document);
 
 /* The rest is for the files of this folder. */
 

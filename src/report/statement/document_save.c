@@ -78,18 +78,25 @@ static json_t *texts_to_json(const GPtrArray *texts)
     return array;
 }
 
-static void print_json(const Document *document, FILE *stream)
+json_t *document_to_json(const Document *document)
 {
     json_t *totals = table_to_json(document->totals);
-    json_t *root = json_array_get(totals, 0);
+    json_t *root = json_incref(json_array_get(totals, 0));
+    json_decref(totals);
     json_object_set_new(root, "clusters", texts_to_json(document->statement->clusters));
     json_object_set_new(root, "cautions", texts_to_json(document->cautions));
     FOR_EACH (const Section, section, document->sections)
         json_object_set_new(root, section->id, table_to_json(section->table));
     json_object_set_new(root, "method", texts_to_json(document->method));
+    return root;
+}
+
+static void print_json(const Document *document, FILE *stream)
+{
+    json_t *root = document_to_json(document);
     json_dumpf(root, stream, TABLE_JSON_FLAGS | JSON_INDENT(1));
     fputc('\n', stream);
-    json_decref(totals);
+    json_decref(root);
 }
 
 static Table *sentences_table(const GPtrArray *sentences)

@@ -1,0 +1,287 @@
+#include "report/evidence/rebuild.h"
+
+#include "ledger/facts/accounts.h"
+#include "ledger/facts/nodes.h"
+#include "ledger/jobs.h"
+#include "model/capture_json.h"
+#include "model/cluster_choice.h"
+#include "placement/placement.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* `capture` holds a whole file in memory. */
+enum { CAPTURES_PER_FILE = 200000 };
+
+typedef struct {
+    const Statement *statement;
+    Ledger *ledger;
+    GArray *clusters; /* Cluster: those of the statement */
+    Bag *bag;
+    json_t *files;
+    GString *commands;
+    json_t *inventory, *account_history; /* as in the configuration */
+    GError *failure;                     /* the first, after which nothing more is written */
+
+    /* The captures in hand: */
+    const Cluster *cluster;
+    GString *captures;
+    size_t capture_count, capture_files;
+} Rebuild;
+
+static void save_file(Rebuild *rebuild, const char *name, const GString *text)
+{
+    g_autofree char *in_payload = g_strconcat("rebuild/", name, NULL);
+    if (rebuild->failure == NULL &&
+        output_save(bag_add(rebuild->bag, in_payload), text->str, text->len, &rebuild->failure))
+        json_array_append_new(rebuild->files, json_string(in_payload));
+}
+
+static void append_json(GString *text, const json_t *value, size_t flags)
+{
+    char *json = json_dumps(value, TABLE_JSON_FLAGS | flags);
+    g_string_append(text, json);
+    free(json);
+}
+
+/* As `scontrol show node` would have shown it. */
+static void append_node(GString *text, const NodePeriod *period)
+{
+    g_string_append_printf(text, "NodeName=%s\n   Gres=%s", period->node, period->gres->length == 0 ? "(null)" : "");
+    for (size_t i = 0; i < period->gres->length; i++) {
+        const TresCount *item = &period->gres->items[i];
+        g_string_append_printf(text, "%s%s:%" PRId64, i > 0 ? "," : "", item->tres->name + strlen("gres/"),
+                               item->count);
+    }
+    if (period->partitions != NULL)
+        g_string_append_printf(text, "\n   Partitions=%s", period->partitions);
+    g_string_append(text, "\n\n");
+}
+
+static int compare_dates(const void *left, const void *right)
+{
+    const NodePeriod *a = left, *b = right;
+    return a->window.from != b->window.from ? COMPARE(a->window.from, b->window.from)
+                                            : COMPARE(a->window.to, b->window.to);
+}
+
+/* What inventories said of the nodes, by dates. The rest of their history follows from the dump. */
+static GArray *described_periods(const Inventory *inventory)
+{
+    GArray *periods = g_array_new(FALSE, FALSE, sizeof(NodePeriod));
+    FOR_EACH (const NodePeriod, period, inventory_periods(inventory)) {
+        if (period->origin != ORIGIN_INVENTORY && period->origin != ORIGIN_HINT)
+            continue;
+        NodePeriod *last = periods->len > 0 ? &g_array_index(periods, NodePeriod, periods->len - 1) : NULL;
+        if (last != NULL && last->node == period->node && last->window.to == period->window.from &&
+            last->gres == period->gres && last->partitions == period->partitions)
+            last->window.to = period->window.to;
+        else
+            g_array_append_val(periods, *period);
+    }
+    g_array_sort(periods, compare_dates);
+    return periods;
+}
+
+static void save_inventory(Rebuild *rebuild, const Cluster *cluster)
+{
+    g_autoptr(Inventory) inventory = ledger_inventory(rebuild->ledger, cluster);
+    g_autoptr(GArray) periods = described_periods(inventory);
+    g_autoptr(GString) text = g_string_new(NULL);
+    FOR_EACH (const NodePeriod, period, periods) {
+        append_node(text, period);
+        if (period + 1 != period_end && window_equal(period[1].window, period->window))
+            continue;
+        g_autofree char *name = g_strdup_printf("nodes-%zu.txt", json_array_size(rebuild->inventory) + 1);
+        json_t *entry = json_pack("{s:s, s:s}", "file", name, "cluster", cluster->name);
+        json_set_window(entry, rebuild->statement->calendar, period->window);
+        json_array_append_new(rebuild->inventory, entry);
+        save_file(rebuild, name, text);
+        g_string_truncate(text, 0);
+    }
+}
+
+static int compare_parents(const void *left, const void *right)
+{
+    const AccountParent *a = left, *b = right;
+    return a->account != b->account ? g_strcmp0(a->account, b->account) : COMPARE(a->since, b->since);
+}
+
+static void add_account_history(Rebuild *rebuild, const Cluster *cluster)
+{
+    const Statement *statement = rebuild->statement;
+    g_autoptr(GArray) parents = ledger_account_parents(rebuild->ledger, cluster);
+    FOR_EACH (AccountParent, step, parents) {
+        step->account = pseudonym_if_user(statement->pseudonyms, step->account);
+        step->parent = pseudonym_if_user(statement->pseudonyms, step->parent);
+    }
+    g_array_sort(parents, compare_parents);
+    FOR_EACH (const AccountParent, step, parents) {
+        json_t *entry =
+            json_pack("{s:s, s:s, s:s?}", "cluster", cluster->name, "account", step->account, "parent", step->parent);
+        json_set_window(entry, statement->calendar, (Window){step->since, TIME_MAX});
+        json_array_append_new(rebuild->account_history, entry);
+    }
+}
+
+static void flush_captures(Rebuild *rebuild)
+{
+    if (rebuild->capture_count == 0)
+        return;
+    g_autofree char *name = g_strdup_printf("captures-%zu.jsonl", ++rebuild->capture_files);
+    save_file(rebuild, name, rebuild->captures);
+    g_string_append_printf(rebuild->commands, "    gpuledger capture --config gpuledger.yaml %s\n", name);
+    g_string_assign(rebuild->captures, CAPTURE_LINES_HEADER);
+    rebuild->capture_count = 0;
+}
+
+static void add_capture(const Job *job, G_GNUC_UNUSED Window counted, void *context)
+{
+    Rebuild *rebuild = context;
+    g_autofree char *nodelist = job->captured_count > 0 ? hostlist_canonical(job->row.nodelist) : NULL;
+    if (nodelist == NULL)
+        return;
+    g_autoptr(GArray) gres = g_array_new(FALSE, FALSE, sizeof(CapturedGres));
+    g_array_append_vals(gres, job->captured, (guint)job->captured_count);
+    int64_t began = job_row_began(&job->row);
+    /* The job has this capture, so if only a sealed one would fit, it is sealed. */
+    bool sealed = !capture_fits_row(nodelist, false, &job->row);
+    const Capture capture = {
+        job->row.id, {job->row.submit, job->row.submit}, {began, began}, nodelist, rebuild->cluster->name, sealed,
+        gres};
+    g_autoptr(json_t) packed = capture_to_json(&capture);
+    append_json(rebuild->captures, packed, JSON_COMPACT);
+    g_string_append_c(rebuild->captures, '\n');
+    if (++rebuild->capture_count == CAPTURES_PER_FILE)
+        flush_captures(rebuild);
+}
+
+static void note_start(const Job *job, G_GNUC_UNUSED Window counted, void *earliest)
+{
+    *(int64_t *)earliest = MIN(*(int64_t *)earliest, job->span.from);
+}
+
+/* A job is placed with the help of its neighbours in time, so their captures count too. */
+static void save_captures(Rebuild *rebuild, const Cluster *cluster)
+{
+    const int64_t margin = (int64_t)(PLACEMENT_LOOKAHEAD_DAYS + 1) * DAY_SECONDS;
+    Window window = rebuild->statement->window;
+    int64_t earliest = window.from;
+    ledger_visit_stored_jobs(rebuild->ledger, cluster, 0, (Window){window.from, window.from + 1}, 0, note_start,
+                             &earliest);
+    rebuild->cluster = cluster;
+    ledger_visit_stored_jobs(rebuild->ledger, cluster, 0, (Window){MAX(earliest - margin, 0), window.to + margin},
+                             JOB_CAPTURES, add_capture, rebuild);
+}
+
+/* The keys `awards`, `rates` and `currency`. */
+static json_t *billing_as_configured(const Rebuild *rebuild, const Billing *billing)
+{
+    json_t *awards = json_array();
+    FOR_EACH (const Award, award, billing->awards) {
+        Award renamed = *award; /* a new ledger knows a cluster only by today's name */
+        FOR_EACH (const Cluster, cluster, rebuild->clusters) {
+            if (award->cluster != NULL && cluster_has_had_name(cluster, award->cluster))
+                renamed.cluster = cluster->name;
+        }
+        json_array_append_new(awards, award_as_configured(rebuild->statement, &renamed));
+    }
+    json_t *rates = json_array();
+    FOR_EACH (const Rate, rate, billing->rates)
+        json_array_append_new(rates, rate_as_configured(rebuild->statement, rate));
+    return json_pack("{s:s?, s:o, s:o}", "currency", billing->currency, "awards", awards, "rates", rates);
+}
+
+/* JSON is YAML, and needs no rules of its own for quoting. Each element of a list gets a line. */
+static void append_settings(GString *text, json_t *settings)
+{
+    for (void *member = json_object_iter(settings); member != NULL; member = json_object_iter_next(settings, member)) {
+        const json_t *value = json_object_iter_value(member);
+        g_string_append_printf(text, "%s:", json_object_iter_key(member));
+        for (size_t i = 0; i < json_array_size(value); i++)
+            append_json(g_string_append(text, "\n  - "), json_array_get(value, i), 0);
+        if (!json_is_array(value) && !json_is_null(value))
+            append_json(g_string_append_c(text, ' '), value, 0);
+        g_string_append_c(text, '\n');
+    }
+}
+
+static json_t *mig_shares_as_configured(GHashTable *configured)
+{
+    json_t *shares = json_object();
+    g_autoptr(GList) types = g_list_sort(g_hash_table_get_keys(configured), (GCompareFunc)g_strcmp0);
+    for (const GList *type = types; type != NULL; type = type->next)
+        json_object_set_new(shares, type->data, json_real(*(double *)g_hash_table_lookup(configured, type->data)));
+    return shares;
+}
+
+static void save_configuration(Rebuild *rebuild, const char *name, const Billing *billing)
+{
+    const Statement *statement = rebuild->statement;
+    json_t *clusters = json_array();
+    FOR_EACH (const Cluster, cluster, rebuild->clusters)
+        json_array_append_new(clusters, json_string(cluster->name));
+    g_autoptr(json_t) settings = json_pack(
+        "{s:{s:s}, s:s, s:o, s:s, s:s?, s:o, s:O, s:O}", "source", "dump", "dump.sql", "ledger", "ledger.db", "cluster",
+        clusters, "timezone", calendar_zone(statement->calendar), "facility", statement->settings->facility,
+        "mig_shares", mig_shares_as_configured(statement->settings->mig_shares), "inventory", rebuild->inventory,
+        "account_history", rebuild->account_history);
+    g_autoptr(json_t) terms = billing_as_configured(rebuild, billing);
+    g_autoptr(GString) text = g_string_new("# ../README.txt says how to use this.\n");
+    append_settings(text, settings);
+    append_settings(text, terms);
+    save_file(rebuild, name, text);
+}
+
+/* One configuration has one set of terms. A period that was closed with others is closed with them again. */
+static void save_configurations(Rebuild *rebuild)
+{
+    const Statement *statement = rebuild->statement;
+    Window used = {MIN(statement->grant_timeline->edges[0], statement->window.from), statement->window.to};
+    const Billing *latest = NULL;
+    for (Window part = used; part.from < used.to && latest != statement->settings->billing;
+         part = (Window){part.to, used.to})
+        latest = billing_history_at(statement->billing, part.from, &part.to);
+    save_configuration(rebuild, "gpuledger.yaml", latest);
+
+    g_autofree char *latest_text = billing_to_text(latest);
+    size_t count = 0;
+    for (Window part = used; part.from < used.to; part = (Window){part.to, used.to}) {
+        const Billing *billing = billing_history_at(statement->billing, part.from, &part.to);
+        g_autofree char *text = billing_to_text(billing);
+        if (g_str_equal(text, latest_text))
+            continue;
+        g_autofree char *name = g_strdup_printf("closed-%zu.yaml", ++count);
+        save_configuration(rebuild, name, billing);
+        g_string_append_printf(rebuild->commands, "    gpuledger close --config %s --from %s --to %s --reason audit\n",
+                               name, calendar_format(statement->calendar, part.from).text,
+                               calendar_format(statement->calendar, part.to).text);
+    }
+}
+
+bool rebuild_save(const Selection *selection, const Statement *statement, Bag *bag, json_t *files, GString *commands,
+                  GError **error)
+{
+    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    FOR_EACH (const Cluster, cluster, selection->clusters) {
+        if (g_ptr_array_find(statement->clusters, cluster->name, NULL))
+            g_array_append_val(clusters, *cluster);
+    }
+    g_autoptr(json_t) inventory = json_array();
+    g_autoptr(json_t) account_history = json_array();
+    g_autoptr(GString) captures = g_string_new(CAPTURE_LINES_HEADER);
+    Rebuild rebuild = {statement,       selection->ledger,   clusters, bag, files, commands, inventory,
+                       account_history, .captures = captures};
+    FOR_EACH (const Cluster, cluster, clusters) {
+        save_inventory(&rebuild, cluster);
+        add_account_history(&rebuild, cluster);
+        save_captures(&rebuild, cluster);
+    }
+    flush_captures(&rebuild);
+    g_string_append(commands, "    gpuledger run --config gpuledger.yaml\n");
+    save_configurations(&rebuild);
+    if (rebuild.failure == NULL)
+        return true;
+    g_propagate_error(error, rebuild.failure);
+    return false;
+}
