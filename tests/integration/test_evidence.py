@@ -54,7 +54,7 @@ def statement_of(bag: Path) -> dict:
 
 
 def verify_alone(bag: Path, *options: str, expect: int = 0) -> str:
-    return harness.gpuledger("verify", bag, *options, expect=expect, cwd=bag.parent,
+    return harness.gpuledger("verify", bag, *options, expect=expect, cwd="/",
                              env={"GPULEDGER_CONFIG": None}).stdout
 
 
@@ -254,8 +254,8 @@ class Week(harness.TestCase):
 
     def test_a_full_disk_leaves_nothing(self) -> None:
         parent = self.folder()
-        sizes = sorted(path.stat().st_size for path in (self.facility / "data").glob("*.*"))
-        for limit in (size - 1 for size in sizes[-3:]):
+        largest = max(path.stat().st_size for path in (self.facility / "data").glob("*.*"))
+        for limit in (32768, 40000, largest - 1):  # SQLite needs the first to read the ledger
             fill_disk = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
             failed = self.week.run("statement", *self.window, "--evidence", parent / "bag", expect=4,
                                    preexec_fn=fill_disk)
