@@ -42,6 +42,10 @@ def lines_of(bag: Path) -> list[Line]:
         return list(csv.DictReader(file))
 
 
+def text_of(bag: Path) -> str:
+    return "".join(path.read_text() for path in bag.rglob("*") if path.is_file())
+
+
 def seconds_by(lines: list[Line], key: str) -> Counter:
     sums: Counter = Counter()
     for line in lines:
@@ -127,7 +131,7 @@ class Week(harness.TestCase):
     def test_a_narrower_scope_tells_nothing_of_the_others(self) -> None:
         for scope in (("--award", "SCI-1"), ("--funder", "alpha")):
             bag = write_bag(self.week, *scope, "--from", "2026-03-30", "--to", "2026-04-01")
-            text = "".join(path.read_text() for path in bag.rglob("*") if path.is_file())
+            text = text_of(bag)
             self.assertEqual(set(seconds_by(lines_of(bag), "account")), {"physics"})
             self.assertNotRegex(text, r"biology|\bml\b|industry|BIO-2|ML-3|Beta|Gamma|job 9")
             self.assertEqual(set(re.findall(r"user\d", text)), {line["user"] for line in lines_of(bag)})
@@ -304,12 +308,43 @@ class ByHand(harness.TestCase):
                          [("2400", "0.666666667", "0.800000000"), ("4800", "2.666666667", "0.013333333")])
         self.assertEqual([lines[0][key] for key in ("job", "source_row", "job_name", "user", "award")],
                          ["7", "job_db_inx=4611686018427387905", '\'=1+1,"größe"\n x ', "'@user", "'=A"])
-        self.assertNotRegex("".join(path.read_text() for path in bag.rglob("*.*")), "LATER|T02:00")
+        self.assertNotRegex(text_of(bag), "LATER|T02:00")
         site.run("verify", bag)
 
         # A close cuts the ledger's lines at other times, and changes no figure.
         site.run("close", "--from", "2026-04-01T00:10:00", "--to", "2026-04-02", "--reason", "test")
         site.run("verify", bag)
+
+    def test_no_file_tells_of_a_neighbour_in_the_tree_on_the_node_or_in_the_corrections(self) -> None:
+        site = self.empty_site(
+            awards=[{"id": "OURS", "funder": "Alpha", "accounts": ["lab"], "gpu_hours": 100},
+                    {"id": "SECRET", "title": "secret title", "funder": "secret fund", "pi": "secret pi",
+                     "accounts": ["secret-child", "secret-parent"], "gpu_hours": 100}],
+            rates=[{"type": "untyped", "price": 1}])
+        site.db.register(T0, "a[1-2]", "cpu=64,gres/gpu=16")
+        site.db.add_association("secret-parent")
+        site.db.add_association("lab", parent="secret-parent")
+        site.db.add_association("secret-child", parent="lab")
+        site.db.add_job(1, T0, T0 + HOUR, "a[1-2]", "gres/gpu=3", account="lab", user="ann")
+        for job, account, end in ((987651, "secret-child", T0 + HOUR), (987652, "secret-parent", T0 + HOUR),
+                                  (987653, "secret-loose", T0 + HOUR), (987654, "secret-child", 0)):
+            site.db.add_job(job, T0, end, "a1", "gres/gpu=1", account=account, user="secret-user", job_name="secret",
+                            job_db_inx=job)
+        site.db.rolled_to(T0 + 2 * DAY)
+        site.run("run")
+        site.run("close", "--period", "2026-04-01", "--reason", "secret remark")
+        site.sql("UPDATE {cluster}_job_table SET time_end = time_start + 600")
+        site.run("run", "--full")
+
+        secrets = r"(?i)secret|\b98765\d\b"
+        whole = statement_of(write_bag(site, "--period", "2026-04-01"))
+        self.assertEqual(len({row["job"] for row in whole["corrections"]}), 5)
+        for options in (("--award", "OURS"), ("--award", "OURS", "--restated"), ("--funder", "Alpha")):
+            bag = write_bag(site, *options, "--period", "2026-04-01")
+            self.assertNotRegex(text_of(bag), secrets)
+            self.assertEqual(seconds_by(lines_of(bag), "job"), {"1": 1800 if "--restated" in options else 10800})
+            self.assertEqual({row["job"] for row in statement_of(bag)["corrections"]}, {"1"})
+            site.run("verify", bag)
 
     def test_a_rebuild_follows_changes_of_hardware_accounts_and_terms(self) -> None:
         awards = [{"id": "OLD", "accounts": ["north"]}, {"id": "NEW", "accounts": ["south"]}]
