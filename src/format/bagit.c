@@ -289,6 +289,16 @@ static void check_all_listed(const Check *check, const GPtrArray *names, GPtrArr
     }
 }
 
+bool bag_is_at(const char *path)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(TAG_FILES); i++) {
+        g_autofree char *file = g_build_filename(path, TAG_FILES[i], NULL);
+        if (g_file_test(file, G_FILE_TEST_EXISTS))
+            return true;
+    }
+    return false;
+}
+
 GPtrArray *bag_check(const char *path, GPtrArray *faults)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);

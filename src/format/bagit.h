@@ -19,6 +19,8 @@ const char *bag_add(Bag *bag, const char *name);
 /* Writes the manifests, and puts the folder in place. `info` has lines of "Label: value" for bag-info.txt. */
 bool bag_finish(Bag *bag, const char *info, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
+/* Whether `path` has any of a bag's own files, so that it is a bag even if a damaged one. */
+bool bag_is_at(const char *path);
 /* Adds a sentence to `faults` for each file that is changed, missing, unlisted or no plain file, and for each listed
  * path that leaves the folder. It follows no link. Returns the payload's names, as for bag_add(); the caller owns them.
  */

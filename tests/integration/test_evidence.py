@@ -209,7 +209,18 @@ class Week(harness.TestCase):
         (bag / "data/jobs.csv").symlink_to(outside)
         (bag / "data/above").symlink_to(bag.parent)
         self.assertRegex(verify_alone(bag, expect=1), "data/above is a link.*\ndata/jobs.csv is a link")
-        verify_alone(bag / "absent", expect=2)
+
+    def test_another_folder_is_not_taken_for_a_damaged_one(self) -> None:
+        for path in ("absent", "data", "bagit.txt", ".."):
+            self.assertIn("not an evidence folder", self.week.run("verify", self.facility / path, expect=2).stderr)
+
+    def test_an_output_file_cannot_spoil_the_folder(self) -> None:
+        bag = self.folder() / "bag"
+        self.week.run("statement", "--evidence", bag, "--output", bag / "copy.html", expect=4)
+        self.assertFalse(bag.exists())
+        self.week.run("statement", "--evidence", bag, "--output", bag.with_name("copy.html"))
+        self.assertIn('id="cost"', bag.with_name("copy.html").read_text())
+        verify_alone(bag)
 
     def test_an_auditor_rebuilds_the_figures_from_a_dump(self) -> None:
         dump = self.week.recording.dump
@@ -222,6 +233,14 @@ class Week(harness.TestCase):
                              statement_of(self.facility)[section])
         for part in ("capture", "inventory", "rates"):
             self.assertIn("not the ledger's", rebuild(self.facility, dump, self.folder() / "work", part, expect=1))
+
+    def test_damaged_rebuild_files_are_refused_with_their_place(self) -> None:
+        for name, pattern, new, place in (("captures-1.jsonl", '"nodelist"', '"nodes"', r"captures-1.jsonl:2: "),
+                                          ("gpuledger.yaml", '"parent"', '"above"', r"gpuledger.yaml:\d+.*above")):
+            work = self.copy() / "data/rebuild"
+            replacing(name, pattern, new)(work)
+            refused = harness.gpuledger("capture", "-c", "gpuledger.yaml", "captures-1.jsonl", cwd=work, expect=2)
+            self.assertRegex(refused.stderr, place)
 
     def test_the_audit_guide_signs_and_timestamps_a_folder(self) -> None:
         work = self.copy().parent

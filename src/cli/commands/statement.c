@@ -25,8 +25,11 @@ static ExitCode run(const Invocation *call, GError **error)
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     g_autoptr(Document) document = statement != NULL ? document_new(statement) : NULL;
     bool prints = evidence == NULL && call->report.target.path == NULL;
-    if (document == NULL || (evidence != NULL && !evidence_save(selection, document, evidence, error)) ||
+    if (document == NULL ||
         ((prints || call->report.target.path != NULL) && !document_save(document, call->report.target, error)))
+        return EXIT_WITH_ERROR;
+    /* The folder comes last, so that an --output inside it cannot spoil it. */
+    if (evidence != NULL && !evidence_save(selection, document, evidence, error))
         return EXIT_WITH_ERROR;
     /* Whoever sends the file on should know of its cautions without opening it. */
     for (guint i = 0; !prints && i < document->cautions->len; i++)

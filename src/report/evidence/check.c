@@ -196,8 +196,10 @@ bool evidence_check(const EvidenceCheckRequest *request, EvidenceCheck *result, 
 {
     GPtrArray *faults = g_ptr_array_new_with_free_func(g_free);
     *result = (EvidenceCheck){.faults = faults};
-    if (!g_file_test(request->path, G_FILE_TEST_IS_DIR))
-        return error_set(error, ERROR_INPUT, "%s is not a folder\nhint: name one that `statement --evidence` wrote",
+    if (!bag_is_at(request->path))
+        return error_set(error, ERROR_INPUT,
+                         "%s is not an evidence folder, or cannot be read\n"
+                         "hint: name one that `statement --evidence` wrote; it has bagit.txt at its top",
                          request->path);
     g_autoptr(GPtrArray) payload = bag_check(request->path, faults);
     if (faults->len > 0)

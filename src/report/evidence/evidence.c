@@ -46,7 +46,8 @@ static const char AFTER_REBUILD[] = "    gpuledger verify --config gpuledger.yam
                                     "`run` exits with 1 if it has findings, and the ledger is then built all the\n"
                                     "same. The last command compares every line with that ledger. They will differ\n"
                                     "where the records changed later, as the statement's corrections show for a\n"
-                                    "closed period, and where the dump has time that the statement does not cover.\n";
+                                    "closed period, and where the dump has time that the statement does not cover.\n"
+                                    "A grant's use to date agrees only if the dump goes back to the award's start.\n";
 
 static const char REBUILD_WITH_PSEUDONYMS[] =
     "\nAn account that is named after a user has a pseudonym in these files too, so\n"
