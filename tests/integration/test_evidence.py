@@ -392,6 +392,15 @@ class ByHand(harness.TestCase):
         for part in ("account_history", "close", "inventory"):
             self.assertIn("not the ledger's", rebuild(bag, dump, self.folder() / "work", part, expect=1))
 
+    def test_a_rebuild_follows_open_time_before_a_closed_period(self) -> None:
+        site = self.dump_site(rates=[{"type": "a100", "price": 1}])
+        site.run("run")
+        site.run("close", "--from", "2026-03-30", "--to", "2026-04-01", "--reason", "test")
+        site.configure(rates=[{"type": "a100", "price": 2}])
+        bag = write_bag(site, "--period", "2026-03")
+        self.assertEqual({line["price"] for line in lines_of(bag)}, {"", "1", "2"})
+        rebuild(bag, site.recording.dump, self.folder() / "work")
+
     def test_estimates_are_rebuilt_with_their_bounds(self) -> None:
         for name, settings in (("busy-22.05", {}), ("ticket-8952-19.05", {"inventory": None})):
             site = self.dump_site(name, **settings)

@@ -233,15 +233,12 @@ static void save_configuration(Rebuild *rebuild, const char *name, const Billing
     save_file(rebuild, name, text);
 }
 
-/* One configuration has one set of terms. A period that was closed with others is closed with them again. */
+/* One configuration has one set of terms. Time that had others is closed with those, which then stay. */
 static void save_configurations(Rebuild *rebuild)
 {
     const Statement *statement = rebuild->statement;
     Window used = {MIN(statement->grant_timeline->edges[0], statement->window.from), statement->window.to};
-    const Billing *latest = NULL;
-    for (Window part = used; part.from < used.to && latest != statement->settings->billing;
-         part = (Window){part.to, used.to})
-        latest = billing_history_at(statement->billing, part.from, &part.to);
+    const Billing *latest = billing_history_at(statement->billing, used.to - 1, &(int64_t){TIME_MAX});
     save_configuration(rebuild, "gpuledger.yaml", latest);
 
     g_autofree char *latest_text = billing_to_text(latest);
