@@ -53,7 +53,7 @@ static ExitCode verify_ledger(const Invocation *call, GError **error)
     return result.fault_count > 0 ? EXIT_ATTENTION : EXIT_DONE;
 }
 
-static GString *describe_folder(const EvidenceCheck *result, const EvidenceCheckRequest *request)
+static GString *describe_folder(const EvidenceCheck *result, const char *ledger_path)
 {
     GString *text = g_string_new("");
     for (guint i = 0; i < MIN(result->faults->len, FOLDER_FAULTS_SHOWN); i++)
@@ -64,12 +64,11 @@ static GString *describe_folder(const EvidenceCheck *result, const EvidenceCheck
                       text_count(result->gpu_seconds, "GPU-second").text);
     NumberText differences = text_count(result->faults->len, "difference");
     if (result->faults->len > 0 && result->is_compared)
-        text_add_line(text, "It does not agree with the ledger %s: %s.", request->ledger->ledger_path,
-                      differences.text);
+        text_add_line(text, "It does not agree with the ledger %s: %s.", ledger_path, differences.text);
     else if (result->faults->len > 0)
         text_add_line(text, "The folder does not verify: %s.", differences.text);
     else if (result->is_compared)
-        text_add_line(text, "It agrees with the ledger %s.", request->ledger->ledger_path);
+        text_add_line(text, "It agrees with the ledger %s.", ledger_path);
     else
         text_add_line(text, "It was not compared with a ledger.");
     return text;
@@ -83,7 +82,7 @@ static ExitCode verify_folder(const Invocation *call, GError **error)
     EvidenceCheck result;
     bool is_checked = evidence_check(&request, &result, error);
     g_autoptr(GPtrArray) faults = result.faults;
-    g_autoptr(GString) text = is_checked ? describe_folder(&result, &request) : NULL;
+    g_autoptr(GString) text = is_checked ? describe_folder(&result, call->report.ledger_path) : NULL;
     if (text == NULL || !output_save(NULL, text->str, text->len, error))
         return EXIT_WITH_ERROR;
     if (faults->len > 0)
