@@ -1,6 +1,7 @@
 #include "source/batch_queue.h"
 
 #include "base/error.h"
+#include "slurm/jobstats.h"
 
 enum { QUEUE_LENGTH = 3 };
 
@@ -28,8 +29,19 @@ void batch_queue_free(BatchQueue *queue)
     g_free(queue);
 }
 
+/* Here every kind of source passes, on the thread that has time to spare. */
+static void admin_comments_read(FactBatch *batch)
+{
+    FOR_EACH (JobRow, row, batch->jobs) {
+        g_autofree char *use = jobstats_gpu_use(row);
+        if (use != NULL)
+            row->gpu_use = g_string_chunk_insert(batch->text, use);
+    }
+}
+
 bool batch_queue_push(BatchQueue *queue, FactBatch *batch, GError **error)
 {
+    admin_comments_read(batch);
     g_mutex_lock(&queue->lock);
     while (queue->batches.length >= QUEUE_LENGTH && !queue->closed)
         g_cond_wait(&queue->changed, &queue->lock);

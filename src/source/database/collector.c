@@ -189,6 +189,7 @@ static void job_describe(Collector *collector, Row *row, JobRow *job)
     job->cpus_requested = row_u32(row, JOB_CPUS_REQUESTED);
     job->wckey = row->fields[JOB_WCKEY] != NULL ? row_text(row, JOB_WCKEY, collector->batch->text) : NULL;
     job->comment = collector->has_comments ? row_text(row, JOB_COMMENT, collector->batch->text) : NULL;
+    job->admin_comment = row_text(row, JOB_ADMIN_COMMENT, collector->batch->text);
     job->requested = job_request(collector, row);
     if (job->node_count > 1)
         job->shape = submit_line_shape(row_bytes(row, JOB_SUBMIT_LINE), job->het_offset);

@@ -59,6 +59,7 @@ static const SourceColumn job_columns[] = {
     [JOB_WCKEY] = {.name = "wckey", .optional = true},
     [JOB_COMMENT] = {.name = "derived_es", .optional = true},
     [JOB_TRES_REQUESTED] = {.name = "tres_req", .optional = true},
+    [JOB_ADMIN_COMMENT] = {.name = "admin_comment", .optional = true, .needed_if = "admin_comment LIKE 'JS1:%'"},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(job_columns) <= FIELD_LIMIT);
 

@@ -28,7 +28,7 @@ typedef enum {
 /* A row's values as text, indexed by the enums below. NULL is SQL's NULL, or a column that the schema lacks. */
 typedef const char *const *Fields;
 
-enum { FIELD_LIMIT = 32 };
+enum { FIELD_LIMIT = 40 };
 
 enum { CLUSTER_NAME, CLUSTER_CREATED, CLUSTER_DELETED, CLUSTER_RPC_VERSION };
 enum { TRES_ID, TRES_TYPE, TRES_NAME };
@@ -64,7 +64,8 @@ enum {
     JOB_SUBMIT_LINE,
     JOB_WCKEY,
     JOB_COMMENT,
-    JOB_TRES_REQUESTED
+    JOB_TRES_REQUESTED,
+    JOB_ADMIN_COMMENT
 };
 enum { STEP_JOB_KEY, STEP_ID, STEP_HET_COMPONENT, STEP_START, STEP_END, STEP_NODELIST, STEP_TRES };
 enum { SUSPEND_JOB_KEY, SUSPEND_START, SUSPEND_END };

@@ -11,7 +11,7 @@ static char *columns_sql(const TableSpec *spec, const GPtrArray *names)
         int position = column_position(column, names);
         g_autofree char *name = position >= 0 ? sql_identifier(names->pdata[position]) : g_strdup("NULL");
         g_string_append(sql, i > 0 ? "," : "");
-        if (column->needed_if != NULL)
+        if (column->needed_if != NULL && position >= 0)
             g_string_append_printf(sql, "IF(%s,%s,NULL)", column->needed_if, name);
         else
             g_string_append(sql, name);
