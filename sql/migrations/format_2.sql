@@ -7,6 +7,7 @@ ALTER TABLE job ADD COLUMN requested_tres INTEGER;
 ALTER TABLE job ADD COLUMN requested_memory_mb INTEGER;
 ALTER TABLE job ADD COLUMN requested_nodes INTEGER;
 ALTER TABLE job ADD COLUMN requested_billing INTEGER;
+ALTER TABLE job ADD COLUMN gpu_use TEXT;
 
 ALTER TABLE closed_job ADD COLUMN wckey TEXT;
 ALTER TABLE closed_job ADD COLUMN comment TEXT;
@@ -15,6 +16,7 @@ ALTER TABLE closed_job ADD COLUMN requested_tres INT;
 ALTER TABLE closed_job ADD COLUMN requested_memory_mb INT;
 ALTER TABLE closed_job ADD COLUMN requested_nodes INT;
 ALTER TABLE closed_job ADD COLUMN requested_billing INT;
+ALTER TABLE closed_job ADD COLUMN gpu_use TEXT;
 
 ALTER TABLE holding ADD COLUMN total_below INTEGER;
 ALTER TABLE holding ADD COLUMN total_above INTEGER;
@@ -25,6 +27,13 @@ ALTER TABLE node_day ADD COLUMN total_above INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE event ADD COLUMN open_until INTEGER;
 CREATE INDEX event_ended_late ON event (cluster, open_until) WHERE open_until IS NOT NULL;
+
+ALTER TABLE holding ADD COLUMN is_measured INTEGER;
+ALTER TABLE holding ADD COLUMN busy_gpus REAL;
+ALTER TABLE closed_holding ADD COLUMN is_measured INT;
+ALTER TABLE closed_holding ADD COLUMN busy_gpus REAL;
+ALTER TABLE node_day ADD COLUMN measured_seconds INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE node_day ADD COLUMN busy_seconds REAL NOT NULL DEFAULT 0;
 
 CREATE TABLE former_name (
     cluster INTEGER NOT NULL, name TEXT NOT NULL, last_closing INTEGER NOT NULL

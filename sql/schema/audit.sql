@@ -60,7 +60,7 @@ CREATE TABLE closed_job (
     het_offset INT, association INT, uid INT, gid INT, qos INT, reservation INT, state INT, flags INT, exit_code INT,
     time_limit INT, node_count INT, cpus INT, cpus_requested INT, memory_mb INT, request_shape INT,
     wckey TEXT, comment TEXT, billing INT, requested_tres INT, requested_memory_mb INT, requested_nodes INT,
-    requested_billing INT
+    requested_billing INT, gpu_use TEXT
 );
 CREATE INDEX closed_job_by_start ON closed_job (closing, cluster, began);
 CREATE INDEX closed_long_job ON closed_job (closing, cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
@@ -69,7 +69,7 @@ CREATE TABLE closed_holding (
     closing,
     job INT, position INT, gres INT, node INT, type INT, basis INT, evidence INT, count INT, count_min INT,
     count_max INT, node_min INT, node_max INT, type_min INT, type_max INT, gpu_share REAL, indexes TEXT,
-    total_below INT, total_above INT
+    total_below INT, total_above INT, is_measured INT, busy_gpus REAL
 );
 CREATE UNIQUE INDEX closed_holding_by_job ON closed_holding (closing, job, position);
 

@@ -23,6 +23,8 @@ CREATE TABLE holding (
     -- Added up over the job's holdings of a GRES: how far its true total may lie below and above their counts.
     total_below INTEGER,
     total_above INTEGER,
+    is_measured INTEGER,         -- 1 if jobstats recorded how busy these GPUs were, else NULL
+    busy_gpus   REAL,            -- `count` times their mean utilisation; NULL for 0
     PRIMARY KEY (job, position)
 ) WITHOUT ROWID;
 
@@ -104,6 +106,8 @@ CREATE TABLE node_day (
     unknown_share_seconds INTEGER NOT NULL,  -- the part of `seconds` that gpu_share_seconds leaves out
     total_below           INTEGER NOT NULL DEFAULT 0,  -- this and the next as in `holding`, in seconds
     total_above           INTEGER NOT NULL DEFAULT 0,
+    measured_seconds      INTEGER NOT NULL DEFAULT 0,  -- the part of `seconds` whose utilisation is known
+    busy_seconds          REAL NOT NULL DEFAULT 0,     -- that part times its utilisation
     PRIMARY KEY (cluster, day, node, gres, type)
 ) WITHOUT ROWID;
 

@@ -112,7 +112,8 @@ CREATE TABLE job (
     requested_tres      INTEGER,           -- tres_set; this and the next three are from tres_req
     requested_memory_mb INTEGER,
     requested_nodes     INTEGER,
-    requested_billing   INTEGER
+    requested_billing   INTEGER,
+    gpu_use             TEXT               -- from jobstats: each node, its GPUs and how many were busy on average
 );
 -- A row is known by its job id and submit time. Its key is its own only while the source has it.
 CREATE INDEX job_by_id ON job (cluster, job_id);

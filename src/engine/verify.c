@@ -76,10 +76,11 @@ static void compare_sum(const DailySum *stored, void *context)
 {
     SumComparison *comparison = context;
     const DailySum *sum = g_hash_table_lookup(comparison->expected, stored);
-    comparison->differs |= sum == NULL || memcmp(&sum->held, &stored->held, sizeof sum->held) != 0 ||
-                           memcmp(&sum->total_margin, &stored->total_margin, sizeof sum->total_margin) != 0 ||
-                           sum->gpu_share_seconds != stored->gpu_share_seconds ||
-                           sum->unknown_share_seconds != stored->unknown_share_seconds;
+    comparison->differs |=
+        sum == NULL || memcmp(&sum->held, &stored->held, sizeof sum->held) != 0 ||
+        memcmp(&sum->total_margin, &stored->total_margin, sizeof sum->total_margin) != 0 ||
+        sum->gpu_share_seconds != stored->gpu_share_seconds || sum->measured_seconds != stored->measured_seconds ||
+        sum->busy_seconds != stored->busy_seconds || sum->unknown_share_seconds != stored->unknown_share_seconds;
     g_hash_table_remove(comparison->expected, stored);
 }
 

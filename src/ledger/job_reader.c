@@ -107,13 +107,13 @@ static void name_owner(const JobReader *reader, Job *job)
 /* A job's text is kept in the same block of memory as the job. */
 static Job *job_with_text(const JobRow *row)
 {
-    const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment};
+    const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment, row->gpu_use};
     size_t size = sizeof(Job);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         size += texts[i] != NULL ? strlen(texts[i]) + 1 : 0;
     Job *job = g_malloc(size);
     *job = (Job){.row = *row};
-    const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment};
+    const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment, &job->row.gpu_use};
     char *next = (char *)(job + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         if (texts[i] != NULL) {

@@ -49,9 +49,9 @@ typedef struct {
     uint32_t node_count, cpus, cpus_requested;
     RequestShape shape;
     const char *wckey, *comment; /* "" if it has none; NULL if unknown */
-    const char *admin_comment;   /* may be NULL. It is not stored: only `gpu_use` is made of it, as it leaves a source */
-    const char *gpu_use;         /* see gpu_use.h; NULL if nothing measured the job */
-    int64_t billing;             /* Slurm's billing TRES; may be AMOUNT_UNKNOWN */
+    const char *admin_comment; /* may be NULL. It is not stored: only `gpu_use` is made of it, as it leaves a source */
+    const char *gpu_use;       /* see gpu_use.h; NULL if nothing measured the job */
+    int64_t billing;           /* Slurm's billing TRES; may be AMOUNT_UNKNOWN */
     TresRequest requested;
     Release release; /* of the controller when the row was first read; the row itself may be older */
 } JobRow;

@@ -28,6 +28,8 @@ void job_row_fill_unknown(JobRow *row, const JobRow *other)
     row->comment = row->comment != NULL ? row->comment : other->comment;
     row->billing = row->billing != AMOUNT_UNKNOWN ? row->billing : other->billing;
     row->requested = row->requested.tres != NULL ? row->requested : other->requested;
+    if (row->gpu_use == NULL && row->tres == other->tres && g_strcmp0(row->nodelist, other->nodelist) == 0)
+        row->gpu_use = other->gpu_use;
 }
 
 bool job_end_is_assumed(const JobRow *row, Presence presence)
@@ -154,7 +156,8 @@ bool holdings_equal(const Holding *a, size_t a_count, const Holding *b, size_t b
             a->kind != b->kind || a->basis != b->basis || a->evidence != b->evidence || a->count != b->count ||
             !bounds_equal(a->bounds, b->bounds) || !bounds_equal(a->on_node, b->on_node) ||
             !bounds_equal(a->of_type, b->of_type) || a->total_margin.below != b->total_margin.below ||
-            a->total_margin.above != b->total_margin.above)
+            a->total_margin.above != b->total_margin.above || a->is_measured != b->is_measured ||
+            a->busy_gpus != b->busy_gpus)
             return false;
     }
     return true;

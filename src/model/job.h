@@ -30,6 +30,8 @@ typedef struct {
     /* Of the job's total of this GRES, which is nearly always exact. Only the first inexact holding carries it, so
      * that margins can be added up. */
     Margin total_margin;
+    bool is_measured; /* jobstats recorded how busy these GPUs were */
+    double busy_gpus; /* then `count` times their mean utilisation */
 } Holding;
 
 typedef struct {
@@ -45,6 +47,8 @@ typedef struct {
     Margin total_margin;           /* in seconds: see Holding */
     double gpu_share_seconds;      /* shards and MPS as seconds of whole GPUs */
     int64_t unknown_share_seconds; /* the shard or MPS seconds that this leaves out, since their share is unknown */
+    int64_t measured_seconds;      /* of `held`, those whose utilisation is known */
+    double busy_seconds;           /* those times their utilisation */
 } DailySum;
 
 /* One GRES item of one node in `scontrol -d show job`. */

@@ -1,5 +1,7 @@
 #include "placement/allocation.h"
 
+#include "placement/measured.h"
+
 #include <inttypes.h>
 #include <string.h>
 
@@ -342,6 +344,10 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
             .node = nodes->names[i], .period = inventory_node_at(solver->inventory, nodes->names[i], job->span.from)};
 
     g_autoptr(GArray) captured = captured_items(solver, allocation);
+    if (captured == NULL) {
+        captured = measured_items(allocation);
+        allocation->is_from_jobstats = captured != NULL;
+    }
     if (!build(solver, allocation, captured)) {
         conflicts_add(solver->conflicts, FINDING_CAPTURE_CONFLICT, job, NULL,
                       allocation_gpu_seconds(allocation, allocation->total),

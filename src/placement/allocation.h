@@ -54,6 +54,7 @@ typedef struct {
     int32_t batch_node, batch_count; /* a batch step outside the job's first node; -1 if there is none */
     const Job *final_earlier_row;    /* the row whose counts this one kept, if an earlier day placed it; or NULL */
     uint32_t estimate;               /* the EVIDENCE_ESTIMATE bits */
+    bool is_from_jobstats;           /* the nodes that are `captured` have their counts from there */
     uint32_t retries;                /* how often other jobs' estimates left it no room */
 } Allocation;
 

@@ -28,6 +28,7 @@ enum {
     EVIDENCE_ESTIMATE_EVEN = 1 << 24,
     EVIDENCE_ESTIMATE_FILL = 1 << 25,
     EVIDENCE_ESTIMATE_BATCH = 1 << 26, /* a batch step that may show another node's GPUs */
+    EVIDENCE_JOBSTATS = 1 << 27,       /* the capture is the job's jobstats record */
 };
 
 static inline uint32_t evidence_of_bounds(uint32_t of_min, uint32_t of_max)

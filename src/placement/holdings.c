@@ -100,7 +100,8 @@ static Basis basis_of(const Allocation *allocation, const NodeTotal *on_node, Bo
 static uint32_t evidence_of(const Allocation *allocation, const NodeTotal *on_node, BoundsAndEvidence proved)
 {
     if (on_node->captured)
-        return evidence_of_bounds(EVIDENCE_CAPTURE, EVIDENCE_CAPTURE);
+        return evidence_of_bounds(EVIDENCE_CAPTURE, EVIDENCE_CAPTURE) |
+               (allocation->is_from_jobstats ? EVIDENCE_JOBSTATS : 0);
     if (is_all_on_one_node(allocation))
         return evidence_of_bounds(EVIDENCE_ONLY_NODE, EVIDENCE_ONLY_NODE);
     uint32_t evidence = evidence_of_bounds(proved.min_evidence, proved.max_evidence);

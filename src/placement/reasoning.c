@@ -52,7 +52,8 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
     const char *total_limit = held.min == held.max ? "" : side == SIDE_MAX ? limits[SIDE_MIN] : limits[SIDE_MAX];
     switch (reason) {
     case EVIDENCE_CAPTURE:
-        g_string_append(text, "a capture of scontrol shows it");
+        g_string_append(text, (holding->evidence & EVIDENCE_JOBSTATS) != 0 ? "its jobstats record shows it"
+                                                                           : "a capture of scontrol shows it");
         break;
     case EVIDENCE_ONLY_NODE:
         g_string_append(text, "it is the job's only node");

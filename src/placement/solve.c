@@ -1,6 +1,7 @@
 /* One day's placement: collect the jobs that affect each other, prove bounds, estimate, and write the holdings. */
 #include "placement/capacity.h"
 #include "placement/holdings.h"
+#include "placement/measured.h"
 #include "placement/placement.h"
 #include "placement/shrink.h"
 
@@ -132,6 +133,7 @@ static bool add_plain_job(DaySolution *solution, Job *job)
     if (job->span.from < solution->day.to) {
         job->holdings = g_new(Holding, 1);
         job->holdings[job->holding_count++] = holding;
+        holdings_measure(job);
         if (period == NULL || period->origin != ORIGIN_INVENTORY)
             holdings_check_nodes(&solution->solver, job);
     }
@@ -224,8 +226,10 @@ static void write_holdings(const DaySolution *solution, const BoundsAndEvidence 
         if (allocation->job->span.from >= solution->day.to)
             break;
         holdings_add(&solution->solver, allocation, proved);
-        if (next == NULL || next->job != allocation->job)
+        if (next == NULL || next->job != allocation->job) {
+            holdings_measure(allocation->job);
             holdings_check_nodes(&solution->solver, allocation->job);
+        }
     }
 }
 

@@ -1,5 +1,5 @@
-/* jobstats.h: the record that Princeton's jobstats leaves in a job's admin comment: "JS1:", then base64 of gzipped JSON.
- * In that, nodes.NAME.gpu_utilization maps each GPU's minor number to its mean percent. */
+/* jobstats.h: the record that Princeton's jobstats leaves in a job's admin comment: "JS1:", then base64 of gzipped
+ * JSON. In that, nodes.NAME.gpu_utilization maps each GPU's minor number to its mean percent. */
 #pragma once
 
 #include "model/facts.h"

@@ -27,6 +27,8 @@ static void add_sum(GHashTable *sums, DailySum more, int64_t day)
     sum->total_margin.above += more.total_margin.above;
     sum->gpu_share_seconds += more.gpu_share_seconds;
     sum->unknown_share_seconds += more.unknown_share_seconds;
+    sum->measured_seconds += more.measured_seconds;
+    sum->busy_seconds += more.busy_seconds;
 }
 
 GHashTable *daily_sums_of(Job *const *jobs, size_t job_count, Window day, int64_t horizon)

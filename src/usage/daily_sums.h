@@ -15,6 +15,8 @@ static inline DailySum sum_of_holding(const Holding *holding, int64_t min, int64
         .total_margin = {holding->total_margin.below * seconds, holding->total_margin.above * seconds},
         .gpu_share_seconds = (double)held * holding->gpu_share,
         .unknown_share_seconds = holding->kind == GRES_GPU || holding->gpu_share > 0 ? 0 : held,
+        .measured_seconds = holding->is_measured ? held : 0,
+        .busy_seconds = holding->busy_gpus * (double)seconds,
     };
 }
 

@@ -193,6 +193,8 @@ UsageGroup usage_total(Usage *usage)
             total.held[kind].seconds += group->held[kind].seconds;
         total.gpu_equivalent_seconds += group->gpu_equivalent_seconds;
         total.unknown_share_seconds += group->unknown_share_seconds;
+        total.measured_gpu_seconds += group->measured_gpu_seconds;
+        total.busy_gpu_seconds += group->busy_gpu_seconds;
         total.weighted = charge_sum(total.weighted, group->weighted);
         total.cost = charge_sum(total.cost, group->cost);
     }

@@ -28,6 +28,8 @@ typedef struct {
     BoundedSeconds held[GRES_KIND_COUNT];
     double gpu_equivalent_seconds;
     int64_t unknown_share_seconds; /* of shards and MPS; left out of gpu_equivalent_seconds */
+    int64_t measured_gpu_seconds;  /* those whose utilisation jobstats recorded; 0 for steps */
+    double busy_gpu_seconds;       /* those times their utilisation */
 
     double shared_seconds; /* the other shards and MPS, as seconds of the GPUs that they are part of */
     JobTotals counted;     /* only if the query counts jobs: each counts in the group of its first usage */

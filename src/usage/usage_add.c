@@ -48,6 +48,11 @@ static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *t
     group->gpu_equivalent_seconds += gpus * type->seen.card_share;
     group->shared_seconds += sum->gpu_share_seconds;
     group->unknown_share_seconds += sum->unknown_share_seconds;
+    /* A job's mean says nothing of any one step. */
+    if (!usage->has[KEY_STEP]) {
+        group->measured_gpu_seconds += sum->measured_seconds;
+        group->busy_gpu_seconds += sum->busy_seconds;
+    }
     return group;
 }
 

@@ -52,6 +52,7 @@ static void mark_change(Import *import, const JobRow *before, const JobRow *afte
     if (before->modified != after->modified)
         import_mark(import, import->stale_if_differing, (Window){job_row_began(after), job_row_relevant_until(after)});
     if (before->flags != after->flags || before->shape != after->shape || before->node_count != after->node_count ||
+        g_strcmp0(before->gpu_use, after->gpu_use) != 0 ||
         (before->state != after->state && after->state == JOB_STATE_RESIZING))
         import_mark(import, import->stale_placement, (Window){job_row_began(after), 0});
 }

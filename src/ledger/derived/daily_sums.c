@@ -14,6 +14,8 @@ static const RowField FIELDS[] = {
     FIELD(DailySum, total_margin.above, "total_above"),
     FIELD(DailySum, gpu_share_seconds, "gpu_share_seconds"),
     FIELD(DailySum, unknown_share_seconds, "unknown_share_seconds"),
+    FIELD(DailySum, measured_seconds, "measured_seconds"),
+    FIELD(DailySum, busy_seconds, "busy_seconds"),
 };
 static const RowLayout SUMS = {ROWS_OF(DailySum, FIELDS), .table = "node_day", .extra = {"cluster"}};
 

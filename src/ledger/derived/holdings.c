@@ -21,6 +21,8 @@ static const RowField FIELDS[] = {
     FIELD(Holding, total_margin.below, "total_below", .storage = STORED_NULL_IF_ZERO, .limit = INT32_MAX),
     FIELD(Holding, total_margin.above, "total_above", .storage = STORED_NULL_IF_ZERO, .limit = INT32_MAX),
     FIELD(Holding, gpu_share, "gpu_share", .storage = STORED_NULL_IF_ZERO),
+    FIELD(Holding, is_measured, "is_measured", .storage = STORED_NULL_IF_ZERO),
+    FIELD(Holding, busy_gpus, "busy_gpus", .storage = STORED_NULL_IF_ZERO),
     INTERNED_FIELD(Holding, indexes, "indexes"),
 };
 static const RowLayout HOLDINGS = {ROWS_OF(Holding, FIELDS), .table = "holding", .extra = {"job", "position"}};

@@ -37,6 +37,7 @@ static const RowField FIELDS[] = {
     FIELD(StoredJob, row.time_limit, "time_limit"),
     FIELD(StoredJob, row.node_count, "node_count"),
     FIELD(StoredJob, row.shape, "request_shape"),
+    FIELD(StoredJob, row.gpu_use, "gpu_use", SINCE(2)),
 
     /* The details, which are read only on request: see JOB_DETAILS. */
     FIELD(StoredJob, row.gid, "gid"),
@@ -59,7 +60,7 @@ static const RowField FIELDS[] = {
     FIELD(StoredJob, checksum, "checksum"),
     FIELD(StoredJob, checksum_version, "checksum_version"),
 };
-enum { FIRST_FROM_SLURM = 4, FIRST_DETAIL = 28, END_FROM_SLURM = G_N_ELEMENTS(FIELDS) - 5 };
+enum { FIRST_FROM_SLURM = 4, FIRST_DETAIL = 29, END_FROM_SLURM = G_N_ELEMENTS(FIELDS) - 5 };
 
 const RowLayout JOB_ROWS = {ROWS_OF(StoredJob, FIELDS), .table = "job"};
 const RowLayout JOB_ROWS_FOR_FIGURES = {sizeof(StoredJob), FIELDS, .field_count = FIRST_DETAIL};
@@ -103,7 +104,8 @@ static uint32_t checksum_version_1(const JobRow *row)
 static uint32_t checksum_version_2(const JobRow *row)
 {
     const TresRequest *requested = &row->requested;
-    const char *const texts[] = {row->wckey, row->comment, requested->tres != NULL ? requested->tres->text : NULL};
+    const char *const texts[] = {row->wckey, row->comment, row->gpu_use,
+                                 requested->tres != NULL ? requested->tres->text : NULL};
     const int64_t numbers[] = {row->billing, requested->memory_mb, requested->nodes, requested->billing};
     uint32_t checksum = checksum_version_1(row);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
@@ -163,7 +165,7 @@ bool stored_job_is_intact(const StoredJob *job)
 {
     int32_t version = job->checksum_version;
     /* An old version does not cover the columns that came later, so they must still be empty. */
-    for (const RowField *field = FIELDS + FIRST_DETAIL; field < FIELDS + END_FROM_SLURM; field++) {
+    for (const RowField *field = FIELDS + FIRST_FROM_SLURM; field < FIELDS + END_FROM_SLURM; field++) {
         if (field->first_checksum > version && !is_unknown(field, job))
             return false;
     }

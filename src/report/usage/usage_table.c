@@ -43,6 +43,10 @@ typedef enum {
     FIELD_UNRATED,
     FIELD_COST,
     FIELD_UNPRICED,
+    FIELD_MEASURED,
+    FIELD_BUSY_SECONDS,
+    FIELD_BUSY_HOURS,
+    FIELD_BUSY_PERCENT,
 } FieldKind;
 
 typedef struct {
@@ -120,6 +124,18 @@ static void add_amounts(UsageTable *view, const UsageGroup *total)
     add(view, FIELD_UNKNOWN_SHARE, 0, seconds_column("unknown_share_seconds", NULL, false));
 }
 
+static void add_measurements(UsageTable *view, const UsageGroup *total)
+{
+    bool any = total->measured_gpu_seconds > 0;
+    add(view, FIELD_MEASURED, 0, seconds_column("measured_gpu_seconds", "Measured", any));
+    add(view, FIELD_BUSY_SECONDS, 0,
+        (Column){.name = "busy_gpu_seconds", .kind = COLUMN_REAL, .formats = FORMATS_FOR_PROGRAMS, .places = 3});
+    if (!any)
+        return;
+    add(view, FIELD_BUSY_HOURS, 0, (Column){"busy_gpu_hours", "Busy", COLUMN_REAL, FORMATS_FOR_PEOPLE, 2, "unknown"});
+    add(view, FIELD_BUSY_PERCENT, 0, (Column){"busy_percent", "Busy %", COLUMN_REAL, FORMATS_FOR_PEOPLE, 1, "unknown"});
+}
+
 /* Each award is then rounded by itself, so that its row agrees with its own statement. */
 static bool rows_are_awards(const UsageTable *view)
 {
@@ -186,6 +202,11 @@ static Cell unless_all_left_out(const UsageGroup *group, bool takes_any, Cell ce
     return takes_any || seconds == 0 ? cell : cell_null();
 }
 
+static Cell busy_cell(const UsageGroup *group, double unit)
+{
+    return group->measured_gpu_seconds > 0 ? cell_real(group->busy_gpu_seconds / unit) : cell_null();
+}
+
 /* The fields that also have a total. */
 static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int64_t cost)
 {
@@ -207,6 +228,14 @@ static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int
         return unless_all_left_out(group, charge_applies(group->cost), cell_int(cost));
     case FIELD_UNPRICED:
         return cell_int(group->cost.left_out_gpu_seconds);
+    case FIELD_MEASURED:
+        return cell_int(group->measured_gpu_seconds);
+    case FIELD_BUSY_SECONDS:
+        return busy_cell(group, 1);
+    case FIELD_BUSY_HOURS:
+        return busy_cell(group, HOUR_SECONDS);
+    case FIELD_BUSY_PERCENT:
+        return busy_cell(group, (double)group->measured_gpu_seconds / 100);
     default:
         return cell_null();
     }
@@ -299,6 +328,7 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
     add_amounts(view, &total);
     if (view->query->priced)
         add_charges(view, &total, with_cost, currency);
+    add_measurements(view, &total);
     view->table =
         table_new("Usage", &g_array_index(view->columns, Column, 0), view->columns->len, view->query->calendar);
     bool is_terminal = strcmp(format, "table") == 0;
