@@ -1,41 +1,31 @@
 #include "slurm/saved_text.h"
 
-#include "base/error.h"
+#include "base/input.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
-#include <zlib.h>
 
-static bool stream_read(gzFile stream, const char *name, GString *text, GError **error)
+static bool input_read_text(Input *input, GString *text, GError **error)
 {
     char block[1 << 16];
-    for (int length; (length = gzread(stream, block, sizeof block)) > 0;) {
+    gssize length = 0;
+    while ((length = input_read(input, block, sizeof block, error)) > 0) {
         if (memchr(block, '\0', (size_t)length) != NULL)
-            return error_set(error, ERROR_INPUT, "%s is not text\nhint: save it as UTF-8, plain or with gzip", name);
+            return error_set(error, ERROR_INPUT,
+                             "%s is not text\nhint: save it as UTF-8, plain or with gzip, bzip2, xz or zstd",
+                             input_name(input));
         g_string_append_len(text, block, length);
         if (text->len > (size_t)SAVED_TEXT_LIMIT_MIB << 20)
-            return error_set(error, ERROR_INPUT, "%s has more than %d MiB of text\nhint: split it", name,
+            return error_set(error, ERROR_INPUT, "%s has more than %d MiB of text\nhint: split it", input_name(input),
                              SAVED_TEXT_LIMIT_MIB);
     }
-    int code = Z_OK;
-    gzerror(stream, &code);
-    return code == Z_OK || error_set(error, ERROR_INPUT, "cannot read %s: %s", name,
-                                     code == Z_ERRNO ? g_strerror(errno) : "its gzip data is damaged or cut short");
+    return length == 0;
 }
 
 char *saved_text_read(const char *path, GError **error)
 {
-    bool is_stdin = strcmp(path, "-") == 0;
-    const char *name = is_stdin ? "standard input" : path;
-    gzFile stream = is_stdin ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path, "rbe");
-    if (stream == NULL) {
-        error_set(error, ERROR_INPUT, "cannot read %s: %s", name, g_strerror(errno));
-        return NULL;
-    }
+    g_autoptr(Input) input = input_open(path, ERROR_INPUT, error);
     GString *text = g_string_new("");
-    bool read = stream_read(stream, name, text, error);
-    gzclose(stream);
+    bool read = input != NULL && input_read_text(input, text, error);
     if (read)
         saved_text_tidy(text->str);
     return g_string_free(text, !read);

@@ -91,7 +91,7 @@ const Command command_capture = {
     .summary = "Store where running jobs' GPUs are, from `scontrol -d show job`",
     .examples = "Examples:\n"
                 "  gpuledger capture                    run scontrol; made for cron, every minute\n"
-                "  gpuledger capture jobs.txt.gz        read saved output, plain or gzip\n"
+                "  gpuledger capture jobs.txt.gz        read saved text or JSON, plain or compressed\n"
                 "  ssh head scontrol -d show job | gpuledger capture -\n",
     .common = TAKES_CLUSTER,
     .run = run,

@@ -92,8 +92,22 @@ static bool table_check(const Catalog *catalog, TableKind kind, const char *clus
     return true;
 }
 
+/* Up to 14.11 a job's row had a column for its CPUs in place of its TRES. */
+static gboolean is_job_table_without_tres(gpointer table, gpointer columns, G_GNUC_UNUSED gpointer unused)
+{
+    return g_str_has_suffix(table, table_spec(TABLE_JOB)->suffix) &&
+           column_position(&(SourceColumn){.name = "cpus_alloc"}, columns) >= 0 &&
+           column_position(&table_spec(TABLE_JOB)->columns[JOB_TRES], columns) < 0;
+}
+
 bool catalog_check_shared(const Catalog *catalog, GError **error)
 {
+    if (catalog_columns(catalog, table_spec(TABLE_TRES)->suffix) == NULL &&
+        g_hash_table_find(catalog->tables, is_job_table_without_tres, NULL) != NULL)
+        return error_set(error, ERROR_SOURCE,
+                         "%s has no TRES, so this Slurm is too old to have counted GPUs\n"
+                         "hint: gpuledger reads the databases of Slurm 19.05 and later",
+                         catalog->place);
     return table_check(catalog, TABLE_CLUSTER, NULL, error) && table_check(catalog, TABLE_TRES, NULL, error) &&
            table_check(catalog, TABLE_QOS, NULL, error);
 }

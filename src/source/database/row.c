@@ -1,5 +1,7 @@
 #include "source/database/row.h"
 
+#include "base/latin1.h"
+
 /* A million GPUs for a century, and still safe to add up. */
 #define AMOUNT_LIMIT (INT64_C(1) << 52)
 
@@ -74,30 +76,19 @@ const char *row_bytes(const Row *row, int field)
     return row->fields[field] != NULL ? row->fields[field] : "";
 }
 
-/* NULL if the bytes are UTF-8 already. Others come from a dump made in latin1, the default of slurmdbd's tables. */
-static char *recoded(const char *bytes)
-{
-    if (g_utf8_validate(bytes, -1, NULL))
-        return NULL;
-    GString *text = g_string_new("");
-    for (; *bytes != '\0'; bytes++)
-        g_string_append_unichar(text, (guchar)*bytes);
-    return g_string_free(text, FALSE);
-}
-
 const char *row_text(const Row *row, int field, GStringChunk *text)
 {
     const char *bytes = row_bytes(row, field);
     if (*bytes == '\0')
         return "";
-    g_autofree char *utf8 = recoded(bytes);
+    g_autofree char *utf8 = latin1_repair(bytes);
     return g_string_chunk_insert(text, utf8 != NULL ? utf8 : bytes);
 }
 
 const char *row_name(const Row *row, int field)
 {
     const char *bytes = row_bytes(row, field);
-    g_autofree char *utf8 = recoded(bytes);
+    g_autofree char *utf8 = latin1_repair(bytes);
     return *bytes != '\0' ? g_intern_string(utf8 != NULL ? utf8 : bytes) : NULL;
 }
 

@@ -100,15 +100,16 @@ static bool insert_lay_out(Pass *pass, const char *database_name, const char *ta
         return true;
 
     const GPtrArray *defined = catalog_columns(database->catalog, table);
-    if (defined == NULL)
+    pass->layout = table_identify(table);
+    /* MySQL 8 dumps its own statistics tables without their definitions. */
+    if (defined == NULL && pass->layout.kind != TABLE_KIND_COUNT)
         return error_set(error, ERROR_SOURCE,
                          "there are rows but no CREATE TABLE\nhint: dump without --no-create-info");
     g_free(pass->laid_out);
     pass->laid_out = columns == NULL ? g_strdup(table) : NULL;
     columns = columns != NULL ? columns : defined;
     pass->database = database;
-    pass->layout = table_identify(table);
-    *width = pass->width = columns->len;
+    *width = pass->width = columns != NULL ? columns->len : 0;
     return pass->layout.kind == TABLE_KIND_COUNT || layout_place_columns(&pass->layout, columns, defined, error);
 }
 

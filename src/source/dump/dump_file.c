@@ -1,46 +1,23 @@
 #include "source/dump/dump_file.h"
 
-#include "base/error.h"
+#include "base/input.h"
 #include "source/dump/prefetch.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
+
+#define DUMP_HINT "\nhint: give mysqldump's own output, plain or with gzip, bzip2, xz or zstd"
 
 struct DumpFile {
     char *path;
-    int descriptor; /* owned by `stream` */
-    gzFile stream;
+    int descriptor;
     struct stat opened;
-    _Atomic double progress; /* written by the thread that unpacks */
+    Input *input; /* of the latest pass; NULL before the first */
+    bool is_at_start;
 };
-
-/* What the file is, if it is something that a dump is often mistaken for; else NULL. */
-static const char *foreign_format(int descriptor)
-{
-    static const struct {
-        const char *magic, *format;
-    } formats[] = {
-        {"\xfd"
-         "7zXZ",
-         "compressed with xz"},
-        {"\x28\xb5\x2f\xfd", "compressed with zstd"},
-        {"BZh", "compressed with bzip2"},
-        {"PK\003\004", "a zip archive"},
-        {"\xff\xfe", "UTF-16 text"},
-        {"\xfe\xff", "UTF-16 text"},
-    };
-    char head[8] = "";
-    if (pread(descriptor, head, sizeof head - 1, 0) == 0)
-        return "empty";
-    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (g_str_has_prefix(head, formats[i].magic))
-            return formats[i].format;
-    }
-    return NULL;
-}
 
 DumpFile *dump_file_open(const char *path, GError **error)
 {
@@ -50,16 +27,13 @@ DumpFile *dump_file_open(const char *path, GError **error)
         error_set(error, ERROR_SOURCE, "cannot read the dump %s: %s\nhint: check source.dump", path, g_strerror(errno));
         return NULL;
     }
-    const char *format = S_ISREG(status.st_mode) ? foreign_format(descriptor) : "not a regular file";
-    if (format != NULL) {
+    if (!S_ISREG(status.st_mode)) {
         close(descriptor);
-        error_set(error, ERROR_SOURCE, "the dump %s is %s\nhint: give mysqldump's own output as a .sql or .sql.gz file",
-                  path, format);
+        error_set(error, ERROR_SOURCE, "the dump %s is not a regular file" DUMP_HINT, path);
         return NULL;
     }
     DumpFile *file = g_new(DumpFile, 1);
-    *file = (DumpFile){g_strdup(path), descriptor, gzdopen(descriptor, "rb"), status, 0};
-    gzbuffer(file->stream, 64 << 10);
+    *file = (DumpFile){.path = g_strdup(path), .descriptor = descriptor, .opened = status};
     return file;
 }
 
@@ -67,27 +41,46 @@ void dump_file_close(DumpFile *file)
 {
     if (file == NULL)
         return;
-    gzclose(file->stream);
+    input_close(file->input);
+    close(file->descriptor);
     g_free(file->path);
     g_free(file);
+}
+
+/* What the file is, if it is something that a dump is often mistaken for; else NULL. */
+static const char *foreign_format(const char *start, size_t length)
+{
+    if (length == 0)
+        return "empty";
+    if (length >= 4 && memcmp(start, "PK\003\004", 4) == 0)
+        return "a zip archive";
+    if (length >= 2 && (memcmp(start, "\xff\xfe", 2) == 0 || memcmp(start, "\xfe\xff", 2) == 0))
+        return "UTF-16 text";
+    return NULL;
 }
 
 static gssize file_read(void *context, char *buffer, size_t size, GError **error)
 {
     DumpFile *file = context;
-    int count = gzread(file->stream, buffer, (unsigned)size);
-    int saved_errno = errno;
-    int status = Z_OK;
-    gzerror(file->stream, &status);
-    file->progress = (double)gzoffset(file->stream) / (double)file->opened.st_size;
-    if (count > 0 || status == Z_OK)
+    gssize count = input_read(file->input, buffer, size, error);
+    const char *format = file->is_at_start && count >= 0 ? foreign_format(buffer, (size_t)count) : NULL;
+    file->is_at_start = false;
+    if (format == NULL)
         return count;
-    if (status == Z_ERRNO)
-        error_set(error, ERROR_SOURCE, "cannot read on: %s", g_strerror(saved_errno));
-    else
-        error_set(error, ERROR_SOURCE, "the dump is %s\nhint: copy the dump again, or make a new one with mysqldump",
-                  status == Z_BUF_ERROR ? "truncated: its gzip data ends early" : "corrupt: its gzip data is damaged");
+    error_set(error, ERROR_SOURCE, "the dump is %s" DUMP_HINT, format);
     return -1;
+}
+
+/* Each pass reads the file that was opened, even if another has taken its name since. */
+static bool file_rewind(DumpFile *file, GError **error)
+{
+    g_clear_pointer(&file->input, input_close);
+    int copy = lseek(file->descriptor, 0, SEEK_SET) == 0 ? fcntl(file->descriptor, F_DUPFD_CLOEXEC, 0) : -1;
+    if (copy < 0)
+        return error_set(error, ERROR_SOURCE, "cannot read the dump: %s", g_strerror(errno));
+    file->input = input_open_descriptor(copy, "the dump", ERROR_SOURCE, error);
+    file->is_at_start = true;
+    return file->input != NULL;
 }
 
 static bool file_check_unchanged(const DumpFile *file, GError **error)
@@ -104,10 +97,12 @@ bool dump_file_parse(DumpFile *file, const DumpVisitor *visitor, bool *has_endin
 {
     if (!file_check_unchanged(file, error))
         return false;
-    gzrewind(file->stream);
-    Prefetch *prefetch = prefetch_start(file_read, file);
-    bool parsed = dump_parse(prefetch_read, prefetch, visitor, has_ending, error);
-    prefetch_stop(prefetch);
+    bool parsed = file_rewind(file, error);
+    if (parsed) {
+        Prefetch *prefetch = prefetch_start(file_read, file);
+        parsed = dump_parse(prefetch_read, prefetch, visitor, has_ending, error);
+        prefetch_stop(prefetch);
+    }
     if (parsed)
         return file_check_unchanged(file, error);
     g_prefix_error(error, "%s: ", file->path);
@@ -116,5 +111,5 @@ bool dump_file_parse(DumpFile *file, const DumpVisitor *visitor, bool *has_endin
 
 double dump_file_progress(const DumpFile *file)
 {
-    return file->progress;
+    return input_progress(file->input);
 }

@@ -1,4 +1,4 @@
-/* dump_file.h: the text of a .sql or .sql.gz file, as often as it is needed. */
+/* dump_file.h: the text of a dump, plain or compressed, as often as it is needed. */
 #pragma once
 
 #include "source/dump/dump_parser.h"

@@ -179,7 +179,7 @@ static bool row_parse(Parser *parser, size_t width)
         return fail(parser, input->end, "it ends inside a row");
     if (count == 0)
         return fail(parser, cursor, "a value is malformed");
-    if (count != width) {
+    if (count != width && width != 0) {
         g_autofree char *problem = g_strdup_printf("a row has %s for %s", text_count((int64_t)count, "value").text,
                                                    text_count((int64_t)width, "column").text);
         return fail(parser, input->at, problem);

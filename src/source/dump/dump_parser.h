@@ -8,7 +8,8 @@
 typedef struct {
     /* CREATE TABLE, with its column names. */
     bool (*table)(void *context, const char *database, const char *table, const GPtrArray *columns, GError **error);
-    /* The start of an INSERT. `columns` is NULL unless it names them. Sets `*width` to the values that a row has. */
+    /* The start of an INSERT. `columns` is NULL unless it names them. Sets `*width` to the values that a row has, or
+     * to 0 for any number. */
     bool (*insert)(void *context, const char *database, const char *table, const GPtrArray *columns, size_t *width,
                    GError **error);
     /* The values last until the function returns. */
