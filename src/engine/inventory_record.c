@@ -171,6 +171,30 @@ static void resolve_latest_change(const Recording *recording)
         ledger_resolve_finding(recording->ledger, recording->cluster, id, latest->subject, recording->settings->now);
 }
 
+/* One finding for each list of such GRES, with all its nodes. */
+static void report_uncounted(const Recording *recording, const GArray *today)
+{
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_autoptr(GHashTable) reported = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const NodeDescription, first, today) {
+        if (first->uncounted == NULL || !g_hash_table_add(reported, (gpointer)first->uncounted))
+            continue;
+        g_autoptr(GHashTable) nodes = g_hash_table_new(NULL, NULL);
+        FOR_EACH (const NodeDescription, description, today) {
+            if (description->uncounted == first->uncounted)
+                g_hash_table_add(nodes, (gpointer)description->node);
+        }
+        guint count = 0;
+        g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(nodes, &count);
+        hostlist_sort(names, count);
+        g_autofree char *list = hostlist_compress(names, count);
+        findings_add(findings, finding_kind(FINDING_GRES_NOT_COUNTED), first->uncounted, NO_TIME, 0,
+                     "the GRES %s on %s is not counted, since only gpu, shard and mps are", first->uncounted, list);
+    }
+    ledger_replace_findings(recording->ledger, recording->cluster, SCOPE_INVENTORY, 0, findings,
+                            recording->settings->now);
+}
+
 void node_history_record(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, const GArray *today,
                          bool corrects)
 {
@@ -186,6 +210,7 @@ void node_history_record(const EngineSettings *settings, Ledger *ledger, const C
                            .dated.nodes = dated};
     ledger_add_inventory_reading(ledger, cluster, &recording.reading);
     record_differences(&recording, today);
+    report_uncounted(&recording, today);
 
     if (corrects && recording.undated.now.gres == NULL)
         resolve_latest_change(&recording);

@@ -211,6 +211,10 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
     [FINDING_GRES_NOT_TRACKED] = {.id = "gres-not-tracked", SEVERITY_NOTICE,
         "to have Slurm record it for later jobs, add it to AccountingStorageTRES in slurm.conf",
         "nodes have shards or MPS that Slurm does not track, so their use is unknown"},
+    [FINDING_GRES_NOT_COUNTED] = {.id = "gres-not-counted", SEVERITY_NOTICE,
+        "if they are GPUs or MIG instances, make them a type of `gpu` in slurm.conf and gres.conf, so that later jobs "
+        "count",
+        "nodes have a GRES that looks like GPUs but is not called gpu, shard or mps, so its use is not counted"},
     [FINDING_CLOSED_PERIOD_CORRECTED] = {.id = "closed-period-corrected", SEVERITY_WARNING,
         "decide whether those who received a statement need a restated one",
         "the figures of a closed period have changed since it was closed; if its total is the same, this is a "

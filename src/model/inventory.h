@@ -21,6 +21,7 @@ typedef struct {
     /* Its entry is a command with no `to`. That shows the nodes as they are now, so it is recorded as an undated one,
      * and its dates overrule only the time up to its first reading. In the ledger they end there. */
     bool is_live;
+    const char *uncounted; /* interned: GRES that seem to be GPUs under another name; or NULL. It is not stored */
     /* In the ledger: */
     int64_t reading;
     int64_t since; /* the horizon up to which the earlier description is known to hold; 0 if there is none */

@@ -10,10 +10,12 @@
 enum { SIGNAL_MASK = 0x7f, STATUS_SHIFT = 8, STATUS_MASK = 0xff };
 enum { FIRST_FINAL_STATE = 3, LAST_FINAL_STATE = 11 };
 
-/* Whether the shredder passes over the row because of its state. */
-static bool xdmod_skips(const JobRow *row)
+/* The shredder passes over a row whose state is not that of an ended job, such as RESIZING or REQUEUED. */
+static const char *final_state_name(uint32_t state)
 {
-    return row->state < FIRST_FINAL_STATE || row->state > LAST_FINAL_STATE;
+    if (state >= FIRST_FINAL_STATE && state <= LAST_FINAL_STATE)
+        return job_state_name(state);
+    return state == JOB_STATE_RESIZING ? "COMPLETED" : "CANCELLED";
 }
 
 /* The format has no quoting. */
@@ -48,16 +50,13 @@ static void append_duration(GString *line, int64_t seconds)
     g_string_append_printf(line, "%02d:%02d:%02d|", rest / HOUR_SECONDS, rest / 60 % 60, rest % 60);
 }
 
-static void append_outcome(GString *line, const JobRow *row, bool final_state)
+static void append_outcome(GString *line, const JobRow *row)
 {
     uint32_t status = row->exit_code < SLURM_NO_VALUE ? row->exit_code : 0;
     uint32_t signal = status & SIGNAL_MASK;
     g_string_append_printf(line, "%" PRIu32 ":%" PRIu32 "|", signal != 0 ? 0 : (status >> STATUS_SHIFT) & STATUS_MASK,
                            signal);
-    if (final_state && xdmod_skips(row))
-        append_text(line, row->state == JOB_STATE_RESIZING ? "COMPLETED" : "CANCELLED");
-    else
-        append_text(line, job_state_name(row->state));
+    append_text(line, final_state_name(row->state));
 }
 
 /* The row's count, or less if the ledger knows that to be the count of a resized job's larger size. */
@@ -90,9 +89,35 @@ static void append_allocated_tres(GString *line, const Job *job)
     append_text(line, tres->str);
 }
 
+/* Both fields are empty if the source did not say what the job asked for. */
+static void append_request(GString *line, const JobRow *row)
+{
+    const TresRequest *request = &row->requested;
+    g_autoptr(GString) memory = g_string_new(NULL);
+    g_autoptr(GString) tres = g_string_new(NULL);
+    if (request->memory_mb > 0)
+        g_string_printf(memory, "%" PRId64 "M", request->memory_mb);
+    if (request->billing > 0)
+        g_string_printf(tres, "billing=%" PRId64 ",", request->billing);
+    if (request->tres != NULL)
+        g_string_append_printf(tres, "cpu=%" PRIu32, row->cpus_requested);
+    if (request->tres != NULL && request->tres->length > 0)
+        g_string_append_printf(tres, ",%s", request->tres->text);
+    if (memory->len > 0)
+        g_string_append_printf(tres, ",mem=%s", memory->str);
+    if (request->nodes > 0)
+        g_string_append_printf(tres, ",node=%" PRId64, request->nodes);
+    append_text(line, memory->str);
+    append_text(line, request->tres != NULL ? tres->str : NULL);
+}
+
 static void append_owner(GString *line, const char *cluster, const Job *job)
 {
-    append_text(line, job_row_label(&job->row).text);
+    /* XDMoD stores 61+1 as the number 61, and would drop it as a duplicate of 61+0. */
+    if (job->row.het_id != 0)
+        append_number(line, job->row.id);
+    else
+        append_text(line, job_row_label(&job->row).text);
     append_number(line, job->row.id);
     append_text(line, cluster);
     append_text(line, job->row.partition);
@@ -104,21 +129,21 @@ static void append_owner(GString *line, const char *cluster, const Job *job)
     append_number(line, job->row.uid);
 }
 
-static void xdmod_append_job(GString *line, const char *cluster, const Job *job, bool final_state)
+static void xdmod_append_job(GString *line, const char *cluster, const Job *job)
 {
     const JobRow *row = &job->row;
     append_owner(line, cluster, job);
     append_time(line, row->submit);
-    append_time(line, row->eligible);
+    /* Holding a running job erases the time, and XDMoD's table may demand one. */
+    append_time(line, row->eligible > 0 && row->eligible < UINT32_MAX ? row->eligible : row->submit);
     append_time(line, job->span.from);
     append_time(line, job->span.to);
     append_duration(line, window_seconds(job->span));
-    append_outcome(line, row, final_state);
+    append_outcome(line, row);
     append_number(line, row->node_count);
     append_number(line, row->cpus);
     append_number(line, row->cpus_requested);
-    append_text(line, NULL); /* reqmem */
-    append_text(line, NULL); /* reqtres */
+    append_request(line, row);
     append_allocated_tres(line, job);
     if (row->time_limit != 0)
         append_duration(line, (int64_t)row->time_limit * 60);
@@ -133,9 +158,6 @@ typedef struct {
     FILE *stream;
     GString *line;
     const char *cluster;
-    bool final_states;
-    size_t skipped_rows; /* written, but passed over by XDMoD */
-    int64_t skipped_gpu_seconds;
     size_t estimated_rows;
 } Export;
 
@@ -146,23 +168,19 @@ static void export_job(const Job *job, Window counted, void *context)
     HeldCount gpus = holdings_total(job->holdings, job->holding_count, GRES_GPU);
     if (job->row.end == 0 || counted.to != job->span.to || gpus.best == 0)
         return;
-    xdmod_append_job(g_string_truncate(export->line, 0), export->cluster, job, export->final_states);
+    xdmod_append_job(g_string_truncate(export->line, 0), export->cluster, job);
     (void)fputs(export->line->str, export->stream);
     export->estimated_rows += gpus.min != gpus.max;
-    if (!export->final_states && xdmod_skips(&job->row)) {
-        export->skipped_rows++;
-        export->skipped_gpu_seconds += gpus.best * window_seconds(job->span);
-    }
 }
 
-bool xdmod_save(const Selection *selection, bool final_states, bool restated, GError **error)
+bool xdmod_save(const Selection *selection, bool restated, GError **error)
 {
     const ReportSettings *settings = selection->settings;
     g_autoptr(Output) output = output_open(settings->target.path, error);
     if (output == NULL)
         return false;
     g_autoptr(GString) line = g_string_new(NULL);
-    Export export = {.stream = output_stream(output), .line = line, .final_states = final_states};
+    Export export = {.stream = output_stream(output), .line = line};
     for (guint i = 0; i < selection->clusters->len; i++) {
         const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
         export.cluster = cluster->name;
@@ -179,9 +197,5 @@ bool xdmod_save(const Selection *selection, bool final_states, bool restated, GE
         settings->note("rows whose GPU count is an estimate, because the job was resized: %zu; "
                        "`gpuledger report --by job` gives their bounds",
                        export.estimated_rows);
-    if (export.skipped_rows > 0)
-        settings->note(
-            "XDMoD skips requeued and resized rows, here %zu with %s GPU-hours; --final-states makes it count them",
-            export.skipped_rows, text_hours(export.skipped_gpu_seconds).text);
     return true;
 }

@@ -3,6 +3,5 @@
 
 #include "report/selection.h"
 
-/* Writes the GPU jobs that ended in the window. With `final_states`, a state that the shredder would pass over is
- * replaced by one that it counts. */
-bool xdmod_save(const Selection *selection, bool final_states, bool restated, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Writes the GPU jobs that ended in the window, in such a way that XDMoD loads every row. */
+bool xdmod_save(const Selection *selection, bool restated, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -129,3 +129,28 @@ const TresSet *gres_string_capacity(const char *text, GError **error)
     }
     return tres_set_get(counts, length);
 }
+
+const char *gres_string_uncounted(const char *text)
+{
+    static GRegex *gpu_like; /* kept, since an inventory asks about each node */
+    if (g_once_init_enter(&gpu_like))
+        g_once_init_leave(&gpu_like, g_regex_new("(?<![a-z0-9])(mig(?![a-z])|[1-7]g[._-]?[0-9]+gb|[a-z]?gpus?(?![a-z])|"
+                                                 "nvidia|tesla|[gr]tx|g?[abhpv][1-3]00(?![0-9])|mi[0-9]{3})",
+                                                 G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL));
+    g_auto(GStrv) items = g_strsplit(text, ",", GRES_ITEM_LIMIT);
+    g_autoptr(GString) names = g_string_new("");
+    for (char **item = items; *item != NULL; item++) {
+        (*item)[strcspn(*item, "(")] = '\0';
+        char *last_colon = strrchr(*item, ':');
+        int64_t count = 1;
+        if (last_colon != NULL && count_read(last_colon + 1, &count))
+            *last_colon = '\0';
+        if (count == 0 || !type_is_valid(*item) || !g_regex_match(gpu_like, *item, 0, NULL))
+            continue;
+        g_autofree char *name = g_ascii_strdown(*item, -1);
+        g_autoptr(GArray) counted = gres_string_parse(name, NULL);
+        if (counted != NULL && counted->len == 0 && strstr(name, "mem") == NULL && strstr(name, "no_consume") == NULL)
+            g_string_append_printf(names, "%s%s", names->len > 0 ? "," : "", name);
+    }
+    return names->len > 0 ? g_intern_string(names->str) : NULL;
+}

@@ -20,3 +20,6 @@ GArray *gres_string_parse(const char *text, GError **error) G_GNUC_WARN_UNUSED_R
 /* What a node's Gres= makes available, in tres_compare() order and without zeros. A missing count is 1. Resources
  * marked no_consume are never held by a job, so they are left out. */
 const TresSet *gres_string_capacity(const char *text, GError **error);
+/* The resources that seem to be GPUs under another name, such as mig:3g.40gb: interned, between commas and without
+ * their counts. NULL if there are none. */
+const char *gres_string_uncounted(const char *text);

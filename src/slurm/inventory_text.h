@@ -1,4 +1,4 @@
-/* inventory_text.h: the three texts in which Slurm describes nodes. `name` is the file or command that messages name.
+/* inventory_text.h: the texts in which Slurm describes nodes. `name` is the file or command that messages name.
  * Failures are ERROR_INPUT. */
 #pragma once
 
@@ -10,6 +10,8 @@ bool inventory_text_read(const char *name, const char *text, const char *cluster
 
 /* `scontrol show node`, with or without -d and -o. */
 bool scontrol_nodes_read(const char *name, const char *text, NodeTable *table, GError **error);
+/* The JSON of `scontrol show nodes`, of sinfo, or of slurmrestd's /nodes. */
+bool json_nodes_read(const char *name, const char *text, NodeTable *table, GError **error);
 /* sinfo's output with a column of nodes and one of GRES, in any order, with or without its header. */
 bool sinfo_read(const char *name, const char *text, NodeTable *table, GError **error);
 /* slurm.conf, whose includes start at the folder of `path`. */

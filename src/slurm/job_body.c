@@ -110,7 +110,7 @@ static const char *group_read(const JobBody *body, const NodeGres *group, size_t
     CapturedGres held[GRES_ITEM_LIMIT];
     size_t held_count = 0;
     FOR_EACH (const GresItem, item, items) {
-        if (!item_read(item, body->job_gres != NULL, &held[held_count]))
+        if (!item_read(item, body->shows_counts, &held[held_count]))
             return bad_gres;
         held_count += held[held_count].count != 0 ? 1 : 0;
     }

@@ -84,6 +84,7 @@ static void body_take(Scan *scan, const char *key, const char *value)
         const char **field = body_field(body, key);
         if (field != NULL && *field == NULL)
             *field = value;
+        body->shows_counts = body->job_gres != NULL;
     }
 }
 

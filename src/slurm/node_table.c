@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
+#include "slurm/gres_string.h"
 
 #include <string.h>
 
@@ -11,6 +12,7 @@ struct NodeTable {
 
 typedef struct {
     const TresSet *gres;
+    const char *uncounted;
     TextPlace place;
     GHashTable *partitions; /* interned names; NULL if none is known */
 } NodeEntry;
@@ -75,8 +77,14 @@ static const char *gres_words(const TresSet *gres)
     return gres->length > 0 ? gres->text : "no GPUs";
 }
 
-bool node_table_add(NodeTable *table, const char *node, const TresSet *gres, TextPlace place, GError **error)
+GresList gres_list_read(const char *text, GError **error)
 {
+    return (GresList){gres_string_capacity(text, error), gres_string_uncounted(text)};
+}
+
+bool node_table_add(NodeTable *table, const char *node, GresList list, TextPlace place, GError **error)
+{
+    const TresSet *gres = list.counted;
     NodeEntry *entry = g_hash_table_lookup(table->entries, node);
     if (entry == NULL) {
         if (g_hash_table_size(table->entries) == HOSTLIST_NODE_LIMIT)
@@ -85,6 +93,8 @@ bool node_table_add(NodeTable *table, const char *node, const TresSet *gres, Tex
         *entry = (NodeEntry){.gres = gres, .place = {g_intern_string(place.file), place.line}};
         g_hash_table_insert(table->entries, (gpointer)node, entry);
     }
+    if (entry->uncounted == NULL)
+        entry->uncounted = list.uncounted;
     if (entry->gres == gres)
         return true;
     const TresSet *merged = gres_merge(entry->gres, gres);
@@ -129,8 +139,10 @@ GArray *node_table_descriptions(const NodeTable *table)
     GArray *descriptions = g_array_sized_new(FALSE, FALSE, sizeof(NodeDescription), count);
     for (guint i = 0; i < count; i++) {
         const NodeEntry *entry = g_hash_table_lookup(table->entries, nodes[i]);
-        NodeDescription description = {
-            .node = nodes[i], .gres = entry->gres, .partitions = partitions_join(entry->partitions)};
+        NodeDescription description = {.node = nodes[i],
+                                       .gres = entry->gres,
+                                       .partitions = partitions_join(entry->partitions),
+                                       .uncounted = entry->uncounted};
         g_array_append_val(descriptions, description);
     }
     return descriptions;

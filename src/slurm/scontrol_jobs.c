@@ -3,6 +3,8 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "slurm/job_records.h"
+#include "slurm/json/command_json.h"
+#include "slurm/json/json_job.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -181,28 +183,54 @@ static bool reading_check(const Reading *reading, const char *text, GError **err
     return true;
 }
 
+static bool text_read(Reading *reading, const char *text, GError **error)
+{
+    g_autofree char *copy = g_strdup(text);
+    g_autoptr(GArray) records = job_records_scan(copy);
+    reading->records = (const JobRecord *)records->data;
+    reading->count = records->len;
+    if (reading->origin->seal != NULL && strstr(text, reading->origin->seal) != NULL)
+        sealed_records_read(reading);
+    else
+        unsealed_records_read(reading);
+    return reading_check(reading, text, error);
+}
+
+/* JSON quotes what users write, so they cannot imitate an element, and it counts as sealed. */
+static bool json_element_read(G_GNUC_UNUSED const char *list, const json_t *job, size_t line, void *context,
+                              GError **error)
+{
+    Reading *reading = context;
+    if (!json_job_is_live(job))
+        return error_set(error, ERROR_INPUT,
+                         "a job has no \"gres_detail\", as in sacct's JSON\nhint: use `scontrol show job --json`");
+    Capture capture = {.cluster = reading->origin->cluster, .sealed = true};
+    const char *fault = json_job_read(job, &reading->budget, &capture);
+    JobRecord record = {.job_id = capture.job_id, .line = line};
+    if (fault != NULL)
+        record_skip(reading, &record, fault);
+    else if (capture.gres != NULL)
+        capture_add(reading, &record, capture);
+    return true;
+}
+
 JobText *scontrol_jobs_parse(const JobTextOrigin *origin, const char *text, GError **error)
 {
     g_autoptr(JobText) jobs = g_new(JobText, 1);
     *jobs =
         (JobText){captures_new(), g_ptr_array_new_with_free_func(g_free), g_array_new(FALSE, FALSE, sizeof(uint32_t))};
-    g_autofree char *copy = g_strdup(text);
-    g_autoptr(GArray) records = job_records_scan(copy);
     g_autoptr(GHashTable) first_by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) disputed = g_hash_table_new(NULL, NULL);
     Reading reading = {.origin = origin,
-                       .records = (const JobRecord *)records->data,
-                       .count = records->len,
                        .jobs = jobs,
                        .budget = JOB_TEXT_ITEM_LIMIT,
                        .first_by_key = first_by_key,
                        .disputed = disputed};
-    if (origin->seal != NULL && strstr(text, origin->seal) != NULL)
-        sealed_records_read(&reading);
-    else
-        unsealed_records_read(&reading);
+    JsonListReader json = {origin->name, (const char *const[]){"jobs", NULL},
+                           "save the whole output of `scontrol -a show job --json`", json_element_read, &reading};
+    bool read = command_json_is_in(text) ? command_json_read(&json, text, error) : text_read(&reading, text, error);
     captures_drop_disputed(&reading);
-    return reading_check(&reading, text, error) ? g_steal_pointer(&jobs) : NULL;
+    return read ? g_steal_pointer(&jobs) : NULL;
 }
 
 void job_text_free(JobText *jobs)

@@ -1,4 +1,4 @@
-/* scontrol_jobs.h: captures from the text of `scontrol -d show job`, with or without -o.
+/* scontrol_jobs.h: captures from the text of `scontrol -d show job`, with or without -o, or from its JSON.
  *
  * scontrol quotes nothing, so a job's name, comment, command and paths can hold anything, whole records included. The
  * controller's own part of a record, its body, runs from SubmitTime= to the last Nodes= group, and only that is read.
@@ -23,7 +23,7 @@ typedef struct {
     GArray *doubtful_ids;
 } JobText;
 
-/* The caller owns the result. Text that is not from `scontrol -d show job` is an ERROR_INPUT. */
+/* The caller owns the result. Any other text is an ERROR_INPUT. */
 JobText *scontrol_jobs_parse(const JobTextOrigin *origin, const char *text, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void job_text_free(JobText *jobs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobText, job_text_free)

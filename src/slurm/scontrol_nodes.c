@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/hostlist.h"
-#include "slurm/gres_string.h"
 #include "slurm/saved_text.h"
 
 #include <string.h>
@@ -19,8 +18,8 @@ static bool record_add(const NodeRecord *record, NodeTable *table, GError **erro
         return error_set(error, ERROR_INPUT,
                          "node %s has no Gres=\nhint: save the whole output of `scontrol show node`", record->node);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    const TresSet *gres = gres_string_capacity(record->gres, error);
-    if (gres == NULL || !hostlist_expand(record->node, nodes, error))
+    GresList gres = gres_list_read(record->gres, error);
+    if (gres.counted == NULL || !hostlist_expand(record->node, nodes, error))
         return false;
     if (nodes->len != 1)
         return error_set(error, ERROR_INPUT, "NodeName= must name one node");

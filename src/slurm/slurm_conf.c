@@ -3,12 +3,11 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "slurm/conf_file.h"
-#include "slurm/gres_string.h"
 
 /* All text is interned. */
 typedef struct {
     const char *node;
-    const TresSet *gres;
+    GresList gres;
     const char *features;
     bool is_future; /* a placeholder for hardware that is not there yet */
     TextPlace place;
@@ -55,8 +54,8 @@ static bool node_line_read(SlurmConf *conf, const ConfLine *line, GError **error
     if (state != NULL)
         node.is_future = g_ascii_strcasecmp(state, "FUTURE") == 0;
     if (gres != NULL)
-        node.gres = gres_string_capacity(gres, error);
-    if (node.gres == NULL)
+        node.gres = gres_list_read(gres, error);
+    if (node.gres.counted == NULL)
         return false;
     if (is_default(line)) {
         conf->default_node = node;
@@ -171,7 +170,7 @@ bool slurm_conf_read(const char *path, const char *text, const char *cluster, No
     g_autoptr(GArray) nodes = g_array_new(FALSE, FALSE, sizeof(ConfNode));
     g_autoptr(GArray) partitions = g_array_new(FALSE, FALSE, sizeof(NodeGroup));
     g_autoptr(GHashTable) sets = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    SlurmConf conf = {.default_node = {.gres = tres_set_get(NULL, 0), .features = ""},
+    SlurmConf conf = {.default_node = {.gres.counted = tres_set_get(NULL, 0), .features = ""},
                       .default_partition_nodes = "",
                       .nodes = nodes,
                       .partitions = partitions,

@@ -28,6 +28,7 @@ struct Occupancy {
     int64_t time;
     OccupancyKey key;
     GHashTable *mig_shares;               /* by type */
+    GHashTable *default_shares;           /* likewise, of the other types so far */
     GHashTable *by_name[GRES_KIND_COUNT]; /* to Group */
     GPtrArray *groups;
     GHashTable *slots; /* a set of Slot */
@@ -43,6 +44,7 @@ Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_
                              .time = time,
                              .key = key,
                              .mig_shares = mig_shares,
+                             .default_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                              .groups = g_ptr_array_new_with_free_func(g_free),
                              .slots = g_hash_table_new_full(pointer_pair_hash, pointer_pair_equal, g_free, NULL),
                              .uses = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -58,6 +60,7 @@ void occupancy_free(Occupancy *occupancy)
     g_ptr_array_unref(occupancy->groups);
     g_hash_table_unref(occupancy->slots);
     g_hash_table_unref(occupancy->uses);
+    g_hash_table_unref(occupancy->default_shares);
     g_free(occupancy);
 }
 
@@ -110,12 +113,20 @@ static GPtrArray *groups_of(Occupancy *occupancy, const Slot *slot, const char *
     return groups;
 }
 
-static double gpu_share_of(const Occupancy *occupancy, const Holding *holding)
+static double gpu_share_of(Occupancy *occupancy, const Holding *holding)
 {
     if (holding->kind != GRES_GPU)
         return holding->gpu_share;
     const double *configured = g_hash_table_lookup(occupancy->mig_shares, holding->type);
-    return configured != NULL ? *configured : mig_default_share(holding->type);
+    if (configured != NULL)
+        return *configured;
+    double *share = g_hash_table_lookup(occupancy->default_shares, holding->type);
+    if (share == NULL) {
+        share = g_new(double, 1);
+        *share = mig_default_share(holding->type);
+        g_hash_table_insert(occupancy->default_shares, (gpointer)holding->type, share);
+    }
+    return *share;
 }
 
 /* How many shards or MPS units one of the node's GPUs of that type has. Untyped ones are dealt over all its GPUs. */

@@ -1,6 +1,5 @@
 #include "base/strings.h"
 #include "usage/group_bounds.h"
-#include "usage/mig.h"
 #include "usage/usage_private.h"
 
 #include <string.h>

@@ -8,6 +8,7 @@
 #include "usage/filter.h"
 #include "usage/job_count.h"
 #include "usage/keys.h"
+#include "usage/mig.h"
 
 /* What it points to must outlive the sum. */
 typedef struct {
@@ -27,7 +28,7 @@ typedef struct {
 
     BoundedSeconds held[GRES_KIND_COUNT];
     double gpu_equivalent_seconds;
-    int64_t unknown_share_seconds; /* of shards and MPS; left out of gpu_equivalent_seconds */
+    int64_t unknown_share_seconds; /* of shards, MPS and MIG; left out of gpu_equivalent_seconds */
     int64_t measured_gpu_seconds;  /* those whose utilisation jobstats recorded; 0 for steps */
     double busy_gpu_seconds;       /* those times their utilisation */
 
@@ -67,7 +68,8 @@ UsageGroup usage_total(Usage *usage);
 /* One GRES and type that the sum has usage of. */
 typedef struct {
     const Tres *tres;
-    double card_share; /* below 1 for a MIG instance */
+    double card_share;             /* below 1 for a MIG instance; may be SHARE_UNKNOWN */
+    int64_t unknown_share_seconds; /* all its seconds if so */
     bool share_is_configured;
     bool unrated, unpriced; /* for some of its time */
     bool estimated;         /* some job's count of this type is not proved; not set by daily sums */

@@ -33,7 +33,7 @@ static bool enter_award(Usage *usage, const char *account, int64_t time, int64_t
 }
 
 /* Adds `sum` to the current group, at its own node and type. */
-static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *type)
+static UsageGroup *add_sum(Usage *usage, const DailySum *sum, TypeState *type)
 {
     usage->current[KEY_NODE].name = sum->node;
     usage->current[KEY_TYPE].name = sum->type;
@@ -47,7 +47,10 @@ static UsageGroup *add_sum(Usage *usage, const DailySum *sum, const TypeState *t
     double gpus = sum->kind == GRES_GPU ? (double)sum->held.seconds : sum->gpu_share_seconds;
     group->gpu_equivalent_seconds += gpus * type->seen.card_share;
     group->shared_seconds += sum->gpu_share_seconds;
-    group->unknown_share_seconds += sum->unknown_share_seconds;
+    if (type->seen.card_share == SHARE_UNKNOWN)
+        type->seen.unknown_share_seconds += sum->held.seconds;
+    group->unknown_share_seconds +=
+        type->seen.card_share == SHARE_UNKNOWN ? sum->held.seconds : sum->unknown_share_seconds;
     /* A job's mean says nothing of any one step. */
     if (!usage->has[KEY_STEP]) {
         group->measured_gpu_seconds += sum->measured_seconds;

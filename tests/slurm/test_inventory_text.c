@@ -76,6 +76,112 @@ static void test_sinfo(void **state)
     TEXT_CASES_CHECK(cases, describe);
 }
 
+static void test_sinfo_with_any_separator(void **state)
+{
+    (void)state;
+    static const TextCase cases[] = {
+        {"commas", "HOSTNAMES,GRES\noak1,gpu:a100:4\noak2,gpu:t4:1,gpu:a40:3\n",
+         "oak1[gpu:a100=4] oak2[gpu:a40=3,gpu:t4=1]"},
+        {"commas, with no header", "oak2,gpu:t4:1,gpu:a40:3\noak1,gpu:a100:4\nc1,(null)\n",
+         "c1[] oak1[gpu:a100=4] oak2[gpu:a40=3,gpu:t4=1]"},
+        {"commas in every list", "NODELIST,GRES,AVAIL_FEATURES\na[1,3],b1,gpu:2(S:0,1),mps:200,ib,x\n",
+         "a1[gpu=2,mps=200] a3[gpu=2,mps=200] b1[gpu=2,mps=200]"},
+        {"commas before the GRES in use", "HOSTNAMES,GRES,GRES_USED\na1,gpu:t4:1,gpu:l4:3,gpu:t4:0,gpu:l4:2(IDX:1,3)\n",
+         "a1[gpu:l4=3,gpu:t4=1]"},
+        {"commas between sockets", "a1,gpu:t4:2(S:0),gpu:t4:2(S:1)\n", "a1[gpu:t4=4]"},
+        {"commas that leave a doubt", "NODELIST,AVAIL_FEATURES,GRES\na1,b1,ib,gpu:4\n",
+         "!nodes:2: the line has 4 fields"},
+        {"from a spreadsheet", "\"HOSTNAMES\",\"GRES\",,\na1,\"gpu:t4:1,gpu:a40:3\",,\n,,,\n",
+         "a1[gpu:a40=3,gpu:t4=1]"},
+        {"an empty field", "RESERVATION|HOSTNAMES|GRES|PARTITION\n|oak1|gpu:a100:4|long\nmaint|oak2|gpu:a100:4|long\n",
+         "oak1[gpu:a100=4]long oak2[gpu:a100=4]long"},
+        {"an empty field and a reason, between blanks", "RESERVATION HOSTNAMES REASON GRES\n a1 Not responding gpu:4\n",
+         "a1[gpu=4]"},
+        {"the same in columns",
+         "RESERVATION HOSTNAMES   REASON      GRES        \n            a1          bad fan     gpu:4       \n"
+         "maint       a2          Kill task fagpu:2       \n",
+         "a1[gpu=4] a2[gpu=2]"},
+        {"the same with no header", "|a1|Not responding|gpu:4\nmaint|a2|none|gpu:2\n", "a1[gpu=4] a2[gpu=2]"},
+        {"a reason inside",
+         "HOSTNAMES|REASON|GRES|PARTITION\noak1|none|gpu:a100:4|long\noak2|Not responding|gpu:a100:4|long\n",
+         "oak1[gpu:a100=4]long oak2[gpu:a100=4]long"},
+        {"a reason with the separator", "REASON;HOSTNAMES;GRES\nfan; see gpu:3;a1;gpu:4\n", "a1[gpu=4]"},
+        {"tabs", "RESERVATION\tHOSTNAMES\tGRES\n\ta1\tgpu:4\n", "a1[gpu=4]"},
+        {"two separators", "HOSTNAMES GRES|PARTITION\na1 gpu:4|long\n", "a1[gpu=4]long"},
+        {"a state that looks like a prompt", "STATE HOSTNAMES GRES\nidle$ a1 gpu:4\nmix@ a2 (null)\n",
+         "a1[gpu=4] a2[]"},
+        {"no node", "HOSTNAMES|GRES\n|gpu:4\n", "!nodes:2: the line has no node or no GRES"},
+    };
+    TEXT_CASES_CHECK(cases, describe);
+}
+
+static void test_partitions_are_not_taken_for_nodes(void **state)
+{
+    (void)state;
+    static const TextCase cases[] = {
+        {"by their names",
+         "long 1/0/0/1 16 8/8/0/16 gpu:t4:1,gpu:a40:3 257000 infinite\n"
+         "small 2/1/0/3 64 28/164/0/192 gpu:a40:6(S:0-1) 385000 infinite\n",
+         "!partition"},
+        {"with nothing else", "long gpu:4\nshort gpu:2\n", "!seems to list partitions such as 'long'"},
+        {"called after their GPUs", "a100 gpu:A100:4\nv100 gpu:v100:2\n", "!seems to list partitions"},
+        {"by their count of nodes", "gpu1 2/1/0/3 28/164/0/192 gpu:6\n", "!seems to list partitions"},
+        {"by their header", "PARTITION GRES\ngpu1 gpu:4\n", "!nodes:1: it lists partitions"},
+        {"a node with its counts", "gpu1 1/0/0/1 8/8/0/16 gpu:6\n", "gpu1[gpu=6]"},
+        {"nodes without numbers, under a header", "HOSTNAMES GRES\nzeus gpu:4\n", "zeus[gpu=4]"},
+    };
+    TEXT_CASES_CHECK(cases, describe);
+}
+
+/* The cases have ' for ". */
+static char *describe_json(const char *text, GError **error)
+{
+    g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
+    return describe(json, error);
+}
+
+static void test_json(void **state)
+{
+    (void)state;
+    static const TextCase cases[] = {
+        {"nodes, between prompts",
+         "$ scontrol show nodes --json\n{\n 'nodes': [{'name': 'a1', 'gres': 'gpu:t4:2(S:0)', 'gres_used': 'gpu:t4:1', "
+         "'partitions': ['x', 'y']},\n{'name': 'c1', 'gres': '', 'weight': 18446744073709551615}], 'errors': []}\n$ ",
+         "a1[gpu:t4=2]x,y c1[]"},
+        {"under HTTP headers",
+         "HTTP/1.1 200 OK\nContent-Length: 9\n\n{'meta': {}, 'nodes': [{'name': 'a1', 'gres': null}]}", "a1[]"},
+        {"hidden and future nodes",
+         "{'nodes': [{'name': ''}, {'name': 'f1', 'gres': 'gpu:8', 'state': ['FUTURE']}, "
+         "{'name': 'f2', 'gres': 'gpu:8', 'state': 'future'}, {'name': 'a1', 'gres': 'gpu:1'}]}",
+         "a1[gpu=1]"},
+        {"sinfo's groups",
+         "{'sinfo': [{'nodes': {'nodes': ['a1', 'a2']}, 'gres': {'total': 'gpu:4'}, 'partition': {'name': 'x'}},"
+         "{'nodes': {'nodes': ['a1']}, 'gres': {'total': 'gpu:4'}, 'partition': {'name': 'y'}},"
+         "{'nodes': {'nodes': []}, 'gres': {'total': ''}}]}",
+         "a1[gpu=4]x,y a2[gpu=4]x"},
+        {"a reason that is not UTF-8",
+         "{'nodes': [{'name': 'a1', 'gres': 'gpu:1', 'reason': 'L\xfc"
+         "fter'}]}",
+         "a1[gpu=1]"},
+        {"two objects that disagree",
+         "{'nodes': [{'name': 'a', 'gres': 'gpu:1'}]}\n{'nodes': [\n{'name': 'a', 'gres': 'gpu:2'}]}",
+         "!nodes:3: node a has gres/gpu=2 here, but gres/gpu=1 at nodes:1"},
+        {"a record that holds JSON", "NodeName=a CPUTot=8 Gres=gpu:2 Reason=\n{'nodes': [{'name': 'b', 'gres': ''}]}",
+         "a[gpu=2]"},
+        {"text after JSON", "{'nodes': []}\nNodeName=a Gres=gpu:2", "!nodes:2: scontrol's text follows JSON"},
+        {"cut in a node", "{'nodes': [\n{'name': 'a1', 'gres': 'gpu:1'},\n{'name': 'a",
+         "!nodes:3: the JSON is cut short"},
+        {"cut after the list", "{'nodes': [{'name': 'a1', 'gres': 'gpu:1'}]", "!cut short"},
+        {"malformed", "{'nodes': [\n{'name' 'a1'}]}", "!nodes:2: the JSON is malformed"},
+        {"an error", "{'nodes': [], 'errors': [{'description': '', 'error': 'Access denied'}]}", "!'Access denied'"},
+        {"jobs", "{'jobs': []}", "!nodes:1: the JSON has no list of nodes"},
+        {"no nodes", "{'nodes': []}", "!lists no nodes"},
+        {"filtered", "{'nodes': [{'name': 'a1'}]}", "!node a1 has no \"gres\""},
+        {"no name", "{'nodes': [7]}", "!no readable name"},
+    };
+    TEXT_CASES_CHECK(cases, describe_json);
+}
+
 static void test_fields_that_sinfo_cut_are_refused(void **state)
 {
     (void)state;
@@ -163,6 +269,9 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_scontrol),
         cmocka_unit_test(test_sinfo),
+        cmocka_unit_test(test_sinfo_with_any_separator),
+        cmocka_unit_test(test_partitions_are_not_taken_for_nodes),
+        cmocka_unit_test(test_json),
         cmocka_unit_test(test_fields_that_sinfo_cut_are_refused),
         cmocka_unit_test(test_slurm_conf),
         cmocka_unit_test(test_includes),

@@ -54,7 +54,7 @@ static bool captures_read(const Invocation *call, const char *path, GArray *capt
     return true;
 }
 
-static void report_counts(const Invocation *call, const GArray *captures, CaptureCounts counts)
+static void report_counts(const Invocation *call, const GArray *captures, bool are_saved, CaptureCounts counts)
 {
     if (isatty(STDERR_FILENO) && counts.deferred)
         cli_note("captured %s; the ledger is busy, so the next run or capture stores them",
@@ -62,7 +62,8 @@ static void report_counts(const Invocation *call, const GArray *captures, Captur
     else if (isatty(STDERR_FILENO))
         cli_note("captured %s: %zu new, of which the ledger has %zu so far", text_count(captures->len, "job").text,
                  counts.added, counts.matched);
-    if (counts.past > 0 && counts.matched == 0 && captures->len > 0 && !g_array_index(captures, Capture, 0).sealed)
+    if (counts.past > 0 && counts.matched == 0 && captures->len > 0 &&
+        (are_saved || !g_array_index(captures, Capture, 0).sealed))
         cli_note("none of the new captures fits a job in the ledger\nhint: check the cluster, and that the text's "
                  "times are in %s",
                  calendar_zone(call->engine.calendar));
@@ -80,7 +81,7 @@ static ExitCode run(const Invocation *call, GError **error)
     CaptureCounts counts;
     if (!engine_capture(&call->engine, captures, &counts, error))
         return EXIT_WITH_ERROR;
-    report_counts(call, captures, counts);
+    report_counts(call, captures, call->operands[0] != NULL, counts);
     return EXIT_DONE;
 }
 

@@ -5,7 +5,7 @@ static gboolean final_states, restated;
 
 static const GOptionEntry entries[] = {
     {"final-states", 0, 0, G_OPTION_ARG_NONE, &final_states,
-     "Write resized rows as COMPLETED and requeued rows as CANCELLED, so that XDMoD counts them", NULL},
+     "Write resized rows as COMPLETED and requeued rows as CANCELLED (always done)", NULL},
     {"restated", 0, 0, G_OPTION_ARG_NONE, &restated, "Include corrections to closed periods", NULL},
     {0},
 };
@@ -13,7 +13,7 @@ static const GOptionEntry entries[] = {
 static ExitCode run(const Invocation *call, GError **error)
 {
     g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
-    return selection != NULL && xdmod_save(selection, final_states, restated, error) ? EXIT_DONE : EXIT_WITH_ERROR;
+    return selection != NULL && xdmod_save(selection, restated, error) ? EXIT_DONE : EXIT_WITH_ERROR;
 }
 
 const Command command_export = {

@@ -130,13 +130,17 @@ static void add_mig_shares(ReportNotes *notes, const GArray *types)
 {
     json_t *shares = json_object();
     g_autoptr(GString) defaults = g_string_new(NULL);
+    g_autoptr(GString) unknown = g_string_new(NULL);
     FOR_EACH (const TypeSeen, type, types) {
         if ((type->card_share == 1 && !type->share_is_configured) || json_object_get(shares, type->tres->type) != NULL)
             continue;
-        json_object_set_new(
-            shares, type->tres->type,
-            json_pack("{s:f, s:b}", "share", type->card_share, "configured", type->share_is_configured));
-        if (type->share_is_configured)
+        bool is_known = type->card_share != SHARE_UNKNOWN;
+        json_object_set_new(shares, type->tres->type,
+                            json_pack("{s:o, s:b}", "share", is_known ? json_real(type->card_share) : json_null(),
+                                      "configured", type->share_is_configured));
+        if (!is_known)
+            list_append(unknown, type->tres->type);
+        if (type->share_is_configured || !is_known)
             continue;
         list_append(defaults, type->tres->type);
         g_string_append_printf(defaults, " as %s", text_real(type->card_share, 3, false).text);
@@ -145,6 +149,11 @@ static void add_mig_shares(ReportNotes *notes, const GArray *types)
     if (defaults->len > 0)
         report_notes_add(notes, "GPU equivalents count %s of a card, by default; mig_shares changes that",
                          defaults->str);
+    if (unknown->len > 0)
+        report_notes_add(notes,
+                         "GPU equivalents leave out %s, since the name does not tell what share of a card that is; "
+                         "give the share in mig_shares",
+                         unknown->str);
 }
 
 static void add_types_without(ReportNotes *notes, const GArray *types, bool price)
@@ -183,6 +192,8 @@ void report_notes_add_types(ReportNotes *notes, Usage *usage, bool with_cost)
     g_autoptr(GArray) types = usage_types(usage);
     add_mig_shares(notes, types);
     int64_t unknown = usage_total(usage).unknown_share_seconds;
+    FOR_EACH (const TypeSeen, type, types)
+        unknown -= type->unknown_share_seconds;
     if (unknown > 0)
         report_notes_add(notes,
                          "GPU equivalents leave out %s shard- and MPS-hours whose share of a GPU is unknown; an "

@@ -3,27 +3,11 @@
 #include "base/error.h"
 #include "base/hostlist.h"
 #include "slurm/gres_string.h"
-#include "slurm/saved_text.h"
+#include "slurm/sinfo/sinfo_rows.h"
 
 #include <string.h>
 
-enum { COLUMN_LIMIT = 64, NO_COLUMN = -1, DEFAULT_WIDTH = 20 };
-
-#define SINFO_HINT "\nhint: save the output of `sinfo -a -N -O NodeList:100,Gres:400,Partition:100`"
-
-static const char separators[] = " \t|;";
-
-typedef struct {
-    const char *text;
-    size_t padding; /* the separators after it */
-} Field;
-
-typedef struct {
-    size_t line;
-    bool is_padded; /* sinfo was given widths, so it cuts what does not fit */
-    int count;
-    Field fields[];
-} SinfoRow;
+enum { DEFAULT_WIDTH = 20 };
 
 typedef struct {
     const char *name;
@@ -32,104 +16,9 @@ typedef struct {
     int node, gres, partition; /* columns */
 } Listing;
 
-/* Cuts `line` into fields. Those past the limit are dropped. */
-static SinfoRow *row_new(char *line, size_t number)
-{
-    Field fields[COLUMN_LIMIT];
-    int count = 0;
-    bool is_padded = strstr(line, "  ") != NULL;
-    for (char *text = line + strspn(line, separators); *text != '\0' && count < COLUMN_LIMIT;) {
-        char *end = text + strcspn(text, separators);
-        size_t padding = strspn(end, separators);
-        fields[count++] = (Field){text, padding};
-        *end = '\0';
-        text = end + padding;
-    }
-    SinfoRow *row = g_malloc(sizeof(SinfoRow) + (size_t)count * sizeof(Field));
-    *row = (SinfoRow){number, is_padded, count};
-    memcpy(row->fields, fields, (size_t)count * sizeof(Field));
-    return row;
-}
-
-static int row_find(const SinfoRow *row, const char *title)
-{
-    for (int column = 0; column < row->count; column++) {
-        if (g_ascii_strcasecmp(row->fields[column].text, title) == 0)
-            return column;
-    }
-    return NO_COLUMN;
-}
-
-static int header_node_column(const SinfoRow *row)
-{
-    int column = row_find(row, "NODELIST");
-    return column != NO_COLUMN ? column : row_find(row, "HOSTNAMES");
-}
-
 static const char *cell(const Listing *listing, guint row, int column)
 {
     return ((const SinfoRow *)listing->rows->pdata[row])->fields[column].text;
-}
-
-static bool looks_like_gres(const char *text)
-{
-    const char *colon = strchr(text, ':');
-    return strstr(text, "(null)") != NULL || (g_ascii_isalpha(text[0]) && colon != NULL && colon[1] != '\0');
-}
-
-static bool row_has_gres(const SinfoRow *row)
-{
-    for (int column = 0; column < row->count; column++) {
-        if (looks_like_gres(row->fields[column].text))
-            return true;
-    }
-    return false;
-}
-
-static bool row_is_prompt_or_comment(const SinfoRow *row)
-{
-    return row->count == 0 || row->fields[0].text[0] == '#' || strpbrk(row->fields[0].text, "@$") != NULL ||
-           row_find(row, "sinfo") != NO_COLUMN;
-}
-
-/* Keeps the rows of the table. Titles may stand above and below it. `all` owns every row. */
-static bool listing_split(Listing *listing, char *text, GPtrArray *all, GError **error)
-{
-    size_t number = 0;
-    const SinfoRow *stray = NULL;
-    for (char *line; (line = saved_text_next_line(&text)) != NULL;) {
-        SinfoRow *row = row_new(line, ++number);
-        g_ptr_array_add(all, row);
-        if (row_is_prompt_or_comment(row))
-            continue;
-        if (header_node_column(row) != NO_COLUMN) {
-            if (listing->header == NULL)
-                g_ptr_array_set_size(listing->rows, 0);
-            listing->header = row;
-            stray = NULL;
-        } else if (!row_has_gres(row)) {
-            stray = listing->rows->len > 0 || listing->header != NULL ? row : NULL;
-        } else if (stray != NULL) {
-            return error_set(error, ERROR_INPUT, "%s:%zu: the line has no GRES" SINFO_HINT, listing->name, stray->line);
-        } else {
-            g_ptr_array_add(listing->rows, row);
-        }
-    }
-    return true;
-}
-
-static bool listing_check_shape(const Listing *listing, GError **error)
-{
-    const SinfoRow *model = listing->header != NULL ? listing->header : listing->rows->pdata[0];
-    bool ends_in_prose = listing->header != NULL && row_find(model, "REASON") == model->count - 1;
-    FOR_EACH_POINTER (const SinfoRow, row, listing->rows) {
-        if (row->count < model->count || (row->count > model->count && !ends_in_prose))
-            return error_set(error, ERROR_INPUT,
-                             "%s:%zu: the line has %d fields, but line %zu has %d; sinfo cuts a long field and runs it "
-                             "into the next" SINFO_HINT,
-                             listing->name, row->line, row->count, model->line, model->count);
-    }
-    return true;
 }
 
 /* GresUsed has (IDX:0-1) or (4/8,0/8) where Gres has nothing or (S:0-1). */
@@ -251,12 +140,42 @@ static int node_column_guess(const Listing *listing, int columns)
     return best;
 }
 
+/* Of counts such as 2/1/0/3, which sinfo prints of both nodes and CPUs, the smallest total; 0 unless there are two. */
+static int64_t row_node_total(const SinfoRow *row)
+{
+    int64_t least = INT64_MAX;
+    int found = 0;
+    for (int column = 0; column < row->count; column++) {
+        const char *text = row->fields[column].text;
+        const char *last_slash = strrchr(text, '/');
+        if (last_slash == NULL || last_slash == strchr(text, '/') || text[strspn(text, "0123456789/")] != '\0')
+            continue;
+        least = MIN(least, g_ascii_strtoll(last_slash + 1, NULL, 10));
+        found++;
+    }
+    return found >= 2 ? least : 0;
+}
+
+/* Without a header, a listing of partitions differs from one of nodes only in hints: most of its names have no number,
+ * or one is called after its GPUs, or stands for several nodes. */
+static bool lists_partitions(const Listing *listing)
+{
+    FOR_EACH_POINTER (const SinfoRow, row, listing->rows) {
+        const char *name = row->fields[listing->node].text;
+        g_autofree char *as_type = g_strconcat("gpu:", name, ":", NULL);
+        if (strcasestr(row->fields[listing->gres].text, as_type) != NULL ||
+            (row_node_total(row) > 1 && strpbrk(name, "[,") == NULL))
+            return true;
+    }
+    return column_count_if(listing, listing->node, has_digit) * 2 < listing->rows->len;
+}
+
 static bool listing_find_columns(Listing *listing, GError **error)
 {
     if (listing->header != NULL) {
-        listing->node = header_node_column(listing->header);
-        listing->gres = row_find(listing->header, "GRES");
-        listing->partition = row_find(listing->header, "PARTITION");
+        listing->node = sinfo_node_column(listing->header);
+        listing->gres = sinfo_row_find(listing->header, "GRES");
+        listing->partition = sinfo_row_find(listing->header, "PARTITION");
         return listing->gres != NO_COLUMN || error_set(error, ERROR_INPUT, "%s:%zu: there is no GRES column" SINFO_HINT,
                                                        listing->name, listing->header->line);
     }
@@ -267,9 +186,13 @@ static bool listing_find_columns(Listing *listing, GError **error)
         if (column_count_if(listing, column, is_default_partition) > 0)
             listing->partition = column;
     }
-    return (listing->node != NO_COLUMN && listing->gres != NO_COLUMN) ||
-           error_set(error, ERROR_INPUT, "%s: cannot tell which column holds the %s" SINFO_HINT, listing->name,
-                     listing->node == NO_COLUMN ? "nodes" : "nodes' GRES, as opposed to those in use");
+    if (listing->node == NO_COLUMN || listing->gres == NO_COLUMN)
+        return error_set(error, ERROR_INPUT, "%s: cannot tell which column holds the %s" SINFO_HINT, listing->name,
+                         listing->node == NO_COLUMN ? "nodes" : "nodes' GRES, as opposed to those in use");
+    return !lists_partitions(listing) ||
+           error_set(error, ERROR_INPUT,
+                     "%s has no header, and seems to list partitions such as '%.80s', not nodes" SINFO_HINT,
+                     listing->name, cell(listing, 0, listing->node));
 }
 
 static size_t field_width(const Field *field)
@@ -329,8 +252,8 @@ static bool row_add(const Listing *listing, const SinfoRow *row, NodeTable *tabl
         return error_set(error, ERROR_INPUT, "'%.80s' is not a whole GRES list; sinfo cuts long fields" SINFO_HINT,
                          text);
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    const TresSet *gres = gres_string_capacity(text, error);
-    if (gres == NULL || !hostlist_expand(row->fields[listing->node].text, nodes, error))
+    GresList gres = gres_list_read(text, error);
+    if (gres.counted == NULL || !hostlist_expand(row->fields[listing->node].text, nodes, error))
         return false;
     const char *marked = listing->partition != NO_COLUMN ? row->fields[listing->partition].text : "";
     g_autofree char *partition = g_strndup(marked, strcspn(marked, "*"));
@@ -344,19 +267,18 @@ static bool row_add(const Listing *listing, const SinfoRow *row, NodeTable *tabl
 
 bool sinfo_read(const char *name, const char *text, NodeTable *table, GError **error)
 {
-    g_autofree char *copy = g_strdup(text);
-    g_autoptr(GPtrArray) all = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) rows = g_ptr_array_new();
-    Listing listing = {.name = name, .rows = rows, .partition = NO_COLUMN};
-    if (!listing_split(&listing, copy, all, error))
+    g_autofree SinfoRow *header = NULL;
+    g_autoptr(GPtrArray) rows = sinfo_rows_split(name, text, &header, error);
+    Listing listing = {.name = name, .header = header, .rows = rows, .partition = NO_COLUMN};
+    if (rows == NULL)
         return false;
     if (rows->len == 0)
         return error_set(error, ERROR_INPUT,
                          "%s describes no node's GRES\nhint: an inventory is the output of `scontrol show node` or of "
                          "`sinfo -N -O NodeList:100,Gres:400`, or slurm.conf",
                          name);
-    if (!listing_check_shape(&listing, error) || !listing_find_columns(&listing, error) ||
-        !listing_check_whole(&listing, listing.gres, error) || !listing_check_whole(&listing, listing.node, error))
+    if (!listing_find_columns(&listing, error) || !listing_check_whole(&listing, listing.gres, error) ||
+        !listing_check_whole(&listing, listing.node, error))
         return false;
     FOR_EACH_POINTER (const SinfoRow, row, rows) {
         if (!row_add(&listing, row, table, error)) {
