@@ -301,7 +301,7 @@ CREATE TABLE capture (
     time_submit  INTEGER NOT NULL,  -- ResizeTime, else SubmitTime. A time in a repeated hour makes two captures
     nodelist     TEXT NOT NULL,     -- sorted, then compressed
     cluster_name TEXT NOT NULL,     -- '' for any cluster
-    sealed       INTEGER NOT NULL,  -- 1 if gpuledger ran scontrol and proved that no user wrote the text
+    sealed       INTEGER NOT NULL,  -- 1 if no user can have written it: JSON, or text that gpuledger had sealed
     captured_at  INTEGER NOT NULL,
     UNIQUE (job_id, time_submit, nodelist, cluster_name)
 );

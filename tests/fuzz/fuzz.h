@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/hostlist.h"
+#include "model/capture.h"
 #include "slurm/node_table.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -27,5 +29,18 @@ static inline void fuzz_check_nodes(const NodeTable *table)
         const NodeDescription *node = &g_array_index(nodes, NodeDescription, i);
         g_assert(node->node[0] != '\0' && g_utf8_validate(node->node, -1, NULL));
         g_assert(tres_set_from_text(node->gres->text) == node->gres);
+    }
+}
+
+static inline void fuzz_check_capture(const Capture *capture)
+{
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
+    g_assert(hostlist_expand(capture->nodelist, nodes, NULL));
+    g_assert(capture->gres->len > 0);
+    g_assert(capture->submit[0] <= capture->began[0] && capture->began[0] <= capture->began[1]);
+    for (guint i = 0; i < capture->gres->len; i++) {
+        const CapturedGres *item = &g_array_index(capture->gres, CapturedGres, i);
+        g_assert(g_ptr_array_find(nodes, item->node, NULL));
+        g_assert(item->count > 0 || (item->count == -1 && item->kind != GRES_GPU));
     }
 }

@@ -95,9 +95,9 @@ class Jobstats(harness.TestCase):
         site = self.site("busy-22.05", inventory=None)
         held = {}
         for row in site.recording.truth:
-            held.setdefault(row["id_job"], {}).setdefault(row["node"], []).extend([25] * row["count"])
-        site.sql("".join(f"UPDATE {{cluster}}_job_table SET admin_comment = '{record(**nodes)}' WHERE id_job = {job};"
-                         for job, nodes in held.items()))
+            held.setdefault(row["job_db_inx"], {}).setdefault(row["node"], []).extend([25] * row["count"])
+        site.sql("".join(f"UPDATE {{cluster}}_job_table SET admin_comment = '{record(**nodes)}' "
+                         f"WHERE job_db_inx = {key};" for key, nodes in held.items()))
         site.run("run")
         rows = site.rows("report", "--by", "job,node", *site.recording.window)
         truth = site.recording.true_seconds("id_job", "node")

@@ -68,6 +68,11 @@ def as_recorded(found, recorded):
     return found
 
 
+def export_fields(line):
+    """Less what later releases write differently so that XDMoD loads it: the label, eligible time, state and request."""
+    return [field for position, field in enumerate(line.split("|")) if position not in (0, 11, 16, 20, 21)]
+
+
 def is_prose(key, value):
     return key in PROSE and not (isinstance(value, list) and any(isinstance(item, dict) for item in value))
 
@@ -187,7 +192,8 @@ class Case(harness.TestCase):
                     self.assertEqual(found[key], recorded[key], f"{key} in {name}")
             else:
                 # The order of the export's lines depends on which periods are closed.
-                self.assertCountEqual(found.splitlines(), recorded.splitlines(), name)
+                self.assertCountEqual(map(export_fields, found.splitlines()),
+                                      map(export_fields, recorded.splitlines()), name)
 
     def assert_verifies(self, site, **options):
         site.run("verify", **options)

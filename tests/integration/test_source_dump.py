@@ -88,7 +88,8 @@ class Damage(source_facts.TestCase):
             "no step table": (text.replace(b"dragon_step_table", b"other"), "no readable table dragon_step_table"),
             "another database": (b"CREATE TABLE t (a int);\n", "does not look like slurmdbd's"),
             "not SQL": (b"JobID|User\n1|user1\n", "line 1, "),
-            "xz": (lzma.compress(b"--"), "compressed with xz"),
+            "zip": (b"PK\3\4", "a zip archive"),
+            "empty in xz": (lzma.compress(b""), "is empty"),
             "UTF-16": ("--".encode("utf-16"), "UTF-16"),
             "empty": (b"", "is empty"),
         }

@@ -37,8 +37,27 @@ static void test_capacity(void **state)
     TEXT_CASES_CHECK(cases, capacity);
 }
 
+static char *uncounted(const char *text, G_GNUC_UNUSED GError **error)
+{
+    const char *names = gres_string_uncounted(text);
+    return g_strdup(names != NULL ? names : "");
+}
+
+static void test_gpus_under_another_name(void **state)
+{
+    (void)state;
+    static const TextCase cases[] = {
+        {"MIG", "gpu:a100:2(S:0,1),mig:3g.40gb:2(S:0),MIG:1g.10gb", "mig:3g.40gb,mig:1g.10gb"},
+        {"a profile or a card", "1g.5gb:7,a100:4,vgpu:2,gpu_old:1", "1g.5gb,a100,vgpu,gpu_old"},
+        {"what is counted", "gpu:1g.10gb:7,shard:a100:8,mps:v100:100", ""},
+        {"other resources", "nvme:1,lscratch:100G,gpu_mem:80G,gpu_cc:no_consume:8,migration:1,mig:0", ""},
+        {"none", "(null)", ""},
+    };
+    TEXT_CASES_CHECK(cases, uncounted);
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_capacity)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_capacity), cmocka_unit_test(test_gpus_under_another_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -35,7 +35,7 @@ static char *describe(const char *text, GError **error)
     GString *words = g_string_new("");
     for (guint i = 0; i < jobs->captures->len; i++) {
         const Capture *capture = &g_array_index(jobs->captures, Capture, i);
-        assert_int_equal(capture->sealed, strstr(text, SEAL) != NULL);
+        assert_int_equal(capture->sealed, strstr(text, SEAL) != NULL || text[0] == '{');
         g_string_append_printf(words, "%" PRIu32 "@%" PRId64, capture->job_id, capture->submit[0]);
         if (capture->submit[1] != capture->submit[0])
             g_string_append_printf(words, "/%" PRId64, capture->submit[1]);
@@ -189,6 +189,47 @@ static void test_a_seal_defeats_flawless_copies(void **state)
     check_both_layouts(cases, G_N_ELEMENTS(cases));
 }
 
+/* The cases have ' for ". */
+static char *describe_json(const char *text, GError **error)
+{
+    g_autofree char *json = g_strdelimit(g_strdup(text), "'", '"');
+    return describe(json, error);
+}
+
+#define JOBS(members) "{'jobs': [{'job_id': 1, 'nodes': 'a[1-2]', 'tres_alloc_str': 'gres/gpu=4', " members "}]}"
+#define RUNS "'job_state': 'RUNNING', 'submit_time': 1000, 'start_time': 2000, 'resize_time': 0, "
+#define UNEVEN "'gres_detail': ['gpu:1', 'gpu:3'], "
+#define A2_FIRST "'job_resources': {'allocated_nodes': [{'nodename': 'a2'}, {'nodename': 'a1'}]}"
+
+static void test_json(void **state)
+{
+    (void)state;
+    static const TextCase cases[] = {
+        {"v0.0.39, in the order of allocation", JOBS(RUNS UNEVEN A2_FIRST), "1@1000 a2:gpu::1 a1:gpu::3;"},
+        {"v0.0.41, resized",
+         JOBS(
+             "'job_state': ['SUSPENDED'], 'submit_time': {'set': true, 'number': 1000}, 'start_time': {'set': true, "
+             "'number': 2000}, 'resize_time': {'set': true, 'number': 3000}, 'gres_detail': ['', 'gpu:t4:3(IDX:0-2)'], "
+             "'job_resources': {'nodes': {'allocation': [{'name': 'a2'}, {'name': 'a1'}]}}"),
+         "1@3000 a1:gpu:t4:3(0-2);"},
+        {"no names, and like nodes", JOBS(RUNS "'gres_detail': ['gpu:2', 'gpu:2']"), "1@1000 a1:gpu::2 a2:gpu::2;"},
+        {"no names, and unlike nodes", JOBS(RUNS UNEVEN "'job_resources': {'allocated_nodes': {'0': {}}}"), "skip 1;"},
+        {"another total", JOBS(RUNS "'gres_detail': ['gpu:1', 'gpu:1'], " A2_FIRST), "skip 1;"},
+        {"too few details", JOBS(RUNS "'gres_detail': ['gpu:4'], " A2_FIRST), "skip 1;"},
+        {"too many details", JOBS(RUNS "'gres_detail': ['gpu:1', 'gpu:1', 'gpu:2'], " A2_FIRST), "skip 1;"},
+        {"no details", JOBS(RUNS "'gres_detail': []"), "skip 1;"},
+        {"no times", JOBS("'job_state': 'RUNNING', " UNEVEN A2_FIRST), "skip 1;"},
+        {"ended", JOBS("'job_state': ['COMPLETED'], 'gres_detail': []"), ""},
+        {"no jobs", "{'jobs': [], 'errors': []}", ""},
+        {"a name that imitates a record", JOBS(RUNS UNEVEN A2_FIRST ", 'name': '\\nJobId=2\\u0000\xff'"),
+         "1@1000 a2:gpu::1 a1:gpu::3;"},
+        {"a name that imitates JSON", HEAD(2, "x\n" JOBS(RUNS UNEVEN A2_FIRST) "\n") TRUE_BODY TAIL, TRUTH(2)},
+        {"from sacct", JOBS("'state': {'current': 'RUNNING'}"), "!jobs:1: a job has no \"gres_detail\""},
+        {"nodes", "{'nodes': []}", "!no list of jobs"},
+    };
+    TEXT_CASES_CHECK(cases, describe_json);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -197,6 +238,7 @@ int main(void)
         cmocka_unit_test(test_records_must_add_up),
         cmocka_unit_test(test_users_text_places_nothing),
         cmocka_unit_test(test_a_seal_defeats_flawless_copies),
+        cmocka_unit_test(test_json),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
