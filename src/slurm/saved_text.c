@@ -26,6 +26,9 @@ char *saved_text_read(const char *path, GError **error)
     g_autoptr(Input) input = input_open(path, ERROR_INPUT, error);
     GString *text = g_string_new("");
     bool read = input != NULL && input_read_text(input, text, error);
+    /* Some spreadsheets for the Mac end lines with a carriage return alone. */
+    if (read && strchr(text->str, '\n') == NULL)
+        g_strdelimit(text->str, "\r", '\n');
     if (read)
         saved_text_tidy(text->str);
     return g_string_free(text, !read);

@@ -65,6 +65,8 @@ static bool node_line_read(SlurmConf *conf, const ConfLine *line, GError **error
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     if (!hostlist_expand(line->pairs[0].value, names, error))
         return false;
+    if (names->len == 0)
+        return error_set(error, ERROR_INPUT, "NodeName= names no node");
     if (conf->nodes->len + names->len > HOSTLIST_NODE_LIMIT)
         return error_set(error, ERROR_INPUT, "the file has more than %d nodes", HOSTLIST_NODE_LIMIT);
     for (guint i = 0; i < names->len; i++) {

@@ -110,6 +110,7 @@ static void test_sinfo_with_any_separator(void **state)
         {"two separators", "HOSTNAMES GRES|PARTITION\na1 gpu:4|long\n", "a1[gpu=4]long"},
         {"a state that looks like a prompt", "STATE HOSTNAMES GRES\nidle$ a1 gpu:4\nmix@ a2 (null)\n",
          "a1[gpu=4] a2[]"},
+        {"two words for a node", "HOSTNAMES|REASON|GRES\nrack a1|none|gpu:4\n", "!nodes:2: the line has no node"},
         {"no node", "HOSTNAMES|GRES\n|gpu:4\n", "!nodes:2: the line has no node or no GRES"},
     };
     TEXT_CASES_CHECK(cases, describe);
@@ -244,6 +245,7 @@ static void test_includes(void **state)
     (void)state;
     scratch_file_write("dragon.conf", "NodeName=DEFAULT Gres=gpu:2\r\ninclude inner.conf\r\n");
     scratch_file_write("inner.conf", "\xef\xbb\xbfNodeName=a\n");
+    scratch_file_write("mac.conf", "NodeName=a Gres=gpu:1\rNodeName=b\r");
     scratch_file_write("loop.conf", "\nInclude ./loop.conf\n");
     scratch_file_write("bad.conf", "\n\nNodeName=a[\n");
     for (int i = 0; i < 20; i++) {
@@ -253,6 +255,8 @@ static void test_includes(void **state)
     }
     static const TextCase cases[] = {
         {"nested, by cluster", "ClusterName=DRAGON\nINCLUDE %c.conf # nodes\nNodeName=b\n", "a[gpu=2] b[gpu=2]"},
+        {"carriage returns alone", "Include mac.conf\n", "a[gpu=1] b[]"},
+        {"no name", "NodeName=\nNodeName=b\n", "!nodes:1: NodeName= names no node"},
         {"no cluster yet", "Include %c.conf\n", "!before ClusterName"},
         {"missing", "NodeName=a\nInclude gone.conf\n", "!nodes:2: cannot find the included file ./gone.conf"},
         {"a device", "Include /dev/null\n", "!cannot find the included file"},

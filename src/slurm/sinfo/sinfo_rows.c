@@ -196,7 +196,7 @@ static SinfoRow *pieces_fit(const Layout *layout, SinfoRow *pieces)
     return pieces;
 }
 
-/* A table that was edited by hand may keep to its header's layout only loosely. */
+/* A table that was edited by hand may not have just the blanks and tabs that its header has. */
 static SinfoRow *row_under_header(const Layout *layout, const char *line)
 {
     SinfoRow *row = NULL;
@@ -204,7 +204,8 @@ static SinfoRow *row_under_header(const Layout *layout, const char *line)
         row = pieces_fit(layout, fields_at_delimiter(line, layout->delimiter));
     else if (layout->header->is_padded)
         row = pieces_fit(layout, fields_under_titles(line, layout->header));
-    return row != NULL ? row : pieces_fit(layout, fields_at_gaps(line));
+    bool is_settled = row != NULL || g_ascii_ispunct(layout->delimiter);
+    return is_settled ? row : pieces_fit(layout, fields_at_gaps(line));
 }
 
 static void line_refuse(const Layout *layout, const Line *line, const SinfoRow *model, GError **error)
