@@ -18,8 +18,10 @@ GArray *gpu_use_parse(const char *text)
     g_autofree char *copy = g_strdup(text);
     for (char *rest = copy, *item; (item = strsep(&rest, ",")) != NULL;) {
         const char *node = strsep(&item, " ");
-        int64_t count = item != NULL ? g_ascii_strtoll(item, &item, 10) : 0;
-        double busy = item != NULL ? g_ascii_strtod(item, &item) : 0;
+        if (item == NULL)
+            return g_array_set_size(nodes, 0);
+        int64_t count = g_ascii_strtoll(item, &item, 10);
+        double busy = g_ascii_strtod(item, &item);
         if (count <= 0 || count > GRES_COUNT_LIMIT || *item != '\0' || !(busy >= 0 && busy <= (double)count))
             return g_array_set_size(nodes, 0);
         g_array_append_vals(nodes, &(NodeGpuUse){g_intern_string(node), (int32_t)count, busy}, 1);
