@@ -149,7 +149,8 @@ class Json(harness.TestCase):
                 end = site.recording.end
                 rows = site.rows("report", "--by", "job,node,basis", "--from", site.recording.iso(end - 1),
                                  "--to", site.recording.iso(end))
-                self.assertEqual(sums(rows, "job", "node"), site.recording.true_seconds("id_job", "node", start=end - 1))
+                self.assertEqual(sums(rows, "job", "node"),
+                                 site.recording.true_seconds("id_job", "node", start=end - 1))
                 self.assertEqual({row["basis"] for row in rows}, {"captured"})
 
 

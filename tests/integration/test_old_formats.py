@@ -69,7 +69,7 @@ def as_recorded(found, recorded):
 
 
 def export_fields(line):
-    """Less what later releases write differently so that XDMoD loads it: the label, eligible time, state and request."""
+    """Less what later releases write differently for XDMoD: the label, eligible time, state and request."""
     return [field for position, field in enumerate(line.split("|")) if position not in (0, 11, 16, 20, 21)]
 
 
