@@ -114,7 +114,8 @@ CREATE TABLE job (
     requested_tres      INTEGER,           -- tres_set; this and the next three are from tres_req
     requested_memory_mb INTEGER,
     requested_nodes     INTEGER,
-    requested_billing   INTEGER
+    requested_billing   INTEGER,
+    gpu_use             TEXT               -- from jobstats: each node, its GPUs and how many were busy on average
 );
 -- A row is known by its job id and submit time. Its key is its own only while the source has it.
 CREATE INDEX job_by_id ON job (cluster, job_id);
@@ -302,7 +303,7 @@ CREATE TABLE capture (
     time_submit  INTEGER NOT NULL,  -- ResizeTime, else SubmitTime. A time in a repeated hour makes two captures
     nodelist     TEXT NOT NULL,     -- sorted, then compressed
     cluster_name TEXT NOT NULL,     -- '' for any cluster
-    sealed       INTEGER NOT NULL,  -- 1 if gpuledger ran scontrol and proved that no user wrote the text
+    sealed       INTEGER NOT NULL,  -- 1 if no user can have written it: JSON, or text that gpuledger had sealed
     captured_at  INTEGER NOT NULL,
     UNIQUE (job_id, time_submit, nodelist, cluster_name)
 );

@@ -8,6 +8,7 @@
 #include "usage/filter.h"
 #include "usage/job_count.h"
 #include "usage/keys.h"
+#include "usage/mig.h"
 #include "usage/pseudonyms.h"
 
 /* What a job held of one GRES and type on one node, for a time in which none of a query's keys changes. */
@@ -41,7 +42,9 @@ typedef struct {
 
     BoundedSeconds held[GRES_KIND_COUNT];
     double gpu_equivalent_seconds;
-    int64_t unknown_share_seconds; /* of shards and MPS; left out of gpu_equivalent_seconds */
+    int64_t unknown_share_seconds; /* of shards, MPS and MIG; left out of gpu_equivalent_seconds */
+    int64_t measured_gpu_seconds;  /* those whose utilisation jobstats recorded; 0 for steps */
+    double busy_gpu_seconds;       /* those times their utilisation */
 
     double shared_seconds; /* the other shards and MPS, as seconds of the GPUs that they are part of */
     JobTotals counted;     /* only if the query counts jobs: each counts in the group of its first usage */
@@ -79,7 +82,8 @@ UsageGroup usage_total(Usage *usage);
 /* One GRES and type that the sum has usage of. */
 typedef struct {
     const Tres *tres;
-    double card_share; /* below 1 for a MIG instance */
+    double card_share;             /* below 1 for a MIG instance; may be SHARE_UNKNOWN */
+    int64_t unknown_share_seconds; /* all its seconds if so */
     bool share_is_configured;
     bool unrated, unpriced; /* for some of its time */
     bool estimated;         /* some job's count of this type is not proved; not set by daily sums */
