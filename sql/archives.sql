@@ -1,0 +1,36 @@
+-- What was read from slurmdbd's archive files. A row that came from one has `seen` = 0, or the presence 1.
+
+-- name: files
+SELECT {columns} FROM archive_file;
+
+-- name: jobs_by_key
+-- The two halves each have an index.
+SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx BETWEEN :first AND :last AND presence = 0
+UNION ALL
+SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx BETWEEN :first AND :last AND presence != 0
+ORDER BY db_inx LIMIT :limit;
+
+-- name: waiting_steps
+SELECT {columns} FROM waiting_step
+ WHERE cluster = :cluster AND db_inx IN (SELECT db_inx FROM job WHERE id BETWEEN :first AND :last);
+
+-- name: any_waiting_step
+SELECT 1 FROM waiting_step WHERE cluster = :cluster LIMIT 1;
+
+-- name: delete_waiting_step
+DELETE FROM waiting_step
+ WHERE cluster = :cluster AND db_inx = :key AND time_start = :start AND step_id = :id AND het_component = :component;
+
+-- name: reservation_is_in_source
+SELECT 1 FROM reservation WHERE cluster = :cluster AND id = :id AND time_start = :start AND seen > 0;
+
+-- name: merge_account_usage
+-- A period that slurmdbd rolled up again after the purge has new rows, and the archived ones are no part of it.
+INSERT INTO slurm_account_usage (cluster, grain, time_start, association, tres, mod_time, allocated, seen, checksum)
+SELECT :cluster, :grain, :start, :association, :tres, :modified, :allocated, 0, :checksum
+ WHERE NOT EXISTS (SELECT 1 FROM slurm_usage
+                    WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND tres = :tres
+                      AND :modified > 0 AND creation_time > :modified + 3600)
+    ON CONFLICT (cluster, grain, time_start, association, tres)
+    DO UPDATE SET mod_time = excluded.mod_time, allocated = excluded.allocated, checksum = excluded.checksum
+     WHERE excluded.mod_time > mod_time;
