@@ -5,9 +5,9 @@ SELECT {columns} FROM archive_file;
 
 -- name: jobs_by_key
 -- The two halves each have an index.
-SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx BETWEEN :first AND :last AND presence = 0
+SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx >= :key AND presence = 0
 UNION ALL
-SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx BETWEEN :first AND :last AND presence != 0
+SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx >= :key AND presence != 0
 ORDER BY db_inx LIMIT :limit;
 
 -- name: waiting_steps
@@ -30,7 +30,10 @@ INSERT INTO slurm_account_usage (cluster, grain, time_start, association, tres, 
 SELECT :cluster, :grain, :start, :association, :tres, :modified, :allocated, 0, :checksum
  WHERE NOT EXISTS (SELECT 1 FROM slurm_usage
                     WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND tres = :tres
-                      AND :modified > 0 AND creation_time > :modified + 3600)
+                      AND :is_dated AND creation_time > :modified + 3600)
     ON CONFLICT (cluster, grain, time_start, association, tres)
     DO UPDATE SET mod_time = excluded.mod_time, allocated = excluded.allocated, checksum = excluded.checksum
      WHERE excluded.mod_time > mod_time;
+
+-- name: undated_usage
+SELECT {columns} FROM slurm_usage WHERE cluster = :cluster AND creation_time = 0 AND seen = 0 ORDER BY grain, time_start;

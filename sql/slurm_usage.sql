@@ -24,19 +24,24 @@ SELECT DISTINCT time_start FROM slurm_usage WHERE cluster = :cluster AND grain =
  ORDER BY time_start DESC LIMIT :count;
 
 -- name: unseen_starts
--- A purge takes whole periods. So a row was deleted if the source still has another of its period.
+-- A purge takes whole periods. So a row was deleted if the source still has another of its period. A row that
+-- came from an archive was purged in any case.
 SELECT time_start FROM slurm_usage
- WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to
+ WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND seen > 0
  GROUP BY time_start HAVING max(seen) = :run AND min(seen) != :run;
 
 -- name: delete_unseen
-DELETE FROM slurm_usage WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND seen != :run;
+DELETE FROM slurm_usage WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND seen NOT IN (0, :run);
 
 -- name: delete_unseen_of_accounts
 -- Likewise, or if its period has been rolled up again without it. Since 24.11 a purge also takes the rows of deleted
--- associations, whatever their age.
+-- associations, whatever their age. A row that came from an archive goes only if its period was rolled up anew.
 DELETE FROM slurm_account_usage
  WHERE cluster = :cluster AND grain = :grain AND time_start >= :from AND time_start < :to AND seen != :run
+   AND (seen > 0 OR EXISTS (SELECT 1 FROM slurm_usage AS total
+                             WHERE total.cluster = :cluster AND total.grain = :grain
+                               AND total.time_start = slurm_account_usage.time_start
+                               AND total.creation_time > slurm_account_usage.mod_time + 3600))
    AND association NOT IN (SELECT id FROM association WHERE cluster = :cluster AND deleted)
    AND (EXISTS (SELECT 1 FROM slurm_account_usage AS other
                  WHERE other.cluster = :cluster AND other.grain = :grain

@@ -94,6 +94,16 @@ CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
 DROP INDEX job_by_key;
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
+CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;
+
+CREATE TABLE waiting_step (
+    cluster INTEGER NOT NULL, db_inx INTEGER NOT NULL, time_start INTEGER NOT NULL, step_id INTEGER NOT NULL,
+    het_component INTEGER NOT NULL, time_end INTEGER NOT NULL, tres INTEGER NOT NULL, nodelist TEXT NOT NULL,
+    PRIMARY KEY (cluster, db_inx, time_start, step_id, het_component)
+) WITHOUT ROWID;
+CREATE TABLE archive_file (
+    stamp TEXT PRIMARY KEY, digest TEXT NOT NULL, path TEXT NOT NULL, run INTEGER NOT NULL
+) WITHOUT ROWID;
 
 -- Whatever format 1 wrote is version 1.
 ALTER TABLE job ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;

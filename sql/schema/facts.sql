@@ -117,6 +117,7 @@ CREATE TABLE job (
 -- A row is known by its job id and submit time. Its key is its own only while the source has it.
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
+CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;  -- for the steps in archives
 -- The jobs of a window [from, to) either began in [from - 86400, to), or are long ones that are relevant until `from`.
 CREATE INDEX job_by_start ON job (cluster, began);
 CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
@@ -138,6 +139,27 @@ CREATE TABLE suspension (
     time_start INTEGER NOT NULL,
     time_end   INTEGER NOT NULL,
     PRIMARY KEY (job, time_start)
+) WITHOUT ROWID;
+
+-- Steps with GPUs, and suspensions, from archives whose job has not come yet.
+CREATE TABLE waiting_step (
+    cluster       INTEGER NOT NULL,
+    db_inx        INTEGER NOT NULL,
+    time_start    INTEGER NOT NULL,
+    step_id       INTEGER NOT NULL,  -- as in step_list; -2147483648 for a suspension
+    het_component INTEGER NOT NULL,
+    time_end      INTEGER NOT NULL,
+    tres          INTEGER NOT NULL,  -- tres_set
+    nodelist      TEXT NOT NULL,
+    PRIMARY KEY (cluster, db_inx, time_start, step_id, het_component)
+) WITHOUT ROWID;
+
+-- The archive files that have been read. They only spare reading them again.
+CREATE TABLE archive_file (
+    stamp  TEXT PRIMARY KEY,  -- the file's inode, size and times
+    digest TEXT NOT NULL,     -- of its unpacked content; '' for a kind of archive that is not needed
+    path   TEXT NOT NULL,
+    run    INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 -- Job rows that had no end at the last run, with GPUs or not. A runaway fix or a late record is found through them.
@@ -238,7 +260,7 @@ CREATE TABLE slurm_usage (
     overcommitted INTEGER NOT NULL,
     deleted       INTEGER NOT NULL,
     release       INTEGER NOT NULL,  -- of slurmdbd when these values were first read
-    seen          INTEGER NOT NULL,  -- the last run that found the row in the source
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 if it came from an archive
     PRIMARY KEY (cluster, grain, time_start, tres)
 ) WITHOUT ROWID;
 

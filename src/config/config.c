@@ -30,7 +30,8 @@ static bool source_check(const YamlValue *map, const SourceSettings *source, GEr
 {
     for (size_t i = 0; source->dump != NULL && i < map->count; i++) {
         const YamlValue *other = map->items[i];
-        if (other->kind != YAML_KIND_NULL && strcmp(other->key, "dump") != 0 && strcmp(other->key, "database") != 0)
+        if (other->kind != YAML_KIND_NULL && strcmp(other->key, "dump") != 0 && strcmp(other->key, "database") != 0 &&
+            strcmp(other->key, "archives") != 0)
             return yaml_fail(other, error, "'%s' cannot go with 'dump'\nhint: name a dump or a server, not both",
                              other->key);
     }
@@ -44,15 +45,33 @@ static bool source_check(const YamlValue *map, const SourceSettings *source, GEr
     return true;
 }
 
+static bool archives_read(const YamlValue *source, char ***paths, GError **error)
+{
+    const YamlValue *list = yaml_get(source, "archives");
+    if (yaml_length(list) == 0)
+        return true;
+    if (source->count == 1)
+        return yaml_fail(list, error,
+                         "'archives' cannot be the only source, since they do not name GPU types or users\n"
+                         "hint: also name the server, or a dump of its database");
+    *paths = g_new0(char *, yaml_length(list) + 1);
+    for (size_t i = 0; i < yaml_length(list); i++) {
+        if (!yaml_read_path(yaml_item(list, i), &(*paths)[i], error))
+            return false;
+    }
+    return true;
+}
+
 static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
-        "socket", "host",   "port",     "user",    "password_file",   "database",     "dump", "slurmdbd_conf",
-        "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", NULL};
+        "socket", "host",   "port",     "user",    "password_file",   "database",     "dump",     "slurmdbd_conf",
+        "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", "archives", NULL};
     int64_t port = 0;
     source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =
         yaml_check_keys(map, keys, error) && yaml_read_path(yaml_get(map, "dump"), &source->dump, error) &&
+        archives_read(map, &source->archives, error) &&
         yaml_read_path(yaml_get(map, "slurmdbd_conf"), &source->slurmdbd_conf, error) &&
         yaml_read_path(yaml_get(map, "socket"), &source->socket, error) &&
         yaml_read_string(yaml_get(map, "host"), &source->host, error) &&
@@ -311,6 +330,7 @@ void config_free(Config *config)
         g_strfreev(config->inventory.entries[i].command);
     }
     g_free(config->inventory.entries);
+    g_strfreev(source->archives);
     g_strfreev(config->scontrol_command);
     g_strfreev(config->sreport_command);
     g_ptr_array_unref(config->clusters);

@@ -40,6 +40,7 @@ typedef struct {
     GStringChunk *text;    /* the rows' text that is not interned */
 
     int64_t newest_change; /* the newest mod_time of the job rows that were looked at, with GPUs or not */
+    bool ends_file;        /* it is the last batch of an archive file */
 
     /* A read of key ranges ends each one with a batch that has these two: */
     RangeOutcome outcome;

@@ -79,10 +79,10 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
     [CAUSE_REROLLED_AFTER_PURGE] = {.id = "rerolled-after-purge", SEVERITY_WARNING, LEDGER_IS_RIGHT,
         "slurmdbd added the hour up again after it had purged these jobs"},
     [CAUSE_JOBS_PURGED] = {.id = "jobs-purged", SEVERITY_NOTICE,
-        "use sreport's figure, or load the jobs from slurmdbd's archive with `sacctmgr archive load`",
+        "use sreport's figure, or name slurmdbd's archives of those jobs in `source.archives`",
         "slurmdbd purged jobs of this time before the ledger could read them"},
     [CAUSE_EVENTS_PURGED] = {.id = "events-purged", SEVERITY_NOTICE,
-        "use sreport's figure, or load the events from slurmdbd's archive with `sacctmgr archive load`",
+        "use sreport's figure, or name slurmdbd's archives of those events in `source.archives`",
         "slurmdbd purged its records of downtime before the ledger could read them"},
     [CAUSE_ROW_LEFT_BEHIND] = {.id = "row-left-behind", SEVERITY_WARNING, LEDGER_IS_RIGHT,
         "slurmdbd added the hour up again, but kept the old sum as well"},
@@ -132,6 +132,14 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
     [FINDING_BAD_ROW] = {.id = "bad-row", SEVERITY_ERROR,
         "correct the row, or acknowledge the finding",
         "a row of the source has an unreadable count or an impossible time, and is left out"},
+    [FINDING_BAD_ARCHIVE] = {.id = "bad-archive", SEVERITY_WARNING,
+        "if slurmdbd is still writing it, wait for the next run; otherwise make it readable, replace it or remove it",
+        "an archive file is unreadable, damaged, half written or from an unknown release, and adds nothing"},
+    [FINDING_ARCHIVE_OLDER] = {.id = "archive-older-than-database", SEVERITY_WARNING,
+        "if the database was rebuilt, read those archives beside a dump of the old one; otherwise acknowledge the "
+        "finding",
+        "archives were written before the cluster was added to the database, which may number GPU types and "
+        "associations differently"},
     [FINDING_ROW_CHANGED] = {.id = "row-changed", SEVERITY_WARNING,
         "find out who changed it, and then acknowledge the finding",
         "a row changed in the source after it had ended, and the ledger counts the new values; for a step this is a "
@@ -144,7 +152,7 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "no action is needed",
         "an open job was closed at its start, as `sacctmgr show runawayjobs` does, so it no longer counts"},
     [FINDING_PURGED_UNREAD] = {.id = "purged-unread", SEVERITY_WARNING,
-        "if slurmdbd archived the jobs, load them with `sacctmgr archive load`; otherwise acknowledge the finding",
+        "if slurmdbd archived the jobs, name the folder in `source.archives`; otherwise acknowledge the finding",
         "jobs left slurmdbd before a run had read them, so that time is not covered; for time before the ledger's "
         "first run this is a notice"},
     [FINDING_TRACKING_STOPPED] = {.id = "tracking-stopped", SEVERITY_ERROR,

@@ -5,7 +5,8 @@
 #include <stdint.h>
 
 typedef struct {
-    char *dump;          /* a mysqldump file; excludes all the rest but `database` */
+    char *dump;          /* a mysqldump file; excludes all the rest but `database` and `archives` */
+    char **archives;     /* slurmdbd's archive files, or folders of them; ends with NULL */
     char *slurmdbd_conf; /* supplies whatever the rest leaves out */
     char *socket;
     char *host;

@@ -124,10 +124,9 @@ bool archive_read_header(ArchiveReader *reader, ArchiveHeader *header, GError **
         is_whole = take_number(reader, sizeof(uint16_t), &grain);
     if (!is_whole || written >= TIME_MAX || grain >= GRAIN_COUNT)
         return !pass_on_failure(reader, error) && error_set(error, ERROR_SOURCE, "it has no whole archive header");
-    *header = (ArchiveHeader){(uint16_t)version, archive_release_of((uint16_t)version),
-                              (int64_t)written,  kind,
-                              cluster,           (uint32_t)count,
-                              (Grain)grain};
+    *header = (ArchiveHeader){
+        (uint16_t)version, archive_release_of((uint16_t)version), (int64_t)written, kind, cluster, (uint32_t)count,
+        (Grain)grain};
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* releases.h: what differs between Slurm's releases. No other file names a release in its code. */
+/* releases.h: what differs between Slurm's releases. Only archive_layout.c also names releases in its code. */
 #pragma once
 
 #include "model/job.h"

@@ -77,6 +77,11 @@ SourceCluster *source_cluster_named(const GArray *clusters, const char *name)
     return NULL;
 }
 
+TresDecoder *source_tres(const Source *source)
+{
+    return source->kind->tres(source->self);
+}
+
 GArray *source_day_checksums(Source *source, const char *cluster, GError **error)
 {
     return source->kind->day_checksums(source->self, cluster, error);
@@ -116,7 +121,9 @@ void source_start(Source *source, const SourceScope *scopes, size_t scope_count)
     g_assert(source->read.queue == NULL);
     source->read = (SourceRead){memcpy(g_new(SourceScope, scope_count), scopes, scope_count * sizeof *scopes),
                                 scope_count, source->clusters, batch_queue_new()};
-    if (!source->kind->abilities.is_live || renew_clusters(source, &source->failure))
+    if (!source->kind->abilities.is_live ||
+        (scopes->step_keys != NULL ? source->kind->take_snapshot(source->self, &source->failure)
+                                   : renew_clusters(source, &source->failure)))
         source->thread = g_thread_new("source", read_all, source);
     else
         batch_queue_close(source->read.queue);
@@ -127,7 +134,7 @@ FactBatch *source_next(Source *source, GError **error)
     FactBatch *batch = batch_queue_pop(source->read.queue);
     if (batch != NULL) {
         SourceCluster *entry = source_cluster_named(source->clusters, batch->cluster);
-        if (batch->newest_change <= entry->horizon_limit)
+        if (source->read.scopes->step_keys == NULL && batch->newest_change <= entry->horizon_limit)
             entry->cluster.horizon = MAX(entry->cluster.horizon, batch->newest_change);
         return batch;
     }

@@ -5,6 +5,7 @@
 #include "model/batch.h"
 #include "model/horizon.h"
 #include "model/source_settings.h"
+#include "slurm/tres_string.h"
 
 typedef struct Source Source;
 
@@ -33,8 +34,11 @@ typedef struct {
     /* Job rows with time_start < to and time_end >= from or 0, with their steps and suspensions. */
     Window jobs;
     const GArray *keys; /* uint64_t, sorted: these job rows as well. May be NULL */
-    Window history;     /* events and reservations that touch this window, and usage rows whose period does */
-    bool accounts;      /* associations and QOS */
+    /* uint64_t: the steps and suspensions with these keys, whose job rows a purge may have taken. May be NULL. A read
+     * that starts with such a scope is an afterthought, and does not renew the clusters. */
+    const GArray *step_keys;
+    Window history; /* events and reservations that touch this window, and usage rows whose period does */
+    bool accounts;  /* associations and QOS */
     /* Needs can_seek, and `jobs` must be all time. Of these KeyRange elements, only those whose rows have changed are
      * read, each in a snapshot of its own. One that has grown too large is split. */
     const GArray *ranges;
@@ -55,6 +59,9 @@ SourceAbilities source_abilities(const Source *source);
 const GArray *source_clusters(const Source *source);
 /* The entry called `name` in such an array, or NULL. */
 SourceCluster *source_cluster_named(const GArray *clusters, const char *name);
+
+/* What slurmdbd's TRES ids stand for, which archives do not say. It must not be used while the source is being read. */
+TresDecoder *source_tres(const Source *source);
 
 /* Needs can_seek. A DayChecksum for each day that has rows, in order. The caller owns the array. */
 GArray *source_day_checksums(Source *source, const char *cluster, GError **error) G_GNUC_WARN_UNUSED_RESULT;

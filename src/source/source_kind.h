@@ -20,6 +20,7 @@ typedef struct {
     const char *(*description)(void *self);
     /* SourceCluster, by name. The caller owns the array. */
     GArray *(*clusters)(void *self, GError **error);
+    TresDecoder *(*tres)(void *self);
     /* Runs on a thread of its own. */
     bool (*read)(void *self, const SourceRead *read, GError **error);
 

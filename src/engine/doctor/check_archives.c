@@ -1,6 +1,7 @@
 /* check_archives.c: whether a run could use the files that source.archives names. */
 #include "base/number_text.h"
 #include "engine/doctor/doctor.h"
+#include "model/finding.h"
 #include "source/archives/archive_files.h"
 
 enum { LISTED_PROBLEM_LIMIT = 10 };

@@ -264,4 +264,5 @@ void checkup_source(Checkup *checkup)
     if (source_abilities(source).has_grants)
         check_grants(checkup, source);
     check_clusters(checkup, source);
+    checkup_archives(checkup, source);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/engine.h"
+#include "source/source.h"
 
 typedef enum { CHECK_OK, CHECK_SKIPPED, CHECK_WARNING, CHECK_ERROR } CheckStatus;
 
@@ -38,5 +39,6 @@ void checkup_add_failure(Checkup *checkup, const char *check, const GError *fail
 
 /* The connection, grants, schema, tracked TRES, time zone and rollup. */
 void checkup_source(Checkup *checkup);
+void checkup_archives(Checkup *checkup, const Source *source);
 /* The purge settings, the permissions of files, and the ledger. */
 void checkup_files(Checkup *checkup, OtherFiles files);

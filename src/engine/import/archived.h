@@ -8,6 +8,7 @@ typedef struct {
     Import *import;
     int64_t horizon;     /* the one that this run will record */
     GHashTable *missing; /* a ledger id to its MissingJob, for the rows that this run did not find in the source */
+    GArray *keys;        /* uint64_t: those of the archived jobs that the source lacks */
     int64_t first_added; /* when the earliest of the added jobs began */
     bool has_sums, has_events;
     /* The source is older than some row of the current file. That row is left for a later run, since the source's
@@ -16,7 +17,7 @@ typedef struct {
 } ArchiveMerge;
 
 /* Reads the files that are new, or all if `reads_again`, for each Import of `imports`. */
-bool imports_read_archives(const GPtrArray *imports, const Source *source, bool reads_again, GError **error);
+bool imports_read_archives(const GPtrArray *imports, Source *source, bool reads_again, GError **error);
 
 static inline bool archive_is_ahead(ArchiveMerge *merge, int64_t time)
 {
@@ -27,6 +28,8 @@ static inline bool archive_is_ahead(ArchiveMerge *merge, int64_t time)
 /* These two sort the batch's rows. */
 void merge_archived_jobs(ArchiveMerge *merge, FactBatch *batch);
 void merge_archived_steps(ArchiveMerge *merge, FactBatch *batch);
+/* Fetches the steps and suspensions that a purge has left in the source without those jobs. */
+bool merge_orphaned_steps(ArchiveMerge *merge, Source *source, GError **error);
 /* Gives the jobs that this run added, from anywhere, the archived steps that came before them. */
 void merge_waiting_steps(Import *import);
 

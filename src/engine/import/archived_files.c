@@ -16,16 +16,20 @@ typedef struct {
 
 static void merge_clear(gpointer data)
 {
-    g_hash_table_unref(((ArchiveMerge *)data)->missing);
+    ArchiveMerge *merge = data;
+    g_hash_table_unref(merge->missing);
+    g_array_unref(merge->keys);
 }
 
 static ArchiveMerge merge_new(Import *import)
 {
     ArchiveMerge merge = {import, MAX(import->in_source->cluster.horizon, import->cluster.horizon),
-                          g_hash_table_new(g_int64_hash, g_int64_equal), .first_added = TIME_MAX};
+                          g_hash_table_new(g_int64_hash, g_int64_equal), g_array_new(FALSE, FALSE, sizeof(uint64_t)),
+                          .first_added = TIME_MAX};
     /* Of several entries for one row, the first is the one that is settled. */
     FOR_EACH (MissingJob, job, import->missing_jobs) {
-        if (!job->is_behind && !import_has_delivered(import, job->id) && !g_hash_table_contains(merge.missing, &job->id))
+        if (!job->is_behind && !import_has_delivered(import, job->id) &&
+            !g_hash_table_contains(merge.missing, &job->id))
             g_hash_table_insert(merge.missing, &job->id, job);
     }
     return merge;
@@ -138,7 +142,7 @@ static void choose_files(const Archives *archives, const GPtrArray *files, GPtrA
     }
 }
 
-bool imports_read_archives(const GPtrArray *imports, const Source *source, bool reads_again, GError **error)
+bool imports_read_archives(const GPtrArray *imports, Source *source, bool reads_again, GError **error)
 {
     static char *const no_paths[] = {NULL};
     if (imports->len == 0)
@@ -169,7 +173,9 @@ bool imports_read_archives(const GPtrArray *imports, const Source *source, bool 
         if (!ledger_check(first->ledger, error))
             return false;
     }
-    FOR_EACH (const ArchiveMerge, merge, merges) {
+    FOR_EACH (ArchiveMerge, merge, merges) {
+        if (!merge_orphaned_steps(merge, source, error))
+            return false;
         merge_waiting_steps(merge->import);
         complete_archived_sums(merge);
         forget_purge(merge);

@@ -5,15 +5,6 @@
 #include "ledger/facts/slurm_usage.h"
 
 /* Where an archive has a row, a purge is why the source lacks it. */
-static void excuse_event(Import *import, const EventRow *event)
-{
-    for (guint i = import->missing_events->len; i > 0; i--) {
-        const EventRow *missing = &g_array_index(import->missing_events, EventRow, i - 1);
-        if (missing->node == event->node && missing->start == event->start)
-            g_array_remove_index_fast(import->missing_events, i - 1);
-    }
-}
-
 static void excuse_reservation(Import *import, const ReservationRow *row)
 {
     for (guint i = import->missing_reservations->len; i > 0; i--) {
@@ -29,7 +20,7 @@ static void merge_event(ArchiveMerge *merge, const EventRow *event)
     EventRow known;
     if (event->end == 0 || archive_is_ahead(merge, event->end))
         return;
-    excuse_event(import, event);
+    import->purged_to = MAX(import->purged_to, event->start + 1);
     if (ledger_find_event(import->ledger, &import->cluster, event, &known)) {
         merge->is_ahead |= known.end == 0;
         return;
@@ -84,8 +75,9 @@ void merge_archived_history(ArchiveMerge *merge, const FactBatch *batch)
     FOR_EACH (AccountUsageRow, row, batch->account_usage) {
         bool is_dated = row->modified != 0;
         row->modified = when_written(import, row->grain, row->start, row->modified);
-        if (!archive_is_ahead(merge, row->start + 1))
-            ledger_merge_account_usage(import->ledger, &import->cluster, row, is_dated);
+        if (!archive_is_ahead(merge, row->start + 1) &&
+            ledger_merge_account_usage(import->ledger, &import->cluster, row, is_dated) && row->grain == GRAIN_HOUR)
+            import_mark(import, import->stale_if_differing, (Window){row->start, row->start});
     }
 }
 

@@ -24,6 +24,7 @@ static void merge_known_job(ArchiveMerge *merge, StoredJob *known, JobRow row)
         merge->is_ahead |= known->row.end == 0;
         return;
     }
+    g_array_append_val(merge->keys, row.key);
     if (known->presence == PRESENCE_VANISHED) {
         g_autofree char *subject = import_job_subject(&known->row);
         ledger_resolve_finding(import->ledger, &import->cluster, finding_kind(FINDING_ROW_VANISHED)->id, subject,
@@ -76,6 +77,7 @@ void merge_archived_jobs(ArchiveMerge *merge, FactBatch *batch)
     }
     FOR_EACH_POINTER (const JobRow, row, fresh) {
         import->counts.jobs_added++;
+        g_array_append_val(merge->keys, row->key);
         merge->first_added = MIN(merge->first_added, job_row_began(row));
         import_mark_job(import, row);
         import_observe_capacity(import, row);

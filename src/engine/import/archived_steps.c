@@ -89,7 +89,7 @@ static bool join_steps(const Job *stored, const OwnedStep *archived, const Owned
             g_array_append_vals(all, &stored->steps[next], 1);
         StepRow *last = all->len > 0 ? &g_array_index(all, StepRow, all->len - 1) : NULL;
         bool is_known = last != NULL && step_row_compare(last, archived->step) == 0;
-        has_news |= !is_known || last->end == 0;
+        has_news |= !is_known || (last->end == 0 && archived->step->end != 0);
         if (!is_known)
             g_array_append_vals(all, archived->step, 1);
         else if (last->end == 0)
@@ -145,18 +145,36 @@ static void merge_steps(Import *import, GArray *steps)
     store_owned_steps(import, owned);
 }
 
-void merge_archived_steps(ArchiveMerge *merge, FactBatch *batch)
+static void merge_batch(Import *import, FactBatch *batch)
 {
     FOR_EACH (const SuspensionRow, row, batch->suspensions) {
         StepRow step = {row->job_key, row->start, row->end, tres_set_from_text(""), "", STEP_SUSPENSION, -1};
         g_array_append_val(batch->steps, step);
     }
+    merge_steps(import, batch->steps);
+}
+
+void merge_archived_steps(ArchiveMerge *merge, FactBatch *batch)
+{
     guint kept = 0;
     FOR_EACH (const StepRow, step, batch->steps) {
-        if (step->end != 0 && !archive_is_ahead(merge, step->end))
+        if (!archive_is_ahead(merge, step->end))
             g_array_index(batch->steps, StepRow, kept++) = *step;
     }
-    merge_steps(merge->import, g_array_set_size(batch->steps, kept));
+    g_array_set_size(batch->steps, kept);
+    merge_batch(merge->import, batch);
+}
+
+bool merge_orphaned_steps(ArchiveMerge *merge, Source *source, GError **error)
+{
+    if (merge->keys->len == 0)
+        return true;
+    source_start(source, &(SourceScope){merge->import->cluster.name, .step_keys = merge->keys}, 1);
+    for (FactBatch *batch = NULL; (batch = source_next(source, error)) != NULL; fact_batch_free(batch)) {
+        import_count_rows(merge->import, batch);
+        merge_batch(merge->import, batch);
+    }
+    return *error == NULL;
 }
 
 void merge_waiting_steps(Import *import)

@@ -88,13 +88,17 @@ bool import_keep_revision(Import *import, const char *subject, const char *earli
     return false;
 }
 
-void import_add(Import *import, const FactBatch *batch)
+void import_count_rows(Import *import, const FactBatch *batch)
 {
     import->counts.jobs_read += batch->jobs->len;
     import->counts.steps_read += batch->steps->len;
     import->counts.events_read += batch->events->len + batch->reservations->len;
     import->counts.usage_read += batch->usage->len + batch->account_usage->len;
+}
 
+void import_add(Import *import, const FactBatch *batch)
+{
+    import_count_rows(import, batch);
     import_jobs(import, batch->jobs);
     import_steps(import, batch->steps);
     import_suspensions(import, batch->suspensions);

@@ -76,6 +76,7 @@ void import_record_progress(Import *import, const RunOptions *options, int64_t c
 /* Writes all that is held in memory. Call it before each commit. */
 void import_flush(Import *import);
 void import_add(Import *import, const FactBatch *batch);
+void import_count_rows(Import *import, const FactBatch *batch);
 /* Adds `window` to `stale`, `stale_placement` or `stale_if_differing`. It is cut at the last horizon, but its start is
  * always marked. */
 void import_mark(Import *import, GArray *set, Window window);
@@ -88,6 +89,11 @@ bool import_has_delivered(const Import *import, int64_t id);
 void import_mark_delivered(Import *import, int64_t id);
 /* Marks every day that the row has a part in. */
 void import_mark_job(Import *import, const JobRow *row);
+/* Marks and reports what it means that `row` is about to replace `before`. */
+void import_note_change(Import *import, const StoredJob *before, const JobRow *row);
+/* Marks the days whose placement the steps of the row with that ledger id bear on, or the day that checks a sum. */
+void import_mark_placement(Import *import, int64_t id);
+void import_mark_usage(Import *import, Grain grain, int64_t start);
 /* "job 17 (row 31)". The caller frees it. */
 char *import_job_subject(const JobRow *row);
 /* As import_keep_revision(). */

@@ -83,6 +83,15 @@ static void report_change(Import *import, const JobRow *before, const JobRow *af
                    NULL);
 }
 
+void import_note_change(Import *import, const StoredJob *before, const JobRow *row)
+{
+    if (job_row_compare(&before->row, row) >= ROW_ENDED)
+        report_change(import, &before->row, row,
+                      before->row.end != 0 && !job_end_is_assumed(&before->row, before->presence));
+    mark_change(import, &before->row, row, ROW_REVISED);
+    import_observe_capacity(import, row);
+}
+
 /* Whether the source has lost the end that the ledger saw. A restore makes a row run again. Whatever then ends it, such
  * as a runaway fix, does not know when it really ended. */
 static bool has_lost_end(const StoredJob *before, const JobRow *row)
@@ -186,7 +195,7 @@ static int64_t put_job(Import *import, const JobRow *row)
         import->first_new_start = MIN(import->first_new_start, row->start);
     import_mark_job(import, row);
     import_observe_capacity(import, row);
-    return ledger_add_job(import->ledger, &import->cluster, row);
+    return ledger_add_job(import->ledger, &import->cluster, row, PRESENCE_IN_SOURCE);
 }
 
 void import_jobs(Import *import, const GArray *jobs)

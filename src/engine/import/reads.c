@@ -1,9 +1,9 @@
 /* reads.c: decides which rows a run asks the source for. It first reads the ranges of job keys whose checksums have
  * changed, which for a backfill is all of them. Then it reads, in one snapshot, the window that was asked for, the days
- * whose checksums have changed, and whatever is recent. */
+ * whose checksums have changed, and whatever is recent. Archives come last. */
 #include "base/windows.h"
 #include "engine/cluster_match.h"
-#include "engine/import/import.h"
+#include "engine/import/archived.h"
 #include "ledger/facts/checksums.h"
 #include "ledger/facts/events.h"
 
@@ -202,7 +202,7 @@ bool imports_read(const GPtrArray *imports, Source *source, const RunOptions *op
     FOR_EACH_POINTER (Import, import, imports)
         begin_import(&reads, import);
     if (!read_by_plan(&reads, plan_ranges) || !read_by_plan(&reads, plan_snapshot) ||
-        !read_by_plan(&reads, plan_other_ranges))
+        !read_by_plan(&reads, plan_other_ranges) || !imports_read_archives(imports, source, options->full, error))
         return false;
     FOR_EACH_POINTER (Import, import, imports) {
         import_settle_missing_jobs(import);

@@ -7,7 +7,7 @@
 enum { ACCOUNT_USAGE_BUFFER = 500000 };
 
 /* A month's row is checked with its last day, which a nightly run works on anyway. */
-static void mark_usage(Import *import, Grain grain, int64_t start)
+void import_mark_usage(Import *import, Grain grain, int64_t start)
 {
     if (grain == GRAIN_MONTH)
         start = calendar_period(import->settings->calendar, GRAIN_MONTH, start).to - 1;
@@ -31,7 +31,7 @@ void import_usage(Import *import, const FactBatch *batch)
         /* A row that has not changed keeps the release that it was first read under, whose rules wrote it. */
         ledger_store_slurm_usage(import->ledger, &import->cluster, is_same ? &before : row, import->run);
         if (!is_same)
-            mark_usage(import, row->grain, row->start);
+            import_mark_usage(import, row->grain, row->start);
     }
     GArray *waiting = import->account_usage;
     FOR_EACH (const AccountUsageRow, row, batch->account_usage) {
@@ -69,6 +69,6 @@ void import_find_missing_usage(Import *import, Window window)
         g_autoptr(GArray) starts =
             ledger_remove_unseen_usage(import->ledger, &import->cluster, grain, window, import->run);
         FOR_EACH (const int64_t, start, starts)
-            mark_usage(import, grain, *start);
+            import_mark_usage(import, grain, *start);
     }
 }

@@ -108,7 +108,7 @@ static StepNews put_steps(Import *import, int64_t id, GArray *steps, bool may_ha
     return news;
 }
 
-static void mark_placement(Import *import, int64_t id)
+void import_mark_placement(Import *import, int64_t id)
 {
     StoredJob job;
     /* The steps of a resized row are also evidence for the rows that follow it. */
@@ -139,7 +139,7 @@ void import_steps(Import *import, const GArray *steps)
             g_array_sort(of_job, step_row_compare);
         StepNews news = put_steps(import, job, of_job, job <= last_with_steps, buffer);
         if (news.adds_evidence && job <= import->last_earlier_id)
-            mark_placement(import, job);
+            import_mark_placement(import, job);
         /* All that placement learns from a step's end is that its job was still running then. */
         if (news.first_end < TIME_MAX)
             import_mark(import, import->stale_placement, (Window){news.first_end - 1, TIME_MAX});

@@ -33,7 +33,7 @@ void ledger_add_archive(Ledger *ledger, const StoredArchive *file, int64_t run)
     ledger_insert(ledger, &FILES, file, EXTRA(run));
 }
 
-GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t first, int64_t last, int64_t limit)
+GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t key, int64_t limit)
 {
     static const RowField fields[] = {
         FIELD(KeyHolder, key, "db_inx"),
@@ -45,7 +45,7 @@ GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t first
     };
     static const RowLayout layout = {ROWS_OF(KeyHolder, fields)};
     return query_all(ledger, sql_archives_jobs_by_key, &layout,
-                     WITH(CLUSTER(cluster), NUMBER("first", first), NUMBER("last", last), NUMBER("limit", limit)));
+                     WITH(CLUSTER(cluster), NUMBER("key", key), NUMBER("limit", limit)));
 }
 
 void ledger_add_waiting_step(Ledger *ledger, const Cluster *cluster, const StepRow *step)

@@ -18,9 +18,9 @@ typedef struct {
     uint32_t state;
 } KeyHolder;
 
-/* KeyHolder of at most `limit` rows with keys from `first` to `last`, by key, whether the source has them or not. The
+/* KeyHolder of at most `limit` rows with keys from `key` on, by key, whether the source has them or not. The
  * caller owns the array. */
-GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t first, int64_t last, int64_t limit);
+GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t key, int64_t limit);
 
 /* A suspension waits as a step with this id, which Slurm gives to none. */
 enum { STEP_SUSPENSION = INT32_MIN };

@@ -36,9 +36,9 @@ int64_t ledger_last_job_id(Ledger *ledger)
     return ledger->last_job_id;
 }
 
-int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row)
+int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row, Presence presence)
 {
-    StoredJob job = {ledger_last_job_id(ledger) + 1, PRESENCE_IN_SOURCE, *row, .cluster = cluster->ledger_id};
+    StoredJob job = {ledger_last_job_id(ledger) + 1, presence, *row, .cluster = cluster->ledger_id};
     ledger->last_job_id = job.id;
     stored_job_complete(&job);
     ledger_insert(ledger, &JOB_ROWS, &job, NULL);

@@ -21,7 +21,7 @@ bool ledger_job_by_key(Ledger *ledger, const Cluster *cluster, uint64_t key, Sto
 bool ledger_job_like(Ledger *ledger, const Cluster *cluster, const JobRow *row, StoredJob *job);
 
 /* Returns the row's id. */
-int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row);
+int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row, Presence presence);
 void ledger_replace_job(Ledger *ledger, const StoredJob *job);
 void ledger_set_job_presence(Ledger *ledger, int64_t id, Presence presence);
 /* Also removes its steps, suspensions and holdings. */

@@ -94,12 +94,31 @@ void ledger_store_slurm_usage(Ledger *ledger, const Cluster *cluster, const Usag
     ledger_insert(ledger, &USAGE, row, EXTRA(cluster->ledger_id, run));
 }
 
+/* Version 1, which is the column's default. It takes one byte, and SQL can check it. */
+static int64_t account_checksum(Ledger *ledger, const AccountUsageRow *row)
+{
+    int64_t tres = ledger_name_id(ledger, row->tres->name);
+    return (row->start + row->association + tres + row->modified + row->allocated % 127) % 127;
+}
+
 void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, int64_t run)
 {
-    /* Version 1, which is the column's default. It takes one byte, and SQL can check it. */
+    ledger_insert(ledger, &ACCOUNT_USAGE, row, EXTRA(cluster->ledger_id, run, account_checksum(ledger, row)));
+}
+
+bool ledger_merge_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, bool is_dated)
+{
     int64_t tres = ledger_name_id(ledger, row->tres->name);
-    int64_t checksum = (row->start + row->association + tres + row->modified + row->allocated % 127) % 127;
-    ledger_insert(ledger, &ACCOUNT_USAGE, row, EXTRA(cluster->ledger_id, run, checksum));
+    return query_change(ledger, sql_archives_merge_account_usage,
+                        WITH(CLUSTER(cluster), NUMBER("grain", row->grain), NUMBER("start", row->start),
+                             NUMBER("association", row->association), NUMBER("tres", tres),
+                             NUMBER("modified", row->modified), NUMBER("allocated", row->allocated),
+                             NUMBER("checksum", account_checksum(ledger, row)), NUMBER("is_dated", is_dated))) > 0;
+}
+
+GArray *ledger_undated_usage(Ledger *ledger, const Cluster *cluster)
+{
+    return query_all(ledger, sql_archives_undated_usage, &USAGE, WITH(CLUSTER(cluster)));
 }
 
 GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t run)

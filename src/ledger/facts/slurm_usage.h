@@ -22,6 +22,11 @@ bool ledger_find_slurm_usage(Ledger *ledger, const Cluster *cluster, const Usage
 /* These add or replace a row. `run` is the run that saw it in the source. */
 void ledger_store_slurm_usage(Ledger *ledger, const Cluster *cluster, const UsageRow *row, int64_t run);
 void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, int64_t run);
+/* Stores a row from an archive, unless the ledger has a newer one. `is_dated` says that its mod_time is slurmdbd's own.
+ * Returns whether it did. */
+bool ledger_merge_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, bool is_dated);
+/* UsageRow of the archived rows that have no creation time, hours first. The caller owns the array. */
+GArray *ledger_undated_usage(Ledger *ledger, const Cluster *cluster);
 /* Removes both kinds of row if they start in `window`, `run` has not seen them, and no purge can have taken them.
  * Returns the starts of the cluster's own rows among them, as int64_t. The caller owns the array. */
 GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t run);

@@ -121,9 +121,9 @@ static ArchiveFile *add_file(Search *search, const char *path)
 
 static void look_at_file(Search *search, const char *path, const struct stat *status, bool is_listed)
 {
-    g_autofree char *stamp = g_strdup_printf("%ju %jd %jd %jd.%09ld", (uintmax_t)status->st_ino,
-                                             (intmax_t)status->st_size, (intmax_t)status->st_mtim.tv_sec,
-                                             (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
+    g_autofree char *stamp =
+        g_strdup_printf("%ju %jd %jd %jd.%09ld", (uintmax_t)status->st_ino, (intmax_t)status->st_size,
+                        (intmax_t)status->st_mtim.tv_sec, (intmax_t)status->st_ctim.tv_sec, status->st_ctim.tv_nsec);
     if (search->known != NULL && g_hash_table_contains(search->known, stamp))
         return;
     g_auto(OpenFile) opened = {0};

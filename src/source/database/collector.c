@@ -20,6 +20,10 @@ Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresD
     *collector = (Collector){.scope = scope, .cluster = *cluster, .tres = tres, .queue = queue};
     collector->batch = fact_batch_new(cluster->name);
     collector->job_keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    if (scope->step_keys != NULL) {
+        g_array_append_vals(collector->job_keys, scope->step_keys->data, scope->step_keys->len);
+        collector->keys_unsorted = true;
+    }
     return collector;
 }
 
@@ -83,6 +87,8 @@ static const uint64_t *keys_find(const GArray *keys, uint64_t key)
 
 static bool job_was_delivered(Collector *collector, uint64_t key)
 {
+    if (collector->takes_any_step)
+        return true;
     const GArray *sorted = collector_job_keys(collector);
     const uint64_t *keys = &g_array_index(sorted, uint64_t, 0);
     /* Steps come in key order, so the answer is nearly always at the cursor or just after it. */
@@ -247,6 +253,9 @@ static void add_step(Collector *collector, Row *row)
         step.id = step.id == OLD_STEP_BATCH ? STEP_BATCH : STEP_EXTERN;
     uint32_t component = row_u32(row, STEP_HET_COMPONENT);
     step.het_component = row->fields[STEP_HET_COMPONENT] != NULL && component <= INT32_MAX ? (int32_t)component : -1;
+    /* A flaw in a step without GPUs is worth a finding only if its job is known to have some. */
+    if (collector->takes_any_step && row->flaw != NULL && step.tres != NULL && step.tres->length == 0)
+        return;
     if (row_is_sound(collector, TABLE_STEP, row, step.start))
         g_array_append_val(collector->batch->steps, step);
 }

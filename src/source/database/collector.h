@@ -10,12 +10,13 @@ typedef struct {
     Cluster cluster;
     TresDecoder *tres;
     BatchQueue *queue;
-    FactBatch *batch;   /* being filled */
-    GArray *job_keys;   /* uint64_t: the jobs whose steps and suspensions are wanted */
-    bool keys_unsorted; /* of job_keys */
-    guint key_cursor;   /* where in job_keys the last search ended */
-    bool has_comments;  /* the job table has the column, so NULL in it means that a job has no comment */
-    double progress;    /* for the batches to come */
+    FactBatch *batch;    /* being filled */
+    GArray *job_keys;    /* uint64_t: the jobs whose steps and suspensions are wanted */
+    bool keys_unsorted;  /* of job_keys */
+    guint key_cursor;    /* where in job_keys the last search ended */
+    bool has_comments;   /* the job table has the column, so NULL in it means that a job has no comment */
+    bool takes_any_step; /* also those of jobs that it has not delivered, and likewise suspensions */
+    double progress;     /* for the batches to come */
 } Collector;
 
 Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresDecoder *tres, BatchQueue *queue);

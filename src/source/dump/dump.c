@@ -302,11 +302,17 @@ static GArray *clusters(void *self, GError **error)
     return catalog_clusters(dump_catalog(self), error);
 }
 
+static TresDecoder *tres(void *self)
+{
+    return catalog_tres(dump_catalog(self));
+}
+
 const SourceKind DUMP_SOURCE = {
     .is_configured = is_configured,
     .open = dump_open,
     .close = dump_close,
     .description = description,
     .clusters = clusters,
+    .tres = tres,
     .read = dump_read,
 };

@@ -194,7 +194,7 @@ static bool read_scope(Reading *reading)
                             !collect(reading, sql_slurmdbd_all_rows, TABLE_QOS, NULL)))
         return false;
     bool has_jobs = window_seconds(scope->jobs) > 0 || scope->keys != NULL;
-    return read_history(reading) && (!has_jobs || (read_job_rows(reading) && read_children(reading, UINT64_MAX)));
+    return read_history(reading) && (!has_jobs || read_job_rows(reading)) && read_children(reading, UINT64_MAX);
 }
 
 /* Checks the first part of `known` in a new snapshot, and reads it if it has changed. */

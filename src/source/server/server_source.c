@@ -33,6 +33,11 @@ static GArray *clusters(void *self, GError **error)
     return catalog_clusters(((Server *)self)->catalog, error);
 }
 
+static TresDecoder *tres(void *self)
+{
+    return catalog_tres(((Server *)self)->catalog);
+}
+
 static bool read_scopes(void *self, const SourceRead *read, GError **error)
 {
     const Server *server = self;
@@ -86,6 +91,7 @@ const SourceKind SERVER_SOURCE = {
     .close = server_close,
     .description = description,
     .clusters = clusters,
+    .tres = tres,
     .read = read_scopes,
     .take_snapshot = take_snapshot,
     .interrupt = interrupt,
