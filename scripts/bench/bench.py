@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+from archives import purged_copy
 from database import DAY, START, Site, cache_for, running_server
 
 ROUNDS = 5
@@ -199,6 +200,25 @@ def bench_dump(binary: Path, site: Site) -> None:
     show_memory(first)
 
 
+def bench_archives(binary: Path, site: Site) -> None:
+    print(f"\nThe archives of {site.size * site.days:,} jobs", flush=True)
+    site.prepare()
+    database, folder = purged_copy(site)
+
+    def from_archives() -> Cost:
+        books = Books(binary, site)
+        settings = json.loads(books.config.read_text())
+        settings["source"].update(database=database, archives=[str(folder)])
+        books.config.write_text(json.dumps(settings))
+        return books.first_run()
+
+    # The two share a configuration file, so each round writes it anew.
+    server, first = in_turns(lambda: Books(binary, site).first_run(), from_archives)
+    show("first run from the server", f"{server.seconds:.2f} s")
+    show_time("first run from archives", first, server, "the server", 2)
+    show_memory(first)
+
+
 def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
     print("\nHard shapes: the first run. Linear growth is 2 x, or less where start-up dominates", flush=True)
     costs: list[Cost] = []
@@ -213,7 +233,7 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "shapes"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
@@ -237,6 +257,8 @@ def main() -> None:
         print(f"{os.cpu_count()} cores, MariaDB {server.sql('SELECT version()')[0]}; each time is the median of {ROUNDS}")
         if "dump" in options.parts:
             bench_dump(binary, site)
+        if "archives" in options.parts:
+            bench_archives(binary, site)
         if "site" in options.parts:
             bench_site(binary, site)
         if "tenfold" in options.parts:
