@@ -22,12 +22,18 @@ PURGED = "purged-with-usage.sql.gz"
 
 
 def everything(site):
-    return {**figures(site),
-            "usage": site.rows("report", "--by", "day,job,user,account,qos,partition,node,type"),
-            "job steps": site.rows("report", "--by", "job,step"),
-            "balance": site.ledger_sql("SELECT * FROM balance ORDER BY time, tres, sreport_column"),
-            "accounts": site.rows("reconcile", "--accounts", *site.recording.window),
-            "findings": sorted((row["id"], row["subject"]) for row in open_findings(site))}
+    """Within the recording's window, since the purged databases were saved an hour after the whole ones."""
+    window, end = site.recording.window, site.recording.end
+    stored = figures(site)
+    return {**{part: [row for row in stored[part] if row[time] < end]
+               for part, time in (("sums", "day"), ("hours", "hour"), ("causes", "hour"))},
+            "coverage": [(row["time_from"], min(row["time_to"], end)) for row in stored["coverage"]],
+            "usage": site.rows("report", "--by", "day,job,user,account,qos,partition,node,type", *window),
+            "steps": site.rows("report", "--by", "job,step", *window),
+            "reconciliation": site.rows("reconcile", "--by", "day", *window),
+            "accounts": site.rows("reconcile", "--accounts", *window),
+            "findings": sorted((row["id"], row["subject"]) for row in open_findings(site)
+                               if not row["time_from"] or row["time_from"] < end)}
 
 
 def name_with(files, word):
@@ -64,7 +70,8 @@ class Case(ledger_claims.TestCase):
         site.run("verify")
 
     def jobs_read(self, site, *options):
-        return site.json("run", *options)["clusters"][0]["jobs_read"]
+        site.run("run", *options)
+        return site.ledger_sql("SELECT jobs_read FROM run_cluster ORDER BY run")[-1]["jobs_read"]
 
 
 class Recordings(Case):
@@ -105,7 +112,13 @@ class Recordings(Case):
     def test_rows_that_are_loaded_back_count_once(self):
         site = self.purged_site("campus-22.05")
         site.run("run")
-        site.configure(source={"dump": site.recording.dump, "archives": ["archive"]})
+        site.recording.dump = site.recording.file(PURGED)
+        site.db = Database(harness.shared_server(), site.recording)
+        for archive in map(slurm_archive.parse, recorded_files(site.recording).values()):
+            for record in archive.records if archive and "usage" not in archive.kind else ():
+                site.db.insert(f"{{cluster}}_{archive.kind}_table",
+                               **{column: value.decode() for column, value in record.items() if value is not None})
+        site.configure(source=site.server_source(archives=["archive"]))
         site.run("run")
         self.assert_as_before_purge(site)
 
