@@ -21,6 +21,10 @@ BUNDLED = "campus-22.05", "campus-26.05"
 PURGED = "purged-with-usage.sql.gz"
 
 
+def without_repairs(rows):
+    return [{**row, "details": [{**detail, "repair": None} for detail in row["details"]]} for row in rows]
+
+
 def everything(site):
     """Within the recording's window, since the purged databases were saved an hour after the whole ones."""
     window, end = site.recording.window, site.recording.end
@@ -30,8 +34,8 @@ def everything(site):
             "coverage": [(row["time_from"], min(row["time_to"], end)) for row in stored["coverage"]],
             "usage": site.rows("report", "--by", "day,job,user,account,qos,partition,node,type", *window),
             "steps": site.rows("report", "--by", "job,step", *window),
-            "reconciliation": site.rows("reconcile", "--by", "day", *window),
-            "accounts": site.rows("reconcile", "--accounts", *window),
+            "reconciliation": without_repairs(site.rows("reconcile", "--by", "day", *window)),
+            "accounts": without_repairs(site.rows("reconcile", "--accounts", *window)),
             "findings": sorted((row["id"], row["subject"]) for row in open_findings(site)
                                if not row["time_from"] or row["time_from"] < end)}
 
@@ -299,6 +303,33 @@ class RowsByHand(Case):
                 self.assertEqual([claims.covered_seconds(*window) for window in
                                   ((T0, may - DAY), (may, june), (june + DAY, july))], [29 * DAY, 0, 2 * DAY])
                 self.assert_finding(site, "purged-unread", "notice")
+
+    def test_no_rollup_is_advised_for_hours_whose_jobs_are_only_in_archives(self):
+        """It would put zero in their sums."""
+        for is_archived in False, True:
+            with self.subTest(is_archived=is_archived):
+                site = self.site_with_archives()
+                roll_up(site.db, "UTC", T0, T0 + HOUR)
+                roll_up(site.db, "UTC", T0 + HOUR, T0 + 3 * HOUR)
+                late = self.job(site, 1, T0, mod_time=T0 + 2 * HOUR)
+                if is_archived:
+                    self.put(site, {"jobs": Archive("job", [late]).bytes()})
+                else:
+                    site.db.insert("{cluster}_job_table", **late)
+                site.run("run")
+                advice = [row["message"] for row in open_findings(site) if row["id"] == "late-record"]
+                self.assertEqual(["sacctmgr rollup" in message for message in advice], [not is_archived])
+
+    def test_downtime_that_was_purged_with_the_jobs_but_not_archived_is_no_error(self):
+        site = self.site_with_archives()
+        job = self.job(site, 1, T0)
+        site.db.insert("{cluster}_job_table", **job)
+        site.db.add_event("a2", T0, T0 + 300, "gres/gpu=4")
+        roll_up(site.db, "UTC", T0, T0 + 3 * HOUR)
+        site.sql("DELETE FROM {cluster}_job_table; DELETE FROM {cluster}_event_table WHERE time_end > 0")
+        self.put(site, {"jobs": Archive("job", [job]).bytes()})
+        site.run("run")
+        self.assert_finding(site, "events-purged", "notice")
 
     def test_a_key_that_was_used_twice_gives_each_job_its_own_steps(self):
         site = self.site_with_archives()

@@ -1,9 +1,8 @@
 /* archived_files.c: decides which archive files a run reads, and records what became of each. */
-#include "base/windows.h"
 #include "engine/import/archived.h"
 #include "ledger/audit/findings.h"
-#include "ledger/derived/days.h"
 #include "ledger/facts/archives.h"
+#include "ledger/facts/clusters.h"
 #include "model/balance.h"
 #include "model/cluster_choice.h"
 #include "source/archives/archive_rows.h"
@@ -24,8 +23,8 @@ static void merge_clear(gpointer data)
 static ArchiveMerge merge_new(Import *import)
 {
     ArchiveMerge merge = {import, MAX(import->in_source->cluster.horizon, import->cluster.horizon),
-                          g_hash_table_new(g_int64_hash, g_int64_equal), g_array_new(FALSE, FALSE, sizeof(uint64_t)),
-                          .first_added = TIME_MAX};
+                          g_hash_table_new(g_int64_hash, g_int64_equal),
+                          .keys = g_array_new(FALSE, FALSE, sizeof(uint64_t))};
     /* Of several entries for one row, the first is the one that is settled. */
     FOR_EACH (MissingJob, job, import->missing_jobs) {
         if (!job->is_behind && !import_has_delivered(import, job->id) &&
@@ -116,19 +115,21 @@ static void report_problems(const Archives *archives, const ArchiveMerge *merge,
     ledger_replace_findings(import->ledger, &import->cluster, SCOPE_ARCHIVES, 0, findings, import->settings->now);
 }
 
-/* Drops what earlier runs concluded about a purge whose jobs have now arrived, so that it is judged afresh. */
-static void forget_purge(const ArchiveMerge *merge)
+/* Jobs that only an archive has were purged before any run read them. Their hours must not be rolled up again, and may
+ * lack events that were not archived. Whatever earlier runs took as lost is judged afresh. */
+static void note_purge(const ArchiveMerge *merge)
 {
     Import *import = merge->import;
     Cluster *cluster = &import->cluster;
-    if (merge->first_added >= cluster->jobs_purged_before)
+    if (merge->last_added_end == 0)
         return;
-    import_mark(import, import->stale,
-                (Window){MIN(ledger_first_record(import->ledger, cluster), merge->first_added),
-                         cluster->jobs_purged_before + PURGE_REACH_SECONDS});
-    g_autoptr(GArray) none = windows_new(NO_TIME);
-    ledger_set_windows(import->ledger, cluster, WINDOWS_LOST, none);
-    cluster->jobs_purged_before = 0;
+    cluster->jobs_purged_before = MAX(cluster->jobs_purged_before, merge->last_added_end);
+    import_mark(import, import->stale_if_differing, (Window){0, merge->last_added_end + PURGE_REACH_SECONDS});
+    g_autoptr(GArray) lost = ledger_windows(import->ledger, cluster, WINDOWS_LOST);
+    FOR_EACH (const Window, window, lost)
+        import_mark(import, import->stale, *window);
+    g_array_set_size(lost, 0);
+    ledger_set_windows(import->ledger, cluster, WINDOWS_LOST, lost);
 }
 
 /* Leaves in `wanted` the files that have rows for this run. */
@@ -178,7 +179,7 @@ bool imports_read_archives(const GPtrArray *imports, Source *source, bool reads_
             return false;
         merge_waiting_steps(merge->import);
         complete_archived_sums(merge);
-        forget_purge(merge);
+        note_purge(merge);
         report_problems(&archives, merge, files);
     }
     return true;

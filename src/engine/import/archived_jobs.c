@@ -78,7 +78,7 @@ void merge_archived_jobs(ArchiveMerge *merge, FactBatch *batch)
     FOR_EACH_POINTER (const JobRow, row, fresh) {
         import->counts.jobs_added++;
         g_array_append_val(merge->keys, row->key);
-        merge->first_added = MIN(merge->first_added, job_row_began(row));
+        merge->last_added_end = MAX(merge->last_added_end, row->end);
         import_mark_job(import, row);
         import_observe_capacity(import, row);
         ledger_add_job(import->ledger, &import->cluster, row, PRESENCE_PURGED);
