@@ -51,9 +51,11 @@ static bool archives_read(const YamlValue *source, char ***paths, GError **error
     if (yaml_length(list) == 0)
         return true;
     if (source->count == 1)
-        return yaml_fail(list, error,
-                         "'archives' cannot be the only source, since they do not name GPU types or users\n"
-                         "hint: also name the server, or a dump of its database");
+        return yaml_fail(
+            list, error,
+            "'archives' needs more, since the files have only numbers for GPUs\n"
+            "hint: also name the server or a dump of its database, or give the numbers from `sacctmgr show "
+            "tres`, as in `tres: {1001: gres/gpu}`");
     *paths = g_new0(char *, yaml_length(list) + 1);
     for (size_t i = 0; i < yaml_length(list); i++) {
         if (!yaml_read_path(yaml_item(list, i), &(*paths)[i], error))
@@ -62,16 +64,49 @@ static bool archives_read(const YamlValue *source, char ***paths, GError **error
     return true;
 }
 
+static bool tres_ids_read(const YamlValue *map, SourceSettings *source, GError **error)
+{
+    enum { FIRST_SITE_TRES = 1001 };
+    const YamlValue *ids = yaml_get(map, "tres");
+    if (ids == NULL)
+        return true;
+    if (source->archives == NULL || map->count != 2)
+        return yaml_fail(ids, error, "'tres' goes with 'archives' alone\nhint: a database names its own TRES");
+    if (ids->kind != YAML_KIND_MAP || ids->count == 0)
+        return yaml_fail(ids, error, "'tres' must map ids to names\nhint: write `tres: {1001: gres/gpu}`");
+    source->tres = g_array_new(FALSE, FALSE, sizeof(TresId));
+    for (size_t i = 0; i < ids->count; i++) {
+        const YamlValue *item = ids->items[i];
+        const char *name = NULL;
+        guint64 id = 0;
+        if (!yaml_read_text(item, &name, error))
+            return false;
+        const Tres *tres = name != NULL ? tres_from_name(name) : NULL;
+        if (tres == NULL || !g_ascii_string_to_unsigned(item->key, 10, FIRST_SITE_TRES, G_MAXUINT32, &id, NULL))
+            return yaml_fail(item, error,
+                             "'%s' in 'tres' is not the id of a GPU, shard or MPS with its name\n"
+                             "hint: list only those, as in `tres: {1001: gres/gpu, 1002: \"gres/gpu:a100\"}`",
+                             item->key);
+        FOR_EACH (const TresId, earlier, source->tres) {
+            if (earlier->tres == tres)
+                return yaml_fail(item, error, "%s has two ids in 'tres'\nhint: keep the right one", tres->name);
+        }
+        g_array_append_vals(source->tres, &(TresId){(uint32_t)id, tres}, 1);
+    }
+    return true;
+}
+
 static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
-        "socket", "host",   "port",     "user",    "password_file",   "database",     "dump",     "slurmdbd_conf",
-        "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", "archives", NULL};
+        "socket",        "host", "port",   "user",     "password_file", "database",        "dump",
+        "slurmdbd_conf", "tls",  "tls_ca", "tls_cert", "tls_key",       "connect_timeout", "read_timeout",
+        "archives",      "tres", NULL};
     int64_t port = 0;
     source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =
         yaml_check_keys(map, keys, error) && yaml_read_path(yaml_get(map, "dump"), &source->dump, error) &&
-        archives_read(map, &source->archives, error) &&
+        archives_read(map, &source->archives, error) && tres_ids_read(map, source, error) &&
         yaml_read_path(yaml_get(map, "slurmdbd_conf"), &source->slurmdbd_conf, error) &&
         yaml_read_path(yaml_get(map, "socket"), &source->socket, error) &&
         yaml_read_string(yaml_get(map, "host"), &source->host, error) &&
@@ -331,6 +366,7 @@ void config_free(Config *config)
     }
     g_free(config->inventory.entries);
     g_strfreev(source->archives);
+    g_clear_pointer(&config->source.tres, g_array_unref);
     g_strfreev(config->scontrol_command);
     g_strfreev(config->sreport_command);
     g_ptr_array_unref(config->clusters);

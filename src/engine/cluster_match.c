@@ -108,7 +108,8 @@ static bool follow_rename(const Matching *work, Cluster *known)
         const char *name = candidate->cluster.name;
         if (candidate->deleted || !candidate->readable || known_as(work, name) != NULL)
             continue;
-        if (candidate->cluster.created == known->created || shares_jobs(work, candidate, known)) {
+        if ((known->created != 0 && candidate->cluster.created == known->created) ||
+            shares_jobs(work, candidate, known)) {
             rename_cluster(work, known, name);
             break;
         }

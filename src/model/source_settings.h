@@ -1,12 +1,20 @@
 /* source_settings.h: where slurmdbd's data is. Paths are absolute; text is NULL where not given. */
 #pragma once
 
+#include "model/tres.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 typedef struct {
+    uint32_t id; /* in slurmdbd's tres_table */
+    const Tres *tres;
+} TresId;
+
+typedef struct {
     char *dump;          /* a mysqldump file; excludes all the rest but `database` and `archives` */
     char **archives;     /* slurmdbd's archive files, or folders of them; ends with NULL */
+    GArray *tres;        /* TresId, if the archives are all that there is; else NULL */
     char *slurmdbd_conf; /* supplies whatever the rest leaves out */
     char *socket;
     char *host;

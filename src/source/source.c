@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The first that is configured is used, or else the last. */
-static const SourceKind *const KINDS[] = {&DUMP_SOURCE, &SERVER_SOURCE};
+static const SourceKind *const KINDS[] = {&ARCHIVES_ALONE, &DUMP_SOURCE, &SERVER_SOURCE};
 
 struct Source {
     const SourceKind *kind;

@@ -14,6 +14,8 @@ typedef struct {
     bool is_live;    /* slurmdbd goes on writing to it, so its horizon should be close to the clock */
     bool can_seek;   /* it finds rows by key or by time; without this, a part costs as much to read as the whole */
     bool has_grants; /* it is read as a user who has privileges */
+    /* It has no rows, and stands in for a database that is gone. The archives go on past its horizon. */
+    bool is_only_archives;
 } SourceAbilities;
 
 typedef struct {

@@ -34,4 +34,4 @@ typedef struct {
     char *(*excess_privileges)(void *self, GError **error);
 } SourceKind;
 
-extern const SourceKind DUMP_SOURCE, SERVER_SOURCE;
+extern const SourceKind ARCHIVES_ALONE, DUMP_SOURCE, SERVER_SOURCE;

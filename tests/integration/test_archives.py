@@ -166,6 +166,57 @@ class Recordings(Case):
                 self.assert_as_before_purge(site)
 
 
+class Alone(Case):
+    TRES = {1001: "gres/gpu", 1002: "gres/gpu:a100", 1003: "gres/gpu:h100", 1004: "gres/gpu:l40s"}
+
+    def test_what_is_covered_is_true_with_or_without_sums(self):
+        for name in BUNDLED:
+            with self.subTest(name):
+                files = recorded_files(Recording(name))
+                site = self.purged_site(name, {file: files[file] for file in files if "usage" not in file})
+                site.configure(source={"archives": ["archive"], "tres": self.TRES})
+                start = site.recording.start
+                for _ in range(2):
+                    site.run("run")
+                    self.assert_true(site, start + 3 * HOUR, start + DAY)
+                    self.assert_no_finding(site, "not-registered", "usage-missing", "future-time")
+                    self.put(site, files)
+                window = "--from", site.recording.iso(start + 3 * HOUR), "--to", site.recording.iso(start + DAY)
+                self.assertEqual(harness.sums(site.rows("report", "--by", "account,type", *window), "account", "type"),
+                                 site.recording.true_seconds("account", "type", start=start + 3 * HOUR, end=start + DAY))
+                site.run("reconcile", *window)
+                site.run("doctor")
+
+    def test_the_ledger_grows_with_the_archives(self):
+        files = recorded_files(Recording("campus-26.05"))
+        jobs = slurm_archive.parse(files[name_with(files, "job")])
+        site = self.purged_site("campus-26.05", {})
+        site.configure(source={"archives": ["archive"], "tres": self.TRES})
+        start = site.recording.start
+        for days in 2, 3:
+            ended = [job for job in jobs.records if int(job["time_end"]) < start + days * DAY]
+            self.put(site, {str(days): jobs.but(records=ended).bytes()})
+            site.run("run")
+            self.assertEqual(Claims(site).wrong_hours(site.recording.truth), {})
+        self.assert_true(site, start + 3 * HOUR, start + DAY)
+
+    def test_what_cannot_work_is_refused(self):
+        site = self.purged_site("campus-22.05")
+        site.run("run")
+        for more, code, cause in (({}, 2, "only numbers for GPUs"),
+                                  ({"tres": self.TRES, "dump": "d"}, 2, "goes with 'archives' alone"),
+                                  ({"tres": ["gres/gpu"]}, 2, "must map ids to names"),
+                                  ({"tres": {1001: "gres/gpumem"}}, 2, "'1001' in 'tres' is not"),
+                                  ({"tres": {"gpu": "gres/gpu"}}, 2, "'gpu' in 'tres' is not"),
+                                  ({"tres": {1001: "gres/gpu", 1002: "gres/gpu"}}, 2, "two ids"),
+                                  ({"tres": {1099: "gres/gpu"}}, 3, "no archived job has any of the ids"),
+                                  ({"tres": self.TRES, "archives": ["ledger.db"]}, 3, "no whole archive of jobs"),
+                                  ({"tres": self.TRES}, 3, "not the database that the ledger")):
+            with self.subTest(cause):
+                site.configure(source={"archives": ["archive"], **more})
+                self.assertIn(cause, site.run("run", expect=code).stderr)
+
+
 class Files(Case):
     def test_packed_renamed_split_and_repeated_files_among_others(self):
         def zstd(data):

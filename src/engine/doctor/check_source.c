@@ -259,6 +259,10 @@ void checkup_source(Checkup *checkup)
         checkup_add_failure(checkup, "connection", failure);
         return;
     }
+    if (source_abilities(source).is_only_archives) {
+        checkup_archives(checkup, source);
+        return;
+    }
     checkup_add(checkup, "connection", CHECK_OK, "%s %s", source_description(source),
                 source_abilities(source).is_live ? "answers" : "is whole");
     if (source_abilities(source).has_grants)

@@ -162,6 +162,7 @@ bool imports_read_archives(const GPtrArray *imports, Source *source, bool reads_
     g_array_set_clear_func(merges, merge_clear);
     FOR_EACH_POINTER (Import, import, imports) {
         ArchiveMerge merge = merge_new(import);
+        merge.horizon = source_abilities(source).is_only_archives ? TIME_MAX : merge.horizon;
         g_array_append_val(merges, merge);
     }
     g_autoptr(GHashTable) unfinished = g_hash_table_new(g_str_hash, g_str_equal);

@@ -54,10 +54,13 @@ static void enter_late_records(const Worksheet *sheet, Hour *hour)
 }
 
 /* slurmdbd writes no usage row without a registration, so a row proves that there was one, which is now purged. A purge
- * never takes the current registration, so a cluster that has none at all is not explained this way. */
+ * never takes the current registration, so a cluster that has none at all is explained this way only in purged time,
+ * for which archives may be the only source. */
 static void restore_purged_registration(const Worksheet *sheet, Hour *hour)
 {
-    if (hour->registrations->len > 0 || inventory_tracked_at(sheet->facts->inventory, TIME_MAX - 1) == NULL)
+    bool was_registered = inventory_tracked_at(sheet->facts->inventory, TIME_MAX - 1) != NULL ||
+                          hour->window.from < sheet->facts->cluster->jobs_purged_before;
+    if (hour->registrations->len > 0 || !was_registered)
         return;
     for (size_t t = 0; t < sheet->tres_count; t++) {
         const HourCell *cell = &hour->cells[t];
@@ -142,7 +145,8 @@ FindingCode stored_absence_cause(const Worksheet *sheet, const Hour *hour, size_
         return CAUSE_NOT_ROLLED_UP;
     if (hour->registrations->len > 0 && !is_listed)
         return CAUSE_TRES_NOT_TRACKED;
-    if (hour->window.to <= facts->usage_extent.from)
+    if (hour->window.to <= facts->usage_extent.from ||
+        (window_seconds(facts->usage_extent) == 0 && hour->window.from < facts->cluster->jobs_purged_before))
         return CAUSE_USAGE_PURGED;
     return is_listed ? CAUSE_USAGE_MISSING : CAUSE_NOT_REGISTERED;
 }
