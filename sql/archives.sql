@@ -3,6 +3,9 @@
 -- name: files
 SELECT {columns} FROM archive_file;
 
+-- name: run_from_other_source
+SELECT 1 FROM run WHERE source != :source LIMIT 1;
+
 -- name: jobs_by_key
 -- The two halves each have an index.
 SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx >= :key AND presence = 0

@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "ledger/audit/findings.h"
+#include "ledger/facts/archives.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/events.h"
 #include "ledger/facts/job_rows.h"
@@ -122,6 +123,12 @@ static bool follow_rename(const Matching *work, Cluster *known)
 bool clusters_match(const EngineSettings *settings, Ledger *ledger, Source *source, const RunOptions *options,
                     GError **error)
 {
+    /* A stored row does not follow a change of the ids, and every row of a database would seem to have left it. */
+    if (source_abilities(source).is_only_archives && ledger_has_other_source(ledger, source_description(source)))
+        return error_set(error, ERROR_SOURCE,
+                         "the ledger %s was built from a database, or with other ids in source.tres\n"
+                         "hint: give these archives a `ledger` of their own",
+                         settings->ledger_path);
     g_autoptr(GArray) known = ledger_clusters(ledger);
     const Matching work = {settings, ledger, source, known, error};
     bool is_same_site = known->len == 0 || options->accept_database;

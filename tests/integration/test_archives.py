@@ -199,6 +199,8 @@ class Alone(Case):
             site.run("run")
             self.assertEqual(Claims(site).wrong_hours(site.recording.truth), {})
         self.assert_true(site, start + 3 * HOUR, start + DAY)
+        site.configure(source={"archives": ["archive"], "tres": {1001: "gres/gpu"}})
+        self.assertIn("with other ids", site.run("run", expect=3).stderr)
 
     def test_what_cannot_work_is_refused(self):
         site = self.purged_site("campus-22.05")
@@ -211,7 +213,7 @@ class Alone(Case):
                                   ({"tres": {1001: "gres/gpu", 1002: "gres/gpu"}}, 2, "two ids"),
                                   ({"tres": {1099: "gres/gpu"}}, 3, "no archived job has any of the ids"),
                                   ({"tres": self.TRES, "archives": ["ledger.db"]}, 3, "no whole archive of jobs"),
-                                  ({"tres": self.TRES}, 3, "not the database that the ledger")):
+                                  ({"tres": self.TRES}, 3, "was built from a database")):
             with self.subTest(cause):
                 site.configure(source={"archives": ["archive"], **more})
                 self.assertIn(cause, site.run("run", expect=code).stderr)

@@ -33,6 +33,11 @@ void ledger_add_archive(Ledger *ledger, const StoredArchive *file, int64_t run)
     ledger_insert(ledger, &FILES, file, EXTRA(run));
 }
 
+bool ledger_has_other_source(Ledger *ledger, const char *description)
+{
+    return query_number(ledger, sql_archives_run_from_other_source, WITH(TEXT("source", description)), 0) != 0;
+}
+
 GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t key, int64_t limit)
 {
     static const RowField fields[] = {

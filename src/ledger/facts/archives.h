@@ -11,6 +11,8 @@ typedef struct {
 /* Adds copies of each file's stamp and digest to the two sets. */
 void ledger_list_archives(Ledger *ledger, GHashTable *stamps, GHashTable *digests);
 void ledger_add_archive(Ledger *ledger, const StoredArchive *file, int64_t run);
+/* Whether any run has had a source with another description. */
+bool ledger_has_other_source(Ledger *ledger, const char *description);
 
 /* What is needed to tell which of the rows with one key a step belongs to. */
 typedef struct {

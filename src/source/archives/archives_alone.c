@@ -7,6 +7,7 @@
 #include "source/archives/archive_files.h"
 #include "source/source_kind.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum { SUBMIT, START, END, TIME_LIMIT, TRES, SURVEYED_COUNT };
@@ -16,6 +17,7 @@ static const char *const SURVEYED[SURVEYED_COUNT] = {"time_submit", "time_start"
 typedef struct {
     TresDecoder *tres;
     GArray *clusters; /* SourceCluster */
+    char *description;
 } Alone;
 
 /* What one cluster's job files show. */
@@ -83,11 +85,24 @@ static void add_cluster(Alone *alone, const char *name, const GPtrArray *files)
     g_array_append_val(alone->clusters, survey.state);
 }
 
+/* It has the ids, so that a ledger can tell when they change. */
+static char *describe(const GArray *ids)
+{
+    g_autoptr(GPtrArray) pairs = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const TresId, entry, ids)
+        strings_add(pairs, "%" PRIu32 "=%s", entry->id, entry->tres->name);
+    g_ptr_array_sort(pairs, strings_compare);
+    g_ptr_array_add(pairs, NULL);
+    g_autofree char *list = g_strjoinv(",", (char **)pairs->pdata);
+    return g_strconcat("the set of archives with ", list, NULL);
+}
+
 static void alone_close(void *self)
 {
     Alone *alone = self;
     tres_decoder_free(alone->tres);
     g_array_unref(alone->clusters);
+    g_free(alone->description);
     g_free(alone);
 }
 
@@ -97,7 +112,7 @@ static void *alone_open(const SourceSettings *settings, G_GNUC_UNUSED int64_t cl
     if (files == NULL)
         return NULL;
     Alone *alone = g_new(Alone, 1);
-    *alone = (Alone){tres_decoder_new(), g_array_new(FALSE, FALSE, sizeof(SourceCluster))};
+    *alone = (Alone){tres_decoder_new(), g_array_new(FALSE, FALSE, sizeof(SourceCluster)), describe(settings->tres)};
     FOR_EACH (const TresId, entry, settings->tres)
         tres_decoder_define(alone->tres, entry->id, "gres", strchr(entry->tres->name, '/') + 1);
 
@@ -135,9 +150,9 @@ static bool is_configured(const SourceSettings *settings)
     return settings->tres != NULL;
 }
 
-static const char *description(G_GNUC_UNUSED void *self)
+static const char *description(void *self)
 {
-    return "the set of archives";
+    return ((Alone *)self)->description;
 }
 
 static TresDecoder *tres(void *self)
