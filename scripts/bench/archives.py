@@ -21,8 +21,8 @@ def columns(kind: str) -> list[str]:
 
 def write_files(site: Site, kind: str, folder: Path) -> None:
     """In the order of the ends, as recent releases purge, so that a job's steps are spread over several files."""
-    record = ", ".join(f"ifnull(concat(lpad(hex(length(`{name}`) + 1), 8, '0'), hex(concat(`{name}`)), '00'), '00000000')"
-                       for name in columns(kind))
+    field = "ifnull(concat(lpad(hex(length(`{0}`) + 1), 8, '0'), hex(concat(`{0}`)), '00'), '00000000')"
+    record = ", ".join(map(field.format, columns(kind)))
     query = f"SELECT concat({record}) FROM dragon_{kind}_table WHERE time_end > 0 ORDER BY time_end"
     with subprocess.Popen([*site.server.client(), "--quick", "-NB", site.name, "-e", query],
                           stdout=subprocess.PIPE, text=True) as client:
@@ -47,7 +47,8 @@ def purged_copy(site: Site) -> tuple[str, Path]:
     site.sql(f"DROP DATABASE IF EXISTS {database}; CREATE DATABASE {database}")
     for table in site.sql("SHOW TABLES"):
         kept = "WHERE time_end = 0" if table in (f"dragon_{kind}_table" for kind in TYPES) else ""
-        site.sql(f"CREATE TABLE {database}.{table} LIKE {table}; INSERT {database}.{table} SELECT * FROM {table} {kept}")
+        site.sql(f"CREATE TABLE {database}.{table} LIKE {table};"
+                 f"INSERT {database}.{table} SELECT * FROM {table} {kept}")
     for kind in TYPES:
         write_files(site, kind, partial)
     return database, partial.rename(folder)

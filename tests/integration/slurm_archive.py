@@ -1,4 +1,4 @@
-"""Reads and writes slurmdbd's archive files, so that tests can split real ones or give them another release's layout."""
+"""Reads and writes slurmdbd's archive files, so that tests can split real ones and make those of any release."""
 
 import dataclasses
 import io

@@ -181,9 +181,10 @@ class Alone(Case):
                     self.assert_true(site, start + 3 * HOUR, start + DAY)
                     self.assert_no_finding(site, "not-registered", "usage-missing", "future-time")
                     self.put(site, files)
-                window = "--from", site.recording.iso(start + 3 * HOUR), "--to", site.recording.iso(start + DAY)
+                first, last = start + 3 * HOUR, start + DAY
+                window = "--from", site.recording.iso(first), "--to", site.recording.iso(last)
                 self.assertEqual(harness.sums(site.rows("report", "--by", "account,type", *window), "account", "type"),
-                                 site.recording.true_seconds("account", "type", start=start + 3 * HOUR, end=start + DAY))
+                                 site.recording.true_seconds("account", "type", start=first, end=last))
                 site.run("reconcile", *window)
                 site.run("doctor")
 
@@ -390,7 +391,8 @@ class RowsByHand(Case):
         site.db.rolled_to(T0 + 4 * HOUR)
         steps = [{"job_db_inx": 1, "id_step": 0, "time_start": start, "time_end": start + seconds, "nodelist": "a1",
                   "tres_alloc": site.db.tres("gres/gpu=1")} for start, seconds in ((T0, 10), (T0 + 3 * HOUR, 20))]
-        self.put(site, {"jobs": Archive("job", [self.job(site, 1, T0)]).bytes(), "steps": Archive("step", steps).bytes()})
+        self.put(site, {"jobs": Archive("job", [self.job(site, 1, T0)]).bytes(),
+                        "steps": Archive("step", steps).bytes()})
         site.run("run")
         rows = [row for row in site.rows("report", "--by", "job,step") if str(row["step"]) == "0"]
         self.assertEqual(harness.sums(rows, "job"), {1: 10, 2: 20})
