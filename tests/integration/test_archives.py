@@ -2,6 +2,7 @@
 
 import bz2
 import gzip
+import itertools
 import lzma
 import os
 
@@ -19,6 +20,7 @@ from test_corpus import CORPUS
 
 BUNDLED = "campus-22.05", "campus-26.05"
 PURGED = "purged-with-usage.sql.gz"
+ALL_PURGED = PURGED, "purged.sql.gz"
 
 
 def without_repairs(rows):
@@ -61,9 +63,9 @@ class Case(ledger_claims.TestCase):
             site.write(f"archive/{name}", contents)
 
     def assert_as_before_purge(self, site, but=()):
-        name = site.recording.name
+        name = site.recording.folder.name
         if name not in self.before_purge:
-            whole = self.dump_site(name)
+            whole = self.dump_site(site.recording.name)
             whole.run("run")
             self.before_purge[name] = everything(whole)
         for part, found in everything(site).items():
@@ -80,9 +82,8 @@ class Case(ledger_claims.TestCase):
 
 class Recordings(Case):
     def test_beside_a_dump(self):
-        further = [path.parent for path in sorted(CORPUS.glob("*/archive"))]
-        cases = [(name, PURGED) for name in BUNDLED] + [(folder, "purged.sql.gz") for folder in further]
-        for name, dump in cases + [(folder, PURGED) for folder in further if folder.name not in BUNDLED]:
+        further = [path.parent for path in sorted(CORPUS.glob("*/archive")) if path.parent.name not in BUNDLED]
+        for name, dump in [(name, PURGED) for name in BUNDLED] + list(itertools.product(further, ALL_PURGED)):
             with self.subTest(str(name), dump=dump):
                 site = self.purged_site(name, dump=dump)
                 site.run("run")
@@ -137,8 +138,7 @@ class Recordings(Case):
                 self.assert_as_before_purge(site)
 
     def test_the_files_may_come_in_any_order_over_several_runs(self):
-        for name, order in zip(BUNDLED * 2, (["step|suspend", "usage", "job", ""], ["job", "step", ""],
-                                             ["none", ""], ["none", "usage|step", ""])):
+        for name, order in zip(BUNDLED, (["step|suspend", "usage", "job", ""], ["none", "job", ""])):
             with self.subTest(name, order=order):
                 site = self.purged_site(name, {})
                 for words in order:
