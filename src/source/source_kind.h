@@ -20,6 +20,7 @@ typedef struct {
     const char *(*description)(void *self);
     /* SourceCluster, by name. The caller owns the array. */
     GArray *(*clusters)(void *self, GError **error);
+    TresDecoder *(*tres)(void *self);
     /* Runs on a thread of its own. */
     bool (*read)(void *self, const SourceRead *read, GError **error);
 
@@ -33,4 +34,4 @@ typedef struct {
     char *(*excess_privileges)(void *self, GError **error);
 } SourceKind;
 
-extern const SourceKind DUMP_SOURCE, SERVER_SOURCE;
+extern const SourceKind ARCHIVES_ALONE, DUMP_SOURCE, SERVER_SOURCE;
