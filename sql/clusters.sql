@@ -32,6 +32,12 @@ UPDATE OR REPLACE cluster SET name = :name WHERE id = :cluster;
 -- name: name_at_closing
 SELECT name FROM former_name WHERE cluster = :cluster AND last_closing >= :closing ORDER BY rowid LIMIT 1;
 
+-- name: closed
+SELECT original_id, {columns} FROM closed_cluster WHERE closing = :closing ORDER BY name;
+
+-- name: next_closed_id
+SELECT min(id) - 1 FROM closed_cluster;
+
 -- name: read_windows
 SELECT {columns} FROM read_window WHERE cluster = :cluster AND kind = :kind ORDER BY time_from;
 

@@ -31,11 +31,12 @@ SELECT {columns} FROM hour_evidence WHERE cluster = :cluster AND hour > :from - 
 DELETE FROM hour_evidence WHERE cluster = :cluster AND hour >= :from AND hour < :to;
 
 -- name: clear_all
+-- The rows of a negative cluster belong to a closed period.
 DELETE FROM day;
 DELETE FROM hour_evidence;
 DELETE FROM node_day;
-DELETE FROM balance_hour;
-DELETE FROM balance_cause;
+DELETE FROM balance_hour WHERE cluster > 0;
+DELETE FROM balance_cause WHERE cluster > 0;
 
 -- name: sums
 SELECT {columns} FROM node_day WHERE cluster = :cluster AND day >= :from AND day < :to ORDER BY day;

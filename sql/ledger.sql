@@ -53,6 +53,9 @@ UNION ALL
 SELECT 'closed jobs belong to close ' || closing || ', which is missing'
   FROM (SELECT DISTINCT closing FROM closed_job) WHERE closing NOT IN (SELECT id FROM closing)
 UNION ALL
+SELECT 'the dates of the correction to job ' || job || ' are not as a run wrote them'
+  FROM correction WHERE checksum IS NOT (found_at + time_from + time_to) % 65521
+UNION ALL
 SELECT 'slurmdbd''s sum for association ' || association || ' at ' || datetime(time_start, 'unixepoch') ||
        ' UTC is not as a run wrote it'
   FROM slurm_account_usage

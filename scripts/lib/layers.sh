@@ -12,9 +12,10 @@ declare -A MAY_USE=(
     [billing]='model'
     [usage]='billing placement'
     [ledger]='model'
-    [engine]='source reconcile usage ledger'
+    [periods]='usage ledger'
+    [engine]='source reconcile periods'
     [format]='base'
-    [report]='usage reconcile ledger format'
+    [report]='reconcile periods format'
     [config]='billing'
     [cli]='engine report config'
 )

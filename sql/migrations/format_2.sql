@@ -102,6 +102,29 @@ ALTER TABLE step_list ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE slurm_account_usage ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE closing ADD COLUMN digest_version INTEGER NOT NULL DEFAULT 1;
 
+-- src/periods/freeze.c fills these in for the closes of format 1, and seals them.
+ALTER TABLE closing ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE closing ADD COLUMN target INTEGER;
+ALTER TABLE closing ADD COLUMN who TEXT;
+ALTER TABLE closing ADD COLUMN timezone TEXT;
+ALTER TABLE closing ADD COLUMN facility TEXT;
+ALTER TABLE closing ADD COLUMN mig_shares TEXT;
+ALTER TABLE closing ADD COLUMN last_name INTEGER;
+ALTER TABLE closing ADD COLUMN last_tres_set INTEGER;
+CREATE TABLE closed_cluster (
+    id INTEGER PRIMARY KEY CHECK (id < 0), closing INT, original_id INT, name TEXT, former_names TEXT, created INT,
+    slurmdbd_release INT, controller_release INT, hours_rolled_to INT, days_rolled_to INT, months_rolled_to INT,
+    horizon INT, jobs_purged_before INT, migrated INT, UNIQUE (closing, original_id)
+);
+CREATE TABLE closed_figure (
+    cluster INTEGER NOT NULL, figure TEXT NOT NULL, subject TEXT NOT NULL, time INTEGER NOT NULL,
+    value INTEGER NOT NULL, PRIMARY KEY (cluster, figure, subject, time)
+) WITHOUT ROWID;
+CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
+CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
+ALTER TABLE correction ADD COLUMN checksum INTEGER;
+UPDATE correction SET checksum = (found_at + time_from + time_to) % 65521;
+
 DROP INDEX job_by_reach;
 DROP INDEX closed_job_by_reach;
 ALTER TABLE job RENAME COLUMN reach TO relevant_until;

@@ -32,19 +32,49 @@ CREATE TABLE revision (
     earlier_values TEXT NOT NULL     -- column=value, between spaces
 );
 
+-- The chain of digests: closes, reopenings, and the seals that an upgrade adds to closes of format 1.
 CREATE TABLE closing (
     id              INTEGER PRIMARY KEY,
     time_from       INTEGER NOT NULL,
     time_to         INTEGER NOT NULL,
     label           TEXT NOT NULL,
     closed_at       INTEGER NOT NULL,
-    reason          TEXT,            -- why it was closed though incomplete or in error
+    reason          TEXT,            -- why it was closed though incomplete or in error, or why it was reopened
     version         TEXT NOT NULL,
-    terms           TEXT NOT NULL,   -- awards and rates, as JSON
+    terms           TEXT NOT NULL,   -- awards and rates, as JSON; '' unless it is a close
     previous_digest TEXT NOT NULL,   -- '' for the first
     digest          TEXT NOT NULL,
-    digest_version  INTEGER NOT NULL DEFAULT 1
+    digest_version  INTEGER NOT NULL DEFAULT 1,
+    kind            INTEGER NOT NULL DEFAULT 0,  -- 0 a close, 1 a reopening, 2 a seal
+    target          INTEGER,         -- the close that it reopens or seals
+    who             TEXT,            -- NULL for a seal, and for a close of format 1
+    timezone        TEXT,            -- this and the next two are the settings of a close
+    facility        TEXT,
+    mig_shares      TEXT,            -- JSON
+    last_name       INTEGER,         -- the digest covers the rows of `name` and `tres_set` up to these
+    last_tres_set   INTEGER
 );
+
+-- A cluster as it was at a close. Its id is negative. The close copies the cluster's rows of other tables, such as
+-- `event` and `node_period`, within those tables under this id: see frozen_tables in closings.sql.
+CREATE TABLE closed_cluster (
+    id INTEGER PRIMARY KEY CHECK (id < 0),
+    closing INT,
+    original_id INT,  -- in `cluster`, whose columns follow
+    name TEXT, former_names TEXT, created INT, slurmdbd_release INT, controller_release INT, hours_rolled_to INT,
+    days_rolled_to INT, months_rolled_to INT, horizon INT, jobs_purged_before INT, migrated INT,
+    UNIQUE (closing, original_id)
+);
+
+-- What a close worked out from records that it does not copy, such as a grant's use before the period.
+CREATE TABLE closed_figure (
+    cluster INTEGER NOT NULL,  -- closed_cluster
+    figure  TEXT NOT NULL,     -- src/periods/figures.h lists them
+    subject TEXT NOT NULL,     -- such as an award's id
+    time    INTEGER NOT NULL,
+    value   INTEGER NOT NULL,
+    PRIMARY KEY (cluster, figure, subject, time)
+) WITHOUT ROWID;
 
 -- Copies of the job and holding rows of a closed period. The columns mean what they mean in `job` and `holding`.
 CREATE TABLE closed_job (
@@ -73,6 +103,10 @@ CREATE TABLE closed_holding (
 );
 CREATE UNIQUE INDEX closed_holding_by_job ON closed_holding (closing, job, position);
 
+-- Position 0 has a closed job's own steps. Each later one stands for an earlier size of the job, and has that row's.
+CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
+CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
+
 -- Closed figures plus their corrections are today's figures. One row covers at most one day.
 CREATE TABLE correction (
     id        INTEGER PRIMARY KEY,
@@ -88,7 +122,8 @@ CREATE TABLE correction (
     node      TEXT,
     type      TEXT,
     gres      INTEGER NOT NULL,      -- 0 gpu, 1 shard, 2 mps
-    seconds   INTEGER NOT NULL       -- signed
+    seconds   INTEGER NOT NULL,      -- signed
+    checksum  INTEGER                -- (found_at + time_from + time_to) % 65521; `verify` works the rest out again
 );
 CREATE INDEX correction_by_time ON correction (closing, cluster, time_from);
 

@@ -58,5 +58,7 @@ const Award *billing_claim_at(const Billing *billing, const Cluster *cluster, co
 
 /* Canonical JSON: the order in which awards, accounts and rates were written makes no difference. */
 char *billing_to_text(const Billing *billing);
-/* The inverse. Any other text is an ERROR_LEDGER. */
+/* Whether the two have the same terms for all of `window`, whatever they say of other time. */
+bool billing_same_within(const Billing *a, const Billing *b, Window window);
+/* The inverse of billing_to_text(). Any other text is an ERROR_LEDGER. */
 Billing *billing_from_text(const char *text, GError **error) G_GNUC_WARN_UNUSED_RESULT;

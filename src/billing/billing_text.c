@@ -53,15 +53,21 @@ static json_t *rate_to_json(const Rate *rate)
                      decimal_to_json(rate->price));
 }
 
-char *billing_to_text(const Billing *billing)
+static json_t *billing_to_json(const Billing *billing)
 {
     g_autoptr(GArray) awards = sorted_copy(billing->awards->data, billing->awards->len, sizeof(Award), compare_awards);
     g_autoptr(GArray) rates = sorted_copy(billing->rates->data, billing->rates->len, sizeof(Rate), compare_rates);
-    g_autoptr(json_t) root = json_pack("{s:[], s:[], s:s?}", "awards", "rates", "currency", billing->currency);
+    json_t *root = json_pack("{s:[], s:[], s:s?}", "awards", "rates", "currency", billing->currency);
     FOR_EACH (const Award, award, awards)
         json_array_append_new(json_object_get(root, "awards"), award_to_json(award));
     FOR_EACH (const Rate, rate, rates)
         json_array_append_new(json_object_get(root, "rates"), rate_to_json(rate));
+    return root;
+}
+
+char *billing_to_text(const Billing *billing)
+{
+    g_autoptr(json_t) root = billing_to_json(billing);
     return json_dumps(root, JSON_COMPACT | JSON_SORT_KEYS);
 }
 
@@ -82,6 +88,34 @@ static bool window_from_json(const json_t *object, Window *window)
     *window = (Window){json_integer_value(json_object_get(object, "from")),
                        json_integer_value(json_object_get(object, "to"))};
     return 0 <= window->from && window->from < window->to && window->to <= TIME_MAX;
+}
+
+/* Cuts every dated term, of whatever kind, down to `window`. */
+static json_t *terms_within(const Billing *billing, Window window)
+{
+    json_t *root = billing_to_json(billing);
+    for (void *at = json_object_iter(root); at != NULL; at = json_object_iter_next(root, at)) {
+        json_t *list = json_object_iter_value(at);
+        for (size_t i = json_array_size(list); i-- > 0;) {
+            json_t *term = json_array_get(list, i);
+            Window dates;
+            if (!window_from_json(term, &dates))
+                continue;
+            dates = window_intersect(dates, window);
+            json_object_set_new(term, "from", json_integer(dates.from));
+            json_object_set_new(term, "to", json_integer(dates.to));
+            if (window_seconds(dates) == 0)
+                json_array_remove(list, i);
+        }
+    }
+    return root;
+}
+
+bool billing_same_within(const Billing *a, const Billing *b, Window window)
+{
+    g_autoptr(json_t) left = terms_within(a, window);
+    g_autoptr(json_t) right = terms_within(b, window);
+    return json_equal(left, right);
 }
 
 static bool add_award(Billing *billing, const json_t *object)

@@ -52,6 +52,14 @@ const Billing *billing_history_at(const BillingHistory *history, int64_t time, i
     return history->configured;
 }
 
+bool billing_history_lacks_award(const BillingHistory *history, const char *id, Window window)
+{
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
+        if (billing_find_award(billing_history_at(history, part.from, &part.to), id) == NULL)
+            return true;
+    return false;
+}
+
 GArray *billing_history_rates(const BillingHistory *history, const Tres *tres)
 {
     GArray *rates = g_array_new(FALSE, FALSE, sizeof(Rate));

@@ -15,6 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(BillingHistory, billing_history_free)
 void billing_history_add_closed(BillingHistory *history, Window period, Billing *billing);
 /* Never NULL. Lowers `*until` to the time at which other awards and rates take over. */
 const Billing *billing_history_at(const BillingHistory *history, int64_t time, int64_t *until);
+/* Whether the terms of some of `window` have no award with that id. */
+bool billing_history_lacks_award(const BillingHistory *history, const char *id, Window window);
 
 /* The Rate elements of `tres` for all time, in order, with a new one wherever the weight or the price changes. Where it
  * has no rate, both are DECIMAL_NONE. The caller owns the array. */

@@ -124,6 +124,9 @@ static bool choose_window(const Arguments *given, FiscalStart fiscal_start, Repo
 {
     settings->window = ALL_TIME;
     settings->period = given->period;
+    settings->typed_from = given->from;
+    settings->typed_to = given->to;
+    settings->fiscal_start = fiscal_start;
     settings->has_window = given->from != NULL || given->to != NULL || given->period != NULL;
     if (given->period != NULL && (given->from != NULL || given->to != NULL))
         return error_set(error, ERROR_INPUT, "--period cannot go with --from or --to\nhint: give one or the other");
@@ -174,6 +177,7 @@ static EngineSettings engine_settings(const Config *config, const ReportSettings
         .config_digest = config->digest,
         .tolerance = config->tolerance,
         .runaway_after = config->runaway_after,
+        .terms = {config->billing, config->facility, config->mig_shares},
         .progress = progress_show,
         .note = cli_note,
     };

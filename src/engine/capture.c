@@ -93,6 +93,9 @@ bool engine_capture(const EngineSettings *settings, const GArray *captures, Capt
         g_propagate_error(error, g_steal_pointer(&refusal));
         return false;
     }
+    if (!freeze_old_periods(ledger, &settings->terms, error))
+        return false;
+    seal_old_periods(ledger, settings->now);
     g_autoptr(GPtrArray) spooled = captures_take_spool(settings, ledger, counts);
     captures_take(settings, ledger, captures, counts);
     if ((counts->past > 0 && !recompute_ledger(settings, ledger, error)) || !ledger_commit(ledger, error))

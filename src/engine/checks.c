@@ -7,6 +7,8 @@
 #include "ledger/facts/slurm_usage.h"
 #include "ledger/facts/steps.h"
 #include "ledger/jobs.h"
+#include "model/cluster_choice.h"
+#include "periods/terms.h"
 #include "reconcile/cluster_checks.h"
 #include "reconcile/summary/tables.h"
 #include "reconcile/zone_checks.h"
@@ -62,4 +64,46 @@ void check_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster
     g_autoptr(Inventory) inventory = ledger_inventory(ledger, cluster);
     check_tracked_tres(inventory, end - 1, findings);
     ledger_replace_findings(ledger, cluster, SCOPE_CLUSTER, 0, findings, settings->now);
+}
+
+/* The check can take a pass over every closed job, so it is repeated only when the terms or the chain have changed. */
+static bool terms_need_check(Ledger *ledger, const Billing *configured)
+{
+    g_autofree char *terms = billing_to_text(configured);
+    g_autofree char *state = g_strdup_printf("%" G_GINT64_FORMAT " %s", ledger_next_link_id(ledger), terms);
+    g_autofree char *checksum = g_compute_checksum_for_string(G_CHECKSUM_SHA256, state, -1);
+    return ledger_swap_checked_terms(ledger, checksum);
+}
+
+bool check_closed_terms(const EngineSettings *settings, Ledger *ledger, GError **error)
+{
+    const Billing *configured = settings->terms.billing;
+    g_autoptr(GArray) closings = ledger_closings(ledger, ALL_TIME);
+    if (closings->len == 0 || !terms_need_check(ledger, configured))
+        return true;
+    g_autoptr(BillingHistory) history = terms_history(ledger, configured, error);
+    if (history == NULL)
+        return false;
+    g_autoptr(GArray) clusters = ledger_clusters(ledger);
+    const TermsQuestion question = {history, configured, settings->calendar, .clusters = clusters};
+    g_autoptr(GPtrArray) findings = findings_new();
+    FOR_EACH (const Closing, closing, closings) {
+        g_autofree char *difference = terms_difference(ledger, &question, closing->window);
+        if (difference != NULL)
+            finding_advise(findings_add(findings, finding_kind(FINDING_CLOSED_TERMS_DIFFER), closing->label,
+                                        closing->window, 0,
+                                        "%s keeps the awards and rates that it was closed with, but the configuration "
+                                        "now differs and would give %s",
+                                        closing->label, difference),
+                           NULL);
+    }
+    /* A finding belongs to a cluster, and one mention is enough for the site. */
+    g_autoptr(GPtrArray) none = findings_new();
+    bool is_reported = false;
+    FOR_EACH (const Cluster, cluster, clusters) {
+        bool reports = !is_reported && cluster_is_chosen(settings->clusters, cluster->name);
+        ledger_replace_findings(ledger, cluster, SCOPE_TERMS, 0, reports ? findings : none, settings->now);
+        is_reported |= reports;
+    }
+    return true;
 }

@@ -7,3 +7,5 @@
 void check_usage_tables(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, Window month);
 /* Looks for runaway jobs, and for GPU types that Slurm does not track. Call it once coverage is up to date. */
 void check_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster);
+/* Reports the closed periods to which the configured awards and rates would give other figures. */
+bool check_closed_terms(const EngineSettings *settings, Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;

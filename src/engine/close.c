@@ -1,29 +1,13 @@
 #include "engine/close.h"
 
 #include "base/windows.h"
-#include "engine/digest.h"
 #include "ledger/audit/findings.h"
+#include "ledger/derived/days.h"
 #include "ledger/facts/clusters.h"
-#include "ledger/jobs.h"
 
-/* What stands in the way of closing the cluster's part of `window`, or NULL. The caller frees it. */
-static char *find_obstacle(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, Window window)
+static GArray *find(Ledger *ledger, const Cluster *cluster, FindingCode code, FindingState states, Window window)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
-    g_autoptr(GArray) gaps = windows_gaps(covered, window);
-    if (gaps->len > 0) {
-        Window gap = g_array_index(gaps, Window, 0);
-        return g_strdup_printf("it is incomplete: %s is not covered from %s to %s", cluster->name,
-                               calendar_format(settings->calendar, gap.from).text,
-                               calendar_format(settings->calendar, gap.to).text);
-    }
-    FindingFilter filter = {.window = window, .cluster = cluster->name, .severity = SEVERITY_ERROR};
-    g_autoptr(GArray) errors = ledger_findings(ledger, &filter);
-    if (errors->len == 0)
-        return NULL;
-    const Finding *first = &g_array_index(errors, StoredFinding, 0).finding;
-    return g_strdup_printf("it has %s on %s, the first %s: %s", text_count(errors->len, "open error").text,
-                           cluster->name, first->id, first->message);
+    return ledger_findings(ledger, &(FindingFilter){states, window, cluster->name, .id = finding_kind(code)->id});
 }
 
 static int64_t cluster_start(Ledger *ledger, const Cluster *cluster)
@@ -31,22 +15,76 @@ static int64_t cluster_start(Ledger *ledger, const Cluster *cluster)
     return MIN(cluster->created, ledger_first_record(ledger, cluster));
 }
 
-static bool check_ready(const EngineSettings *settings, Ledger *ledger, const GArray *clusters, const char *label,
-                        Window window, GError **error)
+/* The first part of `window` that a run could still bring figures for; or an empty one. */
+static Window find_unread_time(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    g_autoptr(GArray) settled = ledger_windows(ledger, cluster, WINDOWS_READ);
+    windows_clip(settled, (Window){0, cluster->horizon});
+    g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
+    FOR_EACH (const Window, days, stale)
+        windows_remove(settled, *days);
+    windows_add(settled, (Window){0, cluster_start(ledger, cluster)});
+    g_autoptr(GArray) retired = find(ledger, cluster, FINDING_CLUSTER_MISSING, FINDING_UNRESOLVED, NO_TIME);
+    if (retired->len > 0)
+        windows_add(settled, (Window){cluster->horizon, TIME_MAX});
+    g_autoptr(GArray) unread = windows_gaps(settled, window);
+    return unread->len > 0 ? g_array_index(unread, Window, 0) : NO_TIME;
+}
+
+static bool check_read(const Calendar *calendar, Ledger *ledger, const Cluster *cluster, Window window, GError **error)
+{
+    Window unread = find_unread_time(ledger, cluster, window);
+    return window_seconds(unread) == 0 ||
+           error_set(error, ERROR_INPUT,
+                     "it is incomplete: %s is not covered from %s to %s, since that time has not been read yet\n"
+                     "hint: close it once it is over and `gpuledger run` has read it; --reason does not change that",
+                     cluster->name, calendar_format(calendar, unread.from).text,
+                     calendar_format(calendar, unread.to).text);
+}
+
+#define OR_GIVE_A_REASON ", or close it as it is with --reason TEXT"
+
+static bool check_needs_no_reason(const Calendar *calendar, Ledger *ledger, const Cluster *cluster, Window window,
+                                  GError **error)
+{
+    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
+    g_autoptr(GArray) gaps = windows_gaps(covered, window);
+    if (gaps->len > 0)
+        return error_set(error, ERROR_INPUT,
+                         "it is incomplete: %s is not covered from %s to %s\n"
+                         "hint: see whether `gpuledger findings` gives the cause" OR_GIVE_A_REASON,
+                         cluster->name, calendar_format(calendar, g_array_index(gaps, Window, 0).from).text,
+                         calendar_format(calendar, g_array_index(gaps, Window, 0).to).text);
+
+    FindingFilter filter = {.window = window, .cluster = cluster->name, .severity = SEVERITY_ERROR};
+    g_autoptr(GArray) errors = ledger_findings(ledger, &filter);
+    g_autoptr(GArray) runaways = find(ledger, cluster, FINDING_RUNAWAY_JOB, FINDING_OPEN, window);
+    const GArray *undecided = errors->len > 0 ? errors : runaways;
+    if (undecided->len == 0)
+        return true;
+    const StoredFinding *first = &g_array_index(undecided, StoredFinding, 0);
+    return error_set(error, ERROR_INPUT,
+                     "it has %s on %s, the first %s: %s\n"
+                     "hint: put that right, acknowledge it with `gpuledger findings --ack %" G_GINT64_FORMAT
+                     " --reason TEXT`" OR_GIVE_A_REASON,
+                     text_count(undecided->len, errors->len > 0 ? "open error" : "suspected runaway").text,
+                     cluster->name, first->finding.id, first->finding.message, first->number);
+}
+
+static bool check_ready(const Calendar *calendar, Ledger *ledger, const GArray *clusters, Window window,
+                        bool has_reason, GError **error)
 {
     int64_t first_start = TIME_MAX;
-    for (guint i = 0; i < clusters->len; i++)
-        first_start = MIN(first_start, cluster_start(ledger, &g_array_index(clusters, Cluster, i)));
+    FOR_EACH (const Cluster, cluster, clusters) {
+        first_start = MIN(first_start, cluster_start(ledger, cluster));
+        if (!check_read(calendar, ledger, cluster, window, error))
+            return false;
+    }
     FOR_EACH (const Cluster, cluster, clusters) {
         /* A cluster that joined the site after the period has nothing to add to it. */
-        if (first_start < window.to && cluster_start(ledger, cluster) >= window.to)
-            continue;
-        g_autofree char *obstacle = find_obstacle(settings, ledger, cluster, window);
-        if (obstacle != NULL)
-            return error_set(error, ERROR_INPUT,
-                             "cannot close %s: %s\nhint: bring the ledger up to date with `gpuledger run` and deal "
-                             "with `gpuledger findings`, or close it as it is with --reason TEXT",
-                             label, obstacle);
+        bool joined_later = first_start < window.to && cluster_start(ledger, cluster) >= window.to;
+        if (!has_reason && !joined_later && !check_needs_no_reason(calendar, ledger, cluster, window, error))
+            return false;
     }
     return true;
 }
@@ -65,54 +103,88 @@ static char *period_label(const Calendar *calendar, const CloseOptions *options)
                            calendar_format_local(calendar, options->window.to).text);
 }
 
-typedef struct {
-    Ledger *ledger;
-    int64_t closing, horizon;
-} Copying;
-
-static void copy_job(const Job *job, G_GNUC_UNUSED Window counted, void *context)
+GArray *engine_open_time(Ledger *ledger, Window window)
 {
-    const Copying *copying = context;
-    ledger_copy_job(copying->ledger, copying->closing, job, MIN(job->span.to, copying->horizon));
+    GArray *open = windows_new(window);
+    g_autoptr(GArray) closings = ledger_closings(ledger, window);
+    FOR_EACH (const Closing, closing, closings)
+        windows_remove(open, closing->window);
+    return open;
 }
 
-/* Gives `closing` its place in the chain and its digest, and stores it. */
-static void freeze(Ledger *ledger, Closing *closing)
+bool engine_can_close(const EngineSettings *settings, Ledger *ledger, const GArray *checked,
+                      const CloseOptions *options, GError **error)
 {
-    g_autoptr(GArray) chain = ledger_closing_chain(ledger);
-    const Closing *last = chain->len > 0 ? &g_array_index(chain, Closing, chain->len - 1) : NULL;
-    closing->id = last != NULL ? last->id + 1 : 1;
-    closing->previous_digest = last != NULL ? last->digest : "";
-
-    g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    FOR_EACH (const Cluster, cluster, clusters)
-        ledger_visit_stored_jobs(ledger, cluster, 0, closing->window, 0, copy_job,
-                                 &(Copying){ledger, closing->id, cluster->horizon});
-    closing->digest = closing_digest(ledger, closing);
-    ledger_add_closing(ledger, closing);
+    g_autofree char *label = period_label(settings->calendar, options);
+    g_autoptr(GArray) open = engine_open_time(ledger, options->window);
+    FOR_EACH (const Window, part, open) {
+        if (!check_ready(settings->calendar, ledger, checked, *part, options->reason != NULL, error)) {
+            g_prefix_error(error, "cannot close %s: ", label);
+            return false;
+        }
+    }
+    return ledger_check(ledger, error);
 }
 
 GArray *engine_close(const EngineSettings *settings, Ledger *ledger, const GArray *checked, const CloseOptions *options,
                      GError **error)
 {
-    g_autoptr(GArray) open = windows_new(options->window);
-    g_autoptr(GArray) earlier = ledger_closings(ledger, options->window);
-    for (guint i = 0; i < earlier->len; i++)
-        windows_remove(open, g_array_index(earlier, Closing, i).window);
-
+    if (!engine_can_close(settings, ledger, checked, options, error))
+        return NULL;
     g_autofree char *label = period_label(settings->calendar, options);
-    g_autofree char *billing = billing_to_text(options->billing);
+    g_autoptr(GArray) open = engine_open_time(ledger, options->window);
     FOR_EACH (const Window, part, open) {
         Closing closing = {.window = *part,
-                           .label = label,
+                           .label = g_intern_string(label),
                            .closed_at = settings->now,
-                           .reason = options->reason,
-                           .version = GPULEDGER_VERSION,
-                           .billing = billing,
-                           .digest_version = DIGEST_VERSION};
-        if (options->reason == NULL && !check_ready(settings, ledger, checked, label, closing.window, error))
+                           .who = g_intern_string(options->who),
+                           .reason = g_intern_string(options->reason)};
+        if (!freeze_period(ledger, &closing, &settings->terms, error))
             return NULL;
-        freeze(ledger, &closing);
     }
     return ledger_commit(ledger, error) ? g_steal_pointer(&open) : NULL;
+}
+
+/* They say how the period differs from its close, which no longer stands. */
+static void resolve_findings(Ledger *ledger, Window window, int64_t now)
+{
+    static const FindingCode codes[] = {FINDING_CLOSED_PERIOD_CORRECTED, FINDING_CLOSED_TERMS_DIFFER};
+    g_autoptr(GArray) clusters = ledger_clusters(ledger);
+    for (size_t i = 0; i < G_N_ELEMENTS(codes); i++) {
+        FOR_EACH (const Cluster, cluster, clusters) {
+            g_autoptr(GArray) findings = find(ledger, cluster, codes[i], FINDING_UNRESOLVED, window);
+            FOR_EACH (const StoredFinding, stored, findings)
+                ledger_resolve_finding(ledger, cluster, stored->finding.id, stored->finding.subject, now);
+        }
+    }
+}
+
+GArray *engine_reopen(const EngineSettings *settings, Ledger *ledger, const CloseOptions *options, GError **error)
+{
+    g_autofree char *label = period_label(settings->calendar, options);
+    g_autoptr(GArray) links = ledger_closings(ledger, options->window);
+    if (links->len == 0 && ledger_check(ledger, error))
+        error_set(error, ERROR_INPUT,
+                  "cannot reopen %s: it is not closed\nhint: `gpuledger close --list` shows what is", label);
+    FOR_EACH (Closing, link, links) {
+        if (window_overlap(link->window, options->window) < window_seconds(link->window)) {
+            error_set(error, ERROR_INPUT,
+                      "cannot reopen %s: it has only a part of the closed period %s\n"
+                      "hint: reopen all of that with --from %s --to %s",
+                      label, link->label, calendar_format(settings->calendar, link->window.from).text,
+                      calendar_format(settings->calendar, link->window.to).text);
+            return NULL;
+        }
+        *link = (Closing){.kind = LINK_REOPENING,
+                          .target = link->id,
+                          .window = link->window,
+                          .label = link->label,
+                          .closed_at = settings->now,
+                          .who = g_intern_string(options->who),
+                          .reason = g_intern_string(options->reason),
+                          .billing = ""};
+        ledger_append_link(ledger, link);
+        resolve_findings(ledger, link->window, settings->now);
+    }
+    return links->len > 0 && ledger_commit(ledger, error) ? g_steal_pointer(&links) : NULL;
 }

@@ -1,5 +1,6 @@
 #include "engine/digest.h"
 
+#include "ledger/audit/seal.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/jobs.h"
 
@@ -97,5 +98,7 @@ static const char *digest_version_1(Ledger *ledger, const Closing *closing)
 
 const char *closing_digest(Ledger *ledger, const Closing *closing)
 {
+    if (closing->digest_version == SEAL_VERSION)
+        return ledger_seal_digest(ledger, closing);
     return closing->digest_version == 1 ? digest_version_1(ledger, closing) : NULL;
 }

@@ -4,9 +4,6 @@
 
 #include "ledger/audit/closings.h"
 
-/* The version that new closes get. */
-enum { DIGEST_VERSION = 1 };
-
 /* The digest of what the ledger now holds for the period, in the period's own version, interned. NULL if this release
  * does not know that version. */
 const char *closing_digest(Ledger *ledger, const Closing *closing);

@@ -5,6 +5,7 @@
 #include "ledger/ledger.h"
 #include "model/inventory_settings.h"
 #include "model/source_settings.h"
+#include "periods/freeze.h"
 
 typedef struct {
     const char *ledger_path;
@@ -16,6 +17,7 @@ typedef struct {
     const char *config_path, *config_digest; /* for messages, and for the record of each run */
     int64_t tolerance;                       /* the unexplained GPU-seconds that are let pass */
     int64_t runaway_after;                   /* seconds until an open job without a time limit may be a runaway */
+    FrozenSettings terms;
 
     /* The engine prints nothing itself. `fraction` runs from 0 to 1. */
     void (*progress)(const char *activity, double fraction);

@@ -181,7 +181,7 @@ static bool recompute_and_check(const Run *run, GError **error)
     }
     ledger_touch_findings(run->ledger, run->settings->now);
     /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
-    return recompute_ledger(run->settings, run->ledger, error);
+    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error);
 }
 
 bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions *options, RunResult *result,
@@ -198,6 +198,8 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
                        .interrupted = g_ptr_array_new()};
     if (run.source == NULL)
         return false;
+    if (!freeze_old_periods(ledger, &settings->terms, error))
+        return false;
     count_days_in_zone(settings, ledger);
     run.number = ledger_record_run(ledger, settings->now, source_description(run.source), settings->config_digest,
                                    options->window);
@@ -206,6 +208,8 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
         return false;
     for (guint i = 0; i < run.imports->len; i++)
         finish_import(&run, run.imports->pdata[i], run.inventories->pdata[i]);
+    /* Not sooner, since the import gives closed jobs the columns that format 1 lacked. */
+    seal_old_periods(ledger, settings->now);
     if (!ledger_check(ledger, error))
         return false;
 

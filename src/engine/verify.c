@@ -10,6 +10,7 @@
 #include "ledger/derived/days.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/job_rows.h"
+#include "model/cluster_choice.h"
 #include "model/finding.h"
 
 #include <inttypes.h>
@@ -35,29 +36,73 @@ static G_GNUC_PRINTF(2, 3) void add_fault(Verifier *verifier, const char *format
     va_end(values);
 }
 
+static bool check_link(Verifier *verifier, const GArray *chain, const Closing *link, const char *previous)
+{
+    static const char *const kinds[] = {
+        [LINK_CLOSE] = "closed period", [LINK_REOPENING] = "the reopening of", [LINK_SEAL] = "the seal of"};
+    const char *kind = kinds[link->kind];
+    if (link->previous_digest != previous)
+        add_fault(verifier, "%s %s: it does not follow the close before it; one was removed or altered", kind,
+                  link->label);
+    /* A ledger of format 1 is read through a copy, and gets its seals only when it is written to. */
+    if (link->digest_version == 1 && !ledger_was_upgraded(verifier->ledger) &&
+        chain_link_for(chain, link, LINK_SEAL) == NULL)
+        add_fault(verifier, "%s %s: the seal that the upgrade gave it is missing", kind, link->label);
+    const char *digest = closing_digest(verifier->ledger, link);
+    if (digest == NULL)
+        add_fault(verifier, "%s %s: its digest has the unknown version %" PRId32, kind, link->label,
+                  link->digest_version);
+    else if (digest != link->digest)
+        add_fault(verifier, "%s %s: its figures have the digest %s, not %s as when it was closed", kind, link->label,
+                  digest, link->digest);
+    return digest == link->digest;
+}
+
+static void note_later_links(Verification *result, const GArray *chain, const Closing *link)
+{
+    const Closing *close = link->kind == LINK_SEAL ? chain_link(chain, link->target) : link;
+    const Closing *reopening = close != NULL ? chain_link_for(chain, close, LINK_REOPENING) : NULL;
+    const Closing *seal = chain_link_for(chain, link, LINK_SEAL);
+    result->reopening = reopening != NULL ? *reopening : (Closing){0};
+    result->seal_digest = seal != NULL ? seal->digest : NULL;
+}
+
 static void check_digests(Verifier *verifier, const char *wanted)
 {
-    g_autoptr(GArray) closings = ledger_closing_chain(verifier->ledger);
+    g_autoptr(GArray) chain = ledger_closing_chain(verifier->ledger);
     const char *previous = g_intern_string("");
     bool found = wanted == NULL;
-    FOR_EACH (const Closing, closing, closings) {
-        if (closing->previous_digest != previous)
-            add_fault(verifier, "closed period %s: it does not follow the close before it; one was removed or altered",
-                      closing->label);
-        const char *digest = closing_digest(verifier->ledger, closing);
-        if (digest == NULL)
-            add_fault(verifier, "closed period %s: its digest has the unknown version %" PRId32, closing->label,
-                      closing->digest_version);
-        else if (digest != closing->digest)
-            add_fault(verifier, "closed period %s: its figures have the digest %s, not %s as when it was closed",
-                      closing->label, digest, closing->digest);
-        found = found || (digest != NULL && g_ascii_strcasecmp(wanted, digest) == 0);
-        previous = closing->digest;
-        verifier->result.newest_digest = closing->digest;
+    FOR_EACH (const Closing, link, chain) {
+        if (check_link(verifier, chain, link, previous) && wanted != NULL &&
+            g_ascii_strcasecmp(wanted, link->digest) == 0) {
+            found = true;
+            note_later_links(&verifier->result, chain, link);
+        }
+        previous = verifier->result.newest_digest = link->digest;
     }
-    verifier->result.closings = closings->len;
     if (!found)
         add_fault(verifier, "no closed period has the digest %s", wanted);
+}
+
+/* A close that was added by hand could otherwise take the place of one whose digest still holds. */
+static void check_closed_periods(Verifier *verifier, const GArray *clusters)
+{
+    g_autoptr(GArray) closings = ledger_closings(verifier->ledger, ALL_TIME);
+    int64_t closed_to = 0;
+    FOR_EACH (const Closing, closing, closings) {
+        if (closing->window.from < closed_to)
+            add_fault(verifier, "closed period %s: it overlaps another", closing->label);
+        closed_to = MAX(closed_to, closing->window.to);
+        g_autoptr(GArray) frozen = ledger_closed_clusters(verifier->ledger, closing->id);
+        FOR_EACH (const Cluster, then, frozen) {
+            FOR_EACH (const Cluster, today, clusters) {
+                if (today->ledger_id == then->original_id && !cluster_has_had_name(today, then->name))
+                    add_fault(verifier, "closed period %s: no run renamed its cluster %s to %s", closing->label,
+                              then->name, today->name);
+            }
+        }
+    }
+    verifier->result.closings = closings->len;
 }
 
 static void report_holdings(const Job *job, bool had_holdings, void *context)
@@ -162,6 +207,7 @@ Verification engine_verify(const EngineSettings *settings, Ledger *ledger, const
     verifier.result.fault_count = verifier.result.faults->len;
     check_digests(&verifier, digest);
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
+    check_closed_periods(&verifier, clusters);
     FOR_EACH (const Cluster, cluster, clusters) {
         verifier.cluster = cluster;
         check_cluster_facts(&verifier);

@@ -232,8 +232,8 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
     if (reader->parts & JOB_HOLDINGS)
         ledger_attach_holdings(reader->ledger, reader->closing, added, count);
     if (reader->parts & JOB_STEPS)
-        ledger_attach_steps(reader->ledger, added, count);
-    for (size_t i = 0; i < count; i++) {
+        ledger_attach_steps(reader->ledger, reader->closing, added, count);
+    for (size_t i = 0; reader->closing == 0 && i < count; i++) {
         if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(added[i]->row.id)))
             follow_resizes(reader, added[i]);
         if (reader->parts & JOB_CAPTURES)

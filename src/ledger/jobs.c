@@ -1,7 +1,7 @@
 #include "ledger/jobs.h"
 
 #include "base/windows.h"
-#include "ledger/audit/closings.h"
+#include "ledger/audit/frozen.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/job_reader.h"
 
@@ -38,19 +38,14 @@ void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t cl
 void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, JobParts parts, JobVisitor visit,
                        void *context)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, window);
-    g_autoptr(GArray) closings = ledger_closings(ledger, parts & JOB_RESTATED ? NO_TIME : window);
-    for (guint i = 0; i < covered->len; i++) {
-        Window left = g_array_index(covered, Window, i);
-        FOR_EACH (const Closing, closing, closings) {
-            Window closed = window_intersect(closing->window, left);
-            if (window_seconds(closed) == 0)
-                continue;
-            ledger_visit_stored_jobs(ledger, cluster, 0, (Window){left.from, closed.from}, parts, visit, context);
-            ledger_visit_stored_jobs(ledger, cluster, closing->id, closed, parts, visit, context);
-            left.from = closed.to;
-        }
-        ledger_visit_stored_jobs(ledger, cluster, 0, left, parts, visit, context);
+    g_autoptr(GArray) stretches = ledger_parts(ledger, cluster, window, (parts & JOB_RESTATED) != 0);
+    FOR_EACH (const LedgerPart, part, stretches) {
+        /* Closed jobs are filed under their close and the cluster's own id. */
+        Cluster owner = part->cluster;
+        owner.ledger_id = owner.closing != 0 ? owner.original_id : owner.ledger_id;
+        g_autoptr(GArray) covered = ledger_coverage(ledger, &part->cluster, part->window);
+        FOR_EACH (const Window, piece, covered)
+            ledger_visit_stored_jobs(ledger, &owner, owner.closing, *piece, parts, visit, context);
     }
 }
 

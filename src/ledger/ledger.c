@@ -221,6 +221,11 @@ void ledger_close(Ledger *ledger)
     g_free(ledger);
 }
 
+bool ledger_was_upgraded(const Ledger *ledger)
+{
+    return ledger->was_upgraded;
+}
+
 bool ledger_check(Ledger *ledger, GError **error)
 {
     if (ledger->failure == NULL)

@@ -22,6 +22,9 @@ Ledger *ledger_open(const char *path, LedgerAccess access, GError **error) G_GNU
 void ledger_close(Ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_close)
 
+/* Whether the file was in an older format when it was opened. periods/freeze.h then has to finish the upgrade. */
+bool ledger_was_upgraded(const Ledger *ledger);
+
 /* False, with the first failure, if anything has failed. */
 bool ledger_check(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Makes the work so far durable, and starts the next transaction. */

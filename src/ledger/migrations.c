@@ -1,6 +1,6 @@
 #include "ledger/migrations.h"
 
-#include "ledger/sqlite/query.h"
+#include "ledger/sqlite/connection.h"
 
 /* The first turns format 1 into format 2. docs/internals/ledger-format.md says how to add one. */
 static const Migration MIGRATIONS[] = {
@@ -42,6 +42,7 @@ void ledger_upgrade(Ledger *ledger, int64_t format)
         {.sql = sql_schema_facts}, {.sql = sql_schema_derived}, {.sql = sql_schema_audit}};
     if (format >= LEDGER_FORMAT || format < 0)
         return;
+    ledger->was_upgraded = format > 0;
     if (format == 0)
         ledger_migrate(ledger, FROM_NOTHING, G_N_ELEMENTS(FROM_NOTHING));
     else

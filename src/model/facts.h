@@ -179,4 +179,6 @@ typedef struct {
     const char *former_names;   /* interned, one to a line; NULL if it was never renamed */
     bool migrated;              /* no run has read it since the ledger's format changed */
     int64_t jobs_purged_before; /* how far any run has found that a purge reached unread time; or 0 */
+    /* Both are 0, unless this is the cluster as a close froze it. `ledger_id` is then that of the frozen copy. */
+    int64_t closing, original_id;
 } Cluster;

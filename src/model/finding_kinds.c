@@ -215,6 +215,10 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "decide whether those who received a statement need a restated one",
         "the figures of a closed period have changed since it was closed; if its total is the same, this is a "
         "notice"},
+    [FINDING_CLOSED_TERMS_DIFFER] = {.id = "closed-terms-differ", SEVERITY_WARNING,
+        "if the period was closed with wrong terms, `gpuledger reopen` it and close it again; otherwise give the new "
+        "award or rate a `from` date",
+        "the configured awards or rates would give other figures than those with which a period was closed"},
 };
 /* clang-format on */
 

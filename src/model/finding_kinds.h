@@ -95,6 +95,7 @@ typedef enum {
     FINDING_GRES_NOT_TRACKED,
     /* Closed periods */
     FINDING_CLOSED_PERIOD_CORRECTED,
+    FINDING_CLOSED_TERMS_DIFFER,
     FINDING_CODE_COUNT
 } FindingCode;
 

@@ -2,8 +2,7 @@
 
 #include "base/strings.h"
 #include "base/windows.h"
-#include "ledger/facts/clusters.h"
-#include "ledger/facts/nodes.h"
+#include "periods/records.h"
 
 enum { NODE_LIST_WIDTH = 80 };
 
@@ -64,8 +63,13 @@ static void describe_later_types(GPtrArray *sentences, const LaterTypes *later, 
 /* The part of the selection for which the cluster can have figures. */
 static Window recorded_part(const Selection *selection, const Cluster *cluster)
 {
-    g_autoptr(GArray) covered = ledger_coverage(selection->ledger, cluster, selection->window);
+    g_autoptr(GArray) covered = selection_coverage(selection, cluster, selection->window);
     return windows_extent(covered);
+}
+
+static Inventory *inventory_of(const Selection *selection, const Cluster *cluster)
+{
+    return period_inventory(selection->ledger, cluster, selection->window, selection->settings->restated);
 }
 
 void doubts_add_about_types(GPtrArray *sentences, const Selection *selection, const GArray *clusters,
@@ -74,7 +78,7 @@ void doubts_add_about_types(GPtrArray *sentences, const Selection *selection, co
     if (g_hash_table_size(types) == 0)
         return;
     FOR_EACH (const Cluster, cluster, clusters) {
-        g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
+        g_autoptr(Inventory) inventory = inventory_of(selection, cluster);
         g_autoptr(GPtrArray) type_names = g_ptr_array_new();
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
         LaterTypes later = {type_names, nodes, NO_TIME};
@@ -90,7 +94,7 @@ void doubts_add_about_inventory(GPtrArray *sentences, const Selection *selection
 {
     const Calendar *calendar = selection->settings->calendar;
     FOR_EACH (const Cluster, cluster, clusters) {
-        g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
+        g_autoptr(Inventory) inventory = inventory_of(selection, cluster);
         g_autoptr(GArray) doubted = windows_new(NO_TIME);
         FOR_EACH (const NodePeriod, period, inventory_periods(inventory)) {
             if (period->origin == ORIGIN_HINT)

@@ -4,68 +4,205 @@
 #include "ledger/audit/closings.h"
 #include "ledger/facts/clusters.h"
 #include "model/cluster_choice.h"
+#include "periods/freeze.h"
+#include "periods/records.h"
+#include "periods/terms.h"
 
-static bool check_figures(const ReportSettings *settings, Ledger *ledger, const GArray *clusters, GError **error)
+static bool check_has_figures(const Selection *selection, GError **error)
 {
-    const char *zone = ledger_timezone(ledger);
-    if (!ledger_check(ledger, error))
+    const char *zone = ledger_timezone(selection->ledger);
+    if (!ledger_check(selection->ledger, error))
         return false;
-    if (zone == NULL || clusters->len == 0)
-        return error_set(error, ERROR_LEDGER, "the ledger %s has no figures yet\nhint: `gpuledger run` fills it",
-                         settings->ledger_path);
-    if (!g_str_equal(zone, calendar_zone(settings->calendar)))
-        return error_set(error, ERROR_INPUT,
-                         "the ledger's days are those of %s, but the configuration says %s\n"
-                         "hint: correct `timezone`, or let `gpuledger run` count the days anew",
-                         zone, calendar_zone(settings->calendar));
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    FOR_EACH (const Cluster, cluster, clusters)
-        g_ptr_array_add(names, (gpointer)cluster->name);
-    return cluster_choice_check(settings->clusters, names, "the ledger", error);
+    return (zone != NULL && selection->all_clusters->len > 0) ||
+           error_set(error, ERROR_LEDGER, "the ledger %s has no figures yet\nhint: `gpuledger run` fills it",
+                     selection->settings->ledger_path);
 }
 
-static void settle_window(Selection *selection)
+static bool check_zone(const Selection *selection, GError **error)
 {
+    const char *zone = ledger_timezone(selection->ledger);
+    const char *configured = calendar_zone(selection->settings->calendar);
+    return selection->closed_calendar != NULL || g_strcmp0(zone, configured) == 0 ||
+           error_set(error, ERROR_INPUT,
+                     "the ledger's days are those of %s, but the configuration says %s\n"
+                     "hint: correct `timezone`, or let `gpuledger run` count the days anew",
+                     zone, configured);
+}
+
+static const Cluster *cluster_with_id(const GArray *clusters, int64_t id)
+{
+    FOR_EACH (const Cluster, cluster, clusters) {
+        if (cluster->ledger_id == id)
+            return cluster;
+    }
+    return NULL;
+}
+
+/* A cluster can also be chosen by a name that it had before. */
+static bool choose_clusters(Selection *selection, GError **error)
+{
+    const GPtrArray *chosen = selection->settings->clusters;
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    FOR_EACH (const Cluster, cluster, selection->all_clusters) {
+        g_ptr_array_add(names, (gpointer)cluster->name);
+        bool is_chosen = cluster_is_chosen(chosen, cluster->name);
+        FOR_EACH_POINTER (const char, name, chosen) {
+            if (cluster->former_names == NULL || !cluster_has_had_name(cluster, g_intern_string(name)))
+                continue;
+            g_ptr_array_add(names, (gpointer)name);
+            is_chosen = true;
+        }
+        if (is_chosen)
+            g_array_append_val(selection->todays_clusters, *cluster);
+    }
+    g_array_append_vals(selection->clusters, selection->todays_clusters->data, selection->todays_clusters->len);
+    return cluster_choice_check(chosen, names, "the ledger", error);
+}
+
+static Window settle_window(const Selection *selection, Window asked)
+{
+    if (asked.from != 0 && asked.to != TIME_MAX)
+        return asked;
     g_autoptr(GArray) covered = windows_new(NO_TIME);
     FOR_EACH (const Cluster, cluster, selection->clusters) {
-        g_autoptr(GArray) own = ledger_coverage(selection->ledger, cluster, ALL_TIME);
+        g_autoptr(GArray) own = selection_coverage(selection, cluster, ALL_TIME);
         windows_add(covered, windows_extent(own));
     }
     Window extent = windows_extent(covered);
-    Window asked = selection->window;
-    if (asked.from == 0)
-        selection->window.from = MIN(extent.from, asked.to);
-    if (asked.to == TIME_MAX)
-        selection->window.to = MAX(extent.to, asked.from);
+    return (Window){asked.from == 0 ? MIN(extent.from, asked.to) : asked.from,
+                    asked.to == TIME_MAX ? MAX(extent.to, asked.from) : asked.to};
 }
 
-void coverage_gaps_add(GArray *gaps, Ledger *ledger, const Cluster *cluster, Window window)
+/* The window that was typed, as another time zone reads it. */
+static bool window_in_zone(const ReportSettings *settings, const Calendar *calendar, Window *window)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);
+    *window = settings->window;
+    if (settings->period != NULL)
+        return calendar_parse_period(calendar, settings->period, settings->fiscal_start, settings->now, window, NULL);
+    return (settings->typed_from == NULL || calendar_parse_time(calendar, settings->typed_from, &window->from, NULL)) &&
+           (settings->typed_to == NULL || calendar_parse_time(calendar, settings->typed_to, &window->to, NULL));
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(((const Cluster *)a)->name, ((const Cluster *)b)->name);
+}
+
+/* A cluster that joined later is no part of a closed window, and one that was renamed keeps its old name there. */
+static void take_closed_clusters(Selection *selection, const GArray *closings)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    for (guint i = closings->len; i-- > 0;) {
+        g_autoptr(GArray) frozen = ledger_closed_clusters(selection->ledger, g_array_index(closings, Closing, i).id);
+        FOR_EACH (Cluster, cluster, frozen) {
+            cluster->ledger_id = cluster->original_id;
+            cluster->closing = cluster->original_id = 0;
+            if (cluster_with_id(all, cluster->ledger_id) == NULL)
+                g_array_append_val(all, *cluster);
+        }
+    }
+    g_array_sort(all, compare_names);
+    g_array_set_size(selection->clusters, 0);
+    FOR_EACH (const Cluster, cluster, all) {
+        if (selection->settings->clusters->len == 0 ||
+            cluster_with_id(selection->todays_clusters, cluster->ledger_id) != NULL)
+            g_array_append_val(selection->clusters, *cluster);
+    }
+    if (selection->clusters->len == 0)
+        g_array_append_vals(selection->clusters, selection->todays_clusters->data, selection->todays_clusters->len);
+    g_array_unref(selection->all_clusters);
+    selection->all_clusters = g_steal_pointer(&all);
+}
+
+/* Takes the settings of the window's last close, if that was in `zone`, and the window as read there is all closed. */
+static bool take_closed_settings(Selection *selection, const char *zone)
+{
+    ReportSettings *settings = &selection->own_settings;
+    g_autoptr(Calendar) calendar = zone != NULL ? calendar_new(zone, NULL) : NULL;
+    Window asked;
+    if (calendar == NULL || !window_in_zone(settings, calendar, &asked))
+        return false;
+    Window window = settle_window(selection, asked);
+    g_autoptr(GArray) closings = ledger_closings(selection->ledger, window);
+    const Closing *last = closings->len > 0 ? &g_array_index(closings, Closing, closings->len - 1) : NULL;
+    if (last == NULL || last->timezone != zone || !closings_cover(closings, window))
+        return false;
+    selection->window = window;
+    settings->window = asked;
+    settings->calendar = selection->closed_calendar = g_steal_pointer(&calendar);
+    settings->mig_shares = selection->closed_mig_shares = mig_shares_from_text(last->mig_shares);
+    settings->facility = last->facility;
+    if (!settings->restated)
+        take_closed_clusters(selection, closings);
+    return true;
+}
+
+static void look_for_closed_settings(Selection *selection)
+{
+    g_autoptr(GPtrArray) zones = g_ptr_array_new();
+    g_ptr_array_add(zones, (gpointer)g_intern_string(calendar_zone(selection->settings->calendar)));
+    g_autoptr(GArray) closings = ledger_closings(selection->ledger, ALL_TIME);
+    FOR_EACH (const Closing, closing, closings) {
+        if (!g_ptr_array_find(zones, closing->timezone, NULL))
+            g_ptr_array_add(zones, (gpointer)closing->timezone);
+    }
+    for (guint i = 0; closings->len > 0 && i < zones->len; i++) {
+        if (take_closed_settings(selection, zones->pdata[i]))
+            return;
+    }
+}
+
+GArray *selection_coverage(const Selection *selection, const Cluster *cluster, Window window)
+{
+    return period_coverage(selection->ledger, cluster, window, selection->settings->restated);
+}
+
+void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *cluster, Window window)
+{
+    g_autoptr(GArray) covered = selection_coverage(selection, cluster, window);
     g_autoptr(GArray) missing = windows_gaps(covered, window);
     FOR_EACH (const Window, part, missing)
         g_array_append_vals(gaps, &(CoverageGap){cluster->name, *part}, 1);
 }
 
-Selection *selection_open(const ReportSettings *settings, LedgerAccess access, GError **error)
+static Selection *open_ledger(const ReportSettings *settings, LedgerAccess access, bool is_of_today, GError **error)
 {
     Ledger *ledger = ledger_open(settings->ledger_path, access, error);
     if (ledger == NULL)
         return NULL;
     g_autoptr(Selection) selection = g_new(Selection, 1);
-    GArray *clusters = ledger_clusters(ledger);
-    *selection =
-        (Selection){settings, ledger, clusters, settings->window, g_array_new(FALSE, FALSE, sizeof(CoverageGap))};
-    if (!check_figures(settings, ledger, clusters, error))
+    *selection = (Selection){.settings = &selection->own_settings,
+                             .ledger = ledger,
+                             .clusters = g_array_new(FALSE, FALSE, sizeof(Cluster)),
+                             .gaps = g_array_new(FALSE, FALSE, sizeof(CoverageGap)),
+                             .all_clusters = ledger_clusters(ledger),
+                             .todays_clusters = g_array_new(FALSE, FALSE, sizeof(Cluster)),
+                             .own_settings = *settings};
+    selection->own_settings.restated |= is_of_today;
+    const FrozenSettings terms = {settings->billing, settings->facility, settings->mig_shares};
+    if (!check_has_figures(selection, error) || !freeze_old_periods(ledger, &terms, error) ||
+        !choose_clusters(selection, error))
         return NULL;
-    for (guint i = clusters->len; i-- > 0;) {
-        if (!cluster_is_chosen(settings->clusters, g_array_index(clusters, Cluster, i).name))
-            g_array_remove_index(clusters, i);
-    }
-    settle_window(selection);
-    FOR_EACH (const Cluster, cluster, clusters)
-        coverage_gaps_add(selection->gaps, ledger, cluster, selection->window);
+    if (access != LEDGER_READ)
+        seal_old_periods(ledger, settings->now);
+    selection->window = settle_window(selection, settings->window);
+    if (!is_of_today)
+        look_for_closed_settings(selection);
+    if (!check_zone(selection, error))
+        return NULL;
+    FOR_EACH (const Cluster, cluster, selection->clusters)
+        coverage_gaps_add(selection->gaps, selection, cluster, selection->window);
     return ledger_check(ledger, error) ? g_steal_pointer(&selection) : NULL;
+}
+
+Selection *selection_open(const ReportSettings *settings, LedgerAccess access, GError **error)
+{
+    return open_ledger(settings, access, false, error);
+}
+
+Selection *selection_open_today(const ReportSettings *settings, LedgerAccess access, GError **error)
+{
+    return open_ledger(settings, access, true, error);
 }
 
 void selection_close(Selection *selection)
@@ -73,6 +210,10 @@ void selection_close(Selection *selection)
     ledger_close(selection->ledger);
     g_array_unref(selection->clusters);
     g_array_unref(selection->gaps);
+    g_array_unref(selection->all_clusters);
+    g_array_unref(selection->todays_clusters);
+    g_clear_pointer(&selection->closed_calendar, calendar_free);
+    g_clear_pointer(&selection->closed_mig_shares, g_hash_table_unref);
     g_free(selection);
 }
 
@@ -89,15 +230,5 @@ void selection_note_gaps(const Selection *selection)
 
 BillingHistory *selection_billing(const Selection *selection, GError **error)
 {
-    g_autoptr(BillingHistory) history = billing_history_new(selection->settings->billing);
-    g_autoptr(GArray) closings = ledger_closings(selection->ledger, ALL_TIME);
-    FOR_EACH (const Closing, closing, closings) {
-        Billing *billing = billing_from_text(closing->billing, error);
-        if (billing == NULL) {
-            g_prefix_error(error, "ledger %s: period %s: ", selection->settings->ledger_path, closing->label);
-            return NULL;
-        }
-        billing_history_add_closed(history, closing->window, billing);
-    }
-    return ledger_check(selection->ledger, error) ? g_steal_pointer(&history) : NULL;
+    return terms_history(selection->ledger, selection->settings->billing, error);
 }

@@ -16,6 +16,9 @@ typedef struct {
     bool has_window;
     Window window;      /* an end that was not given is 0 or TIME_MAX */
     const char *period; /* the window's name as it was typed, or NULL */
+    const char *typed_from, *typed_to; /* likewise its ends */
+    FiscalStart fiscal_start;
+    bool restated; /* today's records even for closed periods, though at their own awards and rates */
 
     const char *facility; /* may be NULL */
     const Billing *billing;
@@ -39,11 +42,21 @@ typedef struct {
     GArray *clusters; /* Cluster */
     Window window;    /* as asked for; an end that was not given is that of the clusters' coverage */
     GArray *gaps;     /* CoverageGap: the parts of `window` without figures */
+    GArray *all_clusters;    /* `clusters`, and those that were not chosen */
+    GArray *todays_clusters; /* the chosen ones as they are now, which can be more, or have other names */
+    ReportSettings own_settings;
+    Calendar *closed_calendar;     /* these two are NULL unless the window is closed */
+    GHashTable *closed_mig_shares;
 } Selection;
 
-/* Refuses a ledger that has no figures yet, or whose days are those of another time zone. */
+/* Refuses a ledger that has no figures yet, or whose days are those of another time zone.
+ * If all of the window is closed, the selection has the clusters and settings of the close, and dates are read in its
+ * time zone. So go on with the selection's `settings`. */
 Selection *selection_open(const ReportSettings *settings, LedgerAccess access,
                           GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* The same for commands that always show today's records. */
+Selection *selection_open_today(const ReportSettings *settings, LedgerAccess access,
+                                GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void selection_close(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_close)
 
@@ -52,8 +65,10 @@ static inline bool selection_has_format(const Selection *selection, const char *
     return g_str_equal(selection->settings->target.format, format);
 }
 
+/* The part of `window` that the cluster has figures for, as in windows.h. The caller owns it. */
+GArray *selection_coverage(const Selection *selection, const Cluster *cluster, Window window);
 /* Appends the cluster's CoverageGap elements in `window`. */
-void coverage_gaps_add(GArray *gaps, Ledger *ledger, const Cluster *cluster, Window window);
+void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *cluster, Window window);
 /* Names each gap in a note. */
 void selection_note_gaps(const Selection *selection);
 /* The awards and rates that each closed period was closed with, and the configured ones for all other time. */

@@ -155,7 +155,7 @@ static void export_job(const Job *job, Window counted, void *context)
     }
 }
 
-bool xdmod_save(const Selection *selection, bool final_states, bool restated, GError **error)
+bool xdmod_save(const Selection *selection, bool final_states, GError **error)
 {
     const ReportSettings *settings = selection->settings;
     g_autoptr(Output) output = output_open(settings->target.path, error);
@@ -167,7 +167,7 @@ bool xdmod_save(const Selection *selection, bool final_states, bool restated, GE
         const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
         export.cluster = cluster->name;
         ledger_visit_jobs(selection->ledger, cluster, selection->window,
-                          JOB_DETAILS | JOB_HOLDINGS | (restated ? JOB_RESTATED : 0), export_job, &export);
+                          JOB_DETAILS | JOB_HOLDINGS | (settings->restated ? JOB_RESTATED : 0), export_job, &export);
     }
     if (!ledger_check(selection->ledger, error) || !output_finish(output, error))
         return false;

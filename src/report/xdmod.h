@@ -5,4 +5,4 @@
 
 /* Writes the GPU jobs that ended in the window. With `final_states`, a state that the shredder would pass over is
  * replaced by one that it counts. */
-bool xdmod_save(const Selection *selection, bool final_states, bool restated, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool xdmod_save(const Selection *selection, bool final_states, GError **error) G_GNUC_WARN_UNUSED_RESULT;

@@ -121,6 +121,11 @@ void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *par
 {
     job_count_finish(usage->job_count);
     usage->current[KEY_CLUSTER].name = cluster->name;
+    usage_change_accounts(usage, cluster, parents);
+}
+
+void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents)
+{
     g_clear_pointer(&usage->awards, award_finder_free);
     g_clear_pointer(&usage->subtree, award_finder_free);
     if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))

@@ -49,8 +49,10 @@ bool usage_needs_steps(const Usage *usage);
 /* Whether daily sums by node and type give the same result as the jobs would. */
 bool usage_takes_daily_sums(const Usage *usage);
 
-/* Comes before each cluster's usage. `cluster` is interned; `parents` are AccountParent, by account and time. */
+/* Comes before each cluster's usage. `parents` are AccountParent, by account and time. */
 void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents);
+/* Goes on with the same cluster, but finds awards by the names and the account tree that it had at another time. */
+void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents);
 /* Adds the part `counted` of a job with holdings. */
 void usage_add_job(Usage *usage, const Job *job, Window counted);
 

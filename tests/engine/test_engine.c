@@ -53,10 +53,9 @@ static void assert_one_finding(const SmallSite *site, const char *id, int64_t am
 /* Returns how many periods it closed, or -1 if it refused. */
 static int close_period(SmallSite *site, Window window, const char *reason)
 {
-    g_autoptr(Billing) billing = billing_new();
     g_autoptr(GArray) clusters = ledger_clusters(site->ledger);
     g_autoptr(GArray) closed =
-        engine_close(&site->settings, site->ledger, clusters, &(CloseOptions){window, NULL, reason, billing}, NULL);
+        engine_close(&site->settings, site->ledger, clusters, &(CloseOptions){window, NULL, reason, "tester"}, NULL);
     return closed != NULL ? (int)closed->len : -1;
 }
 
@@ -112,7 +111,10 @@ static void test_only_a_covered_period_closes_without_a_reason(G_GNUC_UNUSED voi
     assert_int_equal(close_period(&site, too_long, NULL), -1);
     assert_int_equal(close_period(&site, FIRST_DAY, NULL), 1);
     assert_int_equal(close_period(&site, FIRST_DAY, NULL), 0);
-    assert_int_equal(close_period(&site, too_long, "The cluster was retired"), 1);
+    assert_int_equal(close_period(&site, too_long, "Not read yet"), -1);
+    const Window too_early = {SITE_START - DAY_SECONDS, SITE_END};
+    assert_int_equal(close_period(&site, too_early, NULL), -1);
+    assert_int_equal(close_period(&site, too_early, "The cluster was new"), 2);
 }
 
 static void test_a_change_to_a_closed_period_becomes_a_correction(G_GNUC_UNUSED void **state)

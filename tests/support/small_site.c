@@ -31,6 +31,7 @@ SmallSite small_site_new(void)
                        .inventory = &no_inventory,
                        .config_digest = "",
                        .runaway_after = DAY_SECONDS,
+                       .terms.billing = billing_new(),
                        .progress = ignore_progress,
                        .note = refuse_note},
                       ledger_open("ledger.db", LEDGER_RUN, NULL)};
@@ -42,6 +43,7 @@ void small_site_clear(SmallSite *site)
 {
     ledger_close(site->ledger);
     calendar_free((Calendar *)site->settings.calendar);
+    billing_free((Billing *)site->settings.terms.billing);
 }
 
 /* `format` gives "column=value" for each column that is not NULL, between spaces. */

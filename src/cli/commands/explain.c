@@ -24,7 +24,7 @@ static ExitCode run(const Invocation *call, GError **error)
     JobId wanted = {0};
     if (!parse_job_id(call->operands[0], &wanted, error))
         return EXIT_WITH_ERROR;
-    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    g_autoptr(Selection) selection = selection_open_today(&call->report, LEDGER_READ, error);
     return selection != NULL && explanation_save(selection, wanted, error) ? EXIT_DONE : EXIT_WITH_ERROR;
 }
 

@@ -12,8 +12,10 @@ static const GOptionEntry entries[] = {
 
 static ExitCode run(const Invocation *call, GError **error)
 {
-    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
-    return selection != NULL && xdmod_save(selection, final_states, restated, error) ? EXIT_DONE : EXIT_WITH_ERROR;
+    ReportSettings settings = call->report;
+    settings.restated = restated;
+    g_autoptr(Selection) selection = selection_open(&settings, LEDGER_READ, error);
+    return selection != NULL && xdmod_save(selection, final_states, error) ? EXIT_DONE : EXIT_WITH_ERROR;
 }
 
 const Command command_export = {

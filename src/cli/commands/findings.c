@@ -1,11 +1,6 @@
 #include "report/findings.h"
 #include "cli/command.h"
-
-#include <pwd.h>
-#include <string.h>
-#include <unistd.h>
-
-enum { REASON_LIMIT = 2000 };
+#include "cli/decision.h"
 
 static struct {
     char *severity, *id, *acknowledge, *reason;
@@ -46,20 +41,7 @@ static bool check_acknowledgement(GError **error)
         return options.reason == NULL || error_set(error, ERROR_INPUT, "--reason needs --ack\nhint: pass --ack NUMBER");
     if (options.reason == NULL || *g_strstrip(options.reason) == '\0')
         return error_set(error, ERROR_INPUT, "an acknowledgement needs a reason\nhint: pass --reason TEXT");
-    if (strlen(options.reason) > REASON_LIMIT || !g_utf8_validate(options.reason, -1, NULL))
-        return error_set(error, ERROR_INPUT,
-                         "the reason is too long, or not text\nhint: give at most %d bytes of UTF-8", REASON_LIMIT);
-    return true;
-}
-
-/* The ledger usually belongs to a service account, so name the person behind sudo as well. */
-static char *operator_name(void)
-{
-    const struct passwd *account = getpwuid(geteuid());
-    g_autofree char *user = account != NULL ? g_strdup(account->pw_name) : g_strdup_printf("uid %u", geteuid());
-    const char *person = g_getenv("SUDO_USER");
-    g_autofree char *name = person != NULL ? g_strdup_printf("%s (as %s)", person, user) : g_strdup(user);
-    return g_utf8_make_valid(name, -1);
+    return decision_check_reason(options.reason, error);
 }
 
 static bool acknowledge(const Selection *selection, FindingFilter filter, GError **error)
@@ -75,7 +57,7 @@ static bool acknowledge(const Selection *selection, FindingFilter filter, GError
         return error_set(error, ERROR_INPUT,
                          "no open finding matches '%s'\nhint: `gpuledger findings` lists their numbers and ids",
                          options.acknowledge);
-    g_autofree char *who = operator_name();
+    const char *who = decision_maker();
     FOR_EACH (const StoredFinding, stored, findings)
         ledger_acknowledge_finding(selection->ledger, stored->number, who, options.reason, selection->settings->now);
     if (!ledger_commit(selection->ledger, error))
@@ -95,7 +77,7 @@ static ExitCode run(const Invocation *call, GError **error)
     if (!read_filter(call, &filter, error) || !check_acknowledgement(error))
         return EXIT_WITH_ERROR;
     g_autoptr(Selection) selection =
-        selection_open(&call->report, options.acknowledge != NULL ? LEDGER_AMEND : LEDGER_READ, error);
+        selection_open_today(&call->report, options.acknowledge != NULL ? LEDGER_AMEND : LEDGER_READ, error);
     if (selection == NULL)
         return EXIT_WITH_ERROR;
     if (options.acknowledge != NULL)

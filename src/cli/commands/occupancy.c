@@ -30,7 +30,7 @@ static ExitCode run(const Invocation *call, GError **error)
         g_prefix_error(error, "--at: ");
         return EXIT_WITH_ERROR;
     }
-    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    g_autoptr(Selection) selection = selection_open_today(&call->report, LEDGER_READ, error);
     bool done = selection != NULL && occupancy_report_save(selection, at_text != NULL ? &time : NULL, key, error);
     return done ? EXIT_DONE : EXIT_WITH_ERROR;
 }

@@ -91,7 +91,7 @@ static ExitCode run(const Invocation *call, GError **error)
                                 .context = call->config};
     if (!read_by(&request.by, error) || !read_tres(tres, error) || !read_source(call->config, &request.source, error))
         return EXIT_WITH_ERROR;
-    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    g_autoptr(Selection) selection = selection_open_today(&call->report, LEDGER_READ, error);
     g_autoptr(Reconciliation) result = selection != NULL ? reconciliation_new(selection, &request, error) : NULL;
     if (result == NULL || !reconciliation_save(result, error))
         return EXIT_WITH_ERROR;

@@ -141,9 +141,11 @@ static bool read_query(UsageQuery *query, GError **error)
 
 static ExitCode run(const Invocation *call, GError **error)
 {
-    UsageRequest request = {.with_cost = options.cost, .restated = options.restated};
+    UsageRequest request = {.with_cost = options.cost};
+    ReportSettings settings = call->report;
+    settings.restated = options.restated;
     g_autoptr(Selection) selection =
-        read_query(&request.query, error) ? selection_open(&call->report, LEDGER_READ, error) : NULL;
+        read_query(&request.query, error) ? selection_open(&settings, LEDGER_READ, error) : NULL;
     bool done = selection != NULL && usage_report_save(selection, &request, error);
     usage_filter_clear(&request.query.filter);
     return done ? EXIT_DONE : EXIT_WITH_ERROR;

@@ -53,7 +53,9 @@ static ExitCode run(const Invocation *call, GError **error)
     if (pseudonyms && key == NULL)
         return EXIT_WITH_ERROR;
     const StatementRequest request = {{award, funder}, restated, key};
-    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    ReportSettings settings = call->report;
+    settings.restated = restated;
+    g_autoptr(Selection) selection = selection_open(&settings, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     g_autoptr(Document) document = statement != NULL ? document_new(statement) : NULL;
     if (document == NULL || !document_save(document, call->report.target, error))

@@ -10,7 +10,7 @@ static const GOptionEntry OPTIONS[] = {
     {0},
 };
 
-static GString *describe(const Verification *result)
+static GString *describe(const Verification *result, const Calendar *calendar)
 {
     GString *text = g_string_new("");
     FOR_EACH_POINTER (const char, fault, result->faults)
@@ -23,6 +23,13 @@ static GString *describe(const Verification *result)
     g_string_append_printf(text, "The ledger is whole: %s, %s and %s check out.\n",
                            text_count(result->jobs, "job row").text, text_count(result->days, "day").text,
                            text_count(result->closings, "closed period").text);
+    const Closing *reopening = &result->reopening;
+    if (reopening->id != 0)
+        text_add_line(text, "That digest is superseded: %s was reopened on %s, for this reason: %s", reopening->label,
+                      calendar_format_period(calendar, GRAIN_DAY, reopening->closed_at).text, reopening->reason);
+    if (result->seal_digest != NULL)
+        text_add_line(text, "That digest is of format 1, and covers only jobs and terms. Its seal covers the rest: %s",
+                      result->seal_digest);
     if (result->newest_digest != NULL)
         g_string_append_printf(text, "The newest digest is %s\n", result->newest_digest);
     return text;
@@ -36,7 +43,7 @@ static ExitCode run(const Invocation *call, GError **error)
     progress_enable(true);
     Verification result = engine_verify(&call->engine, ledger, digest);
     progress_clear();
-    g_autoptr(GString) text = describe(&result);
+    g_autoptr(GString) text = describe(&result, call->report.calendar);
     g_ptr_array_unref(result.faults);
     if (!output_save(NULL, text->str, text->len, error))
         return EXIT_WITH_ERROR;

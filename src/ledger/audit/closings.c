@@ -1,5 +1,6 @@
 #include "ledger/audit/closings.h"
 
+#include "ledger/audit/seal.h"
 #include "ledger/derived/holdings.h"
 #include "ledger/facts/job_columns.h"
 
@@ -15,6 +16,12 @@ static const RowField CLOSING_FIELDS[] = {
     INTERNED_FIELD(Closing, previous_digest, "previous_digest"),
     INTERNED_FIELD(Closing, digest, "digest"),
     FIELD(Closing, digest_version, "digest_version"),
+    FIELD(Closing, kind, "kind", .limit = LINK_SEAL),
+    FIELD(Closing, target, "target", .storage = STORED_NULL_IF_ZERO),
+    INTERNED_FIELD(Closing, who, "who"),
+    INTERNED_FIELD(Closing, timezone, "timezone"),
+    INTERNED_FIELD(Closing, facility, "facility"),
+    INTERNED_FIELD(Closing, mig_shares, "mig_shares"),
 };
 static const RowLayout CLOSINGS = {ROWS_OF(Closing, CLOSING_FIELDS), .table = "closing"};
 
@@ -33,11 +40,24 @@ static const RowField CORRECTION_FIELDS[] = {
     FIELD(Correction, seconds, "seconds"),
 };
 static const RowLayout CORRECTIONS = {ROWS_OF(Correction, CORRECTION_FIELDS), .table = "correction",
-                                      .extra = {"cluster"}};
+                                      .extra = {"cluster", "checksum"}};
 
 GArray *ledger_closings(Ledger *ledger, Window window)
 {
     return query_all(ledger, sql_closings_overlapping, &CLOSINGS, WITH(WINDOW(window)));
+}
+
+bool closings_cover(const GArray *closings, Window window)
+{
+    int64_t closed_seconds = 0;
+    FOR_EACH (const Closing, closing, closings)
+        closed_seconds += window_overlap(closing->window, window);
+    return closed_seconds == window_seconds(window);
+}
+
+GArray *ledger_reopenings(Ledger *ledger, Window window)
+{
+    return query_all(ledger, sql_closings_reopenings, &CLOSINGS, WITH(WINDOW(window)));
 }
 
 GArray *ledger_closing_chain(Ledger *ledger)
@@ -45,9 +65,54 @@ GArray *ledger_closing_chain(Ledger *ledger)
     return query_all(ledger, sql_closings_in_order_of_closing, &CLOSINGS, NULL);
 }
 
-void ledger_add_closing(Ledger *ledger, const Closing *closing)
+const Closing *chain_link(const GArray *chain, int64_t id)
 {
-    ledger_insert(ledger, &CLOSINGS, closing, NULL);
+    FOR_EACH (const Closing, link, chain) {
+        if (link->id == id)
+            return link;
+    }
+    return NULL;
+}
+
+const Closing *chain_link_for(const GArray *chain, const Closing *close, LinkKind kind)
+{
+    FOR_EACH (const Closing, link, chain) {
+        if (link->kind == kind && link->target == close->id)
+            return link;
+    }
+    return NULL;
+}
+
+static Closing last_link(Ledger *ledger)
+{
+    g_autoptr(GArray) chain = ledger_closing_chain(ledger);
+    return chain->len > 0 ? g_array_index(chain, Closing, chain->len - 1) : (Closing){.digest = ""};
+}
+
+int64_t ledger_next_link_id(Ledger *ledger)
+{
+    return last_link(ledger).id + 1;
+}
+
+void ledger_append_link(Ledger *ledger, Closing *link)
+{
+    Closing last = last_link(ledger);
+    link->id = last.id + 1;
+    link->version = GPULEDGER_VERSION;
+    link->previous_digest = last.digest;
+    link->digest = "";
+    link->digest_version = SEAL_VERSION;
+    ledger_insert(ledger, &CLOSINGS, link, NULL);
+    query_change(ledger, sql_closings_note_dictionaries, WITH(NUMBER("closing", link->id)));
+    link->digest = ledger_seal_digest(ledger, link);
+    query_change(ledger, sql_closings_set_digest, WITH(NUMBER("closing", link->id), TEXT("digest", link->digest)));
+}
+
+void ledger_set_closing_settings(Ledger *ledger, const Closing *closing)
+{
+    query_change(ledger, sql_closings_set_settings,
+                 WITH(NUMBER("closing", closing->id), TEXT("timezone", closing->timezone),
+                      TEXT("facility", closing->facility), TEXT("mig_shares", closing->mig_shares)));
 }
 
 void ledger_copy_job(Ledger *ledger, int64_t closing, const Job *job, int64_t span_to)
@@ -86,5 +151,13 @@ GArray *ledger_corrections_of_day(Ledger *ledger, int64_t closing, const Cluster
 
 void ledger_add_correction(Ledger *ledger, const Cluster *cluster, const Correction *correction)
 {
-    ledger_insert(ledger, &CORRECTIONS, correction, EXTRA(cluster->ledger_id));
+    int64_t checksum = (correction->found_at + correction->window.from + correction->window.to) % 65521;
+    ledger_insert(ledger, &CORRECTIONS, correction, EXTRA(cluster->ledger_id, checksum));
+}
+
+bool ledger_swap_checked_terms(Ledger *ledger, const char *checksum)
+{
+    const Parameter *parameters = WITH(TEXT("checksum", checksum));
+    return query_number(ledger, sql_closings_checked_terms, parameters, 0) == 0 &&
+           query_change(ledger, sql_closings_set_checked_terms, parameters) > 0;
 }

@@ -4,15 +4,22 @@
 #include "ledger/ledger.h"
 #include "model/job.h"
 
-/* All text is interned. */
+/* The values are stored. */
+typedef enum { LINK_CLOSE, LINK_REOPENING, LINK_SEAL } LinkKind;
+
+/* A close, or another link of the chain. Such a link has its close's window and label. All text is interned. */
 typedef struct {
     int64_t id;
-    Window window; /* closed periods never overlap */
+    LinkKind kind;
+    int64_t target; /* the close that it reopens or seals; else 0 */
+    Window window;  /* closed periods never overlap */
     const char *label;
     int64_t closed_at;
-    const char *reason; /* why it was closed though incomplete or in error; or NULL */
+    const char *who;    /* NULL for a seal, and for a close of format 1 */
+    const char *reason; /* why it was closed though incomplete or in error, or why it was reopened; or NULL */
     const char *version;
-    const char *billing; /* the awards and rates that it was closed with: see billing_to_text() */
+    const char *billing;                          /* the awards and rates of a close: see billing_to_text() */
+    const char *timezone, *facility, *mig_shares; /* its other settings; the last is JSON */
     const char *previous_digest, *digest;
     int32_t digest_version; /* says what the digest covers: see engine/digest.h */
 } Closing;
@@ -30,14 +37,28 @@ typedef struct {
     int64_t seconds; /* signed */
 } Correction;
 
-/* The Closing elements that overlap `window`, by start. The caller owns the array. */
+/* The Closing elements of the closes that overlap `window` and have not been reopened, by start. The caller owns the
+ * array. */
 GArray *ledger_closings(Ledger *ledger, Window window);
-/* All of them in the order in which they were closed, which is the order of the chain. */
+/* Whether those elements leave nothing of `window` open. */
+bool closings_cover(const GArray *closings, Window window);
+/* The reopenings of the closes that overlap `window`, oldest first. The caller owns the array. */
+GArray *ledger_reopenings(Ledger *ledger, Window window);
+/* Every link, oldest first. */
 GArray *ledger_closing_chain(Ledger *ledger);
-void ledger_add_closing(Ledger *ledger, const Closing *closing);
+/* The link with that id, or NULL. */
+const Closing *chain_link(const GArray *chain, int64_t id);
+/* The reopening or the seal of `close`, or NULL. */
+const Closing *chain_link_for(const GArray *chain, const Closing *close, LinkKind kind);
+/* The id that the next link will get. */
+int64_t ledger_next_link_id(Ledger *ledger);
+/* Stores `link` at the end of the chain, and sets its id, versions and digests. All that it covers must be in place. */
+void ledger_append_link(Ledger *ledger, Closing *link);
+/* Stores the settings that a close of format 1 lacks. */
+void ledger_set_closing_settings(Ledger *ledger, const Closing *closing);
 /* Copies the job's row and holdings into a closed period, with its owner's names and with `span_to` as its end. */
 void ledger_copy_job(Ledger *ledger, int64_t closing, const Job *job, int64_t span_to);
-/* Gives the cluster's copied jobs the columns that they were closed without, from today's rows. */
+/* Gives the cluster's copied jobs the columns that they were closed without, from today's rows, unless they are sealed. */
 void ledger_fill_closed_jobs(Ledger *ledger, const Cluster *cluster);
 
 /* The Correction elements whose window overlaps `window`, oldest first. The caller owns the array. */
@@ -45,3 +66,7 @@ GArray *ledger_corrections(Ledger *ledger, Window window);
 /* Those of one closed period and cluster that start in `day`, as they were added and without `cluster`. */
 GArray *ledger_corrections_of_day(Ledger *ledger, int64_t closing, const Cluster *cluster, Window day);
 void ledger_add_correction(Ledger *ledger, const Cluster *cluster, const Correction *correction);
+
+/* Remembers the checksum of the configured terms that closed periods were last compared with. Returns whether it is
+ * another than before. */
+bool ledger_swap_checked_terms(Ledger *ledger, const char *checksum);

@@ -16,6 +16,7 @@ typedef enum {
     SCOPE_NODES, /* holding the nodes' history against the registrations */
     SCOPE_COVERAGE, /* the time that is not covered */
     SCOPE_SOURCE,       /* the source as it is now */
+    SCOPE_TERMS,        /* comparing closed periods with the configured awards and rates */
 } FindingScope;
 
 typedef enum {

@@ -78,6 +78,32 @@ const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64
     return then.name;
 }
 
+GArray *ledger_closed_clusters(Ledger *ledger, int64_t closing)
+{
+    GArray *clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    Query *query = query_start(ledger, sql_clusters_closed, &CLUSTERS, WITH(NUMBER("closing", closing)));
+    for (Cluster cluster = {.closing = closing}; query_next(query, &cluster);) {
+        cluster.original_id = query_int(query, "original_id");
+        if (cluster.name == NULL)
+            ledger_fail(ledger, "a closed period's cluster has no name\nhint: restore it from a backup");
+        else
+            g_array_append_val(clusters, cluster);
+    }
+    return clusters;
+}
+
+Cluster ledger_add_closed_cluster(Ledger *ledger, const Cluster *cluster, int64_t closing)
+{
+    static const RowLayout layout = {ROWS_OF(Cluster, CLUSTER_FIELDS), .table = "closed_cluster",
+                                     .extra = {"closing", "original_id"}};
+    Cluster frozen = *cluster;
+    frozen.ledger_id = query_number(ledger, sql_clusters_next_closed_id, NULL, -1);
+    frozen.closing = closing;
+    frozen.original_id = cluster->ledger_id;
+    ledger_insert(ledger, &layout, &frozen, EXTRA(closing, frozen.original_id));
+    return frozen;
+}
+
 GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 {
     GArray *windows = windows_new(NO_TIME);

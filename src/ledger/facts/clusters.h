@@ -12,6 +12,10 @@ void ledger_update_cluster(Ledger *ledger, const Cluster *cluster);
 void ledger_rename_cluster(Ledger *ledger, const Cluster *cluster, const char *name);
 /* The interned name that the cluster had at that close. */
 const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64_t closing);
+/* Cluster, by name, as that close froze them. Given one of these, the functions of this folder read what it froze. */
+GArray *ledger_closed_clusters(Ledger *ledger, int64_t closing);
+/* Adds such a cluster, which has no rows in other tables yet. */
+Cluster ledger_add_closed_cluster(Ledger *ledger, const Cluster *cluster, int64_t closing);
 
 typedef enum {
     /* The first three are stored by these numbers. */

@@ -168,11 +168,18 @@ static void read_steps(Query *query, Job *job, void *context)
         add_steps(job, reading->scratch);
 }
 
-void ledger_attach_steps(Ledger *ledger, Job *const *jobs, size_t count)
+static void read_closed_steps(Query *query, Job *job, void *context)
+{
+    job->follows_resize |= query_int(query, "position") > 0;
+    read_steps(query, job, context);
+}
+
+void ledger_attach_steps(Ledger *ledger, int64_t closing, Job *const *jobs, size_t count)
 {
     g_autoptr(GArray) scratch = g_array_new(FALSE, FALSE, sizeof(StepRow));
-    jobs_read_parts(ledger, &(PartQuery){sql_jobs_steps, NULL, 0, read_steps, &(StepReading){ledger, scratch}}, jobs,
-                    count);
+    const PartQuery part = {closing == 0 ? sql_jobs_steps : sql_closings_steps, NULL, closing,
+                            closing == 0 ? read_steps : read_closed_steps, &(StepReading){ledger, scratch}};
+    jobs_read_parts(ledger, &part, jobs, count);
 }
 
 void ledger_add_steps_to(Ledger *ledger, Job *job, int64_t id, uint64_t key)

@@ -13,8 +13,9 @@ int64_t ledger_last_job_with_steps(Ledger *ledger);
 
 /* Appends to job->steps those that are stored for the row with that ledger id and key. */
 void ledger_add_steps_to(Ledger *ledger, Job *job, int64_t id, uint64_t key);
-/* The same for each job's own row. `jobs` are ordered by ledger id. */
-void ledger_attach_steps(Ledger *ledger, Job *const *jobs, size_t count);
+/* The same for each job's own row, or with a `closing` for all of the job's sizes, as that close froze them. `jobs` are
+ * ordered by ledger id. */
+void ledger_attach_steps(Ledger *ledger, int64_t closing, Job *const *jobs, size_t count);
 /* Appends the id, as text, of each job whose steps do not agree with their checksum. */
 void ledger_list_edited_steps(Ledger *ledger, const Cluster *cluster, GPtrArray *labels);
 

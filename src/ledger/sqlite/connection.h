@@ -19,6 +19,7 @@ struct Ledger {
     LedgerAccess access;
     int lock_file;
     bool is_new; /* this process created the file, and has not committed to it yet */
+    bool was_upgraded;
     GError *failure;
     GHashTable *queries;   /* a set of Query */
     GHashTable *inserters; /* RowLayout to Inserter */

@@ -57,11 +57,17 @@ static ClusterSummary *summary_start(Ledger *ledger, const Cluster *cluster, con
     return cluster_summary_new(cluster, asked, window, sreport_table(settings->calendar, window, now), coverage);
 }
 
-ClusterSummary *reconcile_window(const Selection *selection, const Cluster *cluster, Window asked)
+ClusterSummary *reconcile_part(const Selection *selection, const LedgerPart *part, Window asked, Grain coarsest)
 {
-    ClusterSummary *summary = summary_start(selection->ledger, cluster, selection->settings, asked, false);
-    g_autoptr(UsageTables) tables = ledger_usage_tables(selection->ledger, cluster, summary->window);
-    g_autoptr(DayBalance) balance = ledger_balance(selection->ledger, cluster, summary->window);
+    /* slurmdbd's days and months are those of the zone that the part was counted in. */
+    g_autoptr(Calendar) calendar = calendar_new(part->timezone, NULL);
+    ReportSettings settings = *selection->settings;
+    settings.calendar = calendar != NULL ? calendar : settings.calendar;
+    ClusterSummary *summary = summary_start(selection->ledger, &part->cluster, &settings, asked, false);
+    summary->table = MIN(summary->table, coarsest);
+    g_autoptr(UsageTables) tables = ledger_usage_tables(selection->ledger, &part->cluster, summary->window);
+    tables->calendar = settings.calendar;
+    g_autoptr(DayBalance) balance = ledger_balance(selection->ledger, &part->cluster, summary->window);
     cluster_summary_add_usage(summary, tables, balance, WHOLE_WINDOW);
     cluster_summary_finish(summary, tables->calendar);
     return summary;

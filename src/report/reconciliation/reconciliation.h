@@ -1,6 +1,7 @@
 /* reconciliation.h: all that `reconcile` works out, and its forms of output. */
 #pragma once
 
+#include "ledger/audit/frozen.h"
 #include "model/printed_report.h"
 #include "reconcile/summary/summary.h"
 #include "report/selection.h"
@@ -36,8 +37,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reconciliation, reconciliation_free)
 /* Writes it in the format of its settings. */
 bool reconciliation_save(const Reconciliation *reconciliation, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
-/* The utilization report of one cluster, from the ledger's copy of slurmdbd's sums. The caller owns the result. */
-ClusterSummary *reconcile_window(const Selection *selection, const Cluster *cluster, Window asked);
+/* The utilization report of one cluster, from that part's copy of slurmdbd's sums, and from no coarser table than
+ * `coarsest`. The caller owns the result. */
+ClusterSummary *reconcile_part(const Selection *selection, const LedgerPart *part, Window asked, Grain coarsest);
 
 /* The rest is for the files of this folder. */
 

@@ -77,6 +77,11 @@ const char *shown_pi(const Statement *statement, const Award *award)
     return g_hash_table_contains(statement->hidden_names, award->pi) ? NULL : award->pi;
 }
 
+const char *shown_reopening_reason(const Statement *statement, const ReplacedClose *replaced)
+{
+    return statement->request.pseudonym_key == NULL ? replaced->reopening.reason : NULL;
+}
+
 const char *shown_funder(const Statement *statement)
 {
     if (statement_is_for_facility(statement) || statement->awards->len == 0)

@@ -68,8 +68,7 @@ static void add_reconciliation(Document *document)
         add_step(table, "sreport", "Slurm's own report, sreport", reconciled->sreport);
     }
     document_add_section(document, "reconciliation", title, table)->note =
-        g_strdup_printf("For %s, from the records as they stand today. The lines add up in seconds; their hours are "
-                        "rounded one by one.",
+        g_strdup_printf("For %s. The lines add up in seconds; their hours are rounded one by one.",
                         describe_span(document->statement->calendar, reconciled->window).text);
 }
 
@@ -134,10 +133,28 @@ static void add_gaps_and_closings(Document *document)
         statement->closings->len > (statement->closed ? 1 : 0);
 }
 
+/* People read of these among the cautions. */
+static void add_replaced(Document *document)
+{
+    static const Column columns[] = {
+        {"period", "Period", .kind = COLUMN_TEXT},         {"closed", "Closed on", .kind = COLUMN_DAY},
+        {"digest", "SHA-256 digest", .kind = COLUMN_TEXT}, {"reopened", "Reopened on", .kind = COLUMN_DAY},
+        {"reason", "Reason", .kind = COLUMN_TEXT},
+    };
+    const Statement *statement = document->statement;
+    Table *table = table_new("Replaces", columns, G_N_ELEMENTS(columns), statement->calendar);
+    FOR_EACH (const ReplacedClose, replaced, statement->replaced)
+        TABLE_ADD_ROW(table, cell_text(replaced->close.label), cell_int(replaced->close.closed_at),
+                      cell_text(replaced->close.digest), cell_int(replaced->reopening.closed_at),
+                      cell_text(shown_reopening_reason(statement, replaced)));
+    document_add_section(document, "replaces", "Replaces", table)->for_people = false;
+}
+
 void document_add_assurance(Document *document)
 {
     add_evidence(document);
     add_reconciliation(document);
     add_corrections(document);
     add_gaps_and_closings(document);
+    add_replaced(document);
 }

@@ -114,6 +114,46 @@ static void add_headline(Document *document)
     add_item(headline, "users", "Users", "%s", text_thousands(statement->users->len).text);
 }
 
+static void caution_about_runaways(Document *document)
+{
+    const Runaways *runaways = &document->statement->runaways;
+    if (runaways->jobs->len == 0)
+        return;
+    g_autoptr(GString) amount = g_string_new(NULL);
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (runaways->amounts.seconds[kind] > 0)
+            g_string_append_printf(amount, "%s%s", amount->len > 0 ? " and " : "",
+                                   amount_text(kind, runaways->amounts.seconds[kind]).text);
+    }
+    if (charge_applies(runaways->amounts.cost))
+        g_string_append_printf(amount, ", at a cost of %s,",
+                               text_decimal(exact_round(runaways->amounts.cost.amount), 2, true).text);
+    g_autofree char *jobs = join_names(runaways->jobs);
+    strings_add(document->cautions,
+                "The figures include %s from %s (%s). Such a job has no recorded end long after it should have "
+                "stopped, so the figures may be too high by up to that much.",
+                amount->str, text_count(runaways->jobs->len, "suspected runaway").text, jobs);
+}
+
+static void caution_about_closes(Document *document)
+{
+    const Statement *statement = document->statement;
+    FOR_EACH (const ReplacedClose, replaced, statement->replaced) {
+        const char *reason = shown_reopening_reason(statement, replaced);
+        strings_add(document->cautions,
+                    "This statement replaces that of %s as closed on %s, with the digest %s. The period was reopened "
+                    "on %s%s%s",
+                    replaced->close.label,
+                    calendar_format_period(statement->calendar, GRAIN_DAY, replaced->close.closed_at).text,
+                    replaced->close.digest,
+                    calendar_format_period(statement->calendar, GRAIN_DAY, replaced->reopening.closed_at).text,
+                    reason != NULL ? ", for this reason: " : ", for a reason that the facility has on record.",
+                    reason != NULL ? reason : "");
+    }
+    FOR_EACH_POINTER (const char, sentence, statement->other_terms)
+        strings_add(document->cautions, "%s", sentence);
+}
+
 static void caution_about_gaps(Document *document)
 {
     const Statement *statement = document->statement;
@@ -292,6 +332,8 @@ void document_add_prose(Document *document)
     add_particulars(document);
     add_headline(document);
     add_method(document);
+    caution_about_runaways(document);
+    caution_about_closes(document);
     caution_about_gaps(document);
     caution_about_awards(document);
     caution_about_accounts(document);

@@ -7,6 +7,17 @@
 /* Sets the window, the awards and the currency. */
 bool statement_choose_scope(Statement *statement, GError **error);
 
+/* The covered part of `window`, which may begin before the statement's. The caller owns it. */
+GArray *statement_coverage(const Statement *statement, const Cluster *cluster, Window window);
+/* Sets the closings, what they replace, and `stored_before`. */
+void statement_note_closings(Statement *statement);
+/* The next three come after the usage. `clusters` are of Cluster. */
+void statement_add_earlier_grant_use(Statement *statement, const GArray *clusters);
+void statement_add_runaways(Statement *statement, const GArray *clusters);
+void statement_compare_terms(Statement *statement, const GArray *clusters);
+/* `cluster` is as it is today. */
+void statement_add_corrections(Statement *statement, const Cluster *cluster);
+
 /* Adds up the usage of `clusters`, of Cluster, and fills in the lines of every table. */
 void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters);
 /* Puts pseudonyms in the place of user names, and then sorts the users and the accounts. */
@@ -15,4 +26,5 @@ void statement_finish_names(Statement *statement);
  * has the GPUs that jobs held during `outages`. */
 void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cluster, GHashTable *outages, Usage *used,
                          Usage *used_while_down);
+void amounts_add(Amounts *amounts, const UsageGroup *group);
 void node_line_free(NodeLine *node);

@@ -1,8 +1,7 @@
 /* node_lines.c: each node's capacity, downtime and use. Down means the same as Down and Planned Down together do in the
  * reconciliation: the node's GPUs during its outages, less those that jobs held all the same. */
 #include "base/windows.h"
-#include "ledger/facts/clusters.h"
-#include "ledger/facts/nodes.h"
+#include "periods/records.h"
 #include "report/statement/lines.h"
 #include "usage/outages.h"
 
@@ -138,8 +137,8 @@ void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cl
     guint first = statement->nodes->len;
     g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
     const NodeLines nodes = {statement, cluster->name, outages, by_name};
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, statement->window);
-    g_autoptr(Inventory) inventory = ledger_inventory(ledger, cluster);
+    g_autoptr(GArray) covered = statement_coverage(statement, cluster, statement->window);
+    g_autoptr(Inventory) inventory = period_inventory(ledger, cluster, statement->window, statement->request.restated);
     const GArray *periods = inventory_periods(inventory);
     FOR_EACH (const NodePeriod, period, periods) {
         for (guint k = 0; k < covered->len; k++)

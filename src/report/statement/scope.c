@@ -67,6 +67,16 @@ static int compare_award_lines(const void *a, const void *b)
     return strcmp((*(const UsageLine *const *)a)->name, (*(const UsageLine *const *)b)->name);
 }
 
+/* For a window outside the award's dates. A closed one keeps the form that it was closed with, if it has one. */
+static const Award *form_out_of_force(const Statement *statement, const GArray *forms)
+{
+    const Award *newest = g_array_index(forms, AwardForm, forms->len - 1).award;
+    int64_t until = TIME_MAX;
+    const Award *then =
+        billing_find_award(billing_history_at(statement->billing, statement->window.to - 1, &until), newest->id);
+    return then != NULL ? then : newest;
+}
+
 /* Each award that was in force in the window gets a line, in the last form that it had there. */
 static void add_award_lines(Statement *statement, const GArray *forms)
 {
@@ -80,7 +90,7 @@ static void add_award_lines(Statement *statement, const GArray *forms)
     if (statement_is_for_facility(statement))
         add_award_line(statement, NULL);
     else if (statement->request.scope.award != NULL && statement->awards->len == 0)
-        add_award_line(statement, g_array_index(forms, AwardForm, forms->len - 1).award);
+        add_award_line(statement, form_out_of_force(statement, forms));
 }
 
 static bool choose_currency(Statement *statement, GError **error)

@@ -1,9 +1,9 @@
 #include "report/statement/statement.h"
 
 #include "base/windows.h"
-#include "billing/award_finder.h"
 #include "ledger/facts/accounts.h"
-#include "ledger/facts/clusters.h"
+#include "model/cluster_choice.h"
+#include "reconcile/summary/sreport_rules.h"
 #include "report/hardware_doubts.h"
 #include "report/reconciliation/reconciliation.h"
 #include "report/statement/lines.h"
@@ -28,6 +28,7 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
     Statement *statement = g_new(Statement, 1);
     *statement = (Statement){
         .request = *request,
+        .selection = selection,
         .settings = selection->settings,
         .calendar = selection->settings->calendar,
         .window = selection->window,
@@ -44,6 +45,9 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .hardware_doubts = g_ptr_array_new_with_free_func(g_free),
         .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
+        .replaced = g_array_new(FALSE, FALSE, sizeof(ReplacedClose)),
+        .runaways.jobs = g_ptr_array_new(),
+        .other_terms = g_ptr_array_new_with_free_func(g_free),
     };
     return statement;
 }
@@ -55,6 +59,9 @@ void statement_free(Statement *statement)
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_ptr_array_unref(statement->hardware_doubts);
+    g_ptr_array_unref(statement->runaways.jobs);
+    g_ptr_array_unref(statement->other_terms);
+    g_array_unref(statement->replaced);
     g_array_unref(statement->gaps);
     g_array_unref(statement->reconciled.causes);
     g_array_unref(statement->corrections);
@@ -79,7 +86,7 @@ const char *statement_shown_name(const Statement *statement, const char *name)
 
 static bool applies_to(const Award *award, const Cluster *cluster)
 {
-    return award->cluster == NULL || award->cluster == cluster->name;
+    return award->cluster == NULL || cluster_has_had_name(cluster, award->cluster);
 }
 
 /* The statement of an award that is tied to one cluster leaves out the others, and their gaps too. */
@@ -109,11 +116,11 @@ static Window from_oldest_grant(const Statement *statement)
 }
 
 /* From the first to the last moment of `window` that any of the clusters covers. */
-static Window covered_extent(Ledger *ledger, const GArray *clusters, Window window)
+static Window covered_extent(const Statement *statement, const GArray *clusters, Window window)
 {
     g_autoptr(GArray) covered = windows_new(NO_TIME);
     FOR_EACH (const Cluster, cluster, clusters) {
-        g_autoptr(GArray) parts = ledger_coverage(ledger, cluster, window);
+        g_autoptr(GArray) parts = statement_coverage(statement, cluster, window);
         windows_add(covered, windows_extent(parts));
     }
     return windows_extent(covered);
@@ -121,7 +128,7 @@ static Window covered_extent(Ledger *ledger, const GArray *clusters, Window wind
 
 static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clusters, GError **error)
 {
-    Window extent = covered_extent(ledger, clusters, statement->window);
+    Window extent = covered_extent(statement, clusters, statement->window);
     if (window_seconds(extent) == 0)
         return ledger_check(ledger, error) &&
                error_set(error, ERROR_INPUT,
@@ -132,7 +139,7 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
     Grain grain = window_seconds(extent) <= LONGEST_HOURLY_CHART ? GRAIN_HOUR : GRAIN_DAY;
     statement->timeline = timeline_new(statement->calendar, grain, extent);
     statement->grant_timeline =
-        timeline_new(statement->calendar, GRAIN_DAY, covered_extent(ledger, clusters, from_oldest_grant(statement)));
+        timeline_new(statement->calendar, GRAIN_DAY, covered_extent(statement, clusters, from_oldest_grant(statement)));
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (has_grant(line))
             line->used_slots = g_new0(int64_t, statement->grant_timeline->count);
@@ -140,22 +147,22 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
     return true;
 }
 
-static void note_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
+static void note_coverage(Statement *statement, const Cluster *cluster)
 {
-    g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, statement->window);
+    g_autoptr(GArray) covered = statement_coverage(statement, cluster, statement->window);
     FOR_EACH (const Window, part, covered) {
         size_t last = timeline_slot(statement->timeline, part->to - 1);
         for (size_t slot = timeline_slot(statement->timeline, part->from); slot <= last; slot++)
             statement->timeline->covered[slot] = true;
     }
-    coverage_gaps_add(statement->gaps, ledger, cluster, statement->window);
+    coverage_gaps_add(statement->gaps, statement->selection, cluster, statement->window);
 }
 
 /* Time after the last covered moment is a gap of the statement itself, and is named as such. */
-static void note_grant_coverage(Statement *statement, Ledger *ledger, const Cluster *cluster)
+static void note_grant_coverage(Statement *statement, const Cluster *cluster)
 {
     int64_t end = statement->timeline->edges[statement->timeline->count];
-    g_autoptr(GArray) coverage = ledger_coverage(ledger, cluster, ALL_TIME);
+    g_autoptr(GArray) coverage = statement_coverage(statement, cluster, (Window){0, end});
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (!has_grant(line) || !applies_to(line->award, cluster))
             continue;
@@ -174,48 +181,23 @@ static void hide_user_names(Statement *statement, Ledger *ledger, const Cluster 
     }
 }
 
-static bool is_in_scope(const Statement *statement, const Correction *correction, AwardFinder *finder)
-{
-    Window window = window_intersect(correction->window, statement->window);
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        if (award_scope_includes(statement->request.scope,
-                                 award_finder_at(finder, correction->account, part.from, &part.to)))
-            return true;
-    return false;
-}
-
-static void add_corrections(Statement *statement, Ledger *ledger, const Cluster *cluster)
-{
-    g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
-    g_autoptr(AwardFinder) finder = award_finder_new(statement->billing, cluster, parents);
-    g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
-    FOR_EACH (const Correction, correction, corrections) {
-        if (correction->cluster != cluster->name || !is_in_scope(statement, correction, finder))
-            continue;
-        g_array_append_val(statement->corrections, *correction);
-        if (statement->request.pseudonym_key != NULL && correction->user != NULL)
-            g_hash_table_add(statement->hidden_names, (void *)correction->user);
-    }
-}
-
 static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *cluster)
 {
     g_ptr_array_add(statement->clusters, (void *)cluster->name);
-    note_coverage(statement, ledger, cluster);
-    note_grant_coverage(statement, ledger, cluster);
+    note_coverage(statement, cluster);
+    note_grant_coverage(statement, cluster);
     if (statement->request.pseudonym_key != NULL)
         hide_user_names(statement, ledger, cluster);
-    add_corrections(statement, ledger, cluster);
 }
 
 /* A grant is also used on the clusters that the statement leaves out. */
-static void note_left_out(Statement *statement, Ledger *ledger, const Cluster *cluster)
+static void note_left_out(Statement *statement, const Cluster *cluster)
 {
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (!has_grant(line) || !applies_to(line->award, cluster))
             continue;
         g_autoptr(GArray) covered =
-            ledger_coverage(ledger, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
+            statement_coverage(statement, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
         line->partly_covered |= covered->len > 0;
     }
 }
@@ -223,24 +205,23 @@ static void note_left_out(Statement *statement, Ledger *ledger, const Cluster *c
 /* A period that was closed without the award gives it none of its usage. */
 static bool was_closed_without(const Statement *statement, const Award *award)
 {
-    Window window = window_intersect(award->window, (Window){0, statement->window.to});
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        if (billing_find_award(billing_history_at(statement->billing, part.from, &part.to), award->id) == NULL)
-            return true;
-    return false;
+    Window to_date = {statement->stored_before, statement->window.to};
+    return billing_history_lacks_award(statement->billing, award->id, window_intersect(award->window, to_date));
 }
 
 static void check_awards(Statement *statement, Ledger *ledger)
 {
-    g_autoptr(GArray) clusters = ledger_clusters(ledger);
     g_autoptr(GHashTable) known = NULL;
     name_set_add(&known, "root");
-    FOR_EACH (const Cluster, cluster, clusters) {
+    FOR_EACH (const Cluster, cluster, statement->selection->all_clusters) {
         if (!g_ptr_array_find(statement->clusters, cluster->name, NULL))
-            note_left_out(statement, ledger, cluster);
-        g_autoptr(GArray) parents = ledger_account_parents(ledger, cluster);
-        FOR_EACH (const AccountParent, parent, parents)
-            name_set_add(&known, parent->account);
+            note_left_out(statement, cluster);
+        g_autoptr(GArray) parts = ledger_parts(ledger, cluster, statement->window, statement->request.restated);
+        FOR_EACH (const LedgerPart, part, parts) {
+            g_autoptr(GArray) parents = ledger_account_parents(ledger, &part->cluster);
+            FOR_EACH (const AccountParent, parent, parents)
+                name_set_add(&known, parent->account);
+        }
     }
     /* A job can name an account whose association is gone. */
     for (guint i = 0; i < statement->accounts->len; i++)
@@ -252,15 +233,6 @@ static void check_awards(Statement *statement, Ledger *ledger)
             if (!name_set_takes(known, line->award->accounts->pdata[j]))
                 line->unknown_account = line->award->accounts->pdata[j];
     }
-}
-
-static void note_closings(Statement *statement, Ledger *ledger)
-{
-    statement->closings = ledger_closings(ledger, statement->window);
-    int64_t closed_seconds = 0;
-    FOR_EACH (const Closing, closing, statement->closings)
-        closed_seconds += window_overlap(closing->window, statement->window);
-    statement->closed = closed_seconds == window_seconds(statement->window);
 }
 
 /* Only the facility's statement shows capacities. */
@@ -280,27 +252,52 @@ static void add_cause(GArray *causes, const CauseTotal *cause)
         ((WaterfallStep *)array_element_for(causes, g_intern_string(cause->id)))->amount += cause->amount;
 }
 
-/* sreport knows only whole hours. */
+/* sreport knows only whole hours. An hour that two parts share goes to the later one. */
+static Window whole_hours(const Calendar *calendar, Window window)
+{
+    return (Window){calendar_period(calendar, GRAIN_HOUR, window.from).from,
+                    calendar_period(calendar, GRAIN_HOUR, window.to).from};
+}
+
+static void compare_part(Statement *statement, const LedgerPart *part)
+{
+    SreportComparison *reconciled = &statement->reconciled;
+    Window hours = window_intersect(whole_hours(statement->calendar, part->window), reconciled->window);
+    if (window_seconds(hours) == 0)
+        return;
+    g_autoptr(ClusterSummary) summary =
+        reconcile_part(statement->selection, part, hours, sreport_table(statement->calendar, reconciled->window, TIME_MAX));
+    const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
+    if (line == NULL)
+        return;
+    reconciled->available = true;
+    reconciled->ledger += line->ledger;
+    reconciled->sreport += line->sreport;
+    reconciled->unexplained += line->unexplained;
+    FOR_EACH (const CauseTotal, total, line->causes)
+        add_cause(reconciled->causes, total);
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+    const WaterfallStep *a = left, *b = right;
+    return ABS(a->amount) != ABS(b->amount) ? COMPARE(ABS(b->amount), ABS(a->amount)) : strcmp(a->name, b->name);
+}
+
 static void compare_with_sreport(Statement *statement, const Selection *selection, const GArray *clusters)
 {
     const Timeline *timeline = statement->timeline;
-    SreportComparison *reconciled = &statement->reconciled;
-    reconciled->window =
-        (Window){calendar_period(statement->calendar, GRAIN_HOUR, timeline->edges[0]).from,
-                 calendar_period(statement->calendar, GRAIN_HOUR, timeline->edges[timeline->count]).from};
-    for (guint i = 0; window_seconds(reconciled->window) > 0 && i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
-        g_autoptr(ClusterSummary) summary = reconcile_window(selection, cluster, reconciled->window);
-        const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
-        if (line == NULL)
-            continue;
-        reconciled->available = true;
-        reconciled->ledger += line->ledger;
-        reconciled->sreport += line->sreport;
-        reconciled->unexplained += line->unexplained;
-        FOR_EACH (const CauseTotal, total, line->causes)
-            add_cause(reconciled->causes, total);
+    const Window extent = {timeline->edges[0], timeline->edges[timeline->count]};
+    statement->reconciled.window = whole_hours(statement->calendar, extent);
+    FOR_EACH (const Cluster, cluster, clusters) {
+        g_autoptr(GArray) parts = ledger_parts(selection->ledger, cluster, extent, statement->request.restated);
+        FOR_EACH (const LedgerPart, part, parts)
+            compare_part(statement, part);
     }
+    GArray *causes = statement->reconciled.causes;
+    g_array_sort(causes, compare_steps);
+    while (causes->len > 0 && g_array_index(causes, WaterfallStep, causes->len - 1).amount == 0)
+        g_array_set_size(causes, causes->len - 1);
 }
 
 Statement *statement_new(const Selection *selection, const StatementRequest *request, GError **error)
@@ -316,15 +313,22 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
         if (concerns(statement, &g_array_index(selection->clusters, Cluster, i)))
             g_array_append_val(clusters, g_array_index(selection->clusters, Cluster, i));
     }
+    statement_note_closings(statement);
     if (!lay_out_time(statement, ledger, clusters, error))
         return NULL;
 
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, ledger, cluster);
+    FOR_EACH (const Cluster, cluster, selection->todays_clusters) {
+        if (concerns(statement, cluster))
+            statement_add_corrections(statement, cluster);
+    }
     statement_add_usage(statement, ledger, clusters);
+    statement_add_earlier_grant_use(statement, clusters);
+    statement_add_runaways(statement, clusters);
+    statement_compare_terms(statement, clusters);
     check_awards(statement, ledger);
     statement_finish_names(statement);
-    note_closings(statement, ledger);
     note_hardware_doubts(statement, selection, clusters);
     compare_with_sreport(statement, selection, clusters);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;

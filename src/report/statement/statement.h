@@ -80,7 +80,18 @@ typedef struct {
 } ExactRange;
 
 typedef struct {
+    Closing close, reopening;
+} ReplacedClose;
+
+/* The suspected runaways among the statement's jobs. */
+typedef struct {
+    GPtrArray *jobs; /* interned, such as "job 17" */
+    Amounts amounts; /* what the statement has of them */
+} Runaways;
+
+typedef struct {
     StatementRequest request;
+    const Selection *selection;
     const ReportSettings *settings;
     const Calendar *calendar;
     BillingHistory *billing;
@@ -91,6 +102,9 @@ typedef struct {
     GArray *gaps;             /* CoverageGap: time in the window that the ledger does not cover */
     GArray *closings;         /* Closing */
     bool closed;              /* the closings cover the whole window */
+    GArray *replaced;         /* ReplacedClose, oldest first */
+    /* Time before this is known only from what the window's first close stored. 0 unless the figures are as closed. */
+    int64_t stored_before;
     Timeline *timeline;       /* from the first to the last covered moment of the window */
     Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
 
@@ -113,6 +127,8 @@ typedef struct {
     GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */
     SreportComparison reconciled;
     GArray *corrections; /* Correction */
+    Runaways runaways;
+    GPtrArray *other_terms; /* a sentence for each closed period to which today's terms would give other figures */
 } Statement;
 
 /* Borrows its arguments. The caller owns the result. If no window was asked for, the statement covers the dates of its

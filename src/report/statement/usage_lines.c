@@ -1,7 +1,7 @@
 /* usage_lines.c: the sums that a statement needs, and the lines that their groups become. */
-#include "ledger/facts/events.h"
+#include "periods/records.h"
+#include "periods/sums.h"
 #include "report/statement/lines.h"
-#include "report/sums.h"
 #include "usage/outages.h"
 
 #include <string.h>
@@ -9,7 +9,7 @@
 /* Where each key stands among a group's values. */
 enum { AT_AWARD, AT_ACCOUNT, AT_USER, AT_MONTH, AT_BASIS };
 
-static void amounts_add(Amounts *amounts, const UsageGroup *group)
+void amounts_add(Amounts *amounts, const UsageGroup *group)
 {
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         amounts->seconds[kind] += group->held[kind].seconds;
@@ -200,8 +200,8 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
         sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
         return;
     }
-    g_autoptr(GArray) events = ledger_events(ledger, cluster, statement->window);
-    g_autoptr(GArray) reservations = ledger_reservations(ledger, cluster, statement->window);
+    g_autoptr(GArray) events = period_events(ledger, cluster, statement->window, statement->request.restated);
+    g_autoptr(GArray) reservations = period_reservations(ledger, cluster, statement->window, statement->request.restated);
     g_autoptr(GHashTable) outages = outages_by_node(events, reservations);
     UsageQuery by_node = {.keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .timeline = statement->timeline};
     Usage *used = add_sum(sums, statement, by_node);
@@ -239,7 +239,8 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
                                 .priced = true,
                                 .timeline = statement->timeline};
     /* A grant is used from its start, which can be long before the statement's. */
-    const Window since_grants = {statement->grant_timeline->edges[0], statement->window.to};
+    const Window since_grants = {MAX(statement->grant_timeline->edges[0], statement->stored_before),
+                                 statement->window.to};
     const UsageQuery by_grant = {.keys = {KEY_AWARD},
                                  .key_count = 1,
                                  .filter = {.window = since_grants, .only_gpus = true},

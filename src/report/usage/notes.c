@@ -57,12 +57,16 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
                          restated ? "restated" : "as closed");
     }
     add_table(notes, "closed_periods", table);
+    g_autoptr(GArray) reopenings = ledger_reopenings(selection->ledger, selection->window);
+    FOR_EACH (const Closing, reopening, reopenings)
+        report_notes_add(notes, "an earlier close of %s was reopened on %s; `gpuledger close --list` says why",
+                         reopening->label, calendar_format_period(calendar, GRAIN_DAY, reopening->closed_at).text);
 }
 
 static bool concerns(const Correction *correction, const Selection *selection, const UsageFilter *filter)
 {
     bool in_clusters = false;
-    FOR_EACH (const Cluster, cluster, selection->clusters)
+    FOR_EACH (const Cluster, cluster, selection->todays_clusters)
         in_clusters |= cluster->name == correction->cluster;
     return in_clusters && usage_filter_takes_place(filter, correction->node, correction->type) &&
            (filter->with_subaccounts || name_set_takes(filter->accounts, correction->account)) &&

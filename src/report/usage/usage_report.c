@@ -1,7 +1,7 @@
 #include "report/usage/usage_report.h"
 
 #include "format/text.h"
-#include "report/sums.h"
+#include "periods/sums.h"
 #include "report/usage/notes.h"
 #include "report/usage/usage_table.h"
 
@@ -107,16 +107,15 @@ static bool save(const Selection *selection, const Table *table, const ReportNot
     return true;
 }
 
-static bool add_up_and_save(const Selection *selection, const UsageQuery *query, const Pricing *pricing, bool restated,
-                            GError **error)
+static bool add_up_and_save(const Selection *selection, const UsageQuery *query, const Pricing *pricing, GError **error)
 {
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
     g_ptr_array_add(sums, usage_new(query));
     if (usage_query_has(query, KEY_STEP))
         g_ptr_array_add(sums, sum_without_steps(query));
     FOR_EACH (const Cluster, cluster, selection->clusters)
-        sums_add_cluster(sums, selection->ledger, cluster, selection->window, restated);
-    g_auto(ReportNotes) notes = report_notes_new(selection, query, restated);
+        sums_add_cluster(sums, selection->ledger, cluster, selection->window, selection->settings->restated);
+    g_auto(ReportNotes) notes = report_notes_new(selection, query, selection->settings->restated);
     report_notes_add_hardware(&notes, selection, sums->pdata[0]);
     if (!ledger_check(selection->ledger, error))
         return false;
@@ -157,5 +156,5 @@ bool usage_report_save(const Selection *selection, const UsageRequest *request, 
     bool wants_cost = request->with_cost || usage_query_has(&query, KEY_AWARD) || query.filter.awards != NULL;
     query.priced = wants_cost && pricing.has_rates && !usage_query_has(&query, KEY_STEP);
     tell_clusters_apart(&query, selection);
-    return add_up_and_save(selection, &query, &pricing, request->restated, error);
+    return add_up_and_save(selection, &query, &pricing, error);
 }

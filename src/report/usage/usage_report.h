@@ -7,7 +7,6 @@
 typedef struct {
     UsageQuery query; /* only its keys and its filter */
     bool with_cost;   /* a report on awards has the cost anyway */
-    bool restated;
 } UsageRequest;
 
 bool usage_report_save(const Selection *selection, const UsageRequest *request,

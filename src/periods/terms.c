@@ -1,0 +1,125 @@
+#include "periods/terms.h"
+
+#include "base/number_text.h"
+#include "periods/sums.h"
+
+#include <jansson.h>
+
+BillingHistory *terms_history(Ledger *ledger, const Billing *configured, GError **error)
+{
+    g_autoptr(BillingHistory) history = billing_history_new(configured);
+    g_autoptr(GArray) closings = ledger_closings(ledger, ALL_TIME);
+    FOR_EACH (const Closing, closing, closings) {
+        Billing *billing = billing_from_text(closing->billing, error);
+        if (billing == NULL) {
+            g_prefix_error(error, "period %s: ", closing->label);
+            return NULL;
+        }
+        billing_history_add_closed(history, closing->window, billing);
+    }
+    return ledger_check(ledger, error) ? g_steal_pointer(&history) : NULL;
+}
+
+static bool charges_equal(Charge a, Charge b)
+{
+    return a.amount == b.amount && a.charged_seconds == b.charged_seconds;
+}
+
+static bool sums_equal(Usage *left, Usage *right)
+{
+    const GPtrArray *ours = usage_groups(left);
+    const GPtrArray *theirs = usage_groups(right);
+    for (guint i = 0; ours->len == theirs->len && i < ours->len; i++) {
+        const UsageGroup *a = ours->pdata[i], *b = theirs->pdata[i];
+        if (memcmp(a->values, b->values, a->value_count * sizeof(UsageValue)) != 0 ||
+            memcmp(a->held, b->held, sizeof a->held) != 0 || !charges_equal(a->weighted, b->weighted) ||
+            !charges_equal(a->cost, b->cost))
+            return false;
+    }
+    return ours->len == theirs->len;
+}
+
+/* The caller frees it. */
+static char *changed_grant(const TermsQuestion *question, const Billing *closed, Window window)
+{
+    FOR_EACH (const Award, award, closed->awards) {
+        const Award *today = billing_find_award(question->configured, award->id);
+        if (today != NULL && today->granted_hours != award->granted_hours &&
+            window_overlap(award->window, window) > 0 && award_scope_includes(question->scope, award))
+            return g_strdup_printf("another grant for %s", award->id);
+    }
+    return NULL;
+}
+
+static NumberText charge_text(Charge charge)
+{
+    return charge_applies(charge) ? text_decimal(exact_round(charge.amount), 2, true) : (NumberText){"none"};
+}
+
+/* The caller frees it. */
+static char *describe_sums(Usage *as_closed, Usage *as_configured)
+{
+    UsageGroup then = usage_total(as_closed), now = usage_total(as_configured);
+    if (then.held[GRES_GPU].seconds != now.held[GRES_GPU].seconds)
+        return g_strdup_printf("%s GPU-hours in place of %s", text_hours(now.held[GRES_GPU].seconds).text,
+                               text_hours(then.held[GRES_GPU].seconds).text);
+    if (!g_str_equal(charge_text(then.cost).text, charge_text(now.cost).text))
+        return g_strdup_printf("a cost of %s in place of %s", charge_text(now.cost).text, charge_text(then.cost).text);
+    if (!g_str_equal(charge_text(then.weighted).text, charge_text(now.weighted).text))
+        return g_strdup_printf("weighted hours of %s in place of %s", charge_text(now.weighted).text,
+                               charge_text(then.weighted).text);
+    return g_strdup("the same totals, divided differently among awards, accounts or types");
+}
+
+char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window window)
+{
+    int64_t until = TIME_MAX;
+    const Billing *closed = billing_history_at(question->history, window.from, &until);
+    if (billing_same_within(closed, question->configured, window))
+        return NULL;
+
+    g_autoptr(BillingHistory) configured = billing_history_new(question->configured);
+    UsageQuery query = {.keys = {KEY_AWARD, KEY_ACCOUNT, KEY_TYPE},
+                        .key_count = 3,
+                        .filter = {.scope = question->scope},
+                        .calendar = question->calendar,
+                        .billing = question->history,
+                        .priced = true};
+    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
+    g_ptr_array_add(sums, usage_new(&query));
+    query.billing = configured;
+    g_ptr_array_add(sums, usage_new(&query));
+    FOR_EACH (const Cluster, cluster, question->clusters)
+        sums_add_cluster(sums, ledger, cluster, window, false);
+    if (!sums_equal(sums->pdata[0], sums->pdata[1]))
+        return describe_sums(sums->pdata[0], sums->pdata[1]);
+    if (closed->currency != question->configured->currency && charge_applies(usage_total(sums->pdata[0]).cost))
+        return g_strdup("another currency");
+    return changed_grant(question, closed, window);
+}
+
+const char *mig_shares_to_text(GHashTable *shares)
+{
+    if (shares == NULL || g_hash_table_size(shares) == 0)
+        return NULL;
+    json_t *object = json_object();
+    g_autoptr(GList) types = g_hash_table_get_keys(shares);
+    for (const GList *type = types; type != NULL; type = type->next)
+        json_object_set_new(object, type->data, json_real(*(const double *)g_hash_table_lookup(shares, type->data)));
+    g_autofree char *text = json_dumps(object, JSON_COMPACT | JSON_SORT_KEYS);
+    json_decref(object);
+    return g_intern_string(text);
+}
+
+GHashTable *mig_shares_from_text(const char *text)
+{
+    GHashTable *shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    json_t *object = text != NULL ? json_loads(text, 0, NULL) : NULL;
+    for (void *at = json_object_iter(object); at != NULL; at = json_object_iter_next(object, at)) {
+        double *share = g_new(double, 1);
+        *share = json_number_value(json_object_iter_value(at));
+        g_hash_table_insert(shares, (void *)g_intern_string(json_object_iter_key(at)), share);
+    }
+    json_decref(object);
+    return shares;
+}
