@@ -63,9 +63,12 @@ static bool is_ruled_out_by(const Worksheet *sheet, const Hour *other, const Can
     return false;
 }
 
-/* A record that this rollup lacked was also missing for earlier rollups, and a purged one for later rollups. */
+/* A record that this rollup lacked was also missing for earlier rollups, unless a restore took it. A purged one was
+ * missing for later rollups. */
 static bool is_ruled_out(const Worksheet *sheet, const Hour *hour, const Candidate *candidate)
 {
+    if (candidate->kind == END_MISSING && candidate->job->presence == PRESENCE_RESTORED_AWAY)
+        return false;
     for (const Hour *other = sheet->hours; other < sheet->hours + sheet->hour_count; other++) {
         bool can_tell =
             candidate->kind == JOB_GONE ? other->rolled_at >= hour->rolled_at : other->rolled_at <= hour->rolled_at;
@@ -128,6 +131,19 @@ GArray *candidates_collect(const Worksheet *sheet, const Hour *hour)
             continue;
         consider(sheet, hour, (Candidate){.kind = EVENT_MISSING, .event = event}, false, candidates);
         consider(sheet, hour, (Candidate){.kind = EVENT_OPEN, .event = event}, false, candidates);
+    }
+    return candidates;
+}
+
+GArray *candidates_collect_reloaded(const Worksheet *sheet, const Hour *hour)
+{
+    GArray *candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    for (size_t i = 0; i < sheet->facts->job_count; i++) {
+        const Job *job = sheet->facts->jobs[i];
+        bool was_old = job->row.end != 0 && job->row.end + DAY_SECONDS < hour->rolled_at;
+        if (job->presence != PRESENCE_IN_SOURCE ||
+            (was_old && job->row.submit < sheet->facts->cluster->jobs_purged_before))
+            consider(sheet, hour, (Candidate){.kind = JOB_GONE, .job = job}, false, candidates);
     }
     return candidates;
 }
