@@ -1,5 +1,6 @@
 #include "report/selection.h"
 
+#include "base/strings.h"
 #include "base/windows.h"
 #include "ledger/audit/closings.h"
 #include "ledger/facts/clusters.h"
@@ -215,6 +216,28 @@ void selection_close(Selection *selection)
     g_clear_pointer(&selection->closed_calendar, calendar_free);
     g_clear_pointer(&selection->closed_mig_shares, g_hash_table_unref);
     g_free(selection);
+}
+
+void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window,
+                                      GPtrArray *sentences)
+{
+    const Calendar *calendar = selection->settings->calendar;
+    FOR_EACH (const Cluster, cluster, clusters) {
+        g_autoptr(GArray) lost = ledger_windows(selection->ledger, cluster, WINDOWS_LOST);
+        g_autoptr(GArray) covered_today = ledger_windows(selection->ledger, cluster, WINDOWS_COVERED);
+        FOR_EACH (const Window, part, covered_today)
+            windows_remove(lost, *part);
+        FOR_EACH (const Window, part, lost) {
+            g_autoptr(GArray) shown = selection_coverage(selection, cluster, window_intersect(*part, window));
+            Window extent = windows_extent(shown);
+            if (shown->len > 0)
+                strings_add(sentences,
+                            "since the close, some jobs of %s from %s to %s were found to be missing, so the figures "
+                            "for that time may be too low",
+                            cluster->name, calendar_format(calendar, extent.from).text,
+                            calendar_format(calendar, extent.to).text);
+        }
+    }
 }
 
 void selection_note_gaps(const Selection *selection)

@@ -69,6 +69,9 @@ static inline bool selection_has_format(const Selection *selection, const char *
 GArray *selection_coverage(const Selection *selection, const Cluster *cluster, Window window);
 /* Appends the cluster's CoverageGap elements in `window`. */
 void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *cluster, Window window);
+/* Appends a sentence for each stretch that was closed as covered, and has since been found to lack jobs. */
+void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window,
+                                      GPtrArray *sentences);
 /* Names each gap in a note. */
 void selection_note_gaps(const Selection *selection);
 /* The awards and rates that each closed period was closed with, and the configured ones for all other time. */

@@ -1,11 +1,9 @@
 """Closed periods, corrections and verify."""
 
-import hashlib
 import re
 import shutil
 
 import harness
-from harness import DAY, T0
 from ledger_figures import finding_ids, remove_ledger
 
 PERIOD = ("--from", "2026-03-27", "--to", "2026-03-30")
@@ -41,10 +39,10 @@ class Closing(harness.TestCase):
         self.here.run("verify")
 
     def test_an_incomplete_period_needs_a_reason(self):
-        self.assertIn("incomplete", self.here.run("close", "--period", "2026-04", expect=2).stderr)
-        self.here.run("close", "--period", "2026-04", "--reason", "Year end")
+        self.assertIn("incomplete", self.here.run("close", "--period", "2026-03", expect=2).stderr)
+        self.here.run("close", "--period", "2026-03", "--reason", "New cluster")
         self.assertEqual(self.here.ledger_sql("SELECT label, reason FROM closing"),
-                         [{"label": "2026-04", "reason": "Year end"}])
+                         [{"label": "2026-03", "reason": "New cluster"}])
 
     def test_open_errors_need_a_reason_or_an_acknowledgement(self):
         self.here.sql("DELETE FROM {cluster}_job_table WHERE id_job = 50")
@@ -63,27 +61,6 @@ class Closing(harness.TestCase):
         self.assertEqual(harness.sums(self.report(*self.here.recording.window)["rows"]), 9132270)
         self.here.run("verify", "--digest", first)
         self.here.run("verify", "--digest", "0" * 64, expect=1)
-
-
-class Digest(harness.TestCase):
-    def test_it_is_the_documented_one(self):
-        site = self.empty_site(inventory=None)
-        site.db.register(T0, "a1", "gres/gpu=4,gres/gpu:t4=4")
-        site.db.add_job(7, T0 + 10, T0 + 70, "a1", "gres/gpu=2,gres/gpu:t4=2")
-        site.db.rolled_to(T0 + DAY)
-        site.run("run")
-        printed = digest_of(site.run("close", "--period", "2026-04-01", "--reason", "x", env={"SOURCE_DATE_EPOCH": 9}))
-        [closing] = site.ledger_sql("SELECT version, terms FROM closing")
-        lines = [["", "2026-04-01", "x", closing["version"], closing["terms"], T0, T0 + DAY, 9],
-                 ["dragon", "physics", "user1", "normal", "gpu", "job", "a1", "gres/gpu=2,gres/gpu:t4=2",
-                  1, 7, 0, 0, 0, 0, 3, T0 + 10, T0 + 10, T0 + 70, T0 + 10, T0 + 70],
-                 ["a1", "t4", None, 0, 0, 2, 2, 2, 2, 2, 2, 2, 0]]
-
-        def field(value):
-            return "-1  " if value is None else f"{len(value)} {value} " if isinstance(value, str) else f"{value} "
-
-        text = "".join("".join(map(field, line)) + "\n" for line in lines)
-        self.assertEqual(printed, hashlib.sha256(text.encode()).hexdigest())
 
 
 class Verify(harness.TestCase):

@@ -11,7 +11,7 @@ class CommandLine(harness.TestCase):
     def test_every_command_has_help_with_examples(self):
         commands = re.findall(r"^  (\w+)  +[A-Z]", harness.gpuledger("--help").stdout, re.M)
         self.assertLessEqual({"run", "report", "reconcile", "findings", "explain", "capture", "occupancy", "statement",
-                              "close", "verify", "doctor", "export"}, set(commands))
+                              "close", "reopen", "verify", "doctor", "export"}, set(commands))
         for command in commands:
             self.assertIn(f"  gpuledger {command}", harness.gpuledger(command, "--help").stdout.split("Options")[-1])
         self.assertRegex(harness.gpuledger("--version").stdout, r"^gpuledger \d+\.\d+\.\d+\n$")

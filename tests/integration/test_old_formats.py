@@ -51,6 +51,8 @@ NEW_CAPTURE = (f"JobId=9001 JobName=train\n   UserId=u(1)\n   JobState=RUNNING\n
                "   StdOut=/out\n\n")
 NEW_REASON = "Read after the upgrade"
 NEW_PERIOD = "2026-04-01"
+# The record's rates were changed after its closes, which format 1 did not remark on.
+NEW_FINDING = "closed-terms-differ"
 WRITERS = {"run": (), "capture": ("capture.txt",), "close": ("--period", NEW_PERIOD),
            "findings": ("--ack", "maintenance-reservation", "--reason", NEW_REASON)}
 KILLS_OF_EACH_WRITER = 12
@@ -72,11 +74,14 @@ def is_prose(key, value):
     return key in PROSE and not (isinstance(value, list) and any(isinstance(item, dict) for item in value))
 
 
+def is_addition(item):
+    return isinstance(item, dict) and (item.get("period") == NEW_PERIOD or item.get("id") == NEW_FINDING)
+
+
 def without_additions(value):
-    """A command's output or a view's rows, less the close and the acknowledgement that WRITERS add."""
+    """A command's output or a view's rows, less the close, the acknowledgement and the finding that WRITERS add."""
     if isinstance(value, list):
-        return [without_additions(item) for item in value
-                if not (isinstance(item, dict) and item.get("period") == NEW_PERIOD)]
+        return [without_additions(item) for item in value if not is_addition(item)]
     if not isinstance(value, dict):
         return value
     if value.get("reason") == NEW_REASON:
@@ -199,7 +204,8 @@ class Case(harness.TestCase):
             for view, recorded in RECORD["views"].items():
                 columns = recorded["columns"]
                 selected = ", ".join(f"`{column}`" for column in columns)
-                lines = sorted(json.dumps(row) for row in ledger.execute(f"SELECT {selected} FROM {view}"))
+                lines = sorted(json.dumps(row) for row in ledger.execute(f"SELECT {selected} FROM {view}")
+                               if NEW_FINDING not in row)
                 self.assertEqual(len(lines), recorded["count"], view)
                 if "rows" in recorded:
                     found = without_additions([dict(zip(columns, json.loads(line))) for line in lines])
@@ -303,7 +309,7 @@ class Upgrade(Case):
         digest = digest_of(site.run("close", "--period", "2026-03-31"))
         chain = site.ledger_sql("SELECT previous_digest, digest FROM closing ORDER BY id")
         digests = [link["digest"] for link in chain]
-        self.assertEqual(len(chain), len(RECORD["digests"]) + 1 + (command == "close"))
+        self.assertEqual(len(chain), 2 * len(RECORD["digests"]) + 1 + (command == "close"))
         self.assertEqual((digests[:len(RECORD["digests"])], digests[-1]), (RECORD["digests"], digest))
         self.assertEqual([link["previous_digest"] for link in chain], ["", *digests[:-1]])
         self.assert_verifies(site)
@@ -475,7 +481,8 @@ class Interruptions(Case):
 
 class NewFacts(Case):
     def history(self, site):
-        return (site.ledger_sql("SELECT number, id, subject, severity, amount, state FROM findings ORDER BY number"),
+        return (site.ledger_sql("SELECT number, id, subject, severity, amount, state FROM findings WHERE id != ?"
+                                " ORDER BY number", [NEW_FINDING]),
                 site.ledger_sql("SELECT id, subject, earlier_values FROM revision ORDER BY id"),
                 site.ledger_sql("SELECT id, seconds FROM correction ORDER BY id"))
 
@@ -486,6 +493,8 @@ class NewFacts(Case):
         self.assertEqual(len(stored.keys() - source.keys()), purged)
         for key, facts in stored.items():
             self.assertEqual(facts, source.get(key, UNKNOWN), f"job_db_inx {key}")
+
+    def assert_closed_jobs_have_them(self, site):
         columns = ", ".join(("db_inx", *NEW_FACTS))
         self.assertEqual(site.ledger_sql(f"SELECT {columns} FROM closed_job EXCEPT SELECT {columns} FROM job"), [])
 
@@ -510,9 +519,11 @@ class NewFacts(Case):
             with self.subTest(setting):
                 site = self.old_site(setting)
                 history = self.history(site)
-                for _ in range(2):
-                    self.assertEqual(site.run("run", "--quiet", env=CLOCK).stdout, "")
+                for news in {NEW_FINDING}, set():
+                    printed = site.run("run", "--quiet", env=CLOCK).stdout
+                    self.assertEqual(set(re.findall(r"(?:notice|warning|error) ([a-z-]+)", printed)), news, printed)
                     self.assert_facts(site, source.db, self.purged_count(site, purged_before))
+                    self.assert_closed_jobs_have_them(site)
                     self.assertEqual(self.history(site), history)
                 self.assert_prints_the_record(site)
                 self.assert_verifies(site)
@@ -523,11 +534,14 @@ class NewFacts(Case):
                 site = self.old_site(setting)
                 history = self.history(site)
                 self.write_with("capture", site)
+                sealed = site.ledger_sql("SELECT * FROM closed_job")
                 self.assertEqual({facts == UNKNOWN for facts in stored_facts(site).values()}, {True})
                 site.run("run", "--period", "2026-03-30", env=CLOCK)
                 self.write_with("run", site)
                 noon = site.recording.start + 12 * harness.HOUR
                 self.assert_facts(site, self.source.db, self.purged_count(site, noon))
+                self.assertEqual(site.ledger_sql("SELECT * FROM closed_job"), sealed)
+                self.assert_verifies(site)
                 self.assertEqual(self.history(site), history)
 
     def test_a_later_change_keeps_the_earlier_value_without_a_finding(self):

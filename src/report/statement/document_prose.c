@@ -152,6 +152,8 @@ static void caution_about_closes(Document *document)
     }
     FOR_EACH_POINTER (const char, sentence, statement->other_terms)
         strings_add(document->cautions, "%s", sentence);
+    FOR_EACH_POINTER (const char, sentence, statement->lost_since)
+        strings_add(document->cautions, "%c%s.", g_ascii_toupper(sentence[0]), sentence + 1);
 }
 
 static void caution_about_gaps(Document *document)

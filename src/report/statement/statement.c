@@ -47,6 +47,7 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
         .replaced = g_array_new(FALSE, FALSE, sizeof(ReplacedClose)),
         .runaways.jobs = g_ptr_array_new(),
+        .lost_since = g_ptr_array_new_with_free_func(g_free),
         .other_terms = g_ptr_array_new_with_free_func(g_free),
     };
     return statement;
@@ -61,6 +62,7 @@ void statement_free(Statement *statement)
     g_ptr_array_unref(statement->hardware_doubts);
     g_ptr_array_unref(statement->runaways.jobs);
     g_ptr_array_unref(statement->other_terms);
+    g_ptr_array_unref(statement->lost_since);
     g_array_unref(statement->replaced);
     g_array_unref(statement->gaps);
     g_array_unref(statement->reconciled.causes);
@@ -327,6 +329,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_add_earlier_grant_use(statement, clusters);
     statement_add_runaways(statement, clusters);
     statement_compare_terms(statement, clusters);
+    selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);
     check_awards(statement, ledger);
     statement_finish_names(statement);
     note_hardware_doubts(statement, selection, clusters);

@@ -129,6 +129,7 @@ typedef struct {
     GArray *corrections; /* Correction */
     Runaways runaways;
     GPtrArray *other_terms; /* a sentence for each closed period to which today's terms would give other figures */
+    GPtrArray *lost_since;  /* sentences, as in selection_add_lost_since_closing() */
 } Statement;
 
 /* Borrows its arguments. The caller owns the result. If no window was asked for, the statement covers the dates of its

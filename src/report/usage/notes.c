@@ -57,6 +57,10 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
                          restated ? "restated" : "as closed");
     }
     add_table(notes, "closed_periods", table);
+    g_autoptr(GPtrArray) lost = g_ptr_array_new_with_free_func(g_free);
+    selection_add_lost_since_closing(selection, selection->clusters, selection->window, lost);
+    FOR_EACH_POINTER (const char, sentence, lost)
+        report_notes_add(notes, "%s", sentence);
     g_autoptr(GArray) reopenings = ledger_reopenings(selection->ledger, selection->window);
     FOR_EACH (const Closing, reopening, reopenings)
         report_notes_add(notes, "an earlier close of %s was reopened on %s; `gpuledger close --list` says why",

@@ -1,0 +1,207 @@
+"""All that a closed period shows comes from what its close froze, and all of that is under its digest."""
+
+import concurrent.futures
+import contextlib
+import json
+import lzma
+import shutil
+import sqlite3
+import subprocess
+
+import harness
+from harness import DAY, HOUR, T0
+from ledger_figures import remove_ledger
+
+OLD = harness.ROOT / "tests/data/format-1"
+TERMS = {key: value for key, value in json.loads((OLD / "gpuledger.yaml").read_text()).items()
+         if key in ("facility", "currency", "awards", "rates")}
+CLOCK = {"SOURCE_DATE_EPOCH": T0 + 9 * DAY}
+# These days have downtime, a maintenance reservation and a resize, and the grant of SCI-1 was used before them.
+PERIOD = ("--from", "2026-03-30", "--to", "2026-04-03")
+# The first three read every table that the rest do.
+COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node,type", "--format", "json"), ("export",),
+            ("statement", "--award", "SCI-1", "--format", "html"), ("report", "--by", "node,type", "--format", "json"),
+            ("report", "--by", "day,award,account,user,qos,partition", "--format", "json"))
+NOT_FIGURES = {"status", "digest", "closings", "closed_periods", "notes"}
+
+
+def run(site, *arguments):
+    """The exit code and the output, whatever they are, unless it crashed."""
+    result = subprocess.run([harness.GPULEDGER, arguments[0], "--config", site.config, *arguments[1:]],
+                            env=harness.environment(**CLOCK), capture_output=True, timeout=harness.TIMEOUT_SECONDS)
+    assert 0 <= result.returncode <= 4, result.stderr.decode(errors="replace")
+    return result.returncode, result.stdout.decode(errors="replace")
+
+
+def shown(site, window=PERIOD, commands=COMMANDS):
+    return [run(site, *command, *window) for command in commands]
+
+
+def figures(outputs, without=NOT_FIGURES):
+    """The outputs that are for programs, less what says that they are closed."""
+    return [{key: value for key, value in json.loads(text).items() if key not in without} if text[0] == "{" else text
+            for _, text in outputs if text[0] != "<"]
+
+
+def tables(site):
+    return [row["name"] for row in site.ledger_sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
+
+
+def close(site, *window):
+    site.run("close", *window, "--reason", "Checked")
+    return site.rows("close", "--list")[-1]["digest"]
+
+
+class Frozen(harness.TestCase):
+    def setUp(self):
+        self.here = self.site(**TERMS)
+        self.here.run("run")
+
+    def close(self):
+        self.here.run("close", *PERIOD)
+        self.closed = shown(self.here)
+        self.assertEqual({code for code, _ in self.closed}, {0})
+
+    def test_closing_changes_no_figure(self):
+        """This fails if a report reads a table that closings.sql does not freeze."""
+        windows = PERIOD, ("--from", "2026-03-31T16:30:00", "--to", "2026-04-02T10:30:00"), ()
+        before = [figures(shown(self.here, window)) for window in windows]
+        self.close()
+        for window, expected in zip(windows, before):
+            for found, wanted in zip(figures(shown(self.here, window)), expected):
+                # The order of the export's lines depends on which periods are closed.
+                self.assertEqual(*(sorted(each.splitlines()) if isinstance(each, str) else each for each in (found, wanted)))
+
+    def test_it_needs_none_of_todays_records(self):
+        """This fails if a report reads today's rows for a closed period."""
+        self.close()
+        for table in set(tables(self.here)) - {"setting", "name", "tres_set", "cluster", "closing"}:
+            if not table.startswith("closed_"):
+                has_cluster = self.here.ledger_sql("SELECT 1 FROM pragma_table_info(?) WHERE name = 'cluster'", [table])
+                self.here.ledger_sql(f"DELETE FROM {table} WHERE {'cluster > 0' if has_cluster else 1}")
+        self.assertEqual(shown(self.here), self.closed)
+
+    def test_the_source_the_configuration_and_the_time_zone_may_all_change(self):
+        self.close()
+        self.here.sql("""UPDATE {cluster}_assoc_table SET parent_acct = 'industry' WHERE acct = 'physics' AND user = '';
+            UPDATE {cluster}_event_table SET time_end = time_end + 600 WHERE node_name != '' AND time_end > 0;
+            UPDATE {cluster}_step_table SET time_end = time_start; UPDATE {cluster}_resv_table SET flags = 0;
+            UPDATE {cluster}_job_table SET time_end = time_end - 100 WHERE id_job = 50""")
+        self.here.configure(timezone="Asia/Kolkata", facility="Another name", mig_shares={"3g.40gb": 0.1})
+        self.assertEqual(shown(self.here), self.closed)
+        run(self.here, "run", "--full")
+        self.assertEqual(self.here.ledger_sql("SELECT timezone FROM clusters"), [{"timezone": "Asia/Kolkata"}])
+        self.assertEqual(shown(self.here), self.closed)
+        self.assertIn("Already closed", self.here.run("close", *PERIOD).stdout)
+        self.here.run("verify")
+
+        self.here.configure(awards=None, rates=None, currency=None)
+        self.assertEqual(figures(shown(self.here), {"cautions"}), figures(self.closed, {"cautions"}))
+        self.assertIn("from 2026-03-30T00:00:00+05:30", self.here.run("report", "--from", "2026-03-30").stderr)
+
+    def test_time_that_is_found_to_lack_jobs_stays_as_closed_with_a_caution(self):
+        self.close()
+        self.here.ledger_sql("UPDATE coverage SET time_from = ? WHERE cluster > 0", [T0])
+        self.here.ledger_sql("INSERT INTO lost_window VALUES (1, 0, ?)", [T0])
+        now = shown(self.here)
+        self.assertEqual(figures(now, {"cautions", "notes"}), figures(self.closed, {"cautions", "notes"}))
+        for _, text in now[:2]:
+            self.assertIn("to 2026-04-01T02:00:00+02:00 were found to be missing", text)
+
+    def test_a_table_that_the_site_adds_changes_no_digest(self):
+        self.close()
+        for table in "closed_job", "event":
+            self.here.ledger_sql(f"CREATE TABLE {table}_backup AS SELECT * FROM {table}")
+            self.here.ledger_sql(f"ALTER TABLE {table} ADD COLUMN added_later INTEGER")
+        self.here.run("verify")
+
+
+class Edits(harness.TestCase):
+    def edited(self, site, edit):
+        """A copy of the site with the edit made, or None if SQLite refuses it or it changes no row."""
+        copy = harness.Site(self.folder(), site.recording, **{**site.settings, "ledger": "ledger.db"})
+        shutil.copy(site.ledger, copy.ledger)
+        with contextlib.closing(sqlite3.connect(copy.ledger)) as ledger, ledger:
+            ledger.executescript("PRAGMA synchronous = OFF; PRAGMA ignore_check_constraints = ON")
+            return copy if ledger.execute(edit).rowcount > 0 else None
+
+    def column_edits(self, site):
+        """For each column, an edit of the rows that are under the digest, and one of the others."""
+        for table in tables(site):
+            columns = site.ledger_sql("SELECT name FROM pragma_table_info(?)", [table])
+            has_cluster = {"name": "cluster"} in columns
+            for rows in ("cluster < 0", "cluster > 0") if has_cluster else ("1",):
+                for name in (column["name"] for column in columns):
+                    yield (f"UPDATE OR IGNORE {table} SET `{name}` = CASE typeof(`{name}`) WHEN 'null' THEN 1"
+                           f" WHEN 'text' THEN `{name}` || 'x' WHEN 'blob' THEN x'' ELSE `{name}` + 1 END WHERE {rows}")
+                yield f"DELETE FROM {table} WHERE {rows}"
+
+    def assert_each_edit_is_harmless_or_caught(self, site, digest, window, edits):
+        intact = shown(site, window, COMMANDS[:3])
+        self.assertEqual({code for code, _ in intact} | {run(site, "verify", "--digest", digest)[0]}, {0})
+
+        def outcome(edit):
+            copy = self.edited(site, edit)
+            if copy is None:
+                return "no rows"
+            try:
+                if run(copy, "verify", "--digest", digest)[0] != 0:
+                    return "caught"
+                return "harmless" if shown(copy, window, COMMANDS[:3]) == intact else "missed"
+            finally:
+                remove_ledger(copy)
+
+        with concurrent.futures.ThreadPoolExecutor(2) as pool:
+            outcomes = dict(zip(edits, pool.map(outcome, edits)))
+        self.assertEqual([edit for edit, found in outcomes.items() if found == "missed"], [])
+        return outcomes
+
+    def test_each_column_of_each_table(self):
+        site = self.empty_site(facility="Lab", mig_shares={"t4": 0.5}, rates=[{"type": "t4", "price": 2}],
+                               awards=[{"id": "SCI", "accounts": ["science"], "gpu_hours": 99}])
+        db, day, gpus = site.db, T0 + DAY, "gres/gpu=2,gres/gpu:t4=2"
+        site.configure(inventory=[site.write("nodes.txt", "NodeName=a1 Gres=gpu:t4:4\nNodeName=a2 Gres=gpu:t4:4\n")])
+        db.register(T0, "a[1-2]", "gres/gpu=8,gres/gpu:t4=8")
+        db.add_association("physics", parent="science")
+        db.add_step(db.add_job(1, day - HOUR, day + HOUR, "a1", gpus), 0, day, day + 60, "a1", gpus)
+        db.add_job(2, day, day + HOUR, "a[1-2]", "gres/gpu=3,gres/gpu:t4=3")
+        db.add_job(3, day + HOUR, 0, "a1", gpus, timelimit=10)
+        db.add_event("a2", day + 2 * HOUR, day + 3 * HOUR, "gres/gpu=4")
+        db.insert("{cluster}_resv_table", id_resv=1, flags=1, nodelist="a2", resv_name="service",
+                  time_start=day + 4 * HOUR, time_end=day + 5 * HOUR)
+        db.insert("{cluster}_usage_hour_table", id_tres=db.tres_ids["gres/gpu"], time_start=day, count=8,
+                  alloc_secs=5 * HOUR, idle_secs=3 * HOUR, creation_time=day + HOUR, mod_time=day + HOUR)
+        db.rolled_to(day + DAY)
+        db.flush()
+        run(site, "run")
+        window = "--period", "2026-04-02"
+        close(site, *window)
+        site.run("reopen", *window, "--reason", "Once more")
+        digest = close(site, *window)
+        site.sql(f"UPDATE {{cluster}}_job_table SET time_end = time_end - 60, mod_time = {day + DAY} WHERE id_job = 2")
+        run(site, "run", "--full")
+        self.assertTrue(site.json("statement", *window)["corrections"])
+
+        outcomes = self.assert_each_edit_is_harmless_or_caught(site, digest, window, list(self.column_edits(site)))
+        for column in ("account_parent SET `parent`", "closed_job SET `cpus`", "closed_figure SET `value`",
+                       "closed_step_list SET `steps`", "node_period SET `gres`", "reservation SET `flags`",
+                       "slurm_usage SET `allocated`", "coverage SET `time_to`", "closing SET `who`"):
+            frozen = next(found for edit, found in outcomes.items() if f" {column}" in edit and found != "no rows")
+            self.assertEqual(frozen, "caught", column)
+
+    def test_the_upgrade_seals_what_format_1_left_out(self):
+        site = self.dump_site(**TERMS)
+        site.ledger.write_bytes(lzma.decompress((OLD / "ledger.db.xz").read_bytes()))
+        digest = json.loads((OLD / "record.json").read_text())["digests"][1]
+        site.run("findings", "--ack", "held-job", "--reason", "Known")
+        seal = next(row["digest"] for row in site.rows("close", "--list") if row["applies_to"] == digest)
+        self.assertIn(seal, site.run("verify", "--digest", digest).stdout)
+        site.run("verify", "--digest", seal)
+        edits = {"UPDATE account_parent SET parent = 'industry' WHERE account = 'physics'": "caught",
+                 "UPDATE account_parent SET parent = 'industry' WHERE account = 'physics' AND cluster > 0": "harmless",
+                 "UPDATE closed_job SET cpus = cpus + 1": "caught",
+                 "UPDATE closed_job SET wckey = 'other'": "caught",
+                 "UPDATE closed_figure SET value = value + 1": "caught",
+                 "UPDATE closing SET timezone = 'UTC' WHERE digest_version = 1": "caught",
+                 "DELETE FROM closing WHERE kind = 2": "caught"}
+        self.assertEqual(self.assert_each_edit_is_harmless_or_caught(site, digest, ("--period", "2026-03-28"), edits), edits)
