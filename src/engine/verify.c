@@ -95,13 +95,15 @@ static void check_closed_periods(Verifier *verifier, const GArray *clusters)
         closed_to = MAX(closed_to, closing->window.to);
         g_autoptr(GArray) frozen = ledger_closed_clusters(verifier->ledger, closing->id);
         FOR_EACH (const Cluster, then, frozen) {
-            FOR_EACH (const Cluster, today, clusters) {
-                if (today->ledger_id == then->original_id && !cluster_has_had_name(today, then->name))
-                    add_fault(verifier, "closed period %s: no run renamed its cluster %s to %s", closing->label,
-                              then->name, today->name);
-            }
+            bool is_known = false;
+            FOR_EACH (const Cluster, today, clusters)
+                is_known |= today->ledger_id == then->original_id && cluster_has_had_name(today, then->name);
+            if (!is_known)
+                add_fault(verifier, "closed period %s: its cluster %s is missing", closing->label, then->name);
         }
     }
+    if (closings->len > 0 && ledger_timezone(verifier->ledger) == NULL)
+        add_fault(verifier, "the ledger's time zone is missing");
     verifier->result.closings = closings->len;
 }
 

@@ -82,6 +82,8 @@ class Frozen(harness.TestCase):
         self.assertEqual(shown(self.here), self.closed)
 
     def test_the_source_the_configuration_and_the_time_zone_may_all_change(self):
+        # A date in another zone is another moment, and so another term, which would rightly get a caution.
+        self.here.configure(awards=[{"id": "SCI-1", "accounts": ["science"], "gpu_hours": 5000}], rates=TERMS["rates"][2:])
         self.close()
         self.here.sql("""UPDATE {cluster}_assoc_table SET parent_acct = 'industry' WHERE acct = 'physics' AND user = '';
             UPDATE {cluster}_event_table SET time_end = time_end + 600 WHERE node_name != '' AND time_end > 0;
@@ -117,44 +119,43 @@ class Frozen(harness.TestCase):
 
 
 class Edits(harness.TestCase):
-    def edited(self, site, edit):
-        """A copy of the site with the edit made, or None if SQLite refuses it or it changes no row."""
+    @contextlib.contextmanager
+    def edited(self, site, edits):
+        """A copy of the site with the edits made, or None if they change no row."""
         copy = harness.Site(self.folder(), site.recording, **{**site.settings, "ledger": "ledger.db"})
         shutil.copy(site.ledger, copy.ledger)
         with contextlib.closing(sqlite3.connect(copy.ledger)) as ledger, ledger:
             ledger.executescript("PRAGMA synchronous = OFF; PRAGMA ignore_check_constraints = ON")
-            return copy if ledger.execute(edit).rowcount > 0 else None
+            changed = sum(ledger.execute(edit).rowcount for edit in edits)
+        yield copy if changed > 0 else None
+        remove_ledger(copy)
 
-    def column_edits(self, site):
-        """For each column, an edit of the rows that are under the digest, and one of the others."""
-        for table in tables(site):
-            columns = site.ledger_sql("SELECT name FROM pragma_table_info(?)", [table])
-            has_cluster = {"name": "cluster"} in columns
-            for rows in ("cluster < 0", "cluster > 0") if has_cluster else ("1",):
-                for name in (column["name"] for column in columns):
-                    yield (f"UPDATE OR IGNORE {table} SET `{name}` = CASE typeof(`{name}`) WHEN 'null' THEN 1"
-                           f" WHEN 'text' THEN `{name}` || 'x' WHEN 'blob' THEN x'' ELSE `{name}` + 1 END WHERE {rows}")
-                yield f"DELETE FROM {table} WHERE {rows}"
+    def column_edits(self, site, table):
+        """For each column, an edit of the rows that a close copied, and one of today's."""
+        columns = [row["name"] for row in site.ledger_sql("SELECT name FROM pragma_table_info(?)", [table])]
+        for rows in ("cluster < 0", "cluster > 0") if "cluster" in columns else ("1",):
+            for name in sorted(columns, key="cluster".__eq__):
+                yield (f"UPDATE OR IGNORE {table} SET `{name}` = CASE typeof(`{name}`) WHEN 'null' THEN 1"
+                       f" WHEN 'text' THEN `{name}` || 'x' WHEN 'blob' THEN x'' ELSE `{name}` + 1 END WHERE {rows}")
 
-    def assert_each_edit_is_harmless_or_caught(self, site, digest, window, edits):
+    def assert_harmless_or_caught(self, site, digest, window, groups):
+        """Verifies after each edit by itself. Those of a group that pass are then made together, to save time."""
         intact = shown(site, window, COMMANDS[:3])
         self.assertEqual({code for code, _ in intact} | {run(site, "verify", "--digest", digest)[0]}, {0})
 
         def outcome(edit):
-            copy = self.edited(site, edit)
-            if copy is None:
-                return "no rows"
-            try:
-                if run(copy, "verify", "--digest", digest)[0] != 0:
-                    return "caught"
-                return "harmless" if shown(copy, window, COMMANDS[:3]) == intact else "missed"
-            finally:
-                remove_ledger(copy)
+            with self.edited(site, [edit]) as copy:
+                return copy and ("caught" if run(copy, "verify", "--digest", digest)[0] != 0 else "harmless")
+
+        def check(edits):
+            outcomes = {edit: outcome(edit) for edit in edits}
+            passed = [edit for edit in edits if outcomes[edit] == "harmless"]
+            with self.edited(site, passed) as copy:
+                self.assertEqual(shown(copy, window, COMMANDS[:3]) if copy else intact, intact, passed)
+            return outcomes
 
         with concurrent.futures.ThreadPoolExecutor(2) as pool:
-            outcomes = dict(zip(edits, pool.map(outcome, edits)))
-        self.assertEqual([edit for edit, found in outcomes.items() if found == "missed"], [])
-        return outcomes
+            return {edit: found for outcomes in pool.map(check, groups) for edit, found in outcomes.items() if found}
 
     def test_each_column_of_each_table(self):
         site = self.empty_site(facility="Lab", mig_shares={"t4": 0.5}, rates=[{"type": "t4", "price": 2}],
@@ -182,11 +183,13 @@ class Edits(harness.TestCase):
         run(site, "run", "--full")
         self.assertTrue(site.json("statement", *window)["corrections"])
 
-        outcomes = self.assert_each_edit_is_harmless_or_caught(site, digest, window, list(self.column_edits(site)))
+        groups = [[*self.column_edits(site, table)] for table in tables(site)]
+        groups.append([f"DELETE FROM {table}" for table in tables(site)])
+        outcomes = self.assert_harmless_or_caught(site, digest, window, groups)
         for column in ("account_parent SET `parent`", "closed_job SET `cpus`", "closed_figure SET `value`",
                        "closed_step_list SET `steps`", "node_period SET `gres`", "reservation SET `flags`",
                        "slurm_usage SET `allocated`", "coverage SET `time_to`", "closing SET `who`"):
-            frozen = next(found for edit, found in outcomes.items() if f" {column}" in edit and found != "no rows")
+            frozen = next(found for edit, found in outcomes.items() if f" {column}" in edit)
             self.assertEqual(frozen, "caught", column)
 
     def test_the_upgrade_seals_what_format_1_left_out(self):
@@ -204,4 +207,4 @@ class Edits(harness.TestCase):
                  "UPDATE closed_figure SET value = value + 1": "caught",
                  "UPDATE closing SET timezone = 'UTC' WHERE digest_version = 1": "caught",
                  "DELETE FROM closing WHERE kind = 2": "caught"}
-        self.assertEqual(self.assert_each_edit_is_harmless_or_caught(site, digest, ("--period", "2026-03-28"), edits), edits)
+        self.assertEqual(self.assert_harmless_or_caught(site, digest, ("--period", "2026-03-28"), [edits]), edits)

@@ -521,7 +521,7 @@ class NewFacts(Case):
                 history = self.history(site)
                 for news in {NEW_FINDING}, set():
                     printed = site.run("run", "--quiet", env=CLOCK).stdout
-                    self.assertEqual(set(re.findall(r"(?:notice|warning|error) ([a-z-]+)", printed)), news, printed)
+                    self.assertEqual(set(re.findall(r"(?:notice|warning|error) dragon ([a-z-]+)", printed)), news, printed)
                     self.assert_facts(site, source.db, self.purged_count(site, purged_before))
                     self.assert_closed_jobs_have_them(site)
                     self.assertEqual(self.history(site), history)
@@ -571,7 +571,7 @@ class LaterFormats(harness.TestCase):
         day = "--period", "2026-03-27"
         plain, wider = self.dump_site(), self.dump_site()
         for site in plain, wider:
-            site.run("run")
+            site.run("run", env=CLOCK)
         for table in "job", "holding":
             wider.ledger_sql(f"ALTER TABLE {table} ADD COLUMN added_later INTEGER NOT NULL DEFAULT 7")
         before = wider.rows("report", "--by", "job,node,type", *day)
