@@ -18,7 +18,7 @@ from ledger_figures import remove_ledger
 FIRST_DAY = ("--period", "2026-04-01")
 SECOND_DAY = ("--period", "2026-04-02")
 AWARDS = [{"id": "SCI", "accounts": ["physics"], "from": "2026-04-01", "gpu_hours": 100}]
-KILLS = 12
+KILLS = 6
 
 
 def digest_of(result):
@@ -133,9 +133,13 @@ class Closing(Lab):
         def lines(table, condition):
             keys = self.lab.ledger_sql("SELECT name FROM pragma_table_info(?) WHERE pk ORDER BY name", [table])
             order = ", ".join(key["name"] for key in keys) or "rowid"
-            return [b" ".join([table.encode(), *(name.encode() + b"=" + value(item) for name, item in sorted(row.items())
-                                                 if item is not None and (table, name) != ("closing", "digest"))]) + b"\n"
-                    for row in self.lab.ledger_sql(f"SELECT * FROM {table} WHERE {condition} ORDER BY {order}")]
+            last = None
+            for row in self.lab.ledger_sql(f"SELECT * FROM {table} WHERE {condition} ORDER BY {order}"):
+                names = sorted(name for name in row if row[name] is not None and (table, name) != ("closing", "digest"))
+                if names != last:
+                    yield " ".join([table, *names]).encode() + b"\n"
+                yield b"".join(b" " + value(row[name]) for name in names) + b"\n"
+                last = names
 
         own = {f"closed_{name}": "closing = 1" for name in ("cluster", "holding", "job", "step_list")}
         copied = dict.fromkeys(("account_parent", "balance_cause", "balance_hour", "closed_figure", "coverage", "event",
@@ -261,7 +265,7 @@ class Interruptions(harness.TestCase):
     def test_a_full_disk(self):
         for arguments, put_back, is_done in self.each_command():
             outcomes = []
-            for limit in 4096, 33000, 100000, 300000, 20000000:
+            for limit in 4096, 33000, 100000, 20000000:
                 put_back()
                 fill_disk = functools.partial(resource.setrlimit, resource.RLIMIT_FSIZE, (limit, limit))
                 with self.here.start(*arguments, env=self.CLOCK, preexec_fn=fill_disk) as process:

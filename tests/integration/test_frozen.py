@@ -22,13 +22,16 @@ PERIOD = ("--from", "2026-03-30", "--to", "2026-04-03")
 COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node,type", "--format", "json"), ("export",),
             ("statement", "--award", "SCI-1", "--format", "html"), ("report", "--by", "node,type", "--format", "json"),
             ("report", "--by", "day,award,account,user,qos,partition", "--format", "json"))
+# The search for leaks would take a third of the time of hundreds of runs.
+QUICK = {"ASAN_OPTIONS": f"exitcode={harness.SANITIZER_EXIT}:detect_leaks=0"}
 NOT_FIGURES = {"status", "digest", "closings", "closed_periods", "notes"}
 
 
-def run(site, *arguments):
+def run(site, *arguments, **env):
     """The exit code and the output, whatever they are, unless it crashed."""
     result = subprocess.run([harness.GPULEDGER, arguments[0], "--config", site.config, *arguments[1:]],
-                            env=harness.environment(**CLOCK), capture_output=True, timeout=harness.TIMEOUT_SECONDS)
+                            env=harness.environment(**CLOCK, **env), capture_output=True,
+                            timeout=harness.TIMEOUT_SECONDS)
     assert 0 <= result.returncode <= 4, result.stderr.decode(errors="replace")
     return result.returncode, result.stdout.decode(errors="replace")
 
@@ -145,7 +148,7 @@ class Edits(harness.TestCase):
 
         def outcome(edit):
             with self.edited(site, [edit]) as copy:
-                return copy and ("caught" if run(copy, "verify", "--digest", digest)[0] != 0 else "harmless")
+                return copy and ("caught" if run(copy, "verify", "--digest", digest, **QUICK)[0] else "harmless")
 
         def check(edits):
             outcomes = {edit: outcome(edit) for edit in edits}

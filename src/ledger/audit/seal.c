@@ -29,8 +29,10 @@ static char *select_rows(Ledger *ledger, const char *table, const char *conditio
             g_string_append_printf(order, "%s+%s", order->len > 0 ? ", " : "", quoted);
         sqlite3_free(quoted);
     }
-    return g_strdup_printf("SELECT %s FROM %s WHERE %s ORDER BY %s", columns->str, table, condition,
-                           order->len > 0 ? order->str : "+rowid");
+    if (order->len > 0)
+        return g_strdup_printf("SELECT %s FROM %s WHERE %s ORDER BY %s", columns->str, table, condition, order->str);
+    return g_strdup_printf("SELECT %s FROM %s WHERE rowid IN (SELECT rowid FROM %s WHERE %s) ORDER BY rowid",
+                           columns->str, table, table, condition);
 }
 
 /* A number's text can differ from one release of SQLite to the next if it has a fraction, so that is given by its bits. */
@@ -54,7 +56,30 @@ static void append_value(GString *line, sqlite3_stmt *statement, int column, int
     }
 }
 
-/* NULLs are left out, so that a column which a later format adds does not change the digests before it. */
+/* NULLs are left out, so that a column which a later format adds does not change the digests before it. A heading names
+ * the other columns whenever they are not those of the row before, which `has_value` holds. */
+static void append_row(GString *lines, sqlite3_stmt *statement, const char *table, bool *has_value)
+{
+    int count = sqlite3_column_count(statement);
+    bool needs_heading = false;
+    for (int column = 0; column < count; column++) {
+        int type = sqlite3_column_type(statement, column);
+        needs_heading |= has_value[column] != (type != SQLITE_NULL);
+        has_value[column] = type != SQLITE_NULL;
+        if (has_value[column])
+            append_value(g_string_append_c(lines, ' '), statement, column, type);
+    }
+    g_string_append_c(lines, '\n');
+    if (!needs_heading)
+        return;
+    g_autoptr(GString) heading = g_string_new(table);
+    for (int column = 0; column < count; column++) {
+        if (has_value[column])
+            g_string_append(g_string_append_c(heading, ' '), sqlite3_column_name(statement, column));
+    }
+    g_string_prepend(lines, g_string_append_c(heading, '\n')->str);
+}
+
 static void add_rows(GChecksum *sha256, Ledger *ledger, const char *table, const char *condition, int64_t closing)
 {
     g_autofree char *sql = select_rows(ledger, table, condition);
@@ -62,21 +87,12 @@ static void add_rows(GChecksum *sha256, Ledger *ledger, const char *table, const
     if (statement == NULL)
         return;
     sqlite3_bind_int64(statement, 1, closing);
-    g_autoptr(GString) line = g_string_new("");
+    g_autoptr(GString) lines = g_string_new("");
+    g_autofree bool *has_value = g_new0(bool, (gsize)sqlite3_column_count(statement));
     int result = SQLITE_DONE;
     while ((result = sqlite3_step(statement)) == SQLITE_ROW) {
-        g_string_assign(line, table);
-        for (int column = 0; column < sqlite3_column_count(statement); column++) {
-            int type = sqlite3_column_type(statement, column);
-            if (type == SQLITE_NULL)
-                continue;
-            g_string_append_c(line, ' ');
-            g_string_append(line, sqlite3_column_name(statement, column));
-            g_string_append_c(line, '=');
-            append_value(line, statement, column, type);
-        }
-        g_string_append_c(line, '\n');
-        g_checksum_update(sha256, (const guchar *)line->str, (gssize)line->len);
+        append_row(g_string_truncate(lines, 0), statement, table, has_value);
+        g_checksum_update(sha256, (const guchar *)lines->str, (gssize)lines->len);
     }
     if (result != SQLITE_DONE)
         ledger_fail_in_sqlite(ledger);
