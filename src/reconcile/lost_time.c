@@ -40,9 +40,9 @@ static bool job_ran(const HourEvidence *hour)
     return hour->job_ran;
 }
 
-static bool shows_slurmdbd_up(const HourEvidence *hour)
+static bool shows_jobs_arriving(const HourEvidence *hour)
 {
-    return hour->sums != SUMS_LATE || job_ended(hour);
+    return hour->sums != SUMS_LATE || job_ended(hour) || hour->excess > 0;
 }
 
 static bool has_job_or_sums(const HourEvidence *hour)
@@ -201,12 +201,8 @@ static void judge_quiet_stretches(const Judge *judge, HourTest test)
 }
 
 /* Less evidence will do where a purge is likely: at the start of history, and after runs were missed. */
-static void judge_opening(const Judge *usual, int64_t from, bool start_is_purged)
+static void judge_opening(const Judge *judge, int64_t from, bool start_is_purged)
 {
-    /* Elsewhere, it counts for nothing that an hour has no sums if no hour has any. */
-    Judge strict = *usual;
-    strict.sums_end = usual->sums_end != 0 ? usual->sums_end : TIME_MAX;
-    const Judge *judge = &strict;
     Stretch quiet = until(judge, from, job_ended);
     bool sums_went_with_jobs = (start_is_purged || count_blind(judge, quiet, false) > 0) && quiet.to < judge->count &&
                                judge->hours[quiet.to].sums != SUMS_NONE;
@@ -215,6 +211,23 @@ static void judge_opening(const Judge *usual, int64_t from, bool start_is_purged
         mark_purge(judge, quiet, false);
     else if (is_purged(judge, quiet, job_ended, true))
         mark_purge(judge, quiet, true);
+}
+
+/* With no sums at all, a purge shows only where a busy cluster's history opens with a long time in which no job ends.
+ */
+static void judge_opening_without_sums(Judge judge)
+{
+    Stretch quiet = until(&judge, 0, job_ended);
+    if (window_seconds(quiet) < QUIET_HOURS || !is_unusual(&judge, quiet, job_ended))
+        return;
+    /* Jobs that were running at the purge's midnight have stayed, and those that ran beside them have not. */
+    Stretch idle = until(&judge, 0, job_ran);
+    int64_t midnight = calendar_period(judge.facts->calendar, GRAIN_DAY, judge.hours[quiet.to].hour).from;
+    judge.sums_end = TIME_MAX;
+    if (judge.hours[idle.to].hour < midnight)
+        mark_purge(&judge, quiet, false);
+    else
+        mark(&judge, idle);
 }
 
 /* A restored slurmdbd rolls up the time since its backup at once, without the jobs that ran in it. */
@@ -229,8 +242,8 @@ static void judge_restore_reached(const Judge *judge, Stretch reached)
  * has jobs running through them, but none that ends. After a plain outage it would have been sent those ends. */
 static void judge_outages(const Judge *judge)
 {
-    for (Stretch outage = until(judge, 0, shows_slurmdbd_up); outage.from < judge->count;
-         outage = until(judge, outage.to + 1, shows_slurmdbd_up)) {
+    for (Stretch outage = until(judge, 0, shows_jobs_arriving); outage.from < judge->count;
+         outage = until(judge, outage.to + 1, shows_jobs_arriving)) {
         /* The last two hours were rolled up with the others, but not late. */
         Stretch empty = {outage.from, MIN(until(judge, outage.from, job_ended).to, outage.to + 2)};
         bool is_bounded = outage.from > 0 && judge->hours[outage.from - 1].sums != SUMS_LATE;
@@ -290,6 +303,8 @@ void lost_time_find(const LostTimeFacts *facts, const GArray *hours, GArray *los
 
     if (judge.hours[0].hour <= facts->first_record)
         judge_opening(&judge, 0, facts->start_is_purged);
+    if (judge.hours[0].hour <= facts->first_record && facts->sums_end == 0)
+        judge_opening_without_sums(judge);
     FOR_EACH (const Window, window, facts->purge_reached) {
         if (window_seconds(stretch_of(&judge, *window)) > 0)
             judge_purge_reached(&judge, stretch_of(&judge, *window));
