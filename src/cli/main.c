@@ -8,8 +8,9 @@ extern const Command command_run, command_report, command_reconcile, command_fin
     command_occupancy, command_statement, command_export, command_close, command_reopen, command_verify, command_doctor;
 
 static const Command *const COMMANDS[] = {
-    &command_run,       &command_report,    &command_reconcile, &command_findings, &command_explain, &command_capture,
-    &command_occupancy, &command_statement, &command_export,    &command_close, &command_reopen, &command_verify,  &command_doctor,
+    &command_run,     &command_report,    &command_reconcile, &command_findings, &command_explain,
+    &command_capture, &command_occupancy, &command_statement, &command_export,   &command_close,
+    &command_reopen,  &command_verify,    &command_doctor,
 };
 
 static char *overview(void)

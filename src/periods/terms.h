@@ -21,7 +21,7 @@ typedef struct {
  * phrase that says what they give, such as "a cost of 2.40 in place of 24.00", which the caller frees. */
 char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window window);
 
-/* The shares of MIG instances, as in UsageQuery, to and from the JSON that a close keeps. The text is interned, and NULL
- * if there are none. The caller owns the table. */
+/* The shares of MIG instances, as in UsageQuery, to and from the JSON that a close keeps. The text is interned, and
+ * NULL if there are none. The caller owns the table. */
 const char *mig_shares_to_text(GHashTable *shares);
 GHashTable *mig_shares_from_text(const char *text);

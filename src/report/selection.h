@@ -14,8 +14,8 @@ typedef struct {
     int64_t now;
     const GPtrArray *clusters; /* see model/cluster_choice.h */
     bool has_window;
-    Window window;      /* an end that was not given is 0 or TIME_MAX */
-    const char *period; /* the window's name as it was typed, or NULL */
+    Window window;                     /* an end that was not given is 0 or TIME_MAX */
+    const char *period;                /* the window's name as it was typed, or NULL */
     const char *typed_from, *typed_to; /* likewise its ends */
     FiscalStart fiscal_start;
     bool restated; /* today's records even for closed periods, though at their own awards and rates */
@@ -39,13 +39,13 @@ typedef struct {
 typedef struct {
     const ReportSettings *settings;
     Ledger *ledger;
-    GArray *clusters; /* Cluster */
-    Window window;    /* as asked for; an end that was not given is that of the clusters' coverage */
-    GArray *gaps;     /* CoverageGap: the parts of `window` without figures */
+    GArray *clusters;        /* Cluster */
+    Window window;           /* as asked for; an end that was not given is that of the clusters' coverage */
+    GArray *gaps;            /* CoverageGap: the parts of `window` without figures */
     GArray *all_clusters;    /* `clusters`, and those that were not chosen */
     GArray *todays_clusters; /* the chosen ones as they are now, which can be more, or have other names */
     ReportSettings own_settings;
-    Calendar *closed_calendar;     /* these two are NULL unless the window is closed */
+    Calendar *closed_calendar; /* these two are NULL unless the window is closed */
     GHashTable *closed_mig_shares;
 } Selection;
 

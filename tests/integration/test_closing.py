@@ -14,6 +14,7 @@ import time
 import harness
 from harness import DAY, HOUR, T0
 from ledger_figures import remove_ledger
+from slurm_history import copy_cluster, rename_cluster
 
 FIRST_DAY = ("--period", "2026-04-01")
 SECOND_DAY = ("--period", "2026-04-02")
@@ -74,13 +75,35 @@ class Closing(Lab):
                 refusal = self.lab.run("close", "--period", period, "--reason", "x", *options, expect=2)
                 self.assertIn("has not been read", refusal.stderr)
         self.run_to(T0 + 2 * DAY)
-        self.assertIn("from 2026-04-03T00", self.lab.run("close", "--period", "2026-Q2", "--reason", "x", expect=2).stderr)
+        refusal = self.lab.run("close", "--period", "2026-Q2", "--reason", "x", expect=2)
+        self.assertIn("from 2026-04-03T00", refusal.stderr)
         self.assertEqual(self.chain(), [])
 
     def test_time_before_the_cluster_opened_closes_with_a_reason(self):
         self.run_to(T0 + 2 * DAY)
         self.assertIn("incomplete", self.lab.run("close", "--period", "2025", expect=2).stderr)
         self.assertIn("no figures", self.lab.run("close", "--period", "2025", "--reason", "Not built yet").stdout)
+        self.lab.run("verify")
+
+    def test_clusters_that_join_leave_or_are_renamed(self):
+        clock = {"SOURCE_DATE_EPOCH": T0 + 9 * DAY}
+        self.run_to(T0 + 2 * DAY)
+        self.lab.run("close", *FIRST_DAY)
+        closed = self.lab.json("statement", *FIRST_DAY, env=clock)
+        rename_cluster(self.lab.db, "wyvern")
+        self.run_to(T0 + 2 * DAY)
+        copy_cluster(self.lab.db, "annex", T0)
+        self.run_to(T0 + 2 * DAY)
+        for options in (), ("--cluster", "dragon"), ("--cluster", "wyvern"):
+            now = self.lab.json("statement", *FIRST_DAY, *options, env=clock)
+            self.assertEqual({**now, "corrections": [], "cautions": closed["cautions"]}, closed)
+            self.assertEqual({row["cluster"] for row in now["corrections"]}, set() if options else {"annex"})
+
+        # No run can read a cluster that is gone, so its time does not hold up a close for ever.
+        self.lab.sql("UPDATE cluster_table SET deleted = 1 WHERE name = 'annex'")
+        self.run_to(T0 + 3 * DAY)
+        self.assertIn("--reason TEXT", self.lab.run("close", "--period", "2026-04-03", expect=2).stderr)
+        self.lab.run("close", "--period", "2026-04-03", "--reason", "annex was retired")
         self.lab.run("verify")
 
     def test_a_suspected_runaway_needs_a_decision_and_is_named_first(self):
@@ -164,7 +187,8 @@ class Reopening(Lab):
         new = digest_of(self.lab.run("close", *FIRST_DAY))
         statement = self.science()
         self.assertEqual([statement[key] for key in ("status", "digest", "gpu_hours", "cost")], ["closed", new, 10, 24])
-        self.assertEqual([(row["digest"], row["reason"]) for row in statement["replaces"]], [(old, "Wrong terms, größe")])
+        self.assertEqual([(row["digest"], row["reason"]) for row in statement["replaces"]],
+                         [(old, "Wrong terms, größe")])
         [caution] = statement["cautions"]
         self.assertRegex(caution, f"replaces .*{old}.*: Wrong terms, größe")
         self.assertEqual(self.chain(), [("close", "2026-04-01", "superseded"), ("reopen", "2026-04-01", None),

@@ -19,8 +19,9 @@ CLOCK = {"SOURCE_DATE_EPOCH": T0 + 9 * DAY}
 # These days have downtime, a maintenance reservation and a resize, and the grant of SCI-1 was used before them.
 PERIOD = ("--from", "2026-03-30", "--to", "2026-04-03")
 # The first three read every table that the rest do.
-COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node,type", "--format", "json"), ("export",),
-            ("statement", "--award", "SCI-1", "--format", "html"), ("report", "--by", "node,type", "--format", "json"),
+COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node,type", "--format", "json"),
+            ("export",), ("statement", "--award", "SCI-1", "--format", "html"),
+            ("report", "--by", "node,type", "--format", "json"),
             ("report", "--by", "day,award,account,user,qos,partition", "--format", "json"))
 # The search for leaks would take a third of the time of hundreds of runs.
 QUICK = {"ASAN_OPTIONS": f"exitcode={harness.SANITIZER_EXIT}:detect_leaks=0"}
@@ -73,7 +74,9 @@ class Frozen(harness.TestCase):
         for window, expected in zip(windows, before):
             for found, wanted in zip(figures(shown(self.here, window)), expected):
                 # The order of the export's lines depends on which periods are closed.
-                self.assertEqual(*(sorted(each.splitlines()) if isinstance(each, str) else each for each in (found, wanted)))
+                if isinstance(found, str):
+                    found, wanted = sorted(found.splitlines()), sorted(wanted.splitlines())
+                self.assertEqual(found, wanted)
 
     def test_it_needs_none_of_todays_records(self):
         """This fails if a report reads today's rows for a closed period."""
@@ -86,7 +89,8 @@ class Frozen(harness.TestCase):
 
     def test_the_source_the_configuration_and_the_time_zone_may_all_change(self):
         # A date in another zone is another moment, and so another term, which would rightly get a caution.
-        self.here.configure(awards=[{"id": "SCI-1", "accounts": ["science"], "gpu_hours": 5000}], rates=TERMS["rates"][2:])
+        self.here.configure(awards=[{"id": "SCI-1", "accounts": ["science"], "gpu_hours": 5000}],
+                            rates=TERMS["rates"][2:])
         self.close()
         self.here.sql("""UPDATE {cluster}_assoc_table SET parent_acct = 'industry' WHERE acct = 'physics' AND user = '';
             UPDATE {cluster}_event_table SET time_end = time_end + 600 WHERE node_name != '' AND time_end > 0;

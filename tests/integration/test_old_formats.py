@@ -521,7 +521,7 @@ class NewFacts(Case):
                 history = self.history(site)
                 for news in {NEW_FINDING}, set():
                     printed = site.run("run", "--quiet", env=CLOCK).stdout
-                    self.assertEqual(set(re.findall(r"(?:notice|warning|error) dragon ([a-z-]+)", printed)), news, printed)
+                    self.assertEqual(set(re.findall(r"^\w+ dragon ([a-z-]+)", printed, re.M)), news, printed)
                     self.assert_facts(site, source.db, self.purged_count(site, purged_before))
                     self.assert_closed_jobs_have_them(site)
                     self.assertEqual(self.history(site), history)

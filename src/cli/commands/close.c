@@ -79,7 +79,8 @@ static ExitCode run(const Invocation *call, GError **error)
     ReportSettings settings = call->report;
     settings.restated = true;
     g_autoptr(Selection) selection = selection_open(&settings, list || dry_run ? LEDGER_READ : LEDGER_AMEND, error);
-    bool done = selection != NULL && (list ? closing_list_save(selection, error) : close_window(call, selection, error));
+    bool done =
+        selection != NULL && (list ? closing_list_save(selection, error) : close_window(call, selection, error));
     return done ? EXIT_DONE : EXIT_WITH_ERROR;
 }
 

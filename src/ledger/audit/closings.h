@@ -58,7 +58,8 @@ void ledger_append_link(Ledger *ledger, Closing *link);
 void ledger_set_closing_settings(Ledger *ledger, const Closing *closing);
 /* Copies the job's row and holdings into a closed period, with its owner's names and with `span_to` as its end. */
 void ledger_copy_job(Ledger *ledger, int64_t closing, const Job *job, int64_t span_to);
-/* Gives the cluster's copied jobs the columns that they were closed without, from today's rows, unless they are sealed. */
+/* Gives the cluster's copied jobs the columns that they were closed without, from today's rows, unless they are sealed.
+ */
 void ledger_fill_closed_jobs(Ledger *ledger, const Cluster *cluster);
 
 /* The Correction elements whose window overlaps `window`, oldest first. The caller owns the array. */

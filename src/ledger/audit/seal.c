@@ -35,7 +35,8 @@ static char *select_rows(Ledger *ledger, const char *table, const char *conditio
                            columns->str, table, table, condition);
 }
 
-/* A number's text can differ from one release of SQLite to the next if it has a fraction, so that is given by its bits. */
+/* A number's text can differ from one release of SQLite to the next if it has a fraction, so that is given by its bits.
+ */
 static void append_value(GString *line, sqlite3_stmt *statement, int column, int type)
 {
     if (type == SQLITE_INTEGER) {

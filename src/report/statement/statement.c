@@ -198,8 +198,8 @@ static void note_left_out(Statement *statement, const Cluster *cluster)
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
         if (!has_grant(line) || !applies_to(line->award, cluster))
             continue;
-        g_autoptr(GArray) covered =
-            statement_coverage(statement, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
+        g_autoptr(GArray) covered = statement_coverage(
+            statement, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
         line->partly_covered |= covered->len > 0;
     }
 }
@@ -267,8 +267,8 @@ static void compare_part(Statement *statement, const LedgerPart *part)
     Window hours = window_intersect(whole_hours(statement->calendar, part->window), reconciled->window);
     if (window_seconds(hours) == 0)
         return;
-    g_autoptr(ClusterSummary) summary =
-        reconcile_part(statement->selection, part, hours, sreport_table(statement->calendar, reconciled->window, TIME_MAX));
+    g_autoptr(ClusterSummary) summary = reconcile_part(
+        statement->selection, part, hours, sreport_table(statement->calendar, reconciled->window, TIME_MAX));
     const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
     if (line == NULL)
         return;

@@ -99,10 +99,10 @@ typedef struct {
     const char *currency; /* NULL if not named */
 
     Window window;
-    GArray *gaps;             /* CoverageGap: time in the window that the ledger does not cover */
-    GArray *closings;         /* Closing */
-    bool closed;              /* the closings cover the whole window */
-    GArray *replaced;         /* ReplacedClose, oldest first */
+    GArray *gaps;     /* CoverageGap: time in the window that the ledger does not cover */
+    GArray *closings; /* Closing */
+    bool closed;      /* the closings cover the whole window */
+    GArray *replaced; /* ReplacedClose, oldest first */
     /* Time before this is known only from what the window's first close stored. 0 unless the figures are as closed. */
     int64_t stored_before;
     Timeline *timeline;       /* from the first to the last covered moment of the window */

@@ -201,7 +201,8 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
         return;
     }
     g_autoptr(GArray) events = period_events(ledger, cluster, statement->window, statement->request.restated);
-    g_autoptr(GArray) reservations = period_reservations(ledger, cluster, statement->window, statement->request.restated);
+    g_autoptr(GArray) reservations =
+        period_reservations(ledger, cluster, statement->window, statement->request.restated);
     g_autoptr(GHashTable) outages = outages_by_node(events, reservations);
     UsageQuery by_node = {.keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .timeline = statement->timeline};
     Usage *used = add_sum(sums, statement, by_node);
