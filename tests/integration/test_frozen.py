@@ -58,7 +58,7 @@ def close(site, *window):
 
 class Frozen(harness.TestCase):
     def setUp(self):
-        self.here = self.site(**TERMS)
+        self.here = self.dump_site(**TERMS)
         self.here.run("run")
 
     def close(self):
@@ -89,8 +89,9 @@ class Frozen(harness.TestCase):
 
     def test_the_source_the_configuration_and_the_time_zone_may_all_change(self):
         # A date in another zone is another moment, and so another term, which would rightly get a caution.
-        self.here.configure(awards=[{"id": "SCI-1", "accounts": ["science"], "gpu_hours": 5000}],
-                            rates=TERMS["rates"][2:])
+        self.here = self.site(awards=[{"id": "SCI-1", "accounts": ["science"], "gpu_hours": 5000}],
+                              rates=TERMS["rates"][2:], currency="EUR", facility="First name")
+        self.here.run("run")
         self.close()
         self.here.sql("""UPDATE {cluster}_assoc_table SET parent_acct = 'industry' WHERE acct = 'physics' AND user = '';
             UPDATE {cluster}_event_table SET time_end = time_end + 600 WHERE node_name != '' AND time_end > 0;

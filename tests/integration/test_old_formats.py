@@ -570,8 +570,8 @@ class LaterFormats(harness.TestCase):
     def test_added_columns_do_not_change_what_a_close_freezes(self):
         day = "--period", "2026-03-27"
         plain, wider = self.dump_site(), self.dump_site()
-        for site in plain, wider:
-            site.run("run", env=CLOCK)
+        plain.run("run")
+        shutil.copy(plain.ledger, wider.ledger)
         for table in "job", "holding":
             wider.ledger_sql(f"ALTER TABLE {table} ADD COLUMN added_later INTEGER NOT NULL DEFAULT 7")
         before = wider.rows("report", "--by", "job,node,type", *day)
