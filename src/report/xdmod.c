@@ -189,7 +189,7 @@ static void export_job(const Job *job, Window counted, void *context)
     export->estimated_rows += gpus.min != gpus.max;
 }
 
-bool xdmod_save(const Selection *selection, bool restated, GError **error)
+bool xdmod_save(const Selection *selection, GError **error)
 {
     const ReportSettings *settings = selection->settings;
     g_autoptr(Output) output = output_open(settings->target.path, error);
@@ -202,7 +202,7 @@ bool xdmod_save(const Selection *selection, bool restated, GError **error)
         const Cluster *cluster = &g_array_index(selection->clusters, Cluster, i);
         export.cluster = cluster->name;
         ledger_visit_jobs(selection->ledger, cluster, selection->window,
-                          JOB_DETAILS | JOB_HOLDINGS | (restated ? JOB_RESTATED : 0), export_job, &export);
+                          JOB_DETAILS | JOB_HOLDINGS | (settings->restated ? JOB_RESTATED : 0), export_job, &export);
     }
     if (!ledger_check(selection->ledger, error) || !output_finish(output, error))
         return false;

@@ -4,4 +4,4 @@
 #include "report/selection.h"
 
 /* Writes the GPU jobs that ended in the window, in such a way that XDMoD loads every row. */
-bool xdmod_save(const Selection *selection, bool restated, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+bool xdmod_save(const Selection *selection, GError **error) G_GNUC_WARN_UNUSED_RESULT;

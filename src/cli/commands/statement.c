@@ -21,7 +21,9 @@ static ExitCode run(const Invocation *call, GError **error)
         return EXIT_WITH_ERROR;
     }
     const StatementRequest request = {{award, funder}, restated};
-    g_autoptr(Selection) selection = selection_open(&call->report, LEDGER_READ, error);
+    ReportSettings settings = call->report;
+    settings.restated = restated;
+    g_autoptr(Selection) selection = selection_open(&settings, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     g_autoptr(Document) document = statement != NULL ? document_new(statement) : NULL;
     bool prints = evidence == NULL && call->report.target.path == NULL;

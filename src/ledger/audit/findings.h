@@ -18,6 +18,7 @@ typedef enum {
     SCOPE_SOURCE,      /* the source as it is now */
     SCOPE_ARCHIVES,    /* the archive files that cannot be used */
     SCOPE_INVENTORY,   /* the inventory as it is now */
+    SCOPE_TERMS,       /* comparing closed periods with the configured awards and rates */
 } FindingScope;
 
 typedef enum {

@@ -1,7 +1,7 @@
 #include "report/evidence/job_lines.h"
 
 #include "format/csv_file.h"
-#include "report/sums.h"
+#include "periods/sums.h"
 
 #include <inttypes.h>
 

@@ -79,7 +79,18 @@ typedef struct {
 } ExactRange;
 
 typedef struct {
+    Closing close, reopening;
+} ReplacedClose;
+
+/* The suspected runaways among the statement's jobs. */
+typedef struct {
+    GPtrArray *jobs; /* interned, such as "job 17" */
+    Amounts amounts; /* what the statement has of them */
+} Runaways;
+
+typedef struct {
     StatementRequest request;
+    const Selection *selection;
     const ReportSettings *settings;
     const Calendar *calendar;
     BillingHistory *billing;
@@ -87,9 +98,12 @@ typedef struct {
     const char *currency; /* NULL if not named */
 
     Window window;
-    GArray *gaps;             /* CoverageGap: time in the window that the ledger does not cover */
-    GArray *closings;         /* Closing */
-    bool closed;              /* the closings cover the whole window */
+    GArray *gaps;     /* CoverageGap: time in the window that the ledger does not cover */
+    GArray *closings; /* Closing */
+    bool closed;      /* the closings cover the whole window */
+    GArray *replaced; /* ReplacedClose, oldest first */
+    /* Time before this is known only from what the window's first close stored. 0 unless the figures are as closed. */
+    int64_t stored_before;
     Timeline *timeline;       /* from the first to the last covered moment of the window */
     Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
 
@@ -112,6 +126,9 @@ typedef struct {
     Pseudonyms *pseudonyms; /* NULL to show names */
     SreportComparison reconciled;
     GArray *corrections; /* Correction */
+    Runaways runaways;
+    GPtrArray *other_terms; /* a sentence for each closed period to which today's terms would give other figures */
+    GPtrArray *lost_since;  /* sentences, as in selection_add_lost_since_closing() */
 } Statement;
 
 /* Borrows its arguments. The caller owns the result. If no window was asked for, the statement covers the dates of its
