@@ -3,6 +3,9 @@
 -- name: files
 SELECT {columns} FROM archive_file;
 
+-- name: forget_files
+DELETE FROM archive_file;
+
 -- name: run_from_other_source
 SELECT 1 FROM run WHERE source != :source LIMIT 1;
 

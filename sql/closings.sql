@@ -27,6 +27,7 @@ UPDATE closing SET digest = :digest WHERE id = :closing;
 -- period [:from, :to). For reports of closed periods to read one more table, add it here.
 SELECT column1 AS name, column2 AS condition FROM (VALUES
     ('account_parent', '1'),
+    ('cpu_window', 'kind = 5 AND time_from < :to AND time_to > :from'),
     ('node_period', 'time_from < :to AND time_to > :from'),
     ('event', 'time_start < :to AND (node = 0 OR time_end = 0 OR time_end >= :from)'),
     ('reservation', 'time_start < :to AND time_end >= :from'),
@@ -73,6 +74,17 @@ SELECT :closing, size.job, position, steps FROM size LEFT JOIN step_list ON step
 SELECT job, position, steps FROM closed_step_list
  WHERE closing = :closing AND job BETWEEN :first AND :last
  ORDER BY job, position;
+
+-- name: copy_suspensions
+INSERT INTO closed_suspension (closing, job, time_start, time_end)
+SELECT :closing, job, suspension.time_start, suspension.time_end
+  FROM closed_job CROSS JOIN suspension ON suspension.job = closed_job.id
+ WHERE closing = :closing AND cluster = :cluster;
+
+-- name: suspensions
+SELECT job, {columns} FROM closed_suspension
+ WHERE closing = :closing AND job BETWEEN :first AND :last
+ ORDER BY job, time_start;
 
 -- name: copy_job
 INSERT INTO closed_job (closing, span_to, account_name, user_name, qos_name, {columns})

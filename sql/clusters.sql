@@ -56,6 +56,12 @@ SELECT {columns} FROM lost_window WHERE cluster = :cluster ORDER BY time_from;
 -- name: clear_lost_windows
 DELETE FROM lost_window WHERE cluster = :cluster;
 
+-- name: cpu_windows
+SELECT {columns} FROM cpu_window WHERE cluster = :cluster AND kind = :kind ORDER BY time_from;
+
+-- name: clear_cpu_windows
+DELETE FROM cpu_window WHERE cluster = :cluster AND kind = :kind;
+
 -- name: key_ranges
 -- Keys with their top bit set are negative here, and come last.
 SELECT {columns} FROM key_range WHERE cluster = :cluster ORDER BY first_key < 0, first_key;

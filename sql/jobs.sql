@@ -1,19 +1,23 @@
 -- Job rows, and what is stored under each: steps, suspensions and holdings. State 8192 is RESIZING.
+-- Without :every_job, a statement leaves out the rows that only `cpu_jobs` keeps: see job_row_is_only_for_cpus().
 
 -- name: all
 SELECT {columns} FROM job NOT INDEXED WHERE cluster = :cluster;
 
 -- name: began
-SELECT {columns} FROM job WHERE cluster = :cluster AND began >= :from AND began < :to;
+SELECT {columns} FROM job WHERE cluster = :cluster AND began >= :from AND began < :to
+   AND (:every_job OR release < 2011 OR tres IS NOT (SELECT id FROM tres_set WHERE text = ''));
 
 -- name: earlier
 -- The jobs that began before :time and may still be relevant to it.
 SELECT {columns} FROM job INDEXED BY long_job
  WHERE cluster = :cluster AND relevant_until >= :time AND began < :time - 86400
+   AND (:every_job OR release < 2011 OR tres IS NOT (SELECT id FROM tres_set WHERE text = ''))
 UNION ALL
 SELECT {columns} FROM job
  WHERE cluster = :cluster AND began >= :time - 86400 AND began < :time
-   AND (relevant_until IS NOT NULL OR max(time_end, mod_time) >= :time);
+   AND (relevant_until IS NOT NULL OR max(time_end, mod_time) >= :time)
+   AND (:every_job OR release < 2011 OR tres IS NOT (SELECT id FROM tres_set WHERE text = ''));
 
 -- name: by_job_id
 -- This scans the table, since the parts of an array or a heterogeneous job have other job ids.
@@ -53,7 +57,8 @@ SELECT db_inx, id FROM job WHERE cluster = :cluster AND db_inx >= :key AND prese
 
 -- name: times_before
 -- Leaves out the rows that last no time, since a runaway fix can end one long before the last purge.
-SELECT {columns} FROM job WHERE cluster = :cluster AND began < :time AND time_end > began;
+SELECT {columns} FROM job WHERE cluster = :cluster AND began < :time AND time_end > began
+   AND (:every_job OR release < 2011 OR tres IS NOT (SELECT id FROM tres_set WHERE text = ''));
 
 -- name: newest_times
 SELECT {columns} FROM job WHERE cluster = :cluster AND began <= :time ORDER BY began DESC LIMIT 1000;
@@ -124,6 +129,9 @@ DELETE FROM step_list WHERE job = :job;
 
 -- name: suspensions
 SELECT {columns} FROM suspension WHERE job = :job ORDER BY time_start;
+
+-- name: suspensions_of_jobs
+SELECT job, {columns} FROM suspension WHERE job BETWEEN :first AND :last ORDER BY job, time_start;
 
 -- name: delete_suspensions
 DELETE FROM suspension WHERE job = :job;

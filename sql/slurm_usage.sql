@@ -14,10 +14,10 @@ SELECT {columns} FROM slurm_account_usage
  ORDER BY time_start, association;
 
 -- name: first_hour
-SELECT min(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = 0;
+SELECT min(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = :grain;
 
 -- name: last_hour
-SELECT max(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = 0;
+SELECT max(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = :grain;
 
 -- name: newest_hours
 SELECT DISTINCT time_start FROM slurm_usage WHERE cluster = :cluster AND grain = 0 AND time_start <= :time

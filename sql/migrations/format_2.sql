@@ -146,6 +146,17 @@ CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
 ALTER TABLE correction ADD COLUMN checksum INTEGER;
 UPDATE correction SET checksum = (found_at + time_from + time_to) % 65521;
 
+ALTER TABLE event ADD COLUMN cpus INTEGER;
+ALTER TABLE event ADD COLUMN memory_mb INTEGER;
+ALTER TABLE event ADD COLUMN billing INTEGER;
+ALTER TABLE reservation ADD COLUMN cpus INTEGER;
+CREATE TABLE cpu_window (
+    cluster INTEGER NOT NULL, kind INTEGER NOT NULL, time_from INTEGER NOT NULL,
+    time_to INTEGER NOT NULL CHECK (time_to > time_from), PRIMARY KEY (cluster, kind, time_from)
+) WITHOUT ROWID;
+CREATE TABLE closed_suspension (closing INT, job INT, time_start INT, time_end INT);
+CREATE INDEX closed_suspension_by_job ON closed_suspension (closing, job, time_start);
+
 DROP INDEX job_by_reach;
 DROP INDEX closed_job_by_reach;
 ALTER TABLE job RENAME COLUMN reach TO relevant_until;

@@ -107,6 +107,9 @@ CREATE UNIQUE INDEX closed_holding_by_job ON closed_holding (closing, job, posit
 CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
 CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
 
+CREATE TABLE closed_suspension (closing INT, job INT, time_start INT, time_end INT);
+CREATE INDEX closed_suspension_by_job ON closed_suspension (closing, job, time_start);
+
 -- Closed figures plus their corrections are today's figures. One row covers at most one day.
 CREATE TABLE correction (
     id        INTEGER PRIMARY KEY,

@@ -50,6 +50,15 @@ CREATE TABLE read_window (
     PRIMARY KEY (cluster, kind, time_from)
 ) WITHOUT ROWID;
 
+-- How far the jobs without GPUs have been read. Rows of one kind neither overlap nor touch.
+CREATE TABLE cpu_window (
+    cluster   INTEGER NOT NULL,
+    kind      INTEGER NOT NULL,  -- see src/ledger/facts/cpu_windows.h
+    time_from INTEGER NOT NULL,
+    time_to   INTEGER NOT NULL CHECK (time_to > time_from),
+    PRIMARY KEY (cluster, kind, time_from)
+) WITHOUT ROWID;
+
 -- Checksums that the server worked out when these rows were last read. They only spare reading them again.
 CREATE TABLE key_range (
     cluster    INTEGER NOT NULL,
@@ -184,6 +193,9 @@ CREATE TABLE event (
     seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is gone, -1 if it went
                                      -- while open, so that time_end is only when it was last seen
     open_until    INTEGER,           -- if a run saw it open after its end: how long slurmdbd may have counted it
+    cpus          INTEGER,           -- this and the next two are NULL if the row has none, or format 1 read it
+    memory_mb     INTEGER,
+    billing       INTEGER,
     PRIMARY KEY (cluster, node, time_start)
 ) WITHOUT ROWID;
 CREATE INDEX event_by_end ON event (cluster, time_end);
@@ -201,6 +213,7 @@ CREATE TABLE reservation (
     nodelist     TEXT NOT NULL,
     associations TEXT NOT NULL,
     seen         INTEGER NOT NULL,  -- as in event
+    cpus         INTEGER,           -- likewise
     PRIMARY KEY (cluster, id, time_start)
 ) WITHOUT ROWID;
 CREATE INDEX reservation_by_end ON reservation (cluster, time_end);
@@ -249,7 +262,7 @@ CREATE TABLE former_owner (
 -- slurmdbd's own sums, which sreport prints.
 CREATE TABLE slurm_usage (
     cluster       INTEGER NOT NULL,
-    grain         INTEGER NOT NULL,  -- 0 hour, 1 day, 2 month
+    grain         INTEGER NOT NULL,  -- 0 hour, 1 day, 2 month; 3 to 5 the same for CPUs, memory and billing
     time_start    INTEGER NOT NULL,
     tres          INTEGER NOT NULL,  -- name
     creation_time INTEGER NOT NULL,

@@ -83,3 +83,15 @@ bool windows_overlap(const GArray *windows, Window window)
     guint first = first_ending_from(windows, window.from + 1);
     return first < windows->len && window_overlap(g_array_index(windows, Window, first), window) > 0;
 }
+
+void windows_subtract(GArray *windows, const GArray *others)
+{
+    for (guint i = 0; i < others->len; i++)
+        windows_remove(windows, g_array_index(others, Window, i));
+}
+
+void windows_intersect(GArray *windows, const GArray *others)
+{
+    g_autoptr(GArray) outside = windows_gaps(others, windows_extent(windows));
+    windows_subtract(windows, outside);
+}

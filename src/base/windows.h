@@ -14,3 +14,6 @@ GArray *windows_gaps(const GArray *windows, Window window);
 /* From the first start to the last end; {0, 0} for the empty set. */
 Window windows_extent(const GArray *windows);
 bool windows_overlap(const GArray *windows, Window window);
+/* These keep only what lies outside `others`, and only what lies inside. */
+void windows_subtract(GArray *windows, const GArray *others);
+void windows_intersect(GArray *windows, const GArray *others);

@@ -302,6 +302,7 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
                                        "tolerance",
                                        "fail_on",
                                        "runaway_after",
+                                       "cpu_jobs",
                                        "mig_shares",
                                        "fiscal_start",
                                        "metrics_file",
@@ -322,6 +323,7 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            yaml_read_duration(yaml_get(root, "tolerance"), 0, &config->tolerance, error) &&
            severity_read(yaml_get(root, "fail_on"), &config->fail_on, error) &&
            yaml_read_duration(yaml_get(root, "runaway_after"), 1, &config->runaway_after, error) &&
+           yaml_read_bool(yaml_get(root, "cpu_jobs"), &config->source.cpu_jobs, error) &&
            mig_shares_read(yaml_get(root, "mig_shares"), config->mig_shares, error) &&
            fiscal_start_read(yaml_get(root, "fiscal_start"), &config->fiscal_start, error) &&
            yaml_read_path(yaml_get(root, "metrics_file"), &config->metrics_file, error) &&

@@ -7,6 +7,7 @@
 #include "ledger/facts/slurm_usage.h"
 #include "ledger/facts/steps.h"
 #include "ledger/jobs.h"
+#include "model/cpus.h"
 #include "model/cluster_choice.h"
 #include "periods/terms.h"
 #include "reconcile/cluster_checks.h"
@@ -59,7 +60,9 @@ void check_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster
         return;
     int64_t end = g_array_index(coverage, Window, coverage->len - 1).to;
     g_autoptr(GPtrArray) findings = findings_new();
-    ledger_visit_jobs(ledger, cluster, (Window){end - 1, end}, JOB_RESTATED, visit_last_job,
+    Cluster with_cpus = cluster_with_cpus(cluster);
+    g_autoptr(GArray) with_every_job = ledger_coverage(ledger, &with_cpus, (Window){end - 1, end});
+    ledger_visit_jobs(ledger, with_every_job->len > 0 ? &with_cpus : cluster, (Window){end - 1, end}, JOB_RESTATED, visit_last_job,
                       &(RunawaySearch){ledger, settings, findings});
     g_autoptr(Inventory) inventory = ledger_inventory(ledger, cluster);
     check_tracked_tres(inventory, end - 1, findings);

@@ -5,6 +5,7 @@
 #include "engine/checks.h"
 #include "engine/cluster_match.h"
 #include "engine/coverage.h"
+#include "engine/cpu_coverage.h"
 #include "engine/import/import.h"
 #include "engine/node_history.h"
 #include "engine/recompute.h"
@@ -179,6 +180,7 @@ static bool recompute_and_check(const Run *run, GError **error)
         bool in_stages = import->covered_to == 0 || g_ptr_array_find(run->interrupted, import, NULL);
         if (!coverage_update(settings, run->ledger, &import->cluster, in_stages, error))
             return false;
+        cpu_coverage_update(settings, run->ledger, &import->cluster, run->options->full);
         check_cluster(settings, run->ledger, &import->cluster);
         check_source_state(settings, run->ledger, run->source, &import->cluster);
         const GArray *nodes = run->inventories->pdata[i];

@@ -23,6 +23,7 @@ struct DayWalk {
 
 DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, int lookahead_days)
 {
+    parts |= cluster->with_cpus ? JOB_DETAILS | JOB_SUSPENSIONS | JOB_CPUS_AS_TRES : 0;
     DayWalk *walk = g_new(DayWalk, 1);
     *walk = (DayWalk){
         .ledger = ledger,

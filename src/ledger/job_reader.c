@@ -5,6 +5,7 @@
 #include "ledger/facts/captures.h"
 #include "ledger/facts/job_columns.h"
 #include "ledger/facts/steps.h"
+#include "model/cpus.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -233,6 +234,10 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
         ledger_attach_holdings(reader->ledger, reader->closing, added, count);
     if (reader->parts & JOB_STEPS)
         ledger_attach_steps(reader->ledger, reader->closing, added, count);
+    if (reader->parts & JOB_SUSPENSIONS)
+        ledger_attach_suspensions(reader->ledger, reader->closing, added, count);
+    for (size_t i = 0; (reader->parts & JOB_CPUS_AS_TRES) != 0 && i < count; i++)
+        job_list_cpus_as_tres(added[i]);
     for (size_t i = 0; reader->closing == 0 && i < count; i++) {
         if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(added[i]->row.id)))
             follow_resizes(reader, added[i]);
@@ -245,13 +250,13 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
 void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs)
 {
     read_jobs(reader, reader->closing == 0 ? sql_jobs_began : sql_closings_jobs_began,
-              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), WINDOW(window)), jobs);
+              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), WINDOW(window), NUMBER("every_job", reader->cluster->with_cpus)), jobs);
 }
 
 void job_reader_earlier(JobReader *reader, int64_t time, GPtrArray *jobs)
 {
     read_jobs(reader, reader->closing == 0 ? sql_jobs_earlier : sql_closings_earlier_jobs,
-              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), NUMBER("time", time)), jobs);
+              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), NUMBER("time", time), NUMBER("every_job", reader->cluster->with_cpus)), jobs);
 }
 
 void job_reader_with_id(JobReader *reader, uint32_t id, GPtrArray *jobs)

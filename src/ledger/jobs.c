@@ -8,11 +8,11 @@
 /* Small enough that a slice's jobs stay in the processor's cache. */
 enum { SLICE_SECONDS = 6 * HOUR_SECONDS };
 
-static void visit_and_drop(GPtrArray *jobs, Window window, JobVisitor visit, void *context)
+static void visit_and_drop(const Cluster *cluster, GPtrArray *jobs, Window window, JobVisitor visit, void *context)
 {
     FOR_EACH_POINTER (const Job, job, jobs) {
         Window counted = window_intersect(job->span, window);
-        if (window_seconds(counted) > 0 && job_row_holds_gres(&job->row))
+        if (window_seconds(counted) > 0 && (cluster->with_cpus || job_row_holds_gres(&job->row)))
             visit(job, counted, context);
     }
     g_ptr_array_set_size(jobs, 0);
@@ -28,10 +28,10 @@ void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t cl
     g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, closing, parts);
     g_autoptr(GPtrArray) jobs = jobs_new();
     job_reader_earlier(reader, window.from, jobs);
-    visit_and_drop(jobs, window, visit, context);
+    visit_and_drop(cluster, jobs, window, visit, context);
     for (int64_t time = window.from; time < window.to; time += SLICE_SECONDS) {
         job_reader_began(reader, (Window){time, MIN(time + SLICE_SECONDS, window.to)}, jobs);
-        visit_and_drop(jobs, window, visit, context);
+        visit_and_drop(cluster, jobs, window, visit, context);
     }
 }
 

@@ -10,6 +10,8 @@ typedef enum {
     JOB_CAPTURES = 1 << 2,
     JOB_DETAILS = 1 << 3,  /* the row's group, exit code, CPUs, memory, billing, wckey, comment and request */
     JOB_RESTATED = 1 << 4, /* today's figures even in a closed period */
+    JOB_SUSPENSIONS = 1 << 5,
+    JOB_CPUS_AS_TRES = 1 << 6, /* see job_list_cpus_as_tres(); needs JOB_DETAILS */
 } JobParts;
 
 /* `job` lasts for the call only. `counted` is the part of its span to count, and is never empty. */
@@ -17,7 +19,7 @@ typedef void (*JobVisitor)(const Job *job, Window counted, void *context);
 
 /* Visits the jobs that held GPUs, shards or MPS in the covered part of `window`, in an order that depends only on the
  * facts. A closed period gives its jobs as they were closed. A job that crosses the edge of a closed period, or a gap
- * in coverage, is visited once for each part. */
+ * in coverage, is visited once for each part. With cluster_with_cpus(), it visits every job. */
 void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, JobParts parts, JobVisitor visit,
                        void *context);
 

@@ -30,6 +30,11 @@ typedef struct {
 } TresRequest;
 #define REQUEST_NOT_RECORDED ((TresRequest){NULL, AMOUNT_UNKNOWN, AMOUNT_UNKNOWN, AMOUNT_UNKNOWN})
 
+/* The CPUs, memory and billing TRES of a job, node, reservation or cluster. */
+typedef struct {
+    int64_t cpus, memory_mb, billing;
+} CpuCounts;
+
 typedef struct {
     uint64_t key; /* job_db_inx */
     int64_t submit, eligible, start, end;
@@ -80,6 +85,7 @@ typedef struct {
     const char *reason;
     const TresSet *tres;
     uint32_t state;
+    CpuCounts counts; /* 0 where unknown */
     /* Known to the ledger only. If a run saw the event open after its end, slurmdbd may have counted it up to this. */
     int64_t open_until;
 } EventRow;
@@ -103,6 +109,7 @@ typedef struct {
     const char *associations; /* assoclist: ids between commas */
     const TresSet *tres;
     uint32_t id;
+    int64_t cpus; /* 0 if unknown */
 } ReservationRow;
 
 static inline Window reservation_window(const ReservationRow *row)
@@ -191,4 +198,5 @@ typedef struct {
     int64_t last_purged_end;    /* of the jobs that were purged after a run had read them; or 0 */
     /* Both are 0, unless this is the cluster as a close froze it. `ledger_id` is then that of the frozen copy. */
     int64_t closing, original_id;
+    bool with_cpus; /* see cluster_with_cpus() in cpus.h */
 } Cluster;

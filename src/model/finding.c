@@ -35,7 +35,7 @@ void finding_advise(Finding *finding, const char *advice)
 
 NumberText amount_text(GresKind kind, int64_t seconds)
 {
-    static const char *const names[GRES_KIND_COUNT] = {"GPU", "shard", "MPS"};
+    static const char *const names[TRES_KIND_COUNT] = {"GPU", "shard", "MPS", "CPU", "MB", "billing"};
     int64_t size = ABS(seconds);
     NumberText amount;
     if (size < HOUR_SECONDS / 100)
@@ -43,4 +43,10 @@ NumberText amount_text(GresKind kind, int64_t seconds)
     else
         g_snprintf(amount.text, sizeof amount.text, "%s %s-hours", text_hours(size).text, names[kind]);
     return amount;
+}
+
+NumberText job_amount_text(const JobRow *row, int64_t seconds)
+{
+    return job_row_holds_gres(row) ? amount_text(GRES_GPU, tres_set_total(row->tres, GRES_GPU) * seconds)
+                                   : amount_text(TRES_CPU, MIN(row->cpus, GRES_COUNT_LIMIT) * seconds);
 }

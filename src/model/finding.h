@@ -4,7 +4,7 @@
 #include "base/number_text.h"
 #include "base/window.h"
 #include "model/finding_kinds.h"
-#include "model/tres.h"
+#include "model/job.h"
 
 typedef struct {
     const char *id; /* of its FindingKind */
@@ -26,6 +26,9 @@ void finding_advise(Finding *finding, const char *advice);
 
 /* The size of an amount, without its sign: "1.60 GPU-hours", or "7 GPU-seconds" if that is under 0.01 hours. */
 NumberText amount_text(GresKind kind, int64_t seconds);
+
+/* The same of a job's GPUs over that time, or of its CPUs if it has no GRES. */
+NumberText job_amount_text(const JobRow *row, int64_t seconds);
 
 /* An unexplained difference is only a notice while its size is within the tolerance. */
 static inline Severity unexplained_severity(int64_t amount, int64_t tolerance)

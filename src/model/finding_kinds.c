@@ -24,6 +24,8 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "a reservation has two records for the same time, so Slurm counts its jobs twice"},
     [CAUSE_RESERVED_GPUS] = {.id = "reserved-gpus", SEVERITY_WARNING, LEDGER_IS_RIGHT,
         "Slurm counts reserved GPUs as allocated, whether or not a job used them"},
+    [CAUSE_RESERVED_CPUS] = {.id = "reserved-cpus", SEVERITY_WARNING, LEDGER_IS_RIGHT,
+        "Slurm counts reserved CPUs as allocated, whether or not a job used them"},
     [CAUSE_TYPE_NOT_RECORDED] = {.id = "type-not-recorded", SEVERITY_WARNING,
         "the ledger is right; for later jobs, check that AccountingStorageTRES lists the type",
         "Slurm did not record which type of GPU the job held"},

@@ -12,6 +12,8 @@ void job_free(Job *job)
     g_free(job->steps);
     g_free(job->captured);
     g_free(job->holdings);
+    g_free(job->suspensions);
+    g_free(job->own_tres);
     g_free(job);
 }
 

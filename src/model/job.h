@@ -98,6 +98,9 @@ typedef struct {
     size_t captured_count;
     Holding *holdings; /* ordered by kind, then node, then type */
     size_t holding_count;
+    SuspensionRow *suspensions; /* only if they were asked for */
+    size_t suspension_count;
+    TresSet *own_tres; /* NULL unless row.tres points here: see job_list_cpus_as_tres() */
 
     void *placement_memo; /* what placement worked out from this job alone */
     GDestroyNotify free_placement_memo;

@@ -1,4 +1,4 @@
-/* printed_report.h: what sreport printed, as far as it concerns GPUs. */
+/* printed_report.h: what sreport printed, as far as it concerns GPUs, CPUs, memory and billing. */
 #pragma once
 
 #include "model/balance.h"
@@ -32,7 +32,9 @@ typedef struct {
     bool has_column[COLUMN_COUNT];
     bool hides_planned_down; /* the default layout of 24.05.0 to 25.05.1 */
     bool cuts_names;         /* the fixed-width layout, where a name that ends in + may be longer */
-    GArray *rows;            /* PrintedRow */
+    bool has_planned;
+    GArray *rows;     /* PrintedRow, of GRES */
+    GArray *cpu_rows; /* the others that can be read. Their Idle includes Planned */
     GStringChunk *text;
 } PrintedReport;
 
@@ -41,6 +43,7 @@ static inline void printed_report_free(PrintedReport *report)
     if (report == NULL)
         return;
     g_array_unref(report->rows);
+    g_array_unref(report->cpu_rows);
     g_string_chunk_free(report->text);
     g_free(report);
 }

@@ -25,4 +25,5 @@ typedef struct {
     bool tls; /* require TLS and verify the server's certificate and name */
     char *tls_ca, *tls_cert, *tls_key;
     uint32_t connect_timeout, read_timeout; /* seconds */
+    bool cpu_jobs; /* also read the jobs without GPUs, and slurmdbd's sums of CPUs, memory and billing */
 } SourceSettings;

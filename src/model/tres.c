@@ -9,14 +9,14 @@ static GHashTable *sets_by_text;
 
 const char *gres_kind_name(GresKind kind)
 {
-    static const char *const names[GRES_KIND_COUNT] = {"gpu", "shard", "mps"};
+    static const char *const names[TRES_KIND_COUNT] = {"gpu", "shard", "mps", "cpu", "mem", "billing"};
     return names[kind];
 }
 
 const Tres *tres_get(GresKind kind, const char *type)
 {
     g_autofree char *lower = type != NULL ? g_ascii_strdown(type, -1) : NULL;
-    g_autofree char *name = g_strconcat("gres/", gres_kind_name(kind), lower != NULL ? ":" : NULL, lower, NULL);
+    g_autofree char *name = g_strconcat(kind < GRES_KIND_COUNT ? "gres/" : "", gres_kind_name(kind), lower != NULL ? ":" : NULL, lower, NULL);
 
     G_LOCK(interned);
     if (tres_by_name == NULL)
@@ -47,6 +47,15 @@ const Tres *tres_from_name(const char *name)
             return tres_get(kind, name + length + 1);
     }
     return NULL;
+}
+
+const Tres *tres_from_any_name(const char *name)
+{
+    for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++) {
+        if (g_ascii_strcasecmp(name, gres_kind_name(kind)) == 0)
+            return tres_get(kind, NULL);
+    }
+    return tres_from_name(name);
 }
 
 int tres_compare(const Tres *a, const Tres *b)

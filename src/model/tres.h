@@ -6,7 +6,17 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-typedef enum { GRES_GPU, GRES_SHARD, GRES_MPS, GRES_KIND_COUNT } GresKind;
+typedef enum {
+    GRES_GPU,
+    GRES_SHARD,
+    GRES_MPS,
+    GRES_KIND_COUNT,
+    /* These have no types and are never placed: see cpus.h. */
+    TRES_CPU = GRES_KIND_COUNT,
+    TRES_MEMORY,
+    TRES_BILLING,
+    TRES_KIND_COUNT
+} GresKind;
 
 /* Far above any cluster, and small enough that count * seconds stays within 64 bits. */
 enum { GRES_COUNT_LIMIT = 100000000 };
@@ -29,13 +39,20 @@ typedef struct {
     TresCount items[];
 } TresSet;
 
-/* gpu, shard or mps */
+static inline bool tres_is_gres(const Tres *tres)
+{
+    return tres->kind < GRES_KIND_COUNT;
+}
+
+/* gpu, shard or mps; cpu, mem or billing */
 const char *gres_kind_name(GresKind kind);
 
 /* `type` may be NULL, and in any case. */
 const Tres *tres_get(GresKind kind, const char *type);
 /* Reads gres/gpu or gres/gpu:a100, in any case. NULL for any other TRES, such as cpu or gres/gpumem. */
 const Tres *tres_from_name(const char *name);
+/* The same, but it also reads cpu, mem and billing. */
+const Tres *tres_from_any_name(const char *name);
 /* By kind, then untyped first, then by type. */
 int tres_compare(const Tres *a, const Tres *b);
 

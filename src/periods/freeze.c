@@ -3,6 +3,7 @@
 #include "base/windows.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/jobs.h"
+#include "model/cpus.h"
 #include "periods/figures.h"
 #include "periods/records.h"
 #include "periods/terms.h"
@@ -16,6 +17,14 @@ static void copy_job(const Job *job, G_GNUC_UNUSED Window counted, void *context
 {
     const Copying *copying = context;
     ledger_copy_job(copying->ledger, copying->closing, job, MIN(job->span.to, copying->horizon));
+}
+
+static void copy_jobs(Ledger *ledger, const Cluster *cluster, const Closing *closing)
+{
+    Cluster with_cpus = cluster_with_cpus(cluster);
+    g_autoptr(GArray) with_every_job = ledger_coverage(ledger, &with_cpus, closing->window);
+    ledger_visit_stored_jobs(ledger, with_every_job->len > 0 ? &with_cpus : cluster, 0, closing->window, 0, copy_job,
+                             &(Copying){ledger, closing->id, cluster->horizon});
 }
 
 /* The time before the period is kept too, since it says whether a grant's use to date is complete. */
@@ -53,8 +62,7 @@ bool freeze_period(Ledger *ledger, Closing *closing, const FrozenSettings *setti
     closing->id = ledger_next_link_id(ledger);
     g_autoptr(GArray) clusters = ledger_clusters(ledger);
     FOR_EACH (const Cluster, cluster, clusters)
-        ledger_visit_stored_jobs(ledger, cluster, 0, closing->window, 0, copy_job,
-                                 &(Copying){ledger, closing->id, cluster->horizon});
+        copy_jobs(ledger, cluster, closing);
     freeze_all_but_jobs(ledger, closing, settings, history);
     ledger_append_link(ledger, closing);
     return ledger_check(ledger, error);

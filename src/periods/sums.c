@@ -41,21 +41,35 @@ static void add_whole_days(const GPtrArray *sums, Ledger *ledger, const LedgerPa
     }
 }
 
+/* Adds the time for which the ledger has the jobs without GPUs too, and takes it out of `left`. */
+static void add_every_job(const GPtrArray *sums, Ledger *ledger, const LedgerPart *part, JobParts details, GArray *left)
+{
+    Cluster with_cpus = cluster_with_cpus(&part->cluster);
+    g_autoptr(GArray) covered = ledger_coverage(ledger, &with_cpus, part->window);
+    ledger_visit_jobs(ledger, &with_cpus, part->window, details, add_job, (void *)sums);
+    windows_subtract(left, covered);
+}
+
 static void add_part(const GPtrArray *sums, Ledger *ledger, const Cluster *cluster, const LedgerPart *part,
                      bool is_first)
 {
     g_autoptr(GArray) parents = ledger_account_parents(ledger, &part->cluster);
     JobParts details = JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0);
     bool by_days = true;
+    bool counts_cpus = false;
     FOR_EACH_POINTER (Usage, usage, sums) {
         if (is_first)
             usage_begin_cluster(usage, cluster, parents);
         usage_change_accounts(usage, &part->cluster, parents);
         details |= usage_needs_steps(usage) ? JOB_STEPS : 0;
+        counts_cpus |= usage_query(usage)->counts_cpus;
         by_days = by_days && takes_daily_sums(usage, part);
     }
     g_autoptr(GArray) left = windows_new(part->window);
-    if (by_days)
+    details |= counts_cpus ? JOB_DETAILS | JOB_SUSPENSIONS : 0;
+    if (counts_cpus)
+        add_every_job(sums, ledger, part, details, left);
+    else if (by_days)
         add_whole_days(sums, ledger, part, left);
     FOR_EACH (const Window, piece, left)
         ledger_visit_jobs(ledger, &part->cluster, *piece, details, add_job, (void *)sums);

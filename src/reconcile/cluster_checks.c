@@ -33,7 +33,7 @@ void check_runaway(const Job *job, const GArray *suspensions, int64_t runaway_af
                      "%s began at %s with %s and has no end after %s. If it is not running, the ledger "
                      "and sreport both count up to %s too many",
                      subject, calendar_format(calendar, job->span.from).text, limit,
-                     text_count(running / HOUR_SECONDS, "hour").text, amount_text(GRES_GPU, at_stake).text);
+                     text_count(running / HOUR_SECONDS, "hour").text, job_amount_text(&job->row, window_seconds(job->span)).text);
     finding_advise(finding, NULL);
     finding->accrues = true;
 }

@@ -1,5 +1,6 @@
 #include "reconcile/day.h"
 
+#include "base/windows.h"
 #include "reconcile/day_findings.h"
 #include "reconcile/hour_evidence.h"
 #include "reconcile/replay/replay.h"
@@ -38,7 +39,7 @@ static void add_cause(DayBalance *balance, const Worksheet *sheet, const Hour *h
 DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *findings)
 {
     g_autoptr(Worksheet) sheet = replay_day(facts);
-    if (check_zone_of_hours(facts, findings)) {
+    if (findings != NULL && check_zone_of_hours(facts, findings)) {
         day_findings_of_causes(sheet, findings);
         day_findings_of_remainders(sheet, tolerance, findings);
         day_findings_of_reserved_usage(sheet, tolerance, findings);
@@ -57,4 +58,17 @@ DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *f
     FOR_EACH (const HourEvidence, hour, balance->evidence)
         balance->differs_from_replay |= hour->end_is_unknown;
     return balance;
+}
+
+void day_find_missing_cpu_jobs(const DayFacts *facts, GArray *lacking, GArray *unsummed)
+{
+    g_autoptr(Worksheet) sheet = replay_day(facts);
+    size_t cpus = worksheet_tres_index(sheet, tres_get(TRES_CPU, NULL));
+    for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
+        if (cpus == sheet->tres_count || hour->cells[cpus].row == NULL)
+            windows_add(unsummed, hour->window);
+        /* Only the associations' sums show a job in a reservation, or one in an hour that was cut at capacity. */
+        else if (hour->excess > 0 || hour_account_surplus(sheet, hour) > 0)
+            windows_add(lacking, hour->window);
+    }
 }

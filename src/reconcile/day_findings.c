@@ -173,7 +173,7 @@ static HourRemainder cell_remainder(const Hour *hour, size_t tres)
         remainder.size = MAX(remainder.size, ABS(remainder.amounts[column]));
     }
     if (cell->row != NULL && remainder.size == 0) {
-        remainder.overcommitted = stored_amount(cell->row->overcommitted) - rollup_overcommitted(cell->replay);
+        remainder.overcommitted = stored_amount(cell->row->tres, cell->row->overcommitted) - rollup_overcommitted(cell->replay);
         remainder.size = ABS(remainder.overcommitted);
     }
     return remainder;

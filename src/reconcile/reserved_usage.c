@@ -37,7 +37,7 @@ typedef struct {
     Window window;
 } Surplus;
 
-static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GRES_KIND_COUNT])
+static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[TRES_KIND_COUNT])
 {
     g_autoptr(GPtrArray) associations = association_hour_replay(sheet, hour);
     FOR_EACH_POINTER (const AssociationHour, association, associations) {
@@ -54,10 +54,10 @@ static void add_hour(const Worksheet *sheet, const Hour *hour, Surplus totals[GR
 
 int64_t hour_account_surplus(const Worksheet *sheet, const Hour *hour)
 {
-    Surplus totals[GRES_KIND_COUNT] = {0};
+    Surplus totals[TRES_KIND_COUNT] = {0};
     add_hour(sheet, hour, totals);
     int64_t most = 0;
-    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+    for (GresKind kind = 0; kind < TRES_KIND_COUNT; kind++)
         most = MAX(most, MAX(totals[kind].seconds[0], totals[kind].seconds[1]));
     return most;
 }
@@ -67,7 +67,7 @@ void day_findings_of_reserved_usage(const Worksheet *sheet, int64_t tolerance, G
     const DayFacts *facts = sheet->facts;
     if (facts->account_usage == NULL || purge_may_reach(facts->cluster, facts->day.from))
         return;
-    Surplus totals[GRES_KIND_COUNT] = {0};
+    Surplus totals[TRES_KIND_COUNT] = {0};
     for (const Hour *hour = sheet->hours; hour < sheet->hours + sheet->hour_count; hour++) {
         if (hour->agrees && hour->reservations->len > 0)
             add_hour(sheet, hour, totals);

@@ -162,3 +162,8 @@ void job_apply_release_rules(Job *job)
     JobSize first = job->earlier_size_count > 0 ? job->earlier_sizes[job->earlier_size_count - 1] : size;
     job->capture_is_shifted = kept && (first.starts_before_submit || !has_first_nodes_of(size, first));
 }
+
+bool job_row_is_only_for_cpus(const JobRow *row)
+{
+    return row->tres != NULL && row->tres->length == 0 && !release_follows(row->release, RULE_FIRST_JOB_LIMITS_TRES);
+}

@@ -36,3 +36,6 @@ void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColum
 Release job_row_oldest_release(const JobRow *row);
 /* Sets the fields of `job` that depend on its row's release. Placement and reconciliation need them. */
 void job_apply_release_rules(Job *job);
+
+/* Whether the row has no GRES, and no GPU figure depends on it. Such a row is kept without its steps and its request. */
+bool job_row_is_only_for_cpus(const JobRow *row);

@@ -9,6 +9,8 @@ enum { FIELD_LIMIT = 64, QUOTE_LIMIT = 60 };
 
 /* Far above any cluster's figures, and safe to multiply by a unit and to add up. */
 #define FIGURE_LIMIT INT64_C(100000000000000)
+/* The same in seconds of memory. */
+#define CPU_FIGURE_LIMIT INT64_C(400000000000000000)
 
 /* The figures' fields are their UsageColumn. */
 enum { FIELD_CLUSTER = COLUMN_COUNT, FIELD_TRES, FIELD_ACCOUNT, FIELD_LOGIN, FIELD_PLANNED, FIELD_COUNT };
@@ -205,7 +207,7 @@ static int field_for_heading(const char *heading)
     } known[] = {{"Cluster", FIELD_CLUSTER},    {"TRES Name", FIELD_TRES},          {"Account", FIELD_ACCOUNT},
                  {"Login", FIELD_LOGIN},        {"Used", COLUMN_ALLOCATED},         {"Allocated", COLUMN_ALLOCATED},
                  {"Down", COLUMN_DOWN},         {"PLND Down", COLUMN_PLANNED_DOWN}, {"Idle", COLUMN_IDLE},
-                 {"Reported", COLUMN_REPORTED}, {"Planned", FIELD_PLANNED}};
+                 {"Reported", COLUMN_REPORTED}, {"Planned", FIELD_PLANNED}, {"Reserved", FIELD_PLANNED}};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         size_t compared = strlen(heading) >= strlen("PLND Dow") ? strlen(heading) : strlen(known[i].heading) + 1;
         if (g_ascii_strncasecmp(heading, known[i].heading, compared) == 0)
@@ -253,15 +255,16 @@ static bool read_header(Reader *reader, GError **error)
             reader->place[field] = (int)i;
     }
     reader->report->hides_planned_down = planned_twice && reader->place[COLUMN_PLANNED_DOWN] < 0;
+    reader->report->has_planned = reader->place[FIELD_PLANNED] >= 0;
     return check_header(reader, error);
 }
 
 /* 123, 123(4.56%) or 4.56% */
-static bool read_figure(const char *text, int64_t unit, int64_t *figure)
+static bool read_figure(const char *text, int64_t unit, int64_t limit, int64_t *figure)
 {
     size_t digits = strspn(text, "0123456789");
     *figure = g_ascii_strtoll(text, NULL, 10);
-    if (digits == 0 || *figure > FIGURE_LIMIT)
+    if (digits == 0 || *figure > limit)
         return false;
     const char *rest = text + digits;
     if (unit != UNIT_PERCENT)
@@ -283,6 +286,22 @@ static bool may_name_gpus(const char *tres)
     return tres_from_name(tres) != NULL || (g_str_has_suffix(tres, "+") && after_prefix(tres, "gres/") != NULL);
 }
 
+/* sreport often cuts the figures of memory short. That must not keep the GPUs' rows from being read. */
+static void read_cpu_row(Reader *reader, char *const *fields, PrintedRow row)
+{
+    int64_t unit = reader->report->unit;
+    int64_t limit = unit == UNIT_PERCENT ? FIGURE_LIMIT : CPU_FIGURE_LIMIT / unit;
+    for (int field = 0; field < FIELD_COUNT; field++) {
+        int64_t figure = 0;
+        if (reader->place[field] < 0 || (field >= COLUMN_COUNT && field != FIELD_PLANNED))
+            continue;
+        if (!read_figure(fields[reader->place[field]], unit, limit, &figure))
+            return;
+        row.figures[field == FIELD_PLANNED ? COLUMN_IDLE : field] += figure;
+    }
+    g_array_append_val(reader->report->cpu_rows, row);
+}
+
 static bool read_row(Reader *reader, char *const *fields, GError **error)
 {
     PrintedRow row = {.cluster = field_text(reader, fields, FIELD_CLUSTER),
@@ -291,11 +310,14 @@ static bool read_row(Reader *reader, char *const *fields, GError **error)
                       .login = field_text(reader, fields, FIELD_LOGIN),
                       .line = reader->line};
     reader->last_cluster = row.cluster;
-    if (!may_name_gpus(row.tres))
+    if (!may_name_gpus(row.tres)) {
+        if (tres_from_any_name(row.tres) != NULL)
+            read_cpu_row(reader, fields, row);
         return true;
+    }
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++) {
         const char *text = reader->place[column] >= 0 ? fields[reader->place[column]] : NULL;
-        if (text != NULL && !read_figure(text, reader->report->unit, &row.figures[column]))
+        if (text != NULL && !read_figure(text, reader->report->unit, FIGURE_LIMIT, &row.figures[column]))
             return refuse(reader, error,
                           g_str_has_suffix(text, "+") ? "sreport cut a figure short:" : "cannot read the figure", text);
     }
@@ -359,6 +381,7 @@ PrintedReport *sreport_parse(const char *text, const char *name, ReportKind kind
     report->name = g_string_chunk_insert(report->text, name);
     report->kind = kind;
     report->rows = g_array_new(FALSE, FALSE, sizeof(PrintedRow));
+    report->cpu_rows = g_array_new(FALSE, FALSE, sizeof(PrintedRow));
     Reader reader = {.report = report, .calendar = calendar, .rest = copy};
     if (!read_title(&reader, error) || !read_unit(&reader, error) || !read_header(&reader, error) ||
         !read_rows(&reader, error))

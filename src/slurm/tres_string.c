@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-enum { TRES_CPU = 1, TRES_MEMORY = 2, TRES_NODES = 4, TRES_BILLING = 5, TRES_LAST_FIXED = 8 };
+enum { TRES_LAST_FIXED = 8 };
 
 #define COUNT_UNSET UINT64_C(18446744073709551614)
 
@@ -73,6 +73,15 @@ const Tres *tres_decoder_find(const TresDecoder *decoder, uint32_t id)
     return id > TRES_LAST_FIXED ? g_hash_table_lookup(decoder->by_id, GUINT_TO_POINTER(id)) : NULL;
 }
 
+const Tres *tres_of_fixed_id(uint32_t id)
+{
+    if (id == TRES_ID_CPU)
+        return tres_get(TRES_CPU, NULL);
+    if (id == TRES_ID_MEMORY)
+        return tres_get(TRES_MEMORY, NULL);
+    return id == TRES_ID_BILLING ? tres_get(TRES_BILLING, NULL) : NULL;
+}
+
 const GArray *tres_decoder_ids(const TresDecoder *decoder)
 {
     return decoder->ids;
@@ -140,8 +149,8 @@ bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amou
         if (entry.id <= TRES_LAST_FIXED && entry.has_count && entry.count <= INT64_MAX)
             fixed[entry.id] = (int64_t)entry.count;
     }
-    *amounts = (TresAmounts){g_hash_table_lookup(decoder->sets, scratch), fixed[TRES_CPU], fixed[TRES_MEMORY],
-                             fixed[TRES_NODES], fixed[TRES_BILLING]};
+    *amounts = (TresAmounts){g_hash_table_lookup(decoder->sets, scratch), fixed[TRES_ID_CPU], fixed[TRES_ID_MEMORY],
+                             fixed[TRES_ID_NODES], fixed[TRES_ID_BILLING]};
     if (amounts->gres == NULL) {
         amounts->gres = tres_set_get(scratch->items, scratch->length);
         g_hash_table_add(decoder->sets, (gpointer)amounts->gres);

@@ -3,6 +3,12 @@
 
 #include "model/tres.h"
 
+/* These are the same in every database. */
+enum { TRES_ID_CPU = 1, TRES_ID_MEMORY = 2, TRES_ID_NODES = 4, TRES_ID_BILLING = 5 };
+
+/* NULL unless `id` is that of CPUs, memory or billing. */
+const Tres *tres_of_fixed_id(uint32_t id);
+
 typedef struct TresDecoder TresDecoder;
 
 typedef struct {

@@ -11,6 +11,7 @@ struct Source {
     const SourceKind *kind;
     void *self;
     GArray *clusters;
+    bool cpu_jobs;
     /* The read that is under way. Only its thread uses `self` and `failure`. */
     GThread *thread;
     SourceRead read;
@@ -24,6 +25,7 @@ Source *source_open(const SourceSettings *settings, int64_t now, GError **error)
     while (chosen + 1 < G_N_ELEMENTS(KINDS) && !KINDS[chosen]->is_configured(settings))
         chosen++;
     source->kind = KINDS[chosen];
+    source->cpu_jobs = settings->cpu_jobs;
     source->self = source->kind->open(settings, source->kind->abilities.is_live ? now : TIME_MAX, error);
     source->clusters = source->self != NULL ? source->kind->clusters(source->self, error) : NULL;
     return source->clusters != NULL ? g_steal_pointer(&source) : NULL;
@@ -61,6 +63,11 @@ const char *source_description(const Source *source)
 SourceAbilities source_abilities(const Source *source)
 {
     return source->kind->abilities;
+}
+
+bool source_reads_cpu_jobs(const Source *source)
+{
+    return source->cpu_jobs;
 }
 
 const GArray *source_clusters(const Source *source)
@@ -121,6 +128,8 @@ void source_start(Source *source, const SourceScope *scopes, size_t scope_count)
     g_assert(source->read.queue == NULL);
     source->read = (SourceRead){memcpy(g_new(SourceScope, scope_count), scopes, scope_count * sizeof *scopes),
                                 scope_count, source->clusters, batch_queue_new()};
+    for (size_t i = 0; i < scope_count; i++)
+        source->read.scopes[i].cpu_jobs = source->cpu_jobs;
     if (!source->kind->abilities.is_live ||
         (scopes->step_keys != NULL ? source->kind->take_snapshot(source->self, &source->failure)
                                    : renew_clusters(source, &source->failure)))

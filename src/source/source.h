@@ -44,6 +44,7 @@ typedef struct {
     /* Needs can_seek, and `jobs` must be all time. Of these KeyRange elements, only those whose rows have changed are
      * read, each in a snapshot of its own. One that has grown too large is split. */
     const GArray *ranges;
+    bool cpu_jobs; /* as in SourceSettings, from which source_start() sets it */
 } SourceScope;
 
 /* Checks that the source can be read, and finds its clusters. No horizon of a live source is later than `now`. The
@@ -56,6 +57,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_close)
 /* Where the data is, for messages and the record of runs. Never holds a password. */
 const char *source_description(const Source *source);
 SourceAbilities source_abilities(const Source *source);
+bool source_reads_cpu_jobs(const Source *source);
 /* SourceCluster, by name. If the source is live, source_start() renews them in place, and source_next() raises a
  * horizon to the newest change that it delivers. */
 const GArray *source_clusters(const Source *source);

@@ -201,6 +201,7 @@ UsageGroup usage_total(Usage *usage)
         total.busy_gpu_seconds += group->busy_gpu_seconds;
         total.weighted = charge_sum(total.weighted, group->weighted);
         total.cost = charge_sum(total.cost, group->cost);
+        cpu_seconds_add(&total.cpus, &group->cpus);
     }
     const UsageFilter *filter = &usage->query.filter;
     bool takes_whole_jobs =

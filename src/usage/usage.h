@@ -5,6 +5,7 @@
 #include "base/timeline.h"
 #include "billing/charge.h"
 #include "billing/history.h"
+#include "model/cpus.h"
 #include "usage/filter.h"
 #include "usage/job_count.h"
 #include "usage/keys.h"
@@ -30,6 +31,7 @@ typedef struct {
     const BillingHistory *billing; /* may be NULL unless `priced`, or awards or rates are a key or a filter */
     bool priced;
     bool counts_jobs;
+    bool counts_cpus; /* no key or filter may then take a part of a job's nodes, types or steps */
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
     Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
     /* Unless NULL, each part goes here instead of into a group, so that nothing is held. */
@@ -49,6 +51,7 @@ typedef struct {
     double shared_seconds; /* the other shards and MPS, as seconds of the GPUs that they are part of */
     JobTotals counted;     /* only if the query counts jobs: each counts in the group of its first usage */
     int64_t *slots;        /* only with a timeline: GPU-seconds and shared_seconds together */
+    CpuSeconds cpus; /* only if the query counts them */
     size_t value_count;
     UsageValue values[]; /* one for each of the query's keys */
 } UsageGroup;

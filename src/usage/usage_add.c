@@ -152,10 +152,13 @@ static size_t choose_members(Usage *usage, const Holding *holdings, size_t count
 
 static void add_members(Usage *usage, const Job *job, size_t member_count, Window window)
 {
-    for (Window part = window; member_count > 0 && part.from < window.to; part = (Window){part.to, window.to}) {
+    bool adds_any = member_count > 0 || usage->query.counts_cpus;
+    for (Window part = window; adds_any && part.from < window.to; part = (Window){part.to, window.to}) {
         if (!enter_award(usage, job->account, part.from, &part.to))
             continue;
         enter_periods(usage, part.from, &part.to);
+        if (usage->query.counts_cpus)
+            cpu_seconds_add_job(&usage_current_group(usage)->cpus, job, part);
         for (size_t i = 0; i < member_count; i++)
             add_member(usage, &g_array_index(usage->members, GroupMember, i), part);
     }

@@ -14,7 +14,7 @@ static const GOptionEntry entries[] = {
     {"accounts", 0, 0, G_OPTION_ARG_NONE, &options.accounts,
      "Compare each account and user with AccountUtilizationByUser", NULL},
     {"by", 0, 0, G_OPTION_ARG_FILENAME, &options.by, "Give each day or hour its own lines", "day|hour"},
-    {"tres", 0, 0, G_OPTION_ARG_FILENAME, &options.tres, "Only these, such as gres/gpu,gres/gpu:a100", "LIST"},
+    {"tres", 0, 0, G_OPTION_ARG_FILENAME, &options.tres, "Only these, such as gres/gpu:a100 or cpu,mem,billing", "LIST"},
     {"all", 0, 0, G_OPTION_ARG_NONE, &options.all, "Also show Idle and the figures that agree", NULL},
     {"sreport-file", 0, 0, G_OPTION_ARG_FILENAME, &options.file,
      "Take sreport's figures from its saved output; - is stdin", "FILE"},
@@ -49,10 +49,11 @@ static bool read_tres(GPtrArray *wanted, GError **error)
     g_auto(GStrv) names = g_strsplit(options.tres != NULL ? options.tres : "", ",", -1);
     for (char **name = names; *name != NULL; name++) {
         g_autofree char *full = g_strconcat(strchr(*name, '/') == NULL ? "gres/" : "", g_strstrip(*name), NULL);
-        const Tres *tres = tres_from_name(full);
+        const Tres *tres = tres_from_any_name(*name) != NULL ? tres_from_any_name(*name) : tres_from_name(full);
         if (tres == NULL)
             return error_set(error, ERROR_INPUT,
-                             "'%s' is not a GPU TRES\nhint: write gres/gpu, gres/gpu:TYPE, gres/shard or gres/mps",
+                             "'%s' is not a GPU TRES, nor cpu, mem or billing\n"
+                             "hint: for GPUs write gres/gpu, gres/gpu:TYPE, gres/shard or gres/mps",
                              *name);
         g_ptr_array_add(wanted, (gpointer)tres);
     }

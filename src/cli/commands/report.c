@@ -1,11 +1,12 @@
 #include "base/hostlist.h"
 #include "cli/command.h"
+#include "report/usage/cpus.h"
 #include "report/usage/usage_report.h"
 #include "report/usage/usage_table.h"
 
 /* A list's option can be repeated, and each of its values can hold several names between commas. */
 static struct {
-    char **keys, **nodes, **types, **accounts, **users, **partitions, **qos, **jobs, **awards;
+    char **keys, **nodes, **types, **accounts, **users, **partitions, **qos, **jobs, **awards, **tres;
     gboolean with_subaccounts, without_steps, cost, restated;
 } options;
 
@@ -27,6 +28,7 @@ static const GOptionEntry entries[] = {
     {"without-steps", 0, 0, G_OPTION_ARG_NONE, &options.without_steps,
      "Only GPUs held on nodes where the job never ran a step", NULL},
     {"cost", 0, 0, G_OPTION_ARG_NONE, &options.cost, "Add weighted hours and cost, as reports on awards do", NULL},
+    {"tres", 0, 0, LIST, &options.tres, "Add these of cpu, mem and billing; --by is then account by default", "NAMES"},
     {"restated", 0, 0, G_OPTION_ARG_NONE, &options.restated, "Include corrections to closed periods", NULL},
     {0},
 };
@@ -64,6 +66,8 @@ static bool add_key(UsageQuery *query, const char *name, GError **error)
 
 static bool read_keys(char *const *values, UsageQuery *query, GError **error)
 {
+    if (values == NULL && options.tres != NULL)
+        return add_key(query, "account", error);
     if (values == NULL)
         return add_key(query, "node", error) && add_key(query, "type", error);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
@@ -112,6 +116,21 @@ static bool read_jobs(char *const *values, GHashTable **set, GError **error)
     return true;
 }
 
+static bool read_tres(UsageRequest *request, GError **error)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    if (!split(options.tres, "tres", names, error))
+        return false;
+    FOR_EACH_POINTER (const char, name, names) {
+        const Tres *tres = tres_from_any_name(name);
+        if (tres == NULL || tres_is_gres(tres))
+            return error_set(error, ERROR_INPUT,
+                             "--tres cannot add '%s'\nhint: it takes cpu, mem and billing; GPUs are always shown", name);
+        request->shows_tres[tres->kind] = request->query.counts_cpus = true;
+    }
+    return true;
+}
+
 static bool check_combination(const UsageQuery *query, GError **error)
 {
     if (options.with_subaccounts && options.accounts == NULL)
@@ -145,7 +164,7 @@ static ExitCode run(const Invocation *call, GError **error)
     ReportSettings settings = call->report;
     settings.restated = options.restated;
     g_autoptr(Selection) selection =
-        read_query(&request.query, error) ? selection_open(&settings, LEDGER_READ, error) : NULL;
+        read_tres(&request, error) && read_query(&request.query, error) && cpus_check_query(&request.query, error) ? selection_open(&settings, LEDGER_READ, error) : NULL;
     bool done = selection != NULL && usage_report_save(selection, &request, error);
     usage_filter_clear(&request.query.filter);
     return done ? EXIT_DONE : EXIT_WITH_ERROR;
@@ -158,6 +177,7 @@ const Command command_report = {
                 "  gpuledger report --by account,user --period 2026-Q1 --format xlsx --output q1.xlsx\n"
                 "  gpuledger report --by day,type --nodes 'a[01-04]' --format csv\n"
                 "  gpuledger report --by step,node --job 4217\n"
+                "  gpuledger report --by account,month --tres cpu,mem\n"
                 "  gpuledger report --by job,node --without-steps --period yesterday\n"
                 "\n"
                 "Keys: cluster node type account user partition qos job step award hour day month basis",

@@ -3,6 +3,7 @@
 #include "ledger/facts/archives.h"
 #include "ledger/facts/events.h"
 #include "ledger/facts/slurm_usage.h"
+#include "model/cpus.h"
 
 /* Where an archive has a row, a purge is why the source lacks it. */
 static void excuse_reservation(Import *import, const ReservationRow *row)
@@ -91,14 +92,15 @@ static int64_t capacity_of(const UsageRow *row, Window period, const GArray *clu
         seconds += overlap * tres_set_count(event->tres, row->tres);
         registered += overlap;
     }
-    return registered > 0 ? seconds : MIN(row->count, GRES_COUNT_LIMIT) * window_seconds(period);
+    return registered > 0 ? seconds : MIN(row->count, tres_is_gres(row->tres) ? GRES_COUNT_LIMIT : CPU_COUNT_LIMIT) * window_seconds(period);
 }
 
 static int64_t planned_down_of(const Import *import, const UsageRow *row, const GArray *cluster_events)
 {
     Window period = calendar_period(import->settings->calendar, row->grain, row->start);
     if (row->grain != GRAIN_HOUR) {
-        g_autoptr(GArray) parts = ledger_slurm_usage(import->ledger, &import->cluster, (Grain)(row->grain - 1), period);
+        Cluster with_cpus = cluster_with_cpus(&import->cluster);
+        g_autoptr(GArray) parts = ledger_slurm_usage(import->ledger, &with_cpus, (Grain)(row->grain - 1), period);
         int64_t sum = 0;
         FOR_EACH (const UsageRow, part, parts)
             sum += part->tres == row->tres ? part->planned_down : 0;
@@ -114,7 +116,8 @@ void complete_archived_sums(const ArchiveMerge *merge)
     Import *import = merge->import;
     if (!merge->has_sums && !merge->has_events)
         return;
-    g_autoptr(GArray) events = ledger_cluster_events(import->ledger, &import->cluster);
+    Cluster with_cpus = cluster_with_cpus(&import->cluster);
+    g_autoptr(GArray) events = ledger_cluster_events(import->ledger, &with_cpus);
     g_autoptr(GArray) rows = ledger_undated_usage(import->ledger, &import->cluster);
     FOR_EACH (UsageRow, row, rows) {
         int64_t planned_down = planned_down_of(import, row, events);

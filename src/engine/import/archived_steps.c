@@ -3,6 +3,7 @@
 #include "engine/import/archived.h"
 #include "ledger/facts/archives.h"
 #include "ledger/facts/steps.h"
+#include "slurm/releases.h"
 
 enum { HOLDERS_AT_ONCE = 64 };
 
@@ -46,8 +47,8 @@ static int64_t distance(const KeyHolder *job, const StepRow *step)
     return MAX(0, MAX(job->start - step->start, job->end != 0 ? step->start - job->end : 0));
 }
 
-/* The ledger id of the step's job, or 0. */
-static int64_t find_job(Holders *ahead, const StepRow *step)
+/* NULL if the ledger does not have the step's job. */
+static const KeyHolder *find_job(Holders *ahead, const StepRow *step)
 {
     holders_seek(ahead, (int64_t)step->job_key);
     const KeyHolder *best = NULL;
@@ -58,7 +59,7 @@ static int64_t find_job(Holders *ahead, const StepRow *step)
         if (could_have_run(job, step) && (best == NULL || distance(job, step) <= distance(best, step)))
             best = job;
     }
-    return best != NULL ? best->id : 0;
+    return best;
 }
 
 typedef struct {
@@ -131,8 +132,12 @@ static void merge_steps(Import *import, GArray *steps)
     g_autoptr(GArray) owned = g_array_new(FALSE, FALSE, sizeof(OwnedStep));
     g_array_sort(steps, compare_keys);
     FOR_EACH (const StepRow, step, steps) {
-        int64_t job = find_job(&ahead, step);
+        const KeyHolder *holder = find_job(&ahead, step);
+        int64_t job = holder != NULL ? holder->id : 0;
         bool is_suspension = step->id == STEP_SUSPENSION;
+        if (job != 0 && !is_suspension &&
+            job_row_is_only_for_cpus(&(JobRow){.tres = holder->tres, .release = holder->release}))
+            continue;
         if (job != 0 && is_suspension)
             ledger_store_suspension(import->ledger, job, &(SuspensionRow){step->job_key, step->start, step->end});
         else if (job != 0)

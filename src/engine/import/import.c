@@ -164,6 +164,7 @@ void import_flush(Import *import)
 {
     import_flush_account_usage(import);
     import_flush_observed_capacity(import);
+    import_flush_cpu_jobs(import);
     flush_stale(import);
     flush_findings(import);
 }

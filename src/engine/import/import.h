@@ -26,6 +26,10 @@ typedef struct {
     int64_t covered_to; /* the end of what earlier runs covered; 0 if they covered nothing */
     ImportCounts counts;
 
+    /* For cpu_jobs.c: */
+    bool begins_cpu_jobs; /* this run has `cpu_jobs`, and the last one did not */
+    int64_t cpus_read_to; /* the horizon of the last run that had it; or 0 */
+
     /* For reads.c and checksums.c: */
     bool was_backfilled;  /* an earlier run has read all of history */
     bool reads_history;   /* this run makes sure of all of it, and not only of a window */
@@ -127,6 +131,13 @@ void import_accounts(Import *import, const FactBatch *batch);
 void import_usage(Import *import, const FactBatch *batch);
 void import_flush_account_usage(Import *import);
 void import_find_missing_usage(Import *import, Window window);
+
+/* These go before the first read, into each flush, and after the run has recorded what it read. */
+void import_begin_cpu_jobs(Import *import);
+void import_flush_cpu_jobs(const Import *import);
+void import_record_cpu_jobs(const Import *import, const GArray *read);
+/* The cluster with which to look at the rows that this run asks the source for. */
+Cluster import_cluster_as_read(const Import *import);
 
 GHashTable *single_node_jobs_new(void);
 void import_observe_capacity(Import *import, const JobRow *row);

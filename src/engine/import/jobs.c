@@ -57,6 +57,11 @@ static void mark_change(Import *import, const JobRow *before, const JobRow *afte
         import_mark(import, import->stale_placement, (Window){job_row_began(after), 0});
 }
 
+static int64_t cpu_seconds(const JobRow *row, int64_t horizon)
+{
+    return MIN(row->cpus, GRES_COUNT_LIMIT) * window_seconds(job_row_span(row, horizon));
+}
+
 static void report_change(Import *import, const JobRow *before, const JobRow *after, bool had_ended)
 {
     int64_t horizon = import->cluster.horizon;
@@ -70,6 +75,8 @@ static void report_change(Import *import, const JobRow *before, const JobRow *af
 
     g_autofree char *subject = import_job_subject(before);
     int64_t amount = import_gpu_seconds(import, after) - import_gpu_seconds(import, before);
+    GresKind kind = job_row_holds_gres(before) || job_row_holds_gres(after) ? GRES_GPU : TRES_CPU;
+    int64_t shown = kind == GRES_GPU ? amount : cpu_seconds(after, horizon) - cpu_seconds(before, horizon);
     g_autoptr(GString) text = g_string_new("");
     job_row_describe(before, after, text);
     g_string_append(text, " became");
@@ -77,10 +84,10 @@ static void report_change(Import *import, const JobRow *before, const JobRow *af
     finding_advise(zeroed
                        ? findings_add(import->findings, finding_kind(FINDING_RUNAWAY_FIXED), subject, span, amount,
                                       "%s was closed at its start, as a runaway fix does, so its %s no longer count",
-                                      subject, amount_text(GRES_GPU, amount).text)
+                                      subject, amount_text(kind, shown).text)
                        : findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, span, amount,
                                       "%s changed in the source after it had ended, which %s %s:%s", subject,
-                                      amount < 0 ? "takes off" : "adds", amount_text(GRES_GPU, amount).text, text->str),
+                                      shown < 0 ? "takes off" : "adds", amount_text(kind, shown).text, text->str),
                    NULL);
 }
 

@@ -16,7 +16,8 @@ void import_miss_job(Import *import, const StoredJob *job, bool is_behind)
 {
     const JobRow *row = &job->row;
     bool was_open = row->end == 0 || job_end_is_assumed(row, job->presence);
-    MissingJob missing = {job->id,          row->submit, job_row_span(row, import->cluster.horizon).to,
+    int64_t last_seen = job_row_is_only_for_cpus(row) ? import->cpus_read_to : import->cluster.horizon;
+    MissingJob missing = {job->id,          row->submit, job_row_span(row, last_seen).to,
                           row->key,         was_open,    is_behind,
                           PRESENCE_VANISHED};
     /* Up to 22.05 a purge goes by the submit time. */
@@ -32,9 +33,9 @@ void import_find_missing_jobs(Import *import, const GArray *ids, int64_t ended_f
         StoredJob job;
         if (import_has_delivered(import, *id) || !ledger_job_by_id(import->ledger, *id, &job))
             continue;
-        /* Jobs without GPUs are read only from old releases, so after an upgrade of Slurm they are not missing. */
+        /* Without `cpu_jobs`, jobs without GPUs are read only from old releases, so they are not missing. */
         if (job.presence == PRESENCE_IN_SOURCE && (job.row.end == 0 || job.row.end >= ended_from) &&
-            job_row_holds_gres(&job.row))
+            (import->settings->source->cpu_jobs || job_row_holds_gres(&job.row)))
             import_miss_job(import, &job, false);
     }
 }
@@ -148,7 +149,8 @@ static void find_purged(const Import *import, bool by_submit)
     if (!has_doubts)
         return;
     g_array_sort(places, compare_uint64);
-    ledger_visit_job_times(import->ledger, &import->cluster, order.last_end, place_known_job, &order);
+    Cluster as_read = import_cluster_as_read(import);
+    ledger_visit_job_times(import->ledger, &as_read, order.last_end, place_known_job, &order);
     judge_blocks(places, by_submit == release_follows(import->cluster.release, RULE_PURGE_BY_SUBMIT_TIME));
 }
 
@@ -216,7 +218,7 @@ static void report_vanished(Import *import, const MissingJob *missing, const Job
         import->findings, finding_kind(missing->is_behind ? FINDING_ROW_CHANGED : FINDING_ROW_VANISHED), subject, span,
         amount, "%s has %s; the ledger still counts its %s%s", subject,
         missing->is_behind ? "lost its end in the source" : "left the source or become unreadable, and not by a purge",
-        amount_text(GRES_GPU, amount).text, missing->was_open ? ", up to the last time that it was seen running" : "");
+        job_amount_text(row, window_seconds(job_row_span(row, import->cluster.horizon))).text, missing->was_open ? ", up to the last time that it was seen running" : "");
     finding_advise(finding, NULL);
 }
 

@@ -52,7 +52,7 @@ static void observe(Ledger *ledger, const Cluster *cluster, const SingleNodeJobs
 
 void import_observe_capacity(Import *import, const JobRow *row)
 {
-    if (row->node_count > 1 || !names_one_node(row->nodelist))
+    if (row->tres->length == 0 || row->node_count > 1 || !names_one_node(row->nodelist))
         return;
     JobKind seen = {row->nodelist, row->tres, job_row_began(row), false};
     JobKind *kind = g_hash_table_lookup(import->single_node_jobs, &seen);

@@ -75,4 +75,6 @@ void import_record_progress(Import *import, const RunOptions *options, int64_t c
         ledger_add_window(import->ledger, cluster, WINDOWS_READ, ALL_TIME);
     else
         record_window(import, *options->window);
+    g_autoptr(GArray) read = ledger_windows(import->ledger, cluster, WINDOWS_READ);
+    import_record_cpu_jobs(import, read);
 }

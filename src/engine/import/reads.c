@@ -138,7 +138,8 @@ static void plan_windows(const Reads *reads, Import *import, GArray *scopes)
 {
     g_autoptr(GArray) read = ledger_windows(import->ledger, &import->cluster, WINDOWS_READ);
     int64_t horizon = import->cluster.horizon;
-    windows_clip(read, (Window){import->cluster.migrated ? 0 : horizon - LOOK_BACK_SECONDS, horizon + 1});
+    bool lacks_rows = import->cluster.migrated || import->begins_cpu_jobs;
+    windows_clip(read, (Window){lacks_rows ? 0 : horizon - LOOK_BACK_SECONDS, horizon + 1});
     windows_add(read, *reads->options->window);
     FOR_EACH (const Window, window, read) {
         SourceScope scope = scope_of_window(import, *window);
@@ -188,8 +189,10 @@ static void begin_import(const Reads *reads, Import *import)
 {
     const RunOptions *options = reads->options;
     import->reads_history = import->was_backfilled || options->window == NULL || options->full;
+    import_begin_cpu_jobs(import);
     /* Checksums say that the ledger has what the server has, which need not hold once it has read anything else. */
     import->rereads_all = options->full || import->cluster.migrated || !reads->can_seek || !import->reads_history;
+    import->rereads_all |= import->begins_cpu_jobs;
     if (import->rereads_all) {
         ledger_forget_key_ranges(import->ledger, &import->cluster);
         ledger_forget_day_checksums(import->ledger, &import->cluster, ALL_TIME);

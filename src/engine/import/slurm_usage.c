@@ -70,9 +70,10 @@ void import_flush_account_usage(Import *import)
 void import_find_missing_usage(Import *import, Window window)
 {
     import_flush_account_usage(import);
+    Cluster as_read = import_cluster_as_read(import);
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
         g_autoptr(GArray) starts =
-            ledger_remove_unseen_usage(import->ledger, &import->cluster, grain, window, import->run);
+            ledger_remove_unseen_usage(import->ledger, &as_read, grain, window, import->run);
         FOR_EACH (const int64_t, start, starts)
             import_mark_usage(import, grain, *start);
     }

@@ -28,7 +28,8 @@ GArray *ledger_parts(Ledger *ledger, const Cluster *cluster, Window window, bool
         Window closed = window_intersect(closing->window, window);
         add_part(parts, (LedgerPart){{window.from, closed.from}, *cluster, zone});
         g_autoptr(GArray) frozen = ledger_closed_clusters(ledger, closing->id);
-        FOR_EACH (const Cluster, copy, frozen) {
+        FOR_EACH (Cluster, copy, frozen) {
+            copy->with_cpus = cluster->with_cpus;
             if (copy->original_id == cluster->ledger_id)
                 add_part(parts, (LedgerPart){closed, *copy, closing->timezone});
         }
@@ -56,6 +57,7 @@ Cluster ledger_freeze_cluster(Ledger *ledger, const Cluster *cluster, int64_t cl
     for (Query *tables = query_start(ledger, sql_closings_frozen_tables, NULL, NULL); query_next(tables, NULL);)
         copy_rows(ledger, query_text(tables, "name"), query_text(tables, "condition"), &frozen, window);
     query_change(ledger, sql_closings_copy_steps, WITH(NUMBER("closing", closing), CLUSTER(cluster)));
+    query_change(ledger, sql_closings_copy_suspensions, WITH(NUMBER("closing", closing), CLUSTER(cluster)));
     return frozen;
 }
 

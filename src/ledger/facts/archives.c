@@ -28,6 +28,11 @@ void ledger_list_archives(Ledger *ledger, GHashTable *stamps, GHashTable *digest
     }
 }
 
+void ledger_forget_archives(Ledger *ledger)
+{
+    query_change(ledger, sql_archives_forget_files, NULL);
+}
+
 void ledger_add_archive(Ledger *ledger, const StoredArchive *file, int64_t run)
 {
     ledger_insert(ledger, &FILES, file, EXTRA(run));
@@ -47,6 +52,8 @@ GArray *ledger_key_holders(Ledger *ledger, const Cluster *cluster, int64_t key, 
         TIME_FIELD(KeyHolder, start, "time_start"),
         TIME_FIELD(KeyHolder, end, "time_end"),
         FIELD(KeyHolder, state, "state"),
+        FIELD(KeyHolder, tres, "tres"),
+        FIELD(KeyHolder, release, "release"),
     };
     static const RowLayout layout = {ROWS_OF(KeyHolder, fields)};
     return query_all(ledger, sql_archives_jobs_by_key, &layout,

@@ -10,6 +10,8 @@ typedef struct {
 
 /* Adds copies of each file's stamp and digest to the two sets. */
 void ledger_list_archives(Ledger *ledger, GHashTable *stamps, GHashTable *digests);
+/* Has the next read take every file again. */
+void ledger_forget_archives(Ledger *ledger);
 void ledger_add_archive(Ledger *ledger, const StoredArchive *file, int64_t run);
 /* Whether any run has had a source with another description. */
 bool ledger_has_other_source(Ledger *ledger, const char *description);
@@ -18,6 +20,8 @@ bool ledger_has_other_source(Ledger *ledger, const char *description);
 typedef struct {
     int64_t key, id, submit, start, end;
     uint32_t state;
+    const TresSet *tres;
+    Release release;
 } KeyHolder;
 
 /* KeyHolder of at most `limit` rows with keys from `key` on, by key, whether the source has them or not. The

@@ -2,6 +2,7 @@
 
 #include "base/windows.h"
 #include "ledger/derived/days.h"
+#include "ledger/facts/cpu_windows.h"
 #include "ledger/sqlite/query.h"
 
 static const RowField CLUSTER_FIELDS[] = {
@@ -133,6 +134,10 @@ GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within)
 {
     GArray *windows = ledger_windows(ledger, cluster, WINDOWS_COVERED);
     windows_clip(windows, within);
+    if (cluster->with_cpus) {
+        g_autoptr(GArray) with_every_job = ledger_cpu_windows(ledger, cluster, CPU_WINDOWS_COVERED);
+        windows_intersect(windows, with_every_job);
+    }
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
     FOR_EACH (const Window, part, stale)
         windows_remove(windows, *part);

@@ -1,6 +1,7 @@
 #include "ledger/facts/events.h"
 
 #include "ledger/sqlite/query.h"
+#include "model/cpus.h"
 
 static const RowField EVENT_FIELDS[] = {
     NAME_FIELD(EventRow, node, "node"),
@@ -11,6 +12,9 @@ static const RowField EVENT_FIELDS[] = {
     INTERNED_FIELD(EventRow, cluster_nodes, "cluster_nodes"),
     INTERNED_FIELD(EventRow, reason, "reason"),
     TIME_FIELD(EventRow, open_until, "open_until", .storage = STORED_NULL_IF_ZERO),
+    FIELD(EventRow, counts.cpus, "cpus", .storage = STORED_NULL_IF_ZERO),
+    FIELD(EventRow, counts.memory_mb, "memory_mb", .storage = STORED_NULL_IF_ZERO),
+    FIELD(EventRow, counts.billing, "billing", .storage = STORED_NULL_IF_ZERO),
 };
 static const RowLayout EVENTS = {ROWS_OF(EventRow, EVENT_FIELDS), .table = "event", .extra = {"cluster", "seen"},
                                  .replaces = true};
@@ -25,6 +29,7 @@ static const RowField RESERVATION_FIELDS[] = {
     INTERNED_FIELD(ReservationRow, name, "name"),
     INTERNED_FIELD(ReservationRow, nodelist, "nodelist"),
     INTERNED_FIELD(ReservationRow, associations, "associations"),
+    FIELD(ReservationRow, cpus, "cpus", .storage = STORED_NULL_IF_ZERO),
 };
 static const RowLayout RESERVATIONS = {ROWS_OF(ReservationRow, RESERVATION_FIELDS), .table = "reservation",
                                        .extra = {"cluster", "seen"}, .replaces = true};
@@ -35,16 +40,25 @@ static gint compare_events(gconstpointer left, gconstpointer right)
     return a->node != b->node ? g_strcmp0(a->node, b->node) : COMPARE(a->start, b->start);
 }
 
+static GArray *list_cpus_of_events(const Cluster *cluster, GArray *events)
+{
+    for (guint i = 0; cluster->with_cpus && i < events->len; i++) {
+        EventRow *event = &g_array_index(events, EventRow, i);
+        event->tres = tres_set_with_cpus(event->tres, event->counts);
+    }
+    return events;
+}
+
 GArray *ledger_events(Ledger *ledger, const Cluster *cluster, Window window)
 {
     GArray *events = query_all(ledger, sql_events_touching, &EVENTS, WITH(CLUSTER(cluster), WINDOW(window)));
     g_array_sort(events, compare_events);
-    return events;
+    return list_cpus_of_events(cluster, events);
 }
 
 GArray *ledger_cluster_events(Ledger *ledger, const Cluster *cluster)
 {
-    return query_all(ledger, sql_events_of_cluster, &EVENTS, WITH(CLUSTER(cluster)));
+    return list_cpus_of_events(cluster, query_all(ledger, sql_events_of_cluster, &EVENTS, WITH(CLUSTER(cluster))));
 }
 
 int64_t ledger_oldest_event_end(Ledger *ledger, const Cluster *cluster)
@@ -59,7 +73,12 @@ GArray *ledger_first_power_downs(Ledger *ledger, const Cluster *cluster)
 
 GArray *ledger_reservations(Ledger *ledger, const Cluster *cluster, Window window)
 {
-    return query_all(ledger, sql_events_reservations, &RESERVATIONS, WITH(CLUSTER(cluster), WINDOW(window)));
+    GArray *rows = query_all(ledger, sql_events_reservations, &RESERVATIONS, WITH(CLUSTER(cluster), WINDOW(window)));
+    for (guint i = 0; cluster->with_cpus && i < rows->len; i++) {
+        ReservationRow *row = &g_array_index(rows, ReservationRow, i);
+        row->tres = tres_set_with_cpus(row->tres, (CpuCounts){.cpus = row->cpus});
+    }
+    return rows;
 }
 
 bool ledger_find_event(Ledger *ledger, const Cluster *cluster, const EventRow *like, EventRow *found)

@@ -101,7 +101,7 @@ static const RowLayout TIMES = {ROWS_OF(JobTimes, TIME_FIELDS)};
 void ledger_visit_job_times(Ledger *ledger, const Cluster *cluster, int64_t time,
                             void (*visit)(const JobTimes *job, void *context), void *context)
 {
-    Query *query = query_start(ledger, sql_jobs_times_before, &TIMES, WITH(CLUSTER(cluster), NUMBER("time", time)));
+    Query *query = query_start(ledger, sql_jobs_times_before, &TIMES, WITH(CLUSTER(cluster), NUMBER("time", time), NUMBER("every_job", cluster->with_cpus)));
     for (JobTimes job; query_next(query, &job);)
         visit(&job, context);
 }

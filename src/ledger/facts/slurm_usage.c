@@ -2,6 +2,7 @@
 
 #include "ledger/facts/clusters.h"
 #include "ledger/sqlite/query.h"
+#include "model/cpus.h"
 
 static const RowField USAGE_FIELDS[] = {
     FIELD(UsageRow, grain, "grain"),
@@ -34,22 +35,63 @@ static const RowField ACCOUNT_USAGE_FIELDS[] = {
 static const RowLayout ACCOUNT_USAGE = {ROWS_OF(AccountUsageRow, ACCOUNT_USAGE_FIELDS), .table = "slurm_account_usage",
                                         .extra = {"cluster", "seen", "checksum"}, .replaces = true};
 
+/* The sums of CPUs, memory and billing are stored under grains of their own, so that GPU figures never meet them. */
+enum { FIRST_CPU_GRAIN = GRAIN_COUNT };
+
+static Grain stored_grain(Grain grain, const Tres *tres)
+{
+    return (Grain)(grain + (tres_is_gres(tres) ? 0 : FIRST_CPU_GRAIN));
+}
+
+static gint compare_sums(gconstpointer a, gconstpointer b)
+{
+    return COMPARE(((const UsageRow *)a)->start, ((const UsageRow *)b)->start);
+}
+
+static gint compare_account_sums(gconstpointer left, gconstpointer right)
+{
+    const AccountUsageRow *a = left, *b = right;
+    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->association, b->association);
+}
+
 GArray *ledger_slurm_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window)
 {
-    return query_all(ledger, sql_slurm_usage_rows, &USAGE,
-                     WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window)));
+    GArray *rows =
+        query_all(ledger, sql_slurm_usage_rows, &USAGE, WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window)));
+    if (!cluster->with_cpus)
+        return rows;
+    Query *query = query_start(ledger, sql_slurm_usage_rows, &USAGE,
+                               WITH(CLUSTER(cluster), NUMBER("grain", FIRST_CPU_GRAIN + grain), WINDOW(window)));
+    for (UsageRow row; query_next(query, &row);) {
+        row.grain = grain;
+        usage_row_count_planned_as_idle(&row);
+        g_array_append_val(rows, row);
+    }
+    g_array_sort(rows, compare_sums);
+    return rows;
 }
 
 GArray *ledger_account_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window)
 {
-    return query_all(ledger, sql_slurm_usage_account_rows, &ACCOUNT_USAGE,
-                     WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window)));
+    GArray *rows = query_all(ledger, sql_slurm_usage_account_rows, &ACCOUNT_USAGE,
+                             WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window)));
+    if (!cluster->with_cpus)
+        return rows;
+    Query *query = query_start(ledger, sql_slurm_usage_account_rows, &ACCOUNT_USAGE,
+                               WITH(CLUSTER(cluster), NUMBER("grain", FIRST_CPU_GRAIN + grain), WINDOW(window)));
+    for (AccountUsageRow row; query_next(query, &row);) {
+        row.grain = grain;
+        g_array_append_val(rows, row);
+    }
+    g_array_sort(rows, compare_account_sums);
+    return rows;
 }
 
 Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster)
 {
-    int64_t first = query_number(ledger, sql_slurm_usage_first_hour, WITH(CLUSTER(cluster)), -1);
-    int64_t last = query_number(ledger, sql_slurm_usage_last_hour, WITH(CLUSTER(cluster)), -1);
+    const Parameter *hours = WITH(CLUSTER(cluster), NUMBER("grain", cluster->with_cpus ? FIRST_CPU_GRAIN : 0));
+    int64_t first = query_number(ledger, sql_slurm_usage_first_hour, hours, -1);
+    int64_t last = query_number(ledger, sql_slurm_usage_last_hour, hours, -1);
     if (first < 0 || last > TIME_MAX)
         return NO_TIME;
     return (Window){first, calendar_period(ledger_calendar(ledger), GRAIN_HOUR, last).to};
@@ -84,16 +126,18 @@ void usage_tables_free(UsageTables *tables)
 bool ledger_find_slurm_usage(Ledger *ledger, const Cluster *cluster, const UsageRow *like, UsageRow *found)
 {
     int64_t tres = ledger_name_id(ledger, like->tres->name);
-    return query_one(
-        ledger, sql_slurm_usage_row, &USAGE,
-        WITH(CLUSTER(cluster), NUMBER("grain", like->grain), NUMBER("start", like->start), NUMBER("tres", tres)),
+    bool is_known = query_one(ledger, sql_slurm_usage_row, &USAGE,
+        WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(like->grain, like->tres)), NUMBER("start", like->start), NUMBER("tres", tres)),
         found);
+    found->grain = like->grain;
+    return is_known;
 }
 
 void ledger_store_slurm_usage(Ledger *ledger, const Cluster *cluster, const UsageRow *row, int64_t run)
 {
     UsageRow stored = *row;
     stored.seen = run;
+    stored.grain = stored_grain(row->grain, row->tres);
     ledger_insert(ledger, &USAGE, &stored, EXTRA(cluster->ledger_id));
 }
 
@@ -106,14 +150,16 @@ static int64_t account_checksum(Ledger *ledger, const AccountUsageRow *row)
 
 void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, int64_t run)
 {
-    ledger_insert(ledger, &ACCOUNT_USAGE, row, EXTRA(cluster->ledger_id, run, account_checksum(ledger, row)));
+    AccountUsageRow stored = *row;
+    stored.grain = stored_grain(row->grain, row->tres);
+    ledger_insert(ledger, &ACCOUNT_USAGE, &stored, EXTRA(cluster->ledger_id, run, account_checksum(ledger, row)));
 }
 
 bool ledger_merge_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, bool is_dated)
 {
     int64_t tres = ledger_name_id(ledger, row->tres->name);
     return query_change(ledger, sql_archives_merge_account_usage,
-                        WITH(CLUSTER(cluster), NUMBER("grain", row->grain), NUMBER("start", row->start),
+                        WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(row->grain, row->tres)), NUMBER("start", row->start),
                              NUMBER("association", row->association), NUMBER("tres", tres),
                              NUMBER("modified", row->modified), NUMBER("allocated", row->allocated),
                              NUMBER("checksum", account_checksum(ledger, row)), NUMBER("is_dated", is_dated))) > 0;
@@ -121,10 +167,13 @@ bool ledger_merge_account_usage(Ledger *ledger, const Cluster *cluster, const Ac
 
 GArray *ledger_undated_usage(Ledger *ledger, const Cluster *cluster)
 {
-    return query_all(ledger, sql_archives_undated_usage, &USAGE, WITH(CLUSTER(cluster)));
+    GArray *rows = query_all(ledger, sql_archives_undated_usage, &USAGE, WITH(CLUSTER(cluster)));
+    FOR_EACH (UsageRow, row, rows)
+        row->grain %= GRAIN_COUNT;
+    return rows;
 }
 
-GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t run)
+static GArray *remove_unseen(Ledger *ledger, const Cluster *cluster, unsigned grain, Window window, int64_t run)
 {
     const Parameter *unseen = WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window), NUMBER("run", run));
     GArray *starts = query_numbers(ledger, sql_slurm_usage_unseen_starts, unseen);
@@ -134,4 +183,11 @@ GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain
     query_change(ledger, sql_slurm_usage_delete_unseen_of_accounts, unseen);
     query_change(ledger, sql_slurm_usage_mark_gone, unseen);
     return starts;
+}
+
+GArray *ledger_remove_unseen_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window, int64_t run)
+{
+    if (cluster->with_cpus)
+        g_array_unref(remove_unseen(ledger, cluster, FIRST_CPU_GRAIN + grain, window, run));
+    return remove_unseen(ledger, cluster, grain, window, run);
 }

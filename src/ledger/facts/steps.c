@@ -210,6 +210,21 @@ void ledger_store_suspension(Ledger *ledger, int64_t job, const SuspensionRow *s
     ledger_insert(ledger, &SUSPENSIONS, suspension, EXTRA(job));
 }
 
+static void read_suspension(Query *query, Job *job, G_GNUC_UNUSED void *context)
+{
+    SuspensionRow suspension = {.job_key = job->row.key};
+    query_read(query, &suspension);
+    job->suspensions = g_renew(SuspensionRow, job->suspensions, job->suspension_count + 1);
+    job->suspensions[job->suspension_count++] = suspension;
+}
+
+void ledger_attach_suspensions(Ledger *ledger, int64_t closing, Job *const *jobs, size_t count)
+{
+    const PartQuery part = {closing == 0 ? sql_jobs_suspensions_of_jobs : sql_closings_suspensions, &SUSPENSIONS,
+                            closing, read_suspension, NULL};
+    jobs_read_parts(ledger, &part, jobs, count);
+}
+
 GArray *ledger_suspensions(Ledger *ledger, const Job *job)
 {
     return query_all(ledger, sql_jobs_suspensions, &SUSPENSIONS, WITH(NUMBER("job", job->ledger_id)));

@@ -91,7 +91,7 @@ const Tres *ledger_tres(Ledger *ledger, int64_t name_id)
     const Tres *tres = g_hash_table_lookup(ledger->tres_by_name, name);
     if (tres != NULL)
         return tres;
-    tres = name != NULL ? tres_from_name(name) : NULL;
+    tres = name != NULL ? tres_from_any_name(name) : NULL;
     if (tres == NULL) {
         ledger_fail(ledger, "a row names a TRES that is not a GPU's");
         return tres_get(GRES_GPU, NULL);

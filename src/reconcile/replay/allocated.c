@@ -1,11 +1,12 @@
 /* The Allocated column: what the jobs held, and why the rollup counts them differently. */
 #include "reconcile/replay/replay.h"
 
+#include "model/cpus.h"
 #include "reconcile/replay/rollup.h"
 
 HeldCount job_held(const Job *job, const Tres *tres)
 {
-    if (tres->type == NULL && job->total_is_limit)
+    if (tres->type == NULL && job->total_is_limit && tres_is_gres(tres))
         return holdings_total(job->holdings, job->holding_count, tres->kind);
     if (tres->type == NULL) {
         int64_t total = tres_set_total(job->row.tres, tres->kind);
@@ -42,16 +43,17 @@ static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, siz
 {
     const JobRow *row = &job->row;
     Window span = job_counted_span(sheet, job);
+    GresKind kind = sheet->tres[tres]->kind;
     for (Hour *hour = range.first; hour < range.end; hour++) {
         HourCell *cell = &hour->cells[tres];
-        int64_t seconds = window_overlap(span, hour->window);
+        int64_t seconds = job_held_seconds(job, kind, window_intersect(span, hour->window));
         cell->ledger.allocated += held.best * seconds;
         cell->allocated_min += held.min * seconds;
         cell->allocated_max += held.max * seconds;
         cell->used |= recorded > 0;
         Window rolled = rollup_job_window(hour, row);
         if (row->reservation == 0)
-            cell->unreserved_jobs += recorded * window_seconds(rolled);
+            cell->unreserved_jobs += recorded * job_held_seconds(job, kind, rolled);
         else
             cell->reserved_jobs += recorded * rollup_ignore_jobs_seconds(hour, row, rolled);
     }
@@ -86,9 +88,11 @@ static FindingCode count_cause(const Job *job, const Tres *tres, int64_t held, i
     return recorded < held ? CAUSE_TYPE_NOT_RECORDED : CAUSE_TYPE_MISRECORDED;
 }
 
-static int64_t counted_seconds(const Hour *hour, const JobRow *row, Window part, bool for_cluster)
+/* The cluster's row counts a job in a reservation also while it is suspended, if it counts it at all. */
+static int64_t counted_seconds(const Hour *hour, const Job *job, GresKind kind, Window part, bool for_cluster)
 {
-    return for_cluster ? rollup_job_seconds(hour, row, part) : window_seconds(part);
+    return for_cluster && job->row.reservation != 0 ? rollup_job_seconds(hour, &job->row, part)
+                                                    : job_held_seconds(job, kind, part);
 }
 
 void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, size_t tres, bool for_cluster,
@@ -97,7 +101,8 @@ void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
     const JobRow *row = &job->row;
     EntrySubject subject = job_subject(row);
     Window span = job_counted_span(sheet, job);
-    int64_t seconds = window_overlap(span, hour->window);
+    GresKind kind = sheet->tres[tres]->kind;
+    int64_t seconds = job_held_seconds(job, kind, window_intersect(span, hour->window));
     int64_t held = job_held(job, sheet->tres[tres]).best;
     int64_t recorded = tres_set_count(row->tres, sheet->tres[tres]);
     if (held != recorded)
@@ -114,22 +119,24 @@ void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
     }
     Window before = window_intersect(rolled, (Window){0, span.from});
     Window after = window_intersect(rolled, (Window){MAX(span.from, span.to), TIME_MAX});
-    int64_t extra = counted_seconds(hour, row, window_intersect(rolled, span), for_cluster) - seconds;
+    int64_t extra = counted_seconds(hour, job, kind, window_intersect(rolled, span), for_cluster) - seconds;
     entries_add(entries, tres, CAUSE_RESIZE_OVERLAP, subject,
-                recorded * counted_seconds(hour, row, before, for_cluster));
-    entries_add(entries, tres, CAUSE_PAST_HORIZON, subject, recorded * counted_seconds(hour, row, after, for_cluster));
-    entries_add(entries, tres, extra < 0 ? CAUSE_JOB_IN_RESERVATION : CAUSE_RESERVATION_ROWS_OVERLAP, subject,
+                recorded * counted_seconds(hour, job, kind, before, for_cluster));
+    entries_add(entries, tres, CAUSE_PAST_HORIZON, subject, recorded * counted_seconds(hour, job, kind, after, for_cluster));
+    bool is_counted_twice = extra + seconds > window_overlap(rolled, span);
+    entries_add(entries, tres, is_counted_twice ? CAUSE_RESERVATION_ROWS_OVERLAP : CAUSE_JOB_IN_RESERVATION, subject,
                 recorded * extra);
 }
 
 static void attribute_reservations(const Worksheet *sheet, Hour *hour)
 {
     FOR_EACH_POINTER (const Reservation, reservation, hour->reservations) {
-        FindingCode cause =
-            reservation_is_maintenance(reservation->row) ? CAUSE_MAINTENANCE_RESERVATION : CAUSE_RESERVED_GPUS;
-        for (size_t t = 0; t < sheet->tres_count; t++)
-            hour_enter(hour, t, cause, reservation_subject(reservation->row),
+        for (size_t t = 0; t < sheet->tres_count; t++) {
+            FindingCode reserved = tres_is_gres(sheet->tres[t]) ? CAUSE_RESERVED_GPUS : CAUSE_RESERVED_CPUS;
+            hour_enter(hour, t, reservation_is_maintenance(reservation->row) ? CAUSE_MAINTENANCE_RESERVATION : reserved,
+                       reservation_subject(reservation->row),
                        rollup_reservation_effect(hour, reservation, sheet->tres[t]));
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "reconcile/replay/association_hour.h"
 
+#include "model/cpus.h"
 #include "reconcile/replay/boot_waits.h"
 #include "reconcile/replay/candidates.h"
 #include "reconcile/replay/replay.h"
@@ -64,17 +65,20 @@ static void add_job(Replay *replay, const Job *job)
     if (candidate == NULL && job->row.end != 0 && job->row.end <= replay->hour->window.from)
         return;
     JobRow then = row_as_rolled(replay, job);
-    int64_t rolled = window_seconds(rollup_job_window(replay->hour, &then));
-    int64_t late = rolled - window_seconds(rollup_job_window(replay->hour, &job->row));
-    int64_t seconds = window_overlap(job_counted_span(sheet, job), replay->hour->window);
+    Window rolled_then = rollup_job_window(replay->hour, &then);
+    Window rolled_today = rollup_job_window(replay->hour, &job->row);
+    Window counted = window_intersect(job_counted_span(sheet, job), replay->hour->window);
     AssociationHour *association = association_of(replay, job->row.association);
-    if (rolled > 0) {
+    if (window_seconds(rolled_then) > 0) {
         note_first_job(sheet, association, &then);
         g_ptr_array_add(replay->jobs, (gpointer)job);
     }
     for (size_t t = 0; job->row.tres->length > 0 && t < sheet->tres_count; t++) {
         int64_t recorded = tres_set_count(job->row.tres, sheet->tres[t]);
-        association->cells[t].ledger += job_held(job, sheet->tres[t]).best * seconds;
+        GresKind kind = sheet->tres[t]->kind;
+        int64_t rolled = job_held_seconds(job, kind, rolled_then);
+        int64_t late = rolled - job_held_seconds(job, kind, rolled_today);
+        association->cells[t].ledger += job_held(job, sheet->tres[t]).best * job_held_seconds(job, kind, counted);
         association->cells[t].jobs += recorded * rolled;
         job_enter_causes(sheet, replay->hour, job, t, false, association->entries);
         entries_add(association->entries, t, candidate != NULL ? candidate_cause(candidate) : CAUSE_WAITED_FOR_BOOT,
@@ -141,7 +145,7 @@ static void add_stored_rows(Replay *replay)
             continue;
         AssociationCell *cell =
             &association_of(replay, row->association)->cells[worksheet_tres_index(replay->sheet, row->tres)];
-        cell->stored += stored_amount(row->allocated);
+        cell->stored += stored_amount(row->tres, row->allocated);
         cell->written_at = MAX(cell->written_at, row->modified);
         replay->has_rows = true;
     }
@@ -184,7 +188,7 @@ static FindingCode absence_cause(const Replay *replay, size_t tres)
 {
     const Hour *hour = replay->hour;
     if (replay->has_rows)
-        return CAUSE_COUNT;
+        return cpu_sums_were_purged(replay->sheet, hour, tres) ? CAUSE_USAGE_PURGED : CAUSE_COUNT;
     /* The fix for runaway jobs deletes these rows and leaves the cluster's. */
     if (hour->window.from + HOUR_SECONDS > replay->sheet->facts->cluster->rolled_to[GRAIN_HOUR])
         return CAUSE_NOT_ROLLED_UP;

@@ -1,6 +1,7 @@
 /* The Down and Planned Down columns, node by node. */
 #include "reconcile/replay/replay.h"
 
+#include "model/cpus.h"
 #include "reconcile/replay/rollup.h"
 
 /* The start or the end of an outage, or of a job's holding on the node. One of the two pointers is set. */
@@ -86,7 +87,7 @@ static int64_t node_capacity(const NodePeriod *period, const EventRow *event, co
     if (event == NULL)
         return known;
     int64_t recorded = tres->type == NULL ? tres_set_total(event->tres, tres->kind) : tres_set_count(event->tres, tres);
-    bool is_described = period != NULL && period->origin == ORIGIN_INVENTORY;
+    bool is_described = period != NULL && period->origin == ORIGIN_INVENTORY && tres_is_gres(tres);
     if (is_described && (known > 0 || tres->type == NULL))
         return known;
     return recorded > 0 ? recorded : known;
@@ -171,11 +172,46 @@ static void attribute_hour(const Worksheet *sheet, Hour *hour)
                    (Figures){.down = rollup_outage_seconds(sheet, hour, sheet->tres[t])});
 }
 
+/* No inventory has CPUs, so the sweep knows those of a node in maintenance only while it has an event. The rest of the
+ * reservation's own count is Planned Down too, unless a job held it. */
+static void account_cpus_in_maintenance(const Worksheet *sheet, Hour *hour, size_t t, const Reservation *reservation)
+{
+    Window window = window_intersect(reservation->window, hour->registered);
+    int64_t seconds = tres_set_count(reservation->row->tres, sheet->tres[t]) * window_seconds(window);
+    FOR_EACH_POINTER (const EventRow, event, hour->node_events) {
+        if (g_hash_table_contains(reservation->node_set, event->node))
+            seconds -= tres_set_count(event->tres, sheet->tres[t]) * window_overlap(event_window(event), window);
+    }
+    FOR_EACH_POINTER (const Job, job, sheet->irregular_jobs) {
+        if (job->row.reservation == reservation->row->id)
+            seconds -= job->row.cpus * job_held_seconds(job, TRES_CPU, window_intersect(job->span, window));
+    }
+    /* Jobs from before the reservation may run on in it, and nothing tells how many of their CPUs are on its nodes. */
+    HourCell *cell = &hour->cells[t];
+    seconds = MAX(0, MIN(seconds, cell->registered - figures_occupied(cell->ledger)));
+    cell->ledger.planned_down += seconds;
+    hour_enter(hour, t, CAUSE_MAINTENANCE_RESERVATION, reservation_subject(reservation->row),
+               (Figures){.planned_down = -seconds});
+}
+
+static void account_cpus(const Worksheet *sheet, Hour *hour)
+{
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        for (guint i = 0; sheet->tres[t]->kind == TRES_CPU && i < hour->reservations->len; i++) {
+            const Reservation *reservation = hour->reservations->pdata[i];
+            if (reservation_is_maintenance(reservation->row))
+                account_cpus_in_maintenance(sheet, hour, t, reservation);
+        }
+    }
+}
+
 void downtime_account(Worksheet *sheet)
 {
     g_autoptr(GHashTable) by_node = collect_edges(sheet);
     g_autofree int64_t *held = g_new0(int64_t, sheet->tres_count);
     g_hash_table_foreach(by_node, account_node, &(NodeState){sheet, NULL, NULL, held});
-    for (size_t i = 0; i < sheet->hour_count; i++)
+    for (size_t i = 0; i < sheet->hour_count; i++) {
+        account_cpus(sheet, &sheet->hours[i]);
         attribute_hour(sheet, &sheet->hours[i]);
+    }
 }

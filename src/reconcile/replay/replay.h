@@ -32,5 +32,7 @@ void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
                       GArray *entries);
 /* A node's count under one TRES, where the untyped one stands for every type. 0 for a NULL `period`. */
 int64_t node_period_count(const NodePeriod *period, const Tres *tres);
+/* Whether `tres` is one of cpus.h, and slurmdbd had purged the hour's sums before `cpu_jobs` was turned on. */
+bool cpu_sums_were_purged(const Worksheet *sheet, const Hour *hour, size_t tres);
 /* Why the hour has no row for `tres`. CAUSE_COUNT if nothing explains it. */
 FindingCode stored_absence_cause(const Worksheet *sheet, const Hour *hour, size_t tres);

@@ -34,7 +34,7 @@ static void tally_period(const Worksheet *sheet, const NodePeriod *period, int64
     for (size_t t = 0; t < sheet->tres_count; t++) {
         tallies[t].known += node_period_count(period, sheet->tres[t]) * seconds;
         tallies[t].untyped += untyped_count(period, sheet->tres[t]) * seconds;
-        tallies[t].incomplete |= period == NULL || period->origin != ORIGIN_INVENTORY;
+        tallies[t].incomplete |= period == NULL || period->origin != ORIGIN_INVENTORY || !tres_is_gres(sheet->tres[t]);
     }
 }
 

@@ -135,10 +135,19 @@ void stored_explain(Worksheet *sheet)
     }
 }
 
+bool cpu_sums_were_purged(const Worksheet *sheet, const Hour *hour, size_t tres)
+{
+    Window extent = sheet->facts->usage_extent;
+    return !tres_is_gres(sheet->tres[tres]) && hour->has_rows &&
+           (window_seconds(extent) == 0 || hour->window.to <= extent.from);
+}
+
 FindingCode stored_absence_cause(const Worksheet *sheet, const Hour *hour, size_t tres)
 {
     const DayFacts *facts = sheet->facts;
     bool is_listed = hour->cells[tres].listed;
+    if (cpu_sums_were_purged(sheet, hour, tres))
+        return CAUSE_USAGE_PURGED;
     if (hour->has_rows)
         return is_listed ? CAUSE_COUNT : CAUSE_TRES_NOT_TRACKED;
     if (hour->window.from + HOUR_SECONDS > facts->cluster->rolled_to[GRAIN_HOUR])

@@ -3,17 +3,18 @@
 #include "model/horizon.h"
 #define STORED_LIMIT INT64_C(10000000000000)
 
-int64_t stored_amount(int64_t seconds)
+int64_t stored_amount(const Tres *tres, int64_t seconds)
 {
-    return CLAMP(seconds, -STORED_LIMIT, STORED_LIMIT);
+    int64_t limit = tres_is_gres(tres) ? STORED_LIMIT : 10 * STORED_LIMIT;
+    return CLAMP(seconds, -limit, limit);
 }
 
 void usage_row_columns(const UsageRow *row, int64_t columns[COLUMN_COUNT])
 {
-    Figures figures = {stored_amount(row->allocated), stored_amount(row->down), stored_amount(row->planned_down), 0};
-    figures.capacity = figures_occupied(figures) + stored_amount(row->idle);
+    Figures figures = {stored_amount(row->tres, row->allocated), stored_amount(row->tres, row->down), stored_amount(row->tres, row->planned_down), 0};
+    figures.capacity = figures_occupied(figures) + stored_amount(row->tres, row->idle);
     figures_columns(figures, columns);
-    columns[COLUMN_REPORTED] += stored_amount(row->planned);
+    columns[COLUMN_REPORTED] += stored_amount(row->tres, row->planned);
 }
 
 void figures_columns(Figures figures, int64_t columns[COLUMN_COUNT])

@@ -144,7 +144,7 @@ int subject_compare(const EntrySubject *a, const EntrySubject *b);
 const char *subject_text(const EntrySubject *subject, GStringChunk *text);
 
 /* Limits a stored amount, so that a damaged row cannot make a sum overflow. No real row reaches the limit. */
-int64_t stored_amount(int64_t seconds);
+int64_t stored_amount(const Tres *tres, int64_t seconds);
 void usage_row_columns(const UsageRow *row, int64_t columns[COLUMN_COUNT]);
 
 static inline Figures figures_add(Figures a, Figures b, int64_t times)

@@ -110,7 +110,7 @@ static bool take_row(Comparison *comparison, const PrintedRow *row, GError **err
         return true;
     if (!resolve(report, row, row->tres, comparison->tres_names, &tres, error))
         return false;
-    SumKey key = {.tres = tres_from_name(tres)};
+    SumKey key = {.tres = tres_from_any_name(tres)};
     if (key.tres == NULL)
         return true;
     if (is_cut(report, tres) && !g_hash_table_contains(comparison->tres_names, tres))
@@ -181,13 +181,19 @@ static int64_t percent_base(const Comparison *comparison, const Tres *tres, Usag
     return MAX(1, window_seconds(comparison->summary->window) * (counts / MAX(1, row_count)));
 }
 
+static bool includes_planned(const Tres *tres, UsageColumn column)
+{
+    return tres->kind == TRES_CPU && column == COLUMN_IDLE;
+}
+
 static PrintedFigure read_entry(const Comparison *comparison, const PrintedEntry *entry, UsageColumn column)
 {
     int64_t unit = comparison->printed->report->unit;
+    int64_t parts = entry->parts * (includes_planned(entry->key.tres, column) ? 2 : 1);
     if (unit != UNIT_PERCENT)
-        return (PrintedFigure){entry->figures[column] * unit, entry->parts * (unit / 2)};
+        return (PrintedFigure){entry->figures[column] * unit, parts * (unit / 2)};
     double step = (double)percent_base(comparison, entry->key.tres, column) / 10000;
-    return (PrintedFigure){llround(MIN((double)entry->figures[column] * step, 1e18)), entry->parts * llround(step / 2)};
+    return (PrintedFigure){llround(MIN((double)entry->figures[column] * step, 1e18)), parts * llround(step / 2)};
 }
 
 static bool entry_fits(const Comparison *comparison, const PrintedFigure figures[COLUMN_COUNT],
@@ -332,7 +338,7 @@ static bool compare_line(const Comparison *comparison, BalanceLine *line)
         balance_line_adjust(line, finding_kind(CAUSE_PLANNED_DOWN_HIDDEN), STAGE_PRINT, line->period, -line->sreport);
         return true;
     }
-    if (!report->has_column[line->column])
+    if (!report->has_column[line->column] || (includes_planned(line->tres, line->column) && !report->has_planned))
         return false;
 
     entry = entry != NULL ? entry : &blank;
@@ -394,6 +400,10 @@ bool cluster_summary_take_printed(ClusterSummary *summary, const UsageTables *ta
     collect_names(&comparison);
     FOR_EACH (const PrintedRow, row, printed->report->rows) {
         if (!take_row(&comparison, row, error))
+            return false;
+    }
+    for (guint i = 0; summary->cluster.with_cpus && i < printed->report->cpu_rows->len; i++) {
+        if (!take_row(&comparison, &g_array_index(printed->report->cpu_rows, PrintedRow, i), error))
             return false;
     }
     if (printed->report->kind == REPORT_ACCOUNTS)

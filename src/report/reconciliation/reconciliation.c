@@ -6,7 +6,10 @@
 #include "ledger/derived/balances.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
+#include "ledger/facts/cpu_windows.h"
 #include "ledger/facts/slurm_usage.h"
+#include "model/cpus.h"
+#include "reconcile/day.h"
 #include "reconcile/summary/account_summary.h"
 #include "reconcile/summary/printed.h"
 #include "reconcile/summary/sreport_rules.h"
@@ -73,8 +76,8 @@ ClusterSummary *reconcile_part(const Selection *selection, const LedgerPart *par
     return summary;
 }
 
-/* The ledger stores no balances for accounts, so each covered day is replayed now. */
-static void add_account_days(const Work *work, AccountSummary *accounts)
+/* The ledger stores no balances for accounts or CPUs, so each covered day is replayed now. */
+static void visit_days(const Work *work, void (*visit)(const DayFacts *facts, void *context), void *context)
 {
     g_autoptr(GArray) covered = ledger_coverage(work->ledger, work->cluster, work->summary->window);
     g_autoptr(DayWalk) walk = day_walk_new(work->ledger, work->cluster, JOB_HOLDINGS, BOOT_LOOKAHEAD_DAYS);
@@ -88,20 +91,54 @@ static void add_account_days(const Work *work, AccountSummary *accounts)
             job_apply_release_rules(held.jobs[k]);
         DayFacts facts = day_walk_facts(walk, true);
         g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
-        account_summary_add_day(accounts, &facts);
+        visit(&facts, context);
     }
+}
+
+static void add_account_day(const DayFacts *facts, void *accounts)
+{
+    account_summary_add_day(accounts, facts);
+}
+
+typedef struct {
+    Window window;
+    DayBalance *balance;
+} Collection;
+
+static void collect_day(const DayFacts *facts, void *context)
+{
+    const Collection *collection = context;
+    g_autoptr(DayBalance) day = reconcile_day(facts, 0, NULL);
+    FOR_EACH (const HourBalance, hour, day->hours) {
+        if (window_contains(collection->window, hour->hour))
+            g_array_append_vals(collection->balance->hours, hour, 1);
+    }
+    FOR_EACH (HourCause, cause, day->causes) {
+        cause->subject = g_string_chunk_insert_const(collection->balance->text, cause->subject);
+        if (window_contains(collection->window, cause->hour))
+            g_array_append_vals(collection->balance->causes, cause, 1);
+    }
+}
+
+static DayBalance *balance_of_window(const Work *work)
+{
+    if (!work->cluster->with_cpus)
+        return ledger_balance(work->ledger, work->cluster, work->summary->window);
+    Collection collection = {work->summary->window, day_balance_new()};
+    visit_days(work, collect_day, &collection);
+    return collection.balance;
 }
 
 static void add_lines(const Work *work)
 {
     ClusterSummary *summary = work->summary;
     if (!work->result->request.accounts) {
-        g_autoptr(DayBalance) balance = ledger_balance(work->ledger, work->cluster, summary->window);
+        g_autoptr(DayBalance) balance = balance_of_window(work);
         cluster_summary_add_usage(summary, work->tables, balance, work->result->request.by);
         return;
     }
     g_autoptr(AccountSummary) accounts = account_summary_new(summary, work->tables, work->associations);
-    add_account_days(work, accounts);
+    visit_days(work, add_account_day, accounts);
     account_summary_complete(accounts, work->account_rows);
 }
 
@@ -222,6 +259,8 @@ static void add_notes(const Work *work)
         strings_add(notes, "not covered: the ledger has no figures for %s from %s to %s", summary->cluster.name,
                     calendar_format(calendar, gap->from).text, calendar_format(calendar, gap->to).text);
     }
+    if (summary->cluster.with_cpus && work->result->summaries->len == 1)
+        strings_add(notes, "Idle includes sreport's Planned, and what a cause says of GPUs holds for these TRES too");
     if (summary->lines_not_printed > 0)
         strings_add(notes, "sreport's output lacks %zu of the figures of %s, which are left out",
                     summary->lines_not_printed, summary->cluster.name);
@@ -287,9 +326,33 @@ static bool check_not_empty(const Reconciliation *result, const PrintedReport *f
                      file->name, ((const ClusterSummary *)result->summaries->pdata[0])->cluster.name);
 }
 
+static bool asks_for_cpus(const ReconcileRequest *request)
+{
+    FOR_EACH_POINTER (const Tres, tres, request->tres) {
+        if (!tres_is_gres(tres))
+            return true;
+    }
+    return false;
+}
+
+static bool check_has_cpu_jobs(const Selection *selection, GError **error)
+{
+    FOR_EACH (const Cluster, cluster, selection->clusters) {
+        g_autoptr(GArray) read = ledger_cpu_windows(selection->ledger, cluster, CPU_WINDOWS_READ);
+        if (read->len > 0)
+            return true;
+    }
+    return ledger_check(selection->ledger, error) &&
+           error_set(error, ERROR_INPUT,
+                     "the ledger has only the jobs that held GPUs, so it cannot explain cpu, mem or billing\n"
+                     "hint: add `cpu_jobs: true` to the configuration, and use `gpuledger run`");
+}
+
 Reconciliation *reconciliation_new(const Selection *selection, const ReconcileRequest *request, GError **error)
 {
     const ReportSettings *settings = selection->settings;
+    if (asks_for_cpus(request) && !check_has_cpu_jobs(selection, error))
+        return NULL;
     g_autoptr(PrintedReport) file = request->file != NULL ? read_file(request, settings->calendar, error) : NULL;
     if (request->file != NULL && file == NULL)
         return NULL;
@@ -297,7 +360,8 @@ Reconciliation *reconciliation_new(const Selection *selection, const ReconcileRe
     *result = (Reconciliation){*request, settings, g_ptr_array_new_with_free_func((GDestroyNotify)cluster_summary_free),
                                NULL, g_ptr_array_new_with_free_func(g_free)};
     FOR_EACH (const Cluster, cluster, selection->clusters) {
-        Work work = {.result = result, .ledger = selection->ledger, .cluster = cluster};
+        Cluster as_asked = asks_for_cpus(request) ? cluster_with_cpus(cluster) : *cluster;
+        Work work = {.result = result, .ledger = selection->ledger, .cluster = &as_asked};
         work.summary = file != NULL
                            ? start_for_file(&work, file, error)
                            : summary_start(work.ledger, work.cluster, settings, asked_window(selection), false);

@@ -1,6 +1,7 @@
 #include "report/statement/document.h"
 
 #include "format/text.h"
+#include "report/statement/cpus.h"
 
 #include <math.h>
 #include <string.h>
@@ -151,6 +152,9 @@ static Table *totals_table(const Document *document)
         {"jobs", "Jobs", .kind = COLUMN_INTEGER},
         {"allocations", "Allocations", .kind = COLUMN_INTEGER},
         {"users", "Users", .kind = COLUMN_INTEGER},
+        {"cpu_seconds", "CPU-seconds", COLUMN_INTEGER, .formats = statement->cpus != NULL ? 0 : FORMATS_NONE},
+        {"cpu_utilisation_percent", "CPU utilisation", COLUMN_PERCENT,
+         statement->cpus != NULL ? FORMATS_FOR_PROGRAMS : FORMATS_NONE, .places = 1},
         {"version", "Version", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"generated", "Generated", .kind = COLUMN_TIME},
     };
@@ -171,6 +175,7 @@ static Table *totals_table(const Document *document)
         cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
         cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
         cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+        cell_int(statement->cpus != NULL ? statement->cpus->seconds : 0), cell_real(statement_cpu_utilisation(statement)),
         cell_text(GPULEDGER_VERSION), cell_int(statement->settings->now));
     return table;
 }
@@ -212,6 +217,7 @@ Document *document_new(const Statement *statement)
     document_add_usage(document);
     if (statement_is_for_facility(statement))
         document_add_capacity(document);
+    document_add_cpus(document);
     document_add_assurance(document);
     if (statement_is_for_facility(statement))
         document_add_nodes(document);

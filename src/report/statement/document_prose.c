@@ -1,7 +1,7 @@
 /* document_prose.c: what a statement says in words. */
 #include "base/strings.h"
 #include "format/text.h"
-#include "report/statement/document.h"
+#include "report/statement/cpus.h"
 
 #include <math.h>
 
@@ -110,6 +110,12 @@ static void add_headline(Document *document)
                  text_real(100.0 * (double)line->used_to_date / (double)granted_seconds(line->award), 1, true).text);
     if (!isnan(document->utilisation))
         add_item(headline, "utilisation", "Utilisation", "%s%%", text_real(document->utilisation, 1, true).text);
+    if (statement->cpus != NULL)
+        add_item(headline, "cpu-hours", statement->cpus->gaps->len > 0 ? "CPU-hours, at least" : "CPU-hours", "%s",
+                 text_hours(statement->cpus->seconds).text);
+    if (!isnan(statement_cpu_utilisation(statement)))
+        add_item(headline, "cpu-utilisation", "CPU utilisation", "%s%%",
+                 text_real(statement_cpu_utilisation(statement), 1, true).text);
     add_item(headline, "jobs", "Jobs", "%s", text_thousands(statement->jobs).text);
     add_item(headline, "users", "Users", "%s", text_thousands(statement->users->len).text);
 }

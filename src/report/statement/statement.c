@@ -6,6 +6,7 @@
 #include "reconcile/summary/sreport_rules.h"
 #include "report/hardware_doubts.h"
 #include "report/reconciliation/reconciliation.h"
+#include "report/statement/cpus.h"
 #include "report/statement/lines.h"
 
 enum { LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
@@ -67,6 +68,7 @@ void statement_free(Statement *statement)
     g_array_unref(statement->reconciled.causes);
     g_array_unref(statement->corrections);
     g_clear_pointer(&statement->closings, g_array_unref);
+    statement_cpus_free(statement->cpus);
     timeline_free(statement->timeline);
     timeline_free(statement->grant_timeline);
     billing_history_free(statement->billing);
@@ -307,6 +309,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);
     check_awards(statement, ledger);
     statement_finish_names(statement);
+    statement->cpus = statement_cpus_new(statement, clusters);
     note_hardware_doubts(statement, selection, clusters);
     compare_with_sreport(statement, selection, clusters);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;

@@ -88,6 +88,8 @@ typedef struct {
     Amounts amounts; /* what the statement has of them */
 } Runaways;
 
+typedef struct StatementCpus StatementCpus;
+
 typedef struct {
     StatementRequest request;
     const Selection *selection;
@@ -120,6 +122,8 @@ typedef struct {
     GPtrArray *charges;                   /* ChargeLine, in the order of `types` and then by time */
     GPtrArray *awards;                    /* AwardLine */
     GPtrArray *nodes;                     /* NodeLine; for the facility only */
+
+    StatementCpus *cpus; /* see cpus.h; NULL without `cpu_jobs` */
 
     GPtrArray *hardware_doubts; /* sentences, as in hardware_doubts.h */
 

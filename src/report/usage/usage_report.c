@@ -2,6 +2,7 @@
 
 #include "format/text.h"
 #include "periods/sums.h"
+#include "report/usage/cpus.h"
 #include "report/usage/notes.h"
 #include "report/usage/usage_table.h"
 
@@ -107,7 +108,7 @@ static bool save(const Selection *selection, const Table *table, const ReportNot
     return true;
 }
 
-static bool add_up_and_save(const Selection *selection, const UsageQuery *query, const Pricing *pricing, GError **error)
+static bool add_up_and_save(const Selection *selection, const UsageRequest *request, const UsageQuery *query, const Pricing *pricing, GError **error)
 {
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
     g_ptr_array_add(sums, usage_new(query));
@@ -117,13 +118,15 @@ static bool add_up_and_save(const Selection *selection, const UsageQuery *query,
         sums_add_cluster(sums, selection->ledger, cluster, selection->window, selection->settings->restated);
     g_auto(ReportNotes) notes = report_notes_new(selection, query, selection->settings->restated);
     report_notes_add_hardware(&notes, selection, sums->pdata[0]);
+    if (query->counts_cpus)
+        report_notes_add_cpus(&notes, selection, sums->pdata[0], request->shows_tres);
     if (!ledger_check(selection->ledger, error))
         return false;
 
     Usage *usage = sums->pdata[0];
     bool with_cost = query->priced && pricing->has_prices && pricing->other_currency == NULL;
     g_autoptr(UsageTable) view =
-        usage_table_new(usage, selection->settings->target.format, with_cost, pricing->currency);
+        usage_table_new(usage, selection->settings->target.format, with_cost, pricing->currency, request->shows_tres);
     if (usage_groups(usage)->len == 0)
         explain_emptiness(&notes, selection, &query->filter);
     if (selection_has_format(selection, "table") && usage_table_has_estimates(view))
@@ -157,5 +160,5 @@ bool usage_report_save(const Selection *selection, const UsageRequest *request, 
     bool wants_cost = request->with_cost || usage_query_has(&query, KEY_AWARD) || query.filter.awards != NULL;
     query.priced = wants_cost && pricing.has_rates && !usage_query_has(&query, KEY_STEP);
     tell_clusters_apart(&query, selection);
-    return add_up_and_save(selection, &query, &pricing, error);
+    return add_up_and_save(selection, request, &query, &pricing, error);
 }

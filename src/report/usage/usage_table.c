@@ -1,5 +1,7 @@
 #include "report/usage/usage_table.h"
 
+#include "report/usage/cpus.h"
+
 #include <string.h>
 
 static const Column key_columns[REPORT_KEY_COUNT] = {
@@ -47,11 +49,12 @@ typedef enum {
     FIELD_BUSY_SECONDS,
     FIELD_BUSY_HOURS,
     FIELD_BUSY_PERCENT,
+    FIELD_CPUS,
 } FieldKind;
 
 typedef struct {
     FieldKind kind;
-    size_t index; /* a key's position, or a GresKind */
+    size_t index; /* a key's position, a GresKind, or an index of CPU_COLUMNS */
 } Field;
 
 /* Hundredths. The lines and the difference add up to the total. */
@@ -231,6 +234,8 @@ static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int
         return cell_int(group->cost.left_out_gpu_seconds);
     case FIELD_MEASURED:
         return cell_int(group->measured_gpu_seconds);
+    case FIELD_CPUS:
+        return cpu_cell(&CPU_COLUMNS[field.index], &group->cpus);
     case FIELD_BUSY_SECONDS:
         return busy_cell(group, 1);
     case FIELD_BUSY_HOURS:
@@ -312,7 +317,7 @@ static Cell *rounding_row(const UsageTable *view, bool rounds_hours)
     return needed ? g_steal_pointer(&cells) : NULL;
 }
 
-UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency)
+UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency, const bool shows_tres[TRES_KIND_COUNT])
 {
     UsageTable *view = g_new0(UsageTable, 1);
     view->query = usage_query(usage);
@@ -327,6 +332,10 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
     UsageGroup total = usage_total(usage);
     add_keys(view);
     add_amounts(view, &total);
+    for (size_t i = 0; i < CPU_COLUMN_COUNT; i++) {
+        if (shows_tres[CPU_COLUMNS[i].kind])
+            add(view, FIELD_CPUS, i, CPU_COLUMNS[i].column);
+    }
     if (view->query->priced)
         add_charges(view, &total, with_cost, currency);
     add_measurements(view, &total);

@@ -10,8 +10,9 @@ const char *usage_key_name(UsageKey key);
 typedef struct UsageTable UsageTable;
 
 /* Borrows `usage`. `format` is as in TableTarget. A priced sum gets a cost column if `with_cost`; `currency` may be
- * NULL. */
-UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency);
+ * NULL. `shows_tres` is as in UsageRequest. */
+UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency,
+ const bool shows_tres[TRES_KIND_COUNT]);
 void usage_table_free(UsageTable *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UsageTable, usage_table_free)
 

@@ -76,7 +76,8 @@ static gpointer read_files(gpointer data)
     bool is_wanted = true;
     for (guint i = 0; is_wanted && i < rows->files->len; i++) {
         ArchiveFile *file = rows->files->pdata[i];
-        const SourceScope everything = {file->header.cluster, .jobs = ALL_TIME, .history = ALL_TIME};
+        const SourceScope everything = {file->header.cluster, .jobs = ALL_TIME, .history = ALL_TIME,
+ .cpu_jobs = source_reads_cpu_jobs(rows->source)};
         Cluster cluster = cluster_of(rows, &file->header);
         Collector *collector = collector_new(&everything, &cluster, source_tres(rows->source), rows->queue);
         collector->has_comments = collector->takes_any_step = true;

@@ -17,7 +17,7 @@ enum { OLD_STEP_EXTERN = -1, OLD_STEP_BATCH = -2 };
 Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresDecoder *tres, BatchQueue *queue)
 {
     Collector *collector = g_new(Collector, 1);
-    *collector = (Collector){.scope = scope, .cluster = *cluster, .tres = tres, .queue = queue};
+    *collector = (Collector){.scope = scope, .cluster = *cluster, .tres = tres, .queue = queue, .first_cpu_key = UINT64_MAX};
     collector->batch = fact_batch_new(cluster->name);
     collector->job_keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     if (scope->step_keys != NULL) {
@@ -60,7 +60,14 @@ bool collector_flush(Collector *collector, GError **error)
 
 bool collector_wants_every_job(const Collector *collector)
 {
-    return release_follows(collector->cluster.release, RULE_FIRST_JOB_LIMITS_TRES);
+    return collector->scope->cpu_jobs || release_follows(collector->cluster.release, RULE_FIRST_JOB_LIMITS_TRES);
+}
+
+void collector_forget_jobs(Collector *collector)
+{
+    g_array_set_size(collector->job_keys, 0);
+    collector->first_cpu_key = UINT64_MAX;
+    collector->last_cpu_key = 0;
 }
 
 Window collector_usage_starts(const Collector *collector, Grain grain)
@@ -195,19 +202,27 @@ static void job_describe(Collector *collector, Row *row, JobRow *job)
     job->cpus_requested = row_u32(row, JOB_CPUS_REQUESTED);
     job->wckey = row->fields[JOB_WCKEY] != NULL ? row_text(row, JOB_WCKEY, collector->batch->text) : NULL;
     job->comment = collector->has_comments ? row_text(row, JOB_COMMENT, collector->batch->text) : NULL;
+    job->release = collector->cluster.controller_release;
+    job->requested = REQUEST_NOT_RECORDED;
+    if (job_row_is_only_for_cpus(job))
+        return;
     job->admin_comment = row_text(row, JOB_ADMIN_COMMENT, collector->batch->text);
     job->requested = job_request(collector, row);
     if (job->node_count > 1)
         job->shape = submit_line_shape(row_bytes(row, JOB_SUBMIT_LINE), job->het_offset);
-    job->release = collector->cluster.controller_release;
 }
 
 static void job_keep(Collector *collector, const JobRow *job)
 {
+    g_array_append_vals(collector->batch->jobs, job, 1);
+    if (job_row_is_only_for_cpus(job)) {
+        collector->first_cpu_key = MIN(collector->first_cpu_key, job->key);
+        collector->last_cpu_key = MAX(collector->last_cpu_key, job->key);
+        return;
+    }
     GArray *keys = collector->job_keys;
     collector->keys_unsorted |= keys->len > 0 && job->key < g_array_index(keys, uint64_t, keys->len - 1);
     g_array_append_vals(keys, &job->key, 1);
-    g_array_append_vals(collector->batch->jobs, job, 1);
 }
 
 static void add_job(Collector *collector, Row *row)
@@ -226,7 +241,8 @@ static void add_job(Collector *collector, Row *row)
     TresAmounts amounts = row_tres(collector, row, JOB_TRES);
     bool ran_soundly = row->flaw == NULL && span.to != span.from;
     job.tres = amounts.gres;
-    if (job.tres != NULL && !job_row_holds_gres(&job) && !(ran_soundly && collector_wants_every_job(collector)))
+    bool is_wanted_anyway = collector->scope->cpu_jobs || (ran_soundly && collector_wants_every_job(collector));
+    if (job.tres != NULL && !job_row_holds_gres(&job) && !is_wanted_anyway)
         return;
 
     job.start = span.from;
@@ -266,7 +282,9 @@ static void add_suspension(Collector *collector, Row *row)
     uint64_t key = row_u64(row, SUSPEND_JOB_KEY);
     Window span = row_span(row, SUSPEND_START, SUSPEND_END);
     SuspensionRow suspension = {key, span.from, span.to};
-    if (job_was_delivered(collector, key) && row_is_sound(collector, TABLE_SUSPEND, row, span.from))
+    /* The ledger passes over the suspensions of jobs that it does not have. */
+    bool may_be_of_cpu_job = key >= collector->first_cpu_key && key <= collector->last_cpu_key;
+    if ((may_be_of_cpu_job || job_was_delivered(collector, key)) && row_is_sound(collector, TABLE_SUSPEND, row, span.from))
         g_array_append_val(collector->batch->suspensions, suspension);
 }
 
@@ -281,7 +299,9 @@ static void add_event(Collector *collector, Row *row)
     event.node = row_name(row, EVENT_NODE);
     event.cluster_nodes = row_nodelist(collector, row, EVENT_CLUSTER_NODES);
     event.reason = row_text(row, EVENT_REASON, collector->batch->text);
-    event.tres = row_tres(collector, row, EVENT_TRES).gres;
+    TresAmounts amounts = row_tres(collector, row, EVENT_TRES);
+    event.tres = amounts.gres;
+    event.counts = (CpuCounts){amounts.cpus, amounts.memory_mb, amounts.billing};
     event.state = row_u32(row, EVENT_STATE);
     if (row_is_sound(collector, TABLE_EVENT, row, event.start))
         g_array_append_val(collector->batch->events, event);
@@ -298,7 +318,9 @@ static void add_reservation(Collector *collector, Row *row)
     reservation.name = row_text(row, RESV_NAME, collector->batch->text);
     reservation.nodelist = row_nodelist(collector, row, RESV_NODELIST);
     reservation.associations = row_text(row, RESV_ASSOCIATIONS, collector->batch->text);
-    reservation.tres = row_tres(collector, row, RESV_TRES).gres;
+    TresAmounts amounts = row_tres(collector, row, RESV_TRES);
+    reservation.tres = amounts.gres;
+    reservation.cpus = amounts.cpus;
     reservation.id = row_u32(row, RESV_ID);
     if (row_is_sound(collector, TABLE_RESERVATION, row, reservation.start))
         g_array_append_val(collector->batch->reservations, reservation);
@@ -331,10 +353,17 @@ static void add_qos(Collector *collector, Row *row)
         g_array_append_val(collector->batch->qos, qos);
 }
 
+/* NULL if its sums are not wanted. */
+static const Tres *summed_tres(const Collector *collector, uint32_t id)
+{
+    const Tres *tres = tres_decoder_find(collector->tres, id);
+    return tres == NULL && collector->scope->cpu_jobs ? tres_of_fixed_id(id) : tres;
+}
+
 static void add_usage(Collector *collector, TableKind kind, Row *row)
 {
     UsageRow usage = {.grain = (Grain)(kind - TABLE_USAGE_HOUR), .release = collector->cluster.release};
-    usage.tres = tres_decoder_find(collector->tres, row_u32(row, USAGE_TRES));
+    usage.tres = summed_tres(collector, row_u32(row, USAGE_TRES));
     usage.start = row_time(row, USAGE_START);
     if (usage.tres == NULL || !window_contains(collector_usage_starts(collector, usage.grain), usage.start))
         return;
@@ -355,7 +384,7 @@ static void add_usage(Collector *collector, TableKind kind, Row *row)
 static void add_account_usage(Collector *collector, TableKind kind, Row *row)
 {
     AccountUsageRow usage = {.grain = (Grain)(kind - TABLE_ACCOUNT_USAGE_HOUR)};
-    usage.tres = tres_decoder_find(collector->tres, row_u32(row, SHARE_TRES));
+    usage.tres = summed_tres(collector, row_u32(row, SHARE_TRES));
     usage.start = row_time(row, SHARE_START);
     if (usage.tres == NULL || !window_contains(collector_usage_starts(collector, usage.grain), usage.start))
         return;

@@ -12,6 +12,7 @@ typedef struct {
     BatchQueue *queue;
     FactBatch *batch;    /* being filled */
     GArray *job_keys;    /* uint64_t: the jobs whose steps and suspensions are wanted */
+    uint64_t first_cpu_key, last_cpu_key; /* of the jobs that were delivered only for `cpu_jobs` */
     bool keys_unsorted;  /* of job_keys */
     guint key_cursor;    /* where in job_keys the last search ended */
     bool has_comments;   /* the job table has the column, so NULL in it means that a job has no comment */
@@ -29,9 +30,11 @@ bool collector_add(Collector *collector, TableKind kind, Fields fields, GError *
 /* Hands the batch over as it is. */
 bool collector_flush(Collector *collector, GError **error);
 
+/* Wants no more steps or suspensions of the jobs so far. */
+void collector_forget_jobs(Collector *collector);
 /* `job_keys`, sorted. */
 const GArray *collector_job_keys(Collector *collector);
-/* Whether jobs without GPUs are wanted too. In old releases they change the account report's sums. */
+/* Whether jobs without GPUs are wanted too: for `cpu_jobs`, or because an old release's account sums depend on them. */
 bool collector_wants_every_job(const Collector *collector);
 /* The starts of the usage rows that the scope includes. */
 Window collector_usage_starts(const Collector *collector, Grain grain);

@@ -23,12 +23,14 @@ static char *columns_sql(const TableSpec *spec, const GPtrArray *names, ColumnCh
     return g_string_free(sql, FALSE);
 }
 
-static char *tres_ids_sql(const GArray *ids)
+static char *tres_ids_sql(const GArray *ids, bool with_cpus)
 {
-    GString *sql = g_string_new(ids->len > 0 ? "" : "NULL");
-    for (guint i = 0; i < ids->len; i++)
-        g_string_append_printf(sql, "%s%u", i > 0 ? "," : "", g_array_index(ids, uint32_t, i));
-    return g_string_free(sql, FALSE);
+    GString *sql = g_string_new("");
+    if (with_cpus)
+        g_string_printf(sql, "%d,%d,%d", TRES_ID_CPU, TRES_ID_MEMORY, TRES_ID_BILLING);
+    FOR_EACH (const uint32_t, id, ids)
+        g_string_append_printf(sql, "%s%u", sql->len > 0 ? "," : "", *id);
+    return g_string_free(sql->len > 0 ? sql : g_string_append(sql, "NULL"), FALSE);
 }
 
 bool server_query(const Server *server, TableQuery query, RowVisitor visit, void *context, GError **error)
@@ -39,7 +41,7 @@ bool server_query(const Server *server, TableQuery query, RowVisitor visit, void
     g_autofree char *columns = columns_sql(table_spec(query.kind), names, ALL_COLUMNS);
     g_autofree char *numbers = columns_sql(table_spec(query.kind), names, SMALL_NUMBERS);
     g_autofree char *others = columns_sql(table_spec(query.kind), names, OTHER_COLUMNS);
-    g_autofree char *tres = tres_ids_sql(tres_decoder_ids(catalog_tres(server->catalog)));
+    g_autofree char *tres = tres_ids_sql(tres_decoder_ids(catalog_tres(server->catalog)), server->cpu_jobs);
     const Binding own[] = {
         {"table", table}, {"columns", columns}, {"numbers", numbers}, {"others", others}, {"tres", tres}};
 
@@ -129,8 +131,7 @@ static bool survey_cluster(const Server *server, const char *cluster, GError **e
         if (!survey_hours(server, cluster, *id, error))
             return false;
     }
-    enum { CPU_TRES = 1 };
-    return survey_hours(server, cluster, CPU_TRES, error) &&
+    return survey_hours(server, cluster, TRES_ID_CPU, error) &&
            survey_rows(server, sql_slurmdbd_all_rows, TABLE_LAST_RAN, cluster, error) &&
            survey_rows(server, sql_slurmdbd_registrations, TABLE_EVENT, cluster, error);
 }

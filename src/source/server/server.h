@@ -9,6 +9,7 @@ typedef struct {
     Connection *connection;
     Catalog *catalog;
     int64_t clock;
+    bool cpu_jobs; /* as in SourceSettings */
 } Server;
 
 /* Starts a snapshot, which stays open, and replaces the catalog with what the snapshot holds. */
@@ -16,7 +17,7 @@ bool server_survey(Server *server, GError **error);
 bool server_begin_snapshot(const Server *server, GError **error);
 bool server_end_snapshot(const Server *server, GError **error);
 
-/* A statement on one table, in which :table, :columns and :tres (the ids of the GPU TRES) are bound already. */
+/* A statement on one table, in which :table, :columns and :tres (the ids of the wanted TRES) are bound already. */
 typedef struct {
     const char *statement;
     TableKind kind;

@@ -136,6 +136,16 @@ static char *wanted_sql(const Collector *collector)
     return g_string_free(g_string_append(sql, "tres_alloc NOT REGEXP '^(,?[0-9]{1,9}=[0-9]+(,|$))*$')"), FALSE);
 }
 
+/* Jobs without GPUs need no steps. Few jobs are ever suspended, so one range serves for all of them. */
+static bool read_cpu_job_suspensions(Reading *reading)
+{
+    const Collector *collector = reading->collector;
+    return collector->first_cpu_key > collector->last_cpu_key ||
+           collect(reading, sql_slurmdbd_rows_of_key_range, TABLE_SUSPEND,
+                   BINDINGS({"first", sql_number(collector->first_cpu_key).text},
+                            {"last", sql_number(collector->last_cpu_key).text}));
+}
+
 static bool read_children_in_range(Reading *reading, uint64_t first, uint64_t last)
 {
     SqlNumber low = sql_number(first);
@@ -148,6 +158,8 @@ static bool read_children_in_range(Reading *reading, uint64_t first, uint64_t la
 /* The steps and suspensions of the collector's jobs, which are among `rows_spanned` job rows, if that is known. */
 static bool read_children(Reading *reading, uint64_t rows_spanned)
 {
+    if (!read_cpu_job_suspensions(reading))
+        return false;
     const GArray *keys = collector_job_keys(reading->collector);
     if (keys->len > 0 && rows_spanned <= (uint64_t)keys->len * SPARSE_RATIO)
         return read_children_in_range(reading, g_array_index(keys, uint64_t, 0),
@@ -206,7 +218,7 @@ static bool read_range(Reading *reading, KeyRange known, KeyRange *found)
         return false;
     bool is_same = found->last == known.last && found->rows == known.rows && found->checksum == known.checksum;
     g_autofree char *wanted = wanted_sql(collector);
-    g_array_set_size(collector->job_keys, 0);
+    collector_forget_jobs(collector);
     if (!is_same &&
         !(collect(reading, sql_slurmdbd_jobs_in_range, TABLE_JOB,
                   BINDINGS({"first", sql_number(found->first).text}, {"last", sql_number(found->last).text},

@@ -16,6 +16,7 @@ static void *server_open(const SourceSettings *settings, int64_t clock, GError *
 {
     Server *server = g_new0(Server, 1);
     server->clock = clock;
+    server->cpu_jobs = settings->cpu_jobs;
     server->connection = connection_open(settings, error);
     if (server->connection != NULL && server_survey(server, error) && server_end_snapshot(server, error))
         return server;
