@@ -27,7 +27,7 @@ UPDATE closing SET digest = :digest WHERE id = :closing;
 -- period [:from, :to). For reports of closed periods to read one more table, add it here.
 SELECT column1 AS name, column2 AS condition FROM (VALUES
     ('account_parent', '1'),
-    ('node_period', 'time_from < :to AND time_to > :from'),
+    ('node_period', '1'),
     ('event', 'time_start < :to AND (node = 0 OR time_end = 0 OR time_end >= :from)'),
     ('reservation', 'time_start < :to AND time_end >= :from'),
     ('balance_hour', 'hour > :from - 3600 AND hour < :to'),
@@ -55,6 +55,9 @@ SELECT name, pk FROM pragma_table_info(:table) ORDER BY name;
 
 -- name: figures
 SELECT {columns} FROM closed_figure WHERE cluster = :cluster AND figure = :figure ORDER BY subject, time;
+
+-- name: captures
+SELECT position, {columns} FROM closed_capture WHERE cluster = :cluster ORDER BY number, position;
 
 -- name: copy_steps
 -- Slurm files the steps of a resized job under its earlier rows. State 8192 is RESIZING.

@@ -135,11 +135,16 @@ ALTER TABLE closing ADD COLUMN last_tres_set INTEGER;
 CREATE TABLE closed_cluster (
     id INTEGER PRIMARY KEY CHECK (id < 0), closing INT, original_id INT, name TEXT, former_names TEXT, created INT,
     slurmdbd_release INT, controller_release INT, hours_rolled_to INT, days_rolled_to INT, months_rolled_to INT,
-    horizon INT, jobs_purged_before INT, migrated INT, UNIQUE (closing, original_id)
+    horizon INT, jobs_purged_before INT, last_purged_end INT, migrated INT, UNIQUE (closing, original_id)
 );
 CREATE TABLE closed_figure (
     cluster INTEGER NOT NULL, figure TEXT NOT NULL, subject TEXT NOT NULL, time INTEGER NOT NULL,
     value INTEGER NOT NULL, PRIMARY KEY (cluster, figure, subject, time)
+) WITHOUT ROWID;
+CREATE TABLE closed_capture (
+    cluster INTEGER NOT NULL, number INTEGER NOT NULL, position INT, job_id INT, time_submit INT, began INT,
+    nodelist TEXT, sealed INT, node INT, gres INT, type INT, count INT, indexes TEXT,
+    PRIMARY KEY (cluster, number, position)
 ) WITHOUT ROWID;
 CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
 CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);

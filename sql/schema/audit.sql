@@ -62,7 +62,7 @@ CREATE TABLE closed_cluster (
     closing INT,
     original_id INT,  -- in `cluster`, whose columns follow
     name TEXT, former_names TEXT, created INT, slurmdbd_release INT, controller_release INT, hours_rolled_to INT,
-    days_rolled_to INT, months_rolled_to INT, horizon INT, jobs_purged_before INT, migrated INT,
+    days_rolled_to INT, months_rolled_to INT, horizon INT, jobs_purged_before INT, last_purged_end INT, migrated INT,
     UNIQUE (closing, original_id)
 );
 
@@ -74,6 +74,15 @@ CREATE TABLE closed_figure (
     time    INTEGER NOT NULL,
     value   INTEGER NOT NULL,
     PRIMARY KEY (cluster, figure, subject, time)
+) WITHOUT ROWID;
+
+-- The captures of the jobs in and near a closed period, for its evidence: one row for each row of `capture_gres`.
+CREATE TABLE closed_capture (
+    cluster INTEGER NOT NULL,  -- closed_cluster
+    number  INTEGER NOT NULL,  -- counts the captures
+    position INT, job_id INT, time_submit INT, began INT, nodelist TEXT, sealed INT,
+    node INT, gres INT, type INT, count INT, indexes TEXT,
+    PRIMARY KEY (cluster, number, position)
 ) WITHOUT ROWID;
 
 -- Copies of the job and holding rows of a closed period. The columns mean what they mean in `job` and `holding`.

@@ -1,6 +1,7 @@
 #include "periods/figures.h"
 
 #include "ledger/audit/findings.h"
+#include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
 #include "periods/sums.h"
 
@@ -43,6 +44,9 @@ void figures_store(Ledger *ledger, const Closing *closing, const Cluster *cluste
     g_autoptr(GArray) runaways = figures_runaways(ledger, &(LedgerPart){closing->window, *cluster, NULL});
     FOR_EACH (const ClosedFigure, runaway, runaways)
         ledger_add_closed_figure(ledger, frozen, *runaway);
+    g_autoptr(GArray) users = figures_users(ledger, cluster);
+    FOR_EACH (const ClosedFigure, user, users)
+        ledger_add_closed_figure(ledger, frozen, *user);
 }
 
 GArray *figures_runaways(Ledger *ledger, const LedgerPart *part)
@@ -63,4 +67,24 @@ GArray *figures_runaways(Ledger *ledger, const LedgerPart *part)
         }
     }
     return runaways;
+}
+
+static void add_user(GArray *users, const char *name)
+{
+    if (name != NULL)
+        g_array_append_vals(users, &(ClosedFigure){FIGURE_USER, name, 0, 1}, 1);
+}
+
+GArray *figures_users(Ledger *ledger, const Cluster *cluster)
+{
+    if (cluster->closing != 0)
+        return ledger_closed_figures(ledger, cluster, FIGURE_USER);
+    GArray *users = g_array_new(FALSE, FALSE, sizeof(ClosedFigure));
+    g_autoptr(GArray) former_owners = ledger_former_owners(ledger, cluster);
+    FOR_EACH (const FormerOwner, owner, former_owners)
+        add_user(users, owner->is_qos ? NULL : owner->name);
+    g_autoptr(GArray) associations = ledger_associations(ledger, cluster);
+    FOR_EACH (const AssociationRow, association, associations)
+        add_user(users, association->user);
+    return users;
 }

@@ -11,6 +11,8 @@
 #define FIGURE_GRANT_IS_WHOLE "grant_is_whole"
 /* A job that was a suspected runaway. The subject is that of its finding, and the time is its start. */
 #define FIGURE_RUNAWAY "runaway"
+/* A user whom the cluster knew, with or without jobs. It decides which other names get a pseudonym. */
+#define FIGURE_USER "user"
 
 /* Stores them all for one cluster. `history` must have the close's terms for its window. */
 void figures_store(Ledger *ledger, const Closing *closing, const Cluster *cluster, const Cluster *frozen,
@@ -19,3 +21,5 @@ void figures_store(Ledger *ledger, const Closing *closing, const Cluster *cluste
 /* FIGURE_RUNAWAY elements for the jobs that are suspected today, and for those that were when the part was closed. The
  * caller owns the array. */
 GArray *figures_runaways(Ledger *ledger, const LedgerPart *part);
+/* FIGURE_USER elements, for a frozen cluster or today's. A user can come twice. The caller owns the array. */
+GArray *figures_users(Ledger *ledger, const Cluster *cluster);

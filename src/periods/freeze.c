@@ -3,6 +3,7 @@
 #include "base/windows.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/jobs.h"
+#include "periods/captures.h"
 #include "periods/figures.h"
 #include "periods/records.h"
 #include "periods/terms.h"
@@ -39,6 +40,7 @@ static void freeze_all_but_jobs(Ledger *ledger, Closing *closing, const FrozenSe
     FOR_EACH (const Cluster, cluster, clusters) {
         Cluster frozen = ledger_freeze_cluster(ledger, cluster, closing->id, closing->window);
         freeze_coverage(ledger, cluster, &frozen, closing->window);
+        captures_freeze(ledger, cluster, &frozen, closing->window);
         figures_store(ledger, closing, cluster, &frozen, history);
     }
 }

@@ -15,3 +15,14 @@ Inventory *period_inventory(Ledger *ledger, const Cluster *cluster, Window windo
 GArray *period_events(Ledger *ledger, const Cluster *cluster, Window window, bool restated);
 /* ReservationRow, likewise. */
 GArray *period_reservations(Ledger *ledger, const Cluster *cluster, Window window, bool restated);
+
+/* What lies outside a window can bear on its jobs. These give the cluster's whole history, as the window's first part
+ * has it for the time before, and its last part for the time after. */
+GArray *period_parts_for_all_time(Ledger *ledger, const Cluster *cluster, Window window, bool restated);
+Inventory *period_inventory_history(Ledger *ledger, const Cluster *cluster, Window window, bool restated);
+/* AccountParent; each account's are in order of time. */
+GArray *period_account_history(Ledger *ledger, const Cluster *cluster, Window window, bool restated);
+
+/* The interned names of every cluster's users, some of them twice: those known at the window's closes, and today's
+ * unless all of it is closed. */
+GPtrArray *period_users(Ledger *ledger, Window window, bool restated);

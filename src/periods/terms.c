@@ -5,10 +5,9 @@
 
 #include <jansson.h>
 
-BillingHistory *terms_history(Ledger *ledger, const Billing *configured, GError **error)
+static BillingHistory *history_of(Ledger *ledger, const GArray *closings, const Billing *configured, GError **error)
 {
     g_autoptr(BillingHistory) history = billing_history_new(configured);
-    g_autoptr(GArray) closings = ledger_closings(ledger, ALL_TIME);
     FOR_EACH (const Closing, closing, closings) {
         Billing *billing = billing_from_text(closing->billing, error);
         if (billing == NULL) {
@@ -18,6 +17,30 @@ BillingHistory *terms_history(Ledger *ledger, const Billing *configured, GError 
         billing_history_add_closed(history, closing->window, billing);
     }
     return ledger_check(ledger, error) ? g_steal_pointer(&history) : NULL;
+}
+
+BillingHistory *terms_history(Ledger *ledger, const Billing *configured, GError **error)
+{
+    g_autoptr(GArray) closings = ledger_closings(ledger, ALL_TIME);
+    return history_of(ledger, closings, configured, error);
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return COMPARE(((const Closing *)a)->window.from, ((const Closing *)b)->window.from);
+}
+
+BillingHistory *terms_history_before(Ledger *ledger, const Closing *close, const Billing *own, GError **error)
+{
+    g_autoptr(GArray) in_force = g_array_new(FALSE, FALSE, sizeof(Closing));
+    g_autoptr(GArray) chain = ledger_closing_chain(ledger);
+    FOR_EACH (const Closing, link, chain) {
+        const Closing *reopening = chain_link_for(chain, link, LINK_REOPENING);
+        if (link->kind == LINK_CLOSE && link->id < close->id && (reopening == NULL || reopening->id > close->id))
+            g_array_append_val(in_force, *link);
+    }
+    g_array_sort(in_force, compare_starts);
+    return history_of(ledger, in_force, own, error);
 }
 
 static bool charges_equal(Charge a, Charge b)

@@ -7,6 +7,9 @@
 
 /* The awards and rates that each closed period was closed with, and `configured` for all other time. */
 BillingHistory *terms_history(Ledger *ledger, const Billing *configured, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* The same as it stood when `close` was made, for the time before its period. `own` are its terms, and are borrowed. */
+BillingHistory *terms_history_before(Ledger *ledger, const Closing *close, const Billing *own,
+                                     GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
 /* Everything is borrowed. */
 typedef struct {

@@ -4,8 +4,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "ledger/audit/closings.h"
-#include "ledger/facts/accounts.h"
-#include "ledger/facts/clusters.h"
+#include "periods/records.h"
 
 #include <errno.h>
 
@@ -43,27 +42,30 @@ static Pseudonyms *with_own_key(Ledger *ledger, GError **error)
     return NULL;
 }
 
-/* Of every cluster and all time, so that a name reads the same whatever was asked for. */
-static void add_users(Pseudonyms *pseudonyms, Ledger *ledger)
+/* A correction can bring an account that is named after a user who came after the close. */
+static void add_corrected_users(Pseudonyms *pseudonyms, Ledger *ledger, Window window)
 {
-    g_autoptr(GArray) corrections = ledger_corrections(ledger, ALL_TIME);
-    FOR_EACH (const Correction, correction, corrections)
-        pseudonyms_add_user(pseudonyms, correction->user);
-    g_autoptr(GArray) clusters = ledger_clusters(ledger);
-    FOR_EACH (const Cluster, cluster, clusters) {
-        g_autoptr(GArray) former_owners = ledger_former_owners(ledger, cluster);
-        FOR_EACH (const FormerOwner, owner, former_owners)
-            pseudonyms_add_user(pseudonyms, owner->is_qos ? NULL : owner->name);
-        g_autoptr(GArray) associations = ledger_associations(ledger, cluster);
-        FOR_EACH (const AssociationRow, association, associations)
-            pseudonyms_add_user(pseudonyms, association->user);
+    g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) corrections = ledger_corrections(ledger, window);
+    g_autoptr(GPtrArray) users = period_users(ledger, window, true);
+    FOR_EACH (const Correction, correction, corrections) {
+        g_hash_table_add(accounts, (void *)intern_lower(correction->account));
+        g_ptr_array_add(users, (void *)correction->user);
+    }
+    FOR_EACH_POINTER (const char, user, users) {
+        if (g_hash_table_contains(accounts, intern_lower(user)))
+            pseudonyms_add_user(pseudonyms, user);
     }
 }
 
-Pseudonyms *pseudonyms_load(Ledger *ledger, const char *key_file, GError **error)
+Pseudonyms *pseudonyms_load(Ledger *ledger, const char *key_file, Window window, bool restated, GError **error)
 {
     Pseudonyms *pseudonyms = key_file != NULL ? with_key_file(key_file, error) : with_own_key(ledger, error);
-    if (pseudonyms != NULL)
-        add_users(pseudonyms, ledger);
+    if (pseudonyms == NULL)
+        return NULL;
+    g_autoptr(GPtrArray) users = period_users(ledger, window, restated);
+    FOR_EACH_POINTER (const char, user, users)
+        pseudonyms_add_user(pseudonyms, user);
+    add_corrected_users(pseudonyms, ledger, window);
     return pseudonyms;
 }

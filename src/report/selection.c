@@ -5,10 +5,10 @@
 #include "ledger/audit/closings.h"
 #include "ledger/facts/clusters.h"
 #include "model/cluster_choice.h"
-#include "report/pseudonym_key.h"
 #include "periods/freeze.h"
 #include "periods/records.h"
 #include "periods/terms.h"
+#include "report/pseudonym_key.h"
 
 static bool check_has_figures(const Selection *selection, GError **error)
 {
@@ -185,11 +185,6 @@ static Selection *open_ledger(const ReportSettings *settings, LedgerAccess acces
     if (!check_has_figures(selection, error) || !freeze_old_periods(ledger, &terms, error) ||
         !choose_clusters(selection, error))
         return NULL;
-    if (settings->pseudonyms) {
-        selection->pseudonyms = pseudonyms_load(ledger, settings->pseudonym_key_file, error);
-        if (selection->pseudonyms == NULL)
-            return NULL;
-    }
     if (access != LEDGER_READ)
         seal_old_periods(ledger, settings->now);
     selection->window = settle_window(selection, settings->window);
@@ -197,6 +192,12 @@ static Selection *open_ledger(const ReportSettings *settings, LedgerAccess acces
         look_for_closed_settings(selection);
     if (!check_zone(selection, error))
         return NULL;
+    if (settings->pseudonyms) {
+        selection->pseudonyms = pseudonyms_load(ledger, settings->pseudonym_key_file, selection->window,
+                                                selection->settings->restated, error);
+        if (selection->pseudonyms == NULL)
+            return NULL;
+    }
     FOR_EACH (const Cluster, cluster, selection->clusters)
         coverage_gaps_add(selection->gaps, selection, cluster, selection->window);
     return ledger_check(ledger, error) ? g_steal_pointer(&selection) : NULL;

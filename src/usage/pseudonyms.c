@@ -37,7 +37,10 @@ void pseudonyms_free(Pseudonyms *pseudonyms)
 void pseudonyms_add_user(Pseudonyms *pseudonyms, const char *user)
 {
     /* Every cluster has a user and an account named root, and that account is nobody's own. */
-    if (user != NULL && !g_str_equal(user, "root"))
+    if (user == NULL || g_str_equal(user, "root"))
+        return;
+    /* Of two spellings, the same one wins in whichever order they come. */
+    if (g_strcmp0(user, g_hash_table_lookup(pseudonyms->users, intern_lower(user))) > 0)
         g_hash_table_insert(pseudonyms->users, (void *)intern_lower(user), (void *)user);
 }
 

@@ -65,14 +65,28 @@ void import_observe_capacity(Import *import, const JobRow *row)
     kind->first_seen = MIN(kind->first_seen, seen.first_seen);
 }
 
+static int compare_kinds(const void *left, const void *right)
+{
+    const JobKind *a = left, *b = right;
+    if (a->first_seen != b->first_seen)
+        return COMPARE(a->first_seen, b->first_seen);
+    return a->node != b->node ? strcmp(a->node, b->node) : strcmp(a->tres->text, b->tres->text);
+}
+
+/* In a fixed order, since names are numbered as they are first stored, and a digest covers those numbers. */
 void import_flush_observed_capacity(Import *import)
 {
+    g_autoptr(GList) unstored = NULL;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, import->single_node_jobs);
-    for (gpointer key = NULL; g_hash_table_iter_next(&iterator, &key, NULL);) {
-        JobKind *kind = key;
-        if (!kind->is_stored)
-            observe(import->ledger, &import->cluster, &(SingleNodeJobs){kind->node, kind->tres, kind->first_seen});
+    for (gpointer kind = NULL; g_hash_table_iter_next(&iterator, &kind, NULL);) {
+        if (!((const JobKind *)kind)->is_stored)
+            unstored = g_list_prepend(unstored, kind);
+    }
+    unstored = g_list_sort(unstored, compare_kinds);
+    for (const GList *item = unstored; item != NULL; item = item->next) {
+        JobKind *kind = item->data;
+        observe(import->ledger, &import->cluster, &(SingleNodeJobs){kind->node, kind->tres, kind->first_seen});
         kind->is_stored = true;
     }
 }

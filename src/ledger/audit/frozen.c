@@ -13,6 +13,26 @@ static const RowField FIGURE_FIELDS[] = {
 static const RowLayout FIGURES = {ROWS_OF(ClosedFigure, FIGURE_FIELDS), .table = "closed_figure", .extra = {"cluster"},
                                   .replaces = true};
 
+typedef struct {
+    Capture capture;
+    CapturedGres item;
+} CaptureRow;
+
+static const RowField CAPTURE_FIELDS[] = {
+    FIELD(CaptureRow, capture.job_id, "job_id"),
+    TIME_FIELD(CaptureRow, capture.submit[0], "time_submit"),
+    TIME_FIELD(CaptureRow, capture.began[0], "began"),
+    INTERNED_FIELD(CaptureRow, capture.nodelist, "nodelist"),
+    FIELD(CaptureRow, capture.sealed, "sealed"),
+    NAME_FIELD(CaptureRow, item.node, "node"),
+    FIELD(CaptureRow, item.kind, "gres", .limit = GRES_KIND_COUNT - 1),
+    NAME_FIELD(CaptureRow, item.type, "type"),
+    FIELD(CaptureRow, item.count, "count"),
+    INTERNED_FIELD(CaptureRow, item.indexes, "indexes"),
+};
+static const RowLayout CAPTURES = {ROWS_OF(CaptureRow, CAPTURE_FIELDS), .table = "closed_capture",
+                                   .extra = {"cluster", "number", "position"}};
+
 static void add_part(GArray *parts, LedgerPart part)
 {
     if (window_seconds(part.window) > 0)
@@ -68,4 +88,29 @@ void ledger_add_closed_figure(Ledger *ledger, const Cluster *frozen, ClosedFigur
 GArray *ledger_closed_figures(Ledger *ledger, const Cluster *frozen, const char *figure)
 {
     return query_all(ledger, sql_closings_figures, &FIGURES, WITH(CLUSTER(frozen), TEXT("figure", figure)));
+}
+
+void ledger_add_closed_capture(Ledger *ledger, const Cluster *frozen, int64_t number, const Capture *capture)
+{
+    for (guint i = 0; i < capture->gres->len; i++)
+        ledger_insert(ledger, &CAPTURES, &(CaptureRow){*capture, g_array_index(capture->gres, CapturedGres, i)},
+                      EXTRA(frozen->ledger_id, number, i));
+}
+
+void ledger_visit_closed_captures(Ledger *ledger, const Cluster *frozen, CaptureVisitor visit, void *context)
+{
+    g_autoptr(GArray) gres = g_array_new(FALSE, FALSE, sizeof(CapturedGres));
+    Query *query = query_start(ledger, sql_closings_captures, &CAPTURES, WITH(CLUSTER(frozen)));
+    CaptureRow row = {.capture = {.cluster = frozen->name, .gres = gres}};
+    for (bool has_row = query_next(query, &row); has_row;) {
+        Capture capture = row.capture;
+        capture.submit[1] = capture.submit[0];
+        capture.began[1] = capture.began[0];
+        g_array_set_size(gres, 0);
+        do {
+            g_array_append_val(gres, row.item);
+            has_row = query_next(query, &row);
+        } while (has_row && query_int(query, "position") > 0);
+        visit(&capture, context);
+    }
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ledger/ledger.h"
+#include "model/capture.h"
 
 /* A stretch of time that lies within one closed period, or outside all of them. */
 typedef struct {
@@ -27,3 +28,9 @@ typedef struct {
 void ledger_add_closed_figure(Ledger *ledger, const Cluster *frozen, ClosedFigure figure);
 /* The ClosedFigure elements of that name, by subject and time. The caller owns the array. */
 GArray *ledger_closed_figures(Ledger *ledger, const Cluster *frozen, const char *figure);
+
+/* `number` sets the order in which the captures are visited. */
+void ledger_add_closed_capture(Ledger *ledger, const Cluster *frozen, int64_t number, const Capture *capture);
+/* `capture` lasts for the call only. */
+typedef void (*CaptureVisitor)(const Capture *capture, void *context);
+void ledger_visit_closed_captures(Ledger *ledger, const Cluster *frozen, CaptureVisitor visit, void *context);

@@ -170,8 +170,15 @@ static void compare_digests(const Folder *folder, Ledger *ledger, bool is_closed
     }
     FOR_EACH_POINTER (const char, digest, named) {
         bool is_known = false;
-        FOR_EACH (const Closing, closing, chain)
-            is_known |= g_strcmp0(closing->digest, digest) == 0;
+        FOR_EACH (const Closing, closing, chain) {
+            if (g_strcmp0(closing->digest, digest) != 0)
+                continue;
+            is_known = true;
+            const Closing *reopening = chain_link_for(chain, closing, LINK_REOPENING);
+            if (reopening != NULL)
+                strings_add(folder->faults, "the statement is superseded: %s was reopened on %s (UTC)", closing->label,
+                            calendar_format_period(folder->utc, GRAIN_DAY, reopening->closed_at).text);
+        }
         if (!is_known)
             strings_add(folder->faults, "the ledger has no closed period with the statement's digest %s", digest);
     }
@@ -184,8 +191,7 @@ static bool compare_with(LedgerComparison *comparison, const ReportSettings *set
     const Folder *folder = comparison->folder;
     const char *award = json_string_value(json_object_get(folder->statement, "award"));
     const char *funder = json_string_value(json_object_get(folder->statement, "funder"));
-    const StatementRequest request = {.scope = {award, award == NULL ? funder : NULL},
-                                      .restated = json_is_true(json_object_get(folder->statement, "restated"))};
+    const StatementRequest request = {{award, award == NULL ? funder : NULL}, settings->restated};
     g_autoptr(Selection) selection = selection_open(settings, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     if (statement == NULL)
@@ -220,6 +226,8 @@ bool ledger_comparison_finish(LedgerComparison *comparison, const EvidenceCheckR
     settings.clusters = clusters;
     settings.has_window = true;
     settings.window = folder->window;
+    settings.period = settings.typed_from = settings.typed_to = NULL;
+    settings.restated = json_is_true(json_object_get(folder->statement, "restated"));
     settings.pseudonyms = json_is_true(json_object_get(folder->terms, "pseudonyms"));
 
     g_autoptr(GError) failure = NULL;

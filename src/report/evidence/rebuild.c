@@ -1,11 +1,10 @@
 #include "report/evidence/rebuild.h"
 
-#include "ledger/facts/accounts.h"
-#include "ledger/facts/nodes.h"
-#include "ledger/jobs.h"
 #include "model/capture_json.h"
 #include "model/cluster_choice.h"
-#include "placement/placement.h"
+#include "periods/captures.h"
+#include "periods/records.h"
+#include "periods/terms.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -24,7 +23,6 @@ typedef struct {
     GError *failure;                     /* the first, after which nothing more is written */
 
     /* The captures in hand: */
-    const Cluster *cluster;
     GString *captures;
     size_t capture_count, capture_files;
 } Rebuild;
@@ -66,18 +64,20 @@ static int compare_dates(const void *left, const void *right)
 }
 
 /* What inventories said of the nodes, by dates. The rest of their history follows from the dump. */
-static GArray *described_periods(const Inventory *inventory)
+static GArray *described_periods(const Inventory *inventory, bool with_partitions)
 {
     GArray *periods = g_array_new(FALSE, FALSE, sizeof(NodePeriod));
     FOR_EACH (const NodePeriod, period, inventory_periods(inventory)) {
         if (period->origin != ORIGIN_INVENTORY && period->origin != ORIGIN_HINT)
             continue;
+        NodePeriod shown = *period;
+        shown.partitions = with_partitions ? period->partitions : NULL;
         NodePeriod *last = periods->len > 0 ? &g_array_index(periods, NodePeriod, periods->len - 1) : NULL;
         if (last != NULL && last->node == period->node && last->window.to == period->window.from &&
-            last->gres == period->gres && last->partitions == period->partitions)
+            last->gres == period->gres && last->partitions == shown.partitions)
             last->window.to = period->window.to;
         else
-            g_array_append_val(periods, *period);
+            g_array_append_val(periods, shown);
     }
     g_array_sort(periods, compare_dates);
     return periods;
@@ -85,8 +85,11 @@ static GArray *described_periods(const Inventory *inventory)
 
 static void save_inventory(Rebuild *rebuild, const Cluster *cluster)
 {
-    g_autoptr(Inventory) inventory = ledger_inventory(rebuild->ledger, cluster);
-    g_autoptr(GArray) periods = described_periods(inventory);
+    const Statement *statement = rebuild->statement;
+    g_autoptr(Inventory) inventory =
+        period_inventory_history(rebuild->ledger, cluster, statement->window, statement->request.restated);
+    /* A partition can be named after a user, and no figure depends on it. */
+    g_autoptr(GArray) periods = described_periods(inventory, statement->pseudonyms == NULL);
     g_autoptr(GString) text = g_string_new(NULL);
     FOR_EACH (const NodePeriod, period, periods) {
         append_node(text, period);
@@ -94,7 +97,7 @@ static void save_inventory(Rebuild *rebuild, const Cluster *cluster)
             continue;
         g_autofree char *name = g_strdup_printf("nodes-%zu.txt", json_array_size(rebuild->inventory) + 1);
         json_t *entry = json_pack("{s:s, s:s}", "file", name, "cluster", cluster->name);
-        json_set_window(entry, rebuild->statement->calendar, period->window);
+        json_set_window(entry, statement->calendar, period->window);
         json_array_append_new(rebuild->inventory, entry);
         save_file(rebuild, name, text);
         g_string_truncate(text, 0);
@@ -110,7 +113,8 @@ static int compare_parents(const void *left, const void *right)
 static void add_account_history(Rebuild *rebuild, const Cluster *cluster)
 {
     const Statement *statement = rebuild->statement;
-    g_autoptr(GArray) parents = ledger_account_parents(rebuild->ledger, cluster);
+    g_autoptr(GArray) parents =
+        period_account_history(rebuild->ledger, cluster, statement->window, statement->request.restated);
     FOR_EACH (AccountParent, step, parents) {
         step->account = pseudonym_if_user(statement->pseudonyms, step->account);
         step->parent = pseudonym_if_user(statement->pseudonyms, step->parent);
@@ -135,43 +139,14 @@ static void flush_captures(Rebuild *rebuild)
     rebuild->capture_count = 0;
 }
 
-static void add_capture(const Job *job, G_GNUC_UNUSED Window counted, void *context)
+static void add_capture(const Capture *capture, void *context)
 {
     Rebuild *rebuild = context;
-    g_autofree char *nodelist = job->captured_count > 0 ? hostlist_canonical(job->row.nodelist) : NULL;
-    if (nodelist == NULL)
-        return;
-    g_autoptr(GArray) gres = g_array_new(FALSE, FALSE, sizeof(CapturedGres));
-    g_array_append_vals(gres, job->captured, (guint)job->captured_count);
-    int64_t began = job_row_began(&job->row);
-    /* The job has this capture, so if only a sealed one would fit, it is sealed. */
-    bool sealed = !capture_fits_row(nodelist, false, &job->row);
-    const Capture capture = {
-        job->row.id, {job->row.submit, job->row.submit}, {began, began}, nodelist, rebuild->cluster->name, sealed,
-        gres};
-    g_autoptr(json_t) packed = capture_to_json(&capture);
+    g_autoptr(json_t) packed = capture_to_json(capture);
     append_json(rebuild->captures, packed, JSON_COMPACT);
     g_string_append_c(rebuild->captures, '\n');
     if (++rebuild->capture_count == CAPTURES_PER_FILE)
         flush_captures(rebuild);
-}
-
-static void note_start(const Job *job, G_GNUC_UNUSED Window counted, void *earliest)
-{
-    *(int64_t *)earliest = MIN(*(int64_t *)earliest, job->span.from);
-}
-
-/* A job is placed with the help of its neighbours in time, so their captures count too. */
-static void save_captures(Rebuild *rebuild, const Cluster *cluster)
-{
-    const int64_t margin = (int64_t)(PLACEMENT_LOOKAHEAD_DAYS + 1) * DAY_SECONDS;
-    Window window = rebuild->statement->window;
-    int64_t earliest = window.from;
-    ledger_visit_stored_jobs(rebuild->ledger, cluster, 0, (Window){window.from, window.from + 1}, 0, note_start,
-                             &earliest);
-    rebuild->cluster = cluster;
-    ledger_visit_stored_jobs(rebuild->ledger, cluster, 0, (Window){MAX(earliest - margin, 0), window.to + margin},
-                             JOB_CAPTURES, add_capture, rebuild);
 }
 
 /* The keys `awards`, `rates` and `currency`. */
@@ -241,10 +216,19 @@ static void save_configurations(Rebuild *rebuild)
     const Billing *latest = billing_history_at(statement->billing, used.to - 1, &(int64_t){TIME_MAX});
     save_configuration(rebuild, "gpuledger.yaml", latest);
 
+    /* A grant's earlier use was worked out at the close, with the terms of that day. */
+    g_autoptr(BillingHistory) before = NULL;
+    if (used.from < statement->stored_before && rebuild->failure == NULL)
+        before = terms_history_before(
+            rebuild->ledger, &g_array_index(statement->closings, Closing, 0),
+            billing_history_at(statement->billing, statement->stored_before, &(int64_t){TIME_MAX}), &rebuild->failure);
+
     g_autofree char *latest_text = billing_to_text(latest);
     size_t count = 0;
     for (Window part = used; part.from < used.to; part = (Window){part.to, used.to}) {
-        const Billing *billing = billing_history_at(statement->billing, part.from, &part.to);
+        bool is_before = before != NULL && part.from < statement->stored_before;
+        part.to = is_before ? statement->stored_before : part.to;
+        const Billing *billing = billing_history_at(is_before ? before : statement->billing, part.from, &part.to);
         g_autofree char *text = billing_to_text(billing);
         if (g_str_equal(text, latest_text))
             continue;
@@ -272,7 +256,8 @@ bool rebuild_save(const Selection *selection, const Statement *statement, Bag *b
     FOR_EACH (const Cluster, cluster, clusters) {
         save_inventory(&rebuild, cluster);
         add_account_history(&rebuild, cluster);
-        save_captures(&rebuild, cluster);
+        period_visit_captures(rebuild.ledger, cluster, statement->window, statement->request.restated, add_capture,
+                              &rebuild);
     }
     flush_captures(&rebuild);
     g_string_append(commands, "    gpuledger run --config gpuledger.yaml\n");

@@ -23,7 +23,7 @@ void statement_note_closings(Statement *statement)
     FOR_EACH (const Closing, reopening, reopenings) {
         const Closing *close = chain_link(chain, reopening->target);
         if (close != NULL)
-            g_array_append_vals(statement->replaced, &(ReplacedClose){*close, *reopening}, 1);
+            g_array_append_vals(statement->replaced, &(ReplacedClose){*close, *reopening, NULL}, 1);
     }
 }
 

@@ -77,11 +77,6 @@ const char *shown_pi(const Statement *statement, const Award *award)
     return pseudonym_if_user(statement->pseudonyms, award->pi) == award->pi ? award->pi : NULL;
 }
 
-const char *shown_reopening_reason(const Statement *statement, const ReplacedClose *replaced)
-{
-    return statement->pseudonyms == NULL ? replaced->reopening.reason : NULL;
-}
-
 const char *shown_funder(const Statement *statement)
 {
     if (statement_is_for_facility(statement) || statement->awards->len == 0)

@@ -80,8 +80,6 @@ SpanText describe_span(const Calendar *calendar, Window window);
 char *describe_tres(const Tres *tres);
 /* NULL if the award has none, or if it is a user name that the pseudonyms hide. */
 const char *shown_pi(const Statement *statement, const Award *award);
-/* NULL with pseudonyms, since free text may name a user. */
-const char *shown_reopening_reason(const Statement *statement, const ReplacedClose *replaced);
 /* As the configuration spells it; NULL for the facility. */
 const char *shown_funder(const Statement *statement);
 /* The grant in seconds, to the nearest. */

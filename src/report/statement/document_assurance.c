@@ -146,7 +146,7 @@ static void add_replaced(Document *document)
     FOR_EACH (const ReplacedClose, replaced, statement->replaced)
         TABLE_ADD_ROW(table, cell_text(replaced->close.label), cell_int(replaced->close.closed_at),
                       cell_text(replaced->close.digest), cell_int(replaced->reopening.closed_at),
-                      cell_text(shown_reopening_reason(statement, replaced)));
+                      cell_text(replaced->reason));
     document_add_section(document, "replaces", "Replaces", table)->for_people = false;
 }
 

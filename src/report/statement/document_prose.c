@@ -139,7 +139,7 @@ static void caution_about_closes(Document *document)
 {
     const Statement *statement = document->statement;
     FOR_EACH (const ReplacedClose, replaced, statement->replaced) {
-        const char *reason = shown_reopening_reason(statement, replaced);
+        const char *reason = replaced->reason;
         strings_add(document->cautions,
                     "This statement replaces that of %s as closed on %s, with the digest %s. The period was reopened "
                     "on %s%s%s",

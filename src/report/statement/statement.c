@@ -306,6 +306,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_compare_terms(statement, clusters);
     selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);
     check_awards(statement, ledger);
+    statement_add_reasons(statement);
     statement_finish_names(statement);
     note_hardware_doubts(statement, selection, clusters);
     compare_with_sreport(statement, selection, clusters);

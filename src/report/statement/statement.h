@@ -80,6 +80,7 @@ typedef struct {
 
 typedef struct {
     Closing close, reopening;
+    const char *reason; /* the reopening's; NULL if this statement's readers must not see it */
 } ReplacedClose;
 
 /* The suspected runaways among the statement's jobs. */
