@@ -250,13 +250,17 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
 void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs)
 {
     read_jobs(reader, reader->closing == 0 ? sql_jobs_began : sql_closings_jobs_began,
-              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), WINDOW(window), NUMBER("every_job", reader->cluster->with_cpus)), jobs);
+              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), WINDOW(window),
+                   NUMBER("every_job", reader->cluster->with_cpus)),
+              jobs);
 }
 
 void job_reader_earlier(JobReader *reader, int64_t time, GPtrArray *jobs)
 {
     read_jobs(reader, reader->closing == 0 ? sql_jobs_earlier : sql_closings_earlier_jobs,
-              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), NUMBER("time", time), NUMBER("every_job", reader->cluster->with_cpus)), jobs);
+              WITH(CLUSTER(reader->cluster), NUMBER("closing", reader->closing), NUMBER("time", time),
+                   NUMBER("every_job", reader->cluster->with_cpus)),
+              jobs);
 }
 
 void job_reader_with_id(JobReader *reader, uint32_t id, GPtrArray *jobs)

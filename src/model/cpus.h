@@ -7,8 +7,8 @@
 #define CPU_COUNT_LIMIT INT64_C(10000000000)
 
 /* The same cluster, as `cpu_jobs` has recorded it. Given this one, the ledger's readers take in the jobs without GPUs
- * and slurmdbd's sums of the three TRES, list these in the sets of events and reservations, and give as covered only the
- * time for which the ledger has every job. Write nothing with it that was read with it. */
+ * and slurmdbd's sums of the three TRES, list these in the sets of events and reservations, and give as covered only
+ * the time for which the ledger has every job. Write nothing with it that was read with it. */
 static inline Cluster cluster_with_cpus(const Cluster *cluster)
 {
     Cluster wider = *cluster;
@@ -24,7 +24,8 @@ int64_t job_held_seconds(const Job *job, GresKind kind, Window window);
 
 /* `set`, followed by those of `counts` that are above 0. */
 const TresSet *tres_set_with_cpus(const TresSet *set, CpuCounts counts);
-/* Does that to the job's row.tres. The new set is the job's own and has no text, since few jobs have the same memory. */
+/* Does that to the job's row.tres. The new set is the job's own and has no text, since few jobs have the same memory.
+ */
 void job_list_cpus_as_tres(Job *job);
 
 /* sreport divides the unused CPUs into Idle and Planned, by what jobs were waiting, and calls the waiting jobs that did

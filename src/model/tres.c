@@ -16,7 +16,8 @@ const char *gres_kind_name(GresKind kind)
 const Tres *tres_get(GresKind kind, const char *type)
 {
     g_autofree char *lower = type != NULL ? g_ascii_strdown(type, -1) : NULL;
-    g_autofree char *name = g_strconcat(kind < GRES_KIND_COUNT ? "gres/" : "", gres_kind_name(kind), lower != NULL ? ":" : NULL, lower, NULL);
+    g_autofree char *name = g_strconcat(kind < GRES_KIND_COUNT ? "gres/" : "", gres_kind_name(kind),
+                                        lower != NULL ? ":" : NULL, lower, NULL);
 
     G_LOCK(interned);
     if (tres_by_name == NULL)

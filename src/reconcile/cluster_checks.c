@@ -28,12 +28,12 @@ void check_runaway(const Job *job, const GArray *suspensions, int64_t runaway_af
     g_autofree char *limit = job->row.time_limit != 0
                                  ? g_strconcat("a time limit of ", text_count(job->row.time_limit, "minute").text, NULL)
                                  : g_strdup("no time limit");
-    Finding *finding =
-        findings_add(findings, finding_kind(FINDING_RUNAWAY_JOB), subject, job->span, at_stake,
-                     "%s began at %s with %s and has no end after %s. If it is not running, the ledger "
-                     "and sreport both count up to %s too many",
-                     subject, calendar_format(calendar, job->span.from).text, limit,
-                     text_count(running / HOUR_SECONDS, "hour").text, job_amount_text(&job->row, window_seconds(job->span)).text);
+    Finding *finding = findings_add(findings, finding_kind(FINDING_RUNAWAY_JOB), subject, job->span, at_stake,
+                                    "%s began at %s with %s and has no end after %s. If it is not running, the ledger "
+                                    "and sreport both count up to %s too many",
+                                    subject, calendar_format(calendar, job->span.from).text, limit,
+                                    text_count(running / HOUR_SECONDS, "hour").text,
+                                    job_amount_text(&job->row, window_seconds(job->span)).text);
     finding_advise(finding, NULL);
     finding->accrues = true;
 }

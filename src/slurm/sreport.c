@@ -207,7 +207,7 @@ static int field_for_heading(const char *heading)
     } known[] = {{"Cluster", FIELD_CLUSTER},    {"TRES Name", FIELD_TRES},          {"Account", FIELD_ACCOUNT},
                  {"Login", FIELD_LOGIN},        {"Used", COLUMN_ALLOCATED},         {"Allocated", COLUMN_ALLOCATED},
                  {"Down", COLUMN_DOWN},         {"PLND Down", COLUMN_PLANNED_DOWN}, {"Idle", COLUMN_IDLE},
-                 {"Reported", COLUMN_REPORTED}, {"Planned", FIELD_PLANNED}, {"Reserved", FIELD_PLANNED}};
+                 {"Reported", COLUMN_REPORTED}, {"Planned", FIELD_PLANNED},         {"Reserved", FIELD_PLANNED}};
     for (size_t i = 0; i < G_N_ELEMENTS(known); i++) {
         size_t compared = strlen(heading) >= strlen("PLND Dow") ? strlen(heading) : strlen(known[i].heading) + 1;
         if (g_ascii_strncasecmp(heading, known[i].heading, compared) == 0)

@@ -125,7 +125,8 @@ static bool read_tres(UsageRequest *request, GError **error)
         const Tres *tres = tres_from_any_name(name);
         if (tres == NULL || tres_is_gres(tres))
             return error_set(error, ERROR_INPUT,
-                             "--tres cannot add '%s'\nhint: it takes cpu, mem and billing; GPUs are always shown", name);
+                             "--tres cannot add '%s'\nhint: it takes cpu, mem and billing; GPUs are always shown",
+                             name);
         request->shows_tres[tres->kind] = request->query.counts_cpus = true;
     }
     return true;
@@ -164,7 +165,9 @@ static ExitCode run(const Invocation *call, GError **error)
     ReportSettings settings = call->report;
     settings.restated = options.restated;
     g_autoptr(Selection) selection =
-        read_tres(&request, error) && read_query(&request.query, error) && cpus_check_query(&request.query, error) ? selection_open(&settings, LEDGER_READ, error) : NULL;
+        read_tres(&request, error) && read_query(&request.query, error) && cpus_check_query(&request.query, error)
+            ? selection_open(&settings, LEDGER_READ, error)
+            : NULL;
     bool done = selection != NULL && usage_report_save(selection, &request, error);
     usage_filter_clear(&request.query.filter);
     return done ? EXIT_DONE : EXIT_WITH_ERROR;

@@ -92,7 +92,9 @@ static int64_t capacity_of(const UsageRow *row, Window period, const GArray *clu
         seconds += overlap * tres_set_count(event->tres, row->tres);
         registered += overlap;
     }
-    return registered > 0 ? seconds : MIN(row->count, tres_is_gres(row->tres) ? GRES_COUNT_LIMIT : CPU_COUNT_LIMIT) * window_seconds(period);
+    return registered > 0
+               ? seconds
+               : MIN(row->count, tres_is_gres(row->tres) ? GRES_COUNT_LIMIT : CPU_COUNT_LIMIT) * window_seconds(period);
 }
 
 static int64_t planned_down_of(const Import *import, const UsageRow *row, const GArray *cluster_events)

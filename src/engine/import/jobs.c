@@ -81,13 +81,12 @@ static void report_change(Import *import, const JobRow *before, const JobRow *af
     job_row_describe(before, after, text);
     g_string_append(text, " became");
     job_row_describe(after, before, text);
-    finding_advise(zeroed
-                       ? findings_add(import->findings, finding_kind(FINDING_RUNAWAY_FIXED), subject, span, amount,
-                                      "%s was closed at its start, as a runaway fix does, so its %s no longer count",
-                                      subject, amount_text(kind, shown).text)
-                       : findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, span, amount,
-                                      "%s changed in the source after it had ended, which %s %s:%s", subject,
-                                      shown < 0 ? "takes off" : "adds", amount_text(kind, shown).text, text->str),
+    finding_advise(zeroed ? findings_add(import->findings, finding_kind(FINDING_RUNAWAY_FIXED), subject, span, amount,
+                                         "%s was closed at its start, as a runaway fix does, so its %s no longer count",
+                                         subject, amount_text(kind, shown).text)
+                          : findings_add(import->findings, finding_kind(FINDING_ROW_CHANGED), subject, span, amount,
+                                         "%s changed in the source after it had ended, which %s %s:%s", subject,
+                                         shown < 0 ? "takes off" : "adds", amount_text(kind, shown).text, text->str),
                    NULL);
 }
 

@@ -17,9 +17,8 @@ void import_miss_job(Import *import, const StoredJob *job, bool is_behind)
     const JobRow *row = &job->row;
     bool was_open = row->end == 0 || job_end_is_assumed(row, job->presence);
     int64_t last_seen = job_row_is_only_for_cpus(row) ? import->cpus_read_to : import->cluster.horizon;
-    MissingJob missing = {job->id,          row->submit, job_row_span(row, last_seen).to,
-                          row->key,         was_open,    is_behind,
-                          PRESENCE_VANISHED};
+    MissingJob missing = {job->id,   row->submit,      job_row_span(row, last_seen).to, row->key, was_open,
+                          is_behind, PRESENCE_VANISHED};
     /* Up to 22.05 a purge goes by the submit time. */
     const SourceCluster *source = import->in_source;
     if (!is_behind && (missing.end < source->oldest_end || missing.submit < source->oldest_submit))
@@ -218,7 +217,8 @@ static void report_vanished(Import *import, const MissingJob *missing, const Job
         import->findings, finding_kind(missing->is_behind ? FINDING_ROW_CHANGED : FINDING_ROW_VANISHED), subject, span,
         amount, "%s has %s; the ledger still counts its %s%s", subject,
         missing->is_behind ? "lost its end in the source" : "left the source or become unreadable, and not by a purge",
-        job_amount_text(row, window_seconds(job_row_span(row, import->cluster.horizon))).text, missing->was_open ? ", up to the last time that it was seen running" : "");
+        job_amount_text(row, window_seconds(job_row_span(row, import->cluster.horizon))).text,
+        missing->was_open ? ", up to the last time that it was seen running" : "");
     finding_advise(finding, NULL);
 }
 

@@ -127,8 +127,9 @@ bool ledger_find_slurm_usage(Ledger *ledger, const Cluster *cluster, const Usage
 {
     int64_t tres = ledger_name_id(ledger, like->tres->name);
     bool is_known = query_one(ledger, sql_slurm_usage_row, &USAGE,
-        WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(like->grain, like->tres)), NUMBER("start", like->start), NUMBER("tres", tres)),
-        found);
+                              WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(like->grain, like->tres)),
+                                   NUMBER("start", like->start), NUMBER("tres", tres)),
+                              found);
     found->grain = like->grain;
     return is_known;
 }
@@ -159,8 +160,8 @@ bool ledger_merge_account_usage(Ledger *ledger, const Cluster *cluster, const Ac
 {
     int64_t tres = ledger_name_id(ledger, row->tres->name);
     return query_change(ledger, sql_archives_merge_account_usage,
-                        WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(row->grain, row->tres)), NUMBER("start", row->start),
-                             NUMBER("association", row->association), NUMBER("tres", tres),
+                        WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(row->grain, row->tres)),
+                             NUMBER("start", row->start), NUMBER("association", row->association), NUMBER("tres", tres),
                              NUMBER("modified", row->modified), NUMBER("allocated", row->allocated),
                              NUMBER("checksum", account_checksum(ledger, row)), NUMBER("is_dated", is_dated))) > 0;
 }

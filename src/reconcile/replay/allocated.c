@@ -122,7 +122,8 @@ void job_enter_causes(const Worksheet *sheet, const Hour *hour, const Job *job, 
     int64_t extra = counted_seconds(hour, job, kind, window_intersect(rolled, span), for_cluster) - seconds;
     entries_add(entries, tres, CAUSE_RESIZE_OVERLAP, subject,
                 recorded * counted_seconds(hour, job, kind, before, for_cluster));
-    entries_add(entries, tres, CAUSE_PAST_HORIZON, subject, recorded * counted_seconds(hour, job, kind, after, for_cluster));
+    entries_add(entries, tres, CAUSE_PAST_HORIZON, subject,
+                recorded * counted_seconds(hour, job, kind, after, for_cluster));
     bool is_counted_twice = extra + seconds > window_overlap(rolled, span);
     entries_add(entries, tres, is_counted_twice ? CAUSE_RESERVATION_ROWS_OVERLAP : CAUSE_JOB_IN_RESERVATION, subject,
                 recorded * extra);

@@ -11,7 +11,8 @@ int64_t stored_amount(const Tres *tres, int64_t seconds)
 
 void usage_row_columns(const UsageRow *row, int64_t columns[COLUMN_COUNT])
 {
-    Figures figures = {stored_amount(row->tres, row->allocated), stored_amount(row->tres, row->down), stored_amount(row->tres, row->planned_down), 0};
+    Figures figures = {stored_amount(row->tres, row->allocated), stored_amount(row->tres, row->down),
+                       stored_amount(row->tres, row->planned_down), 0};
     figures.capacity = figures_occupied(figures) + stored_amount(row->tres, row->idle);
     figures_columns(figures, columns);
     columns[COLUMN_REPORTED] += stored_amount(row->tres, row->planned);

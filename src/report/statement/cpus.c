@@ -45,7 +45,8 @@ static bool add_cluster(StatementCpus *cpus, const Statement *statement, const C
     if (whole->len == 0)
         return false;
     sums_add_cluster(sums, selection->ledger, &with_cpus, statement->window, statement->request.restated);
-    g_autoptr(GArray) parts = ledger_parts(selection->ledger, &with_cpus, statement->window, statement->request.restated);
+    g_autoptr(GArray) parts =
+        ledger_parts(selection->ledger, &with_cpus, statement->window, statement->request.restated);
     FOR_EACH (const LedgerPart, part, parts)
         add_capacity(cpus, selection->ledger, part);
     return true;

@@ -5,10 +5,10 @@
 
 struct StatementCpus {
     int64_t seconds;
-    int64_t capacity;  /* the CPU-seconds that the clusters had registered; AMOUNT_UNKNOWN if any time lacks them */
-    GArray *accounts;  /* NamedSeconds, the largest first */
-    GArray *awards;    /* likewise */
-    GArray *gaps;      /* CoverageGap: time that is covered only for the jobs with GPUs */
+    int64_t capacity; /* the CPU-seconds that the clusters had registered; AMOUNT_UNKNOWN if any time lacks them */
+    GArray *accounts; /* NamedSeconds, the largest first */
+    GArray *awards;   /* likewise */
+    GArray *gaps;     /* CoverageGap: time that is covered only for the jobs with GPUs */
 };
 
 /* NULL if the ledger has all jobs for none of the statement's time. `clusters` are of Cluster. */

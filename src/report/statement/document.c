@@ -78,11 +78,6 @@ const char *shown_pi(const Statement *statement, const Award *award)
     return pseudonym_if_user(statement->pseudonyms, award->pi) == award->pi ? award->pi : NULL;
 }
 
-const char *shown_reopening_reason(const Statement *statement, const ReplacedClose *replaced)
-{
-    return statement->pseudonyms == NULL ? replaced->reopening.reason : NULL;
-}
-
 const char *shown_funder(const Statement *statement)
 {
     if (statement_is_for_facility(statement) || statement->awards->len == 0)
@@ -175,8 +170,9 @@ static Table *totals_table(const Document *document)
         cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
         cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
         cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
-        cell_int(statement->cpus != NULL ? statement->cpus->seconds : 0), cell_real(statement_cpu_utilisation(statement)),
-        cell_text(GPULEDGER_VERSION), cell_int(statement->settings->now));
+        cell_int(statement->cpus != NULL ? statement->cpus->seconds : 0),
+        cell_real(statement_cpu_utilisation(statement)), cell_text(GPULEDGER_VERSION),
+        cell_int(statement->settings->now));
     return table;
 }
 

@@ -308,6 +308,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_compare_terms(statement, clusters);
     selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);
     check_awards(statement, ledger);
+    statement_add_reasons(statement);
     statement_finish_names(statement);
     statement->cpus = statement_cpus_new(statement, clusters);
     note_hardware_doubts(statement, selection, clusters);

@@ -108,7 +108,8 @@ static bool save(const Selection *selection, const Table *table, const ReportNot
     return true;
 }
 
-static bool add_up_and_save(const Selection *selection, const UsageRequest *request, const UsageQuery *query, const Pricing *pricing, GError **error)
+static bool add_up_and_save(const Selection *selection, const UsageRequest *request, const UsageQuery *query,
+                            const Pricing *pricing, GError **error)
 {
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
     g_ptr_array_add(sums, usage_new(query));

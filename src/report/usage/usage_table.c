@@ -317,7 +317,8 @@ static Cell *rounding_row(const UsageTable *view, bool rounds_hours)
     return needed ? g_steal_pointer(&cells) : NULL;
 }
 
-UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency, const bool shows_tres[TRES_KIND_COUNT])
+UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency,
+                            const bool shows_tres[TRES_KIND_COUNT])
 {
     UsageTable *view = g_new0(UsageTable, 1);
     view->query = usage_query(usage);

@@ -17,7 +17,8 @@ enum { OLD_STEP_EXTERN = -1, OLD_STEP_BATCH = -2 };
 Collector *collector_new(const SourceScope *scope, const Cluster *cluster, TresDecoder *tres, BatchQueue *queue)
 {
     Collector *collector = g_new(Collector, 1);
-    *collector = (Collector){.scope = scope, .cluster = *cluster, .tres = tres, .queue = queue, .first_cpu_key = UINT64_MAX};
+    *collector =
+        (Collector){.scope = scope, .cluster = *cluster, .tres = tres, .queue = queue, .first_cpu_key = UINT64_MAX};
     collector->batch = fact_batch_new(cluster->name);
     collector->job_keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
     if (scope->step_keys != NULL) {
@@ -284,7 +285,8 @@ static void add_suspension(Collector *collector, Row *row)
     SuspensionRow suspension = {key, span.from, span.to};
     /* The ledger passes over the suspensions of jobs that it does not have. */
     bool may_be_of_cpu_job = key >= collector->first_cpu_key && key <= collector->last_cpu_key;
-    if ((may_be_of_cpu_job || job_was_delivered(collector, key)) && row_is_sound(collector, TABLE_SUSPEND, row, span.from))
+    if ((may_be_of_cpu_job || job_was_delivered(collector, key)) &&
+        row_is_sound(collector, TABLE_SUSPEND, row, span.from))
         g_array_append_val(collector->batch->suspensions, suspension);
 }
 

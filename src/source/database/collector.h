@@ -10,11 +10,11 @@ typedef struct {
     Cluster cluster;
     TresDecoder *tres;
     BatchQueue *queue;
-    FactBatch *batch;    /* being filled */
-    GArray *job_keys;    /* uint64_t: the jobs whose steps and suspensions are wanted */
+    FactBatch *batch;                     /* being filled */
+    GArray *job_keys;                     /* uint64_t: the jobs whose steps and suspensions are wanted */
     uint64_t first_cpu_key, last_cpu_key; /* of the jobs that were delivered only for `cpu_jobs` */
-    bool keys_unsorted;  /* of job_keys */
-    guint key_cursor;    /* where in job_keys the last search ended */
+    bool keys_unsorted;                   /* of job_keys */
+    guint key_cursor;                     /* where in job_keys the last search ended */
     bool has_comments;   /* the job table has the column, so NULL in it means that a job has no comment */
     bool takes_any_step; /* also those of jobs that it has not delivered, and likewise suspensions */
     double progress;     /* for the batches to come */
