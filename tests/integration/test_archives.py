@@ -147,6 +147,17 @@ class Recordings(Case):
                     ledger_claims.run_whatever_it_finds(site)
                 self.assert_as_before_purge(site)
 
+    def test_archives_that_come_after_a_close_are_corrections(self):
+        site = self.purged_site(BUNDLED[0], {})
+        ledger_claims.run_whatever_it_finds(site)
+        site.run("close", *site.recording.window, "--reason", "Purged")
+        closed = site.rows("report", "--by", "job,node,type", *site.recording.window)
+        self.put(site, recorded_files(site.recording))
+        ledger_claims.run_whatever_it_finds(site)
+        self.assertEqual(site.rows("report", "--by", "job,node,type", *site.recording.window), closed)
+        self.assertTrue(site.json("report", *site.recording.window)["corrections"])
+        site.run("verify")
+
     def test_the_time_of_a_missing_file_is_not_covered_until_it_comes(self):
         for name in BUNDLED:
             with self.subTest(name):

@@ -165,8 +165,8 @@ class Closing(Lab):
                 last = names
 
         own = {f"closed_{name}": "closing = 1" for name in ("cluster", "holding", "job", "step_list")}
-        copied = dict.fromkeys(("account_parent", "balance_cause", "balance_hour", "closed_figure", "coverage", "event",
-                                "node_period", "reservation", "slurm_usage"), "cluster < 0")
+        copied = dict.fromkeys(("account_parent", "balance_cause", "balance_hour", "closed_capture", "closed_figure",
+                                "coverage", "event", "node_period", "reservation", "slurm_usage"), "cluster < 0")
         parts = [("closing", "1"), ("name", "1"), ("tres_set", "1"), *sorted({**own, **copied}.items())]
         self.assertEqual(printed, hashlib.sha256(b"".join(line for part in parts for line in lines(*part))).hexdigest())
 
@@ -208,6 +208,33 @@ class Reopening(Lab):
         self.lab.configure(rates=at_price("24.0"))
         self.run_to(T0 + 2 * DAY)
         self.assert_mended_by_reopening("a cost of 24.00 in place of 240.00", rates=at_price("2.40"))
+
+    def test_a_funder_sees_no_reason_that_tells_of_others(self):
+        self.lab.db.add_job(5, T0, T0 + HOUR, "t1", "gres/gpu=1,gres/gpu:t4=1", account="arts", user="olga")
+        self.lab.configure(awards=[*AWARDS, {"id": "ART-1", "accounts": ["arts"], "pi": "Émile Roy"}])
+        self.run_to(T0 + 2 * DAY)
+        own = ["The price of physics' parts in SCI was 24.0, not 2.40, from 2026-04-01"]
+        others = ["Arts was missing", "olga's run", "See art-1", "ÉMILE ROY asked", "JobId=5 came late", "481516 ran on"]
+        for reason in own + others:
+            self.lab.run("close", *FIRST_DAY, env={"SUDO_USER": "olga"})
+            self.lab.run("reopen", *FIRST_DAY, "--reason", reason)
+        for _ in "provisional", "closed":
+            statement = self.science()
+            self.assertEqual([row["reason"] for row in statement["replaces"]], own + [None] * len(others))
+            self.assertNotRegex(str(statement), r"(?i)\barts|olga|art-1|roy|JobId|\b481516")
+            self.lab.run("close", *FIRST_DAY, env={"SUDO_USER": "olga"})
+        self.assertEqual([row["reason"] for row in self.lab.json("statement", *FIRST_DAY)["replaces"]], own + others)
+        hidden = self.lab.json("statement", *FIRST_DAY, "--pseudonyms")
+        self.assertEqual(({row["reason"] for row in hidden["replaces"]}, "olga" in str(hidden)), ({None}, False))
+
+    def test_the_evidence_of_a_reopened_period_is_superseded(self):
+        self.run_to(T0 + 2 * DAY)
+        self.lab.run("close", *FIRST_DAY)
+        self.lab.run("statement", *FIRST_DAY, "--evidence", "bag")
+        self.lab.run("reopen", *FIRST_DAY, "--reason", "Once more")
+        self.lab.run("close", *FIRST_DAY)
+        self.assertRegex(self.lab.run("verify", "bag", expect=1).stdout,
+                         "(?s)^the statement is superseded: 2026-04-01 was reopened.*: 1 difference")
 
     def test_terms_that_give_the_same_figures_are_no_news(self):
         self.run_to(T0 + 2 * DAY)

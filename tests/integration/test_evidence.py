@@ -401,6 +401,19 @@ class ByHand(harness.TestCase):
         self.assertEqual({line["price"] for line in lines_of(bag)}, {"", "1", "2"})
         rebuild(bag, site.recording.dump, self.folder() / "work")
 
+    def test_a_rebuild_gives_the_closed_figures_after_late_captures(self) -> None:
+        site = self.dump_site()
+        site.run("run")
+        window = ("--from", "2026-03-27", "--to", "2026-04-02")
+        site.run("close", *window, "--reason", "test")
+        site.run("capture", site.recording.file("scontrol-jobs.txt.gz"))
+        site.run("run")
+        bags = write_bag(site, *window), write_bag(site, *window, "--restated")
+        self.assertEqual([bool(seconds_by(lines_of(bag), "basis")["estimated"]) for bag in bags], [True, False])
+        for bag in bags:
+            site.run("verify", bag)
+            rebuild(bag, site.recording.dump, self.folder() / "work")
+
     def test_estimates_are_rebuilt_with_their_bounds(self) -> None:
         for name, settings in (("busy-22.05", {}), ("ticket-8952-19.05", {"inventory": None})):
             site = self.dump_site(name, **settings)

@@ -21,10 +21,11 @@ PERIOD = ("--from", "2026-03-30", "--to", "2026-04-03")
 # The first three read every table that the rest do.
 COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node,type", "--format", "json"),
             ("export",), ("statement", "--award", "SCI-1", "--format", "html"),
-            ("report", "--by", "node,type", "--format", "json"),
+            ("report", "--by", "node,type", "--format", "json"), ("export", "--pseudonyms"),
             ("report", "--by", "day,award,account,user,qos,partition", "--format", "json"))
 # The search for leaks would take a third of the time of hundreds of runs.
 QUICK = {"ASAN_OPTIONS": f"exitcode={harness.SANITIZER_EXIT}:detect_leaks=0"}
+READ_FOR_CLOSED_PERIODS = {"setting", "name", "tres_set", "cluster", "closing"}
 NOT_FIGURES = {"status", "digest", "closings", "closed_periods", "notes"}
 
 
@@ -37,8 +38,16 @@ def run(site, *arguments, **env):
     return result.returncode, result.stdout.decode(errors="replace")
 
 
-def shown(site, window=PERIOD, commands=COMMANDS):
-    return [run(site, *command, *window) for command in commands]
+def shown(site, window=PERIOD, commands=COMMANDS, **env):
+    return [run(site, *command, *window, **env) for command in commands]
+
+
+def evidence(site, *arguments, **env):
+    """The files of a new evidence folder."""
+    bag = site.folder / "bag"
+    shutil.rmtree(bag, ignore_errors=True)
+    run(site, "statement", "--evidence", bag, *arguments, **env)
+    return {str(path.relative_to(bag)): path.read_bytes() for path in bag.rglob("*") if path.is_file()}
 
 
 def figures(outputs, without=NOT_FIGURES):
@@ -49,6 +58,10 @@ def figures(outputs, without=NOT_FIGURES):
 
 def tables(site):
     return [row["name"] for row in site.ledger_sql("SELECT name FROM sqlite_master WHERE type = 'table'")]
+
+
+def has_cluster(site, table):
+    return bool(site.ledger_sql("SELECT 1 FROM pragma_table_info(?) WHERE name = 'cluster'", [table]))
 
 
 def close(site, *window):
@@ -80,12 +93,28 @@ class Frozen(harness.TestCase):
 
     def test_it_needs_none_of_todays_records(self):
         """This fails if a report reads today's rows for a closed period."""
+        self.here.run("capture", self.here.recording.file("scontrol-jobs.txt.gz"))
+        self.here.run("run")
         self.close()
-        for table in set(tables(self.here)) - {"setting", "name", "tres_set", "cluster", "closing"}:
+        folder = evidence(self.here, *PERIOD)
+        self.assertLessEqual({"data/rebuild/captures-1.jsonl", "data/rebuild/nodes-1.txt"}, set(folder))
+        for table in set(tables(self.here)) - READ_FOR_CLOSED_PERIODS:
             if not table.startswith("closed_"):
-                has_cluster = self.here.ledger_sql("SELECT 1 FROM pragma_table_info(?) WHERE name = 'cluster'", [table])
-                self.here.ledger_sql(f"DELETE FROM {table} WHERE {'cluster > 0' if has_cluster else 1}")
+                self.here.ledger_sql(f"DELETE FROM {table} WHERE {'cluster > 0' if has_cluster(self.here, table) else 1}")
         self.assertEqual(shown(self.here), self.closed)
+        self.assertEqual(evidence(self.here, *PERIOD), folder)
+
+    def test_its_evidence_keeps_the_terms_of_the_time_before_it(self):
+        self.here.configure(rates=[{"type": "a100", "price": 7}])
+        close(self.here, "--period", "2026-03-27")
+        self.here.configure(**TERMS)
+        self.close()
+        folder = evidence(self.here, *PERIOD)
+        self.assertIn(b'"price": "7"', folder["data/rebuild/closed-1.yaml"])
+        self.here.run("reopen", "--period", "2026-03-27", "--reason", "Wrong price")
+        self.here.configure(rates=[*TERMS["rates"], {"type": "k80", "price": 9}])
+        close(self.here, "--period", "2026-03-28")
+        self.assertEqual(evidence(self.here, *PERIOD), folder)
 
     def test_the_source_the_configuration_and_the_time_zone_may_all_change(self):
         # A date in another zone is another moment, and so another term, which would rightly get a caution.
@@ -93,6 +122,7 @@ class Frozen(harness.TestCase):
                               rates=TERMS["rates"][2:], currency="EUR", facility="First name")
         self.here.run("run")
         self.close()
+        folder = evidence(self.here, *PERIOD)
         self.here.sql("""UPDATE {cluster}_assoc_table SET parent_acct = 'industry' WHERE acct = 'physics' AND user = '';
             UPDATE {cluster}_event_table SET time_end = time_end + 600 WHERE node_name != '' AND time_end > 0;
             UPDATE {cluster}_step_table SET time_end = time_start; UPDATE {cluster}_resv_table SET flags = 0;
@@ -102,6 +132,8 @@ class Frozen(harness.TestCase):
         run(self.here, "run", "--full")
         self.assertEqual(self.here.ledger_sql("SELECT timezone FROM clusters"), [{"timezone": "Asia/Kolkata"}])
         self.assertEqual(shown(self.here), self.closed)
+        self.assertEqual(evidence(self.here, *PERIOD), folder)
+        self.here.run("verify", "bag")
         self.assertIn("Already closed", self.here.run("close", *PERIOD).stdout)
         self.here.run("verify")
 
@@ -126,6 +158,20 @@ class Frozen(harness.TestCase):
         self.here.run("verify")
 
 
+class Digests(harness.TestCase):
+    def test_the_same_input_and_clock_give_the_same_digest(self):
+        for name in "week-26.05", "campus-22.05":
+            site = self.dump_site(name)
+            first, last = (site.recording.iso(site.recording.start + days * DAY) for days in (0, 2))
+            digests = set()
+            for _ in range(3):
+                remove_ledger(site)
+                site.run("run", env=CLOCK)
+                site.run("close", "--from", first, "--to", last, "--reason", "Checked", env=CLOCK)
+                digests.add(site.rows("close", "--list")[0]["digest"])
+            self.assertEqual(len(digests), 1, name)
+
+
 class Edits(harness.TestCase):
     @contextlib.contextmanager
     def edited(self, site, edits):
@@ -138,18 +184,21 @@ class Edits(harness.TestCase):
         yield copy if changed > 0 else None
         remove_ledger(copy)
 
-    def column_edits(self, site, table):
-        """For each column, an edit of the rows that a close copied, and one of today's."""
+    def column_edits(self, site, table, rows="1"):
         columns = [row["name"] for row in site.ledger_sql("SELECT name FROM pragma_table_info(?)", [table])]
-        for rows in ("cluster < 0", "cluster > 0") if "cluster" in columns else ("1",):
-            for name in sorted(columns, key="cluster".__eq__):
-                yield (f"UPDATE OR IGNORE {table} SET `{name}` = CASE typeof(`{name}`) WHEN 'null' THEN 1"
-                       f" WHEN 'text' THEN `{name}` || 'x' WHEN 'blob' THEN x'' ELSE `{name}` + 1 END WHERE {rows}")
+        return [f"UPDATE OR IGNORE {table} SET `{name}` = CASE typeof(`{name}`) WHEN 'null' THEN 1"
+                f" WHEN 'text' THEN `{name}` || 'x' WHEN 'blob' THEN x'' ELSE `{name}` + 1 END WHERE {rows}"
+                for name in sorted(columns, key="cluster".__eq__)]
 
-    def assert_harmless_or_caught(self, site, digest, window, groups):
-        """Verifies after each edit by itself. Those of a group that pass are then made together, to save time."""
-        intact = shown(site, window, COMMANDS[:3])
-        self.assertEqual({code for code, _ in intact} | {run(site, "verify", "--digest", digest)[0]}, {0})
+    def assert_harmless_or_caught(self, site, digest, window, groups, harmless=()):
+        """Verifies after each edit by itself. Those of a group that pass are then made together, to save time. The
+        groups of `harmless` must change nothing, and so need no verifying."""
+        def outputs(copy):
+            return shown(copy, window, COMMANDS[1:3], **QUICK), evidence(copy, *window, **QUICK)
+
+        def is_harmless(edits):
+            with self.edited(site, edits) as copy:
+                return copy is None or outputs(copy) == intact
 
         def outcome(edit):
             with self.edited(site, [edit]) as copy:
@@ -158,10 +207,14 @@ class Edits(harness.TestCase):
         def check(edits):
             outcomes = {edit: outcome(edit) for edit in edits}
             passed = [edit for edit in edits if outcomes[edit] == "harmless"]
-            with self.edited(site, passed) as copy:
-                self.assertEqual(shown(copy, window, COMMANDS[:3]) if copy else intact, intact, passed)
+            self.assertTrue(is_harmless(passed), passed)
             return outcomes
 
+        intact = outputs(site)
+        self.assertEqual({code for code, _ in intact[0]} | {run(site, "verify", "--digest", digest)[0]}, {0})
+        self.assertIn("data/statement.json", intact[1])
+        for edits in harmless:
+            self.assertTrue(is_harmless(edits), edits)
         with concurrent.futures.ThreadPoolExecutor(2) as pool:
             return {edit: found for outcomes in pool.map(check, groups) for edit, found in outcomes.items() if found}
 
@@ -173,6 +226,7 @@ class Edits(harness.TestCase):
         db.register(T0, "a[1-2]", "gres/gpu=8,gres/gpu:t4=8")
         db.add_association("physics", parent="science")
         db.add_step(db.add_job(1, day - HOUR, day + HOUR, "a1", gpus), 0, day, day + 60, "a1", gpus)
+        db.add_job(4, T0, T0 + HOUR, "a1", gpus)
         db.add_job(2, day, day + HOUR, "a[1-2]", "gres/gpu=3,gres/gpu:t4=3")
         db.add_job(3, day + HOUR, 0, "a1", gpus, timelimit=10)
         db.add_event("a2", day + 2 * HOUR, day + 3 * HOUR, "gres/gpu=4")
@@ -182,6 +236,8 @@ class Edits(harness.TestCase):
                   alloc_secs=5 * HOUR, idle_secs=3 * HOUR, creation_time=day + HOUR, mod_time=day + HOUR)
         db.rolled_to(day + DAY)
         db.flush()
+        site.run("capture", input=f"JobId=3 JobState=RUNNING SubmitTime={day + HOUR} StartTime={day + HOUR} NodeList=a1"
+                                  " NumNodes=1 Nodes=a1 CPU_IDs=0 Mem=1 GRES=gpu:t4:2(IDX:0-1)\n")
         run(site, "run")
         window = "--period", "2026-04-02"
         close(site, *window)
@@ -191,13 +247,26 @@ class Edits(harness.TestCase):
         run(site, "run", "--full")
         self.assertTrue(site.json("statement", *window)["corrections"])
 
-        groups = [[*self.column_edits(site, table)] for table in tables(site)]
-        groups.append([f"DELETE FROM {table}" for table in tables(site)])
-        outcomes = self.assert_harmless_or_caught(site, digest, window, groups)
+        groups, todays = [[f"DELETE FROM {table}" for table in tables(site)]], []
+        for table in tables(site):
+            if table in (*READ_FOR_CLOSED_PERIODS, "former_name", "correction") or table.startswith("closed_"):
+                groups.append(self.column_edits(site, table))
+            elif has_cluster(site, table):
+                if site.ledger_sql(f"SELECT 1 FROM {table} WHERE cluster < 0"):
+                    groups.append(self.column_edits(site, table, "cluster < 0"))
+                todays += self.column_edits(site, table, "cluster > 0")
+            else:
+                todays += self.column_edits(site, table)
+        # Rows that leave their cluster would hide the other edits.
+        moves = [edit for edit in todays if "SET `cluster`" in edit]
+        outcomes = self.assert_harmless_or_caught(site, digest, window, groups,
+                                                  [moves, [edit for edit in todays if edit not in moves]])
         for column in ("account_parent SET `parent`", "closed_job SET `cpus`", "closed_figure SET `value`",
                        "closed_step_list SET `steps`", "node_period SET `gres`", "reservation SET `flags`",
-                       "slurm_usage SET `allocated`", "coverage SET `time_to`", "closing SET `who`"):
-            frozen = next(found for edit, found in outcomes.items() if f" {column}" in edit)
+                       "slurm_usage SET `allocated`", "coverage SET `time_to`", "closing SET `who`",
+                       "closed_capture SET `count`", "closed_holding SET `busy_gpus`", "closed_job SET `gpu_use`",
+                       "closed_cluster SET `last_purged_end`", "slurm_usage SET `seen`"):
+            frozen = next((found for edit, found in outcomes.items() if f" {column}" in edit), None)
             self.assertEqual(frozen, "caught", column)
 
     def test_the_upgrade_seals_what_format_1_left_out(self):

@@ -28,6 +28,8 @@ class Pseudonyms(harness.TestCase):
     def setUpClass(cls) -> None:
         awards = [{"id": "A", "accounts": ["alice", "physics"], "pi": "Bertil"}]
         site = cls.people = cls.empty_site(awards=awards)
+        site.configure(inventory=[site.write("nodes.txt", "NodeName=a[1-2] Gres=gpu:8\n"
+                                                          "PartitionName=chandra Nodes=a1\n")])
         site.db.register(T0, "a[1-2]", "cpu=64,gres/gpu=16")
         for number, user in enumerate(USERS):
             site.db.add_job(number + 1, T0, T0 + HOUR, "a1", "gres/gpu=1", user=user, job_name="thesis",
@@ -61,6 +63,22 @@ class Pseudonyms(harness.TestCase):
         self.assertNotRegex(text, f"{SECRETS}|{own_key(site)}")
         self.assertIn(pseudonym(own_key(site), "esther"), (folder / "data/jobs.csv").read_text())
         site.run("verify", folder)
+
+    def test_a_user_who_comes_after_the_close_changes_only_the_corrections(self) -> None:
+        site = self.empty_site()
+        site.db.register(T0, "a1", "cpu=64,gres/gpu=16")
+        site.db.add_job(1, T0, T0 + HOUR, "a1", "gres/gpu=1", user="alice", account="marlow")
+        site.db.rolled_to(T0 + 2 * DAY)
+        site.run("run")
+        site.run("close", *DAY_ONE)
+        site.db.add_job(2, T0 + DAY, T0 + DAY + HOUR, "a1", "gres/gpu=1", user="marlow", account="physics")
+        site.db.add_job(3, T0, T0 + HOUR, "a1", "gres/gpu=1", user="nadia", account="nadia")
+        site.run("run", "--full")
+        asked = "report", *DAY_ONE, "--by", "account", "--pseudonyms"
+        closed = site.json(*asked)
+        self.assertEqual([row["account"] for row in closed["rows"] + closed["corrections"]],
+                         ["marlow", pseudonym(own_key(site), "nadia")])
+        self.assertNotRegex(str(site.json(*asked, "--restated")), "marlow|nadia")
 
     def test_the_order_of_rows_does_not_follow_the_names(self) -> None:
         key = "0123456789abcdef"
