@@ -214,7 +214,7 @@ class Reopening(Lab):
         self.lab.configure(awards=[*AWARDS, {"id": "ART-1", "accounts": ["arts"], "pi": "Émile Roy"}])
         self.run_to(T0 + 2 * DAY)
         own = ["The price of physics' parts in SCI was 24.0, not 2.40, from 2026-04-01"]
-        others = ["Arts was missing", "olga's run", "See art-1", "ÉMILE ROY asked", "JobId=5 came late", "481516 ran on"]
+        others = ["Arts was missing", "olga's run", "See art-1", "ÉMILE ROY asked", "JobId=5 came late", "481516 hung"]
         for reason in own + others:
             self.lab.run("close", *FIRST_DAY, env={"SUDO_USER": "olga"})
             self.lab.run("reopen", *FIRST_DAY, "--reason", reason)

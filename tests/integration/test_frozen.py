@@ -100,7 +100,8 @@ class Frozen(harness.TestCase):
         self.assertLessEqual({"data/rebuild/captures-1.jsonl", "data/rebuild/nodes-1.txt"}, set(folder))
         for table in set(tables(self.here)) - READ_FOR_CLOSED_PERIODS:
             if not table.startswith("closed_"):
-                self.here.ledger_sql(f"DELETE FROM {table} WHERE {'cluster > 0' if has_cluster(self.here, table) else 1}")
+                todays = "cluster > 0" if has_cluster(self.here, table) else "1"
+                self.here.ledger_sql(f"DELETE FROM {table} WHERE {todays}")
         self.assertEqual(shown(self.here), self.closed)
         self.assertEqual(evidence(self.here, *PERIOD), folder)
 
