@@ -6,6 +6,7 @@ import csv
 import json
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import tempfile
@@ -219,6 +220,38 @@ def bench_archives(binary: Path, site: Site) -> None:
     show_memory(first)
 
 
+def bench_cpus(binary: Path, site: Site) -> None:
+    """What `cpu_jobs` adds, with slurmdbd's sums of CPUs, is all put down to the jobs without GPUs."""
+    print(f"\n{site.size * site.days:,} jobs with cpu_jobs", flush=True)
+    site.prepare()
+    gpu_jobs = int(site.sql(f"SELECT count(*) {GPU_JOBS}")[0])
+    cpu_jobs = int(site.sql("SELECT count(*) FROM dragon_job_table")[0]) - gpu_jobs
+    sizes: dict[bool, int] = {}
+
+    def first_run(with_cpus: bool) -> Cost:
+        books = Books(binary, site)
+        books.config.write_text(json.dumps({**json.loads(books.config.read_text()), "cpu_jobs": with_cpus}))
+        cost = books.first_run()
+        sizes[with_cpus] = books.ledger.stat().st_size
+        with contextlib.closing(sqlite3.connect(books.ledger)) as ledger:
+            if ledger.execute("SELECT count(*) FROM job").fetchone()[0] != gpu_jobs + with_cpus * cpu_jobs:
+                raise SystemExit(f"{site.name}: the ledger has other jobs than cpu_jobs: {with_cpus} asks for")
+        return cost
+
+    def reconcile() -> Cost:
+        """It fails unless the generator's own sums agree with the ledger that the run before has left."""
+        return Books(binary, site).query("reconcile --tres cpu,mem")
+
+    off, on, reconciled = in_turns(partial(first_run, False), partial(first_run, True), reconcile)
+    show("first run without cpu_jobs", f"{off.seconds:.2f} s")
+    show("first run with cpu_jobs", f"{on.seconds:.2f} s")
+    seconds, size = (on.seconds - off.seconds) / cpu_jobs, (sizes[True] - sizes[False]) / cpu_jobs
+    show("time for a job without GPUs", f"{seconds * 1e6:.1f} us", seconds * gpu_jobs / off.seconds, "x a GPU job", 0.5)
+    show("space for a job without GPUs", f"{size:.0f} bytes", size * gpu_jobs / sizes[False], "x a GPU job", 0.5)
+    show("reconcile --tres cpu,mem", f"{reconciled.seconds:.2f} s")
+    show_memory(on, reconciled)
+
+
 def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
     print("\nHard shapes: the first run. Linear growth is 2 x, or less where start-up dominates", flush=True)
     costs: list[Cost] = []
@@ -233,7 +266,7 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "cpus", "shapes"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
@@ -259,6 +292,8 @@ def main() -> None:
             bench_dump(binary, site)
         if "archives" in options.parts:
             bench_archives(binary, site)
+        if "cpus" in options.parts:
+            bench_cpus(binary, site)
         if "site" in options.parts:
             bench_site(binary, site)
         if "tenfold" in options.parts:

@@ -1,7 +1,7 @@
 # The benchmark: see docs/performance.md. Set SITE to a folder to keep the generated site there and use it again.
 JOBS ?= 1000000
 DAYS ?= 90
-PARTS ?= site dump archives shapes
+PARTS ?= site dump archives cpus shapes
 SITE ?=
 CACHE ?= 0
 

@@ -62,8 +62,8 @@ void check_cluster(const EngineSettings *settings, Ledger *ledger, const Cluster
     g_autoptr(GPtrArray) findings = findings_new();
     Cluster with_cpus = cluster_with_cpus(cluster);
     g_autoptr(GArray) with_every_job = ledger_coverage(ledger, &with_cpus, (Window){end - 1, end});
-    ledger_visit_jobs(ledger, with_every_job->len > 0 ? &with_cpus : cluster, (Window){end - 1, end}, JOB_RESTATED,
-                      visit_last_job, &(RunawaySearch){ledger, settings, findings});
+    ledger_visit_jobs(ledger, with_every_job->len > 0 ? &with_cpus : cluster, (Window){end - 1, end},
+                      JOB_RESTATED | JOB_DETAILS, visit_last_job, &(RunawaySearch){ledger, settings, findings});
     g_autoptr(Inventory) inventory = ledger_inventory(ledger, cluster);
     check_tracked_tres(inventory, end - 1, findings);
     ledger_replace_findings(ledger, cluster, SCOPE_CLUSTER, 0, findings, settings->now);

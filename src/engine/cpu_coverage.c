@@ -55,6 +55,19 @@ static GArray *find_lacking_hours(const EngineSettings *settings, Ledger *ledger
     return lacking;
 }
 
+/* The doubted time of each day that has any unchecked, since a day is replayed whole. The caller owns the result. */
+static GArray *find_unchecked_days(const Calendar *calendar, const GArray *doubted, const GArray *checked)
+{
+    g_autoptr(GArray) unchecked = windows_gaps(checked, ALL_TIME);
+    windows_intersect(unchecked, doubted);
+    GArray *days = windows_new(NO_TIME);
+    FOR_EACH (const Window, part, unchecked)
+        windows_add(days, (Window){calendar_period(calendar, GRAIN_DAY, part->from).from,
+                                   calendar_period(calendar, GRAIN_DAY, part->to - 1).to});
+    windows_intersect(days, doubted);
+    return days;
+}
+
 void cpu_coverage_update(const EngineSettings *settings, Ledger *ledger, const Cluster *cluster, bool from_scratch)
 {
     g_autoptr(GArray) covered = ledger_cpu_windows(ledger, cluster, CPU_WINDOWS_READ);
@@ -65,11 +78,11 @@ void cpu_coverage_update(const EngineSettings *settings, Ledger *ledger, const C
     g_autoptr(GArray) doubted = find_doubted_time(ledger, cluster);
     windows_intersect(doubted, covered);
 
-    g_autoptr(GArray) checked = ledger_cpu_windows(ledger, cluster, CPU_WINDOWS_CHECKED);
-    windows_clip(checked, from_scratch ? NO_TIME : ALL_TIME);
+    g_autoptr(GArray) checked =
+        from_scratch ? windows_new(NO_TIME) : ledger_cpu_windows(ledger, cluster, CPU_WINDOWS_CHECKED);
+    g_autoptr(GArray) unchecked = find_unchecked_days(ledger_calendar(ledger), doubted, checked);
     windows_intersect(checked, doubted);
-    g_autoptr(GArray) unchecked = windows_gaps(checked, ALL_TIME);
-    windows_intersect(unchecked, doubted);
+    windows_subtract(checked, unchecked);
     g_autoptr(GArray) lacking = find_lacking_hours(settings, ledger, cluster, unchecked);
     windows_intersect(lacking, unchecked);
     windows_subtract(covered, lacking);

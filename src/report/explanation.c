@@ -248,6 +248,10 @@ static void print_step(const json_t *step, GString *out)
 static void explanation_print(const json_t *row, GString *out)
 {
     print_heading(row, out);
+    if (json_array_size(json_object_get(row, "holdings")) + json_array_size(json_object_get(row, "steps")) == 0) {
+        text_add_line(out, "  It held no GPUs, so the ledger has no holdings or steps for it.");
+        return;
+    }
     print_holdings(row, out);
     const json_t *steps = json_object_get(row, "steps");
     text_add_line(out, "  %s",
@@ -281,7 +285,7 @@ static bool save(const ReportSettings *settings, JobId wanted, const json_t *doc
     if (json_array_size(rows) == 0)
         return error_set(error, ERROR_INPUT,
                          "the ledger has no job %s\nhint: it keeps jobs that started and held GPUs, shards or MPS, "
-                         "as of the last `gpuledger run`",
+                         "or with `cpu_jobs` all that started, as of the last `gpuledger run`",
                          wanted.text);
     if (g_str_equal(settings->target.format, "json")) {
         g_autofree char *json = json_dumps(document, JSON_INDENT(2));

@@ -37,6 +37,7 @@ void import_flush_cpu_jobs(const Import *import)
         return;
     g_autoptr(GArray) checked = ledger_cpu_windows(import->ledger, &import->cluster, CPU_WINDOWS_CHECKED);
     windows_subtract(checked, import->stale);
+    windows_subtract(checked, import->stale_if_differing);
     ledger_set_cpu_windows(import->ledger, &import->cluster, CPU_WINDOWS_CHECKED, checked);
 }
 
