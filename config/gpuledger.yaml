@@ -43,6 +43,9 @@ inventory:
 # fail_on: error        # or warning, or notice
 # runaway_after: 30d    # how long a job without a time limit may stay open
 
+# Also keep the jobs without GPUs, for CPU-hours in reports and statements.
+# cpu_jobs: true
+
 # A MIG instance's share of its card, where the type's name does not tell it.
 # mig_shares:
 #   a100_half: 3/7

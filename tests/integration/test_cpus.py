@@ -233,6 +233,8 @@ class ByHand(harness.TestCase):
         self.assertEqual(shown(), before)
         self.assertEqual(totals(self.report("--restated")["rows"])[0], 4 * HOUR + 20 * 6600)
         self.here.run("verify")
+        self.here.run("statement", *self.WINDOW, "--evidence", "evidence")
+        self.here.run("verify", "evidence")
         for edit in ("closed_suspension SET time_end = time_end + {}", "closed_job SET cpus = cpus + {} WHERE job_id = 2",
                      "cpu_window SET time_to = time_to + {} WHERE cluster < 0"):
             self.here.ledger_sql("UPDATE " + edit.format(1))
