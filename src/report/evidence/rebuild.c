@@ -201,6 +201,8 @@ static void save_configuration(Rebuild *rebuild, const char *name, const Billing
         clusters, "timezone", calendar_zone(statement->calendar), "facility", statement->settings->facility,
         "mig_shares", mig_shares_as_configured(statement->settings->mig_shares), "inventory", rebuild->inventory,
         "account_history", rebuild->account_history);
+    if (statement->cpus != NULL)
+        json_object_set_new(settings, "cpu_jobs", json_true());
     g_autoptr(json_t) terms = billing_as_configured(rebuild, billing);
     g_autoptr(GString) text = g_string_new("# ../README.txt says how to use this.\n");
     append_settings(text, settings);
