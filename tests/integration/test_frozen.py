@@ -23,8 +23,8 @@ COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node
             ("export",), ("statement", "--award", "SCI-1", "--format", "html"),
             ("report", "--by", "node,type", "--format", "json"), ("export", "--pseudonyms"),
             ("report", "--by", "day,award,account,user,qos,partition", "--format", "json"))
-# The search for leaks would take a third of the time of hundreds of runs.
-QUICK = {"ASAN_OPTIONS": f"exitcode={harness.SANITIZER_EXIT}:detect_leaks=0"}
+# The search for leaks, and the record of where memory came from, would take half of the time of hundreds of runs.
+QUICK = {"ASAN_OPTIONS": f"exitcode={harness.SANITIZER_EXIT}:detect_leaks=0:malloc_context_size=0"}
 READ_FOR_CLOSED_PERIODS = {"setting", "name", "tres_set", "cluster", "closing"}
 NOT_FIGURES = {"status", "digest", "closings", "closed_periods", "notes"}
 
