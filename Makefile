@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g -fno-plt
 
-PACKAGES := gio-2.0 libmariadb sqlite3 yaml-0.1 jansson smartcols zlib
+PACKAGES := gio-2.0 libmariadb sqlite3 yaml-0.1 jansson smartcols zlib libarchive
 ifeq ($(shell pkg-config --exists xlsxwriter && echo found),found)
 PACKAGES += xlsxwriter
 FEATURES := -DHAVE_XLSXWRITER

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034  # used by the scripts that source this file
 {
     BUILD_PACKAGES=(gcc make libc6-dev libglib2.0-dev libmariadb-dev libsqlite3-dev libyaml-dev libjansson-dev
-        libsmartcols-dev zlib1g-dev libxlsxwriter-dev tzdata)
+        libsmartcols-dev zlib1g-dev libarchive-dev libxlsxwriter-dev tzdata)
     # These two give a server and a client without a system service.
     MARIADB_PACKAGES=(mariadb-server-core mariadb-client-core)
 }
