@@ -1,0 +1,44 @@
+/* listing.h: what is particular to facts that come from the output of sacct and sacctmgr, which this code calls
+ * listings. Unlike the database, a listing has names in place of ids, may lack any column, and shows nothing by leaving
+ * a row out. */
+#pragma once
+
+#include "model/facts.h"
+
+/* What a listing may be unable to show. The values are stored. */
+typedef enum {
+    DOUBT_PARTIAL,       /* it may be of some users, partitions or days only */
+    DOUBT_PRIVATE,       /* PrivateData hid other users' jobs */
+    DOUBT_REQUEUED,      /* without -D it lacks the earlier runs of requeued jobs */
+    DOUBT_HELD,          /* a plain query lacks the jobs that were held while they ran */
+    DOUBT_TIMES,         /* a time in the repeated autumn hour could not be settled */
+    DOUBT_EVENTS,        /* there are no registrations and outages */
+    DOUBT_RESERVATIONS,  /* there are no reservations */
+    DOUBT_ROLLUP_FIELDS, /* it lacks Eligible or Reservation, which decide whether sreport counts a job */
+    DOUBT_TREE,          /* there is no account tree */
+    DOUBT_COUNT
+} Doubt;
+
+/* A set, with the bit 1 << doubt for each. */
+typedef unsigned Doubts;
+
+static inline Doubts doubt_bit(Doubt doubt)
+{
+    return 1U << doubt;
+}
+
+/* Time that a listing covers. */
+typedef struct {
+    Window window;
+    bool has_jobs;   /* if not, it only settles doubts about time that others cover */
+    Doubts settled;  /* those that do not apply to it */
+    Window queried;  /* the time that sacct was asked for, which may include purged time; empty for a saved file */
+} ListedTime;
+
+/* What goes with a JobRow from sacct. In the row, `submit` and `eligible` may be AMOUNT_UNKNOWN. While it has no end,
+ * `modified` is the last moment at which it is known to have run. */
+typedef struct {
+    const char *user, *qos, *reservation; /* interned; NULL if none is named */
+    bool lacks_raw_id;                    /* it is a task of an array, and `id` is only the array's */
+    uint32_t step_count;                  /* its steps follow those of the job before */
+} ListedJob;
