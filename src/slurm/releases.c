@@ -60,6 +60,8 @@ static const struct {
     [RULE_TREE_BY_LINEAGE] = {.since = 2311},
     /* sreport widens its window to whole hours. Before, it moved each end to the nearest hour. */
     [RULE_SREPORT_ROUNDS_OUTWARDS] = {.since = 2505},
+    /* sacct's JSON has every run of a requeued job. Later releases need -D for that, as the text always does. */
+    [RULE_JSON_HAS_DUPLICATES] = {.until = 2205},
 };
 
 bool release_follows(Release release, ReleaseRule rule)
@@ -93,6 +95,43 @@ void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColum
     cluster->release = RELEASES[schema].release;
     /* A controller that never registered has no protocol version. */
     cluster->controller_release = RELEASES[rpc_version != 0 ? MIN(controller, schema) : schema].release;
+}
+
+Release release_oldest(void)
+{
+    return RELEASES[0].release;
+}
+
+Release release_newest(void)
+{
+    return RELEASES[G_N_ELEMENTS(RELEASES) - 1].release;
+}
+
+Release release_first_with(ReleaseRule rule)
+{
+    return MAX(RULES[rule].since, release_oldest());
+}
+
+Release release_from_version(const char *version)
+{
+    char *rest = NULL;
+    guint64 year = g_ascii_strtoull(version, &rest, 10);
+    guint64 month = *rest == '.' ? g_ascii_strtoull(rest + 1, NULL, 10) : 0;
+    return year > 0 && year < 100 && month > 0 && month <= 12 ? (Release)(year * 100 + month) : 0;
+}
+
+Release release_of_sacct_column(const char *name)
+{
+    static const struct {
+        const char *name;
+        Release release;
+    } columns[] = {{"DBIndex", 2002}, {"SubmitLine", 2108}, {"FailedNode", 2302},  {"Planned", 2302},
+                   {"StdOut", 2405},  {"Restarts", 2411},   {"SegmentSize", 2505}, {"OriginalSLUID", 2605}};
+    for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
+        if (g_ascii_strcasecmp(name, columns[i].name) == 0)
+            return columns[i].release;
+    }
+    return release_oldest();
 }
 
 Release job_row_oldest_release(const JobRow *row)

@@ -19,6 +19,7 @@ typedef enum {
     RULE_PURGE_TAKES_DELETED,
     RULE_TREE_BY_LINEAGE,
     RULE_SREPORT_ROUNDS_OUTWARDS,
+    RULE_JSON_HAS_DUPLICATES,
     RULE_COUNT
 } ReleaseRule;
 
@@ -31,6 +32,16 @@ Release release_of_earlier_rollup(Release release);
 typedef bool (*SchemaHasColumn)(const char *table, const char *column, void *context);
 /* Sets cluster->release from the schema, and cluster->controller_release from cluster_table's `rpc_version`. */
 void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColumn has_column, void *context);
+
+/* The oldest and the newest that are known. */
+Release release_oldest(void);
+Release release_newest(void);
+/* The oldest that follows the rule. */
+Release release_first_with(ReleaseRule rule);
+/* Reads 22.05.8. 0 if it is no such text. */
+Release release_from_version(const char *version);
+/* The first release whose sacct or sacctmgr has a column of that name. */
+Release release_of_sacct_column(const char *name);
 
 /* The oldest release that can have written the row. An upgraded database keeps the rows of earlier releases. */
 Release job_row_oldest_release(const JobRow *row);
