@@ -27,6 +27,31 @@ SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx = :key AND presenc
 SELECT {columns} FROM job INDEXED BY job_by_id
  WHERE cluster = :cluster AND job_id = :job_id AND time_submit = :submit ORDER BY presence LIMIT 1;
 
+-- name: ids_of_job
+SELECT id FROM job INDEXED BY job_by_id WHERE cluster = :cluster AND job_id = :job_id;
+
+-- name: ids_of_task
+-- Without JobIDRaw, sacct gives all tasks their array's id.
+SELECT id FROM job INDEXED BY job_by_id
+ WHERE cluster = :cluster AND job_id = :job_id AND (array_id = 0 OR array_task = :task)
+UNION ALL
+SELECT id FROM job INDEXED BY listed_task
+ WHERE cluster = :cluster AND array_id = :array_id AND array_task = :task AND presence = 4 AND array_id != 0
+UNION ALL
+SELECT id FROM job INDEXED BY job_by_start
+ WHERE cluster = :cluster AND began = :began AND array_id = :array_id AND array_task = :task;
+
+-- name: open_ids
+SELECT id FROM job INDEXED BY long_job WHERE cluster = :cluster AND relevant_until >= :open AND time_end = 0;
+
+-- name: listed_remainder
+SELECT {columns}
+  FROM (SELECT coalesce(max(CASE WHEN time_end <= :to THEN time_end END), 0) AS last_end,
+               count(CASE WHEN time_end BETWEEN :oldest_end AND :to AND time_submit >= :oldest_submit THEN 1 END)
+                   AS unpurged_count,
+               count(CASE WHEN time_end = 0 OR time_end > :to THEN 1 END) AS later_count
+          FROM job WHERE cluster = :cluster AND presence = 4 AND (time_end = 0 OR time_end > :from));
+
 -- name: shared
 SELECT 1 FROM job CROSS JOIN job AS twin INDEXED BY job_by_id
  WHERE job.cluster = :cluster AND twin.cluster = :other AND twin.job_id = job.job_id

@@ -28,6 +28,7 @@ declare -A PRIVATE_TO=(
     [source/source_kind.h]=src/source/
     [source/database/]=src/source/
     [source/dump/]=src/source/
+    [source/sacct/]=src/source/
     [source/server/]=src/source/
 )
 

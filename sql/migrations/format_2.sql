@@ -92,6 +92,7 @@ DROP TABLE old_day;
 CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
 
 DROP INDEX job_by_key;
+CREATE INDEX listed_task ON job (cluster, array_id, array_task) WHERE presence = 4 AND array_id != 0;
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
 

@@ -21,7 +21,7 @@ CREATE TABLE tres_set (
 CREATE TABLE cluster (
     id                 INTEGER PRIMARY KEY,
     name               TEXT NOT NULL UNIQUE,
-    created            INTEGER NOT NULL,            -- in slurmdbd; a rebuilt database has another
+    created            INTEGER NOT NULL,            -- in slurmdbd; a rebuilt database has another. 0 if only sacct was read
     slurmdbd_release   INTEGER NOT NULL,            -- 2205 for 22.05
     controller_release INTEGER NOT NULL,
     hours_rolled_to    INTEGER NOT NULL DEFAULT 0,  -- last_ran_table
@@ -42,7 +42,9 @@ CREATE TABLE former_name (
 -- What runs have looked at. Rows of one kind neither overlap nor touch.
 CREATE TABLE read_window (
     cluster   INTEGER NOT NULL,
-    kind      INTEGER NOT NULL,  -- 0 a run read this time; before any did, 1 a purge or 2 a restore may have reached it
+    kind      INTEGER NOT NULL,  -- 0 a run read this time; before any did, 1 a purge or 2 a restore may have reached it;
+                                 -- 3 its jobs are from sacct; 4 sacct was asked for it, 5 under PrivateData;
+                                 -- from 6 on, it is free of a doubt of src/model/listing.h
     time_from INTEGER NOT NULL,
     time_to   INTEGER NOT NULL CHECK (time_to > time_from),
     PRIMARY KEY (cluster, kind, time_from)
@@ -72,7 +74,8 @@ CREATE TABLE job (
     db_inx              INTEGER NOT NULL,  -- job_db_inx; its 64 bits read as signed
     began               INTEGER NOT NULL,  -- max(time_start, time_submit)
     relevant_until      INTEGER,           -- its end, or when that was recorded; NULL if within a day of `began`
-    presence            INTEGER NOT NULL,  -- 0 in the source when last looked for, 1 purged, 2 vanished, 3 restored away
+    presence            INTEGER NOT NULL,  -- 0 in the source when last looked for, 1 purged, 2 vanished, 3 restored away,
+                                           -- 4 known from sacct; without DBIndex its db_inx is made up
     release             INTEGER NOT NULL,  -- of the controller when the row was first read
     checksum            INTEGER NOT NULL,  -- of the columns from Slurm; shows an edit, though not a careful one
     checksum_version    INTEGER NOT NULL DEFAULT 1,
@@ -120,6 +123,7 @@ CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
 -- The jobs of a window [from, to) either began in [from - 86400, to), or are long ones that are relevant until `from`.
 CREATE INDEX job_by_start ON job (cluster, began);
 CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
+CREATE INDEX listed_task ON job (cluster, array_id, array_task) WHERE presence = 4 AND array_id != 0;
 CREATE INDEX job_resized ON job (cluster, job_id, time_end) WHERE state = 8192;
 
 -- A job's steps, packed: a row for each would take a third of the ledger. Each step is five numbers, as differences

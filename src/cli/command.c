@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/strings.h"
 #include "cli/progress.h"
 #include "format/text.h"
 
@@ -7,14 +8,14 @@
 #include <sys/stat.h>
 
 typedef struct {
-    char *config, *from, *to, *period, *cluster, *format, *output;
+    char *config, *ledger, *from, *to, *period, *cluster, *format, *output;
     GStrv arguments; /* after parsing, the command's name and its operands */
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
 {
     char *texts[] = {arguments->config,  arguments->from,   arguments->to,    arguments->period,
-                     arguments->cluster, arguments->format, arguments->output};
+                     arguments->cluster, arguments->format, arguments->output, arguments->ledger};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(arguments->arguments);
@@ -42,6 +43,7 @@ static bool parse_options(const Command *command, Arguments *given, GError **err
     const GOptionEntry always[] = {{"config", 'c', 0, G_OPTION_ARG_FILENAME, &given->config,
                                     "Default: $GPULEDGER_CONFIG, ./gpuledger.yaml, /etc/gpuledger/gpuledger.yaml",
                                     "FILE"},
+                                   {"ledger", 0, 0, G_OPTION_ARG_FILENAME, &given->ledger, "Use this ledger; no configuration is needed then", "FILE"},
                                    {0}};
     const GOptionEntry window[] = {
         {"from", 0, 0, G_OPTION_ARG_STRING, &given->from, "Start, such as 2026-03-27 or 2026-03-27T14:00:00", "TIME"},
@@ -188,7 +190,7 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         return EXIT_WITH_ERROR;
     target.path = given.output;
 
-    g_autoptr(Config) config = config_load(given.config, error);
+    g_autoptr(Config) config = config_load_for_ledger(given.config, given.ledger, error);
     g_autoptr(Calendar) calendar = config != NULL ? calendar_new(choose_zone(config), error) : NULL;
     if (calendar == NULL)
         return EXIT_WITH_ERROR;
@@ -209,6 +211,10 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
     };
     if (!choose_window(&given, config->fiscal_start, &report, error) || !check_output(&report, error))
         return EXIT_WITH_ERROR;
+    config->source.calendar = calendar;
+    config->source.now = report.now;
+    config->source.command_timeout = config->command_timeout;
+    config->source.cluster = report.clusters->len == 1 ? intern_lower(report.clusters->pdata[0]) : NULL;
     Invocation call = {config, given.cluster, given.arguments + 1, engine_settings(config, &report), report};
     return command->run(&call, error);
 }

@@ -44,11 +44,53 @@ static bool source_check(const YamlValue *map, const SourceSettings *source, GEr
     return true;
 }
 
+static bool listing_entry_read(const YamlValue *value, SavedListing *listing, GError **error)
+{
+    static const char *const keys[] = {"file", "fields", NULL};
+    if (value->kind != YAML_KIND_MAP)
+        return yaml_read_path(value, &listing->file, error);
+    if (!yaml_check_keys(value, keys, error) || yaml_require(value, "file", error) == NULL ||
+        !yaml_read_path(yaml_get(value, "file"), &listing->file, error))
+        return false;
+    const YamlValue *fields = yaml_get(value, "fields");
+    for (size_t i = 0; i < yaml_length(fields); i++) {
+        const char *names = "";
+        if (!yaml_read_text(yaml_item(fields, i), &names, error))
+            return false;
+        g_autofree char *earlier = listing->fields;
+        listing->fields = earlier != NULL ? g_strconcat(earlier, ",", names, NULL) : g_strdup(names);
+    }
+    return true;
+}
+
+static bool sacct_source_read(const YamlValue *map, SourceSettings *source, GError **error)
+{
+    const YamlValue *files = yaml_get(map, "sacct"), *command = yaml_get(map, "command");
+    const YamlValue *chosen = files != NULL ? files : command;
+    for (size_t i = 0; chosen != NULL && i < map->count; i++) {
+        const YamlValue *other = map->items[i];
+        if (other != chosen && other->kind != YAML_KIND_NULL && strcmp(other->key, "archives") != 0)
+            return yaml_fail(other, error, "'%s' cannot go with '%s'\nhint: name one source; a ledger can change to another later", other->key, chosen->key);
+    }
+    if (files != NULL && yaml_length(files) == 0)
+        return yaml_fail(files, error, "'sacct' names no file");
+    source->listing_count = yaml_length(files);
+    source->listings = g_new0(SavedListing, source->listing_count);
+    for (size_t i = 0; i < source->listing_count; i++) {
+        if (!listing_entry_read(yaml_item(files, i), &source->listings[i], error))
+            return false;
+    }
+    if (!yaml_read_command(command, &source->command, error))
+        return false;
+    return command == NULL || g_str_has_suffix(source->command[g_strv_length(source->command) - 1], "sacct") ||
+           yaml_fail(command, error, "'command' must end in sacct\nhint: write `command: sacct`, or give its path; gpuledger adds the options");
+}
+
 static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
         "socket", "host",   "port",     "user",    "password_file",   "database",     "dump", "slurmdbd_conf",
-        "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", NULL};
+        "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", "sacct", "command", NULL};
     int64_t port = 0;
     source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =
@@ -65,7 +107,8 @@ static bool source_read(const YamlValue *map, SourceSettings *source, GError **e
         yaml_read_path(yaml_get(map, "tls_cert"), &source->tls_cert, error) &&
         yaml_read_path(yaml_get(map, "tls_key"), &source->tls_key, error) &&
         timeout_read(yaml_get(map, "connect_timeout"), DEFAULT_CONNECT_TIMEOUT, &source->connect_timeout, error) &&
-        timeout_read(yaml_get(map, "read_timeout"), DEFAULT_READ_TIMEOUT, &source->read_timeout, error);
+        timeout_read(yaml_get(map, "read_timeout"), DEFAULT_READ_TIMEOUT, &source->read_timeout, error) &&
+        sacct_source_read(map, source, error);
     source->port = (uint32_t)port;
     return read && (map == NULL || source_check(map, source, error));
 }
@@ -243,11 +286,17 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            yaml_read_path(yaml_get(root, "metrics_file"), &config->metrics_file, error) &&
            yaml_read_string(yaml_get(root, "facility"), &config->facility, error) &&
            yaml_read_path(yaml_get(root, "pseudonym_key_file"), &config->pseudonym_key_file, error) &&
-           yaml_require(root, "ledger", error) != NULL &&
-           yaml_read_path(yaml_get(root, "ledger"), &config->ledger, error);
+           (config->ledger != NULL || yaml_require(root, "ledger", error) != NULL) &&
+           yaml_read_path(config->ledger == NULL ? yaml_get(root, "ledger") : NULL, &config->ledger, error);
 }
 
-static YamlFile *config_find(GError **error)
+static char *path_from_here(const char *path)
+{
+    g_autofree char *here = g_get_current_dir();
+    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+}
+
+static YamlFile *config_find(bool is_needed, GError **error)
 {
     const char *named = g_getenv("GPULEDGER_CONFIG");
     if (named != NULL && named[0] != '\0')
@@ -256,20 +305,28 @@ static YamlFile *config_find(GError **error)
         return yaml_file_load_trusted(local_path, error);
     if (g_file_test(system_path, G_FILE_TEST_EXISTS))
         return yaml_file_load(system_path, error);
+    if (!is_needed)
+        return yaml_file_parse("", "", 0, error);
     error_set(error, ERROR_INPUT,
-              "found no configuration at ./%s or %s\nhint: name one with --config FILE or GPULEDGER_CONFIG", local_path,
+              "found no configuration at ./%s or %s\nhint: name one with --config FILE or GPULEDGER_CONFIG, or do without one through --ledger FILE", local_path,
               system_path);
     return NULL;
 }
 
 Config *config_load(const char *path, GError **error)
 {
-    g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : config_find(error);
+    return config_load_for_ledger(path, NULL, error);
+}
+
+Config *config_load_for_ledger(const char *path, const char *ledger, GError **error)
+{
+    g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : config_find(ledger == NULL, error);
     if (yaml == NULL)
         return NULL;
 
     g_autoptr(Config) config = g_new0(Config, 1);
-    config->path = g_strdup(yaml->path);
+    config->path = *yaml->path != '\0' ? g_strdup(yaml->path) : NULL;
+    config->ledger = ledger != NULL ? path_from_here(ledger) : NULL;
     config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
@@ -311,6 +368,12 @@ void config_free(Config *config)
         g_strfreev(config->inventory.entries[i].command);
     }
     g_free(config->inventory.entries);
+    for (size_t i = 0; i < source->listing_count; i++) {
+        g_free(source->listings[i].file);
+        g_free(source->listings[i].fields);
+    }
+    g_free(source->listings);
+    g_strfreev(source->command);
     g_strfreev(config->scontrol_command);
     g_strfreev(config->sreport_command);
     g_ptr_array_unref(config->clusters);

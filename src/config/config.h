@@ -8,7 +8,7 @@
 #include "model/source_settings.h"
 
 typedef struct {
-    char *path;
+    char *path;   /* NULL if there is no file */
     char *digest; /* SHA-256 of the file's text */
 
     bool has_source;
@@ -38,6 +38,8 @@ typedef struct {
  * The file in the current folder is refused if someone else controls it. The caller owns the result.
  * Failures are ERROR_INPUT. */
 Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Likewise, with `ledger` in place of the configured one unless it is NULL. There then need be no file. */
+Config *config_load_for_ledger(const char *path, const char *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void config_free(Config *config);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Config, config_free)
 

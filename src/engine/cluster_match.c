@@ -124,13 +124,15 @@ bool clusters_match(const EngineSettings *settings, Ledger *ledger, Source *sour
 {
     g_autoptr(GArray) known = ledger_clusters(ledger);
     const Matching work = {settings, ledger, source, known, error};
-    bool is_same_site = known->len == 0 || options->accept_database;
+    /* A listing may be of any of the site's clusters, and does not show which database it is from. */
+    bool is_listing = source_abilities(source).is_listing;
+    bool is_same_site = known->len == 0 || options->accept_database || is_listing;
     FOR_EACH (Cluster, cluster, known) {
         const SourceCluster *in_source = source_cluster_named(source_clusters(source), cluster->name);
         if (in_source == NULL || in_source->deleted) {
             if (!follow_rename(&work, cluster))
                 return false;
-        } else if (in_source->cluster.created != cluster->created && !options->accept_database &&
+        } else if (!is_listing && cluster->created != 0 && in_source->cluster.created != cluster->created && !options->accept_database &&
                    cluster_is_chosen(settings->clusters, cluster->name) && !check_rebuilt(&work, in_source, cluster)) {
             return false;
         }

@@ -41,9 +41,19 @@ static void add_job(GArray *lines, const Job *job, int64_t seconds)
     }
 }
 
-static void subtract_closed_job(const Job *job, Window counted, void *lines)
+typedef struct {
+    GArray *lines;
+    GHashTable *keys; /* the ledger's id of each of today's jobs, to its key */
+} Comparison;
+
+/* A row that was closed as sacct listed it has since got its key from the database. */
+static void subtract_closed_job(const Job *job, Window counted, void *context)
 {
-    add_job(lines, job, -window_seconds(counted));
+    const Comparison *comparison = context;
+    const uint64_t *key = job->presence == PRESENCE_LISTED ? g_hash_table_lookup(comparison->keys, &job->ledger_id) : NULL;
+    Job rekeyed = *job;
+    rekeyed.row.key = key != NULL ? *key : job->row.key;
+    add_job(comparison->lines, &rekeyed, -window_seconds(counted));
 }
 
 static void subtract_corrections(Ledger *ledger, const Cluster *cluster, int64_t closing, Window window, GArray *lines)
@@ -62,9 +72,12 @@ GArray *corrections_missing(Ledger *ledger, const Closing *closing, const DayFac
     Window window = window_intersect(closing->window, facts->day);
     Window counted = {window.from, MIN(window.to, facts->cluster->horizon)};
     g_autoptr(GArray) lines = g_array_new(FALSE, FALSE, sizeof(Line));
-    for (size_t i = 0; i < facts->job_count; i++)
+    g_autoptr(GHashTable) keys = g_hash_table_new(g_int64_hash, g_int64_equal);
+    for (size_t i = 0; i < facts->job_count; i++) {
         add_job(lines, facts->jobs[i], window_overlap(facts->jobs[i]->span, counted));
-    ledger_visit_stored_jobs(ledger, facts->cluster, closing->id, window, JOB_HOLDINGS, subtract_closed_job, lines);
+        g_hash_table_insert(keys, &facts->jobs[i]->ledger_id, &facts->jobs[i]->row.key);
+    }
+    ledger_visit_stored_jobs(ledger, facts->cluster, closing->id, window, JOB_HOLDINGS, subtract_closed_job, &(Comparison){lines, keys});
     subtract_corrections(ledger, facts->cluster, closing->id, window, lines);
     g_array_sort(lines, compare_lines);
 

@@ -134,6 +134,10 @@ static GArray *find_lost_hours(const Coverage *work)
         g_autoptr(GArray) hours = ledger_hour_evidence(work->ledger, work->cluster, *part);
         lost_time_find(&facts, hours, lost);
     }
+    /* There the ledger has sacct's jobs, whatever the database has purged. */
+    g_autoptr(GArray) listed = ledger_windows(work->ledger, work->cluster, WINDOWS_LISTED);
+    FOR_EACH (const Window, part, listed)
+        windows_remove(lost, *part);
     return lost;
 }
 

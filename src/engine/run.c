@@ -5,7 +5,7 @@
 #include "engine/checks.h"
 #include "engine/cluster_match.h"
 #include "engine/coverage.h"
-#include "engine/import/import.h"
+#include "engine/import/listed.h"
 #include "engine/node_history.h"
 #include "engine/recompute.h"
 #include "engine/source_checks.h"
@@ -109,6 +109,11 @@ static bool choose_clusters(Run *run, GError **error)
     /* A cluster without GPUs is passed over, unless it was asked for or there is no other. */
     if (untracked->len == 0 || (settings->clusters->len == 0 && run->imports->len > 0))
         return true;
+    if (source_abilities(run->source).is_listing && !source_abilities(run->source).is_live)
+        return error_set(error, ERROR_SOURCE,
+                         "no job of cluster %s has GPUs in its AllocTRES, so they are not tracked or were not used\n"
+                         "hint: check that AccountingStorageTRES in slurm.conf has gres/gpu, and that sacct ran with -a and -S",
+                         (const char *)untracked->pdata[0]);
     return error_set(error, ERROR_SOURCE,
                      "GPUs are not tracked on cluster %s, so their use is unknown, not zero\n"
                      "hint: add gres/gpu, and gres/gpu:TYPE for each type, to AccountingStorageTRES in "
@@ -122,7 +127,10 @@ static void finish_import(const Run *run, Import *import, const GArray *nodes)
     bool from_scratch = run->options->full || cluster->migrated;
     if (from_scratch)
         ledger_mark_all_stale(run->ledger, cluster);
-    import_record_progress(import, run->options, source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
+    if (source_abilities(run->source).is_listing)
+        import_record_listed_progress(import);
+    else
+        import_record_progress(import, run->options, source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
     node_history_record(run->settings, run->ledger, cluster, nodes, run->options->correct_inventory);
     node_history_update(run->settings, run->ledger, cluster, from_scratch);
 }
@@ -145,7 +153,9 @@ static void give_up_doubled_time(Ledger *ledger, const Cluster *departed, const 
 
 static bool keep_departed_cluster(const Run *run, Cluster *cluster, const GArray *known, GError **error)
 {
-    check_source_state(run->settings, run->ledger, run->source, cluster);
+    SourceAbilities abilities = source_abilities(run->source);
+    if (abilities.is_live || !abilities.is_listing)
+        check_source_state(run->settings, run->ledger, run->source, cluster);
     if (!run->options->full && !cluster->migrated)
         return true;
     if (cluster->migrated)
@@ -184,25 +194,51 @@ static bool recompute_and_check(const Run *run, GError **error)
     return recompute_ledger(run->settings, run->ledger, error);
 }
 
+/* Rows without a cluster go on with the chosen one, or with the ledger's. */
+static SourceSettings complete_source(const EngineSettings *settings, Ledger *ledger)
+{
+    SourceSettings source = *settings->source;
+    g_autoptr(GArray) known = ledger_clusters(ledger);
+    source.usual_cluster = known->len == 1 ? g_array_index(known, Cluster, 0).name : NULL;
+    return source;
+}
+
+/* The same local times would give other rows, and nothing could tell which of the two to count. */
+static bool check_zone_of_listings(const Run *run, GError **error)
+{
+    const char *before = ledger_timezone(run->ledger), *zone = calendar_zone(run->settings->calendar);
+    g_autoptr(GArray) known = ledger_clusters(run->ledger);
+    FOR_EACH (const Cluster, cluster, known) {
+        const SourceCluster *in_source = source_cluster_named(source_clusters(run->source), cluster->name);
+        g_autoptr(GArray) listed = ledger_windows(run->ledger, cluster, WINDOWS_LISTED);
+        if (in_source != NULL && in_source->has_local_times && listed->len > 0 && g_strcmp0(before, zone) != 0)
+            return error_set(error, ERROR_INPUT,
+                             "the ledger has read sacct's output in the time zone %s, and these local times would be read in %s\n"
+                             "hint: if %s was wrong, start a new ledger; otherwise set `timezone` back", before, zone, before);
+    }
+    return true;
+}
+
 bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions *options, RunResult *result,
                 GError **error)
 {
     *result = (RunResult){g_array_new(FALSE, FALSE, sizeof(ClusterResult)), g_ptr_array_new()};
+    const SourceSettings source = complete_source(settings, ledger);
     g_auto(Run) run = {settings,
                        options,
                        ledger,
                        result,
-                       source_open(settings->source, settings->now, error),
+                       source_open(&source, settings->now, error),
                        .imports = g_ptr_array_new_with_free_func((GDestroyNotify)import_free),
                        .inventories = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref),
                        .interrupted = g_ptr_array_new()};
-    if (run.source == NULL)
+    if (run.source == NULL || !check_zone_of_listings(&run, error))
         return false;
     count_days_in_zone(settings, ledger);
     run.number = ledger_record_run(ledger, settings->now, source_description(run.source), settings->config_digest,
                                    options->window);
     if (!ledger_check(ledger, error) || !clusters_match(settings, ledger, run.source, options, error) ||
-        !choose_clusters(&run, error) || !imports_read(run.imports, run.source, options, error))
+        !choose_clusters(&run, error) || !(source_abilities(run.source).is_listing ? imports_read_listed : imports_read)(run.imports, run.source, options, error))
         return false;
     for (guint i = 0; i < run.imports->len; i++)
         finish_import(&run, run.imports->pdata[i], run.inventories->pdata[i]);

@@ -42,7 +42,7 @@ static void check_future_times(const EngineSettings *settings, Ledger *ledger, c
         is_named |= job->modified == in_source->future_time;
     }
     if (!is_named)
-        report_future_time(settings->calendar, cluster, "last_ran_table, a usage row or a job without GPUs",
+        report_future_time(settings->calendar, cluster, in_source->cluster.created != 0 ? "last_ran_table, a usage row or a job without GPUs" : "a job in sacct's output",
                            in_source->future_time, findings);
 }
 
@@ -62,6 +62,19 @@ static void check_stopped(const EngineSettings *settings, Ledger *ledger, bool i
         finding->severity = SEVERITY_WARNING;
 }
 
+static void check_private_data(Doubts hidden, GPtrArray *findings)
+{
+    bool hides_jobs = (hidden & doubt_bit(DOUBT_PRIVATE)) != 0;
+    if ((hidden & ~doubt_bit(DOUBT_PARTIAL)) == 0)
+        return;
+    Finding *finding = findings_add(findings, finding_kind(FINDING_PRIVATE_DATA), hides_jobs ? "jobs" : "others", NO_TIME, 0,
+                                    "PrivateData in slurmdbd.conf hides %s from the user %s, so %s",
+                                    hides_jobs ? "other users' jobs" : "events, reservations or associations", g_get_user_name(),
+                                    hides_jobs ? "the ledger has only a part of the cluster's usage" : "downtime or the account tree is unknown");
+    finding_advise(finding, hides_jobs ? NULL : "run as a Slurm operator, or acknowledge the finding");
+    finding->severity = hides_jobs ? SEVERITY_ERROR : SEVERITY_WARNING;
+}
+
 void check_source_state(const EngineSettings *settings, Ledger *ledger, const Source *source, const Cluster *cluster)
 {
     g_autoptr(GPtrArray) findings = findings_new();
@@ -73,6 +86,7 @@ void check_source_state(const EngineSettings *settings, Ledger *ledger, const So
                        NULL);
     } else {
         check_future_times(settings, ledger, in_source, cluster, findings);
+        check_private_data(in_source->hidden, findings);
         check_stopped(settings, ledger, source_abilities(source).is_live, cluster, findings);
     }
     ledger_replace_findings(ledger, cluster, SCOPE_SOURCE, 0, findings, settings->now);

@@ -17,7 +17,7 @@ struct DayWalk {
     GPtrArray *jobs;
     int64_t loaded_to; /* jobs that began before this have been read */
     Inventory *inventory;
-    GArray *lost, *associations, *power_downs, *events, *reservations, *usage, *account_usage;
+    GArray *lost, *listed, *associations, *power_downs, *events, *reservations, *usage, *account_usage;
     DayFacts facts;
 };
 
@@ -32,6 +32,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .jobs = g_ptr_array_new(),
         .loaded_to = INT64_MIN,
         .lost = ledger_windows(ledger, cluster, WINDOWS_LOST),
+        .listed = ledger_windows(ledger, cluster, WINDOWS_LISTED),
         .inventory = ledger_inventory(ledger, cluster),
         .associations = ledger_associations(ledger, cluster),
         .power_downs = ledger_first_power_downs(ledger, cluster),
@@ -40,6 +41,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .cluster = cluster,
         .calendar = ledger_calendar(ledger),
         .lost = walk->lost,
+        .listed = walk->listed,
         .inventory = walk->inventory,
         .usage_extent = ledger_usage_extent(ledger, cluster),
         .oldest_event_end = ledger_oldest_event_end(ledger, cluster),
@@ -86,6 +88,7 @@ void day_walk_free(DayWalk *walk)
     g_ptr_array_unref(walk->jobs);
     job_reader_free(walk->reader);
     g_array_unref(walk->lost);
+    g_array_unref(walk->listed);
     inventory_free(walk->inventory);
     g_array_unref(walk->associations);
     g_array_unref(walk->power_downs);

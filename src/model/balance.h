@@ -18,6 +18,13 @@ typedef enum {
 /* Slurm waits for a node to boot for at most ResumeTimeout, which cannot be more than about 18 hours. */
 enum { BOOT_LOOKAHEAD_DAYS = 1, LONGEST_BOOT_SECONDS = 22 * HOUR_SECONDS };
 
+/* How to work out the sums of hours for which the ledger has none. */
+typedef struct {
+    const GArray *hours; /* as in windows.h */
+    Release release;     /* whose rules to follow */
+    bool has_boot_waits; /* a job counts from when its node was powered up */
+} Prediction;
+
 /* Everything that one local day of one cluster is reconciled from. Borrows everything. */
 typedef struct {
     const Cluster *cluster;
@@ -39,6 +46,8 @@ typedef struct {
     const GArray *lost;          /* the cluster's time that lacks jobs, as in windows.h */
     const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
     const GArray *associations;  /* AssociationRow, by id */
+    const GArray *listed;        /* the cluster's time that was read from sacct, as in windows.h; may be NULL */
+    const Prediction *prediction; /* may be NULL */
 } DayFacts;
 
 /* A purge by submit time also takes jobs that ran on past its cutoff, but hardly for longer than this. */

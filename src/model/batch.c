@@ -16,6 +16,8 @@ FactBatch *fact_batch_new(const char *cluster)
     batch->usage = g_array_new(FALSE, FALSE, sizeof(UsageRow));
     batch->account_usage = g_array_new(FALSE, FALSE, sizeof(AccountUsageRow));
     batch->open_keys = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+    batch->listed_jobs = g_array_new(FALSE, FALSE, sizeof(ListedJob));
+    batch->listed_times = g_array_new(FALSE, FALSE, sizeof(ListedTime));
     batch->findings = findings_new();
     batch->text = g_string_chunk_new(65536);
     return batch;
@@ -27,6 +29,8 @@ void fact_batch_free(FactBatch *batch)
                         batch->qos,  batch->usage, batch->associations, batch->account_usage, batch->open_keys};
     for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
         g_array_unref(arrays[i]);
+    g_array_unref(batch->listed_jobs);
+    g_array_unref(batch->listed_times);
     g_ptr_array_unref(batch->findings);
     g_string_chunk_free(batch->text);
     g_free(batch);

@@ -1,7 +1,7 @@
 /* batch.h: some of one cluster's rows on their way from the source to the ledger, or out of the ledger. */
 #pragma once
 
-#include "model/facts.h"
+#include "model/listing.h"
 
 enum { BATCH_ROW_LIMIT = 20000 };
 
@@ -36,6 +36,8 @@ typedef struct {
     GArray *usage;        /* UsageRow, of GPU, shard and MPS TRES */
     GArray *account_usage; /* AccountUsageRow, likewise */
     GArray *open_keys;     /* uint64_t: every job row without an end, pending or not, with GPUs or not */
+    GArray *listed_jobs;   /* from sacct: a ListedJob for each of `jobs` */
+    GArray *listed_times;  /* likewise: ListedTime */
     GPtrArray *findings;   /* Finding: malformed rows */
     GStringChunk *text;    /* the rows' text that is not interned */
 

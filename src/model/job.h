@@ -61,6 +61,7 @@ typedef enum {
     PRESENCE_PURGED,
     PRESENCE_VANISHED,
     PRESENCE_RESTORED_AWAY, /* the source has gone back to before the row, or to before its end */
+    PRESENCE_LISTED,        /* its latest state is known from sacct, and not from the database */
 } Presence;
 
 /* What another row of a resized job recorded. */

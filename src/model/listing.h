@@ -40,5 +40,7 @@ typedef struct {
 typedef struct {
     const char *user, *qos, *reservation; /* interned; NULL if none is named */
     bool lacks_raw_id;                    /* it is a task of an array, and `id` is only the array's */
+    bool user_is_uid;
+    bool has_guessed_time;                /* one lies in a repeated hour, and nothing showed which */
     uint32_t step_count;                  /* its steps follow those of the job before */
 } ListedJob;

@@ -1,8 +1,16 @@
 /* source_settings.h: where slurmdbd's data is. Paths are absolute; text is NULL where not given. */
 #pragma once
 
+#include "base/calendar.h"
+
 #include <stdbool.h>
 #include <stdint.h>
+
+/* Saved output of sacct or sacctmgr. */
+typedef struct {
+    char *file;
+    char *fields; /* the columns, between commas, if it has no header */
+} SavedListing;
 
 typedef struct {
     char *dump;          /* a mysqldump file; excludes all the rest but `database` */
@@ -16,4 +24,15 @@ typedef struct {
     bool tls; /* require TLS and verify the server's certificate and name */
     char *tls_ca, *tls_cert, *tls_key;
     uint32_t connect_timeout, read_timeout; /* seconds */
+
+    /* In place of a database: */
+    SavedListing *listings;
+    size_t listing_count;
+    char **command; /* argv, which ends in sacct */
+    /* What those two need of the rest of the run: */
+    const Calendar *calendar;
+    int64_t now;
+    uint32_t command_timeout;
+    const char *cluster;       /* interned: the one that was chosen, if it is just one */
+    const char *usual_cluster; /* interned: the ledger's, if it has just one */
 } SourceSettings;

@@ -103,7 +103,7 @@ typedef struct {
 static void groups_add(Groups *all, const Worksheet *sheet, const Hour *hour, const Entry *entry)
 {
     const Tres *tres = sheet->tres[entry->tres];
-    if (figures_are_zero(entry->change))
+    if (figures_are_zero(entry->change) || entry->cause == CAUSE_SUMS_NOT_READ)
         return;
     Group *group = &all->groups[entry->cause][tres->kind][tres->type != NULL];
     if (group->entries == NULL)

@@ -6,6 +6,7 @@
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/nodes.h"
 #include "report/findings.h"
+#include "report/listing_doubts.h"
 
 enum { LISTED_FINDING_LIMIT = 12 };
 
@@ -49,7 +50,8 @@ static void print_figures(Ledger *ledger, const ReportSettings *settings, const 
                  {"allocated, by slurmdbd's sums", totals.stored},
                  {"difference explained", totals.explained},
                  {"difference unexplained", totals.stored - totals.ledger - totals.explained}};
-    for (size_t i = 0; i < G_N_ELEMENTS(lines); i++)
+    g_autoptr(GArray) unsummed = ledger_unsummed_time(ledger, &result->cluster, window);
+    for (size_t i = 0; i < (unsummed->len > 0 ? 1 : G_N_ELEMENTS(lines)); i++)
         text_add_line(text, "    %-30s %18s GPU-seconds  %14s GPU-hours", lines[i].label,
                       text_thousands(lines[i].seconds).text, text_hours(lines[i].seconds).text);
 }
@@ -58,8 +60,8 @@ static void print_cluster(Ledger *ledger, const ReportSettings *settings, const 
 {
     const Cluster *cluster = &result->cluster;
     ImportCounts counts = result->counts;
-    text_add_line(text, "%s (Slurm %02d.%02d): %s new and %s, up to %s", cluster->name, cluster->release / 100,
-                  cluster->release % 100, text_thousands(counts.jobs_added).text,
+    g_autofree char *origin = cluster->created != 0 ? g_strdup_printf("Slurm %02d.%02d", cluster->release / 100, cluster->release % 100) : g_strdup("from sacct");
+    text_add_line(text, "%s (%s): %s new and %s, up to %s", cluster->name, origin, text_thousands(counts.jobs_added).text,
                   text_count(counts.jobs_updated, "updated job row").text,
                   calendar_format(settings->calendar, cluster->horizon).text);
 
@@ -83,6 +85,10 @@ static void print_cluster(Ledger *ledger, const ReportSettings *settings, const 
                           calendar_format(settings->calendar, part->from).text,
                           calendar_format(settings->calendar, part->to).text);
     }
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    doubts_add_about_listings(doubts, ledger, cluster, windows_extent(covered), DOUBTS_OF_USAGE);
+    FOR_EACH_POINTER (const char, doubt, doubts)
+        text_add_line(text, "  %c%s.", g_ascii_toupper(doubt[0]), doubt + 1);
     g_autoptr(GArray) descriptions = ledger_node_descriptions(ledger, cluster);
     if (descriptions->len > 0 && !result->has_inventory)
         g_string_append(text, "  No inventory today: the last one that a run read still applies.\n");

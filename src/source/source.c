@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* The first that is configured is used, or else the last. */
-static const SourceKind *const KINDS[] = {&DUMP_SOURCE, &SERVER_SOURCE};
+static const SourceKind *const KINDS[] = {&SAVED_SACCT_SOURCE, &SACCT_COMMAND_SOURCE, &DUMP_SOURCE, &SERVER_SOURCE};
 
 struct Source {
     const SourceKind *kind;
@@ -42,7 +42,7 @@ void source_close(Source *source)
         return;
     if (source->thread != NULL) {
         batch_queue_close(source->read.queue);
-        if (source->kind->abilities.is_live)
+        if (source->kind->interrupt != NULL)
             source->kind->interrupt(source->self);
     }
     finish_read(source);
@@ -116,7 +116,7 @@ void source_start(Source *source, const SourceScope *scopes, size_t scope_count)
     g_assert(source->read.queue == NULL);
     source->read = (SourceRead){memcpy(g_new(SourceScope, scope_count), scopes, scope_count * sizeof *scopes),
                                 scope_count, source->clusters, batch_queue_new()};
-    if (!source->kind->abilities.is_live || renew_clusters(source, &source->failure))
+    if (source->kind->take_snapshot == NULL || renew_clusters(source, &source->failure))
         source->thread = g_thread_new("source", read_all, source);
     else
         batch_queue_close(source->read.queue);

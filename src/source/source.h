@@ -13,6 +13,7 @@ typedef struct {
     bool is_live;    /* slurmdbd goes on writing to it, so its horizon should be close to the clock */
     bool can_seek;   /* it finds rows by key or by time; without this, a part costs as much to read as the whole */
     bool has_grants; /* it is read as a user who has privileges */
+    bool is_listing; /* it is the output of sacct and sacctmgr: see model/listing.h */
 } SourceAbilities;
 
 typedef struct {
@@ -25,6 +26,9 @@ typedef struct {
     int64_t oldest_end, oldest_submit;
     int64_t future_time, horizon_limit; /* as in Horizon */
     const char *nodes;                  /* interned: the host list of its newest registration; NULL if there is none */
+    /* Of listings, whose clusters have 0 as their creation time: */
+    Doubts hidden; /* what PrivateData keeps from this user */
+    bool has_local_times;
 } SourceCluster;
 
 /* Which rows of a cluster to read. Any part may be empty. */

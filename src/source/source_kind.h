@@ -23,7 +23,7 @@ typedef struct {
     /* Runs on a thread of its own. */
     bool (*read)(void *self, const SourceRead *read, GError **error);
 
-    /* If it is live. The first comes before each read, and fixes what clusters() and read() then see. The second is
+    /* If it is live, and no listing. The first comes before each read, and fixes what clusters() and read() then see. The second is
      * called from another thread, and makes a read fail at once. */
     bool (*take_snapshot)(void *self, GError **error);
     void (*interrupt)(void *self);
@@ -33,4 +33,4 @@ typedef struct {
     char *(*excess_privileges)(void *self, GError **error);
 } SourceKind;
 
-extern const SourceKind DUMP_SOURCE, SERVER_SOURCE;
+extern const SourceKind SAVED_SACCT_SOURCE, SACCT_COMMAND_SOURCE, DUMP_SOURCE, SERVER_SOURCE;

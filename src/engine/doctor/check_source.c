@@ -180,6 +180,19 @@ static void check_rollup(Checkup *checkup, const SourceCluster *entry, bool is_l
         checkup_add(checkup, "rollup", CHECK_OK, "usage is rolled up to %s", rolled.text);
 }
 
+static void check_listing(Checkup *checkup, const SourceCluster *entry, const RecentHistory *sample)
+{
+    if ((entry->hidden & ~doubt_bit(DOUBT_PARTIAL)) != 0)
+        checkup_add(checkup, "grants", CHECK_WARNING,
+                    "PrivateData hides %s from this user\nhint: run `sacctmgr modify user %s set AdminLevel=Operator`",
+                    (entry->hidden & doubt_bit(DOUBT_PRIVATE)) != 0 ? "other users' jobs" : "events, reservations or associations", g_get_user_name());
+    if (sample->registered != NULL)
+        check_tres(checkup, sample);
+    else
+        checkup_add(checkup, "tres", CHECK_SKIPPED, "without sacctmgr's events there is no registration to compare with");
+    checkup_add(checkup, "rollup", CHECK_SKIPPED, "sacct does not show slurmdbd's sums");
+}
+
 /* If `is_needed`, a run would refuse this cluster for tracking no GPUs, rather than pass over it. */
 static void check_cluster(Checkup *checkup, Source *source, const SourceCluster *entry, bool is_needed)
 {
@@ -189,6 +202,10 @@ static void check_cluster(Checkup *checkup, Source *source, const SourceCluster 
     RecentHistory sample = {.day_starts = day_starts};
     if (!sample_read(source, cluster, &sample, &failure)) {
         checkup_add_failure(checkup, "schema", failure);
+        return;
+    }
+    if (source_abilities(source).is_listing && entry->tracks_gpus) {
+        check_listing(checkup, entry, &sample);
         return;
     }
     checkup_add(checkup, "schema", CHECK_OK, "every table is readable; slurmdbd %d.%02d, slurmctld %d.%02d",
@@ -253,8 +270,8 @@ void checkup_source(Checkup *checkup)
     g_autoptr(Source) source = settings->source != NULL ? source_open(settings->source, settings->now, &failure) : NULL;
     if (settings->source == NULL)
         error_set(&failure, ERROR_INPUT,
-                  "%s has no `source`\nhint: add one, with a socket, host, dump or slurmdbd_conf",
-                  settings->config_path);
+                  "%s has no `source`\nhint: add one, with a socket, host, dump, slurmdbd_conf, sacct or command",
+                  settings->config_path != NULL ? settings->config_path : "the configuration");
     if (source == NULL) {
         checkup_add_failure(checkup, "connection", failure);
         return;

@@ -53,7 +53,7 @@ static void compare_stretches(Import *import, Stretch before, Stretch after)
     if (changed && window.from <= import->cluster.horizon)
         import_mark(import, import->stale, window);
 
-    if (changed && !is_new && end_or_never(before.end) < import->cluster.horizon) {
+    if (changed && !is_new && !import->involves_listing && end_or_never(before.end) < import->cluster.horizon) {
         g_autofree char *subject = stretch_subject(import, after);
         g_autofree char *values = g_strdup_printf("time_end=%" PRId64 " %s", before.end, before.values);
         if (import_keep_revision(import, subject, values))

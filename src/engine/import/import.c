@@ -16,6 +16,9 @@ Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, 
     Cluster cluster = ledger_add_cluster(ledger, &in_source->cluster);
     g_autoptr(GArray) covered = ledger_windows(ledger, &cluster, WINDOWS_COVERED);
     g_autoptr(GArray) read = ledger_windows(ledger, &cluster, WINDOWS_READ);
+    g_autoptr(GArray) listed = ledger_windows(ledger, &cluster, WINDOWS_LISTED);
+    bool follows_listing = cluster.created == 0 || (listed->len > 0 && windows_extent(listed).to >= cluster.horizon);
+    cluster.created = cluster.created != 0 ? cluster.created : in_source->cluster.created;
     Import *import = g_new(Import, 1);
     *import = (Import){
         .settings = settings,
@@ -38,7 +41,9 @@ Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, 
         .missing_events = g_array_new(FALSE, FALSE, sizeof(EventRow)),
         .missing_reservations = g_array_new(FALSE, FALSE, sizeof(ReservationRow)),
         .earlier_open_keys = ledger_open_keys(ledger, &cluster),
-        .is_restored = cluster.created != in_source->cluster.created,
+        .is_restored = cluster.created != in_source->cluster.created && in_source->cluster.created != 0,
+        .has_listed_jobs = listed->len > 0,
+        .involves_listing = follows_listing && listed->len > 0,
         .largest_key = ledger_largest_job_key(ledger, &cluster),
         .batch_jobs = g_array_new(FALSE, FALSE, sizeof(KeyedJobId)),
     };

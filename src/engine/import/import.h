@@ -60,6 +60,10 @@ typedef struct {
     int64_t recreated_at;
     bool is_restored;
 
+    /* For listed.h: */
+    bool has_listed_jobs;  /* the ledger may have rows from sacct */
+    bool involves_listing; /* this run or the last reads sacct, whose rows differ from the database's in form */
+
     /* For finding a step's job quickly: */
     int64_t largest_key; /* in the ledger */
     GArray *batch_jobs;  /* KeyedJobId of the last batch's jobs, in the order in which they came */
@@ -90,10 +94,13 @@ bool import_has_delivered(const Import *import, int64_t id);
 void import_mark_delivered(Import *import, int64_t id);
 /* Marks every day that the row has a part in. */
 void import_mark_job(Import *import, const JobRow *row);
+/* Marks and reports what it means that `row` is about to replace `before`. */
+void import_note_change(Import *import, const StoredJob *before, const JobRow *row);
 /* "job 17 (row 31)". The caller frees it. */
 char *import_job_subject(const JobRow *row);
 /* As import_keep_revision(). */
 bool import_keep_job(Import *import, const JobRow *row);
+void import_keep_job_silently(Import *import, const JobRow *row);
 int64_t import_gpu_seconds(const Import *import, const JobRow *row);
 
 /* These note rows that a read should have delivered and did not. */

@@ -1,5 +1,5 @@
 /* jobs.c: job rows that are new or have changed. A row is known by its job id and submit time. */
-#include "engine/import/import.h"
+#include "engine/import/listed.h"
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "model/balance.h"
@@ -27,6 +27,12 @@ bool import_keep_job(Import *import, const JobRow *row)
 {
     g_autofree char *subject = import_job_subject(row), *values = describe_row(row);
     return import_keep_revision(import, subject, values);
+}
+
+void import_keep_job_silently(Import *import, const JobRow *row)
+{
+    g_autofree char *subject = import_job_subject(row), *values = describe_row(row);
+    ledger_add_revision(import->ledger, &import->cluster, subject, values, import->settings->now);
 }
 
 void import_mark_job(Import *import, const JobRow *row)
@@ -81,6 +87,15 @@ static void report_change(Import *import, const JobRow *before, const JobRow *af
                                       "%s changed in the source after it had ended, which %s %s:%s", subject,
                                       amount < 0 ? "takes off" : "adds", amount_text(GRES_GPU, amount).text, text->str),
                    NULL);
+}
+
+void import_note_change(Import *import, const StoredJob *before, const JobRow *row)
+{
+    if (job_row_compare(&before->row, row) >= ROW_ENDED)
+        report_change(import, &before->row, row,
+                      before->row.end != 0 && !job_end_is_assumed(&before->row, before->presence));
+    mark_change(import, &before->row, row, ROW_REVISED);
+    import_observe_capacity(import, row);
 }
 
 /* Whether the source has lost the end that the ledger saw. A restore makes a row run again. Whatever then ends it, such
@@ -179,12 +194,15 @@ static int64_t put_job(Import *import, const JobRow *row)
         release_key(import, &before, row);
     }
     import->largest_key = MAX(import->largest_key, (int64_t)row->key);
-    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before))
+    int64_t replaced = import->has_listed_jobs ? import_replace_listed_job(import, row) : 0;
+    if (replaced != 0)
+        return replaced;
+    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before) && before.presence != PRESENCE_LISTED)
         return update_job(import, &before, *row);
     import->counts.jobs_added++;
     import_mark_job(import, row);
     import_observe_capacity(import, row);
-    return ledger_add_job(import->ledger, &import->cluster, row);
+    return ledger_add_job(import->ledger, &import->cluster, row, PRESENCE_IN_SOURCE);
 }
 
 void import_jobs(Import *import, const GArray *jobs)

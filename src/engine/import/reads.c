@@ -3,7 +3,7 @@
  * whose checksums have changed, and whatever is recent. */
 #include "base/windows.h"
 #include "engine/cluster_match.h"
-#include "engine/import/import.h"
+#include "engine/import/listed.h"
 #include "ledger/facts/checksums.h"
 #include "ledger/facts/events.h"
 
@@ -189,7 +189,7 @@ static void begin_import(const Reads *reads, Import *import)
     const RunOptions *options = reads->options;
     import->reads_history = import->was_backfilled || options->window == NULL || options->full;
     /* Checksums say that the ledger has what the server has, which need not hold once it has read anything else. */
-    import->rereads_all = options->full || import->cluster.migrated || !reads->can_seek || !import->reads_history;
+    import->rereads_all = options->full || import->cluster.migrated || !reads->can_seek || !import->reads_history || import->involves_listing;
     if (import->rereads_all) {
         ledger_forget_key_ranges(import->ledger, &import->cluster);
         ledger_forget_day_checksums(import->ledger, &import->cluster, ALL_TIME);
@@ -207,6 +207,7 @@ bool imports_read(const GPtrArray *imports, Source *source, const RunOptions *op
     FOR_EACH_POINTER (Import, import, imports) {
         import_settle_missing_jobs(import);
         import_settle_missing_events(import);
+        import_take_over(import, options);
         import_flush(import);
     }
     return true;

@@ -88,7 +88,7 @@ static StepNews merge_stored_steps(Import *import, const Job *stored, GArray *st
         if (differ_only_in_end(before, after) && (before->end == after->end || before->end == 0)) {
             known++;
             first_end = MIN(first_end, before->end != after->end ? after->end : TIME_MAX);
-        } else if (before->end != 0) {
+        } else if (before->end != 0 && !import->involves_listing) {
             report_change(import, before);
         }
     }

@@ -2,6 +2,7 @@
 
 #include "base/windows.h"
 #include "ledger/derived/days.h"
+#include "ledger/facts/slurm_usage.h"
 #include "ledger/sqlite/query.h"
 
 static const RowField CLUSTER_FIELDS[] = {
@@ -25,16 +26,19 @@ static const RowLayout READ = {ROWS_OF(Window, WINDOW_FIELDS), .table = "read_wi
 static const RowLayout LOST = {ROWS_OF(Window, WINDOW_FIELDS), .table = "lost_window", .extra = {"cluster"}};
 static const RowLayout COVERED = {ROWS_OF(Window, WINDOW_FIELDS), .table = "coverage", .extra = {"cluster"}};
 
-static const struct {
+typedef struct {
     const RowLayout *layout;
     const char *select, *clear;
-} WINDOW_SETS[] = {
-    [WINDOWS_READ] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
-    [WINDOWS_PURGE_REACHED] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
-    [WINDOWS_RESTORE_REACHED] = {&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows},
-    [WINDOWS_LOST] = {&LOST, sql_clusters_lost_windows, sql_clusters_clear_lost_windows},
-    [WINDOWS_COVERED] = {&COVERED, sql_clusters_coverage, sql_clusters_clear_coverage},
-};
+} WindowTable;
+
+static WindowTable table_of(WindowSet set)
+{
+    if (set == WINDOWS_LOST)
+        return (WindowTable){&LOST, sql_clusters_lost_windows, sql_clusters_clear_lost_windows};
+    if (set == WINDOWS_COVERED)
+        return (WindowTable){&COVERED, sql_clusters_coverage, sql_clusters_clear_coverage};
+    return (WindowTable){&READ, sql_clusters_read_windows, sql_clusters_clear_read_windows};
+}
 
 GArray *ledger_clusters(Ledger *ledger)
 {
@@ -81,7 +85,7 @@ const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64
 GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 {
     GArray *windows = windows_new(NO_TIME);
-    Query *query = query_start(ledger, WINDOW_SETS[set].select, WINDOW_SETS[set].layout,
+    Query *query = query_start(ledger, table_of(set).select, table_of(set).layout,
                                WITH(CLUSTER(cluster), NUMBER("kind", set)));
     for (Window window; query_next(query, &window);)
         windows_add(windows, window);
@@ -90,9 +94,9 @@ GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 
 void ledger_set_windows(Ledger *ledger, const Cluster *cluster, WindowSet set, const GArray *windows)
 {
-    query_change(ledger, WINDOW_SETS[set].clear, WITH(CLUSTER(cluster), NUMBER("kind", set)));
+    query_change(ledger, table_of(set).clear, WITH(CLUSTER(cluster), NUMBER("kind", set)));
     FOR_EACH (const Window, part, windows)
-        ledger_insert(ledger, WINDOW_SETS[set].layout, part, EXTRA(cluster->ledger_id, set));
+        ledger_insert(ledger, table_of(set).layout, part, EXTRA(cluster->ledger_id, set));
 }
 
 void ledger_add_window(Ledger *ledger, const Cluster *cluster, WindowSet set, Window window)
@@ -110,6 +114,30 @@ GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within)
     FOR_EACH (const Window, part, stale)
         windows_remove(windows, *part);
     return windows;
+}
+
+Doubts ledger_doubts(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    g_autoptr(GArray) listed = ledger_windows(ledger, cluster, WINDOWS_LISTED);
+    windows_clip(listed, window_intersect(window, (Window){ledger_first_record(ledger, cluster), TIME_MAX}));
+    Doubts doubts = 0;
+    for (Doubt doubt = 0; listed->len > 0 && doubt < DOUBT_COUNT; doubt++) {
+        g_autoptr(GArray) settled = ledger_windows(ledger, cluster, windows_settling(doubt));
+        FOR_EACH (const Window, part, listed) {
+            g_autoptr(GArray) unsettled = windows_gaps(settled, *part);
+            doubts |= unsettled->len > 0 ? doubt_bit(doubt) : 0;
+        }
+    }
+    return doubts;
+}
+
+GArray *ledger_unsummed_time(Ledger *ledger, const Cluster *cluster, Window window)
+{
+    GArray *listed = ledger_windows(ledger, cluster, WINDOWS_LISTED);
+    windows_clip(listed, window);
+    if (listed->len > 0)
+        windows_remove(listed, ledger_usage_extent(ledger, cluster));
+    return listed;
 }
 
 int64_t ledger_first_record(Ledger *ledger, const Cluster *cluster)

@@ -8,7 +8,7 @@
 
 static const RowField FIELDS[] = {
     FIELD(StoredJob, id, "id"),
-    FIELD(StoredJob, presence, "presence", .limit = PRESENCE_RESTORED_AWAY),
+    FIELD(StoredJob, presence, "presence", .limit = PRESENCE_LISTED),
     FIELD(StoredJob, row.release, "release"),
     FIELD(StoredJob, row.key, "db_inx"),
 

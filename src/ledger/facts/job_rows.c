@@ -36,9 +36,9 @@ int64_t ledger_last_job_id(Ledger *ledger)
     return ledger->last_job_id;
 }
 
-int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row)
+int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row, Presence presence)
 {
-    StoredJob job = {ledger_last_job_id(ledger) + 1, PRESENCE_IN_SOURCE, *row, .cluster = cluster->ledger_id};
+    StoredJob job = {ledger_last_job_id(ledger) + 1, presence, *row, .cluster = cluster->ledger_id};
     ledger->last_job_id = job.id;
     stored_job_complete(&job);
     ledger_insert(ledger, &JOB_ROWS, &job, NULL);
@@ -64,6 +64,36 @@ void ledger_remove_job(Ledger *ledger, int64_t id)
                                      sql_jobs_delete};
     for (size_t i = 0; i < G_N_ELEMENTS(deletions); i++)
         query_change(ledger, deletions[i], WITH(NUMBER("job", id)));
+}
+
+void ledger_remove_steps(Ledger *ledger, int64_t id)
+{
+    query_change(ledger, sql_jobs_delete_steps, WITH(NUMBER("job", id)));
+}
+
+GArray *ledger_namesake_ids(Ledger *ledger, const Cluster *cluster, const JobRow *row, bool lacks_raw_id)
+{
+    if (row->array_id == 0)
+        return query_numbers(ledger, sql_jobs_ids_of_job, WITH(CLUSTER(cluster), NUMBER("job_id", row->id)));
+    return query_numbers(ledger, sql_jobs_ids_of_task,
+                         WITH(CLUSTER(cluster), NUMBER("job_id", lacks_raw_id ? -1 : (int64_t)row->id), NUMBER("array_id", row->array_id),
+                              NUMBER("task", row->array_task), NUMBER("began", lacks_raw_id && cluster->created != 0 ? job_row_began(row) : -1)));
+}
+
+GArray *ledger_open_job_ids(Ledger *ledger, const Cluster *cluster)
+{
+    return query_numbers(ledger, sql_jobs_open_ids, WITH(CLUSTER(cluster), NUMBER("open", TIME_MAX)));
+}
+
+ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end, int64_t oldest_submit)
+{
+    static const RowField fields[] = {TIME_FIELD(ListedRemainder, last_end, "last_end"), FIELD(ListedRemainder, unpurged_count, "unpurged_count"),
+                                      FIELD(ListedRemainder, later_count, "later_count")};
+    static const RowLayout layout = {ROWS_OF(ListedRemainder, fields)};
+    ListedRemainder remainder = {0};
+    query_one(ledger, sql_jobs_listed_remainder, &layout,
+              WITH(CLUSTER(cluster), WINDOW(window), NUMBER("oldest_end", oldest_end), NUMBER("oldest_submit", oldest_submit)), &remainder);
+    return remainder;
 }
 
 int64_t ledger_largest_job_key(Ledger *ledger, const Cluster *cluster)

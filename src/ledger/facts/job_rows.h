@@ -21,11 +21,27 @@ bool ledger_job_by_key(Ledger *ledger, const Cluster *cluster, uint64_t key, Sto
 bool ledger_job_like(Ledger *ledger, const Cluster *cluster, const JobRow *row, StoredJob *job);
 
 /* Returns the row's id. */
-int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row);
+int64_t ledger_add_job(Ledger *ledger, const Cluster *cluster, const JobRow *row, Presence presence);
 void ledger_replace_job(Ledger *ledger, const StoredJob *job);
 void ledger_set_job_presence(Ledger *ledger, int64_t id, Presence presence);
 /* Also removes its steps, suspensions and holdings. */
 void ledger_remove_job(Ledger *ledger, int64_t id);
+
+void ledger_remove_steps(Ledger *ledger, int64_t id);
+
+/* The ids, as int64_t, of the rows of the same job or task as `row`, or of earlier ones with its id. */
+GArray *ledger_namesake_ids(Ledger *ledger, const Cluster *cluster, const JobRow *row, bool lacks_raw_id);
+/* Likewise of the rows without an end. */
+GArray *ledger_open_job_ids(Ledger *ledger, const Cluster *cluster);
+
+/* The rows that only sacct has shown, of those that ran in some window. */
+typedef struct {
+    int64_t last_end;       /* of those that ended within it; 0 if there are none */
+    int64_t unpurged_count; /* how many of those are too new to have been purged */
+    int64_t later_count;    /* how many went on past it */
+} ListedRemainder;
+
+ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end, int64_t oldest_submit);
 
 /* Whether any row of the one has the job id, submit time and start of a row of the other. */
 bool ledger_clusters_share_jobs(Ledger *ledger, const Cluster *one, const Cluster *other);

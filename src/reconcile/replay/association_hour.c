@@ -147,6 +147,15 @@ static void add_stored_rows(Replay *replay)
     }
 }
 
+static void predict_rows(Replay *replay)
+{
+    FOR_EACH_POINTER (AssociationHour, association, replay->associations) {
+        for (AssociationCell *cell = association->cells; cell < association->cells + replay->sheet->tres_count; cell++)
+            cell->stored = replay->hour->cells[cell - association->cells].row != NULL ? cell->jobs + cell->idle_shares : 0;
+    }
+    replay->has_rows = true;
+}
+
 static void enter_dropped_jobs(const Replay *replay, AssociationHour *association, size_t t)
 {
     FOR_EACH_POINTER (const Job, job, replay->jobs) {
@@ -185,6 +194,8 @@ static FindingCode absence_cause(const Replay *replay, size_t tres)
     const Hour *hour = replay->hour;
     if (replay->has_rows)
         return CAUSE_COUNT;
+    if (!hour->has_rows && stored_absence_cause(replay->sheet, hour, tres) == CAUSE_SUMS_NOT_READ)
+        return CAUSE_SUMS_NOT_READ;
     /* The fix for runaway jobs deletes these rows and leaves the cluster's. */
     if (hour->window.from + HOUR_SECONDS > replay->sheet->facts->cluster->rolled_to[GRAIN_HOUR])
         return CAUSE_NOT_ROLLED_UP;
@@ -270,6 +281,8 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
     for (guint i = 0; i < hour->reservations->len; i++)
         share_idle_time(&replay, hour->reservations->pdata[i]);
     add_stored_rows(&replay);
+    if (hour->is_predicted)
+        predict_rows(&replay);
     if (hour->has_rows)
         find_late_reserved_jobs(&replay);
     g_ptr_array_sort(replay.associations, compare_associations);

@@ -44,7 +44,7 @@ static const EventRow *last_power_down(const NodeHistory *history, const char *n
 static bool fit_to_node(const NodeHistory *history, const char *node, BootCandidate *candidate)
 {
     const JobRow *row = &candidate->job->row;
-    bool events_tell = release_follows(job_row_oldest_release(row), RULE_POWER_DOWN_EVENTS) &&
+    bool events_tell = (history->facts->prediction != NULL || release_follows(job_row_oldest_release(row), RULE_POWER_DOWN_EVENTS)) &&
                        !window_precedes_events(history->facts, (Window){candidate->earliest, row->start});
     const EventRow *power_down = last_power_down(history, node, row->start);
     /* Where no node is known to power down, a purged job is likelier than a purged event. */
@@ -73,6 +73,7 @@ static bool fit_to_node(const NodeHistory *history, const char *node, BootCandid
     /* The event ends when Slurm begins to power the node up. */
     bool woke_up = power_down != NULL && power_down->end < row->start;
     candidate->likeliest = MAX(candidate->earliest, woke_up ? power_down->end : 0);
+    candidate->follows_power_down = woke_up && is_recent;
     return true;
 }
 
@@ -86,12 +87,12 @@ static void consider(const NodeHistory *history, const Job *job, GArray *candida
         return;
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
     (void)hostlist_expand(row->nodelist, nodes, NULL);
-    BootCandidate found = {job, TIME_MAX, TIME_MAX};
+    BootCandidate found = {job, TIME_MAX, TIME_MAX, false};
     FOR_EACH_POINTER (const char, node, nodes) {
-        BootCandidate on_node = {job, earliest, earliest};
+        BootCandidate on_node = {job, earliest, earliest, false};
         if (fit_to_node(history, node, &on_node))
             found =
-                (BootCandidate){job, MIN(found.earliest, on_node.earliest), MIN(found.likeliest, on_node.likeliest)};
+                (BootCandidate){job, MIN(found.earliest, on_node.earliest), MIN(found.likeliest, on_node.likeliest), found.follows_power_down || on_node.follows_power_down};
     }
     if (found.earliest < last_hour_end)
         g_array_append_val(candidates, found);

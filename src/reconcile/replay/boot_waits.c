@@ -112,14 +112,18 @@ static bool may_be_waiting(Finder *finder, const Hour *hour, const BootCandidate
     return true;
 }
 
+void boot_wait_enter(const Worksheet *sheet, Hour *hour, BootWait wait)
+{
+    JobRow then = boot_wait_job_row(&wait);
+    for (size_t t = 0; t < sheet->tres_count; t++)
+        hour_adjust(hour, t, CAUSE_WAITED_FOR_BOOT, job_subject(&then),
+                    figures_scale(rollup_job_effect(hour, &then), tres_set_count(then.tres, sheet->tres[t])));
+    g_array_append_val(hour->waits, wait);
+}
+
 static void enter_wait(Finder *finder, Hour *hour, const Job *job, int64_t seconds)
 {
-    BootWait wait = {job, hour->window.to - seconds};
-    JobRow then = boot_wait_job_row(&wait);
-    for (size_t t = 0; t < finder->sheet->tres_count; t++)
-        hour_adjust(hour, t, CAUSE_WAITED_FOR_BOOT, job_subject(&then),
-                    figures_scale(rollup_job_effect(hour, &then), tres_set_count(then.tres, finder->sheet->tres[t])));
-    g_array_append_val(hour->waits, wait);
+    boot_wait_enter(finder->sheet, hour, (BootWait){job, hour->window.to - seconds});
     g_hash_table_add(finder->waiting, (gpointer)job);
 }
 

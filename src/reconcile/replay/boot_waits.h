@@ -8,6 +8,9 @@
  * have been replayed. */
 void boot_waits_explain(Worksheet *sheet);
 
+/* Adds one wait in that way. */
+void boot_wait_enter(const Worksheet *sheet, Hour *hour, BootWait wait);
+
 /* The job's row as the rollup saw it. */
 static inline JobRow boot_wait_job_row(const BootWait *wait)
 {

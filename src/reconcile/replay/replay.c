@@ -60,6 +60,8 @@ Worksheet *replay_day(const DayFacts *facts)
         return sheet;
     allocated_sum(sheet);
     stored_explain(sheet);
+    if (facts->prediction != NULL)
+        stored_predict(sheet);
     allocated_attribute(sheet);
     downtime_account(sheet);
     reported_account(sheet);

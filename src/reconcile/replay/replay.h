@@ -13,6 +13,8 @@ Worksheet *replay_day(const DayFacts *facts);
 void allocated_sum(Worksheet *sheet);
 /* Replays every hour, decides which release's rules wrote it, and enters the late and purged records. */
 void stored_explain(Worksheet *sheet);
+/* Gives the hours of facts->prediction the rows that the replay would write. */
+void stored_predict(Worksheet *sheet);
 /* Enters the causes that lead from the ledger's Allocated to the replay's. */
 void allocated_attribute(Worksheet *sheet);
 /* Sets the ledger's Down and Planned Down, and enters the causes that lead from them to the replay's. */

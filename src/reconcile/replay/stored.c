@@ -138,6 +138,8 @@ FindingCode stored_absence_cause(const Worksheet *sheet, const Hour *hour, size_
     bool is_listed = hour->cells[tres].listed;
     if (hour->has_rows)
         return is_listed ? CAUSE_COUNT : CAUSE_TRES_NOT_TRACKED;
+    if (facts->listed != NULL && windows_overlap(facts->listed, hour->window))
+        return CAUSE_SUMS_NOT_READ;
     if (hour->window.from + HOUR_SECONDS > facts->cluster->rolled_to[GRAIN_HOUR])
         return CAUSE_NOT_ROLLED_UP;
     if (hour->registrations->len > 0 && !is_listed)

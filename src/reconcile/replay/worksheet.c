@@ -156,7 +156,7 @@ static void clip_last_hour(Worksheet *sheet)
     if (sheet->hour_count == 0)
         return;
     Hour *last = &sheet->hours[sheet->hour_count - 1];
-    if (!last->has_rows)
+    if (!last->has_rows && sheet->facts->prediction == NULL)
         last->window.to = MIN(last->window.to, sheet->facts->cluster->horizon);
 }
 

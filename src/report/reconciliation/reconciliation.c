@@ -2,7 +2,6 @@
 
 #include "base/strings.h"
 #include "base/windows.h"
-#include "ledger/day_walk.h"
 #include "ledger/derived/balances.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
@@ -10,11 +9,11 @@
 #include "reconcile/summary/account_summary.h"
 #include "reconcile/summary/printed.h"
 #include "reconcile/summary/sreport_rules.h"
+#include "report/listing_doubts.h"
+#include "report/reconciliation/forecast.h"
 #include "report/reconciliation/verdict.h"
-#include "slurm/releases.h"
 #include "slurm/saved_text.h"
 #include "slurm/sreport.h"
-#include "usage/outages.h"
 
 #include <string.h>
 
@@ -24,8 +23,11 @@ typedef struct {
     Ledger *ledger;
     const Cluster *cluster;
     ClusterSummary *summary;
-    const UsageTables *tables;
+    UsageTables *tables;
     const GArray *associations, *account_rows;
+    /* Where the window has time that was read from sacct: */
+    const Forecast *forecast;
+    Doubts doubts;
 } Work;
 
 static ReportKind report_kind(const ReconcileRequest *request)
@@ -67,35 +69,25 @@ ClusterSummary *reconcile_window(const Selection *selection, const Cluster *clus
     return summary;
 }
 
-/* The ledger stores no balances for accounts, so each covered day is replayed now. */
-static void add_account_days(const Work *work, AccountSummary *accounts)
+static void add_account_day(const DayFacts *facts, void *accounts)
 {
-    g_autoptr(GArray) covered = ledger_coverage(work->ledger, work->cluster, work->summary->window);
-    g_autoptr(DayWalk) walk = day_walk_new(work->ledger, work->cluster, JOB_HOLDINGS, BOOT_LOOKAHEAD_DAYS);
-    Window extent = windows_extent(covered);
-    for (Window day = {.to = extent.from}; day.to < extent.to;) {
-        day = calendar_period(work->tables->calendar, GRAIN_DAY, day.to);
-        if (!windows_overlap(covered, day))
-            continue;
-        DayJobs held = day_walk_move(walk, day);
-        for (size_t k = held.first_new; k < held.count; k++)
-            job_apply_release_rules(held.jobs[k]);
-        DayFacts facts = day_walk_facts(walk, true);
-        g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
-        account_summary_add_day(accounts, &facts);
-    }
+    account_summary_add_day(accounts, facts);
 }
 
+/* The ledger stores no balances for accounts and no forecasts, so for those each covered day is replayed now. */
 static void add_lines(const Work *work)
 {
     ClusterSummary *summary = work->summary;
-    if (!work->result->request.accounts) {
-        g_autoptr(DayBalance) balance = ledger_balance(work->ledger, work->cluster, summary->window);
+    bool of_accounts = work->result->request.accounts;
+    g_autoptr(DayBalance) balance = work->forecast != NULL ? forecast_balance(work->ledger, summary, work->forecast, work->tables)
+                                    : of_accounts          ? NULL
+                                                           : ledger_balance(work->ledger, work->cluster, summary->window);
+    if (!of_accounts) {
         cluster_summary_add_usage(summary, work->tables, balance, work->result->request.by);
         return;
     }
     g_autoptr(AccountSummary) accounts = account_summary_new(summary, work->tables, work->associations);
-    add_account_days(work, accounts);
+    days_visit(work->ledger, summary, work->forecast, add_account_day, accounts);
     account_summary_complete(accounts, work->account_rows);
 }
 
@@ -128,8 +120,11 @@ static bool refuse_window(const PrintedReport *report, const Calendar *calendar,
 static bool take_report(const Work *work, const PrintedReport *report, bool is_complete, GError **error)
 {
     g_autoptr(GArray) clusters = ledger_clusters(work->ledger);
+    PrintedReport checkable = *report;
+    for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
+        checkable.has_column[column] &= column_can_be_checked(column, work->doubts);
     return cluster_summary_take_printed(
-        work->summary, work->tables, &(Printed){report, is_complete, clusters, work->associations, work->account_rows},
+        work->summary, work->tables, &(Printed){&checkable, is_complete, clusters, work->associations, work->account_rows},
         error);
 }
 
@@ -148,7 +143,7 @@ static bool check_has_rows(const ClusterSummary *summary, const PrintedReport *r
                      summary->cluster.name);
 }
 
-static bool take_command(const Work *work, GError **error)
+static bool take_command(const Work *work, PrintedReport **asked, GError **error)
 {
     const Calendar *calendar = work->tables->calendar;
     Window wanted = work->summary->window;
@@ -156,7 +151,7 @@ static bool take_command(const Work *work, GError **error)
     const ReconcileRequest *request = &work->result->request;
     g_autofree char *tres = tres_names(work->summary);
     SreportQuestion question = {report_kind(request), work->cluster->name, tres, wanted, calendar};
-    g_autoptr(PrintedReport) report = request->ask_sreport(&question, request->context, error);
+    const PrintedReport *report = *asked = *asked != NULL ? *asked : request->ask_sreport(&question, request->context, error);
     if (report != NULL && printed_window(report, calendar, &wanted, &printed, error) &&
         (windows_equal(printed, wanted) ||
          refuse_window(report, calendar, printed, wanted, "pass a window that has ended, or use --tables", error)) &&
@@ -202,7 +197,7 @@ static void keep_tres(GPtrArray *lines, const GPtrArray *wanted)
 static void add_notes(const Work *work)
 {
     const ClusterSummary *summary = work->summary;
-    const Calendar *calendar = work->tables->calendar;
+    const Calendar *calendar = work->result->settings->calendar;
     GPtrArray *notes = work->result->notes;
     if (!windows_equal(summary->asked, summary->window))
         strings_add(notes, "sreport reports on whole hours up to now, so the window of %s is rounded to %s to %s",
@@ -221,11 +216,11 @@ static void add_notes(const Work *work)
                     summary->lines_not_printed, summary->cluster.name);
 }
 
-static bool fill_summary(Work work, const PrintedReport *file, GError **error)
+/* `*asked` keeps the command's answer for the next call. */
+static bool compare(Work work, const PrintedReport *file, PrintedReport **asked, GError **error)
 {
     const ReconcileRequest *request = &work.result->request;
     ClusterSummary *summary = work.summary;
-    summary->table = MIN(summary->table, request->by);
     g_autoptr(UsageTables) tables = ledger_usage_tables(work.ledger, work.cluster, summary->window);
     g_autoptr(GArray) associations = request->accounts ? ledger_associations(work.ledger, work.cluster) : NULL;
     g_autoptr(GArray) account_rows =
@@ -233,16 +228,62 @@ static bool fill_summary(Work work, const PrintedReport *file, GError **error)
     work.account_rows = account_rows;
     work.tables = tables;
     work.associations = associations;
-    if (cluster_summary_covers(summary, summary->window)) {
-        add_lines(&work);
-        if (!ledger_check(work.ledger, error) || (file != NULL && !take_report(&work, file, false, error)) ||
-            (request->source == FIGURES_FROM_COMMAND && !take_command(&work, error)))
+    add_lines(&work);
+    summary_drop_unchecked(summary, work.doubts);
+    if (!ledger_check(work.ledger, error) || (file != NULL && !take_report(&work, file, false, error)) ||
+        (request->source == FIGURES_FROM_COMMAND && !take_command(&work, asked, error)))
+        return false;
+    summary_drop_unchecked(summary, work.doubts);
+    return true;
+}
+
+/* Leaves the lines of the closest forecast in the work's summary. */
+static bool compare_forecasts(Work work, GArray *hours, const PrintedReport *file, PrintedReport **asked, GError **error)
+{
+    ClusterSummary *best = work.summary;
+    g_autoptr(GArray) forecasts = forecasts_new(work.ledger, best, hours, work.doubts);
+    g_autoptr(GArray) coverage = ledger_coverage(work.ledger, work.cluster, ALL_TIME);
+    int64_t least = INT64_MAX;
+    for (guint i = 0; i < forecasts->len && least > 0; i++) {
+        g_autoptr(ClusterSummary) tried = cluster_summary_new(work.cluster, best->asked, best->window, GRAIN_HOUR, coverage);
+        tried->cluster.rolled_to[GRAIN_HOUR] = calendar_period(work.result->settings->calendar, GRAIN_HOUR, work.cluster->horizon).to;
+        work.summary = tried;
+        work.forecast = &g_array_index(forecasts, Forecast, i);
+        if (!compare(work, file, asked, error))
             return false;
+        if (summary_unexplained_size(tried) < least) {
+            least = summary_unexplained_size(tried);
+            ClusterSummary worse = *best;
+            *best = *tried;
+            *tried = worse;
+        }
     }
+    return true;
+}
+
+static bool fill_summary(Work work, const PrintedReport *file, GError **error)
+{
+    const ReconcileRequest *request = &work.result->request;
+    ClusterSummary *summary = work.summary;
+    summary->table = MIN(summary->table, request->by);
+    g_autoptr(GArray) unsummed = ledger_unsummed_time(work.ledger, work.cluster, summary->window);
+    bool forecasts = unsummed->len > 0 && request->source != FIGURES_FROM_TABLES;
+    if (unsummed->len > 0 && !forecasts && window_overlap(ledger_usage_extent(work.ledger, work.cluster), summary->window) == 0)
+        return error_set(error, ERROR_INPUT,
+                         "the ledger has %s from sacct, which does not show slurmdbd's sums\n"
+                         "hint: compare with sreport's own output, through --sreport or --sreport-file FILE and without --by", work.cluster->name);
+    work.doubts = forecasts ? ledger_doubts(work.ledger, work.cluster, summary->window) : 0;
+    g_autoptr(PrintedReport) asked = NULL;
+    if (cluster_summary_covers(summary, summary->window) &&
+        !(forecasts ? compare_forecasts(work, unsummed, file, &asked, error) : compare(work, file, &asked, error)))
+        return false;
     keep_tres(summary->lines, request->tres);
     keep_tres(summary->root_lines, request->tres);
-    cluster_summary_finish(summary, work.tables->calendar);
+    cluster_summary_finish(summary, work.result->settings->calendar);
     add_notes(&work);
+    if (forecasts)
+        notes_add_unchecked(work.result->notes, summary, report_kind(request), work.doubts);
+    doubts_add_about_listings(work.result->notes, work.ledger, work.cluster, summary->window, DOUBTS_OF_USAGE | doubt_bit(DOUBT_ROLLUP_FIELDS));
     return true;
 }
 

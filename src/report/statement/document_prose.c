@@ -225,9 +225,9 @@ static void caution_about_estimate(Document *document, const char *figure, Exact
                     figure, text_decimal(least, 2, true).text, text_decimal(most, 2, true).text);
 }
 
-static void caution_about_hardware(Document *document)
+static void caution_about_doubts(Document *document, const GPtrArray *doubts)
 {
-    FOR_EACH_POINTER (const char, doubt, document->statement->hardware_doubts)
+    FOR_EACH_POINTER (const char, doubt, doubts)
         strings_add(document->cautions, "%c%s.", g_ascii_toupper(doubt[0]), doubt + 1);
 }
 
@@ -293,12 +293,13 @@ void document_add_prose(Document *document)
     add_headline(document);
     add_method(document);
     caution_about_gaps(document);
+    caution_about_doubts(document, statement->listing_doubts);
     caution_about_awards(document);
     caution_about_accounts(document);
     caution_about_rates(document);
     caution_about_totals(document);
     caution_about_estimate(document, "are the weighted hours", statement->weighted_range);
     caution_about_estimate(document, "is the cost", statement->cost_range);
-    caution_about_hardware(document);
+    caution_about_doubts(document, statement->hardware_doubts);
     caution_about_changes(document);
 }

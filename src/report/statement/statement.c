@@ -4,7 +4,9 @@
 #include "billing/award_finder.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
+#include "ledger/facts/slurm_usage.h"
 #include "report/hardware_doubts.h"
+#include "report/listing_doubts.h"
 #include "report/reconciliation/reconciliation.h"
 #include "report/statement/lines.h"
 
@@ -41,6 +43,7 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
         .hidden_names = g_hash_table_new(NULL, NULL),
+        .listing_doubts = g_ptr_array_new_with_free_func(g_free),
         .hardware_doubts = g_ptr_array_new_with_free_func(g_free),
         .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
@@ -54,6 +57,7 @@ void statement_free(Statement *statement)
                                 statement->types,    statement->charges, statement->awards,   statement->nodes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
+    g_ptr_array_unref(statement->listing_doubts);
     g_ptr_array_unref(statement->hardware_doubts);
     g_array_unref(statement->gaps);
     g_array_unref(statement->reconciled.causes);
@@ -274,6 +278,14 @@ static void note_hardware_doubts(Statement *statement, const Selection *selectio
         doubts_add_about_inventory(statement->hardware_doubts, selection, clusters);
 }
 
+static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArray *clusters)
+{
+    Doubts relevant = DOUBTS_OF_USAGE | (statement->awards->len > 0 ? doubt_bit(DOUBT_TREE) : 0) |
+                      (statement_is_for_facility(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
+    FOR_EACH (const Cluster, cluster, clusters)
+        doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window, relevant);
+}
+
 static void add_cause(GArray *causes, const CauseTotal *cause)
 {
     if (cause->amount != 0)
@@ -292,7 +304,9 @@ static void compare_with_sreport(Statement *statement, const Selection *selectio
         const Cluster *cluster = &g_array_index(clusters, Cluster, i);
         g_autoptr(ClusterSummary) summary = reconcile_window(selection, cluster, reconciled->window);
         const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
-        if (line == NULL)
+        bool has_sums = window_overlap(ledger_usage_extent(selection->ledger, cluster), reconciled->window) > 0;
+        g_autoptr(GArray) unsummed = ledger_unsummed_time(selection->ledger, cluster, reconciled->window);
+        if (line == NULL || (unsummed->len > 0 && !has_sums))
             continue;
         reconciled->available = true;
         reconciled->ledger += line->ledger;
@@ -326,6 +340,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_finish_names(statement);
     note_closings(statement, ledger);
     note_hardware_doubts(statement, selection, clusters);
+    note_listing_doubts(statement, ledger, clusters);
     compare_with_sreport(statement, selection, clusters);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }

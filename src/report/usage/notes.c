@@ -3,6 +3,7 @@
 #include "format/text.h"
 #include "ledger/audit/closings.h"
 #include "report/hardware_doubts.h"
+#include "report/listing_doubts.h"
 
 void report_notes_clear(ReportNotes *notes)
 {
@@ -116,6 +117,12 @@ ReportNotes report_notes_new(const Selection *selection, const UsageQuery *query
     };
     json_object_set_new(notes.members, "notes", notes.sentences);
     add_gaps(&notes, selection, calendar);
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Cluster, cluster, selection->clusters)
+        doubts_add_about_listings(doubts, selection->ledger, cluster, selection->window,
+                                  DOUBTS_OF_USAGE | (query->filter.with_subaccounts || query->priced ? doubt_bit(DOUBT_TREE) : 0));
+    FOR_EACH_POINTER (const char, doubt, doubts)
+        report_notes_add(&notes, "%s", doubt);
     add_closings(&notes, selection, calendar, restated);
     add_corrections(&notes, selection, query, restated);
     return notes;

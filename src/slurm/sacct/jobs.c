@@ -132,6 +132,7 @@ static void describe_owner(const ListingFields fields, SacctJob *job)
     row->qos = number_or_zero(value_count(fields[FIELD_QOS_RAW]));
     row->reservation = number_or_zero(value_count(fields[FIELD_RESERVATION_ID]));
     job->listed.user = value_name(fields[FIELD_USER]);
+    job->listed.user_is_uid = job->listed.user == NULL;
     job->listed.user = job->listed.user != NULL ? job->listed.user : value_name(fields[FIELD_UID]);
     job->listed.qos = value_name(fields[FIELD_QOS]);
     job->listed.reservation = value_name(fields[FIELD_RESERVATION]);
@@ -171,15 +172,11 @@ static bool names_a_type(const TresSet *set)
     return false;
 }
 
-/* Old releases too can name the types of a job that they resize. */
-static void note_types(ListedCluster *cluster, const JobRow *row)
+static bool has_unasked_type(const JobRow *row)
 {
     const TresSet *asked = row->requested.tres;
-    if (asked == NULL || tres_set_total(asked, GRES_GPU) == 0 || names_a_type(asked) || !names_a_type(row->tres) ||
-        row->submit < 0 || row->start < row->submit || row->state == JOB_STATE_RESIZING)
-        return;
-    cluster->typed_jobs++;
-    cluster->typed_since = MIN(cluster->typed_since, row->start);
+    return asked != NULL && !names_a_type(asked) && names_a_type(row->tres) &&
+           tres_set_total(asked, GRES_GPU) == tres_set_total(row->tres, GRES_GPU);
 }
 
 /* Any job, with GPUs or not, shows how far the listing reaches and how it was asked for. */
@@ -245,7 +242,9 @@ static void add_job(ListingReader *reader, const ListingFields fields, size_t li
     if (row->state == 0)
         row->state = row->end != 0 ? STATE_COMPLETED : STATE_RUNNING;
     describe_job(reader, fields, held, job);
-    note_types(cluster, row);
+    cluster->has_unasked_types |= has_unasked_type(row);
+    reader->listing->lacks_raw_ids |= job->listed.lacks_raw_id;
+    job->listed.has_guessed_time = !is_settled || times.submit[0] != times.submit[1] || times.eligible[0] != times.eligible[1];
     job->cluster = cluster->name;
     cluster->has_gpus = reader->has_job = true;
     g_string_append_c(g_string_assign(reader->job_id, fields[reader->kind]), '.');

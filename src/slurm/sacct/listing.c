@@ -37,7 +37,7 @@ ListedCluster *listing_cluster(ListingReader *reader, const char *name)
     }
     ListedCluster *cluster = g_new(ListedCluster, 1);
     *cluster = (ListedCluster){name, fact_batch_new(name), .moments.clock = TIME_MAX,
-                               .unsettled_hours = windows_new(NO_TIME), .typed_since = TIME_MAX};
+                               .unsettled_hours = windows_new(NO_TIME)};
     g_ptr_array_add(reader->listing->clusters, cluster);
     return reader->last_cluster = cluster;
 }
@@ -121,16 +121,15 @@ static bool begin_listing(void *context, const ListingFields fields, Release rel
     }
     if (!is_of_jobs && (fields[FIELD_NODE_NAME] != NULL || fields[FIELD_CLUSTER_NODES] != NULL)) {
         reader->kind = FIELD_NODE_NAME;
-        listing->has_events = true;
         return check_columns(reader, fields, (const ListingField[]){FIELD_NODE_NAME, FIELD_START, FIELD_END, FIELD_STATE_RAW, FIELD_TRES, FIELD_UNUSED}, SACCTMGR_EVENTS, error);
     }
     if (!is_of_jobs && fields[FIELD_ACCOUNT] != NULL && fields[FIELD_START] == NULL) {
         reader->kind = FIELD_PARENT;
-        listing->has_associations = true;
         return check_columns(reader, fields, (const ListingField[]){FIELD_USER, FIELD_PARENT, FIELD_UNUSED}, SACCTMGR_ASSOCIATIONS, error);
     }
     reader->kind = fields[FIELD_JOB_ID_RAW] != NULL ? FIELD_JOB_ID_RAW : FIELD_JOB_ID;
     listing->has_jobs = true;
+    listing->lacks_labels |= fields[FIELD_JOB_ID] == NULL;
     return check_columns(reader, fields, (const ListingField[]){reader->kind, FIELD_START, FIELD_END, FIELD_NODE_LIST, FIELD_ALLOC_TRES, FIELD_UNUSED}, NULL, error);
 }
 

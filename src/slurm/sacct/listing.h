@@ -27,16 +27,17 @@ typedef struct {
     bool has_gpus;
     Doubts settled;
     GArray *unsettled_hours; /* a set of windows: see DOUBT_TIMES */
-    /* Jobs that were given a type they had not asked for, which older releases do not record; and the first's start. */
-    int64_t typed_jobs, typed_since;
+    bool has_unasked_types; /* some job has a type that it did not ask for, which old releases seldom record */
 } ListedCluster;
 
 typedef struct {
     GPtrArray *clusters; /* ListedCluster */
     Release release;     /* the oldest that can have written it */
     bool release_is_stated;
-    bool has_jobs, has_events, has_reservations, has_associations; /* it is, or includes, that kind of listing */
+    bool has_jobs, has_reservations; /* it is, or includes, that kind of listing */
     bool has_local_times;
+    bool lacks_raw_ids; /* it has tasks of arrays, and no JobIDRaw */
+    bool lacks_labels;  /* it has no JobID */
 } Listing;
 
 typedef struct {

@@ -1,0 +1,167 @@
+#include "report/reconciliation/forecast.h"
+
+#include "base/strings.h"
+#include "base/windows.h"
+#include "ledger/facts/clusters.h"
+#include "ledger/facts/events.h"
+#include "reconcile/day.h"
+#include "slurm/releases.h"
+#include "usage/outages.h"
+
+/* A listing begins with its first job. The quiet hours before that are forecast too, since otherwise any excess in
+ * sreport's figures could be put down to them. */
+enum { QUIET_OPENING_SECONDS = 6 * HOUR_SECONDS };
+
+GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hours, Doubts doubts)
+{
+    Window window = summary->window;
+    if (windows_extent(hours).from - window.from <= QUIET_OPENING_SECONDS)
+        windows_add(hours, (Window){window.from, windows_extent(hours).from});
+    g_autoptr(GArray) events = ledger_events(ledger, &summary->cluster, window);
+    g_autoptr(GArray) reservations = ledger_reservations(ledger, &summary->cluster, window);
+    bool has_power_downs = false;
+    FOR_EACH (const EventRow, event, events)
+        has_power_downs |= event_is_power_down(event);
+
+    /* A listing shows only the oldest release that can have written it, and the site may have upgraded since. */
+    Release stated = summary->cluster.release > release_oldest() ? summary->cluster.release : release_newest();
+    g_autoptr(GArray) releases = g_array_append_val(g_array_new(FALSE, FALSE, sizeof stated), stated);
+    for (Release other = release_of_earlier_rollup(release_newest() + 1); other != 0 && (has_power_downs || reservations->len > 0);
+         other = release_of_earlier_rollup(other))
+        g_array_append_val(releases, other);
+
+    GArray *forecasts = g_array_new(FALSE, FALSE, sizeof(Forecast));
+    FOR_EACH (const Release, release, releases) {
+        for (int waits = 0; waits <= has_power_downs; waits++) {
+            for (int ignores = 0; ignores <= ((doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0); ignores++)
+                g_array_append_vals(forecasts, &(Forecast){{hours, *release, waits}, ignores}, 1);
+        }
+    }
+    return forecasts;
+}
+
+/* The day's reservations, and one with IGNORE_JOBS for each other that a job ran in. The caller owns the array. */
+static GArray *with_unknown_reservations(const DayFacts *facts)
+{
+    enum { IGNORE_JOBS = 0x40 };
+    GArray *all = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(ReservationRow)), facts->reservations->data, facts->reservations->len);
+    for (size_t i = 0; i < facts->job_count; i++) {
+        uint32_t id = facts->jobs[i]->row.reservation;
+        bool is_known = id == 0;
+        FOR_EACH (const ReservationRow, row, all)
+            is_known |= row->id == id;
+        if (!is_known)
+            g_array_append_vals(all, &(ReservationRow){facts->day.from, facts->day.to, 0, IGNORE_JOBS, "", "", "", tres_set_get(NULL, 0), id}, 1);
+    }
+    return all;
+}
+
+void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
+                void (*visit)(const DayFacts *facts, void *context), void *context)
+{
+    g_autoptr(GArray) covered = ledger_coverage(ledger, &summary->cluster, summary->window);
+    g_autoptr(DayWalk) walk = day_walk_new(ledger, &summary->cluster, JOB_HOLDINGS, BOOT_LOOKAHEAD_DAYS);
+    Window extent = windows_extent(covered);
+    for (Window day = {.to = extent.from}; day.to < extent.to;) {
+        day = calendar_period(ledger_calendar(ledger), GRAIN_DAY, day.to);
+        if (!windows_overlap(covered, day))
+            continue;
+        DayJobs held = day_walk_move(walk, day);
+        for (size_t k = held.first_new; k < held.count; k++)
+            job_apply_release_rules(held.jobs[k]);
+        DayFacts facts = day_walk_facts(walk, true);
+        g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
+        g_autoptr(GArray) assumed = forecast != NULL && forecast->unknown_reservations_ignore_jobs ? with_unknown_reservations(&facts) : NULL;
+        facts.reservations = assumed != NULL ? assumed : facts.reservations;
+        facts.prediction = forecast != NULL ? &forecast->prediction : NULL;
+        visit(&facts, context);
+    }
+}
+
+typedef struct {
+    Window window;
+    DayBalance *balance;
+    UsageTables *tables;
+} Collection;
+
+static void add_row(UsageTables *tables, const HourBalance *hour)
+{
+    const int64_t *sums = hour->stored;
+    UsageRow row = {GRAIN_HOUR, hour->tres, hour->hour, .count = sums[COLUMN_REPORTED] / HOUR_SECONDS, .allocated = sums[COLUMN_ALLOCATED],
+                    .down = sums[COLUMN_DOWN], .planned_down = sums[COLUMN_PLANNED_DOWN], .idle = sums[COLUMN_IDLE]};
+    g_array_append_val(tables->rows[GRAIN_HOUR], row);
+    windows_add(tables->coverage, (Window){hour->hour, hour->hour + HOUR_SECONDS});
+}
+
+static void collect_day(const DayFacts *facts, void *context)
+{
+    const Collection *collection = context;
+    g_autoptr(GPtrArray) findings = findings_new();
+    g_autoptr(DayBalance) day = reconcile_day(facts, 0, findings);
+    FOR_EACH (const HourBalance, hour, day->hours) {
+        if (!window_contains(collection->window, hour->hour))
+            continue;
+        g_array_append_vals(collection->balance->hours, hour, 1);
+        if (windows_overlap(facts->prediction->hours, (Window){hour->hour, hour->hour + HOUR_SECONDS}) &&
+            !window_contains(facts->usage_extent, hour->hour))
+            add_row(collection->tables, hour);
+    }
+    FOR_EACH (HourCause, cause, day->causes) {
+        cause->subject = g_string_chunk_insert_const(collection->balance->text, cause->subject);
+        if (window_contains(collection->window, cause->hour))
+            g_array_append_vals(collection->balance->causes, cause, 1);
+    }
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    return COMPARE(((const UsageRow *)a)->start, ((const UsageRow *)b)->start);
+}
+
+DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast, UsageTables *tables)
+{
+    Collection collection = {summary->window, day_balance_new(), tables};
+    days_visit(ledger, summary, forecast, collect_day, &collection);
+    g_array_sort(tables->rows[GRAIN_HOUR], compare_starts);
+    return collection.balance;
+}
+
+bool column_can_be_checked(UsageColumn column, Doubts doubts)
+{
+    Doubts needed = column == COLUMN_ALLOCATED ? 0 : doubt_bit(DOUBT_EVENTS) | (column == COLUMN_REPORTED ? 0 : doubt_bit(DOUBT_RESERVATIONS));
+    return (doubts & needed) == 0;
+}
+
+void summary_drop_unchecked(ClusterSummary *summary, Doubts doubts)
+{
+    for (guint i = summary->lines->len; i-- > 0;) {
+        const BalanceLine *line = summary->lines->pdata[i];
+        bool needs_tree = line->account != NULL && line->user == NULL && strcmp(line->account, "root") != 0;
+        if (!column_can_be_checked(line->column, doubts) || (needs_tree && (doubts & doubt_bit(DOUBT_TREE)) != 0))
+            g_ptr_array_remove_index(summary->lines, i);
+    }
+}
+
+int64_t summary_unexplained_size(const ClusterSummary *summary)
+{
+    int64_t size = 0;
+    FOR_EACH_POINTER (const BalanceLine, line, summary->lines) {
+        FOR_EACH (const Remainder, remainder, line->remainders)
+            size += ABS(remainder->amount);
+    }
+    return size;
+}
+
+void notes_add_unchecked(GPtrArray *notes, const ClusterSummary *summary, ReportKind kind, Doubts doubts)
+{
+    const char *name = summary->cluster.name;
+    if (kind == REPORT_ACCOUNTS && (doubts & doubt_bit(DOUBT_TREE)) != 0)
+        strings_add(notes, "cannot check the accounts of %s, only its users and root: that needs sacctmgr's associations", name);
+    if (kind == REPORT_UTILIZATION && !column_can_be_checked(COLUMN_REPORTED, doubts))
+        strings_add(notes, "cannot check Down, Planned Down, Idle and Reported of %s: they need sacctmgr's events and reservations", name);
+    else if (kind == REPORT_UTILIZATION && !column_can_be_checked(COLUMN_DOWN, doubts))
+        strings_add(notes, "cannot check Down, Planned Down and Idle of %s: they need sacctmgr's reservations", name);
+    if (summary_unexplained_size(summary) > 0)
+        strings_add(notes, "sacct does not show records that arrived late%s, and either can leave a difference for %s unexplained",
+                    (doubts & doubt_bit(DOUBT_EVENTS)) != 0 ? " or jobs that waited for a boot" : " or how long each job waited for a boot", name);
+}
