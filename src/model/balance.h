@@ -22,7 +22,7 @@ enum { BOOT_LOOKAHEAD_DAYS = 1, LONGEST_BOOT_SECONDS = 22 * HOUR_SECONDS };
 typedef struct {
     const GArray *hours; /* as in windows.h */
     Release release;     /* whose rules to follow */
-    bool has_boot_waits; /* a job counts from when its node was powered up */
+    bool has_boot_waits; /* each job counts from the first moment at which it can have waited for a boot */
 } Prediction;
 
 /* Everything that one local day of one cluster is reconciled from. Borrows everything. */

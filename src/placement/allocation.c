@@ -310,13 +310,13 @@ static bool build(Solver *solver, Allocation *allocation, const GArray *captured
     return false;
 }
 
-void allocation_try_complete_types(Solver *solver, const Allocation *allocation)
+void allocation_try_complete_types(Solver *solver, const Allocation *allocation, const TresSet *tracked)
 {
     Checkpoint checkpoint = network_checkpoint(solver->network);
     FOR_EACH (const TypeTotal, of_type, allocation->of_types) {
         int32_t named = counts_of(allocation->job->row.tres, allocation->kind, of_type->type);
         if (of_type->type != NULL &&
-            (named > 0 || counts_find(allocation->tracked, allocation->kind, of_type->type) != NULL))
+            (named > 0 || counts_find(tracked, allocation->kind, of_type->type) != NULL))
             network_restrict(solver->network, of_type->count, at_most(named), EVIDENCE_TYPE_TOTAL);
     }
     network_commit(solver->network, checkpoint);
@@ -350,7 +350,7 @@ Allocation *allocation_new(Solver *solver, Job *job, GresKind kind)
         build(solver, allocation, NULL);
     }
     if (row_has_true_types(&job->row))
-        allocation_try_complete_types(solver, allocation);
+        allocation_try_complete_types(solver, allocation, allocation->tracked);
     step_evidence_apply(solver, allocation);
     /* Where this cannot hold, it is silently left out. */
     Checkpoint checkpoint = network_checkpoint(solver->network);

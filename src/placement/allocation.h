@@ -16,6 +16,7 @@ typedef struct {
     Conflicts *conflicts;
     GArray *terms;     /* Variable: scratch space for the parts of a sum */
     GArray *positions; /* uint32_t: scratch space for node_list_select() */
+    const TresSet *named; /* the TRES that the rows from sacct name, which were tracked at about that time */
 } Solver;
 
 /* What the job holds of one type on one node. */
@@ -63,8 +64,8 @@ void allocation_free(Allocation *allocation);
 
 /* Whether nothing is left to find out. */
 bool allocation_is_exact(const Solver *solver, const Allocation *allocation);
-/* Limits each tracked type to the count in the job's row, unless that contradicts other evidence. */
-void allocation_try_complete_types(Solver *solver, const Allocation *allocation);
+/* Limits each `tracked` type to the count in the job's row, unless that contradicts other evidence. */
+void allocation_try_complete_types(Solver *solver, const Allocation *allocation, const TresSet *tracked);
 /* Whether a typed count in the job's or a step's TRES may be one that Slurm made up. */
 bool allocation_type_may_be_guess(const Allocation *allocation, const char *type);
 

@@ -62,8 +62,10 @@ static void apply_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
     try_earlier_counts(solver, allocation);
-    if (!row_has_true_types(row) && allocation->job->may_have_true_types)
-        allocation_try_complete_types(solver, allocation);
+    if (allocation->tracked == NULL && allocation->job->presence == PRESENCE_LISTED && allocation->job->may_have_true_types)
+        allocation_try_complete_types(solver, allocation, solver->named);
+    else if (!row_has_true_types(row) && allocation->job->may_have_true_types)
+        allocation_try_complete_types(solver, allocation, allocation->tracked);
     if (allocation->batch_node >= 0 && network_try(solver->network, allocation->on_nodes[allocation->batch_node].count,
                                                    exactly(allocation->batch_count), 0))
         allocation->estimate |= EVIDENCE_ESTIMATE_BATCH;

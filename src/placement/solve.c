@@ -229,13 +229,23 @@ static void write_holdings(const DaySolution *solution, const BoundsAndEvidence 
     }
 }
 
+static const TresSet *named_by_listed_jobs(Job *const *jobs, size_t job_count)
+{
+    g_autoptr(GArray) named = g_array_new(FALSE, FALSE, sizeof(TresCount));
+    for (size_t i = 0; i < job_count; i++) {
+        for (size_t t = 0; jobs[i]->presence == PRESENCE_LISTED && t < jobs[i]->row.tres->length; t++)
+            array_element_for(named, jobs[i]->row.tres->items[t].tres);
+    }
+    return tres_set_get((const void *)named->data, named->len);
+}
+
 void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_count, Window day, GPtrArray *findings)
 {
     g_autoptr(GArray) terms = g_array_new(FALSE, FALSE, sizeof(Variable));
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func((GDestroyNotify)allocation_free);
     g_autoptr(GHashTable) resized = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    DaySolution solution = {.solver = {inventory, network_new(), conflicts_new(day), terms, positions},
+    DaySolution solution = {.solver = {inventory, network_new(), conflicts_new(day), terms, positions, named_by_listed_jobs(jobs, job_count)},
                             .day = day,
                             .allocations = allocations,
                             .resized = resized};

@@ -10,7 +10,7 @@ import unittest
 from pathlib import Path
 
 from mariadb_server import PASSWORD, READER, START_SECONDS, Server, free_port
-from slurm_database import Database
+from slurm_database import CHOICE_OF_DATABASE, Database
 
 PATH = os.environ["PATH"] + ":/usr/sbin"
 DATABASE = "slurm_acct_db"
@@ -26,7 +26,8 @@ class LiveDatabase(Database):
 class Slurmdbd:
     """Runs in UTC. Skips the test if Slurm is not installed. `env` makes Slurm's commands talk to this daemon."""
 
-    def __init__(self):
+    def __init__(self, *settings, recording=None):
+        """`settings` are further lines of slurmdbd.conf. It starts with the database of `recording`, if given."""
         for program in "munged", "slurmdbd", "sacctmgr", "sreport":
             if not shutil.which(program, path=PATH):
                 raise unittest.SkipTest(f"{program} is not installed")
@@ -37,7 +38,11 @@ class Slurmdbd:
         try:
             self.server.sql(f"CREATE DATABASE {DATABASE}; GRANT SELECT ON {DATABASE}.* TO {READER};"
                             f"CREATE USER slurm IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON {DATABASE}.* TO slurm")
-            self._write_files()
+            if recording:
+                self.server.sql(CHOICE_OF_DATABASE.sub(b"", recording.bytes(recording.dump.name)), DATABASE)
+                self.server.sql(f"UPDATE {recording.cluster}_last_ran_table SET hourly_rollup = unix_timestamp(),"
+                                " daily_rollup = unix_timestamp(), monthly_rollup = unix_timestamp()", DATABASE)
+            self._write_files(settings)
             self._spawn("munged", "--foreground", "--force", *(f"--{option}={self.folder}/munge.{option}" for option in
                                                                ("key-file", "socket", "pid-file", "seed-file")))
             self.wait_until((self.folder / "munge.socket").exists, "munged to start")
@@ -96,7 +101,7 @@ class Slurmdbd:
             process.kill()
             process.wait()
 
-    def _write_files(self):
+    def _write_files(self, settings):
         port, munge = free_port(), self.folder / "munge.socket"
         shared = [f"SlurmUser={getpass.getuser()}", f"AuthInfo=socket={munge}"]
         files = {
@@ -108,7 +113,7 @@ class Slurmdbd:
             "slurmdbd.conf": [*shared, "DbdHost=localhost", f"DbdPort={port}", "CommunicationParameters=NoInAddrAny",
                               f"PidFile={self.folder}/slurmdbd.pid", "StorageType=accounting_storage/mysql",
                               "StorageHost=127.0.0.1", f"StoragePort={self.server.port}", "StorageUser=slurm",
-                              f"StoragePass={PASSWORD}", f"StorageLoc={DATABASE}"],
+                              f"StoragePass={PASSWORD}", f"StorageLoc={DATABASE}", *settings],
         }
         for name, lines in files.items():
             (self.folder / name).touch(0o600)

@@ -11,10 +11,10 @@ static void add_boot_waits(Worksheet *sheet)
     g_autoptr(GArray) candidates = boot_candidates(sheet->facts);
     FOR_EACH (const BootCandidate, candidate, candidates) {
         int64_t start = candidate->job->row.start;
-        HourRange range = worksheet_hours(sheet, (Window){candidate->likeliest, start});
+        HourRange range = worksheet_hours(sheet, (Window){candidate->earliest, start});
         for (Hour *hour = range.first; candidate->follows_power_down && hour < range.end; hour++) {
             if (hour->is_predicted && hour->window.to <= start)
-                boot_wait_enter(sheet, hour, (BootWait){candidate->job, MAX(candidate->likeliest, hour->window.from)});
+                boot_wait_enter(sheet, hour, (BootWait){candidate->job, MAX(candidate->earliest, hour->window.from)});
         }
     }
 }

@@ -32,10 +32,8 @@ GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hou
 
     GArray *forecasts = g_array_new(FALSE, FALSE, sizeof(Forecast));
     FOR_EACH (const Release, release, releases) {
-        for (int waits = 0; waits <= has_power_downs; waits++) {
-            for (int ignores = 0; ignores <= ((doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0); ignores++)
-                g_array_append_vals(forecasts, &(Forecast){{hours, *release, waits}, ignores}, 1);
-        }
+        for (int ignores = 0; ignores <= ((doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0); ignores++)
+            g_array_append_vals(forecasts, &(Forecast){{hours, *release, false}, ignores, has_power_downs}, 1);
     }
     return forecasts;
 }
@@ -126,6 +124,60 @@ DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, cons
     return collection.balance;
 }
 
+typedef struct {
+    SumKey key; /* `from` is the column */
+    int64_t longest_waits, excess;
+} Figure;
+
+static Figure *figure_of(GHashTable *figures, const BalanceLine *line, UsageColumn column)
+{
+    return sums_get(figures, (SumKey){column, 0, line->account, line->user, line->tres}, sizeof(Figure));
+}
+
+static int64_t cause_amount(const BalanceLine *line, FindingCode code)
+{
+    FOR_EACH (const CauseTotal, cause, line->causes) {
+        if (strcmp(cause->id, finding_kind(code)->id) == 0)
+            return cause->amount;
+    }
+    return 0;
+}
+
+static void allow_for_waits(const GPtrArray *lines, const GPtrArray *with_waits, int64_t unit)
+{
+    g_autoptr(GHashTable) figures = sums_new();
+    FOR_EACH_POINTER (const BalanceLine, line, with_waits)
+        figure_of(figures, line, line->column)->longest_waits = cause_amount(line, CAUSE_WAITED_FOR_BOOT);
+    FOR_EACH_POINTER (const BalanceLine, line, lines)
+        figure_of(figures, line, line->column)->excess = line->unexplained;
+    FOR_EACH_POINTER (BalanceLine, line, lines) {
+        const Figure *allocated = figure_of(figures, line, COLUMN_ALLOCATED);
+        /* What a wait adds to Allocated, it takes off Idle. */
+        bool is_due = line->column == COLUMN_ALLOCATED || (line->column == COLUMN_IDLE && ABS(line->unexplained + allocated->excess) <= unit);
+        if (!is_due || allocated->excess <= 0 || allocated->excess > allocated->longest_waits + unit)
+            continue;
+        balance_line_add_cause(line, finding_kind(CAUSE_WAITED_FOR_BOOT)->id, "", line->period, line->unexplained);
+        line->unexplained = 0;
+        g_array_set_size(line->remainders, 0);
+    }
+}
+
+void summary_allow_for_waits(ClusterSummary *summary, const ClusterSummary *with_waits, int64_t unit)
+{
+    allow_for_waits(summary->lines, with_waits->lines, unit);
+    /* Those lines set root's Used against Allocated, where the waits cancel out. */
+    FOR_EACH_POINTER (BalanceLine, line, summary->root_lines) {
+        FOR_EACH_POINTER (const BalanceLine, root, summary->lines) {
+            int64_t waits = root->tres == line->tres && root->account == line->account && root->user == NULL ? cause_amount(root, CAUSE_WAITED_FOR_BOOT) : 0;
+            if (waits == 0 || waits != line->unexplained)
+                continue;
+            line->ledger_min = line->ledger_max = line->ledger += waits;
+            line->unexplained = 0;
+            g_array_set_size(line->remainders, 0);
+        }
+    }
+}
+
 bool column_can_be_checked(UsageColumn column, Doubts doubts)
 {
     Doubts needed = column == COLUMN_ALLOCATED ? 0 : doubt_bit(DOUBT_EVENTS) | (column == COLUMN_REPORTED ? 0 : doubt_bit(DOUBT_RESERVATIONS));
@@ -162,6 +214,7 @@ void notes_add_unchecked(GPtrArray *notes, const ClusterSummary *summary, Report
     else if (kind == REPORT_UTILIZATION && !column_can_be_checked(COLUMN_DOWN, doubts))
         strings_add(notes, "cannot check Down, Planned Down and Idle of %s: they need sacctmgr's reservations", name);
     if (summary_unexplained_size(summary) > 0)
-        strings_add(notes, "sacct does not show records that arrived late%s, and either can leave a difference for %s unexplained",
-                    (doubts & doubt_bit(DOUBT_EVENTS)) != 0 ? " or jobs that waited for a boot" : " or how long each job waited for a boot", name);
+        strings_add(notes, "sacct cannot show every cause of difference on %s, such as records that arrived late%s%s", name,
+                    (doubts & doubt_bit(DOUBT_EVENTS)) != 0 || !release_follows(summary->cluster.release, RULE_POWER_DOWN_EVENTS) ? " or jobs that waited for a boot" : "",
+                    (doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0 ? "; reserved GPUs need sacctmgr's reservations" : "");
 }

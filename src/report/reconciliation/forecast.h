@@ -10,6 +10,7 @@
 typedef struct {
     Prediction prediction;
     bool unknown_reservations_ignore_jobs; /* as if each had the flag IGNORE_JOBS */
+    bool has_power_downs;
 } Forecast;
 
 /* The Forecast elements to try, the likeliest first. `hours` is the time without sums, which this widens a little and
@@ -21,6 +22,10 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
                 void (*visit)(const DayFacts *facts, void *context), void *context);
 /* Reconciles those days, and adds the hours that it forecasts to `tables`. The caller owns the result. */
 DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast, UsageTables *tables);
+
+/* Nothing shows how long a job waited for a boot. So an excess in sreport's figure is put down to that if it is no more
+ * than the waits of `with_waits`, a forecast with the longest that the facts allow. `unit` is that of the figures. */
+void summary_allow_for_waits(ClusterSummary *summary, const ClusterSummary *with_waits, int64_t unit);
 
 bool column_can_be_checked(UsageColumn column, Doubts doubts);
 /* Removes the lines that cannot. */

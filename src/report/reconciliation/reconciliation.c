@@ -216,6 +216,19 @@ static void add_notes(const Work *work)
                     summary->lines_not_printed, summary->cluster.name);
 }
 
+static void allow_for_waits(Work work, int64_t unit)
+{
+    ClusterSummary *summary = work.summary;
+    Forecast longest = *work.forecast;
+    longest.prediction.has_boot_waits = true;
+    g_autoptr(ClusterSummary) with_waits = cluster_summary_new(work.cluster, summary->asked, summary->window, GRAIN_HOUR, longest.prediction.hours);
+    g_autoptr(UsageTables) tables = work.tables = ledger_usage_tables(work.ledger, work.cluster, summary->window);
+    work.summary = with_waits;
+    work.forecast = &longest;
+    add_lines(&work);
+    summary_allow_for_waits(summary, with_waits, unit > 1 ? unit : 0);
+}
+
 /* `*asked` keeps the command's answer for the next call. */
 static bool compare(Work work, const PrintedReport *file, PrintedReport **asked, GError **error)
 {
@@ -234,6 +247,8 @@ static bool compare(Work work, const PrintedReport *file, PrintedReport **asked,
         (request->source == FIGURES_FROM_COMMAND && !take_command(&work, asked, error)))
         return false;
     summary_drop_unchecked(summary, work.doubts);
+    if (work.forecast != NULL && work.forecast->has_power_downs && summary_unexplained_size(summary) > 0)
+        allow_for_waits(work, (file != NULL ? file : *asked)->unit);
     return true;
 }
 

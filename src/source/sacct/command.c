@@ -103,13 +103,22 @@ static bool take_job(void *context, const SacctJob *job, GError **error)
     return delivery_add_job(query->delivery, &current, error);
 }
 
+/* The local time as an option. A time in a repeated hour is moved out of it, in the direction of `step`. */
+static char *time_option(const Client *client, const char *name, int64_t time, int64_t step)
+{
+    const Calendar *calendar = client->settings->calendar;
+    int64_t readings[2];
+    while (calendar_parse_slurm_time(calendar, calendar_format_local(calendar, time).text, readings, NULL) && readings[0] != readings[1])
+        time += step;
+    return g_strconcat(name, calendar_format_local(calendar, time).text, NULL);
+}
+
 static char *ask_sacct(const Query *query, Window window, const char *const *options, GError **error)
 {
     const Client *client = query->command->client;
-    const Calendar *calendar = client->settings->calendar;
     g_autofree char *cluster = g_strconcat("--clusters=", query->delivery->scope->cluster, NULL);
-    g_autofree char *start = g_strconcat("--starttime=", calendar_format_local(calendar, window.from).text, NULL);
-    g_autofree char *end = g_strconcat("--endtime=", calendar_format_local(calendar, window.to).text, NULL);
+    g_autofree char *start = time_option(client, "--starttime=", window.from, -HOUR_SECONDS);
+    g_autofree char *end = time_option(client, "--endtime=", window.to, HOUR_SECONDS);
     g_auto(GStrv) arguments = strings_join((const char *const[]){"--allusers", "--duplicates", "--parsable2", "--noconvert", cluster, start, end, NULL}, options);
     return client_sacct(client, (const char *const *)arguments, error);
 }
@@ -163,11 +172,7 @@ static bool query_jobs(Query *query, Window wanted, GError **error)
             break;
         Window window = {MAX(wanted.from, to - length), to};
         g_autoptr(GError) failure = NULL;
-        /* The margin makes up for an end in the repeated hour, which sacct may read either way. */
-        int64_t margin = calendar_period(query->command->client->settings->calendar, GRAIN_DAY, window.from).to % DAY_SECONDS !=
-                                 calendar_period(query->command->client->settings->calendar, GRAIN_DAY, window.from).from % DAY_SECONDS
-                             ? HOUR_SECONDS : 0;
-        QueryOutcome outcome = query_window(query, (Window){window.from - 2 * margin, window.to}, &failure);
+        QueryOutcome outcome = query_window(query, window, &failure);
         if (outcome == QUERY_REFUSED && window_seconds(window) > SHORTEST_QUERY) {
             length = longest = MAX(SHORTEST_QUERY, window_seconds(window) / 4);
             continue;
@@ -188,11 +193,11 @@ static void add_time(const Query *query, ListedTime time)
     g_array_append_val(query->delivery->batch->listed_times, time);
 }
 
-static bool query_list(const Query *query, const char *const *arguments, const char *condition, Doubt doubt, Window settled, GError **error)
+static bool query_list(const Query *query, const char *const *arguments, Doubt doubt, Window settled, GError **error)
 {
     if ((query->command->client->hidden & doubt_bit(doubt)) != 0)
         return true;
-    g_autoptr(Listing) listing = show(query->command, arguments, query->delivery->scope->cluster, condition, error);
+    g_autoptr(Listing) listing = show(query->command, arguments, query->delivery->scope->cluster, NULL, error);
     for (guint i = 0; listing != NULL && i < listing->clusters->len; i++)
         delivery_add_rest(query->delivery, listing->clusters->pdata[i]);
     add_time(query, (ListedTime){settled, .settled = doubt_bit(doubt)});
@@ -204,16 +209,16 @@ static bool query_rest(const Query *query, GError **error)
     const Command *command = query->command;
     const Client *client = command->client;
     Window history = query->delivery->scope->history;
-    g_autofree char *start = history.from == 0 ? NULL : g_strconcat("Start=", calendar_format_local(client->settings->calendar, history.from - HOUR_SECONDS).text, NULL);
+    g_autofree char *start = history.from == 0 ? NULL : time_option(client, "Start=", history.from, -HOUR_SECONDS);
     /* Each list's second word asks for all time. */
     const char *events[] = {SACCTMGR_EVENTS[0], start != NULL ? start : SACCTMGR_EVENTS[1], SACCTMGR_EVENTS[2], NULL};
     const char *reservations[] = {SACCTMGR_RESERVATIONS[0], start != NULL ? start : SACCTMGR_RESERVATIONS[1], SACCTMGR_RESERVATIONS[2], NULL};
     const int64_t *registered = g_hash_table_lookup(command->first_registrations, query->delivery->scope->cluster);
     Window of_events = {MAX(registered != NULL ? *registered : TIME_MAX, command->now - client->keeps_events), command->now};
     Window of_reservations = {command->now - client->keeps_reservations, command->now};
-    return query_list(query, events, NULL, DOUBT_EVENTS, window_intersect(history, of_events), error) &&
-           query_list(query, reservations, NULL, DOUBT_RESERVATIONS, window_intersect(history, of_reservations), error) &&
-           query_list(query, SACCTMGR_ASSOCIATIONS, NULL, DOUBT_TREE, ALL_TIME, error);
+    return query_list(query, events, DOUBT_EVENTS, window_intersect(history, of_events), error) &&
+           query_list(query, reservations, DOUBT_RESERVATIONS, window_intersect(history, of_reservations), error) &&
+           query_list(query, SACCTMGR_ASSOCIATIONS, DOUBT_TREE, ALL_TIME, error);
 }
 
 /* The part of `asked` that no purge can have reached. */
