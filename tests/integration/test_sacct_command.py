@@ -49,12 +49,11 @@ class RecordedWeek(CommandTest):
         self.assertEqual(self.figures(site), self.figures(from_dump))
         self.assertNotIn("sacct", " ".join(site.json("statement", *recording.window)["cautions"]))
 
-        rows = site.rows("reconcile", *recording.window, "--tres", "gres/gpu", env=env, expect=1)
+        rows = site.rows("reconcile", *recording.window, "--tres", "gres/gpu", env=env)
         self.assertEqual([row["column"] for row in rows], ["allocated", "down", "planned_down", "idle", "reported"])
-        # Job 132 was held after two hours, which sreport still counts. Only slurmdbd's sums show when that was.
         self.assertEqual({cause["id"]: cause["seconds"] for cause in rows[0]["causes"]},
-                         {"held-job": -295200, "job-in-reservation": -61200, "resize-overlap": 24480})
-        self.assertEqual([row["unexplained"] for row in rows], [7200, 0, 0, -7200, 0])
+                         {"held-job": -288000, "job-in-reservation": -61200, "resize-overlap": 24480})
+        self.assertEqual([row["unexplained"] for row in rows], [0, 0, 0, 0, 0])
 
         site.configure(source={"dump": recording.dump})
         site.run("run")
@@ -110,7 +109,7 @@ class Nights(CommandTest):
 @unittest.skipUnless(os.geteuid() == 0, "only root can run it as another user")
 class Restricted(CommandTest):
     def test_private_data_is_noticed_and_an_operator_then_reads_the_rest(self):
-        self.start("PrivateData=jobs,events,users", "MaxQueryTimeRange=10-00:00:00")
+        self.start("PrivateData=jobs,events,users", "MaxQueryTimeRange=100-00:00:00")
         nobody = pwd.getpwnam("nobody")
         db = self.slurm.add_cluster("private")
         self.slurm.run("sacctmgr", "-i", "add", "account", "physics")

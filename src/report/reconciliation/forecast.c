@@ -71,6 +71,9 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
         g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
         g_autoptr(GArray) assumed = forecast != NULL && forecast->unknown_reservations_ignore_jobs ? with_unknown_reservations(&facts) : NULL;
         facts.reservations = assumed != NULL ? assumed : facts.reservations;
+        /* With no sums to check a wait against, only a recent power-down counts, which may be of the day before. */
+        g_autoptr(GArray) earlier = forecast != NULL ? ledger_events(ledger, &summary->cluster, (Window){day.from - LONGEST_BOOT_SECONDS, day.from}) : NULL;
+        facts.power_downs = earlier != NULL ? earlier : facts.power_downs;
         facts.prediction = forecast != NULL ? &forecast->prediction : NULL;
         visit(&facts, context);
     }

@@ -5,11 +5,13 @@
 #include "source/sacct/delivery.h"
 
 enum {
+    FIRST_QUERY = 4 * DAY_SECONDS,
     LONGEST_QUERY = 32 * DAY_SECONDS,
     SHORTEST_QUERY = HOUR_SECONDS / 2,
     SMALL_ANSWER_BYTES = 12 << 20,
-    /* Without a start, it goes back past the first registration until it has found no job for this long. */
+    /* If slurmdbd limits the length of a query, a look at all of history ends at such a gap before the first event. */
     LONGEST_SILENCE = 366 * DAY_SECONDS,
+    SLURM_BEGAN = 1041379200, /* 2003 */
     LONGEST_STAY = 31 * DAY_SECONDS,
 };
 
@@ -166,15 +168,15 @@ static bool query_jobs(Query *query, Window wanted, GError **error)
 {
     const int64_t *registered = g_hash_table_lookup(query->command->first_registrations, query->delivery->scope->cluster);
     int64_t known_from = MIN(registered != NULL ? *registered : TIME_MAX, wanted.to);
-    int64_t length = DAY_SECONDS, longest = LONGEST_QUERY;
-    for (int64_t to = wanted.to; to > wanted.from;) {
-        if (wanted.from == 0 && to < known_from && to < MIN(query->first_start, wanted.to) - LONGEST_SILENCE)
+    int64_t length = FIRST_QUERY, longest = TIME_MAX;
+    for (int64_t to = wanted.to, first = MAX(wanted.from, SLURM_BEGAN); to > first;) {
+        if (wanted.from == 0 && longest < LONGEST_SILENCE && to < MIN(query->first_start, known_from) - LONGEST_SILENCE)
             break;
-        Window window = {MAX(wanted.from, to - length), to};
+        Window window = {MAX(first, to - length), to};
         g_autoptr(GError) failure = NULL;
         QueryOutcome outcome = query_window(query, window, &failure);
         if (outcome == QUERY_REFUSED && window_seconds(window) > SHORTEST_QUERY) {
-            length = longest = MAX(SHORTEST_QUERY, window_seconds(window) / 4);
+            length = longest = MAX(SHORTEST_QUERY, window_seconds(window) / (window_seconds(window) > LONGEST_QUERY ? 4 : 2));
             continue;
         }
         if (outcome != QUERY_DONE) {
@@ -182,7 +184,9 @@ static bool query_jobs(Query *query, Window wanted, GError **error)
             return false;
         }
         to = window.from;
-        length = query->answer_size < SMALL_ANSWER_BYTES ? MIN(2 * length, longest) : length;
+        bool is_prehistory = to < known_from && query->first_start > window.to;
+        int64_t next = query->answer_size < SMALL_ANSWER_BYTES ? 2 * length : length;
+        length = MIN(longest, is_prehistory ? 4 * length : MIN(next, LONGEST_QUERY));
         query->delivery->progress = MIN(1, (double)(wanted.to - to) / (double)MAX(1, wanted.to - (wanted.from != 0 ? wanted.from : known_from)));
     }
     return true;
@@ -227,8 +231,10 @@ static Window whole_part(const Query *query, Window asked)
     const Client *client = query->command->client;
     bool by_submit = release_follows(client->release, RULE_PURGE_BY_SUBMIT_TIME);
     int64_t purged_to = query->command->now - client->keeps_jobs + (by_submit ? MIN(query->longest_stay, LONGEST_STAY) : 0);
-    /* An admin may have purged by hand, so a look at all of history begins with its first job. */
-    return (Window){MAX(purged_to, asked.from != 0 ? asked.from : query->first_start), asked.to};
+    /* An admin may have purged by hand, so all of history begins with its first job, unless the cluster was new then. */
+    const int64_t *registered = g_hash_table_lookup(query->command->first_registrations, query->delivery->scope->cluster);
+    bool was_new = registered != NULL && *registered <= query->first_start && query->first_start - *registered < DAY_SECONDS;
+    return (Window){MAX(purged_to, asked.from != 0 ? asked.from : was_new ? *registered : query->first_start), asked.to};
 }
 
 static bool read_scope(const Command *command, const SourceRead *read, const SourceScope *scope, GError **error)
