@@ -5,7 +5,7 @@ FUZZ_BUILD := build/fuzz
 FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
 	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
-FUZZ_SOURCES := $(wildcard src/base/*.c src/model/*.c src/slurm/*.c) $(patsubst %,src/source/dump/dump_%.c,input parser row)
+FUZZ_SOURCES := $(wildcard src/base/*.c src/model/*.c src/slurm/*.c src/slurm/*/*.c) $(patsubst %,src/source/dump/dump_%.c,input parser row)
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
 
 fuzz: $(FUZZ_NAMES:%=fuzz-%)

@@ -51,8 +51,7 @@ class RecordedWeek(CommandTest):
 
         rows = site.rows("reconcile", *recording.window, "--tres", "gres/gpu", env=env)
         self.assertEqual([row["column"] for row in rows], ["allocated", "down", "planned_down", "idle", "reported"])
-        self.assertEqual({cause["id"]: cause["seconds"] for cause in rows[0]["causes"]},
-                         {"held-job": -288000, "job-in-reservation": -61200, "resize-overlap": 24480})
+        self.assertEqual(rows[0]["causes"], {"held-job": -288000, "job-in-reservation": -61200, "resize-overlap": 24480})
         self.assertEqual([row["unexplained"] for row in rows], [0, 0, 0, 0, 0])
 
         site.configure(source={"dump": recording.dump})
@@ -69,7 +68,7 @@ class Nights(CommandTest):
 
     def new_cluster(self, name):
         db = self.slurm.add_cluster(name)
-        db.register(TODAY - 100 * DAY, "a[1-2]", "cpu=64,gres/gpu=8")
+        db.register(TODAY - 20 * DAY, "a[1-2]", "cpu=64,gres/gpu=8")
         db.rolled_to(TODAY + 2 * DAY)
         return db, self.command_site(cluster=name, timezone="UTC", inventory=None)
 

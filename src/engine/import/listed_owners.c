@@ -131,7 +131,7 @@ static uint32_t qos_named(Owners *owners, const char *name)
 /* A reservation that repeats has a new id each time. */
 static uint32_t reservation_named(const Owners *owners, const char *name, int64_t start)
 {
-    uint32_t id = FIRST_MADE_UP_ID;
+    uint32_t id = FIRST_MADE_UP_ID + g_str_hash(name) % (SLURM_NO_VALUE - FIRST_MADE_UP_ID);
     FOR_EACH (const ReservationRow, row, owners->reservations)
         id = row->name == name && row->start <= start ? row->id : id;
     return id;

@@ -4,6 +4,7 @@
 #include "base/windows.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/events.h"
+#include "ledger/jobs.h"
 #include "reconcile/day.h"
 #include "slurm/releases.h"
 #include "usage/outages.h"
@@ -11,6 +12,25 @@
 /* A listing begins with its first job. The quiet hours before that are forecast too, since otherwise any excess in
  * sreport's figures could be put down to them. */
 enum { QUIET_OPENING_SECONDS = 6 * HOUR_SECONDS };
+
+/* RESERVATIONS_TOLD_APART for the others. */
+static unsigned place_of_reservation(const Forecast *forecast, uint32_t id)
+{
+    unsigned place = 0;
+    while (place < RESERVATIONS_TOLD_APART && forecast->reservations[place] != id && forecast->reservations[place] != 0)
+        place++;
+    return place;
+}
+
+/* Sets the bit of each. */
+static void note_reservation(const Job *job, G_GNUC_UNUSED Window counted, void *context)
+{
+    Forecast *forecast = context;
+    unsigned place = place_of_reservation(forecast, job->row.reservation);
+    if (job->row.reservation != 0 && place < RESERVATIONS_TOLD_APART)
+        forecast->reservations[place] = job->row.reservation;
+    forecast->ignores_jobs |= job->row.reservation != 0 ? 1U << place : 0;
+}
 
 GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hours, Doubts doubts)
 {
@@ -30,16 +50,21 @@ GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hou
          other = release_of_earlier_rollup(other))
         g_array_append_val(releases, other);
 
+    Forecast all = {.prediction.hours = hours, .has_power_downs = has_power_downs};
+    if ((doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0)
+        ledger_visit_jobs(ledger, &summary->cluster, window, JOB_RESTATED, note_reservation, &all);
     GArray *forecasts = g_array_new(FALSE, FALSE, sizeof(Forecast));
     FOR_EACH (const Release, release, releases) {
-        for (int ignores = 0; ignores <= ((doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0); ignores++)
-            g_array_append_vals(forecasts, &(Forecast){{hours, *release, false}, ignores, has_power_downs}, 1);
+        Forecast forecast = all;
+        forecast.prediction.release = *release;
+        for (forecast.ignores_jobs = 0; forecast.ignores_jobs <= all.ignores_jobs; forecast.ignores_jobs++)
+            g_array_append_val(forecasts, forecast);
     }
     return forecasts;
 }
 
-/* The day's reservations, and one with IGNORE_JOBS for each other that a job ran in. The caller owns the array. */
-static GArray *with_unknown_reservations(const DayFacts *facts)
+/* The day's reservations, and those that the forecast takes as having IGNORE_JOBS. The caller owns the array. */
+static GArray *with_unknown_reservations(const DayFacts *facts, const Forecast *forecast)
 {
     enum { IGNORE_JOBS = 0x40 };
     GArray *all = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(ReservationRow)), facts->reservations->data, facts->reservations->len);
@@ -48,7 +73,7 @@ static GArray *with_unknown_reservations(const DayFacts *facts)
         bool is_known = id == 0;
         FOR_EACH (const ReservationRow, row, all)
             is_known |= row->id == id;
-        if (!is_known)
+        if (!is_known && (forecast->ignores_jobs & 1U << place_of_reservation(forecast, id)) != 0)
             g_array_append_vals(all, &(ReservationRow){facts->day.from, facts->day.to, 0, IGNORE_JOBS, "", "", "", tres_set_get(NULL, 0), id}, 1);
     }
     return all;
@@ -69,7 +94,7 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
             job_apply_release_rules(held.jobs[k]);
         DayFacts facts = day_walk_facts(walk, true);
         g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
-        g_autoptr(GArray) assumed = forecast != NULL && forecast->unknown_reservations_ignore_jobs ? with_unknown_reservations(&facts) : NULL;
+        g_autoptr(GArray) assumed = forecast != NULL && forecast->ignores_jobs != 0 ? with_unknown_reservations(&facts, forecast) : NULL;
         facts.reservations = assumed != NULL ? assumed : facts.reservations;
         /* With no sums to check a wait against, only a recent power-down counts, which may be of the day before. */
         g_autoptr(GArray) earlier = forecast != NULL ? ledger_events(ledger, &summary->cluster, (Window){day.from - LONGEST_BOOT_SECONDS, day.from}) : NULL;

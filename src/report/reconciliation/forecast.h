@@ -7,9 +7,14 @@
 #include "model/printed_report.h"
 #include "reconcile/summary/summary.h"
 
+enum { RESERVATIONS_TOLD_APART = 3 };
+
 typedef struct {
     Prediction prediction;
-    bool unknown_reservations_ignore_jobs; /* as if each had the flag IGNORE_JOBS */
+    /* The first few reservations that only jobs name, or 0; and a bit for each, and one for all others, that says
+     * whether to take it as having the flag IGNORE_JOBS. */
+    uint32_t reservations[RESERVATIONS_TOLD_APART];
+    unsigned ignores_jobs;
     bool has_power_downs;
 } Forecast;
 

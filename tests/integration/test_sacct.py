@@ -1,0 +1,237 @@
+"""Saved output of sacct and sacctmgr as the source."""
+
+import gzip
+import json
+import lzma
+from datetime import datetime, timezone
+
+import harness
+from harness import DAY, HOUR, T0
+from recording import Recording
+from test_corpus import CORPUS
+
+COLUMNS = "JobID|JobIDRaw|User|Account|State|Submit|Start|End|ElapsedRaw|NodeList|AllocTRES|JobName"
+KEYS = "job,node,type,user,account,qos,partition"
+
+
+def job(number, start, end, gpus=1, nodes="a1", label=None, submit=None, state=None, elapsed=None, name="train"):
+    """A line of COLUMNS. An `end` of None is still running."""
+    return "|".join(map(str, (label or number, number, "ann", "physics", state or ("COMPLETED" if end else "RUNNING"),
+                              submit or start, start, end or "Unknown", end - start if elapsed is None else elapsed,
+                              nodes, f"cpu=2,gres/gpu={gpus},mem=2.50G", name)))
+
+
+def listing(*lines, without=()):
+    rows = [line.split("|") for line in (COLUMNS, *lines)]
+    return "".join("|".join(value for name, value in zip(rows[0], row) if name not in without) + "\n" for row in rows)
+
+
+class SacctTest(harness.TestCase):
+    def read(self, site, *texts, expect=0):
+        """Runs on those files. Returns the GPU-seconds by job."""
+        files = [site.write(f"listing{number}.txt", text) for number, text in enumerate(texts)]
+        site.configure(source={"sacct": files})
+        self.last = site.run("run", expect=expect)
+        return harness.sums(site.rows("report", "--by", "job"), "job") if expect < 2 else self.last.stderr
+
+    def bare_site(self, zone="UTC"):
+        return self.dump_site(timezone=zone, inventory=None)
+
+    def cautions(self, site, *window):
+        return " ".join(site.json("statement", *(window or ("--period", "2026")))["cautions"])
+
+
+class Recordings(SacctTest):
+    def figures(self, site):
+        return site.rows("report", "--by", KEYS, *site.recording.window)
+
+    def check_like_database(self, name, files):
+        site = self.dump_site(name)
+        site.run("run")
+        expected = self.figures(site)
+        self.assertTrue(expected)
+        folder = site.recording.file("commands")
+        for file in files:
+            with self.subTest(recording=str(name), file=file):
+                site = self.dump_site(name, source={"sacct": [folder / file, *folder.glob("sacctmgr-*")]})
+                site.run("run")
+                self.assertEqual(self.figures(site), expected)
+        return site
+
+    def test_text_and_json_give_the_figures_of_the_database_and_explain_sreport(self):
+        site = self.check_like_database("campus-26.05", ["sacct-all.txt.gz", "sacct.json.gz"])
+        self.assertEqual(harness.sums(self.figures(site), "job"), site.recording.true_seconds("id_job"))
+        report = site.recording.file("sreport-utilization-P.txt")
+        rows = site.rows("reconcile", "--sreport-file", report, "--tres", "gpu")
+        self.assertEqual([row["column"] for row in rows], ["allocated", "down", "planned_down", "idle", "reported"])
+        self.assertEqual(rows[0]["causes"], {"waited-for-boot": 12958})
+        site.run("reconcile", "--accounts", "--sreport-file", site.recording.file("sreport-accounts-P.txt"))
+        site.run("verify")
+
+        for truth, false in (rows[0]["sreport"], rows[0]["sreport"] + 1), (rows[1]["sreport"], rows[1]["sreport"] - 1):
+            edited = site.write("edited.txt", report.read_text().replace(f"|{truth}|", f"|{false}|"))
+            site.run("reconcile", "--sreport-file", edited, expect=1)
+
+    def test_further_recordings(self):
+        folders = sorted(path.parent for path in CORPUS.glob("*/commands") if path.parent.name != "campus-26.05")
+        if not folders:
+            self.skipTest(f"{CORPUS} has none")
+        for folder in folders:
+            self.check_like_database(folder, [path.name for path in sorted(folder.glob("commands/sacct[-.]*"))][-2:])
+
+    def test_a_plain_query_says_what_it_cannot_show_and_the_database_takes_over(self):
+        recording = Recording("week-22.05")
+        site = self.dump_site(source={"sacct": recording.file("sacct-P.txt")})
+        site.run("run")
+        days = "--from", "2026-03-28", "--to", "2026-04-02"
+        truth = recording.true_seconds("id_job", "node", "type", start=1774652400, end=1775080800)
+        self.assertEqual(harness.sums(site.rows("report", "--by", "job,node,type", *days), "job", "node", "type"),
+                         {key: seconds for key, seconds in truth.items() if key[0] != 132})  # which was held
+        for words in "may be partial", "held while they ran", "downtime of dragon is unknown":
+            self.assertIn(words, self.cautions(site, *days))
+        self.assertNotIn("requeued", self.cautions(site, *days))
+
+        self.assertIn("--sreport-file", site.run("reconcile", expect=2).stderr)
+        result = site.json("reconcile", "--sreport-file", recording.file("sreport-utilization-P.txt"))
+        self.assertEqual({row["column"] for row in result["rows"]}, {"allocated"})
+        self.assertIn("cannot check Down, Planned Down, Idle and Reported", " ".join(result["notes"]))
+
+        site.run("close", "--from", "2026-03-27T01:00", "--to", "2026-03-28")
+        site.configure(source={"dump": recording.dump})
+        site.run("run")
+        self.assertEqual(harness.sums(site.rows("report", "--by", "job", "--restated", *recording.window), "job"),
+                         recording.true_seconds("id_job"))
+        self.assertEqual(site.json("report", *recording.window)["corrections"], [])
+        self.assertNotIn("sacct", self.cautions(site, *days))
+        self.assertEqual([row for row in site.rows("findings") if row["id"].startswith(("row-", "database-"))], [])
+        site.run("reconcile", *recording.window)
+        site.run("verify")
+
+    def test_a_purged_database_keeps_the_time_that_sacct_showed(self):
+        site = self.site(source={"sacct": Recording("week-22.05").file("sacct-P.txt")})
+        site.run("run")
+        site.sql("DELETE FROM dragon_job_table WHERE time_end BETWEEN 1 AND 1774821600")
+        site.configure(source=site.server_source())
+        site.run("run")
+        self.assertEqual(harness.sums(site.rows("report", *site.recording.window)), 9132270)
+        self.assertIn("may be partial", self.cautions(site, "--period", "2026-03-28"))
+        self.assertNotIn("may be partial", self.cautions(site, "--period", "2026-04-01"))
+
+    def test_it_needs_no_configuration(self):
+        recording, folder = Recording("week-22.05"), self.folder()
+        options = {"cwd": folder, "env": {"TZ": recording.timezone, "GPULEDGER_CONFIG": None}}
+        harness.gpuledger("run", "--sacct", "-", "--ledger", "a.db", input=recording.text("sacct-P.txt"), **options)
+        harness.gpuledger("run", "--dump", recording.dump, "--ledger", "b.db", **options)
+        options["env"]["TZ"] = "UTC"
+        for ledger in "a.db", "b.db":
+            result = harness.gpuledger("report", "--ledger", ledger, "--period", "2026-03-27", "--format", "json", **options)
+            self.assertEqual(harness.sums(json.loads(result.stdout)["rows"]), recording.true_seconds(end=1774652400))
+        self.assertIn("--sacct FILE", harness.gpuledger("run", "--ledger", "a.db", expect=2, **options).stderr)
+
+
+class Files(SacctTest):
+    def test_overlapping_files_in_any_order_and_run(self):
+        monday = listing(job(1, T0, T0 + 100), job(2, T0 + 50, None, 2, elapsed=950))
+        tuesday = listing(job(2, T0 + 50, T0 + 2050, 2), job(3, T0 + 3000, T0 + 3010), without=["Submit", "User"])
+        for runs in [(monday, tuesday)], [(tuesday, monday, monday)], [(monday,), (tuesday,)], [(tuesday,), (monday,)]:
+            site = self.bare_site()
+            totals = [self.read(site, *texts) for texts in runs]
+            self.assertEqual(totals[-1], {1: 100, 2: 4000, 3: 10})
+            self.assertEqual(site.rows("findings"), [])
+
+    def test_a_running_job_counts_only_as_far_as_it_was_seen(self):
+        site = self.bare_site()
+        self.read(site, listing(job(1, T0, None, elapsed=1000)))
+        self.assertEqual(self.read(site, listing(job(2, T0 + 9 * DAY, T0 + 9 * DAY + 5))), {1: 1000, 2: 5})
+        self.assertEqual([(gap["from"], gap["to"]) for gap in site.json("report")["not_covered"]],
+                         [("2026-04-01T00:16:40+00:00", "2026-04-10T00:00:00+00:00")])
+        self.assertEqual(self.read(site, listing(job(1, T0, T0 + 7001))), {1: 7001, 2: 5})
+        site.run("verify")
+
+    def test_windows_that_were_cut_with_T_join_up(self):
+        edges = T0 + 7, T0 + DAY, T0 + 2 * DAY, T0 + 2 * DAY + 17
+        parts = [listing(job(1, start, end, submit=T0)) for start, end in zip(edges, edges[1:])]
+        for order in (0, 1, 2), (2, 0, 1):
+            site = self.bare_site()
+            totals = [self.read(site, parts[index]) for index in order]
+            self.assertEqual(totals[-1], {1: 2 * DAY + 10})
+
+    def test_the_fewest_columns_and_then_the_database(self):
+        site = self.empty_site()
+        site.db.register(T0, "a[1-2]", "gres/gpu=8")
+        rows = [(1, T0 + 9, T0 + 109, "a[1-2]", 8, {"state": 8192, "time_submit": T0}),
+                (1, T0 + 9, T0 + 309, "a1", 4, {"time_submit": T0 + 109, "flags": 16}),
+                (6, T0 + 400, T0 + 410, "a1", 1, {"id_array_job": 5, "id_array_task": 0, "time_submit": T0}),
+                (5, T0 + 400, T0 + 410, "a1", 1, {"id_array_job": 5, "id_array_task": 1, "time_submit": T0})]
+        for number, start, end, nodes, gpus, columns in rows:
+            site.db.add_job(number, start, end, nodes, f"gres/gpu={gpus}", **columns)
+        site.db.rolled_to(T0, T0, T0)
+        text = "".join(f"{label}|{start}|{end}|{nodes}|gres/gpu={gpus}\n"
+                       for label, (_, start, end, nodes, gpus, _) in zip(("1", "1", "5_0", "5_1"), rows))
+        fields = "jobid,start,end,nodelist%50,alloctres"
+        site.configure(source={"sacct": [{"file": site.write("jobs.txt", text), "fields": fields}]})
+        site.run("run")
+        self.assertEqual(harness.sums(site.rows("report", "--by", "cluster,user"), "cluster", "user"),
+                         {("cluster", "(unknown)"): 800 + 800 + 20})
+        self.assertIn("requeued", self.cautions(site))
+        site.configure(source=site.server_source())
+        site.run("run")
+        self.assertEqual(harness.sums(site.rows("report", "--by", "cluster,job,user"), "cluster", "job", "user"),
+                         {("dragon", 1, "user1"): 1600, ("dragon", 5, "user1"): 10, ("dragon", 6, "user1"): 10})
+
+    def test_the_database_mends_times_that_were_read_in_the_wrong_zone(self):
+        site = self.empty_site(cluster="dragon")
+        site.db.register(T0, "a1", "gres/gpu=8")
+        site.db.add_job(1, T0 + 7, T0 + 607, "a1", "gres/gpu=1")
+        site.db.add_job(2, T0 + DAY, T0 + DAY + 1, "a1", "gres/gpu=1")
+        site.db.rolled_to(T0, T0, T0)
+        text = listing(job(1, "2026-04-01T02:00:07", "2026-04-01T02:10:07", elapsed=600))
+        self.read(site, text)
+        site.configure(timezone="Europe/Berlin")
+        self.assertIn("start a new ledger", self.read(site, text, expect=2))
+        site.configure(source=site.server_source())
+        site.run("run")
+        self.assertEqual(harness.sums(site.rows("report", "--by", "job"), "job"), {1: 600, 2: 1})
+
+    def test_the_repeated_hour_is_settled_by_the_elapsed_time_or_reported(self):
+        text = [job(1, "2025-10-26T01:30:00", "2025-10-26T02:30:00", elapsed=2 * HOUR),
+                job(2, "2025-10-26T02:50:00", "2025-10-26T02:10:00", elapsed=1200),
+                job(3, "2025-10-26T02:15:00", "2025-10-26T03:00:00", elapsed=2700)]
+        site = self.bare_site("Europe/Berlin")
+        self.assertEqual(self.read(site, listing(*text)), {1: 2 * HOUR, 2: 1200, 3: 2700})
+        self.assertEqual(site.rows("findings"), [])
+
+        site = self.bare_site("Europe/Berlin")
+        self.assertEqual(self.read(site, listing(*text, without=["ElapsedRaw"]))[2], 1200)
+        self.assertEqual(sorted((row["id"], row["subject"]) for row in site.rows("findings")),
+                         [("ambiguous-time", "job 1"), ("ambiguous-time", "job 3")])
+        self.assertIn("repeated hour", self.cautions(site, "--period", "2025"))
+
+    def test_what_is_refused_names_the_command_that_would_do(self):
+        fixed = ("JobID             Start        End        NodeList  AllocTRES \n"
+                 "------------ ---------- ---------- --------------- ---------- \n"
+                 f"1            {T0} {T0 + 9}              a1 billing=1+ \n")
+        for text, cause in ((fixed, "line 3: AllocTRES is cut to 'billing=1+'"),
+                            (listing(job(1, T0, T0 + 9), without=["AllocTRES", "End"]), "no column for End, AllocTRES"),
+                            (job(1, T0, T0 + 9), "has no header"), ("", "is empty")):
+            message = self.read(self.bare_site(), text, expect=2)
+            self.assertIn(cause, message)
+            self.assertIn("sacct -aDP -S START -E END -o ALL", message)
+        events = "Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User\n"
+        self.assertIn("sacctmgr -P show event All_Time", self.read(self.bare_site(), events, expect=2))
+        cut = Recording("campus-26.05").bytes("commands/sacct.json.gz")[:50000]
+        self.assertIn("cut short", self.read(self.bare_site(), cut, expect=2))
+        self.read(self.bare_site(), gzip.compress(listing(job(1, T0, T0 + 9)).encode())[:-12], expect=3)
+
+    def test_a_bad_row_is_a_finding_until_it_is_mended(self):
+        site, good = self.bare_site(), job(1, T0, T0 + 9)
+        self.assertEqual(self.read(site, listing(good, job(2, T0, T0 + 5, gpus="x")), expect=1), {1: 9})
+        self.assertIn("listing0.txt, line 3", self.last.stdout)
+        self.assertEqual(self.read(site, lzma.compress(listing(good, job(2, T0, T0 + 5)).encode())), {1: 9, 2: 5})
+
+    def test_one_time_far_in_the_future_does_not_move_the_end(self):
+        ahead = int(datetime.now(timezone.utc).timestamp()) + 400 * DAY
+        site = self.bare_site()
+        self.read(site, listing(*(job(n, T0 + n, T0 + 100 + n) for n in range(1, 9)), job(9, ahead, ahead + 1)))
+        self.assertEqual(site.json("report")["to"], "2026-04-01T00:01:48+00:00")
+        self.assertEqual([row["id"] for row in site.rows("findings")], ["future-time"])
