@@ -44,6 +44,9 @@ SELECT id FROM job INDEXED BY job_by_start
 -- name: open_ids
 SELECT id FROM job INDEXED BY long_job WHERE cluster = :cluster AND relevant_until >= :open AND time_end = 0;
 
+-- name: with_made_up_ids
+SELECT id FROM job WHERE cluster = :cluster AND presence = 4 AND max(association, reservation) >= :first;
+
 -- name: listed_remainder
 SELECT {columns}
   FROM (SELECT coalesce(max(CASE WHEN time_end <= :to THEN time_end END), 0) AS last_end,

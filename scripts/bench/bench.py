@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import listings
 from database import DAY, START, Site, cache_for, running_server
 
 ROUNDS = 5
@@ -77,12 +78,12 @@ def restore(path: Path, original: Path) -> None:
 class Books:
     """A configuration and a ledger for a site."""
 
-    def __init__(self, binary: Path, site: Site, dump: Path | None = None) -> None:
+    def __init__(self, binary: Path, site: Site, source: dict[str, str] | None = None) -> None:
         self.binary, self.site = binary, site
         self.ledger, self.evening = site.folder / "ledger.db", site.folder / "evening.db"
         self.config = site.folder / "gpuledger.yaml"
         server = {"socket": str(site.server.socket), "user": "root", "database": site.name}
-        self.config.write_text(json.dumps({"source": {"dump": str(dump)} if dump else server, "timezone": "UTC",
+        self.config.write_text(json.dumps({"source": source or server, "timezone": "UTC",
                                            "ledger": self.ledger.name, "inventory": ["slurm.conf"]}))
 
     def command(self, name: str, *arguments: str) -> list[str | Path]:
@@ -193,10 +194,28 @@ def bench_dump(binary: Path, site: Site) -> None:
     print(f"\nThe dump of {site.size * site.days:,} jobs", flush=True)
     site.prepare()
     dump = site.dump()
-    zcat, first = in_turns(partial(measure, ["zcat", dump]), Books(binary, site, dump).first_run)
+    zcat, first = in_turns(partial(measure, ["zcat", dump]), Books(binary, site, {"dump": str(dump)}).first_run)
     show("zcat", f"{zcat.seconds:.2f} s")
     show_time("first run", first, zcat, "zcat", 4)
     show_memory(first)
+
+
+def bench_sacct(build: Path, site: Site, json_site: Site) -> None:
+    def first_run(of: Site, listing: Path | None) -> Cost:
+        return Books(build / "gpuledger", of, {"sacct": str(listing)} if listing else None).first_run()
+
+    print(f"\nsacct's text of {site.size * site.days:,} jobs, and its JSON of {json_site.size * json_site.days:,}", flush=True)
+    site.prepare()
+    text = listings.write_text(site)
+    server, from_text = in_turns(partial(first_run, site, None), partial(first_run, site, text))
+    show("first run from the server", f"{server.seconds:.2f} s")
+    show_time(f"first run from {text.stat().st_size / 1e6:.0f} MB of text", from_text, server, "the server", 4)
+    json_site.prepare()
+    document = listings.write_json(json_site)
+    parse, from_json = in_turns(partial(measure, [build / "bench-json", document]), partial(first_run, json_site, document))
+    show("jansson's parse of each job", f"{parse.seconds:.2f} s")
+    show_time(f"first run from {document.stat().st_size / 1e6:.0f} MB of JSON", from_json, parse, "that parse", 1.5)
+    show_memory(from_text, from_json)
 
 
 def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
@@ -213,10 +232,11 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "sacct", "shapes"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
+    parser.add_argument("--json-jobs", type=int, required=True, help="how many jobs to read from sacct's JSON")
     parser.add_argument("--keep", type=Path, help="keep the generated sites here, and use those that are there")
     parser.add_argument("--cache", type=int, default=0, help="the server's cache in MiB; by default enough for --jobs")
     options = parser.parse_args()
@@ -237,6 +257,8 @@ def main() -> None:
         print(f"{os.cpu_count()} cores, MariaDB {server.sql('SELECT version()')[0]}; each time is the median of {ROUNDS}")
         if "dump" in options.parts:
             bench_dump(binary, site)
+        if "sacct" in options.parts:
+            bench_sacct(build, site, make_site("mix", site.size, max(1, round(options.json_jobs / site.size))))
         if "site" in options.parts:
             bench_site(binary, site)
         if "tenfold" in options.parts:

@@ -151,7 +151,7 @@ static bool read_cluster(Import *import, Owners *owners, Source *source, const R
     if (!read_windows(import, owners, source, unseen, false, error))
         return false;
     int64_t horizon = MAX(import->cluster.horizon, import->in_source->cluster.horizon);
-    owners_arrange_tree(owners);
+    owners_finish(owners);
     import_end_unseen_jobs(import, horizon, false);
     import_flush(import);
     if (horizon > 0)

@@ -19,9 +19,9 @@ void owners_free(Owners *owners);
 void owners_learn(Owners *owners, const FactBatch *batch);
 /* Sets the row's association, QOS and reservation, where the job names them. */
 void owners_resolve(Owners *owners, const ListedJob *job, JobRow *row);
-/* After the last batch, gives each association its place in the tree. */
-void owners_arrange_tree(Owners *owners);
-/* Takes the associations with made-up ids out of the way of the database's tree. */
+/* After the last batch, gives earlier rows the ids that are now known, and each association its place in the tree. */
+void owners_finish(Owners *owners);
+/* After the database has been read, gives the remaining rows its ids, and takes the made-up ones out of its tree. */
 void owners_retire(Import *import);
 
 /* Stores the batch's jobs and steps. `is_current` says that they are newer than anything in the ledger. */

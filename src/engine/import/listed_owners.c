@@ -17,6 +17,7 @@ struct Owners {
     GArray *reservations;
     uint32_t next_id;
     bool has_changed;
+    bool has_new_ids; /* the ledger has learnt of an association or a reservation */
 };
 
 static guint hash_names(gconstpointer key)
@@ -73,13 +74,15 @@ void owners_learn(Owners *owners, const FactBatch *batch)
 {
     Import *import = owners->import;
     if (batch->reservations->len > 0) {
-        g_array_unref(owners->reservations);
+        g_autoptr(GArray) before = owners->reservations;
         owners->reservations = ledger_reservations(import->ledger, &import->cluster, ALL_TIME);
+        owners->has_new_ids |= owners->reservations->len > before->len;
     }
     if (batch->associations->len == 0)
         return;
     FOR_EACH (AssociationRow, row, batch->associations) {
         const AssociationRow *known = g_hash_table_lookup(owners->by_names, row);
+        owners->has_new_ids |= row->id != 0 && known != NULL && known->id >= FIRST_MADE_UP_ID;
         row->id = row->id != 0 ? row->id : known != NULL ? known->id : owners->next_id++;
     }
     import_accounts(import, batch);
@@ -128,12 +131,17 @@ static uint32_t qos_named(Owners *owners, const char *name)
     return row.id;
 }
 
-/* A reservation that repeats has a new id each time. */
-static uint32_t reservation_named(const Owners *owners, const char *name, int64_t start)
+static uint32_t made_up_reservation(const char *name)
 {
-    uint32_t id = FIRST_MADE_UP_ID + g_str_hash(name) % (SLURM_NO_VALUE - FIRST_MADE_UP_ID);
+    return FIRST_MADE_UP_ID + g_str_hash(name) % (SLURM_NO_VALUE - FIRST_MADE_UP_ID);
+}
+
+/* A reservation that repeats has a new id each time. */
+static uint32_t true_reservation(const Owners *owners, uint32_t made_up, int64_t start)
+{
+    uint32_t id = made_up;
     FOR_EACH (const ReservationRow, row, owners->reservations)
-        id = row->name == name && row->start <= start ? row->id : id;
+        id = row->start <= start && made_up_reservation(row->name) == made_up ? row->id : id;
     return id;
 }
 
@@ -142,7 +150,29 @@ void owners_resolve(Owners *owners, const ListedJob *job, JobRow *row)
     row->association = association_of(owners, job, row);
     row->qos = job->qos != NULL ? qos_named(owners, job->qos) : row->qos;
     if (row->reservation == 0 && job->reservation != NULL)
-        row->reservation = reservation_named(owners, job->reservation, row->start);
+        row->reservation = true_reservation(owners, made_up_reservation(job->reservation), row->start);
+}
+
+/* Gives the rows that were stored with made-up ids the true ones, where those are known by now. */
+static void replace_made_up_ids(Owners *owners)
+{
+    Import *import = owners->import;
+    g_autoptr(GArray) ids = ledger_job_ids_with_made_up_ids(import->ledger, &import->cluster, FIRST_MADE_UP_ID);
+    FOR_EACH (const int64_t, id, ids) {
+        StoredJob job;
+        if (!ledger_job_by_id(import->ledger, *id, &job))
+            continue;
+        const JobRow before = job.row;
+        const AssociationRow *own = g_hash_table_lookup(owners->by_id, GUINT_TO_POINTER(before.association));
+        if (own != NULL && own->id >= FIRST_MADE_UP_ID)
+            job.row.association = association_of(owners, &(ListedJob){.user = own->user}, &(JobRow){.account = own->account, .partition = before.partition});
+        if (before.reservation >= FIRST_MADE_UP_ID)
+            job.row.reservation = true_reservation(owners, before.reservation, before.start);
+        if (job.row.association != before.association || job.row.reservation != before.reservation) {
+            import_mark_job(import, &job.row);
+            ledger_replace_job(import->ledger, &job);
+        }
+    }
 }
 
 /* As slurmdbd writes it: /science/physics/0-user1/gpu/. An account whose parent is unknown is put under root. */
@@ -167,9 +197,11 @@ static int compare_lineages(const void *a, const void *b)
     return strcmp(((const AssociationRow *)a)->lineage, ((const AssociationRow *)b)->lineage);
 }
 
-void owners_arrange_tree(Owners *owners)
+void owners_finish(Owners *owners)
 {
     Import *import = owners->import;
+    if (owners->has_new_ids && import->last_earlier_id > 0)
+        replace_made_up_ids(owners);
     if (!owners->has_changed)
         return;
     g_autoptr(GArray) named = ledger_associations(import->ledger, &import->cluster);
@@ -198,6 +230,9 @@ void owners_arrange_tree(Owners *owners)
 
 void owners_retire(Import *import)
 {
+    Owners *owners = owners_new(import);
+    replace_made_up_ids(owners);
+    owners_free(owners);
     g_autoptr(GArray) rows = ledger_associations(import->ledger, &import->cluster);
     FOR_EACH (AssociationRow, row, rows) {
         row->left = row->right = 0;

@@ -85,6 +85,11 @@ GArray *ledger_open_job_ids(Ledger *ledger, const Cluster *cluster)
     return query_numbers(ledger, sql_jobs_open_ids, WITH(CLUSTER(cluster), NUMBER("open", TIME_MAX)));
 }
 
+GArray *ledger_job_ids_with_made_up_ids(Ledger *ledger, const Cluster *cluster, uint32_t first)
+{
+    return query_numbers(ledger, sql_jobs_with_made_up_ids, WITH(CLUSTER(cluster), NUMBER("first", first)));
+}
+
 ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end, int64_t oldest_submit)
 {
     static const RowField fields[] = {TIME_FIELD(ListedRemainder, last_end, "last_end"), FIELD(ListedRemainder, unpurged_count, "unpurged_count"),

@@ -34,6 +34,9 @@ GArray *ledger_namesake_ids(Ledger *ledger, const Cluster *cluster, const JobRow
 /* Likewise of the rows without an end. */
 GArray *ledger_open_job_ids(Ledger *ledger, const Cluster *cluster);
 
+/* Likewise of the rows from sacct whose association or reservation is `first` or more. */
+GArray *ledger_job_ids_with_made_up_ids(Ledger *ledger, const Cluster *cluster, uint32_t first);
+
 /* The rows that only sacct has shown, of those that ran in some window. */
 typedef struct {
     int64_t last_end;       /* of those that ended within it; 0 if there are none */

@@ -19,12 +19,28 @@ static void add_boot_waits(Worksheet *sheet)
     }
 }
 
+/* Without a registration, the inventory tells at what slurmdbd cuts the hour, unless it plainly lacks nodes. */
+static int64_t inventory_capacity(const Worksheet *sheet, const Hour *hour, size_t tres)
+{
+    int64_t capacity = 0;
+    const HourCell *cell = &hour->cells[tres];
+    const GArray *periods = inventory_periods(sheet->facts->inventory);
+    for (guint i = 0; cell->replay.allocated > cell->ledger.allocated && i < periods->len; i++) {
+        const NodePeriod *period = &g_array_index(periods, NodePeriod, i);
+        if (period->origin == ORIGIN_INVENTORY)
+            capacity += node_period_count(period, sheet->tres[tres]) * window_overlap(period->window, hour->window);
+    }
+    return capacity >= cell->ledger.allocated ? capacity : 0;
+}
+
 static void write_rows(const Worksheet *sheet, Hour *hour)
 {
     for (size_t t = 0; t < sheet->tres_count; t++) {
         HourCell *cell = &hour->cells[t];
         if (!cell->listed && hour->registrations->len > 0)
             continue;
+        if (hour->registrations->len == 0)
+            cell->replay.capacity = inventory_capacity(sheet, hour, t);
         Figures figures = rollup_clamp(cell->replay);
         cell->prediction = (UsageRow){.allocated = figures.allocated, .down = figures.down, .planned_down = figures.planned_down,
                                       .idle = figures.capacity - figures_occupied(figures), .overcommitted = rollup_overcommitted(cell->replay)};

@@ -125,7 +125,7 @@ static bool is_time(const char *text, size_t length)
     if (is_text(text, length, "Unknown") || is_text(text, length, "None"))
         return true;
     if (has_only(text, length, false, ""))
-        return length == 1 || length == EPOCH_DIGITS;
+        return is_text(text, length, "0") || length == EPOCH_DIGITS;
     /* A time ends with its minutes or seconds, or with an offset. */
     const char *colon = memchr(text, ':', length);
     return length <= LONGEST_TIME && colon != NULL && colon + 2 < text + length && g_ascii_isdigit(*text) &&

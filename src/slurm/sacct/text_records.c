@@ -68,7 +68,7 @@ static char *find_delimiter(Reader *reader, Slice line)
         for (size_t length = 1; ends_name && length <= MIN(DELIMITER_LIMIT, line.length - from); length++) {
             g_autofree char *delimiter = g_strndup(line.text + from, length);
             guint known = count_names(reader, line, delimiter);
-            if (known > most) {
+            if (known > most || (known == most && best != NULL && length > strlen(best))) {
                 most = known;
                 g_free(best);
                 best = g_steal_pointer(&delimiter);
