@@ -80,16 +80,19 @@ static bool has_its_nodes(const Search *search)
            (hostlist_expand(list, names, NULL) && names->len == g_ascii_strtoull(count + strlen("node="), NULL, 10));
 }
 
+static bool delimiter_is_in_values(const Layout *layout)
+{
+    return layout->delimiter[1] == '\0' && strchr(",: ", *layout->delimiter) != NULL;
+}
+
 /* How many pieces beyond its own a column can take. A column of no interest may be one of Slurm's many lists, times or
  * durations, none of which holds a bar. */
 static guint room_of(const Search *search, const ListingColumn *column, Slice first, guint left)
 {
     bool is_single = column->shape == SHAPE_WORD || column->shape == SHAPE_OWNER || column->shape == SHAPE_NUMBER;
-    const char *delimiter = search->layout->delimiter;
-    bool is_in_values = delimiter[1] == '\0' && strchr(",: ", *delimiter) != NULL;
     if (shape_is_text(column->shape))
         return left;
-    return first.length > 0 && is_in_values && (!is_single || column->name == NULL) ? left : 0;
+    return first.length > 0 && delimiter_is_in_values(search->layout) && (!is_single || column->name == NULL) ? left : 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as there are columns, which are limited */
@@ -102,7 +105,8 @@ static bool search_from(Search *search, guint index, guint used)
     const ListingColumn *column = column_at(search->layout, index);
     const Slice *first = &search->pieces[index + used];
     guint room = room_of(search, column, *first, search->surplus - used);
-    bool is_greedy = column->shape == SHAPE_OWN_TEXT || column->shape == SHAPE_TRES;
+    /* Free text must not take the items of a list beside it. */
+    bool is_greedy = (column->shape == SHAPE_OWN_TEXT && !delimiter_is_in_values(search->layout)) || column->shape == SHAPE_TRES;
     bool is_name = column->shape == SHAPE_OWNER || column->field == FIELD_PARTITION;
     for (guint tried = 0; !*failed && tried <= room && search->budget > 0; tried++) {
         guint extra = is_greedy ? room - tried : tried;
