@@ -14,7 +14,7 @@ typedef struct {
 
 static void arguments_clear(Arguments *arguments)
 {
-    char *texts[] = {arguments->config,  arguments->from,   arguments->to,    arguments->period,
+    char *texts[] = {arguments->config,  arguments->from,   arguments->to,     arguments->period,
                      arguments->cluster, arguments->format, arguments->output, arguments->ledger};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
@@ -43,7 +43,8 @@ static bool parse_options(const Command *command, Arguments *given, GError **err
     const GOptionEntry always[] = {{"config", 'c', 0, G_OPTION_ARG_FILENAME, &given->config,
                                     "Default: $GPULEDGER_CONFIG, ./gpuledger.yaml, /etc/gpuledger/gpuledger.yaml",
                                     "FILE"},
-                                   {"ledger", 0, 0, G_OPTION_ARG_FILENAME, &given->ledger, "Use this ledger; no configuration is needed then", "FILE"},
+                                   {"ledger", 0, 0, G_OPTION_ARG_FILENAME, &given->ledger,
+                                    "Use this ledger; no configuration is needed then", "FILE"},
                                    {0}};
     const GOptionEntry window[] = {
         {"from", 0, 0, G_OPTION_ARG_STRING, &given->from, "Start, such as 2026-03-27 or 2026-03-27T14:00:00", "TIME"},

@@ -70,7 +70,9 @@ static bool sacct_source_read(const YamlValue *map, SourceSettings *source, GErr
     for (size_t i = 0; chosen != NULL && i < map->count; i++) {
         const YamlValue *other = map->items[i];
         if (other != chosen && other->kind != YAML_KIND_NULL && strcmp(other->key, "archives") != 0)
-            return yaml_fail(other, error, "'%s' cannot go with '%s'\nhint: name one source; a ledger can change to another later", other->key, chosen->key);
+            return yaml_fail(other, error,
+                             "'%s' cannot go with '%s'\nhint: name one source; a ledger can change to another later",
+                             other->key, chosen->key);
     }
     if (files != NULL && yaml_length(files) == 0)
         return yaml_fail(files, error, "'sacct' names no file");
@@ -83,14 +85,17 @@ static bool sacct_source_read(const YamlValue *map, SourceSettings *source, GErr
     if (!yaml_read_command(command, &source->command, error))
         return false;
     return command == NULL || g_str_has_suffix(source->command[g_strv_length(source->command) - 1], "sacct") ||
-           yaml_fail(command, error, "'command' must end in sacct\nhint: write `command: sacct`, or give its path; gpuledger adds the options");
+           yaml_fail(command, error,
+                     "'command' must end in sacct\nhint: write `command: sacct`, or give its path; gpuledger adds the "
+                     "options");
 }
 
 static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
-        "socket", "host",   "port",     "user",    "password_file",   "database",     "dump", "slurmdbd_conf",
-        "tls",    "tls_ca", "tls_cert", "tls_key", "connect_timeout", "read_timeout", "sacct", "command", NULL};
+        "socket",        "host",    "port",   "user",     "password_file", "database",        "dump",
+        "slurmdbd_conf", "tls",     "tls_ca", "tls_cert", "tls_key",       "connect_timeout", "read_timeout",
+        "sacct",         "command", NULL};
     int64_t port = 0;
     source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =
@@ -286,14 +291,20 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            yaml_read_path(yaml_get(root, "metrics_file"), &config->metrics_file, error) &&
            yaml_read_string(yaml_get(root, "facility"), &config->facility, error) &&
            yaml_read_path(yaml_get(root, "pseudonym_key_file"), &config->pseudonym_key_file, error) &&
-           (config->ledger != NULL || yaml_require(root, "ledger", error) != NULL) &&
-           yaml_read_path(config->ledger == NULL ? yaml_get(root, "ledger") : NULL, &config->ledger, error);
+           yaml_read_path(yaml_get(root, "ledger"), &config->ledger, error);
 }
 
-static char *path_from_here(const char *path)
+/* A trial with another ledger must not overwrite the metrics of the configured one. */
+static bool choose_ledger(const YamlValue *root, const char *path, Config *config, GError **error)
 {
+    if (path == NULL)
+        return yaml_require(root, "ledger", error) != NULL;
     g_autofree char *here = g_get_current_dir();
-    return g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+    g_autofree char *configured = config->ledger;
+    config->ledger = g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(here, path, NULL);
+    if (configured != NULL && strcmp(configured, config->ledger) != 0)
+        g_clear_pointer(&config->metrics_file, g_free);
+    return true;
 }
 
 static YamlFile *config_find(bool is_needed, GError **error)
@@ -308,8 +319,9 @@ static YamlFile *config_find(bool is_needed, GError **error)
     if (!is_needed)
         return yaml_file_parse("", "", 0, error);
     error_set(error, ERROR_INPUT,
-              "found no configuration at ./%s or %s\nhint: name one with --config FILE or GPULEDGER_CONFIG, or do without one through --ledger FILE", local_path,
-              system_path);
+              "found no configuration at ./%s or %s\nhint: name one with --config FILE or GPULEDGER_CONFIG, or do "
+              "without one through --ledger FILE",
+              local_path, system_path);
     return NULL;
 }
 
@@ -326,13 +338,12 @@ Config *config_load_for_ledger(const char *path, const char *ledger, GError **er
 
     g_autoptr(Config) config = g_new0(Config, 1);
     config->path = *yaml->path != '\0' ? g_strdup(yaml->path) : NULL;
-    config->ledger = ledger != NULL ? path_from_here(ledger) : NULL;
     config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
     config->runaway_after = (int64_t)DEFAULT_RUNAWAY_DAYS * DAY_SECONDS;
     config->mig_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    if (!config_read(yaml->root, config, error))
+    if (!config_read(yaml->root, config, error) || !choose_ledger(yaml->root, ledger, config, error))
         return NULL;
     g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
     if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error))

@@ -33,7 +33,8 @@ static void visit_last_job(const Job *job, Window counted, void *context)
 {
     const RunawaySearch *search = context;
     (void)counted;
-    if ((job->presence != PRESENCE_IN_SOURCE && job->presence != PRESENCE_LISTED) || !job_is_overdue(job, search->settings->runaway_after))
+    if ((job->presence != PRESENCE_IN_SOURCE && job->presence != PRESENCE_LISTED) ||
+        !job_is_overdue(job, search->settings->runaway_after))
         return;
     g_autoptr(GArray) suspensions = ledger_suspensions(search->ledger, job);
     check_runaway(job, suspensions, search->settings->runaway_after, search->settings->calendar, search->findings);

@@ -132,8 +132,9 @@ bool clusters_match(const EngineSettings *settings, Ledger *ledger, Source *sour
         if (in_source == NULL || in_source->deleted) {
             if (!follow_rename(&work, cluster))
                 return false;
-        } else if (!is_listing && cluster->created != 0 && in_source->cluster.created != cluster->created && !options->accept_database &&
-                   cluster_is_chosen(settings->clusters, cluster->name) && !check_rebuilt(&work, in_source, cluster)) {
+        } else if (!is_listing && cluster->created != 0 && in_source->cluster.created != cluster->created &&
+                   !options->accept_database && cluster_is_chosen(settings->clusters, cluster->name) &&
+                   !check_rebuilt(&work, in_source, cluster)) {
             return false;
         }
         is_same_site |= source_cluster_named(source_clusters(source), cluster->name) != NULL;

@@ -50,7 +50,8 @@ typedef struct {
 static void subtract_closed_job(const Job *job, Window counted, void *context)
 {
     const Comparison *comparison = context;
-    const uint64_t *key = job->presence == PRESENCE_LISTED ? g_hash_table_lookup(comparison->keys, &job->ledger_id) : NULL;
+    const uint64_t *key =
+        job->presence == PRESENCE_LISTED ? g_hash_table_lookup(comparison->keys, &job->ledger_id) : NULL;
     Job rekeyed = *job;
     rekeyed.row.key = key != NULL ? *key : job->row.key;
     add_job(comparison->lines, &rekeyed, -window_seconds(counted));
@@ -77,7 +78,8 @@ GArray *corrections_missing(Ledger *ledger, const Closing *closing, const DayFac
         add_job(lines, facts->jobs[i], window_overlap(facts->jobs[i]->span, counted));
         g_hash_table_insert(keys, &facts->jobs[i]->ledger_id, &facts->jobs[i]->row.key);
     }
-    ledger_visit_stored_jobs(ledger, facts->cluster, closing->id, window, JOB_HOLDINGS, subtract_closed_job, &(Comparison){lines, keys});
+    ledger_visit_stored_jobs(ledger, facts->cluster, closing->id, window, JOB_HOLDINGS, subtract_closed_job,
+                             &(Comparison){lines, keys});
     subtract_corrections(ledger, facts->cluster, closing->id, window, lines);
     g_array_sort(lines, compare_lines);
 

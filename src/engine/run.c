@@ -110,10 +110,11 @@ static bool choose_clusters(Run *run, GError **error)
     if (untracked->len == 0 || (settings->clusters->len == 0 && run->imports->len > 0))
         return true;
     if (source_abilities(run->source).is_listing && !source_abilities(run->source).is_live)
-        return error_set(error, ERROR_SOURCE,
-                         "no job of cluster %s has GPUs in its AllocTRES, so they are not tracked or were not used\n"
-                         "hint: check that AccountingStorageTRES in slurm.conf has gres/gpu, and that sacct ran with -a and -S",
-                         (const char *)untracked->pdata[0]);
+        return error_set(
+            error, ERROR_SOURCE,
+            "no job of cluster %s has GPUs in its AllocTRES, so they are not tracked or were not used\n"
+            "hint: check that AccountingStorageTRES in slurm.conf has gres/gpu, and that sacct ran with -a and -S",
+            (const char *)untracked->pdata[0]);
     return error_set(error, ERROR_SOURCE,
                      "GPUs are not tracked on cluster %s, so their use is unknown, not zero\n"
                      "hint: add gres/gpu, and gres/gpu:TYPE for each type, to AccountingStorageTRES in "
@@ -130,7 +131,8 @@ static void finish_import(const Run *run, Import *import, const GArray *nodes)
     if (source_abilities(run->source).is_listing)
         import_record_listed_progress(import);
     else
-        import_record_progress(import, run->options, source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
+        import_record_progress(import, run->options,
+                               source_abilities(run->source).is_live ? run->settings->now : TIME_MAX);
     node_history_record(run->settings, run->ledger, cluster, nodes, run->options->correct_inventory);
     node_history_update(run->settings, run->ledger, cluster, from_scratch);
 }
@@ -212,9 +214,11 @@ static bool check_zone_of_listings(const Run *run, GError **error)
         const SourceCluster *in_source = source_cluster_named(source_clusters(run->source), cluster->name);
         g_autoptr(GArray) listed = ledger_windows(run->ledger, cluster, WINDOWS_LISTED);
         if (in_source != NULL && in_source->has_local_times && listed->len > 0 && g_strcmp0(before, zone) != 0)
-            return error_set(error, ERROR_INPUT,
-                             "the ledger has read sacct's output in the time zone %s, and these local times would be read in %s\n"
-                             "hint: if %s was wrong, start a new ledger; otherwise set `timezone` back", before, zone, before);
+            return error_set(
+                error, ERROR_INPUT,
+                "the ledger has read sacct's output in the time zone %s, and these local times would be read in %s\n"
+                "hint: if %s was wrong, start a new ledger; otherwise set `timezone` back",
+                before, zone, before);
     }
     return true;
 }
@@ -238,7 +242,9 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
     run.number = ledger_record_run(ledger, settings->now, source_description(run.source), settings->config_digest,
                                    options->window);
     if (!ledger_check(ledger, error) || !clusters_match(settings, ledger, run.source, options, error) ||
-        !choose_clusters(&run, error) || !(source_abilities(run.source).is_listing ? imports_read_listed : imports_read)(run.imports, run.source, options, error))
+        !choose_clusters(&run, error) ||
+        !(source_abilities(run.source).is_listing ? imports_read_listed : imports_read)(run.imports, run.source,
+                                                                                        options, error))
         return false;
     for (guint i = 0; i < run.imports->len; i++)
         finish_import(&run, run.imports->pdata[i], run.inventories->pdata[i]);

@@ -42,7 +42,9 @@ static void check_future_times(const EngineSettings *settings, Ledger *ledger, c
         is_named |= job->modified == in_source->future_time;
     }
     if (!is_named)
-        report_future_time(settings->calendar, cluster, in_source->cluster.created != 0 ? "last_ran_table, a usage row or a job without GPUs" : "a job in sacct's output",
+        report_future_time(settings->calendar, cluster,
+                           in_source->cluster.created != 0 ? "last_ran_table, a usage row or a job without GPUs"
+                                                           : "a job in sacct's output",
                            in_source->future_time, findings);
 }
 
@@ -67,10 +69,11 @@ static void check_private_data(Doubts hidden, GPtrArray *findings)
     bool hides_jobs = (hidden & doubt_bit(DOUBT_PRIVATE)) != 0;
     if ((hidden & ~doubt_bit(DOUBT_PARTIAL)) == 0)
         return;
-    Finding *finding = findings_add(findings, finding_kind(FINDING_PRIVATE_DATA), hides_jobs ? "jobs" : "others", NO_TIME, 0,
-                                    "PrivateData in slurmdbd.conf hides %s from the user %s, so %s",
-                                    hides_jobs ? "other users' jobs" : "events, reservations or associations", g_get_user_name(),
-                                    hides_jobs ? "the ledger has only a part of the cluster's usage" : "downtime or the account tree is unknown");
+    Finding *finding = findings_add(
+        findings, finding_kind(FINDING_PRIVATE_DATA), hides_jobs ? "jobs" : "others", NO_TIME, 0,
+        "PrivateData in slurmdbd.conf hides %s from the user %s, so %s",
+        hides_jobs ? "other users' jobs" : "events, reservations or associations", g_get_user_name(),
+        hides_jobs ? "the ledger has only a part of the cluster's usage" : "downtime or the account tree is unknown");
     finding_advise(finding, hides_jobs ? NULL : "run as a Slurm operator, or acknowledge the finding");
     finding->severity = hides_jobs ? SEVERITY_ERROR : SEVERITY_WARNING;
 }

@@ -37,16 +37,16 @@ typedef struct {
     size_t job_count;
     size_t later_job_count; /* `jobs` goes on with these, which began soon after the day and may not be placed yet */
     const GArray *events;   /* EventRow that touch the day, cluster rows first, then by node and start */
-    const GArray *reservations;  /* ReservationRow that touch the day, by start */
-    GHashTable *outages;         /* from those two: see usage/outages.h */
-    const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
-    Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
-    int64_t oldest_event_end;    /* of all the cluster's node events; 0 if none has ended */
-    const GArray *power_downs;   /* EventRow: each node's first power-down, from any day */
-    const GArray *lost;          /* the cluster's time that lacks jobs, as in windows.h */
-    const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
-    const GArray *associations;  /* AssociationRow, by id */
-    const GArray *listed;        /* the cluster's time that was read from sacct, as in windows.h; may be NULL */
+    const GArray *reservations;   /* ReservationRow that touch the day, by start */
+    GHashTable *outages;          /* from those two: see usage/outages.h */
+    const GArray *usage;          /* UsageRow of the hour table that start in the day, by start */
+    Window usage_extent;          /* from the oldest hour row of the cluster to the end of the newest */
+    int64_t oldest_event_end;     /* of all the cluster's node events; 0 if none has ended */
+    const GArray *power_downs;    /* EventRow: each node's first power-down, from any day */
+    const GArray *lost;           /* the cluster's time that lacks jobs, as in windows.h */
+    const GArray *account_usage;  /* AccountUsageRow of the hour table, by start; NULL unless asked for */
+    const GArray *associations;   /* AssociationRow, by id */
+    const GArray *listed;         /* the cluster's time that was read from sacct, as in windows.h; may be NULL */
     const Prediction *prediction; /* may be NULL */
 } DayFacts;
 

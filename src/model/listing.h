@@ -30,9 +30,9 @@ static inline Doubts doubt_bit(Doubt doubt)
 /* Time that a listing covers. */
 typedef struct {
     Window window;
-    bool has_jobs;   /* if not, it only settles doubts about time that others cover */
-    Doubts settled;  /* those that do not apply to it */
-    Window queried;  /* the time that sacct was asked for, which may include purged time; empty for a saved file */
+    bool has_jobs;  /* if not, it only settles doubts about time that others cover */
+    Doubts settled; /* those that do not apply to it */
+    Window queried; /* the time that sacct was asked for, which may include purged time; empty for a saved file */
 } ListedTime;
 
 /* What goes with a JobRow from sacct. In the row, `submit` and `eligible` may be AMOUNT_UNKNOWN. While it has no end,
@@ -41,6 +41,6 @@ typedef struct {
     const char *user, *qos, *reservation; /* interned; NULL if none is named */
     bool lacks_raw_id;                    /* it is a task of an array, and `id` is only the array's */
     bool user_is_uid;
-    bool has_guessed_time;                /* one lies in a repeated hour, and nothing showed which */
-    uint32_t step_count;                  /* its steps follow those of the job before */
+    bool has_guessed_time; /* one lies in a repeated hour, and nothing showed which */
+    uint32_t step_count;   /* its steps follow those of the job before */
 } ListedJob;

@@ -315,8 +315,7 @@ void allocation_try_complete_types(Solver *solver, const Allocation *allocation,
     Checkpoint checkpoint = network_checkpoint(solver->network);
     FOR_EACH (const TypeTotal, of_type, allocation->of_types) {
         int32_t named = counts_of(allocation->job->row.tres, allocation->kind, of_type->type);
-        if (of_type->type != NULL &&
-            (named > 0 || counts_find(tracked, allocation->kind, of_type->type) != NULL))
+        if (of_type->type != NULL && (named > 0 || counts_find(tracked, allocation->kind, of_type->type) != NULL))
             network_restrict(solver->network, of_type->count, at_most(named), EVIDENCE_TYPE_TOTAL);
     }
     network_commit(solver->network, checkpoint);

@@ -14,8 +14,8 @@ typedef struct {
     const Inventory *inventory;
     Network *network;
     Conflicts *conflicts;
-    GArray *terms;     /* Variable: scratch space for the parts of a sum */
-    GArray *positions; /* uint32_t: scratch space for node_list_select() */
+    GArray *terms;        /* Variable: scratch space for the parts of a sum */
+    GArray *positions;    /* uint32_t: scratch space for node_list_select() */
     const TresSet *named; /* the TRES that the rows from sacct name, which were tracked at about that time */
 } Solver;
 

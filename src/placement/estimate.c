@@ -62,7 +62,8 @@ static void apply_hints(Solver *solver, Allocation *allocation)
 {
     const JobRow *row = &allocation->job->row;
     try_earlier_counts(solver, allocation);
-    if (allocation->tracked == NULL && allocation->job->presence == PRESENCE_LISTED && allocation->job->may_have_true_types)
+    if (allocation->tracked == NULL && allocation->job->presence == PRESENCE_LISTED &&
+        allocation->job->may_have_true_types)
         allocation_try_complete_types(solver, allocation, solver->named);
     else if (!row_has_true_types(row) && allocation->job->may_have_true_types)
         allocation_try_complete_types(solver, allocation, allocation->tracked);

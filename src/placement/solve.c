@@ -245,7 +245,8 @@ void placement_solve(const Inventory *inventory, Job *const *jobs, size_t job_co
     g_autoptr(GArray) positions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     g_autoptr(GPtrArray) allocations = g_ptr_array_new_with_free_func((GDestroyNotify)allocation_free);
     g_autoptr(GHashTable) resized = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    DaySolution solution = {.solver = {inventory, network_new(), conflicts_new(day), terms, positions, named_by_listed_jobs(jobs, job_count)},
+    DaySolution solution = {.solver = {inventory, network_new(), conflicts_new(day), terms, positions,
+                                       named_by_listed_jobs(jobs, job_count)},
                             .day = day,
                             .allocations = allocations,
                             .resized = resized};

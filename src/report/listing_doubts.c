@@ -5,18 +5,29 @@
 
 /* Each has the cluster's name between its two parts. */
 static const char *const SENTENCES[DOUBT_COUNT][2] = {
-    [DOUBT_PARTIAL] = {"the figures of ", " come from output of sacct that may be partial: it may lack some users, or some jobs near its start and end"},
-    [DOUBT_PRIVATE] = {"the figures of ", " are only a part of its usage, because Slurm's PrivateData setting hid other users' jobs"},
-    [DOUBT_REQUEUED] = {"the earlier runs of requeued jobs on ", " may be missing, because nothing shows that sacct was run with -D"},
-    [DOUBT_HELD] = {"any jobs on ", " that were held while they ran may be missing, because a plain sacct query hides them"},
-    [DOUBT_TIMES] = {"some times on ", " may be an hour early, because they fall in the repeated hour of an autumn night"},
-    [DOUBT_EVENTS] = {"the downtime of ", " is unknown and counts as available time, because sacctmgr's events have not been read"},
-    [DOUBT_RESERVATIONS] = {"the reservations of ", ", such as for maintenance, are unknown, because sacctmgr's list of them has not been read"},
-    [DOUBT_ROLLUP_FIELDS] = {"sacct's output for ", " lacks Eligible or Reservation, which decide whether sreport counts a job"},
+    [DOUBT_PARTIAL] =
+        {"the figures of ",
+         " come from output of sacct that may be partial: it may lack some users, or some jobs near its start and end"},
+    [DOUBT_PRIVATE] = {"the figures of ",
+                       " are only a part of its usage, because Slurm's PrivateData setting hid other users' jobs"},
+    [DOUBT_REQUEUED] = {"the earlier runs of requeued jobs on ",
+                        " may be missing, because nothing shows that sacct was run with -D"},
+    [DOUBT_HELD] = {"any jobs on ",
+                    " that were held while they ran may be missing, because a plain sacct query hides them"},
+    [DOUBT_TIMES] = {"some times on ",
+                     " may be an hour early, because they fall in the repeated hour of an autumn night"},
+    [DOUBT_EVENTS] = {"the downtime of ",
+                      " is unknown and counts as available time, because sacctmgr's events have not been read"},
+    [DOUBT_RESERVATIONS] =
+        {"the reservations of ",
+         ", such as for maintenance, are unknown, because sacctmgr's list of them has not been read"},
+    [DOUBT_ROLLUP_FIELDS] = {"sacct's output for ",
+                             " lacks Eligible or Reservation, which decide whether sreport counts a job"},
     [DOUBT_TREE] = {"no account of ", " includes its sub-accounts, because sacctmgr's associations have not been read"},
 };
 
-void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window, Doubts relevant)
+void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window,
+                               Doubts relevant)
 {
     Doubts doubts = ledger_doubts(ledger, cluster, window) & relevant;
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {

@@ -60,9 +60,11 @@ static void print_cluster(Ledger *ledger, const ReportSettings *settings, const 
 {
     const Cluster *cluster = &result->cluster;
     ImportCounts counts = result->counts;
-    g_autofree char *origin = cluster->created != 0 ? g_strdup_printf("Slurm %02d.%02d", cluster->release / 100, cluster->release % 100) : g_strdup("from sacct");
-    text_add_line(text, "%s (%s): %s new and %s, up to %s", cluster->name, origin, text_thousands(counts.jobs_added).text,
-                  text_count(counts.jobs_updated, "updated job row").text,
+    g_autofree char *origin = cluster->created != 0
+                                  ? g_strdup_printf("Slurm %02d.%02d", cluster->release / 100, cluster->release % 100)
+                                  : g_strdup("from sacct");
+    text_add_line(text, "%s (%s): %s new and %s, up to %s", cluster->name, origin,
+                  text_thousands(counts.jobs_added).text, text_count(counts.jobs_updated, "updated job row").text,
                   calendar_format(settings->calendar, cluster->horizon).text);
 
     g_autoptr(GArray) covered = ledger_coverage(ledger, cluster, ALL_TIME);

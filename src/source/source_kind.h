@@ -23,8 +23,8 @@ typedef struct {
     /* Runs on a thread of its own. */
     bool (*read)(void *self, const SourceRead *read, GError **error);
 
-    /* If it is live, and no listing. The first comes before each read, and fixes what clusters() and read() then see. The second is
-     * called from another thread, and makes a read fail at once. */
+    /* If it is live, and no listing. The first comes before each read, and fixes what clusters() and read() then see.
+     * The second is called from another thread, and makes a read fail at once. */
     bool (*take_snapshot)(void *self, GError **error);
     void (*interrupt)(void *self);
     /* If it can seek: */

@@ -214,13 +214,13 @@ class Files(SacctTest):
         for text, cause in ((fixed, "line 3: AllocTRES is cut to 'billing=1+'"),
                             (listing(job(1, T0, T0 + 9), without=["AllocTRES", "End"]), "no column for End, AllocTRES"),
                             (job(1, T0, T0 + 9), "has no header"), ("", "is empty")):
-            message = self.read(self.bare_site(), text, expect=2)
+            message = self.read(self.bare_site(), text, expect=3)
             self.assertIn(cause, message)
             self.assertIn("sacct -aDP -S START -E END -o ALL", message)
         events = "Cluster|NodeName|TimeStart|TimeEnd|State|Reason|User\n"
-        self.assertIn("sacctmgr -P show event All_Time", self.read(self.bare_site(), events, expect=2))
+        self.assertIn("sacctmgr -P show event All_Time", self.read(self.bare_site(), events, expect=3))
         cut = Recording("campus-26.05").bytes("commands/sacct.json.gz")[:50000]
-        self.assertIn("cut short", self.read(self.bare_site(), cut, expect=2))
+        self.assertIn("cut short", self.read(self.bare_site(), cut, expect=3))
         self.read(self.bare_site(), gzip.compress(listing(job(1, T0, T0 + 9)).encode())[:-12], expect=3)
 
     def test_a_bad_row_is_a_finding_until_it_is_mended(self):

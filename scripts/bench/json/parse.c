@@ -1,4 +1,5 @@
-/* The bare parse that sacct's JSON is measured against: jansson reads each job of the list, and nothing is done with it. */
+/* The bare parse that sacct's JSON is measured against: jansson reads each job of the list, and nothing is done with
+ * it. */
 #include <glib.h>
 #include <jansson.h>
 #include <string.h>

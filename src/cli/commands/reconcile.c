@@ -67,7 +67,8 @@ static bool read_source(const Config *config, FigureSource *source, GError **err
             "sreport's figures can have only one source\nhint: pass one of --sreport-file, --sreport and --tables");
     if (options.file != NULL)
         *source = FIGURES_FROM_FILE;
-    else if (options.command || ((config->sreport_command != NULL || config->source.command != NULL) && !options.tables && options.by == NULL))
+    else if (options.command || ((config->sreport_command != NULL || config->source.command != NULL) &&
+                                 !options.tables && options.by == NULL))
         *source = FIGURES_FROM_COMMAND;
     else
         *source = FIGURES_FROM_TABLES;

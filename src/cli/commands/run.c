@@ -14,7 +14,8 @@ static gboolean quiet;
 static gboolean correct_inventory;
 
 static const GOptionEntry OPTIONS[] = {
-    {"sacct", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&sacct_files, "Read this saved output of sacct or sacctmgr; may be repeated", "FILE"},
+    {"sacct", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, (void *)&sacct_files,
+     "Read this saved output of sacct or sacctmgr; may be repeated", "FILE"},
     {"dump", 0, 0, G_OPTION_ARG_FILENAME, (void *)&dump, "Read this dump of slurmdbd's database", "FILE"},
     {"full", 0, 0, G_OPTION_ARG_NONE, &full, "Read every row, and work every figure out, again", NULL},
     {"accept-database", 0, 0, G_OPTION_ARG_NONE, &accept_database,
@@ -33,8 +34,10 @@ static bool choose_source(const Config *config, GArray *listings, SourceSettings
         return error_set(error, ERROR_INPUT, "--sacct cannot go with --dump\nhint: run once with each");
     if (sacct_files == NULL && dump == NULL)
         return config->has_source ||
-               error_set(error, ERROR_INPUT, "%s names no source\nhint: pass --sacct FILE or --dump FILE, or add `source:` to the configuration",
-                         config->path != NULL ? config->path : "the command");
+               error_set(
+                   error, ERROR_INPUT,
+                   "%s names no source\nhint: pass --sacct FILE or --dump FILE, or add `source:` to the configuration",
+                   config->path != NULL ? config->path : "the command");
     for (char **file = sacct_files; file != NULL && *file != NULL; file++)
         g_array_append_vals(listings, &(SavedListing){*file, NULL}, 1);
     source->listings = (void *)listings->data;

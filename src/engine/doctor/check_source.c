@@ -185,11 +185,14 @@ static void check_listing(Checkup *checkup, const SourceCluster *entry, const Re
     if ((entry->hidden & ~doubt_bit(DOUBT_PARTIAL)) != 0)
         checkup_add(checkup, "grants", CHECK_WARNING,
                     "PrivateData hides %s from this user\nhint: run `sacctmgr modify user %s set AdminLevel=Operator`",
-                    (entry->hidden & doubt_bit(DOUBT_PRIVATE)) != 0 ? "other users' jobs" : "events, reservations or associations", g_get_user_name());
+                    (entry->hidden & doubt_bit(DOUBT_PRIVATE)) != 0 ? "other users' jobs"
+                                                                    : "events, reservations or associations",
+                    g_get_user_name());
     if (sample->registered != NULL)
         check_tres(checkup, sample);
     else
-        checkup_add(checkup, "tres", CHECK_SKIPPED, "without sacctmgr's events there is no registration to compare with");
+        checkup_add(checkup, "tres", CHECK_SKIPPED,
+                    "without sacctmgr's events there is no registration to compare with");
     checkup_add(checkup, "rollup", CHECK_SKIPPED, "sacct does not show slurmdbd's sums");
 }
 

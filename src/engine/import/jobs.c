@@ -197,7 +197,8 @@ static int64_t put_job(Import *import, const JobRow *row)
     int64_t replaced = import->has_listed_jobs ? import_replace_listed_job(import, row) : 0;
     if (replaced != 0)
         return replaced;
-    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before) && before.presence != PRESENCE_LISTED)
+    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before) &&
+        before.presence != PRESENCE_LISTED)
         return update_job(import, &before, *row);
     import->counts.jobs_added++;
     import_mark_job(import, row);

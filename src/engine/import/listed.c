@@ -54,14 +54,16 @@ static void drop_known_history(const Import *import, FactBatch *batch)
     guint kept = 0;
     FOR_EACH (const EventRow, event, batch->events) {
         EventRow known;
-        if (!ledger_find_event(import->ledger, &import->cluster, event, &known) || known.end == 0 || (event->end != 0 && import->cluster.created == 0))
+        if (!ledger_find_event(import->ledger, &import->cluster, event, &known) || known.end == 0 ||
+            (event->end != 0 && import->cluster.created == 0))
             g_array_index(batch->events, EventRow, kept++) = *event;
     }
     g_array_set_size(batch->events, kept);
     kept = 0;
     FOR_EACH (const ReservationRow, row, batch->reservations) {
         ReservationRow known;
-        if (!ledger_find_reservation(import->ledger, &import->cluster, row, &known) || known.end != row->end || import->cluster.created == 0)
+        if (!ledger_find_reservation(import->ledger, &import->cluster, row, &known) || known.end != row->end ||
+            import->cluster.created == 0)
             g_array_index(batch->reservations, ReservationRow, kept++) = *row;
     }
     g_array_set_size(batch->reservations, kept);
@@ -80,20 +82,24 @@ static void take_batch(Import *import, Owners *owners, FactBatch *batch, bool is
     FOR_EACH (const ListedTime, time, batch->listed_times)
         record_time(import, time);
     FOR_EACH_POINTER (const Finding, finding, batch->findings)
-        findings_add(import->bad_rows, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s", finding->message);
+        findings_add(import->bad_rows, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s",
+                     finding->message);
     import->settings->progress("Reading", batch->progress);
 }
 
 /* A scope is whole if it has the rest too, and not only jobs. */
-static bool read_windows(Import *import, Owners *owners, Source *source, const GArray *windows, bool is_whole, GError **error)
+static bool read_windows(Import *import, Owners *owners, Source *source, const GArray *windows, bool is_whole,
+                         GError **error)
 {
     g_autoptr(GArray) scopes = g_array_new(FALSE, FALSE, sizeof(SourceScope));
     FOR_EACH (const Window, window, windows) {
-        SourceScope scope = {import->cluster.name, *window, .history = is_whole ? *window : NO_TIME, .accounts = is_whole};
+        SourceScope scope = {import->cluster.name, *window, .history = is_whole ? *window : NO_TIME,
+                             .accounts = is_whole};
         /* An event that was open may have ended before the window. */
         g_autoptr(GArray) events = ledger_events(import->ledger, &import->cluster, *window);
         FOR_EACH (const EventRow, event, events)
-            scope.history.from = MIN(scope.history.from, event->end == 0 && event->node != NULL ? event->start : TIME_MAX);
+            scope.history.from =
+                MIN(scope.history.from, event->end == 0 && event->node != NULL ? event->start : TIME_MAX);
         g_array_append_val(scopes, scope);
     }
     if (scopes->len == 0)
@@ -144,7 +150,8 @@ static bool read_cluster(Import *import, Owners *owners, Source *source, const R
     /* Only the same files, read again, show that a bad row has been mended. */
     import->reads_history = options->full || (!is_live && options->window == NULL);
     import->involves_listing = true;
-    g_autoptr(GArray) windows = is_live ? plan_queries(import, options) : windows_new(import->reads_history ? ALL_TIME : *options->window);
+    g_autoptr(GArray) windows =
+        is_live ? plan_queries(import, options) : windows_new(import->reads_history ? ALL_TIME : *options->window);
     if (!read_windows(import, owners, source, windows, true, error))
         return false;
     g_autoptr(GArray) unseen = is_live ? plan_unseen_jobs(import) : windows_new(NO_TIME);
@@ -157,7 +164,8 @@ static bool read_cluster(Import *import, Owners *owners, Source *source, const R
     if (horizon > 0)
         return true;
     const Finding *first = import->bad_rows->len > 0 ? import->bad_rows->pdata[0] : NULL;
-    return error_set(error, ERROR_INPUT, "%s has no job of cluster %s that ran\nhint: %s", source_description(source), import->cluster.name,
+    return error_set(error, ERROR_SOURCE, "%s has no job of cluster %s that ran\nhint: %s", source_description(source),
+                     import->cluster.name,
                      first != NULL ? first->message : "give sacct's output too, and not only sacctmgr's");
 }
 
@@ -189,9 +197,13 @@ void import_record_listed_progress(Import *import)
 static void report_unmatched(Import *import, int64_t from, int64_t count)
 {
     const SourceCluster *source = import->in_source;
-    finding_advise(findings_add(import->findings, finding_kind(FINDING_ROW_VANISHED), "rows from sacct", (Window){from, source->cluster.horizon}, 0,
-                                "the database lacks %s that the ledger has from sacct, and not by a purge; the ledger still counts them",
-                                text_count(count, "job row").text), NULL);
+    finding_advise(
+        findings_add(
+            import->findings, finding_kind(FINDING_ROW_VANISHED), "rows from sacct",
+            (Window){from, source->cluster.horizon}, 0,
+            "the database lacks %s that the ledger has from sacct, and not by a purge; the ledger still counts them",
+            text_count(count, "job row").text),
+        NULL);
 }
 
 void import_take_over(Import *import, const RunOptions *options)
@@ -204,18 +216,22 @@ void import_take_over(Import *import, const RunOptions *options)
         return;
     owners_retire(import);
     import_end_unseen_jobs(import, MAX(cluster->horizon, source->cluster.horizon), true);
-    Window read = window_intersect(import->reads_history ? ALL_TIME : *options->window, (Window){0, source->cluster.horizon});
+    Window read =
+        window_intersect(import->reads_history ? ALL_TIME : *options->window, (Window){0, source->cluster.horizon});
     ListedRemainder left = ledger_listed_remainder(ledger, cluster, read, source->oldest_end, source->oldest_submit);
     if (left.unpurged_count > 0)
         report_unmatched(import, MAX(read.from, source->oldest_end), left.unpurged_count);
     /* A purge may have reached the time that neither sacct nor the database has. */
-    g_autoptr(GArray) unread = windows_gaps(listed, (Window){windows_extent(listed).from, MIN(source->oldest_end, source->cluster.horizon)});
+    g_autoptr(GArray) unread =
+        windows_gaps(listed, (Window){windows_extent(listed).from, MIN(source->oldest_end, source->cluster.horizon)});
     FOR_EACH (const Window, gap, unread)
         ledger_add_window(ledger, cluster, WINDOWS_PURGE_REACHED, *gap);
     read.from = MAX(read.from, left.last_end);
     FOR_EACH (const Window, part, listed)
         ledger_mark_stale(ledger, cluster, window_intersect(*part, read), STALE_ALL);
     /* sacct may have run a moment after slurmdbd's last record. */
-    windows_remove(listed, (Window){read.from, read.to == source->cluster.horizon && left.later_count == 0 ? MAX(read.to, MIN(cluster->horizon, read.to + HOUR_SECONDS)) : read.to});
+    windows_remove(listed, (Window){read.from, read.to == source->cluster.horizon && left.later_count == 0
+                                                   ? MAX(read.to, MIN(cluster->horizon, read.to + HOUR_SECONDS))
+                                                   : read.to});
     ledger_set_windows(ledger, cluster, WINDOWS_LISTED, listed);
 }

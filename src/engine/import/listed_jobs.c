@@ -22,8 +22,8 @@ static Window known_span(const JobRow *row)
 
 typedef enum { LIKENESS_NONE, LIKENESS_SHIFTED, LIKENESS_OVERLAP, LIKENESS_SUBMIT } Likeness;
 
-/* Of two rows of one job. It cannot run twice at once, so rows that overlap are the same, whatever their submit times. A
- * local time may also have been read in the wrong zone, or as the wrong one of a repeated hour. */
+/* Of two rows of one job. It cannot run twice at once, so rows that overlap are the same, whatever their submit times.
+ * A local time may also have been read in the wrong zone, or as the wrong one of a repeated hour. */
 static Likeness likeness(const JobRow *known, const JobRow *row)
 {
     if (known->submit == row->submit)
@@ -34,7 +34,9 @@ static Likeness likeness(const JobRow *known, const JobRow *row)
     if (window_overlap(a, b) > 0 || (a.from == b.from && (a.to == b.to || known->end == 0 || row->end == 0)))
         return LIKENESS_OVERLAP;
     int64_t shift = ABS(a.from - b.from);
-    return shift % QUARTER_HOUR == 0 && shift <= LARGEST_ZONE_SHIFT && window_seconds(a) == window_seconds(b) ? LIKENESS_SHIFTED : LIKENESS_NONE;
+    return shift % QUARTER_HOUR == 0 && shift <= LARGEST_ZONE_SHIFT && window_seconds(a) == window_seconds(b)
+               ? LIKENESS_SHIFTED
+               : LIKENESS_NONE;
 }
 
 /* A row of the database may take the place of a listed one that is only much like it. At worst that is another run of
@@ -59,8 +61,10 @@ static bool find_twin(Import *import, const JobRow *row, bool lacks_raw_id, bool
 static void fill_from(JobRow *row, const JobRow *other)
 {
     job_row_fill_unknown(row, other);
-    uint32_t *numbers[] = {&row->association, &row->uid, &row->gid, &row->qos, &row->reservation, &row->exit_code, &row->time_limit, &row->cpus_requested};
-    const uint32_t others[] = {other->association, other->uid, other->gid, other->qos, other->reservation, other->exit_code, other->time_limit, other->cpus_requested};
+    uint32_t *numbers[] = {&row->association, &row->uid,       &row->gid,        &row->qos,
+                           &row->reservation, &row->exit_code, &row->time_limit, &row->cpus_requested};
+    const uint32_t others[] = {other->association, other->uid,       other->gid,        other->qos,
+                               other->reservation, other->exit_code, other->time_limit, other->cpus_requested};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
         *numbers[i] = *numbers[i] != 0 ? *numbers[i] : others[i];
     if (row->array_id == 0 && row->het_id == 0) {
@@ -108,7 +112,8 @@ static void merge_job(Import *import, const StoredJob *known, const JobRow *row,
     const JobRow *older = is_newer ? &known->row : row;
     JobRow merged = is_newer ? *row : known->row;
     fill_from(&merged, older);
-    bool is_joined = !is_current && !job->has_guessed_time && (is_cut_short(older, &merged) || (older->start < merged.start && may_be_cut_at(merged.start)));
+    bool is_joined = !is_current && !job->has_guessed_time &&
+                     (is_cut_short(older, &merged) || (older->start < merged.start && may_be_cut_at(merged.start)));
     if (is_joined && may_be_cut_at(merged.start))
         merged.start = MIN(merged.start, older->start);
     /* A row without Submit was stored as submitted at its start. */
@@ -122,10 +127,12 @@ static void merge_job(Import *import, const StoredJob *known, const JobRow *row,
     RowChange change = job_row_compare(&known->row, &merged);
     if (change == ROW_SAME && merged.release == known->row.release)
         return;
-    bool has_other_total = merged.tres != known->row.tres || !window_equal(known_span(&merged), known_span(&known->row));
+    bool has_other_total =
+        merged.tres != known->row.tres || !window_equal(known_span(&merged), known_span(&known->row));
     if (change >= ROW_ENDED && has_other_total && !is_joined) {
         import_note_change(import, known, &merged);
-    } else if (change >= ROW_ENDED || merged.flags != known->row.flags || merged.shape != known->row.shape || merged.release != known->row.release) {
+    } else if (change >= ROW_ENDED || merged.flags != known->row.flags || merged.shape != known->row.shape ||
+               merged.release != known->row.release) {
         if (change >= ROW_ENDED && has_ended(&known->row, known->presence))
             import_keep_job_silently(import, &known->row);
         import_mark_job(import, &merged);
@@ -157,7 +164,8 @@ typedef struct {
 static void add_waiting(Waiting *waiting)
 {
     FOR_EACH (const guint, place, waiting->places)
-        g_array_index(waiting->import->batch_jobs, KeyedJobId, *place).id = add_job(waiting->import, g_array_index(waiting->rows, JobRow, *place));
+        g_array_index(waiting->import->batch_jobs, KeyedJobId, *place).id =
+            add_job(waiting->import, g_array_index(waiting->rows, JobRow, *place));
     g_array_set_size(waiting->places, 0);
     g_hash_table_remove_all(waiting->names);
 }

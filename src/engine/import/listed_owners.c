@@ -50,8 +50,12 @@ static void load(Owners *owners)
 Owners *owners_new(Import *import)
 {
     Owners *owners = g_new(Owners, 1);
-    *owners = (Owners){import, g_hash_table_new(hash_names, names_equal), g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                       g_hash_table_new(NULL, NULL), ledger_reservations(import->ledger, &import->cluster, ALL_TIME), .next_id = FIRST_MADE_UP_ID};
+    *owners = (Owners){import,
+                       g_hash_table_new(hash_names, names_equal),
+                       g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       g_hash_table_new(NULL, NULL),
+                       ledger_reservations(import->ledger, &import->cluster, ALL_TIME),
+                       .next_id = FIRST_MADE_UP_ID};
     load(owners);
     g_autoptr(GArray) qos = ledger_qos(import->ledger, &import->cluster);
     FOR_EACH (const QosRow, row, qos) {
@@ -110,8 +114,9 @@ static uint32_t association_of(Owners *owners, const ListedJob *job, const JobRo
     bool is_named = job->user != NULL && !job->user_is_uid;
     if (known != NULL && known->user != NULL && (!is_named || known->user == job->user))
         return known->id;
-    AssociationRow wanted = {known == NULL && row->association < FIRST_MADE_UP_ID ? row->association : 0, row->account != NULL ? row->account : unknown,
-                             job->user != NULL ? job->user : unknown, .partition = row->partition};
+    AssociationRow wanted = {known == NULL && row->association < FIRST_MADE_UP_ID ? row->association : 0,
+                             row->account != NULL ? row->account : unknown, job->user != NULL ? job->user : unknown,
+                             .partition = row->partition};
     if (wanted.id == 0)
         known = g_hash_table_lookup(owners->by_names, &wanted);
     wanted.partition = NULL;
@@ -165,7 +170,8 @@ static void replace_made_up_ids(Owners *owners)
         const JobRow before = job.row;
         const AssociationRow *own = g_hash_table_lookup(owners->by_id, GUINT_TO_POINTER(before.association));
         if (own != NULL && own->id >= FIRST_MADE_UP_ID)
-            job.row.association = association_of(owners, &(ListedJob){.user = own->user}, &(JobRow){.account = own->account, .partition = before.partition});
+            job.row.association = association_of(owners, &(ListedJob){.user = own->user},
+                                                 &(JobRow){.account = own->account, .partition = before.partition});
         if (before.reservation >= FIRST_MADE_UP_ID)
             job.row.reservation = true_reservation(owners, before.reservation, before.start);
         if (job.row.association != before.association || job.row.reservation != before.reservation) {
@@ -215,11 +221,13 @@ void owners_finish(Owners *owners)
     FOR_EACH (AssociationRow, row, rows)
         row->lineage = lineage_of(owners, row);
     g_array_sort(rows, compare_lineages);
-    bool by_lineage = release_follows(MAX(import->cluster.release, import->in_source->cluster.release), RULE_TREE_BY_LINEAGE);
+    bool by_lineage =
+        release_follows(MAX(import->cluster.release, import->in_source->cluster.release), RULE_TREE_BY_LINEAGE);
     for (guint i = 0; i < rows->len; i++) {
         AssociationRow row = g_array_index(rows, AssociationRow, i);
         guint last = i;
-        while (last + 1 < rows->len && g_str_has_prefix(g_array_index(rows, AssociationRow, last + 1).lineage, row.lineage))
+        while (last + 1 < rows->len &&
+               g_str_has_prefix(g_array_index(rows, AssociationRow, last + 1).lineage, row.lineage))
             last++;
         row.left = (int32_t)i + 1;
         row.right = (int32_t)last + 1;

@@ -189,7 +189,8 @@ static void begin_import(const Reads *reads, Import *import)
     const RunOptions *options = reads->options;
     import->reads_history = import->was_backfilled || options->window == NULL || options->full;
     /* Checksums say that the ledger has what the server has, which need not hold once it has read anything else. */
-    import->rereads_all = options->full || import->cluster.migrated || !reads->can_seek || !import->reads_history || import->involves_listing;
+    import->rereads_all = options->full || import->cluster.migrated || !reads->can_seek || !import->reads_history ||
+                          import->involves_listing;
     if (import->rereads_all) {
         ledger_forget_key_ranges(import->ledger, &import->cluster);
         ledger_forget_day_checksums(import->ledger, &import->cluster, ALL_TIME);

@@ -86,8 +86,8 @@ const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64
 GArray *ledger_windows(Ledger *ledger, const Cluster *cluster, WindowSet set)
 {
     GArray *windows = windows_new(NO_TIME);
-    Query *query = query_start(ledger, table_of(set).select, table_of(set).layout,
-                               WITH(CLUSTER(cluster), NUMBER("kind", set)));
+    Query *query =
+        query_start(ledger, table_of(set).select, table_of(set).layout, WITH(CLUSTER(cluster), NUMBER("kind", set)));
     for (Window window; query_next(query, &window);)
         windows_add(windows, window);
     return windows;

@@ -16,15 +16,15 @@ const char *ledger_cluster_name_at(Ledger *ledger, const Cluster *cluster, int64
 
 typedef enum {
     /* All but the last two are stored by these numbers. */
-    WINDOWS_READ,            /* runs have looked at it; all time once a backfill has ended */
-    WINDOWS_PURGE_REACHED,   /* a purge may have reached it before any run did */
-    WINDOWS_RESTORE_REACHED, /* it lies between a run and a restore or a rebuild */
-    WINDOWS_LISTED,          /* its jobs are known from sacct, and not from the database */
-    WINDOWS_QUERIED,         /* a run has asked sacct for it */
-    WINDOWS_QUERIED_PRIVATELY, /* likewise, as a user from whom PrivateData hid jobs */
-    WINDOWS_SETTLED,           /* see windows_settling() */
-    WINDOWS_LOST = WINDOWS_SETTLED + DOUBT_COUNT,            /* it was read, but lacks jobs */
-    WINDOWS_COVERED,         /* its facts are complete */
+    WINDOWS_READ,                                 /* runs have looked at it; all time once a backfill has ended */
+    WINDOWS_PURGE_REACHED,                        /* a purge may have reached it before any run did */
+    WINDOWS_RESTORE_REACHED,                      /* it lies between a run and a restore or a rebuild */
+    WINDOWS_LISTED,                               /* its jobs are known from sacct, and not from the database */
+    WINDOWS_QUERIED,                              /* a run has asked sacct for it */
+    WINDOWS_QUERIED_PRIVATELY,                    /* likewise, as a user from whom PrivateData hid jobs */
+    WINDOWS_SETTLED,                              /* see windows_settling() */
+    WINDOWS_LOST = WINDOWS_SETTLED + DOUBT_COUNT, /* it was read, but lacks jobs */
+    WINDOWS_COVERED,                              /* its facts are complete */
 } WindowSet;
 
 /* The time for which some listing is free of that doubt. */

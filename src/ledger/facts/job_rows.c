@@ -76,8 +76,9 @@ GArray *ledger_namesake_ids(Ledger *ledger, const Cluster *cluster, const JobRow
     if (row->array_id == 0)
         return query_numbers(ledger, sql_jobs_ids_of_job, WITH(CLUSTER(cluster), NUMBER("job_id", row->id)));
     return query_numbers(ledger, sql_jobs_ids_of_task,
-                         WITH(CLUSTER(cluster), NUMBER("job_id", lacks_raw_id ? -1 : (int64_t)row->id), NUMBER("array_id", row->array_id),
-                              NUMBER("task", row->array_task), NUMBER("began", lacks_raw_id && cluster->created != 0 ? job_row_began(row) : -1)));
+                         WITH(CLUSTER(cluster), NUMBER("job_id", lacks_raw_id ? -1 : (int64_t)row->id),
+                              NUMBER("array_id", row->array_id), NUMBER("task", row->array_task),
+                              NUMBER("began", lacks_raw_id && cluster->created != 0 ? job_row_began(row) : -1)));
 }
 
 GArray *ledger_open_job_ids(Ledger *ledger, const Cluster *cluster)
@@ -90,14 +91,18 @@ GArray *ledger_job_ids_with_made_up_ids(Ledger *ledger, const Cluster *cluster, 
     return query_numbers(ledger, sql_jobs_with_made_up_ids, WITH(CLUSTER(cluster), NUMBER("first", first)));
 }
 
-ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end, int64_t oldest_submit)
+ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end,
+                                        int64_t oldest_submit)
 {
-    static const RowField fields[] = {TIME_FIELD(ListedRemainder, last_end, "last_end"), FIELD(ListedRemainder, unpurged_count, "unpurged_count"),
+    static const RowField fields[] = {TIME_FIELD(ListedRemainder, last_end, "last_end"),
+                                      FIELD(ListedRemainder, unpurged_count, "unpurged_count"),
                                       FIELD(ListedRemainder, later_count, "later_count")};
     static const RowLayout layout = {ROWS_OF(ListedRemainder, fields)};
     ListedRemainder remainder = {0};
     query_one(ledger, sql_jobs_listed_remainder, &layout,
-              WITH(CLUSTER(cluster), WINDOW(window), NUMBER("oldest_end", oldest_end), NUMBER("oldest_submit", oldest_submit)), &remainder);
+              WITH(CLUSTER(cluster), WINDOW(window), NUMBER("oldest_end", oldest_end),
+                   NUMBER("oldest_submit", oldest_submit)),
+              &remainder);
     return remainder;
 }
 

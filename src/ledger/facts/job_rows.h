@@ -44,7 +44,8 @@ typedef struct {
     int64_t later_count;    /* how many went on past it */
 } ListedRemainder;
 
-ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end, int64_t oldest_submit);
+ListedRemainder ledger_listed_remainder(Ledger *ledger, const Cluster *cluster, Window window, int64_t oldest_end,
+                                        int64_t oldest_submit);
 
 /* Whether any row of the one has the job id, submit time and start of a row of the other. */
 bool ledger_clusters_share_jobs(Ledger *ledger, const Cluster *one, const Cluster *other);

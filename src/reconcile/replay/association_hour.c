@@ -151,7 +151,8 @@ static void predict_rows(Replay *replay)
 {
     FOR_EACH_POINTER (AssociationHour, association, replay->associations) {
         for (AssociationCell *cell = association->cells; cell < association->cells + replay->sheet->tres_count; cell++)
-            cell->stored = replay->hour->cells[cell - association->cells].row != NULL ? cell->jobs + cell->idle_shares : 0;
+            cell->stored =
+                replay->hour->cells[cell - association->cells].row != NULL ? cell->jobs + cell->idle_shares : 0;
     }
     replay->has_rows = true;
 }

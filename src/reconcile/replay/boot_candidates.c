@@ -44,8 +44,9 @@ static const EventRow *last_power_down(const NodeHistory *history, const char *n
 static bool fit_to_node(const NodeHistory *history, const char *node, BootCandidate *candidate)
 {
     const JobRow *row = &candidate->job->row;
-    bool events_tell = (history->facts->prediction != NULL || release_follows(job_row_oldest_release(row), RULE_POWER_DOWN_EVENTS)) &&
-                       !window_precedes_events(history->facts, (Window){candidate->earliest, row->start});
+    bool events_tell =
+        (history->facts->prediction != NULL || release_follows(job_row_oldest_release(row), RULE_POWER_DOWN_EVENTS)) &&
+        !window_precedes_events(history->facts, (Window){candidate->earliest, row->start});
     const EventRow *power_down = last_power_down(history, node, row->start);
     /* Where no node is known to power down, a purged job is likelier than a purged event. */
     bool is_unlikely = g_hash_table_size(history->power_downs) == 0 &&
@@ -91,8 +92,8 @@ static void consider(const NodeHistory *history, const Job *job, GArray *candida
     FOR_EACH_POINTER (const char, node, nodes) {
         BootCandidate on_node = {job, earliest, earliest, false};
         if (fit_to_node(history, node, &on_node))
-            found =
-                (BootCandidate){job, MIN(found.earliest, on_node.earliest), MIN(found.likeliest, on_node.likeliest), found.follows_power_down || on_node.follows_power_down};
+            found = (BootCandidate){job, MIN(found.earliest, on_node.earliest), MIN(found.likeliest, on_node.likeliest),
+                                    found.follows_power_down || on_node.follows_power_down};
     }
     if (found.earliest < last_hour_end)
         g_array_append_val(candidates, found);

@@ -8,7 +8,7 @@
 typedef struct {
     const Job *job;
     int64_t earliest, likeliest; /* of that moment */
-    bool follows_power_down; /* an event shows that a node of it was powered up shortly before its start */
+    bool follows_power_down;     /* an event shows that a node of it was powered up shortly before its start */
 } BootCandidate;
 
 /* The BootCandidate elements that can have been waiting at the end of one of the day's hours, by `likeliest`. The

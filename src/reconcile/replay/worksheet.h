@@ -23,7 +23,7 @@ typedef struct {
     bool listed, used;            /* a registration, or a running job's row, names the TRES */
     const UsageRow *row;          /* the newest; NULL if there is none */
     int64_t stored[COLUMN_COUNT]; /* older rows of the hour are added last */
-    UsageRow prediction; /* what `row` points to in a predicted hour */
+    UsageRow prediction;          /* what `row` points to in a predicted hour */
 } HourCell;
 
 /* Whether the TRES is reconciled in that hour. */
@@ -86,7 +86,7 @@ typedef struct {
     int64_t first_rolled_at;                          /* their oldest creation_time */
     int64_t excess;                                   /* as in HourEvidence, by the cluster's rows */
     bool has_rows;
-    bool is_predicted; /* its rows are the replay's own */
+    bool is_predicted;  /* its rows are the replay's own */
     bool agrees;        /* with the replay of today's rows */
     bool outage_counts; /* a controller outage left some time to count as down */
     bool jobs_purged;

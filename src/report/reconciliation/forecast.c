@@ -46,8 +46,8 @@ GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hou
     /* A listing shows only the oldest release that can have written it, and the site may have upgraded since. */
     Release stated = summary->cluster.release > release_oldest() ? summary->cluster.release : release_newest();
     g_autoptr(GArray) releases = g_array_append_val(g_array_new(FALSE, FALSE, sizeof stated), stated);
-    for (Release other = release_of_earlier_rollup(release_newest() + 1); other != 0 && (has_power_downs || reservations->len > 0);
-         other = release_of_earlier_rollup(other))
+    for (Release other = release_of_earlier_rollup(release_newest() + 1);
+         other != 0 && (has_power_downs || reservations->len > 0); other = release_of_earlier_rollup(other))
         g_array_append_val(releases, other);
 
     Forecast all = {.prediction.hours = hours, .has_power_downs = has_power_downs};
@@ -67,14 +67,18 @@ GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hou
 static GArray *with_unknown_reservations(const DayFacts *facts, const Forecast *forecast)
 {
     enum { IGNORE_JOBS = 0x40 };
-    GArray *all = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(ReservationRow)), facts->reservations->data, facts->reservations->len);
+    GArray *all = g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(ReservationRow)), facts->reservations->data,
+                                      facts->reservations->len);
     for (size_t i = 0; i < facts->job_count; i++) {
         uint32_t id = facts->jobs[i]->row.reservation;
         bool is_known = id == 0;
         FOR_EACH (const ReservationRow, row, all)
             is_known |= row->id == id;
         if (!is_known && (forecast->ignores_jobs & 1U << place_of_reservation(forecast, id)) != 0)
-            g_array_append_vals(all, &(ReservationRow){facts->day.from, facts->day.to, 0, IGNORE_JOBS, "", "", "", tres_set_get(NULL, 0), id}, 1);
+            g_array_append_vals(all,
+                                &(ReservationRow){facts->day.from, facts->day.to, 0, IGNORE_JOBS, "", "", "",
+                                                  tres_set_get(NULL, 0), id},
+                                1);
     }
     return all;
 }
@@ -94,10 +98,14 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
             job_apply_release_rules(held.jobs[k]);
         DayFacts facts = day_walk_facts(walk, true);
         g_autoptr(GHashTable) outages = facts.outages = outages_by_node(facts.events, facts.reservations);
-        g_autoptr(GArray) assumed = forecast != NULL && forecast->ignores_jobs != 0 ? with_unknown_reservations(&facts, forecast) : NULL;
+        g_autoptr(GArray) assumed =
+            forecast != NULL && forecast->ignores_jobs != 0 ? with_unknown_reservations(&facts, forecast) : NULL;
         facts.reservations = assumed != NULL ? assumed : facts.reservations;
         /* With no sums to check a wait against, only a recent power-down counts, which may be of the day before. */
-        g_autoptr(GArray) earlier = forecast != NULL ? ledger_events(ledger, &summary->cluster, (Window){day.from - LONGEST_BOOT_SECONDS, day.from}) : NULL;
+        g_autoptr(GArray) earlier =
+            forecast != NULL
+                ? ledger_events(ledger, &summary->cluster, (Window){day.from - LONGEST_BOOT_SECONDS, day.from})
+                : NULL;
         facts.power_downs = earlier != NULL ? earlier : facts.power_downs;
         facts.prediction = forecast != NULL ? &forecast->prediction : NULL;
         visit(&facts, context);
@@ -113,8 +121,14 @@ typedef struct {
 static void add_row(UsageTables *tables, const HourBalance *hour)
 {
     const int64_t *sums = hour->stored;
-    UsageRow row = {GRAIN_HOUR, hour->tres, hour->hour, .count = sums[COLUMN_REPORTED] / HOUR_SECONDS, .allocated = sums[COLUMN_ALLOCATED],
-                    .down = sums[COLUMN_DOWN], .planned_down = sums[COLUMN_PLANNED_DOWN], .idle = sums[COLUMN_IDLE]};
+    UsageRow row = {GRAIN_HOUR,
+                    hour->tres,
+                    hour->hour,
+                    .count = sums[COLUMN_REPORTED] / HOUR_SECONDS,
+                    .allocated = sums[COLUMN_ALLOCATED],
+                    .down = sums[COLUMN_DOWN],
+                    .planned_down = sums[COLUMN_PLANNED_DOWN],
+                    .idle = sums[COLUMN_IDLE]};
     g_array_append_val(tables->rows[GRAIN_HOUR], row);
     windows_add(tables->coverage, (Window){hour->hour, hour->hour + HOUR_SECONDS});
 }
@@ -144,7 +158,8 @@ static int compare_starts(const void *a, const void *b)
     return COMPARE(((const UsageRow *)a)->start, ((const UsageRow *)b)->start);
 }
 
-DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast, UsageTables *tables)
+DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
+                             UsageTables *tables)
 {
     Collection collection = {summary->window, day_balance_new(), tables};
     days_visit(ledger, summary, forecast, collect_day, &collection);
@@ -181,7 +196,8 @@ static void allow_for_waits(const GPtrArray *lines, const GPtrArray *with_waits,
     FOR_EACH_POINTER (BalanceLine, line, lines) {
         const Figure *allocated = figure_of(figures, line, COLUMN_ALLOCATED);
         /* What a wait adds to Allocated, it takes off Idle. */
-        bool is_due = line->column == COLUMN_ALLOCATED || (line->column == COLUMN_IDLE && ABS(line->unexplained + allocated->excess) <= unit);
+        bool is_due = line->column == COLUMN_ALLOCATED ||
+                      (line->column == COLUMN_IDLE && ABS(line->unexplained + allocated->excess) <= unit);
         if (!is_due || allocated->excess <= 0 || allocated->excess > allocated->longest_waits + unit)
             continue;
         balance_line_add_cause(line, finding_kind(CAUSE_WAITED_FOR_BOOT)->id, "", line->period, line->unexplained);
@@ -196,7 +212,9 @@ void summary_allow_for_waits(ClusterSummary *summary, const ClusterSummary *with
     /* Those lines set root's Used against Allocated, where the waits cancel out. */
     FOR_EACH_POINTER (BalanceLine, line, summary->root_lines) {
         FOR_EACH_POINTER (const BalanceLine, root, summary->lines) {
-            int64_t waits = root->tres == line->tres && root->account == line->account && root->user == NULL ? cause_amount(root, CAUSE_WAITED_FOR_BOOT) : 0;
+            int64_t waits = root->tres == line->tres && root->account == line->account && root->user == NULL
+                                ? cause_amount(root, CAUSE_WAITED_FOR_BOOT)
+                                : 0;
             if (waits == 0 || waits != line->unexplained)
                 continue;
             line->ledger_min = line->ledger_max = line->ledger += waits;
@@ -208,7 +226,9 @@ void summary_allow_for_waits(ClusterSummary *summary, const ClusterSummary *with
 
 bool column_can_be_checked(UsageColumn column, Doubts doubts)
 {
-    Doubts needed = column == COLUMN_ALLOCATED ? 0 : doubt_bit(DOUBT_EVENTS) | (column == COLUMN_REPORTED ? 0 : doubt_bit(DOUBT_RESERVATIONS));
+    Doubts needed = column == COLUMN_ALLOCATED
+                        ? 0
+                        : doubt_bit(DOUBT_EVENTS) | (column == COLUMN_REPORTED ? 0 : doubt_bit(DOUBT_RESERVATIONS));
     return (doubts & needed) == 0;
 }
 
@@ -236,13 +256,22 @@ void notes_add_unchecked(GPtrArray *notes, const ClusterSummary *summary, Report
 {
     const char *name = summary->cluster.name;
     if (kind == REPORT_ACCOUNTS && (doubts & doubt_bit(DOUBT_TREE)) != 0)
-        strings_add(notes, "cannot check the accounts of %s, only its users and root: that needs sacctmgr's associations", name);
+        strings_add(notes,
+                    "cannot check the accounts of %s, only its users and root: that needs sacctmgr's associations",
+                    name);
     if (kind == REPORT_UTILIZATION && !column_can_be_checked(COLUMN_REPORTED, doubts))
-        strings_add(notes, "cannot check Down, Planned Down, Idle and Reported of %s: they need sacctmgr's events and reservations", name);
+        strings_add(
+            notes,
+            "cannot check Down, Planned Down, Idle and Reported of %s: they need sacctmgr's events and reservations",
+            name);
     else if (kind == REPORT_UTILIZATION && !column_can_be_checked(COLUMN_DOWN, doubts))
         strings_add(notes, "cannot check Down, Planned Down and Idle of %s: they need sacctmgr's reservations", name);
     if (summary_unexplained_size(summary) > 0)
-        strings_add(notes, "sacct cannot show every cause of difference on %s, such as records that arrived late%s%s", name,
-                    (doubts & doubt_bit(DOUBT_EVENTS)) != 0 || !release_follows(summary->cluster.release, RULE_POWER_DOWN_EVENTS) ? " or jobs that waited for a boot" : "",
-                    (doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0 ? "; reserved GPUs need sacctmgr's reservations" : "");
+        strings_add(
+            notes, "sacct cannot show every cause of difference on %s, such as records that arrived late%s%s", name,
+            (doubts & doubt_bit(DOUBT_EVENTS)) != 0 ||
+                    !release_follows(summary->cluster.release, RULE_POWER_DOWN_EVENTS)
+                ? " or jobs that waited for a boot"
+                : "",
+            (doubts & doubt_bit(DOUBT_RESERVATIONS)) != 0 ? "; reserved GPUs need sacctmgr's reservations" : "");
 }

@@ -26,7 +26,8 @@ GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hou
 void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
                 void (*visit)(const DayFacts *facts, void *context), void *context);
 /* Reconciles those days, and adds the hours that it forecasts to `tables`. The caller owns the result. */
-DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast, UsageTables *tables);
+DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
+                             UsageTables *tables);
 
 /* Nothing shows how long a job waited for a boot. So an excess in sreport's figure is put down to that if it is no more
  * than the waits of `with_waits`, a forecast with the longest that the facts allow. `unit` is that of the figures. */

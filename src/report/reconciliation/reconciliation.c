@@ -79,9 +79,10 @@ static void add_lines(const Work *work)
 {
     ClusterSummary *summary = work->summary;
     bool of_accounts = work->result->request.accounts;
-    g_autoptr(DayBalance) balance = work->forecast != NULL ? forecast_balance(work->ledger, summary, work->forecast, work->tables)
-                                    : of_accounts          ? NULL
-                                                           : ledger_balance(work->ledger, work->cluster, summary->window);
+    g_autoptr(DayBalance) balance = work->forecast != NULL
+                                        ? forecast_balance(work->ledger, summary, work->forecast, work->tables)
+                                    : of_accounts ? NULL
+                                                  : ledger_balance(work->ledger, work->cluster, summary->window);
     if (!of_accounts) {
         cluster_summary_add_usage(summary, work->tables, balance, work->result->request.by);
         return;
@@ -124,8 +125,8 @@ static bool take_report(const Work *work, const PrintedReport *report, bool is_c
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
         checkable.has_column[column] &= column_can_be_checked(column, work->doubts);
     return cluster_summary_take_printed(
-        work->summary, work->tables, &(Printed){&checkable, is_complete, clusters, work->associations, work->account_rows},
-        error);
+        work->summary, work->tables,
+        &(Printed){&checkable, is_complete, clusters, work->associations, work->account_rows}, error);
 }
 
 /* sreport succeeds even if it may show the user nothing, which must not pass for agreement. */
@@ -151,7 +152,8 @@ static bool take_command(const Work *work, PrintedReport **asked, GError **error
     const ReconcileRequest *request = &work->result->request;
     g_autofree char *tres = tres_names(work->summary);
     SreportQuestion question = {report_kind(request), work->cluster->name, tres, wanted, calendar};
-    const PrintedReport *report = *asked = *asked != NULL ? *asked : request->ask_sreport(&question, request->context, error);
+    const PrintedReport *report = *asked =
+        *asked != NULL ? *asked : request->ask_sreport(&question, request->context, error);
     if (report != NULL && printed_window(report, calendar, &wanted, &printed, error) &&
         (windows_equal(printed, wanted) ||
          refuse_window(report, calendar, printed, wanted, "pass a window that has ended, or use --tables", error)) &&
@@ -221,7 +223,8 @@ static void allow_for_waits(Work work, int64_t unit)
     ClusterSummary *summary = work.summary;
     Forecast longest = *work.forecast;
     longest.prediction.has_boot_waits = true;
-    g_autoptr(ClusterSummary) with_waits = cluster_summary_new(work.cluster, summary->asked, summary->window, GRAIN_HOUR, longest.prediction.hours);
+    g_autoptr(ClusterSummary) with_waits =
+        cluster_summary_new(work.cluster, summary->asked, summary->window, GRAIN_HOUR, longest.prediction.hours);
     g_autoptr(UsageTables) tables = work.tables = ledger_usage_tables(work.ledger, work.cluster, summary->window);
     work.summary = with_waits;
     work.forecast = &longest;
@@ -253,15 +256,18 @@ static bool compare(Work work, const PrintedReport *file, PrintedReport **asked,
 }
 
 /* Leaves the lines of the closest forecast in the work's summary. */
-static bool compare_forecasts(Work work, GArray *hours, const PrintedReport *file, PrintedReport **asked, GError **error)
+static bool compare_forecasts(Work work, GArray *hours, const PrintedReport *file, PrintedReport **asked,
+                              GError **error)
 {
     ClusterSummary *best = work.summary;
     g_autoptr(GArray) forecasts = forecasts_new(work.ledger, best, hours, work.doubts);
     g_autoptr(GArray) coverage = ledger_coverage(work.ledger, work.cluster, ALL_TIME);
     int64_t least = INT64_MAX;
     for (guint i = 0; i < forecasts->len && least > 0; i++) {
-        g_autoptr(ClusterSummary) tried = cluster_summary_new(work.cluster, best->asked, best->window, GRAIN_HOUR, coverage);
-        tried->cluster.rolled_to[GRAIN_HOUR] = calendar_period(work.result->settings->calendar, GRAIN_HOUR, work.cluster->horizon).to;
+        g_autoptr(ClusterSummary) tried =
+            cluster_summary_new(work.cluster, best->asked, best->window, GRAIN_HOUR, coverage);
+        tried->cluster.rolled_to[GRAIN_HOUR] =
+            calendar_period(work.result->settings->calendar, GRAIN_HOUR, work.cluster->horizon).to;
         work.summary = tried;
         work.forecast = &g_array_index(forecasts, Forecast, i);
         if (!compare(work, file, asked, error))
@@ -283,10 +289,13 @@ static bool fill_summary(Work work, const PrintedReport *file, GError **error)
     summary->table = MIN(summary->table, request->by);
     g_autoptr(GArray) unsummed = ledger_unsummed_time(work.ledger, work.cluster, summary->window);
     bool forecasts = unsummed->len > 0 && request->source != FIGURES_FROM_TABLES;
-    if (unsummed->len > 0 && !forecasts && window_overlap(ledger_usage_extent(work.ledger, work.cluster), summary->window) == 0)
-        return error_set(error, ERROR_INPUT,
-                         "the ledger has %s from sacct, which does not show slurmdbd's sums\n"
-                         "hint: compare with sreport's own output, through --sreport or --sreport-file FILE and without --by", work.cluster->name);
+    if (unsummed->len > 0 && !forecasts &&
+        window_overlap(ledger_usage_extent(work.ledger, work.cluster), summary->window) == 0)
+        return error_set(
+            error, ERROR_INPUT,
+            "the ledger has %s from sacct, which does not show slurmdbd's sums\n"
+            "hint: compare with sreport's own output, through --sreport or --sreport-file FILE and without --by",
+            work.cluster->name);
     work.doubts = forecasts ? ledger_doubts(work.ledger, work.cluster, summary->window) : 0;
     g_autoptr(PrintedReport) asked = NULL;
     if (cluster_summary_covers(summary, summary->window) &&
@@ -298,7 +307,8 @@ static bool fill_summary(Work work, const PrintedReport *file, GError **error)
     add_notes(&work);
     if (forecasts)
         notes_add_unchecked(work.result->notes, summary, report_kind(request), work.doubts);
-    doubts_add_about_listings(work.result->notes, work.ledger, work.cluster, summary->window, DOUBTS_OF_USAGE | doubt_bit(DOUBT_ROLLUP_FIELDS));
+    doubts_add_about_listings(work.result->notes, work.ledger, work.cluster, summary->window,
+                              DOUBTS_OF_USAGE | doubt_bit(DOUBT_ROLLUP_FIELDS));
     return true;
 }
 

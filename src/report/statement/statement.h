@@ -108,7 +108,7 @@ typedef struct {
     GPtrArray *awards;                    /* AwardLine */
     GPtrArray *nodes;                     /* NodeLine; for the facility only */
 
-    GPtrArray *listing_doubts; /* sentences, as in listing_doubts.h */
+    GPtrArray *listing_doubts;  /* sentences, as in listing_doubts.h */
     GPtrArray *hardware_doubts; /* sentences, as in hardware_doubts.h */
 
     GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */

@@ -120,7 +120,8 @@ ReportNotes report_notes_new(const Selection *selection, const UsageQuery *query
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const Cluster, cluster, selection->clusters)
         doubts_add_about_listings(doubts, selection->ledger, cluster, selection->window,
-                                  DOUBTS_OF_USAGE | (query->filter.with_subaccounts || query->priced ? doubt_bit(DOUBT_TREE) : 0));
+                                  DOUBTS_OF_USAGE |
+                                      (query->filter.with_subaccounts || query->priced ? doubt_bit(DOUBT_TREE) : 0));
     FOR_EACH_POINTER (const char, doubt, doubts)
         report_notes_add(&notes, "%s", doubt);
     add_closings(&notes, selection, calendar, restated);

@@ -92,7 +92,8 @@ static guint room_of(const Search *search, const ListingColumn *column, Slice fi
     bool is_single = column->shape == SHAPE_WORD || column->shape == SHAPE_OWNER || column->shape == SHAPE_NUMBER;
     if (shape_is_text(column->shape))
         return left;
-    return first.length > 0 && delimiter_is_in_values(search->layout) && (!is_single || column->name == NULL) ? left : 0;
+    return first.length > 0 && delimiter_is_in_values(search->layout) && (!is_single || column->name == NULL) ? left
+                                                                                                              : 0;
 }
 
 /* NOLINTNEXTLINE(misc-no-recursion): as deep as there are columns, which are limited */
@@ -106,7 +107,8 @@ static bool search_from(Search *search, guint index, guint used)
     const Slice *first = &search->pieces[index + used];
     guint room = room_of(search, column, *first, search->surplus - used);
     /* Free text must not take the items of a list beside it. */
-    bool is_greedy = (column->shape == SHAPE_OWN_TEXT && !delimiter_is_in_values(search->layout)) || column->shape == SHAPE_TRES;
+    bool is_greedy =
+        (column->shape == SHAPE_OWN_TEXT && !delimiter_is_in_values(search->layout)) || column->shape == SHAPE_TRES;
     bool is_name = column->shape == SHAPE_OWNER || column->field == FIELD_PARTITION;
     for (guint tried = 0; !*failed && tried <= room && search->budget > 0; tried++) {
         guint extra = is_greedy ? room - tried : tried;
@@ -129,7 +131,8 @@ static Alignment align_surplus(const Layout *layout, GArray *values)
         return MISALIGNED;
     g_autofree Slice *found = g_new(Slice, count);
     g_autofree guint8 *failed = g_new0(guint8, (size_t)count * (values->len - count + 1));
-    Search search = {layout, (const void *)values->data, values->len - count, found, failed, SEARCH_BUDGET_BYTES, false};
+    Search search = {layout, (const void *)values->data, values->len - count, found, failed, SEARCH_BUDGET_BYTES,
+                     false};
     if (!search_from(&search, 0, 0))
         return MISALIGNED;
     /* Of several ways, prefer one that agrees with what else is known. */

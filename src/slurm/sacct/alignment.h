@@ -1,5 +1,5 @@
-/* alignment.h: finds the columns in a record of delimited text. Slurm quotes nothing, so a value can hold the delimiter,
- * and only the shapes of the other values show where it ends. */
+/* alignment.h: finds the columns in a record of delimited text. Slurm quotes nothing, so a value can hold the
+ * delimiter, and only the shapes of the other values show where it ends. */
 #pragma once
 
 #include "slurm/sacct/columns.h"

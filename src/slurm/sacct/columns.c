@@ -149,11 +149,13 @@ static bool is_tres(const char *text, size_t length)
         comma = memchr(item, ',', (size_t)(end - item));
         comma = comma != NULL ? comma : end;
         const char *equals = memchr(item, '=', (size_t)(comma - item));
-        if (equals == NULL || equals == item || equals + 1 == comma || !has_only(item, (size_t)(equals - item), true, "/:._-@+") ||
+        if (equals == NULL || equals == item || equals + 1 == comma ||
+            !has_only(item, (size_t)(equals - item), true, "/:._-@+") ||
             !has_only(equals + 1, (size_t)(comma - equals - 1), false, ".KMGTP"))
             return false;
         size_t name = (size_t)(equals - item) + 1;
-        if (item > text && (memcmp(text, item, name) == 0 || memmem(text, (size_t)(item - text), item - 1, name + 1) != NULL))
+        if (item > text &&
+            (memcmp(text, item, name) == 0 || memmem(text, (size_t)(item - text), item - 1, name + 1) != NULL))
             return false;
     }
     return true;
@@ -175,8 +177,9 @@ bool column_shape_fits(ColumnShape shape, const char *text, size_t length)
     case SHAPE_STATE:
         return is_state(text, length);
     case SHAPE_NODES:
-        return is_text(text, length, "None assigned") || (has_only(text, length, true, "[],._-()") && *text != ',' &&
-                                                          text[length - 1] != ',' && has_balanced_brackets(text, length));
+        return is_text(text, length, "None assigned") ||
+               (has_only(text, length, true, "[],._-()") && *text != ',' && text[length - 1] != ',' &&
+                has_balanced_brackets(text, length));
     case SHAPE_TRES:
         return is_tres(text, length);
     case SHAPE_LIST:

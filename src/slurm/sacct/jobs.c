@@ -20,7 +20,10 @@ static ListingField read_times(ListingReader *reader, const ListingFields fields
     const struct {
         ListingField field;
         int64_t *readings;
-    } wanted[] = {{FIELD_START, times->start}, {FIELD_END, times->end}, {FIELD_SUBMIT, times->submit}, {FIELD_ELIGIBLE, times->eligible}};
+    } wanted[] = {{FIELD_START, times->start},
+                  {FIELD_END, times->end},
+                  {FIELD_SUBMIT, times->submit},
+                  {FIELD_ELIGIBLE, times->eligible}};
     for (size_t i = 0; i < (of_job ? G_N_ELEMENTS(wanted) : 2); i++) {
         wanted[i].readings[0] = wanted[i].readings[1] = AMOUNT_UNKNOWN;
         const char *text = fields[wanted[i].field];
@@ -28,7 +31,8 @@ static ListingField read_times(ListingReader *reader, const ListingFields fields
             return wanted[i].field;
     }
     int64_t suspended = value_seconds(fields[FIELD_SUSPENDED]);
-    int64_t elapsed = fields[FIELD_ELAPSED_RAW] != NULL ? value_count(fields[FIELD_ELAPSED_RAW]) : value_seconds(fields[FIELD_ELAPSED]);
+    int64_t elapsed = fields[FIELD_ELAPSED_RAW] != NULL ? value_count(fields[FIELD_ELAPSED_RAW])
+                                                        : value_seconds(fields[FIELD_ELAPSED]);
     times->length = elapsed >= 0 && elapsed < UINT32_MAX ? elapsed + MAX(suspended, 0) : AMOUNT_UNKNOWN;
     times->length_is_least = suspended < 0;
     return times->end[1] != 0 && times->end[1] < times->start[0] ? FIELD_END : FIELD_UNUSED;
@@ -38,8 +42,9 @@ static ListingField read_times(ListingReader *reader, const ListingFields fields
 static int misfit(const Readings *times, Window span, Window within)
 {
     int64_t surplus = span.to != 0 && times->length >= 0 ? span.to - span.from - times->length : 0;
-    return (span.to != 0 && span.to < span.from ? 8 : 0) + (surplus < 0 || (surplus > 0 && !times->length_is_least) ? 4 : 0) +
-           (surplus > 0 ? 2 : 0) + (span.from < within.from || span.to > within.to ? 1 : 0);
+    return (span.to != 0 && span.to < span.from ? 8 : 0) +
+           (surplus < 0 || (surplus > 0 && !times->length_is_least) ? 4 : 0) + (surplus > 0 ? 2 : 0) +
+           (span.from < within.from || span.to > within.to ? 1 : 0);
 }
 
 /* Chooses among the readings. False if another choice fits as well. */
@@ -149,16 +154,20 @@ static void describe_job(ListingReader *reader, const ListingFields fields, Tres
     row->comment = value_text(fields[FIELD_COMMENT], reader->text);
     job->admin_comment = value_text(fields[FIELD_ADMIN_COMMENT], reader->text);
     row->exit_code = exit_status(fields[FIELD_EXIT_CODE]);
-    row->time_limit = number_or_zero(fields[FIELD_TIME_LIMIT_RAW] != NULL ? value_count(fields[FIELD_TIME_LIMIT_RAW])
-                                                                         : value_seconds(fields[FIELD_TIME_LIMIT]) / 60);
+    row->time_limit =
+        number_or_zero(fields[FIELD_TIME_LIMIT_RAW] != NULL ? value_count(fields[FIELD_TIME_LIMIT_RAW])
+                                                            : value_seconds(fields[FIELD_TIME_LIMIT]) / 60);
     row->node_count = held.nodes > 0 ? number_or_zero(held.nodes) : count_nodes(row->nodelist);
     row->cpus = number_or_zero(held.cpus);
     row->memory_mb = held.memory_mb;
     row->billing = held.billing;
     TresAmounts asked = {0};
-    bool has_request = fields[FIELD_REQ_TRES] != NULL && value_read_tres(reader->values, fields[FIELD_REQ_TRES], &asked);
-    row->requested = has_request ? (TresRequest){asked.gres, asked.memory_mb, asked.nodes, asked.billing} : REQUEST_NOT_RECORDED;
-    row->cpus_requested = number_or_zero(fields[FIELD_REQ_CPUS] != NULL ? value_count(fields[FIELD_REQ_CPUS]) : asked.cpus);
+    bool has_request =
+        fields[FIELD_REQ_TRES] != NULL && value_read_tres(reader->values, fields[FIELD_REQ_TRES], &asked);
+    row->requested =
+        has_request ? (TresRequest){asked.gres, asked.memory_mb, asked.nodes, asked.billing} : REQUEST_NOT_RECORDED;
+    row->cpus_requested =
+        number_or_zero(fields[FIELD_REQ_CPUS] != NULL ? value_count(fields[FIELD_REQ_CPUS]) : asked.cpus);
     if (row->node_count > 1 && fields[FIELD_SUBMIT_LINE] != NULL)
         row->shape = submit_line_shape(fields[FIELD_SUBMIT_LINE], row->het_offset);
 }
@@ -209,14 +218,16 @@ static bool settle_times(const Readings *times, JobRow *row)
     row->eligible = times->eligible[0];
     row->modified = span.to != 0 || span.from == 0 || times->length < 0 ? span.to : span.from + times->length;
     bool follows_resize = row->submit > row->start && row->start != 0;
-    return is_settled && !(follows_resize && times->submit[1] != row->submit && (row->end == 0 || times->submit[1] <= row->end));
+    return is_settled &&
+           !(follows_resize && times->submit[1] != row->submit && (row->end == 0 || times->submit[1] <= row->end));
 }
 
 static void add_job(ListingReader *reader, const ListingFields fields, size_t line)
 {
     SacctJob *job = &reader->job;
     JobRow *row = &job->row;
-    *job = (SacctJob){.row = {.state = value_job_state(fields[FIELD_STATE]), .flags = value_job_flags(fields[FIELD_FLAGS])}};
+    *job = (SacctJob){
+        .row = {.state = value_job_state(fields[FIELD_STATE]), .flags = value_job_flags(fields[FIELD_FLAGS])}};
     Readings times;
     TresAmounts held = {0};
     ListingField flawed = read_times(reader, fields, true, &times);
@@ -237,14 +248,16 @@ static void add_job(ListingReader *reader, const ListingFields fields, size_t li
         return;
     if (!is_settled) {
         g_autofree char *subject = g_strconcat("job ", job_row_label(row).text, NULL);
-        listing_note_repeated_hour(reader, cluster, subject, (Window){times.start[0], MAX(times.end[1], times.start[1] + 1)});
+        listing_note_repeated_hour(reader, cluster, subject,
+                                   (Window){times.start[0], MAX(times.end[1], times.start[1] + 1)});
     }
     if (row->state == 0)
         row->state = row->end != 0 ? STATE_COMPLETED : STATE_RUNNING;
     describe_job(reader, fields, held, job);
     cluster->has_unasked_types |= has_unasked_type(row);
     reader->listing->lacks_raw_ids |= job->listed.lacks_raw_id;
-    job->listed.has_guessed_time = !is_settled || times.submit[0] != times.submit[1] || times.eligible[0] != times.eligible[1];
+    job->listed.has_guessed_time =
+        !is_settled || times.submit[0] != times.submit[1] || times.eligible[0] != times.eligible[1];
     job->cluster = cluster->name;
     cluster->has_gpus = reader->has_job = true;
     g_string_append_c(g_string_assign(reader->job_id, fields[reader->kind]), '.');
@@ -286,7 +299,8 @@ static void add_step(ListingReader *reader, const ListingFields fields, size_t l
     ListingField flawed = read_times(reader, fields, false, &times);
     if (!read_step_id(label + reader->job_id->len, &step) || times.start[0] == 0 || flawed == FIELD_END)
         return;
-    if (flawed != FIELD_UNUSED || fields[FIELD_ALLOC_TRES] == NULL || !value_read_tres(reader->values, fields[FIELD_ALLOC_TRES], &held)) {
+    if (flawed != FIELD_UNUSED || fields[FIELD_ALLOC_TRES] == NULL ||
+        !value_read_tres(reader->values, fields[FIELD_ALLOC_TRES], &held)) {
         listing_reject(reader, fields, line, flawed != FIELD_UNUSED ? flawed : FIELD_ALLOC_TRES);
         return;
     }

@@ -8,11 +8,18 @@
 enum { TRAILER_LIMIT = 500 }; /* room for a prompt */
 
 static const char *const WANTED_KEYS[] = {
-    "job_id", "cluster", "account", "partition", "user", "qos", "name", "nodes", "range", "time", "submission",
-    "eligible", "start", "end", "suspended", "elapsed", "limit", "state", "current", "array", "task_id", "het",
-    "job_offset", "component", "step_het_component", "tres", "allocated", "requested", "type", "count", "id", "association", "reservation", "wckey",
-    "comment", "job", "administrator", "flags", "steps", "step", "step_id", "set", "infinite", "number", "exit_code",
-    "return_code", "signal", "signal_id", "required", "CPUs", "submit_line", "Slurm", "slurm", "release", "description", "error"};
+    "job_id",      "cluster",       "account",     "partition", "user",
+    "qos",         "name",          "nodes",       "range",     "time",
+    "submission",  "eligible",      "start",       "end",       "suspended",
+    "elapsed",     "limit",         "state",       "current",   "array",
+    "task_id",     "het",           "job_offset",  "component", "step_het_component",
+    "tres",        "allocated",     "requested",   "type",      "count",
+    "id",          "association",   "reservation", "wckey",     "comment",
+    "job",         "administrator", "flags",       "steps",     "step",
+    "step_id",     "set",           "infinite",    "number",    "exit_code",
+    "return_code", "signal",        "signal_id",   "required",  "CPUs",
+    "submit_line", "Slurm",         "slurm",       "release",   "description",
+    "error"};
 
 typedef struct {
     const RecordVisitor *visitor;
@@ -31,7 +38,9 @@ static const json_t *member(const json_t *object, const char *key, const char *i
 static int64_t number_of(const json_t *value)
 {
     if (json_is_object(value))
-        value = json_is_false(member(value, "set", NULL)) || json_is_true(member(value, "infinite", NULL)) ? NULL : member(value, "number", NULL);
+        value = json_is_false(member(value, "set", NULL)) || json_is_true(member(value, "infinite", NULL))
+                    ? NULL
+                    : member(value, "number", NULL);
     int64_t number = json_is_integer(value) ? json_integer_value(value) : -1;
     return number == SLURM_NO_VALUE || number == UINT32_MAX ? -1 : MAX(number, -1);
 }
@@ -107,7 +116,8 @@ static const char *exit_code_of(const Reader *reader, const json_t *code)
 
 static const char *wckey_of(const Reader *reader, const json_t *wckey)
 {
-    const char *name = json_string_value(member(wckey, "wckey", NULL)), *flags = text_of(reader, member(wckey, "flags", NULL));
+    const char *name = json_string_value(member(wckey, "wckey", NULL)),
+               *flags = text_of(reader, member(wckey, "flags", NULL));
     if (flags == NULL || strstr(flags, "ASSIGNED_DEFAULT") == NULL)
         return name;
     g_string_append(g_string_append_c(reader->scratch, '*'), name != NULL ? name : "");
@@ -119,14 +129,29 @@ static void fill_job(const Reader *reader, const json_t *job, ListingFields fiel
     static const struct {
         ListingField field;
         const char *key, *inner_key;
-    } paths[] = {{FIELD_JOB_ID_RAW, "job_id", NULL}, {FIELD_CLUSTER, "cluster", NULL}, {FIELD_USER, "user", NULL},
-                 {FIELD_ACCOUNT, "account", NULL}, {FIELD_ASSOCIATION, "association", "id"}, {FIELD_PARTITION, "partition", NULL},
-                 {FIELD_QOS, "qos", NULL}, {FIELD_RESERVATION_ID, "reservation", "id"}, {FIELD_STATE, "state", "current"},
-                 {FIELD_FLAGS, "flags", NULL}, {FIELD_SUBMIT, "time", "submission"}, {FIELD_ELIGIBLE, "time", "eligible"},
-                 {FIELD_START, "time", "start"}, {FIELD_END, "time", "end"}, {FIELD_ELAPSED_RAW, "time", "elapsed"},
-                 {FIELD_SUSPENDED, "time", "suspended"}, {FIELD_TIME_LIMIT_RAW, "time", "limit"}, {FIELD_NODE_LIST, "nodes", NULL},
-                 {FIELD_REQ_CPUS, "required", "CPUs"}, {FIELD_JOB_NAME, "name", NULL}, {FIELD_COMMENT, "comment", "job"},
-                 {FIELD_ADMIN_COMMENT, "comment", "administrator"}, {FIELD_SUBMIT_LINE, "submit_line", NULL}};
+    } paths[] = {{FIELD_JOB_ID_RAW, "job_id", NULL},
+                 {FIELD_CLUSTER, "cluster", NULL},
+                 {FIELD_USER, "user", NULL},
+                 {FIELD_ACCOUNT, "account", NULL},
+                 {FIELD_ASSOCIATION, "association", "id"},
+                 {FIELD_PARTITION, "partition", NULL},
+                 {FIELD_QOS, "qos", NULL},
+                 {FIELD_RESERVATION_ID, "reservation", "id"},
+                 {FIELD_STATE, "state", "current"},
+                 {FIELD_FLAGS, "flags", NULL},
+                 {FIELD_SUBMIT, "time", "submission"},
+                 {FIELD_ELIGIBLE, "time", "eligible"},
+                 {FIELD_START, "time", "start"},
+                 {FIELD_END, "time", "end"},
+                 {FIELD_ELAPSED_RAW, "time", "elapsed"},
+                 {FIELD_SUSPENDED, "time", "suspended"},
+                 {FIELD_TIME_LIMIT_RAW, "time", "limit"},
+                 {FIELD_NODE_LIST, "nodes", NULL},
+                 {FIELD_REQ_CPUS, "required", "CPUs"},
+                 {FIELD_JOB_NAME, "name", NULL},
+                 {FIELD_COMMENT, "comment", "job"},
+                 {FIELD_ADMIN_COMMENT, "comment", "administrator"},
+                 {FIELD_SUBMIT_LINE, "submit_line", NULL}};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
         fields[paths[i].field] = text_of(reader, member(job, paths[i].key, paths[i].inner_key));
     if (fields[FIELD_USER] == NULL || *fields[FIELD_USER] == '\0')
@@ -143,7 +168,8 @@ static const char *step_label_of(const Reader *reader, const char *job_id, const
 {
     const json_t *id = member(step, "id", NULL);
     const char *name = text_of(reader, json_is_object(id) ? member(id, "step_id", NULL) : id);
-    int64_t component = MAX(number_of(member(step, "het", "component")), number_of(member(id, "step_het_component", NULL)));
+    int64_t component =
+        MAX(number_of(member(step, "het", "component")), number_of(member(id, "step_het_component", NULL)));
     name = name == NULL ? "" : strchr(name, '.') != NULL ? strchr(name, '.') + 1 : name;
     g_string_append(g_string_append_c(g_string_append(reader->scratch, job_id), '.'), name);
     if (component >= 0)
@@ -160,15 +186,18 @@ static bool visit_job(const Reader *reader, const json_t *job, size_t line, GErr
     fill_job(reader, job, fields);
     for (size_t i = 0; i < G_N_ELEMENTS(needed); i++) {
         if (fields[needed[i]] == NULL)
-            return stream_fail(reader->json.stream, line, error,
-                               "the job has nothing for %s, so this is not sacct's JSON\nhint: save the output of `sacct "
-                               "-aD -S START -E END --json`", listing_field_name(needed[i]));
+            return stream_fail(
+                reader->json.stream, line, error,
+                "the job has nothing for %s, so this is not sacct's JSON\nhint: save the output of `sacct "
+                "-aD -S START -E END --json`",
+                listing_field_name(needed[i]));
     }
     bool is_taken = visitor->record(visitor->context, fields, line, error);
     const json_t *steps = member(job, "steps", NULL);
     for (size_t i = 0; is_taken && i < json_array_size(steps); i++) {
         const json_t *step = json_array_get(steps, i);
-        ListingFields of_step = {[FIELD_JOB_ID_RAW] = step_label_of(reader, fields[FIELD_JOB_ID_RAW], member(step, "step", NULL)),
+        ListingFields of_step = {[FIELD_JOB_ID_RAW] =
+                                     step_label_of(reader, fields[FIELD_JOB_ID_RAW], member(step, "step", NULL)),
                                  [FIELD_START] = text_of(reader, member(step, "time", "start")),
                                  [FIELD_END] = text_of(reader, member(step, "time", "end")),
                                  [FIELD_NODE_LIST] = text_of(reader, member(step, "nodes", "range")),
@@ -204,13 +233,15 @@ static bool read_member(Reader *reader, const char *key, JsonFacts *facts, GErro
         return read_jobs(reader, error);
     }
     json_auto_t *value = json_stream_value(&reader->json);
-    const char *release = json_string_value(member(value, member(value, "slurm", NULL) != NULL ? "slurm" : "Slurm", "release"));
+    const char *release =
+        json_string_value(member(value, member(value, "slurm", NULL) != NULL ? "slurm" : "Slurm", "release"));
     if (strcmp(key, "meta") == 0 && release != NULL)
         facts->release = release_from_version(release);
     if (strcmp(key, "errors") != 0 || json_array_size(value) == 0)
         return value != NULL;
     const json_t *first = json_array_get(value, 0);
-    const char *reason = json_string_value(member(first, member(first, "description", NULL) != NULL ? "description" : "error", NULL));
+    const char *reason =
+        json_string_value(member(first, member(first, "description", NULL) != NULL ? "description" : "error", NULL));
     return error_set(error, reader->json.stream->code, "%s says that the query failed: %.200s\nhint: run it again",
                      reader->json.stream->name, reason != NULL ? reason : "no reason is given");
 }
@@ -250,15 +281,18 @@ bool json_records_read(Stream *stream, const RecordVisitor *visitor, JsonFacts *
         is_read = read_document(&reader, facts, &refusal);
     }
     if (refusal == NULL && reader.json.failure == NULL && stream->buffer->len - stream->taken > TRAILER_LIMIT)
-        stream_fail(stream, stream->line + 1, &refusal, "other text follows the JSON\nhint: save each output in a file of its own");
+        stream_fail(stream, stream->line + 1, &refusal,
+                    "other text follows the JSON\nhint: save each output in a file of its own");
     GError **first = reader.json.failure != NULL ? &reader.json.failure : &refusal;
     if (*first != NULL) {
         g_propagate_error(error, g_steal_pointer(first));
         return false;
     }
-    return facts->has_jobs || error_set(error, stream->code,
-                                        "%s is JSON without a list of jobs\nhint: save sacctmgr's output with -P, and give "
-                                        "a list of nodes as `inventory`", stream->name);
+    return facts->has_jobs ||
+           error_set(error, stream->code,
+                     "%s is JSON without a list of jobs\nhint: save sacctmgr's output with -P, and give "
+                     "a list of nodes as `inventory`",
+                     stream->name);
 }
 
 /* A prompt can start with a bracket too, but no quote or brace follows it. */

@@ -75,7 +75,8 @@ static size_t token_length(JsonStream *json)
     return fail_at(json, '\0');
 }
 
-/* Slurm passes on whatever bytes a user typed, and writes its 64-bit marks for "none", neither of which jansson takes. */
+/* Slurm passes on whatever bytes a user typed, and writes its 64-bit marks for "none", neither of which jansson takes.
+ */
 static void keep_token(GString *kept, const char *token, size_t length)
 {
     enum { SAFE_DIGITS = 18 };
@@ -115,7 +116,8 @@ static bool scan_value(JsonStream *json, bool keeps, int depth)
 {
     char opening = json_stream_peek(json);
     if (json->kept->len > JSON_VALUE_LIMIT)
-        return fail(json, "a job has more than %d MiB of steps\nhint: save sacct's text instead", JSON_VALUE_LIMIT >> 20);
+        return fail(json, "a job has more than %d MiB of steps\nhint: save sacct's text instead",
+                    JSON_VALUE_LIMIT >> 20);
     if (opening != '{' && opening != '[') {
         size_t length = token_length(json);
         if (keeps)
@@ -134,7 +136,8 @@ static bool scan_value(JsonStream *json, bool keeps, int depth)
         bool keeps_item = keeps;
         if (opening == '[' && json->kept->len > first)
             g_string_append_c(json->kept, ',');
-        if ((opening == '{' && !scan_key(json, json->kept->len == first, &keeps_item)) || !scan_value(json, keeps_item, depth + 1))
+        if ((opening == '{' && !scan_key(json, json->kept->len == first, &keeps_item)) ||
+            !scan_value(json, keeps_item, depth + 1))
             return false;
     }
     if (keeps)

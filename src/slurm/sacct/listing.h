@@ -27,7 +27,7 @@ typedef struct {
     bool has_gpus;
     Doubts settled;
     GArray *unsettled_hours; /* a set of windows: see DOUBT_TIMES */
-    bool has_unasked_types; /* some job has a type that it did not ask for, which old releases seldom record */
+    bool has_unasked_types;  /* some job has a type that it did not ask for, which old releases seldom record */
 } ListedCluster;
 
 typedef struct {

@@ -8,8 +8,8 @@
 typedef const char *ListingFields[FIELD_COUNT];
 
 typedef struct {
-    /* A listing begins, with "" in each field that it has. A file can hold several. `release` is the oldest that has its
-     * columns. */
+    /* A listing begins, with "" in each field that it has. A file can hold several. `release` is the oldest that has
+     * its columns. */
     bool (*begin)(void *context, const ListingFields fields, Release release, GError **error);
     bool (*record)(void *context, const ListingFields fields, size_t line, GError **error);
     /* Text that should be a record and is not. */

@@ -2,7 +2,8 @@
 #include "slurm/sacct/listing.h"
 
 /* What events and reservations have in common. False, with a finding, if the record is flawed. */
-static bool read_stretch(ListingReader *reader, const ListingFields fields, size_t line, Window *span, const TresSet **tres)
+static bool read_stretch(ListingReader *reader, const ListingFields fields, size_t line, Window *span,
+                         const TresSet **tres)
 {
     int64_t start[2], end[2];
     TresAmounts amounts;
@@ -21,7 +22,8 @@ static bool read_stretch(ListingReader *reader, const ListingFields fields, size
     if (!is_settled) {
         g_autofree char *subject = g_strdup_printf("%s, line %zu", reader->stream->name, line);
         int64_t time = start[0] != start[1] ? start[0] : end[0];
-        listing_note_repeated_hour(reader, listing_cluster(reader, fields[FIELD_CLUSTER]), subject, (Window){time, time + HOUR_SECONDS});
+        listing_note_repeated_hour(reader, listing_cluster(reader, fields[FIELD_CLUSTER]), subject,
+                                   (Window){time, time + HOUR_SECONDS});
     }
     return true;
 }
@@ -44,8 +46,13 @@ static void add_event(ListingReader *reader, const ListingFields fields, size_t 
         return;
     ListedCluster *cluster = listing_cluster(reader, fields[FIELD_CLUSTER]);
     GStringChunk *text = cluster->rest->text;
-    EventRow event = {span.from, span.to, value_name(fields[FIELD_NODE_NAME]), value_nodes(fields[FIELD_CLUSTER_NODES], text),
-                      text_or_empty(fields[FIELD_REASON], text), tres, .state = (uint32_t)state};
+    EventRow event = {span.from,
+                      span.to,
+                      value_name(fields[FIELD_NODE_NAME]),
+                      value_nodes(fields[FIELD_CLUSTER_NODES], text),
+                      text_or_empty(fields[FIELD_REASON], text),
+                      tres,
+                      .state = (uint32_t)state};
     g_array_append_val(cluster->rest->events, event);
     cluster->has_gpus |= tres->length > 0;
 }
@@ -62,9 +69,14 @@ static void add_reservation(ListingReader *reader, const ListingFields fields, s
     if (!read_stretch(reader, fields, line, &span, &tres))
         return;
     FactBatch *rest = listing_cluster(reader, fields[FIELD_CLUSTER])->rest;
-    ReservationRow row = {.start = span.from, .end = span.to != 0 ? span.to : TIME_MAX, .flags = value_reservation_flags(fields[FIELD_FLAGS]),
-                          .name = value_text(fields[FIELD_NAME], rest->text), .nodelist = value_nodes(fields[FIELD_NODE_NAME], rest->text),
-                          .associations = text_or_empty(fields[FIELD_ASSOCIATIONS], rest->text), .tres = tres, .id = (uint32_t)id};
+    ReservationRow row = {.start = span.from,
+                          .end = span.to != 0 ? span.to : TIME_MAX,
+                          .flags = value_reservation_flags(fields[FIELD_FLAGS]),
+                          .name = value_text(fields[FIELD_NAME], rest->text),
+                          .nodelist = value_nodes(fields[FIELD_NODE_NAME], rest->text),
+                          .associations = text_or_empty(fields[FIELD_ASSOCIATIONS], rest->text),
+                          .tres = tres,
+                          .id = (uint32_t)id};
     g_array_append_val(rest->reservations, row);
 }
 

@@ -25,7 +25,8 @@ bool stream_fill(Stream *stream, GError **error)
     if (count <= 0)
         stream->read = NULL;
     if (memchr(buffer->str + kept, '\0', buffer->len - kept) != NULL)
-        return error_set(error, stream->code, "%s is not text\nhint: save it as UTF-8, plain or compressed", stream->name);
+        return error_set(error, stream->code, "%s is not text\nhint: save it as UTF-8, plain or compressed",
+                         stream->name);
     return count >= 0;
 }
 
@@ -40,7 +41,8 @@ bool stream_peek_line(Stream *stream, const char **line, size_t *length, GError 
     const char *end = NULL;
     while ((end = find_newline(stream)) == NULL && stream->read != NULL) {
         if (stream->buffer->len - stream->taken > STREAM_LINE_LIMIT)
-            return stream_fail(stream, stream->line + 1, error, "the line is longer than %d MiB", STREAM_LINE_LIMIT >> 20);
+            return stream_fail(stream, stream->line + 1, error, "the line is longer than %d MiB",
+                               STREAM_LINE_LIMIT >> 20);
         if (!stream_fill(stream, error))
             return false;
     }

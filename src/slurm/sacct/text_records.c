@@ -2,15 +2,21 @@
 #include "slurm/sacct/alignment.h"
 #include "slurm/sacct/records.h"
 
-enum { COLUMN_LIMIT = 500, DELIMITER_LIMIT = 40, TITLE_LINE_LIMIT = 100, RECORD_LINE_LIMIT = 1000, HEADER_LIMIT = 8192 };
+enum {
+    COLUMN_LIMIT = 500,
+    DELIMITER_LIMIT = 40,
+    TITLE_LINE_LIMIT = 100,
+    RECORD_LINE_LIMIT = 1000,
+    HEADER_LIMIT = 8192
+};
 
 const char SACCT_COMMAND[] = "SLURM_TIME_FORMAT=%s sacct -aDP -S START -E END -o ALL";
 
 typedef struct {
     Stream *stream;
     const RecordVisitor *visitor;
-    Layout layout;  /* without a delimiter until the first header */
-    GArray *widths; /* size_t; empty unless the columns have fixed widths */
+    Layout layout;            /* without a delimiter until the first header */
+    GArray *widths;           /* size_t; empty unless the columns have fixed widths */
     GArray *values, *scratch; /* Slice */
     GString *record, *copy;
     Slice line; /* the next one, which has not been taken; its text is NULL at the end */
@@ -149,8 +155,8 @@ static bool try_delimiter(Reader *reader, const char *text, size_t length)
     Slice line = reader->line;
     layout->delimiter = g_strndup(text, length);
     slice_split(line, layout->delimiter, reader->values);
-    layout->ends_with_delimiter =
-        reader->values->len > layout->columns->len && g_array_index(reader->values, Slice, reader->values->len - 1).length == 0;
+    layout->ends_with_delimiter = reader->values->len > layout->columns->len &&
+                                  g_array_index(reader->values, Slice, reader->values->len - 1).length == 0;
     if (layout_align(layout, line, reader->values) == ALIGNED)
         return true;
     g_clear_pointer(&layout->delimiter, g_free);
@@ -179,7 +185,8 @@ static bool find_first_listing(Reader *reader, const char *names, GError **error
     if (names != NULL) {
         slice_split((Slice){names, strlen(names)}, ",", reader->values);
         if (reader->values->len > COLUMN_LIMIT)
-            return error_set(error, reader->stream->code, "%s: `fields` has more than %d names", reader->stream->name, COLUMN_LIMIT);
+            return error_set(error, reader->stream->code, "%s: `fields` has more than %d names", reader->stream->name,
+                             COLUMN_LIMIT);
         if (!begin_listing(reader, reader->values, error))
             return false;
     }
@@ -187,7 +194,8 @@ static bool find_first_listing(Reader *reader, const char *names, GError **error
     while (reader->line.text != NULL && reader->stream->line < TITLE_LINE_LIMIT) {
         char *delimiter = find_delimiter(reader, reader->line);
         /* A title can have two such words, but has more that name nothing. */
-        bool is_prose = delimiter != NULL && strcmp(delimiter, " ") == 0 && !g_ascii_isspace(reader->line.text[reader->line.length - 1]) &&
+        bool is_prose = delimiter != NULL && strcmp(delimiter, " ") == 0 &&
+                        !g_ascii_isspace(reader->line.text[reader->line.length - 1]) &&
                         count_names(reader, reader->line, delimiter) < 4;
         bool is_command = memmem(reader->line.text, reader->line.length, "sacct", strlen("sacct")) != NULL;
         if (delimiter != NULL && !is_prose && !is_command)
@@ -205,18 +213,21 @@ static bool find_first_listing(Reader *reader, const char *names, GError **error
                 layout_begins_row(&reader->layout, reader->line))
                 return true;
             return stream_fail(reader->stream, reader->stream->line + 1, error,
-                               "the row does not have the columns that `fields` names\nhint: copy the list that sacct was given after -o");
+                               "the row does not have the columns that `fields` names\nhint: copy the list that sacct "
+                               "was given after -o");
         }
         is_blank &= slice_bare(reader->line).length == 0;
         if (!advance(reader, error))
             return false;
     }
     if (is_blank)
-        return names != NULL || error_set(error, reader->stream->code, "%s is empty\nhint: save the output of `%s`", reader->stream->name, SACCT_COMMAND);
+        return names != NULL || error_set(error, reader->stream->code, "%s is empty\nhint: save the output of `%s`",
+                                          reader->stream->name, SACCT_COMMAND);
     return error_set(error, reader->stream->code,
-                     names != NULL ? "%s has no row with the columns that `fields` names\nhint: save the output of `%s`"
-                                   : "%s has no header of sacct or sacctmgr\nhint: if it was saved with -n, name its columns "
-                                     "with `fields` in the configuration; otherwise save the output of `%s`",
+                     names != NULL
+                         ? "%s has no row with the columns that `fields` names\nhint: save the output of `%s`"
+                         : "%s has no header of sacct or sacctmgr\nhint: if it was saved with -n, name its columns "
+                           "with `fields` in the configuration; otherwise save the output of `%s`",
                      reader->stream->name, SACCT_COMMAND);
 }
 
@@ -224,10 +235,12 @@ static bool find_first_listing(Reader *reader, const char *names, GError **error
 static bool is_cut(const Reader *reader, guint index, Slice value)
 {
     const ListingColumn *column = &g_array_index(reader->layout.columns, ListingColumn, index);
-    if (value.length == 0 || value.text[value.length - 1] != '+' || column->field == FIELD_STATE || shape_is_text(column->shape))
+    if (value.length == 0 || value.text[value.length - 1] != '+' || column->field == FIELD_STATE ||
+        shape_is_text(column->shape))
         return false;
-    return reader->widths->len > 0 ? value.length == g_array_index(reader->widths, size_t, index)
-                                   : column->shape == SHAPE_TRES || column->shape == SHAPE_NODES || column->shape == SHAPE_TIME;
+    return reader->widths->len > 0
+               ? value.length == g_array_index(reader->widths, size_t, index)
+               : column->shape == SHAPE_TRES || column->shape == SHAPE_NODES || column->shape == SHAPE_TIME;
 }
 
 static bool visit_record(Reader *reader, size_t line, GError **error)
@@ -240,11 +253,13 @@ static bool visit_record(Reader *reader, size_t line, GError **error)
         Slice value = g_array_index(reader->values, Slice, i);
         if (column->field == FIELD_UNUSED)
             continue;
-        if (!shape_is_text(column->shape) || reader->widths->len > 0 || (value.length > 0 && *value.text == '"' && reader->layout.delimiter[0] != '|'))
+        if (!shape_is_text(column->shape) || reader->widths->len > 0 ||
+            (value.length > 0 && *value.text == '"' && reader->layout.delimiter[0] != '|'))
             value = slice_bare(value);
         if (is_cut(reader, i, value))
-            return stream_fail(reader->stream, line, error, "%s is cut to '%.*s'\nhint: with -P nothing is cut, as in `%s`",
-                               column->name, (int)MIN(value.length, 100), value.text, SACCT_COMMAND);
+            return stream_fail(reader->stream, line, error,
+                               "%s is cut to '%.*s'\nhint: with -P nothing is cut, as in `%s`", column->name,
+                               (int)MIN(value.length, 100), value.text, SACCT_COMMAND);
         fields[column->field] = memcpy(next, value.text, value.length);
         next += value.length;
         *next++ = '\0';

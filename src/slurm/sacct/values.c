@@ -97,7 +97,9 @@ static int64_t take_amount(const char **cursor, int plain)
     const char *unit = **cursor != '\0' ? strchr(units, g_ascii_toupper(**cursor)) : NULL;
     if (unit == NULL)
         return AMOUNT_UNKNOWN;
-    double amount = (*cursor)[-1] == '.' || memchr(start, '.', (size_t)(*cursor - start)) != NULL ? g_ascii_strtod(start, NULL) : (double)whole;
+    double amount = (*cursor)[-1] == '.' || memchr(start, '.', (size_t)(*cursor - start)) != NULL
+                        ? g_ascii_strtod(start, NULL)
+                        : (double)whole;
     (*cursor)++;
     for (int place = (int)(unit - units) + 1; place != plain; place += place < plain ? 1 : -1)
         amount *= place < plain ? 1.0 / 1024 : 1024;
@@ -160,7 +162,8 @@ bool value_read_tres(ValueReader *reader, const char *text, TresAmounts *amounts
         if (amount != NULL) {
             int64_t read = take_amount(&count, amount == &amounts->memory_mb ? MEGABYTES : 0);
             *amount = MAX(read, 0);
-        } else if (starts_with(text, "gres/") && !starts_with(text, "gres/gpumem=") && !starts_with(text, "gres/gpuutil=")) {
+        } else if (starts_with(text, "gres/") && !starts_with(text, "gres/gpumem=") &&
+                   !starts_with(text, "gres/gpuutil=")) {
             g_string_append_c(g_string_append_len(reader->items, text, end - text), ',');
         }
     }
@@ -189,7 +192,8 @@ int64_t value_seconds(const char *text)
 /* JSON lists PENDING before the states that are stored alone, so the last word counts. */
 uint32_t value_job_state(const char *text)
 {
-    static const uint32_t states[] = {JOB_STATE_REQUEUED, JOB_STATE_RESIZING, JOB_STATE_REVOKED, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+    static const uint32_t states[] = {
+        JOB_STATE_REQUEUED, JOB_STATE_RESIZING, JOB_STATE_REVOKED, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
     const char *comma = text != NULL ? strrchr(text, ',') : NULL;
     const char *word = comma != NULL ? comma + 1 : text;
     size_t length = word != NULL ? strcspn(word, " +") : 0;
@@ -219,10 +223,17 @@ static uint32_t flags_of(const char *text, const Flag *known)
 
 uint32_t value_job_flags(const char *text)
 {
-    static const Flag flags[] = {{"SchedNotSet", 1}, {"SchedSubmit", 2}, {"STARTED_ON_SUBMIT", 2}, {"SchedMain", 4},
-                                 {"STARTED_ON_SCHEDULE", 4}, {"SchedBackfill", 8}, {"STARTED_ON_BACKFILL", 8},
-                                 {"StartReceived", JOB_FLAG_START_RECEIVED}, {"StartRecieved", JOB_FLAG_START_RECEIVED},
-                                 {"START_RECEIVED", JOB_FLAG_START_RECEIVED}, {NULL, 0}};
+    static const Flag flags[] = {{"SchedNotSet", 1},
+                                 {"SchedSubmit", 2},
+                                 {"STARTED_ON_SUBMIT", 2},
+                                 {"SchedMain", 4},
+                                 {"STARTED_ON_SCHEDULE", 4},
+                                 {"SchedBackfill", 8},
+                                 {"STARTED_ON_BACKFILL", 8},
+                                 {"StartReceived", JOB_FLAG_START_RECEIVED},
+                                 {"StartRecieved", JOB_FLAG_START_RECEIVED},
+                                 {"START_RECEIVED", JOB_FLAG_START_RECEIVED},
+                                 {NULL, 0}};
     return flags_of(text, flags);
 }
 

@@ -44,11 +44,13 @@ static bool refuse_job(G_GNUC_UNUSED void *context, G_GNUC_UNUSED const SacctJob
 }
 
 Listing *client_parse(const Client *client, const char *output, const char *name,
-                      bool (*take_job)(void *context, const SacctJob *job, GError **error), void *context, GError **error)
+                      bool (*take_job)(void *context, const SacctJob *job, GError **error), void *context,
+                      GError **error)
 {
     g_autoptr(GString) buffer = g_string_new("");
     Stream stream = {read_output, (void *)&output, name, ERROR_SOURCE, .buffer = buffer};
-    ListingRequest request = {client->settings->calendar, NULL, client->tres, take_job != NULL ? take_job : refuse_job, context};
+    ListingRequest request = {client->settings->calendar, NULL, client->tres, take_job != NULL ? take_job : refuse_job,
+                              context};
     return listing_read(&stream, &request, error);
 }
 
@@ -63,8 +65,8 @@ static bool choose_fields(Client *client, GError **error)
     for (char **name = names; *name != NULL; name++) {
         const ListingColumn *column = listing_column_named(*name, strlen(*name));
         client->release = MAX(client->release, release_of_sacct_column(*name));
-        if (column != NULL && column->field != FIELD_JOB_ID && column->field < FIELD_ID && column->field != FIELD_ELAPSED &&
-            column->field != FIELD_TIME_LIMIT)
+        if (column != NULL && column->field != FIELD_JOB_ID && column->field < FIELD_ID &&
+            column->field != FIELD_ELAPSED && column->field != FIELD_TIME_LIMIT)
             g_string_append_printf(format, ",%s", *name);
     }
     client->format = g_string_free(format, FALSE);
@@ -122,7 +124,8 @@ static bool read_configuration(Client *client, GError **error)
     client->keeps_jobs = retention(own, "PurgeJobAfter");
     client->keeps_events = retention(own, "PurgeEventAfter");
     client->keeps_reservations = retention(own, "PurgeResvAfter");
-    client->hidden = (*private == '\0' ? doubt_bit(DOUBT_PARTIAL) : 0) | (strstr(private, "job") != NULL ? doubt_bit(DOUBT_PRIVATE) : 0) |
+    client->hidden = (*private == '\0' ? doubt_bit(DOUBT_PARTIAL) : 0) |
+                     (strstr(private, "job") != NULL ? doubt_bit(DOUBT_PRIVATE) : 0) |
                      (strstr(private, "event") != NULL ? doubt_bit(DOUBT_EVENTS) : 0) |
                      (strstr(private, "reservation") != NULL ? doubt_bit(DOUBT_RESERVATIONS) : 0) |
                      (strstr(private, "user") != NULL ? doubt_bit(DOUBT_TREE) : 0);
@@ -149,7 +152,8 @@ Client *client_new(const SourceSettings *settings, GError **error)
     if (!choose_fields(client, error) || !read_configuration(client, error))
         return NULL;
     g_autofree char *tres = client_show(client, (const char *const[]){"tres", "WithDeleted", NULL}, error);
-    g_autoptr(Listing) listing = tres != NULL ? client_parse(client, tres, "sacctmgr's list of TRES", NULL, NULL, error) : NULL;
+    g_autoptr(Listing) listing =
+        tres != NULL ? client_parse(client, tres, "sacctmgr's list of TRES", NULL, NULL, error) : NULL;
     return listing != NULL ? g_steal_pointer(&client) : NULL;
 }
 

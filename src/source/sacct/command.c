@@ -18,7 +18,7 @@ enum {
 typedef struct {
     Client *client;
     char *description;
-    GArray *clusters; /* SourceCluster */
+    GArray *clusters;                /* SourceCluster */
     GHashTable *first_registrations; /* a cluster's name to an int64_t; none if that is unknown */
     int64_t now;
 } Command;
@@ -35,7 +35,8 @@ static void command_close(void *self)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Command, command_close)
 
 /* `condition` may be NULL. */
-static Listing *show(const Command *command, const char *const *arguments, const char *cluster, const char *condition, GError **error)
+static Listing *show(const Command *command, const char *const *arguments, const char *cluster, const char *condition,
+                     GError **error)
 {
     g_autofree char *clusters = g_strconcat("Clusters=", cluster, NULL);
     g_auto(GStrv) words = strings_join(arguments, (const char *const[]){clusters, condition, NULL});
@@ -47,9 +48,14 @@ static Listing *show(const Command *command, const char *const *arguments, const
 static bool add_cluster(Command *command, const char *name, GError **error)
 {
     const Client *client = command->client;
-    SourceCluster entry = {{intern_lower(name), .release = client->release, .controller_release = client->release, .horizon = command->now},
-                           .readable = true, .tracks_gpus = tres_decoder_ids(client->tres)->len > 0, .oldest_end = TIME_MAX,
-                           .oldest_submit = TIME_MAX, .horizon_limit = command->now, .hidden = client->hidden};
+    SourceCluster entry = {{intern_lower(name), .release = client->release, .controller_release = client->release,
+                            .horizon = command->now},
+                           .readable = true,
+                           .tracks_gpus = tres_decoder_ids(client->tres)->len > 0,
+                           .oldest_end = TIME_MAX,
+                           .oldest_submit = TIME_MAX,
+                           .horizon_limit = command->now,
+                           .hidden = client->hidden};
     if ((client->hidden & doubt_bit(DOUBT_EVENTS)) == 0) {
         g_autoptr(Listing) listing = show(command, SACCTMGR_EVENTS, name, "Event=Cluster", error);
         if (listing == NULL)
@@ -70,15 +76,20 @@ static bool add_cluster(Command *command, const char *name, GError **error)
 static void *command_open(const SourceSettings *settings, int64_t clock, GError **error)
 {
     g_autoptr(Command) command = g_new(Command, 1);
-    *command = (Command){client_new(settings, error), g_strdup("sacct"), g_array_new(FALSE, FALSE, sizeof(SourceCluster)),
-                         g_hash_table_new_full(NULL, NULL, NULL, g_free), clock};
-    g_autofree char *output = command->client != NULL ? client_show(command->client, (const char *const[]){"cluster", "format=Cluster", NULL}, error) : NULL;
+    *command =
+        (Command){client_new(settings, error), g_strdup("sacct"), g_array_new(FALSE, FALSE, sizeof(SourceCluster)),
+                  g_hash_table_new_full(NULL, NULL, NULL, g_free), clock};
+    g_autofree char *output =
+        command->client != NULL
+            ? client_show(command->client, (const char *const[]){"cluster", "format=Cluster", NULL}, error)
+            : NULL;
     if (output == NULL)
         return NULL;
     g_auto(GStrv) lines = g_strsplit(g_strchomp(output), "\n", -1);
     guint count = g_strv_length(lines);
     if (count < 2) {
-        error_set(error, ERROR_SOURCE, "sacctmgr lists no cluster\nhint: check that `sacctmgr show cluster` works for this user");
+        error_set(error, ERROR_SOURCE,
+                  "sacctmgr lists no cluster\nhint: check that `sacctmgr show cluster` works for this user");
         return NULL;
     }
     qsort((void *)(lines + 1), count - 1, sizeof *lines, strings_compare);
@@ -110,7 +121,8 @@ static char *time_option(const Client *client, const char *name, int64_t time, i
 {
     const Calendar *calendar = client->settings->calendar;
     int64_t readings[2];
-    while (calendar_parse_slurm_time(calendar, calendar_format_local(calendar, time).text, readings, NULL) && readings[0] != readings[1])
+    while (calendar_parse_slurm_time(calendar, calendar_format_local(calendar, time).text, readings, NULL) &&
+           readings[0] != readings[1])
         time += step;
     return g_strconcat(name, calendar_format_local(calendar, time).text, NULL);
 }
@@ -121,14 +133,17 @@ static char *ask_sacct(const Query *query, Window window, const char *const *opt
     g_autofree char *cluster = g_strconcat("--clusters=", query->delivery->scope->cluster, NULL);
     g_autofree char *start = time_option(client, "--starttime=", window.from, -HOUR_SECONDS);
     g_autofree char *end = time_option(client, "--endtime=", window.to, HOUR_SECONDS);
-    g_auto(GStrv) arguments = strings_join((const char *const[]){"--allusers", "--duplicates", "--parsable2", "--noconvert", cluster, start, end, NULL}, options);
+    g_auto(GStrv) arguments = strings_join(
+        (const char *const[]){"--allusers", "--duplicates", "--parsable2", "--noconvert", cluster, start, end, NULL},
+        options);
     return client_sacct(client, (const char *const *)arguments, error);
 }
 
 static bool take_answer(Query *query, const char *output, Window window, GError **error)
 {
     const Client *client = query->command->client;
-    g_autofree char *name = g_strdup_printf("sacct's list of jobs from %s", calendar_format(client->settings->calendar, window.from).text);
+    g_autofree char *name =
+        g_strdup_printf("sacct's list of jobs from %s", calendar_format(client->settings->calendar, window.from).text);
     g_autoptr(Listing) listing = client_parse(client, output, name, take_job, query, error);
     for (guint i = 0; listing != NULL && i < listing->clusters->len; i++) {
         const ListedCluster *cluster = listing->clusters->pdata[i];
@@ -147,7 +162,8 @@ static QueryOutcome query_window(Query *query, Window window, GError **error)
 {
     const Client *client = query->command->client;
     const char *by_state = "--state=RUNNING,SUSPENDED";
-    g_autofree char *eligible = ask_sacct(query, window, (const char *const[]){by_state, "--allocations", "--format=Eligible", NULL}, error);
+    g_autofree char *eligible =
+        ask_sacct(query, window, (const char *const[]){by_state, "--allocations", "--format=Eligible", NULL}, error);
     if (eligible == NULL)
         return QUERY_REFUSED;
     query->answer_size = 0;
@@ -162,11 +178,12 @@ static QueryOutcome query_window(Query *query, Window window, GError **error)
     return QUERY_DONE;
 }
 
-/* Goes back from the newest, in windows that grow while the answers are small. A refusal may be due to MaxQueryTimeRange,
- * the answer's size or the time that it took, so a smaller window is tried. */
+/* Goes back from the newest, in windows that grow while the answers are small. A refusal may be due to
+ * MaxQueryTimeRange, the answer's size or the time that it took, so a smaller window is tried. */
 static bool query_jobs(Query *query, Window wanted, GError **error)
 {
-    const int64_t *registered = g_hash_table_lookup(query->command->first_registrations, query->delivery->scope->cluster);
+    const int64_t *registered =
+        g_hash_table_lookup(query->command->first_registrations, query->delivery->scope->cluster);
     int64_t known_from = MIN(registered != NULL ? *registered : TIME_MAX, wanted.to);
     int64_t length = FIRST_QUERY, longest = TIME_MAX;
     for (int64_t to = wanted.to, first = MAX(wanted.from, SLURM_BEGAN); to > first;) {
@@ -176,7 +193,8 @@ static bool query_jobs(Query *query, Window wanted, GError **error)
         g_autoptr(GError) failure = NULL;
         QueryOutcome outcome = query_window(query, window, &failure);
         if (outcome == QUERY_REFUSED && window_seconds(window) > SHORTEST_QUERY) {
-            length = longest = MAX(SHORTEST_QUERY, window_seconds(window) / (window_seconds(window) > LONGEST_QUERY ? 4 : 2));
+            length = longest =
+                MAX(SHORTEST_QUERY, window_seconds(window) / (window_seconds(window) > LONGEST_QUERY ? 4 : 2));
             continue;
         }
         if (outcome != QUERY_DONE) {
@@ -187,7 +205,8 @@ static bool query_jobs(Query *query, Window wanted, GError **error)
         bool is_prehistory = to < known_from && query->first_start > window.to;
         int64_t next = query->answer_size < SMALL_ANSWER_BYTES ? 2 * length : length;
         length = MIN(longest, is_prehistory ? 4 * length : MIN(next, LONGEST_QUERY));
-        query->delivery->progress = MIN(1, (double)(wanted.to - to) / (double)MAX(1, wanted.to - (wanted.from != 0 ? wanted.from : known_from)));
+        query->delivery->progress = MIN(
+            1, (double)(wanted.to - to) / (double)MAX(1, wanted.to - (wanted.from != 0 ? wanted.from : known_from)));
     }
     return true;
 }
@@ -216,9 +235,11 @@ static bool query_rest(const Query *query, GError **error)
     g_autofree char *start = history.from == 0 ? NULL : time_option(client, "Start=", history.from, -HOUR_SECONDS);
     /* Each list's second word asks for all time. */
     const char *events[] = {SACCTMGR_EVENTS[0], start != NULL ? start : SACCTMGR_EVENTS[1], SACCTMGR_EVENTS[2], NULL};
-    const char *reservations[] = {SACCTMGR_RESERVATIONS[0], start != NULL ? start : SACCTMGR_RESERVATIONS[1], SACCTMGR_RESERVATIONS[2], NULL};
+    const char *reservations[] = {SACCTMGR_RESERVATIONS[0], start != NULL ? start : SACCTMGR_RESERVATIONS[1],
+                                  SACCTMGR_RESERVATIONS[2], NULL};
     const int64_t *registered = g_hash_table_lookup(command->first_registrations, query->delivery->scope->cluster);
-    Window of_events = {MAX(registered != NULL ? *registered : TIME_MAX, command->now - client->keeps_events), command->now};
+    Window of_events = {MAX(registered != NULL ? *registered : TIME_MAX, command->now - client->keeps_events),
+                        command->now};
     Window of_reservations = {command->now - client->keeps_reservations, command->now};
     return query_list(query, events, DOUBT_EVENTS, window_intersect(history, of_events), error) &&
            query_list(query, reservations, DOUBT_RESERVATIONS, window_intersect(history, of_reservations), error) &&
@@ -230,11 +251,18 @@ static Window whole_part(const Query *query, Window asked)
 {
     const Client *client = query->command->client;
     bool by_submit = release_follows(client->release, RULE_PURGE_BY_SUBMIT_TIME);
-    int64_t purged_to = query->command->now - client->keeps_jobs + (by_submit ? MIN(query->longest_stay, LONGEST_STAY) : 0);
-    /* An admin may have purged by hand, so all of history begins with its first job, unless the cluster was new then. */
-    const int64_t *registered = g_hash_table_lookup(query->command->first_registrations, query->delivery->scope->cluster);
-    bool was_new = registered != NULL && *registered <= query->first_start && query->first_start - *registered < DAY_SECONDS;
-    return (Window){MAX(purged_to, asked.from != 0 ? asked.from : was_new ? *registered : query->first_start), asked.to};
+    int64_t purged_to =
+        query->command->now - client->keeps_jobs + (by_submit ? MIN(query->longest_stay, LONGEST_STAY) : 0);
+    /* An admin may have purged by hand, so all of history begins with its first job, unless the cluster was new then.
+     */
+    const int64_t *registered =
+        g_hash_table_lookup(query->command->first_registrations, query->delivery->scope->cluster);
+    bool was_new =
+        registered != NULL && *registered <= query->first_start && query->first_start - *registered < DAY_SECONDS;
+    return (Window){MAX(purged_to, asked.from != 0 ? asked.from
+                                   : was_new       ? *registered
+                                                   : query->first_start),
+                    asked.to};
 }
 
 static bool read_scope(const Command *command, const SourceRead *read, const SourceScope *scope, GError **error)
@@ -244,8 +272,8 @@ static bool read_scope(const Command *command, const SourceRead *read, const Sou
     Window asked = window_intersect(scope->jobs, (Window){0, command->now});
     if ((scope->accounts && !query_rest(&query, error)) || !query_jobs(&query, asked, error))
         return false;
-    Doubts of_jobs = doubt_bit(DOUBT_PARTIAL) | doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_REQUEUED) | doubt_bit(DOUBT_HELD) |
-                     doubt_bit(DOUBT_TIMES) | doubt_bit(DOUBT_ROLLUP_FIELDS);
+    Doubts of_jobs = doubt_bit(DOUBT_PARTIAL) | doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_REQUEUED) |
+                     doubt_bit(DOUBT_HELD) | doubt_bit(DOUBT_TIMES) | doubt_bit(DOUBT_ROLLUP_FIELDS);
     if (scope->accounts)
         add_time(&query, (ListedTime){whole_part(&query, asked), true, of_jobs & ~command->client->hidden, asked});
     return delivery_flush(&delivery, error);

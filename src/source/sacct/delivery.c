@@ -49,7 +49,8 @@ bool delivery_add_job(Delivery *delivery, const SacctJob *job, GError **error)
         keep_text(batch, &step.nodelist);
         g_array_append_val(batch->steps, step);
     }
-    return (batch->jobs->len < BATCH_ROW_LIMIT && batch->steps->len < 3 * BATCH_ROW_LIMIT) || delivery_flush(delivery, error);
+    return (batch->jobs->len < BATCH_ROW_LIMIT && batch->steps->len < 3 * BATCH_ROW_LIMIT) ||
+           delivery_flush(delivery, error);
 }
 
 void delivery_add_rest(Delivery *delivery, const ListedCluster *cluster)
@@ -76,7 +77,8 @@ void delivery_add_rest(Delivery *delivery, const ListedCluster *cluster)
     if (delivery->scope->accounts)
         g_array_append_vals(batch->associations, rest->associations->data, rest->associations->len);
     FOR_EACH_POINTER (const Finding, finding, rest->findings)
-        findings_add(batch->findings, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s", finding->message);
+        findings_add(batch->findings, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s",
+                     finding->message);
 }
 
 Release listing_least_release(const Listing *listing)

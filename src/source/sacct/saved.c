@@ -47,7 +47,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Saved, saved_close)
 
 static RowSpan span_of(const JobRow *row)
 {
-    return (RowSpan){row->id, row->array_task, row->start, row->end != 0 ? row->end : TIME_MAX, g_str_hash(row->nodelist)};
+    return (RowSpan){row->id, row->array_task, row->start, row->end != 0 ? row->end : TIME_MAX,
+                     g_str_hash(row->nodelist)};
 }
 
 static int compare_spans(const void *left, const void *right)
@@ -99,7 +100,7 @@ static bool read_file(Saved *saved, const SavedListing *entry, GError **error)
     if (input == NULL)
         return false;
     g_autoptr(GString) buffer = g_string_new("");
-    Stream stream = {read_input, input, input_name(input), ERROR_INPUT, .buffer = buffer};
+    Stream stream = {read_input, input, input_name(input), ERROR_SOURCE, .buffer = buffer};
     ListingRequest request = {saved->settings->calendar, entry->fields, saved->tres, spool_job, saved};
     SavedFile file = {entry->file, .spooled.from = spool_size(saved->spool)};
     file.listing = listing_read(&stream, &request, error);
@@ -131,9 +132,10 @@ static bool check_ids(const Saved *saved, GError **error)
     FOR_EACH (const SavedFile, tasks, saved->files) {
         FOR_EACH (const SavedFile, raw, saved->files) {
             if (tasks->listing->lacks_raw_ids && raw->listing->lacks_labels)
-                return error_set(error, ERROR_INPUT,
+                return error_set(error, ERROR_SOURCE,
                                  "%s has only JobID and %s only JobIDRaw, so an array's tasks could count twice\n"
-                                 "hint: save one of them again with both columns", tasks->path, raw->path);
+                                 "hint: save one of them again with both columns",
+                                 tasks->path, raw->path);
         }
     }
     return true;
@@ -164,7 +166,8 @@ static void *saved_open(const SourceSettings *settings, G_GNUC_UNUSED int64_t cl
         if (saved->spool == NULL || !read_file(saved, &settings->listings[i], error))
             return NULL;
     }
-    saved->description = g_strconcat("sacct output ", settings->listings[0].file, settings->listing_count > 1 ? " and others" : "", NULL);
+    saved->description = g_strconcat("sacct output ", settings->listings[0].file,
+                                     settings->listing_count > 1 ? " and others" : "", NULL);
     saved->unnamed = name_unnamed(saved);
     g_array_sort(saved->files, compare_trust);
     g_array_sort(saved->spans, compare_spans);
@@ -176,7 +179,8 @@ static const char *cluster_name(const Saved *saved, const char *listed_name)
     return listed_name != NULL ? listed_name : saved->unnamed;
 }
 
-static void describe_cluster(const Saved *saved, const SavedFile *file, const ListedCluster *listed, SourceCluster *entry)
+static void describe_cluster(const Saved *saved, const SavedFile *file, const ListedCluster *listed,
+                             SourceCluster *entry)
 {
     Cluster *cluster = &entry->cluster;
     int64_t latest = covered_time(saved, listed).to;
@@ -185,7 +189,8 @@ static void describe_cluster(const Saved *saved, const SavedFile *file, const Li
     entry->tracks_gpus |= listed->has_gpus;
     entry->has_local_times |= file->listing->has_local_times;
     /* This only lets placement try the rows' types first, so a hint is enough. */
-    Release hinted = listed->has_unasked_types && !file->listing->release_is_stated ? release_first_with(RULE_TRUE_TYPES) : 0;
+    Release hinted =
+        listed->has_unasked_types && !file->listing->release_is_stated ? release_first_with(RULE_TRUE_TYPES) : 0;
     cluster->release = cluster->controller_release = MAX(cluster->release, MAX(saved->release, hinted));
 }
 
@@ -200,7 +205,10 @@ static GArray *saved_clusters(void *self, GError **error)
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(SourceCluster));
     FOR_EACH (const SavedFile, file, saved->files) {
         FOR_EACH_POINTER (const ListedCluster, listed, file->listing->clusters) {
-            SourceCluster fresh = {.cluster.name = cluster_name(saved, listed->name), .readable = true, .oldest_end = TIME_MAX, .oldest_submit = TIME_MAX};
+            SourceCluster fresh = {.cluster.name = cluster_name(saved, listed->name),
+                                   .readable = true,
+                                   .oldest_end = TIME_MAX,
+                                   .oldest_submit = TIME_MAX};
             if (source_cluster_named(clusters, fresh.cluster.name) == NULL)
                 g_array_append_val(clusters, fresh);
             SourceCluster *entry = source_cluster_named(clusters, fresh.cluster.name);
@@ -210,7 +218,9 @@ static GArray *saved_clusters(void *self, GError **error)
         }
     }
     if (clusters->len == 0) {
-        error_set(error, ERROR_INPUT, "%s has no rows\nhint: sacct shows only today's jobs without -S, and only your own without -a", saved->description);
+        error_set(error, ERROR_SOURCE,
+                  "%s has no rows\nhint: sacct shows only today's jobs without -S, and only your own without -a",
+                  saved->description);
         return NULL;
     }
     g_array_sort(clusters, compare_names);
@@ -231,7 +241,8 @@ static bool deliver_jobs(const Saved *saved, const SavedFile *file, Delivery *de
             job.row.submit = resize_time(saved, &job.row);
         if (job.row.end == 0 && job.row.modified == 0)
             job.row.modified = file->latest;
-        delivery->progress = MAX(delivery->progress, (double)spool_offset(saved->spool) / (double)spool_size(saved->spool));
+        delivery->progress =
+            MAX(delivery->progress, (double)spool_offset(saved->spool) / (double)spool_size(saved->spool));
         if (!delivery_add_job(delivery, &job, error))
             return false;
     }
@@ -260,7 +271,8 @@ static void add_times(const Saved *saved, const ListedCluster *cluster, int64_t 
         add_time(delivery, ALL_TIME, false, doubt_bit(DOUBT_TREE));
 }
 
-static bool deliver_scope(const Saved *saved, const SourceRead *read, const SourceScope *scope, Cluster cluster, GError **error)
+static bool deliver_scope(const Saved *saved, const SourceRead *read, const SourceScope *scope, Cluster cluster,
+                          GError **error)
 {
     g_auto(Delivery) delivery = delivery_start(read, scope, cluster.release);
     int64_t horizon = cluster.horizon != 0 ? cluster.horizon : TIME_MAX;

@@ -50,7 +50,8 @@ void spool_free(Spool *spool)
 /* Calls `move` for each text that is not interned and not NULL. */
 static void each_text(SacctJob *job, StepRow *steps, void (*move)(const char **text, void *context), void *context)
 {
-    const char **texts[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment, &job->admin_comment};
+    const char **texts[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment,
+                            &job->admin_comment};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         if (*texts[i] != NULL)
             move(texts[i], context);
