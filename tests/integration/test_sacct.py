@@ -229,6 +229,14 @@ class Files(SacctTest):
         self.assertIn("listing0.txt, line 3", self.last.stdout)
         self.assertEqual(self.read(site, lzma.compress(listing(good, job(2, T0, T0 + 5)).encode())), {1: 9, 2: 5})
 
+    def test_lists_of_other_clusters_are_passed_over_and_may_come_later(self):
+        site = self.bare_site()
+        jobs = "".join(f"{name}|{line}\n" for name, line in (("Cluster", COLUMNS), ("oak", job(1, T0, T0 + 9))))
+        events = f"Cluster|NodeName|TimeStart|TimeEnd|StateRaw|TRES\nelm||{T0}|Unknown|0|gres/gpu=4\n"
+        self.assertEqual(self.read(site, jobs, events), {1: 9})
+        self.read(site, "ID|Account|User|Par Name\n1|root||\n2|science||root\n3|physics||science\n4|physics|ann|\n")
+        self.assertEqual(harness.sums(site.rows("report", "--account", "science", "--sub-accounts")), 9)
+
     def test_one_time_far_in_the_future_does_not_move_the_end(self):
         ahead = int(datetime.now(timezone.utc).timestamp()) + 400 * DAY
         site = self.bare_site()

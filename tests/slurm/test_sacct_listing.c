@@ -133,6 +133,8 @@ static void test_files_as_they_come(void **state)
         {"1;1775001600;1775001610;a1;gres/gpu=2;\n", "jobid,start,end,nodelist,alloctres", JOB(1, "")},
         {HEAD ROW(1, "x") ROW(1.0 + 1, "") ROW(11.0, "") ROW(1.extern, ""), NULL,
          "1 - a1 10s gres/gpu=2 0M <x> .0+1 .extern;"},
+        {"JobID | Start | End | NodeList | AllocTRES | JobName\n" ROW(1, "x"), NULL, JOB(1, "x")},
+        {"JobID;Start;End;NodeList;AllocTRES\n" ROW(1, "x"), NULL, " 1 bad"},
         /* Bad rows: cut short, an end before the start, a time that the clocks skip. */
         {HEAD
          "1|1775001600|17750\n" ROW(2, "x") "3|1775001600|1775001500|a1|gres/gpu=2|x\n"

@@ -2,6 +2,7 @@
 #include "slurm/releases.h"
 #include "slurm/sacct/json_stream.h"
 #include "slurm/sacct/records.h"
+#include "slurm/sacct/values.h"
 
 #include <inttypes.h>
 
@@ -41,7 +42,11 @@ static int64_t number_of(const json_t *value)
         value = json_is_false(member(value, "set", NULL)) || json_is_true(member(value, "infinite", NULL))
                     ? NULL
                     : member(value, "number", NULL);
-    int64_t number = json_is_integer(value) ? json_integer_value(value) : -1;
+    /* Other programs that pass JSON on may write 2 as 2.0 or "2". */
+    double real = json_is_real(value) ? json_real_value(value) : -1;
+    int64_t number = json_is_integer(value) ? json_integer_value(value)
+                     : json_is_string(value) ? value_count(json_string_value(value))
+                     : real >= 0 && real < 1e15 ? (int64_t)real : -1;
     return number == SLURM_NO_VALUE || number == UINT32_MAX ? -1 : MAX(number, -1);
 }
 

@@ -20,6 +20,7 @@ typedef struct {
     GArray *values, *scratch; /* Slice */
     GString *record, *copy;
     Slice line; /* the next one, which has not been taken; its text is NULL at the end */
+    bool is_padded; /* there may be spaces around each value */
 } Reader;
 
 static bool peek(Reader *reader, GError **error)
@@ -143,6 +144,11 @@ static bool read_header(Reader *reader, char *delimiter, GError **error)
         return begin_listing(reader, names, error) && advance(reader, error);
     }
     g_array_set_size(reader->widths, 0);
+    /* The header may have spaces that the rows lack. */
+    size_t visible = slice_bare((Slice){delimiter, strlen(delimiter)}).length;
+    reader->is_padded = visible > 0 && visible < strlen(delimiter);
+    if (reader->is_padded)
+        g_strstrip(delimiter);
     slice_split(whole(reader->record), delimiter, names);
     reader->layout.ends_with_delimiter = slice_bare(g_array_index(names, Slice, names->len - 1)).length == 0;
     g_array_set_size(names, names->len - reader->layout.ends_with_delimiter);
@@ -253,7 +259,7 @@ static bool visit_record(Reader *reader, size_t line, GError **error)
         Slice value = g_array_index(reader->values, Slice, i);
         if (column->field == FIELD_UNUSED)
             continue;
-        if (!shape_is_text(column->shape) || reader->widths->len > 0 ||
+        if (!shape_is_text(column->shape) || reader->widths->len > 0 || reader->is_padded ||
             (value.length > 0 && *value.text == '"' && reader->layout.delimiter[0] != '|'))
             value = slice_bare(value);
         if (is_cut(reader, i, value))
@@ -330,8 +336,8 @@ static bool read_record(Reader *reader, GError **error)
     if (alignment == ALIGNED || alignment == ALIGNED_BY_COUNT)
         return visit_record(reader, line, error);
     /* A prompt, a remark or a warning of Slurm's is no loss. */
-    if (reader->widths->len > 0 ? strstr(reader->record->str, "=") != NULL
-                                : alignment == MISALIGNED || layout_begins_row(&reader->layout, whole(reader->record)))
+    if (alignment == MISALIGNED ? reader->widths->len == 0 || strchr(reader->record->str, '=') != NULL
+            : strstr(reader->record->str, "gres/gpu=") != NULL || layout_begins_row(&reader->layout, whole(reader->record)))
         reader->visitor->stray(reader->visitor->context, reader->record->str, line);
     return true;
 }

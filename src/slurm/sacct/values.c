@@ -196,7 +196,7 @@ uint32_t value_job_state(const char *text)
         JOB_STATE_REQUEUED, JOB_STATE_RESIZING, JOB_STATE_REVOKED, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
     const char *comma = text != NULL ? strrchr(text, ',') : NULL;
     const char *word = comma != NULL ? comma + 1 : text;
-    size_t length = word != NULL ? strcspn(word, " +") : 0;
+    size_t length = word != NULL ? strspn(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_abcdefghijklmnopqrstuvwxyz") : 0;
     for (size_t i = 0; length > 0 && i < G_N_ELEMENTS(states); i++) {
         if (g_ascii_strncasecmp(word, job_state_name(states[i]), length) == 0)
             return states[i];

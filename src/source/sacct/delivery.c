@@ -76,8 +76,13 @@ void delivery_add_rest(Delivery *delivery, const ListedCluster *cluster)
     }
     if (delivery->scope->accounts)
         g_array_append_vals(batch->associations, rest->associations->data, rest->associations->len);
-    FOR_EACH_POINTER (const Finding, finding, rest->findings)
-        findings_add(batch->findings, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s",
+    delivery_add_findings(delivery, cluster);
+}
+
+void delivery_add_findings(Delivery *delivery, const ListedCluster *cluster)
+{
+    FOR_EACH_POINTER (const Finding, finding, cluster->rest->findings)
+        findings_add(delivery->batch->findings, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s",
                      finding->message);
 }
 

@@ -20,6 +20,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Delivery, delivery_clear)
 bool delivery_add_job(Delivery *delivery, const SacctJob *job, GError **error);
 /* Takes the events, reservations, associations and findings. */
 void delivery_add_rest(Delivery *delivery, const ListedCluster *cluster);
+void delivery_add_findings(Delivery *delivery, const ListedCluster *cluster);
 bool delivery_flush(Delivery *delivery, GError **error);
 
 /* The oldest release that can have written what the listing has. */

@@ -194,6 +194,20 @@ static void describe_cluster(const Saved *saved, const SavedFile *file, const Li
     cluster->release = cluster->controller_release = MAX(cluster->release, MAX(saved->release, hinted));
 }
 
+/* sacctmgr may list clusters that sacct was not asked for. */
+static bool is_left_out(const Saved *saved, const char *name)
+{
+    bool has_any_jobs = false;
+    FOR_EACH (const SavedFile, file, saved->files) {
+        FOR_EACH_POINTER (const ListedCluster, listed, file->listing->clusters) {
+            if (listed->jobs.from != 0 && cluster_name(saved, listed->name) == name)
+                return false;
+            has_any_jobs |= listed->jobs.from != 0;
+        }
+    }
+    return has_any_jobs;
+}
+
 static int compare_names(const void *a, const void *b)
 {
     return strcmp(((const SourceCluster *)a)->cluster.name, ((const SourceCluster *)b)->cluster.name);
@@ -209,6 +223,8 @@ static GArray *saved_clusters(void *self, GError **error)
                                    .readable = true,
                                    .oldest_end = TIME_MAX,
                                    .oldest_submit = TIME_MAX};
+            if (is_left_out(saved, fresh.cluster.name))
+                continue;
             if (source_cluster_named(clusters, fresh.cluster.name) == NULL)
                 g_array_append_val(clusters, fresh);
             SourceCluster *entry = source_cluster_named(clusters, fresh.cluster.name);
@@ -279,10 +295,13 @@ static bool deliver_scope(const Saved *saved, const SourceRead *read, const Sour
     /* Jobs are matched with the associations and reservations, so those come first. */
     FOR_EACH (const SavedFile, file, saved->files) {
         FOR_EACH_POINTER (const ListedCluster, listed, file->listing->clusters) {
-            if (cluster_name(saved, listed->name) != scope->cluster)
-                continue;
-            delivery_add_rest(&delivery, listed);
-            add_times(saved, listed, horizon, &delivery);
+            const char *name = cluster_name(saved, listed->name);
+            if (name == scope->cluster) {
+                delivery_add_rest(&delivery, listed);
+                add_times(saved, listed, horizon, &delivery);
+            } else if (file->listing->has_jobs && is_left_out(saved, name)) {
+                delivery_add_findings(&delivery, listed); /* of rows whose cluster could not be read */
+            }
         }
         if (file->listing->has_reservations)
             add_time(&delivery, (Window){0, horizon}, false, doubt_bit(DOUBT_RESERVATIONS));
