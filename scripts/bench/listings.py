@@ -40,8 +40,10 @@ class Row(NamedTuple):
 
 
 def rows(site: Site) -> Iterator[Row]:
-    names = dict(line.split("\t") for line in site.sql("SELECT id, concat_ws('/', type, nullif(name, '')) FROM tres_table"))
-    with subprocess.Popen([*site.server.client(), "--quick", "-NB", site.name, "-e", ROWS], stdout=subprocess.PIPE, text=True) as client:
+    tracked = site.sql("SELECT id, concat_ws('/', type, nullif(name, '')) FROM tres_table")
+    names = dict(line.split("\t") for line in tracked)
+    command = [*site.server.client(), "--quick", "-NB", site.name, "-e", ROWS]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as client:
         assert client.stdout
         for line in client.stdout:
             key, job, step, user, account, submit, start, end, nodes, tres = line.rstrip("\n").split("\t")
@@ -73,7 +75,8 @@ def write_text(site: Site) -> Path:
 
 
 def tres_list(row: Row) -> list[dict[str, Any]]:
-    return [{"type": name.partition("/")[0], "name": name.partition("/")[2], "id": 1, "count": count} for name, count in row.tres]
+    return [{"type": name.partition("/")[0], "name": name.partition("/")[2], "id": 1, "count": count}
+            for name, count in row.tres]
 
 
 def write_json(site: Site) -> Path:
@@ -86,11 +89,13 @@ def write_json(site: Site) -> Path:
         file.write('{"jobs": [')
         for number, (_, group) in enumerate(itertools.groupby(rows(site), lambda row: row.key)):
             row, *others = group
-            steps = [{**step, "step": {**step["step"], "id": other.label}, "nodes": {**step["nodes"], "range": other.nodes},
+            steps = [{**step, "step": {**step["step"], "id": other.label},
+                      "nodes": {**step["nodes"], "range": other.nodes},
                       "time": {**step["time"], "start": {"set": True, "infinite": False, "number": other.start},
                                "end": {"set": True, "infinite": False, "number": other.end}},
                       "tres": {**step["tres"], "allocated": tres_list(other)}} for other in others]
-            times = {"submission": row.submit, "eligible": row.submit, "start": row.start, "end": row.end, "elapsed": row.elapsed}
+            times: dict[str, Any] = {"submission": row.submit, "eligible": row.submit, "start": row.start,
+                                     "end": row.end, "elapsed": row.elapsed}
             filled = {**job, "job_id": int(row.job), "cluster": "dragon", "user": row.user, "account": row.account,
                       "association": {**job["association"], "id": 0}, "nodes": row.nodes, "steps": steps,
                       "state": {"current": ["COMPLETED" if row.end else "RUNNING"], "reason": "None"},

@@ -124,7 +124,8 @@ class Recordings(SacctTest):
         harness.gpuledger("run", "--dump", recording.dump, "--ledger", "b.db", **options)
         options["env"]["TZ"] = "UTC"
         for ledger in "a.db", "b.db":
-            result = harness.gpuledger("report", "--ledger", ledger, "--period", "2026-03-27", "--format", "json", **options)
+            result = harness.gpuledger("report", "--ledger", ledger, "--period", "2026-03-27", "--format", "json",
+                                       **options)
             self.assertEqual(harness.sums(json.loads(result.stdout)["rows"]), recording.true_seconds(end=1774652400))
         self.assertIn("--sacct FILE", harness.gpuledger("run", "--ledger", "a.db", expect=2, **options).stderr)
 

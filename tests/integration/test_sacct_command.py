@@ -51,7 +51,8 @@ class RecordedWeek(CommandTest):
 
         rows = site.rows("reconcile", *recording.window, "--tres", "gres/gpu", env=env)
         self.assertEqual([row["column"] for row in rows], ["allocated", "down", "planned_down", "idle", "reported"])
-        self.assertEqual(rows[0]["causes"], {"held-job": -288000, "job-in-reservation": -61200, "resize-overlap": 24480})
+        self.assertEqual(rows[0]["causes"],
+                         {"held-job": -288000, "job-in-reservation": -61200, "resize-overlap": 24480})
         self.assertEqual([row["unexplained"] for row in rows], [0, 0, 0, 0, 0])
 
         site.configure(source={"dump": recording.dump})

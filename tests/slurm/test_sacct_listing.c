@@ -131,26 +131,27 @@ static void test_files_as_they_come(void **state)
          "1     1775001600 1775001610       a1  gres/gpu=2 a long+ \n",
          NULL, JOB(1, "a long+")},
         {"1;1775001600;1775001610;a1;gres/gpu=2;\n", "jobid,start,end,nodelist,alloctres", JOB(1, "")},
-        {HEAD ROW(1, "x") ROW(1.0 + 1, "") ROW(11.0, "") ROW(1.extern, ""), NULL,
+        {HEAD ROW(1, "x") "1.0+1|1775001600|1775001610|a1|gres/gpu=2|\n" ROW(11.0, "") ROW(1.extern, ""), NULL,
          "1 - a1 10s gres/gpu=2 0M <x> .0+1 .extern;"},
         {"JobID | Start | End | NodeList | AllocTRES | JobName\n" ROW(1, "x"), NULL, JOB(1, "x")},
         {"JobID;Start;End;NodeList;AllocTRES\n" ROW(1, "x"), NULL, " 1 bad"},
         /* Bad rows: cut short, an end before the start, a time that the clocks skip. */
-        {HEAD
-         "1|1775001600|17750\n" ROW(2, "x") "3|1775001600|1775001500|a1|gres/gpu=2|x\n"
-                                            "4|2026-03-29T02:30:00|Unknown|a1|gres/gpu=2|x\n5|1775001600|1775001610|a1",
-         NULL, JOB(2, "x") " 4 bad"},
+        {HEAD "1|1775001600|17750\n" ROW(
+             2, "x") "3|1775001600|1775001500|a1|gres/gpu=2|x\n6|1775001600|1775001610|a1|gres/gpu|x\n"
+                     "4|2026-03-29T02:30:00|Unknown|a1|gres/gpu=2|x\n5|1775001600|1775001610|a1",
+         NULL, JOB(2, "x") " 5 bad"},
         {HEAD "1|1775001600|1775001610|a1|cpu=1,gres/gp+|x\n", NULL,
          "input, line 2: AllocTRES is cut to 'cpu=1,gres/gp+'"},
         {ROW(1, "x"), "start,jobid,end,nodelist,alloctres,jobname", "input, line 1: the row does not have the columns"},
 
         {"$ sacct --json\n{\"jobs\": [" JSON_JOB(", \"name\": \"\\\"}\xf6\", \"other\": [{\"name\": \"]\"}]") "]}\n$ ",
          NULL, JOB(7, "\"}ö")},
-        {"{\"jobs\": [" JSON_JOB(", \"array\": {\"job_id\": 5, \"task_id\": {\"set\": true, \"number\": 0}}, "
-                                 "\"steps\": [" JSON_STEP("{\"id\": 0, \"het\": {\"component\": 1}}") "," JSON_STEP(
-                                     "{\"id\": {\"job_id\": 7, \"step_id\": \"batch\"}}") "," JSON_STEP("{\"id\": "
-                                                                                                        "\"5_0."
-                                                                                                        "extern\"}") "]") "]}",
+        {"{\"jobs\": [" JSON_JOB(
+             ", \"array\": {\"job_id\": 5, \"task_id\": {\"set\": true, \"number\": 0}}, "
+             "\"steps\": [" JSON_STEP("{\"id\": 0, \"het\": {\"component\": 1}}") "," JSON_STEP(
+                 "{\"id\": {\"job_id\": 7, \"step_id\": \"batch\"}}") "," JSON_STEP("{\"id\": "
+                                                                                    "\"5_0."
+                                                                                    "extern\"}") "]") "]}",
          NULL, "5_0 - a1 10s gres/gpu=2 0M <> .0+1 .batch .extern;"},
         {"{\"jobs\": []}\n{\"jobs\": [" JSON_JOB("") "]}", NULL, JOB(7, "")},
         {"{\"jobs\": [], \"errors\": [{\"description\": \"no slurmdbd\"}]}", NULL,

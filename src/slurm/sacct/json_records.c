@@ -44,9 +44,10 @@ static int64_t number_of(const json_t *value)
                     : member(value, "number", NULL);
     /* Other programs that pass JSON on may write 2 as 2.0 or "2". */
     double real = json_is_real(value) ? json_real_value(value) : -1;
-    int64_t number = json_is_integer(value) ? json_integer_value(value)
-                     : json_is_string(value) ? value_count(json_string_value(value))
-                     : real >= 0 && real < 1e15 ? (int64_t)real : -1;
+    int64_t number = json_is_integer(value)     ? json_integer_value(value)
+                     : json_is_string(value)    ? value_count(json_string_value(value))
+                     : real >= 0 && real < 1e15 ? (int64_t)real
+                                                : -1;
     return number == SLURM_NO_VALUE || number == UINT32_MAX ? -1 : MAX(number, -1);
 }
 
@@ -304,7 +305,9 @@ bool json_records_read(Stream *stream, const RecordVisitor *visitor, JsonFacts *
 static bool starts_json(const char *text)
 {
     text += strspn(text, " \t");
-    char next = *text != '\0' ? text[1 + strspn(text + 1, " \t\r\n")] : '\0';
+    if (*text == '\0')
+        return false;
+    char next = text[1 + strspn(text + 1, " \t\r\n")];
     return (*text == '{' && (next == '"' || next == '}')) || (*text == '[' && (next == '{' || next == ']'));
 }
 

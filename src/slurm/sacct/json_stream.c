@@ -38,7 +38,7 @@ char json_stream_peek(JsonStream *json)
             stream->line += *c == '\n';
         stream->taken = (size_t)(c - stream->buffer->str);
     } while (*cursor(json) == '\0' && fill(json));
-    return json->failure == NULL ? *cursor(json) : '\0';
+    return *(json->failure == NULL ? cursor(json) : "");
 }
 
 bool json_stream_take(JsonStream *json, char wanted)
@@ -53,22 +53,26 @@ bool json_stream_expect(JsonStream *json, char wanted)
     return json_stream_take(json, wanted) || fail_at(json, json_stream_peek(json));
 }
 
+/* A string's closing quote, or the byte after a number or a word; or else the end of the buffer. */
+static const char *token_end(const char *c)
+{
+    if (*c == '"') {
+        for (c++; *c != '"' && *c != '\0';)
+            c += *c == '\\' && c[1] != '\0' ? 2 : 1;
+        return c;
+    }
+    while (g_ascii_isalnum(*c) || *c == '-' || *c == '+' || *c == '.')
+        c++;
+    return c;
+}
+
 /* The length of the string, number or word at the cursor, all of which is then in the buffer. 0 on failure. */
 static size_t token_length(JsonStream *json)
 {
     do {
-        const char *start = cursor(json), *c = start + 1;
-        if (*start == '"') {
-            while (*c != '"' && *c != '\0')
-                c += *c == '\\' && c[1] != '\0' ? 2 : 1;
-            if (*c == '"')
-                return (size_t)(c - start) + 1;
-        } else {
-            for (c = start; g_ascii_isalnum(*c) || *c == '-' || *c == '+' || *c == '.';)
-                c++;
-            if (*c != '\0')
-                return c > start ? (size_t)(c - start) : fail_at(json, *c);
-        }
+        const char *start = cursor(json), *c = token_end(start);
+        if (*c != '\0')
+            return c > start ? (size_t)(c - start) + (*start == '"') : fail_at(json, *c);
         if (c - start > JSON_VALUE_LIMIT)
             return fail(json, "a value has more than %d MiB", JSON_VALUE_LIMIT >> 20);
     } while (fill(json));

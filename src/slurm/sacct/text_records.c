@@ -19,7 +19,7 @@ typedef struct {
     GArray *widths;           /* size_t; empty unless the columns have fixed widths */
     GArray *values, *scratch; /* Slice */
     GString *record, *copy;
-    Slice line; /* the next one, which has not been taken; its text is NULL at the end */
+    Slice line;     /* the next one, which has not been taken; its text is NULL at the end */
     bool is_padded; /* there may be spaces around each value */
 } Reader;
 
@@ -186,55 +186,72 @@ static void guess_delimiter(Reader *reader)
     }
 }
 
+static bool line_has(Slice line, const char *text)
+{
+    return memmem(line.text, line.length, text, strlen(text)) != NULL;
+}
+
+/* As find_delimiter(), but a prompt or a title with a few such words is no header. */
+static char *header_delimiter(Reader *reader)
+{
+    enum { FEWEST_NAMES_IN_PROSE = 4 };
+    Slice line = reader->line;
+    char *delimiter = line_has(line, "sacct") ? NULL : find_delimiter(reader, line);
+    if (g_strcmp0(delimiter, " ") == 0 && count_names(reader, line, delimiter) < FEWEST_NAMES_IN_PROSE)
+        g_clear_pointer(&delimiter, g_free);
+    return delimiter;
+}
+
+/* Sets the delimiter if the line is the first row. One that cannot be read must not pass for a title. */
+static bool try_as_first_row(Reader *reader, GError **error)
+{
+    Layout *layout = &reader->layout;
+    guess_delimiter(reader);
+    if (layout->delimiter != NULL || line_has(reader->line, "sacct") ||
+        !(line_has(reader->line, "|") || line_has(reader->line, "gres/")))
+        return true;
+    layout->delimiter = g_strdup("|");
+    layout->ends_with_delimiter = false;
+    return (layout_align(layout, reader->line, reader->values) == TOO_SHORT &&
+            layout_begins_row(layout, reader->line)) ||
+           stream_fail(reader->stream, reader->stream->line + 1, error,
+                       "the row does not have the columns that `fields` names\nhint: copy the list that sacct was "
+                       "given after -o");
+}
+
+static bool begin_named_listing(Reader *reader, const char *names, GError **error)
+{
+    slice_split((Slice){names, strlen(names)}, ",", reader->values);
+    if (reader->values->len > COLUMN_LIMIT)
+        return error_set(error, reader->stream->code, "%s: `fields` has more than %d names", reader->stream->name,
+                         COLUMN_LIMIT);
+    return begin_listing(reader, reader->values, error);
+}
+
 static bool find_first_listing(Reader *reader, const char *names, GError **error)
 {
-    if (names != NULL) {
-        slice_split((Slice){names, strlen(names)}, ",", reader->values);
-        if (reader->values->len > COLUMN_LIMIT)
-            return error_set(error, reader->stream->code, "%s: `fields` has more than %d names", reader->stream->name,
-                             COLUMN_LIMIT);
-        if (!begin_listing(reader, reader->values, error))
-            return false;
-    }
+    if (names != NULL && !begin_named_listing(reader, names, error))
+        return false;
     bool is_blank = true;
     while (reader->line.text != NULL && reader->stream->line < TITLE_LINE_LIMIT) {
-        char *delimiter = find_delimiter(reader, reader->line);
-        /* A title can have two such words, but has more that name nothing. */
-        bool is_prose = delimiter != NULL && strcmp(delimiter, " ") == 0 &&
-                        !g_ascii_isspace(reader->line.text[reader->line.length - 1]) &&
-                        count_names(reader, reader->line, delimiter) < 4;
-        bool is_command = memmem(reader->line.text, reader->line.length, "sacct", strlen("sacct")) != NULL;
-        if (delimiter != NULL && !is_prose && !is_command)
+        char *delimiter = header_delimiter(reader);
+        if (delimiter != NULL)
             return read_header(reader, delimiter, error);
-        g_free(delimiter);
-        if (names != NULL)
-            guess_delimiter(reader);
+        if (names != NULL && !try_as_first_row(reader, error))
+            return false;
         if (reader->layout.delimiter != NULL)
             return true;
-        /* A row that cannot be read must not pass for a title. */
-        if (names != NULL && !is_command && memchr(reader->line.text, '|', reader->line.length) != NULL) {
-            reader->layout.delimiter = g_strdup("|");
-            reader->layout.ends_with_delimiter = false;
-            if (layout_align(&reader->layout, reader->line, reader->values) == TOO_SHORT &&
-                layout_begins_row(&reader->layout, reader->line))
-                return true;
-            return stream_fail(reader->stream, reader->stream->line + 1, error,
-                               "the row does not have the columns that `fields` names\nhint: copy the list that sacct "
-                               "was given after -o");
-        }
         is_blank &= slice_bare(reader->line).length == 0;
         if (!advance(reader, error))
             return false;
     }
-    if (is_blank)
-        return names != NULL || error_set(error, reader->stream->code, "%s is empty\nhint: save the output of `%s`",
-                                          reader->stream->name, SACCT_COMMAND);
-    return error_set(error, reader->stream->code,
-                     names != NULL
-                         ? "%s has no row with the columns that `fields` names\nhint: save the output of `%s`"
-                         : "%s has no header of sacct or sacctmgr\nhint: if it was saved with -n, name its columns "
-                           "with `fields` in the configuration; otherwise save the output of `%s`",
-                     reader->stream->name, SACCT_COMMAND);
+    const char *fault = is_blank ? "is empty\nhint:"
+                        : names != NULL
+                            ? "has no row with the columns that `fields` names\nhint:"
+                            : "has no header of sacct or sacctmgr\nhint: if it was saved with -n, name its columns "
+                              "with `fields` in the configuration; otherwise";
+    return (is_blank && names != NULL) || error_set(error, reader->stream->code, "%s %s save the output of `%s`",
+                                                    reader->stream->name, fault, SACCT_COMMAND);
 }
 
 /* Without -P, Slurm cuts a long value and ends it in a plus. Nothing is counted by a cut state or free text. */
@@ -337,7 +354,8 @@ static bool read_record(Reader *reader, GError **error)
         return visit_record(reader, line, error);
     /* A prompt, a remark or a warning of Slurm's is no loss. */
     if (alignment == MISALIGNED ? reader->widths->len == 0 || strchr(reader->record->str, '=') != NULL
-            : strstr(reader->record->str, "gres/gpu=") != NULL || layout_begins_row(&reader->layout, whole(reader->record)))
+                                : strstr(reader->record->str, "gres/gpu=") != NULL ||
+                                      layout_begins_row(&reader->layout, whole(reader->record)))
         reader->visitor->stray(reader->visitor->context, reader->record->str, line);
     return true;
 }
@@ -349,9 +367,8 @@ static char *delimiter_of_later_header(Reader *reader)
         if (g_ascii_isdigit(reader->line.text[i]) && strchr(reader->layout.delimiter, reader->line.text[i]) == NULL)
             return NULL;
     }
-    char *delimiter = find_delimiter(reader, reader->line);
-    bool is_command = memmem(reader->line.text, reader->line.length, "sacct", strlen("sacct")) != NULL;
-    if (delimiter != NULL && (is_command || count_names(reader, reader->line, delimiter) < 3))
+    char *delimiter = header_delimiter(reader);
+    if (delimiter != NULL && count_names(reader, reader->line, delimiter) < 3)
         g_clear_pointer(&delimiter, g_free);
     return delimiter;
 }

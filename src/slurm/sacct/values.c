@@ -144,6 +144,16 @@ static bool starts_with(const char *text, const char *prefix)
     return g_ascii_strncasecmp(text, prefix, strlen(prefix)) == 0;
 }
 
+/* NULL for any other TRES. */
+static int64_t *amount_of_item(const char *item, TresAmounts *amounts)
+{
+    return starts_with(item, "cpu=")       ? &amounts->cpus
+           : starts_with(item, "mem=")     ? &amounts->memory_mb
+           : starts_with(item, "node=")    ? &amounts->nodes
+           : starts_with(item, "billing=") ? &amounts->billing
+                                           : NULL;
+}
+
 bool value_read_tres(ValueReader *reader, const char *text, TresAmounts *amounts)
 {
     enum { MEGABYTES = 2 };
@@ -152,13 +162,10 @@ bool value_read_tres(ValueReader *reader, const char *text, TresAmounts *amounts
     for (const char *end = NULL; *text != '\0'; text = *end == ',' ? end + 1 : end) {
         end = strchrnul(text, ',');
         const char *count = memchr(text, '=', (size_t)(end - text));
-        if (count++ == NULL)
+        if (count == NULL)
             return false;
-        int64_t *amount = starts_with(text, "cpu=")       ? &amounts->cpus
-                          : starts_with(text, "mem=")     ? &amounts->memory_mb
-                          : starts_with(text, "node=")    ? &amounts->nodes
-                          : starts_with(text, "billing=") ? &amounts->billing
-                                                          : NULL;
+        count++;
+        int64_t *amount = amount_of_item(text, amounts);
         if (amount != NULL) {
             int64_t read = take_amount(&count, amount == &amounts->memory_mb ? MEGABYTES : 0);
             *amount = MAX(read, 0);

@@ -82,8 +82,8 @@ void delivery_add_rest(Delivery *delivery, const ListedCluster *cluster)
 void delivery_add_findings(Delivery *delivery, const ListedCluster *cluster)
 {
     FOR_EACH_POINTER (const Finding, finding, cluster->rest->findings)
-        findings_add(delivery->batch->findings, finding_kind_named(finding->id), finding->subject, finding->window, 0, "%s",
-                     finding->message);
+        findings_add(delivery->batch->findings, finding_kind_named(finding->id), finding->subject, finding->window, 0,
+                     "%s", finding->message);
 }
 
 Release listing_least_release(const Listing *listing)
