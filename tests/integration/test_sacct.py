@@ -72,12 +72,12 @@ class Recordings(SacctTest):
             edited = site.write("edited.txt", report.read_text().replace(f"|{truth}|", f"|{false}|"))
             site.run("reconcile", "--sreport-file", edited, expect=1)
 
-    def test_further_recordings(self):
+    def test_further_recordings_as_json_where_the_release_has_it(self):
         folders = sorted(path.parent for path in CORPUS.glob("*/commands") if path.parent.name != "campus-26.05")
         if not folders:
             self.skipTest(f"{CORPUS} has none")
         for folder in folders:
-            self.check_like_database(folder, [path.name for path in sorted(folder.glob("commands/sacct[-.]*"))][-2:])
+            self.check_like_database(folder, [max(path.name for path in folder.glob("commands/sacct[-.]*"))])
 
     def test_a_plain_query_says_what_it_cannot_show_and_the_database_takes_over(self):
         recording = Recording("week-22.05")

@@ -109,7 +109,7 @@ class Nights(CommandTest):
 @unittest.skipUnless(os.geteuid() == 0, "only root can run it as another user")
 class Restricted(CommandTest):
     def test_private_data_is_noticed_and_an_operator_then_reads_the_rest(self):
-        self.start("PrivateData=jobs,events,users", "MaxQueryTimeRange=100-00:00:00")
+        self.start("PrivateData=jobs,events,users", "MaxQueryTimeRange=300-00:00:00")
         nobody = pwd.getpwnam("nobody")
         db = self.slurm.add_cluster("private")
         self.slurm.run("sacctmgr", "-i", "add", "account", "physics")

@@ -114,6 +114,7 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
 
 typedef struct {
     Window window;
+    const GArray *hours; /* those that are forecast */
     DayBalance *balance;
     UsageTables *tables;
 } Collection;
@@ -142,7 +143,7 @@ static void collect_day(const DayFacts *facts, void *context)
         if (!window_contains(collection->window, hour->hour))
             continue;
         g_array_append_vals(collection->balance->hours, hour, 1);
-        if (windows_overlap(facts->prediction->hours, (Window){hour->hour, hour->hour + HOUR_SECONDS}) &&
+        if (windows_overlap(collection->hours, (Window){hour->hour, hour->hour + HOUR_SECONDS}) &&
             !window_contains(facts->usage_extent, hour->hour))
             add_row(collection->tables, hour);
     }
@@ -161,7 +162,7 @@ static int compare_starts(const void *a, const void *b)
 DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
                              UsageTables *tables)
 {
-    Collection collection = {summary->window, day_balance_new(), tables};
+    Collection collection = {summary->window, forecast->prediction.hours, day_balance_new(), tables};
     days_visit(ledger, summary, forecast, collect_day, &collection);
     g_array_sort(tables->rows[GRAIN_HOUR], compare_starts);
     return collection.balance;

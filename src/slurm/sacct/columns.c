@@ -108,8 +108,10 @@ static bool has_only(const char *text, size_t length, bool takes_letters, const 
 
 static bool has_balanced_brackets(const char *text, size_t length)
 {
-    const char *last_open = memrchr(text, '[', length), *last_close = memrchr(text, ']', length);
-    return last_open == NULL ? last_close == NULL : last_close != NULL && last_close > last_open;
+    int depth = 0;
+    for (size_t i = 0; i < length && depth >= 0; i++)
+        depth += (text[i] == '[') - (text[i] == ']');
+    return depth == 0;
 }
 
 /* A comma comes only in the list of an array's pending tasks. */

@@ -204,7 +204,7 @@ static bool query_jobs(Query *query, Window wanted, GError **error)
         to = window.from;
         bool is_prehistory = to < known_from && query->first_start > window.to;
         int64_t next = query->answer_size < SMALL_ANSWER_BYTES ? 2 * length : length;
-        length = MIN(longest, is_prehistory ? 4 * length : MIN(next, LONGEST_QUERY));
+        length = MIN(longest, is_prehistory ? 16 * length : MIN(next, LONGEST_QUERY));
         query->delivery->progress = MIN(
             1, (double)(wanted.to - to) / (double)MAX(1, wanted.to - (wanted.from != 0 ? wanted.from : known_from)));
     }
