@@ -280,8 +280,11 @@ static void note_hardware_doubts(Statement *statement, const Selection *selectio
 
 static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArray *clusters)
 {
+    bool has_award = false;
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards)
+        has_award |= line->award != NULL;
     Doubts relevant =
-        DOUBTS_OF_USAGE | (statement->awards->len > 0 ? doubt_bit(DOUBT_TREE) : 0) |
+        DOUBTS_OF_USAGE | (has_award ? doubt_bit(DOUBT_TREE) : 0) |
         (statement_is_for_facility(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window, relevant);
