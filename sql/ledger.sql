@@ -28,6 +28,12 @@ SELECT value FROM setting WHERE key = 'timezone';
 -- name: set_timezone
 INSERT OR REPLACE INTO setting (key, value) VALUES ('timezone', :zone);
 
+-- name: pseudonym_key
+SELECT value FROM setting WHERE key = 'pseudonym_key';
+
+-- name: drop_pseudonym_key
+DELETE FROM setting WHERE key = 'pseudonym_key';
+
 -- name: names
 SELECT id, text FROM name ORDER BY id;
 
@@ -52,6 +58,9 @@ SELECT 'steps belong to job row ' || job || ', which is missing'
 UNION ALL
 SELECT 'closed jobs belong to close ' || closing || ', which is missing'
   FROM (SELECT DISTINCT closing FROM closed_job) WHERE closing NOT IN (SELECT id FROM closing)
+UNION ALL
+SELECT 'the dates of the correction to job ' || job || ' are not as a run wrote them'
+  FROM correction WHERE checksum IS NOT (found_at + time_from + time_to) % 65521
 UNION ALL
 SELECT 'slurmdbd''s sum for association ' || association || ' at ' || datetime(time_start, 'unixepoch') ||
        ' UTC is not as a run wrote it'

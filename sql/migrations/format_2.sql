@@ -1,5 +1,7 @@
 -- Format 1 to format 2. No fact is rewritten: the new ones are NULL until a run has read them.
 
+INSERT INTO setting (key, value) VALUES ('pseudonym_key', lower(hex(randomblob(32))));
+
 ALTER TABLE job ADD COLUMN wckey TEXT;
 ALTER TABLE job ADD COLUMN comment TEXT;
 ALTER TABLE job ADD COLUMN billing INTEGER;
@@ -7,6 +9,7 @@ ALTER TABLE job ADD COLUMN requested_tres INTEGER;
 ALTER TABLE job ADD COLUMN requested_memory_mb INTEGER;
 ALTER TABLE job ADD COLUMN requested_nodes INTEGER;
 ALTER TABLE job ADD COLUMN requested_billing INTEGER;
+ALTER TABLE job ADD COLUMN gpu_use TEXT;
 
 ALTER TABLE closed_job ADD COLUMN wckey TEXT;
 ALTER TABLE closed_job ADD COLUMN comment TEXT;
@@ -15,6 +18,7 @@ ALTER TABLE closed_job ADD COLUMN requested_tres INT;
 ALTER TABLE closed_job ADD COLUMN requested_memory_mb INT;
 ALTER TABLE closed_job ADD COLUMN requested_nodes INT;
 ALTER TABLE closed_job ADD COLUMN requested_billing INT;
+ALTER TABLE closed_job ADD COLUMN gpu_use TEXT;
 
 ALTER TABLE holding ADD COLUMN total_below INTEGER;
 ALTER TABLE holding ADD COLUMN total_above INTEGER;
@@ -25,6 +29,13 @@ ALTER TABLE node_day ADD COLUMN total_above INTEGER NOT NULL DEFAULT 0;
 
 ALTER TABLE event ADD COLUMN open_until INTEGER;
 CREATE INDEX event_ended_late ON event (cluster, open_until) WHERE open_until IS NOT NULL;
+
+ALTER TABLE holding ADD COLUMN is_measured INTEGER;
+ALTER TABLE holding ADD COLUMN busy_gpus REAL;
+ALTER TABLE closed_holding ADD COLUMN is_measured INT;
+ALTER TABLE closed_holding ADD COLUMN busy_gpus REAL;
+ALTER TABLE node_day ADD COLUMN measured_seconds INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE node_day ADD COLUMN busy_seconds REAL NOT NULL DEFAULT 0;
 
 CREATE TABLE former_name (
     cluster INTEGER NOT NULL, name TEXT NOT NULL, last_closing INTEGER NOT NULL
@@ -95,6 +106,16 @@ DROP INDEX job_by_key;
 CREATE INDEX listed_task ON job (cluster, array_id, array_task) WHERE presence = 4 AND array_id != 0;
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
+CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;
+
+CREATE TABLE waiting_step (
+    cluster INTEGER NOT NULL, db_inx INTEGER NOT NULL, time_start INTEGER NOT NULL, step_id INTEGER NOT NULL,
+    het_component INTEGER NOT NULL, time_end INTEGER NOT NULL, tres INTEGER NOT NULL, nodelist TEXT NOT NULL,
+    PRIMARY KEY (cluster, db_inx, time_start, step_id, het_component)
+) WITHOUT ROWID;
+CREATE TABLE archive_file (
+    stamp TEXT PRIMARY KEY, digest TEXT NOT NULL, path TEXT NOT NULL, run INTEGER NOT NULL
+) WITHOUT ROWID;
 
 -- Whatever format 1 wrote is version 1.
 ALTER TABLE job ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
@@ -102,6 +123,34 @@ ALTER TABLE closed_job ADD COLUMN checksum_version INT DEFAULT 1;
 ALTER TABLE step_list ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE slurm_account_usage ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE closing ADD COLUMN digest_version INTEGER NOT NULL DEFAULT 1;
+
+-- src/periods/freeze.c fills these in for the closes of format 1, and seals them.
+ALTER TABLE closing ADD COLUMN kind INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE closing ADD COLUMN target INTEGER;
+ALTER TABLE closing ADD COLUMN who TEXT;
+ALTER TABLE closing ADD COLUMN timezone TEXT;
+ALTER TABLE closing ADD COLUMN facility TEXT;
+ALTER TABLE closing ADD COLUMN mig_shares TEXT;
+ALTER TABLE closing ADD COLUMN last_name INTEGER;
+ALTER TABLE closing ADD COLUMN last_tres_set INTEGER;
+CREATE TABLE closed_cluster (
+    id INTEGER PRIMARY KEY CHECK (id < 0), closing INT, original_id INT, name TEXT, former_names TEXT, created INT,
+    slurmdbd_release INT, controller_release INT, hours_rolled_to INT, days_rolled_to INT, months_rolled_to INT,
+    horizon INT, jobs_purged_before INT, last_purged_end INT, migrated INT, UNIQUE (closing, original_id)
+);
+CREATE TABLE closed_figure (
+    cluster INTEGER NOT NULL, figure TEXT NOT NULL, subject TEXT NOT NULL, time INTEGER NOT NULL,
+    value INTEGER NOT NULL, PRIMARY KEY (cluster, figure, subject, time)
+) WITHOUT ROWID;
+CREATE TABLE closed_capture (
+    cluster INTEGER NOT NULL, number INTEGER NOT NULL, position INT, job_id INT, time_submit INT, began INT,
+    nodelist TEXT, sealed INT, node INT, gres INT, type INT, count INT, indexes TEXT,
+    PRIMARY KEY (cluster, number, position)
+) WITHOUT ROWID;
+CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
+CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
+ALTER TABLE correction ADD COLUMN checksum INTEGER;
+UPDATE correction SET checksum = (found_at + time_from + time_to) % 65521;
 
 DROP INDEX job_by_reach;
 DROP INDEX closed_job_by_reach;

@@ -32,19 +32,58 @@ CREATE TABLE revision (
     earlier_values TEXT NOT NULL     -- column=value, between spaces
 );
 
+-- The chain of digests: closes, reopenings, and the seals that an upgrade adds to closes of format 1.
 CREATE TABLE closing (
     id              INTEGER PRIMARY KEY,
     time_from       INTEGER NOT NULL,
     time_to         INTEGER NOT NULL,
     label           TEXT NOT NULL,
     closed_at       INTEGER NOT NULL,
-    reason          TEXT,            -- why it was closed though incomplete or in error
+    reason          TEXT,            -- why it was closed though incomplete or in error, or why it was reopened
     version         TEXT NOT NULL,
-    terms           TEXT NOT NULL,   -- awards and rates, as JSON
+    terms           TEXT NOT NULL,   -- awards and rates, as JSON; '' unless it is a close
     previous_digest TEXT NOT NULL,   -- '' for the first
     digest          TEXT NOT NULL,
-    digest_version  INTEGER NOT NULL DEFAULT 1
+    digest_version  INTEGER NOT NULL DEFAULT 1,
+    kind            INTEGER NOT NULL DEFAULT 0,  -- 0 a close, 1 a reopening, 2 a seal
+    target          INTEGER,         -- the close that it reopens or seals
+    who             TEXT,            -- NULL for a seal, and for a close of format 1
+    timezone        TEXT,            -- this and the next two are the settings of a close
+    facility        TEXT,
+    mig_shares      TEXT,            -- JSON
+    last_name       INTEGER,         -- the digest covers the rows of `name` and `tres_set` up to these
+    last_tres_set   INTEGER
 );
+
+-- A cluster as it was at a close. Its id is negative. The close copies the cluster's rows of other tables, such as
+-- `event` and `node_period`, within those tables under this id: see frozen_tables in closings.sql.
+CREATE TABLE closed_cluster (
+    id INTEGER PRIMARY KEY CHECK (id < 0),
+    closing INT,
+    original_id INT,  -- in `cluster`, whose columns follow
+    name TEXT, former_names TEXT, created INT, slurmdbd_release INT, controller_release INT, hours_rolled_to INT,
+    days_rolled_to INT, months_rolled_to INT, horizon INT, jobs_purged_before INT, last_purged_end INT, migrated INT,
+    UNIQUE (closing, original_id)
+);
+
+-- What a close worked out from records that it does not copy, such as a grant's use before the period.
+CREATE TABLE closed_figure (
+    cluster INTEGER NOT NULL,  -- closed_cluster
+    figure  TEXT NOT NULL,     -- src/periods/figures.h lists them
+    subject TEXT NOT NULL,     -- such as an award's id
+    time    INTEGER NOT NULL,
+    value   INTEGER NOT NULL,
+    PRIMARY KEY (cluster, figure, subject, time)
+) WITHOUT ROWID;
+
+-- The captures of the jobs in and near a closed period, for its evidence: one row for each row of `capture_gres`.
+CREATE TABLE closed_capture (
+    cluster INTEGER NOT NULL,  -- closed_cluster
+    number  INTEGER NOT NULL,  -- counts the captures
+    position INT, job_id INT, time_submit INT, began INT, nodelist TEXT, sealed INT,
+    node INT, gres INT, type INT, count INT, indexes TEXT,
+    PRIMARY KEY (cluster, number, position)
+) WITHOUT ROWID;
 
 -- Copies of the job and holding rows of a closed period. The columns mean what they mean in `job` and `holding`.
 CREATE TABLE closed_job (
@@ -60,7 +99,7 @@ CREATE TABLE closed_job (
     het_offset INT, association INT, uid INT, gid INT, qos INT, reservation INT, state INT, flags INT, exit_code INT,
     time_limit INT, node_count INT, cpus INT, cpus_requested INT, memory_mb INT, request_shape INT,
     wckey TEXT, comment TEXT, billing INT, requested_tres INT, requested_memory_mb INT, requested_nodes INT,
-    requested_billing INT
+    requested_billing INT, gpu_use TEXT
 );
 CREATE INDEX closed_job_by_start ON closed_job (closing, cluster, began);
 CREATE INDEX closed_long_job ON closed_job (closing, cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
@@ -69,9 +108,13 @@ CREATE TABLE closed_holding (
     closing,
     job INT, position INT, gres INT, node INT, type INT, basis INT, evidence INT, count INT, count_min INT,
     count_max INT, node_min INT, node_max INT, type_min INT, type_max INT, gpu_share REAL, indexes TEXT,
-    total_below INT, total_above INT
+    total_below INT, total_above INT, is_measured INT, busy_gpus REAL
 );
 CREATE UNIQUE INDEX closed_holding_by_job ON closed_holding (closing, job, position);
+
+-- Position 0 has a closed job's own steps. Each later one stands for an earlier size of the job, and has that row's.
+CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
+CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
 
 -- Closed figures plus their corrections are today's figures. One row covers at most one day.
 CREATE TABLE correction (
@@ -88,7 +131,8 @@ CREATE TABLE correction (
     node      TEXT,
     type      TEXT,
     gres      INTEGER NOT NULL,      -- 0 gpu, 1 shard, 2 mps
-    seconds   INTEGER NOT NULL       -- signed
+    seconds   INTEGER NOT NULL,      -- signed
+    checksum  INTEGER                -- (found_at + time_from + time_to) % 65521; `verify` works the rest out again
 );
 CREATE INDEX correction_by_time ON correction (closing, cluster, time_from);
 
@@ -115,7 +159,7 @@ CREATE INDEX finding_unresolved ON finding (cluster) WHERE resolved_at IS NULL;
 CREATE TABLE finding_origin (
     cluster INTEGER NOT NULL,
     scope   INTEGER NOT NULL,  -- 0 placement, 1 balance, 2 day and month tables, 3 cluster, 4 a change, 5 a bad row,
-                               -- 6 nodes, 7 coverage, 8 the source
+                               -- 6 nodes, 7 coverage, 8 the source, 10 the inventory
     day     INTEGER NOT NULL,  -- the start of the day or month that was checked; 0 if none
     finding INTEGER NOT NULL,
     PRIMARY KEY (cluster, scope, day, finding)

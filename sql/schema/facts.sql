@@ -2,9 +2,10 @@
 -- rebuilt. Times are Unix seconds and windows are [from, to). As in Slurm, an end of 0 means "not yet".
 
 CREATE TABLE setting (
-    key   TEXT PRIMARY KEY,  -- timezone
+    key   TEXT PRIMARY KEY,  -- timezone; pseudonym_key, which is a secret
     value TEXT NOT NULL
 ) WITHOUT ROWID;
+INSERT INTO setting (key, value) VALUES ('pseudonym_key', lower(hex(randomblob(32))));
 
 -- Nodes, GPU types, accounts, partitions and TRES. A column that refers to a name holds 0 for "none".
 CREATE TABLE name (
@@ -116,11 +117,13 @@ CREATE TABLE job (
     requested_tres      INTEGER,           -- tres_set; this and the next three are from tres_req
     requested_memory_mb INTEGER,
     requested_nodes     INTEGER,
-    requested_billing   INTEGER
+    requested_billing   INTEGER,
+    gpu_use             TEXT               -- from jobstats: each node, its GPUs and how many were busy on average
 );
 -- A row is known by its job id and submit time. Its key is its own only while the source has it.
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
+CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;  -- for the steps in archives
 -- The jobs of a window [from, to) either began in [from - 86400, to), or are long ones that are relevant until `from`.
 CREATE INDEX job_by_start ON job (cluster, began);
 CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
@@ -143,6 +146,27 @@ CREATE TABLE suspension (
     time_start INTEGER NOT NULL,
     time_end   INTEGER NOT NULL,
     PRIMARY KEY (job, time_start)
+) WITHOUT ROWID;
+
+-- Steps with GPUs, and suspensions, from archives whose job has not come yet.
+CREATE TABLE waiting_step (
+    cluster       INTEGER NOT NULL,
+    db_inx        INTEGER NOT NULL,
+    time_start    INTEGER NOT NULL,
+    step_id       INTEGER NOT NULL,  -- as in step_list; -2147483648 for a suspension
+    het_component INTEGER NOT NULL,
+    time_end      INTEGER NOT NULL,
+    tres          INTEGER NOT NULL,  -- tres_set
+    nodelist      TEXT NOT NULL,
+    PRIMARY KEY (cluster, db_inx, time_start, step_id, het_component)
+) WITHOUT ROWID;
+
+-- The archive files that have been read. They only spare reading them again.
+CREATE TABLE archive_file (
+    stamp  TEXT PRIMARY KEY,  -- the file's inode, size and times
+    digest TEXT NOT NULL,     -- of its unpacked content; '' for a kind of archive that is not needed
+    path   TEXT NOT NULL,
+    run    INTEGER NOT NULL
 ) WITHOUT ROWID;
 
 -- Job rows that had no end at the last run, with GPUs or not. A runaway fix or a late record is found through them.
@@ -243,7 +267,7 @@ CREATE TABLE slurm_usage (
     overcommitted INTEGER NOT NULL,
     deleted       INTEGER NOT NULL,
     release       INTEGER NOT NULL,  -- of slurmdbd when these values were first read
-    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 once it is gone
+    seen          INTEGER NOT NULL,  -- the last run that found the row in the source; 0 if it is gone or archived
     PRIMARY KEY (cluster, grain, time_start, tres)
 ) WITHOUT ROWID;
 
@@ -305,7 +329,7 @@ CREATE TABLE capture (
     time_submit  INTEGER NOT NULL,  -- ResizeTime, else SubmitTime. A time in a repeated hour makes two captures
     nodelist     TEXT NOT NULL,     -- sorted, then compressed
     cluster_name TEXT NOT NULL,     -- '' for any cluster
-    sealed       INTEGER NOT NULL,  -- 1 if gpuledger ran scontrol and proved that no user wrote the text
+    sealed       INTEGER NOT NULL,  -- 1 if no user can have written it: JSON, or text that gpuledger had sealed
     captured_at  INTEGER NOT NULL,
     UNIQUE (job_id, time_submit, nodelist, cluster_name)
 );

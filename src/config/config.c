@@ -30,7 +30,8 @@ static bool source_check(const YamlValue *map, const SourceSettings *source, GEr
 {
     for (size_t i = 0; source->dump != NULL && i < map->count; i++) {
         const YamlValue *other = map->items[i];
-        if (other->kind != YAML_KIND_NULL && strcmp(other->key, "dump") != 0 && strcmp(other->key, "database") != 0)
+        if (other->kind != YAML_KIND_NULL && strcmp(other->key, "dump") != 0 && strcmp(other->key, "database") != 0 &&
+            strcmp(other->key, "archives") != 0)
             return yaml_fail(other, error, "'%s' cannot go with 'dump'\nhint: name a dump or a server, not both",
                              other->key);
     }
@@ -63,6 +64,25 @@ static bool listing_entry_read(const YamlValue *value, SavedListing *listing, GE
     return true;
 }
 
+static bool archives_read(const YamlValue *source, char ***paths, GError **error)
+{
+    const YamlValue *list = yaml_get(source, "archives");
+    if (yaml_length(list) == 0)
+        return true;
+    if (source->count == 1)
+        return yaml_fail(
+            list, error,
+            "'archives' needs more, since the files have only numbers for GPUs\n"
+            "hint: also name the server or a dump of its database, or give the numbers from `sacctmgr show "
+            "tres`, as in `tres: {1001: gres/gpu}`");
+    *paths = g_new0(char *, yaml_length(list) + 1);
+    for (size_t i = 0; i < yaml_length(list); i++) {
+        if (!yaml_read_path(yaml_item(list, i), &(*paths)[i], error))
+            return false;
+    }
+    return true;
+}
+
 static bool sacct_source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     const YamlValue *files = yaml_get(map, "sacct"), *command = yaml_get(map, "command");
@@ -90,16 +110,49 @@ static bool sacct_source_read(const YamlValue *map, SourceSettings *source, GErr
                      "options");
 }
 
+static bool tres_ids_read(const YamlValue *map, SourceSettings *source, GError **error)
+{
+    enum { FIRST_SITE_TRES = 1001 };
+    const YamlValue *ids = yaml_get(map, "tres");
+    if (ids == NULL)
+        return true;
+    if (source->archives == NULL || map->count != 2)
+        return yaml_fail(ids, error, "'tres' goes with 'archives' alone\nhint: a database names its own TRES");
+    if (ids->kind != YAML_KIND_MAP || ids->count == 0)
+        return yaml_fail(ids, error, "'tres' must map ids to names\nhint: write `tres: {1001: gres/gpu}`");
+    source->tres = g_array_new(FALSE, FALSE, sizeof(TresId));
+    for (size_t i = 0; i < ids->count; i++) {
+        const YamlValue *item = ids->items[i];
+        const char *name = NULL;
+        guint64 id = 0;
+        if (!yaml_read_text(item, &name, error))
+            return false;
+        const Tres *tres = name != NULL ? tres_from_name(name) : NULL;
+        if (tres == NULL || !g_ascii_string_to_unsigned(item->key, 10, FIRST_SITE_TRES, G_MAXUINT32, &id, NULL))
+            return yaml_fail(item, error,
+                             "'%s' in 'tres' is not the id of a GPU, shard or MPS with its name\n"
+                             "hint: list only those, as in `tres: {1001: gres/gpu, 1002: \"gres/gpu:a100\"}`",
+                             item->key);
+        FOR_EACH (const TresId, earlier, source->tres) {
+            if (earlier->tres == tres)
+                return yaml_fail(item, error, "%s has two ids in 'tres'\nhint: keep the right one", tres->name);
+        }
+        g_array_append_vals(source->tres, &(TresId){(uint32_t)id, tres}, 1);
+    }
+    return true;
+}
+
 static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
-        "socket",        "host",    "port",   "user",     "password_file", "database",        "dump",
-        "slurmdbd_conf", "tls",     "tls_ca", "tls_cert", "tls_key",       "connect_timeout", "read_timeout",
-        "sacct",         "command", NULL};
+        "socket",        "host", "port",   "user",     "password_file", "database",        "dump",
+        "slurmdbd_conf", "tls",  "tls_ca", "tls_cert", "tls_key",       "connect_timeout", "read_timeout",
+        "archives",      "tres", "sacct", "command", NULL};
     int64_t port = 0;
     source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =
         yaml_check_keys(map, keys, error) && yaml_read_path(yaml_get(map, "dump"), &source->dump, error) &&
+        archives_read(map, &source->archives, error) && tres_ids_read(map, source, error) &&
         yaml_read_path(yaml_get(map, "slurmdbd_conf"), &source->slurmdbd_conf, error) &&
         yaml_read_path(yaml_get(map, "socket"), &source->socket, error) &&
         yaml_read_string(yaml_get(map, "host"), &source->host, error) &&
@@ -200,6 +253,25 @@ static bool inventory_settings_read(const YamlValue *list, Config *config, const
     return true;
 }
 
+static bool account_history_read(const YamlValue *list, const Calendar *calendar, GArray *history, GError **error)
+{
+    static const char *const keys[] = {"account", "parent", "from", "cluster", NULL};
+    for (size_t i = 0; i < yaml_length(list); i++) {
+        const YamlValue *value = yaml_item(list, i);
+        const char *cluster = NULL, *account = NULL, *parent = NULL;
+        Window dates = ALL_TIME;
+        if (!yaml_check_keys(value, keys, error) || yaml_require(value, "account", error) == NULL ||
+            !yaml_read_text(yaml_get(value, "account"), &account, error) ||
+            !yaml_read_text(yaml_get(value, "parent"), &parent, error) ||
+            !cluster_read(yaml_get(value, "cluster"), &cluster, error) ||
+            !yaml_read_window(value, calendar, &dates, error))
+            return false;
+        AccountHistoryEntry entry = {cluster, {intern_lower(account), intern_lower(parent), dates.from}};
+        g_array_append_val(history, entry);
+    }
+    return true;
+}
+
 static bool severity_read(const YamlValue *value, Severity *severity, GError **error)
 {
     const char *text = severity_name(SEVERITY_ERROR);
@@ -266,16 +338,27 @@ static bool mig_shares_read(const YamlValue *map, GHashTable *shares, GError **e
 
 static bool config_read(const YamlValue *root, Config *config, GError **error)
 {
-    static const char *const keys[] = {"source",          "cluster",
-                                       "timezone",        "ledger",
-                                       "inventory",       "scontrol_command",
-                                       "sreport_command", "command_timeout",
-                                       "tolerance",       "fail_on",
-                                       "runaway_after",   "mig_shares",
-                                       "fiscal_start",    "metrics_file",
-                                       "facility",        "pseudonym_key_file",
-                                       "awards",          "rates",
-                                       "currency",        NULL};
+    static const char *const keys[] = {"source",
+                                       "cluster",
+                                       "timezone",
+                                       "ledger",
+                                       "inventory",
+                                       "scontrol_command",
+                                       "sreport_command",
+                                       "command_timeout",
+                                       "tolerance",
+                                       "fail_on",
+                                       "runaway_after",
+                                       "mig_shares",
+                                       "fiscal_start",
+                                       "metrics_file",
+                                       "facility",
+                                       "pseudonym_key_file",
+                                       "awards",
+                                       "rates",
+                                       "currency",
+                                       "account_history",
+                                       NULL};
     config->has_source = yaml_get(root, "source") != NULL;
     return yaml_check_keys(root, keys, error) && source_read(yaml_get(root, "source"), &config->source, error) &&
            clusters_read(yaml_get(root, "cluster"), config->clusters, error) &&
@@ -325,6 +408,13 @@ static YamlFile *config_find(bool is_needed, GError **error)
     return NULL;
 }
 
+bool config_is_present(const char *path)
+{
+    const char *named = g_getenv("GPULEDGER_CONFIG");
+    return path != NULL || (named != NULL && named[0] != '\0') || g_file_test(local_path, G_FILE_TEST_EXISTS) ||
+           g_file_test(system_path, G_FILE_TEST_EXISTS);
+}
+
 Config *config_load(const char *path, GError **error)
 {
     return config_load_for_ledger(path, NULL, error);
@@ -340,13 +430,15 @@ Config *config_load_for_ledger(const char *path, const char *ledger, GError **er
     config->path = *yaml->path != '\0' ? g_strdup(yaml->path) : NULL;
     config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
+    config->account_history = g_array_new(FALSE, FALSE, sizeof(AccountHistoryEntry));
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
     config->runaway_after = (int64_t)DEFAULT_RUNAWAY_DAYS * DAY_SECONDS;
     config->mig_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!config_read(yaml->root, config, error) || !choose_ledger(yaml->root, ledger, config, error))
         return NULL;
     g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
-    if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error))
+    if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error) ||
+        !account_history_read(yaml_get(yaml->root, "account_history"), calendar, config->account_history, error))
         return NULL;
     config->billing = billing_read(yaml->root, calendar, error);
     return config->billing != NULL ? g_steal_pointer(&config) : NULL;
@@ -385,9 +477,12 @@ void config_free(Config *config)
     }
     g_free(source->listings);
     g_strfreev(source->command);
+    g_strfreev(source->archives);
+    g_clear_pointer(&config->source.tres, g_array_unref);
     g_strfreev(config->scontrol_command);
     g_strfreev(config->sreport_command);
     g_ptr_array_unref(config->clusters);
+    g_array_unref(config->account_history);
     g_hash_table_unref(config->mig_shares);
     billing_free(config->billing);
     g_free(config);

@@ -12,6 +12,7 @@
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "ledger/derived/days.h"
+#include "ledger/facts/accounts.h"
 #include "model/cluster_choice.h"
 #include "source/inventory_files.h"
 
@@ -122,12 +123,24 @@ static bool choose_clusters(Run *run, GError **error)
                      (const char *)untracked->pdata[0]);
 }
 
+/* Only a new ledger takes it, so that the configuration never replaces what runs have seen. */
+static void take_account_history(const Run *run, const Import *import)
+{
+    if (import->covered_to > 0 || run->settings->account_history == NULL)
+        return;
+    FOR_EACH (const AccountHistoryEntry, entry, run->settings->account_history) {
+        if (entry->cluster == NULL || entry->cluster == import->cluster.name)
+            ledger_store_account_parent(run->ledger, &import->cluster, &entry->place);
+    }
+}
+
 static void finish_import(const Run *run, Import *import, const GArray *nodes)
 {
     Cluster *cluster = &import->cluster;
     bool from_scratch = run->options->full || cluster->migrated;
     if (from_scratch)
         ledger_mark_all_stale(run->ledger, cluster);
+    take_account_history(run, import);
     if (source_abilities(run->source).is_listing)
         import_record_listed_progress(import);
     else
@@ -193,7 +206,7 @@ static bool recompute_and_check(const Run *run, GError **error)
     }
     ledger_touch_findings(run->ledger, run->settings->now);
     /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
-    return recompute_ledger(run->settings, run->ledger, error);
+    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error);
 }
 
 /* Rows without a cluster go on with the chosen one, or with the ledger's. */
@@ -238,6 +251,8 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
                        .interrupted = g_ptr_array_new()};
     if (run.source == NULL || !check_zone_of_listings(&run, error))
         return false;
+    if (!freeze_old_periods(ledger, &settings->terms, error))
+        return false;
     count_days_in_zone(settings, ledger);
     run.number = ledger_record_run(ledger, settings->now, source_description(run.source), settings->config_digest,
                                    options->window);
@@ -248,6 +263,8 @@ bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions
         return false;
     for (guint i = 0; i < run.imports->len; i++)
         finish_import(&run, run.imports->pdata[i], run.inventories->pdata[i]);
+    /* Not sooner, since the import gives closed jobs the columns that format 1 lacked. */
+    seal_old_periods(ledger, settings->now);
     if (!ledger_check(ledger, error))
         return false;
 

@@ -107,13 +107,13 @@ static void name_owner(const JobReader *reader, Job *job)
 /* A job's text is kept in the same block of memory as the job. */
 static Job *job_with_text(const JobRow *row)
 {
-    const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment};
+    const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment, row->gpu_use};
     size_t size = sizeof(Job);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         size += texts[i] != NULL ? strlen(texts[i]) + 1 : 0;
     Job *job = g_malloc(size);
     *job = (Job){.row = *row};
-    const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment};
+    const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment, &job->row.gpu_use};
     char *next = (char *)(job + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         if (texts[i] != NULL) {
@@ -232,8 +232,8 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
     if (reader->parts & JOB_HOLDINGS)
         ledger_attach_holdings(reader->ledger, reader->closing, added, count);
     if (reader->parts & JOB_STEPS)
-        ledger_attach_steps(reader->ledger, added, count);
-    for (size_t i = 0; i < count; i++) {
+        ledger_attach_steps(reader->ledger, reader->closing, added, count);
+    for (size_t i = 0; reader->closing == 0 && i < count; i++) {
         if (g_hash_table_contains(reader->resized_ids, GUINT_TO_POINTER(added[i]->row.id)))
             follow_resizes(reader, added[i]);
         if (reader->parts & JOB_CAPTURES)

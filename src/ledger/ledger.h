@@ -22,6 +22,9 @@ Ledger *ledger_open(const char *path, LedgerAccess access, GError **error) G_GNU
 void ledger_close(Ledger *ledger);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_close)
 
+/* Whether the file was in an older format when it was opened. periods/freeze.h then has to finish the upgrade. */
+bool ledger_was_upgraded(const Ledger *ledger);
+
 /* False, with the first failure, if anything has failed. */
 bool ledger_check(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Makes the work so far durable, and starts the next transaction. */
@@ -34,5 +37,7 @@ bool ledger_peek_timezone(const char *path, const char **zone, GError **error);
 void ledger_set_timezone(Ledger *ledger, const char *zone);
 /* The calendar of that zone, which the ledger owns. */
 const Calendar *ledger_calendar(Ledger *ledger);
+/* The random secret that the ledger was given when it was made or upgraded, or NULL. The caller frees it. */
+char *ledger_pseudonym_key(Ledger *ledger);
 /* A line of text for each fault in the file's structure. The caller owns the array. */
 GPtrArray *ledger_faults(Ledger *ledger);

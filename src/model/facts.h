@@ -49,7 +49,9 @@ typedef struct {
     uint32_t node_count, cpus, cpus_requested;
     RequestShape shape;
     const char *wckey, *comment; /* "" if it has none; NULL if unknown */
-    int64_t billing;             /* Slurm's billing TRES; may be AMOUNT_UNKNOWN */
+    const char *admin_comment; /* may be NULL. It is not stored: only `gpu_use` is made of it, as it leaves a source */
+    const char *gpu_use;       /* see gpu_use.h; NULL if nothing measured the job */
+    int64_t billing;           /* Slurm's billing TRES; may be AMOUNT_UNKNOWN */
     TresRequest requested;
     Release release; /* of the controller when the row was first read; the row itself may be older */
 } JobRow;
@@ -133,6 +135,12 @@ typedef struct {
     int64_t since;       /* 0 for the first that was seen */
 } AccountParent;
 
+/* The same as the configuration states it, for a ledger that was not there to see it. */
+typedef struct {
+    const char *cluster; /* interned; NULL for every cluster */
+    AccountParent place;
+} AccountHistoryEntry;
+
 typedef struct {
     uint32_t id;
     const char *name; /* interned */
@@ -181,4 +189,6 @@ typedef struct {
     bool migrated;              /* no run has read it since the ledger's format changed */
     int64_t jobs_purged_before; /* how far any run has found that a purge reached unread time; or 0 */
     int64_t last_purged_end;    /* of the jobs that were purged after a run had read them; or 0 */
+    /* Both are 0, unless this is the cluster as a close froze it. `ledger_id` is then that of the frozen copy. */
+    int64_t closing, original_id;
 } Cluster;

@@ -1,6 +1,5 @@
 #include "base/strings.h"
 #include "usage/group_bounds.h"
-#include "usage/mig.h"
 #include "usage/usage_private.h"
 
 #include <string.h>
@@ -121,6 +120,11 @@ void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *par
 {
     job_count_finish(usage->job_count);
     usage->current[KEY_CLUSTER].name = cluster->name;
+    usage_change_accounts(usage, cluster, parents);
+}
+
+void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents)
+{
     g_clear_pointer(&usage->awards, award_finder_free);
     g_clear_pointer(&usage->subtree, award_finder_free);
     if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
@@ -193,6 +197,8 @@ UsageGroup usage_total(Usage *usage)
             total.held[kind].seconds += group->held[kind].seconds;
         total.gpu_equivalent_seconds += group->gpu_equivalent_seconds;
         total.unknown_share_seconds += group->unknown_share_seconds;
+        total.measured_gpu_seconds += group->measured_gpu_seconds;
+        total.busy_gpu_seconds += group->busy_gpu_seconds;
         total.weighted = charge_sum(total.weighted, group->weighted);
         total.cost = charge_sum(total.cost, group->cost);
     }

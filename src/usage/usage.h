@@ -8,6 +8,17 @@
 #include "usage/filter.h"
 #include "usage/job_count.h"
 #include "usage/keys.h"
+#include "usage/mig.h"
+#include "usage/pseudonyms.h"
+
+/* What a job held of one GRES and type on one node, for a time in which none of a query's keys changes. */
+typedef struct {
+    const Job *job;
+    const Holding *holding;
+    Window window;
+    const char *award; /* with KEY_AWARD: its id, or NULL */
+    const Rate *rate;  /* with KEY_RATE */
+} UsagePart;
 
 /* What it points to must outlive the sum. */
 typedef struct {
@@ -20,6 +31,10 @@ typedef struct {
     bool priced;
     bool counts_jobs;
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
+    Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
+    /* Unless NULL, each part goes here instead of into a group, so that nothing is held. */
+    void (*visit_part)(const UsagePart *part, void *context);
+    void *context;
 } UsageQuery;
 
 typedef struct {
@@ -27,7 +42,9 @@ typedef struct {
 
     BoundedSeconds held[GRES_KIND_COUNT];
     double gpu_equivalent_seconds;
-    int64_t unknown_share_seconds; /* of shards and MPS; left out of gpu_equivalent_seconds */
+    int64_t unknown_share_seconds; /* of shards, MPS and MIG; left out of gpu_equivalent_seconds */
+    int64_t measured_gpu_seconds;  /* those whose utilisation jobstats recorded; 0 for steps */
+    double busy_gpu_seconds;       /* those times their utilisation */
 
     double shared_seconds; /* the other shards and MPS, as seconds of the GPUs that they are part of */
     JobTotals counted;     /* only if the query counts jobs: each counts in the group of its first usage */
@@ -49,8 +66,10 @@ bool usage_needs_steps(const Usage *usage);
 /* Whether daily sums by node and type give the same result as the jobs would. */
 bool usage_takes_daily_sums(const Usage *usage);
 
-/* Comes before each cluster's usage. `cluster` is interned; `parents` are AccountParent, by account and time. */
+/* Comes before each cluster's usage. `parents` are AccountParent, by account and time. */
 void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents);
+/* Goes on with the same cluster, but finds awards by the names and the account tree that it had at another time. */
+void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents);
 /* Adds the part `counted` of a job with holdings. */
 void usage_add_job(Usage *usage, const Job *job, Window counted);
 
@@ -65,7 +84,8 @@ UsageGroup usage_total(Usage *usage);
 /* One GRES and type that the sum has usage of. */
 typedef struct {
     const Tres *tres;
-    double card_share; /* below 1 for a MIG instance */
+    double card_share;             /* below 1 for a MIG instance; may be SHARE_UNKNOWN */
+    int64_t unknown_share_seconds; /* all its seconds if so */
     bool share_is_configured;
     bool unrated, unpriced; /* for some of its time */
     bool estimated;         /* some job's count of this type is not proved; not set by daily sums */

@@ -141,9 +141,11 @@ static bool read_query(UsageQuery *query, GError **error)
 
 static ExitCode run(const Invocation *call, GError **error)
 {
-    UsageRequest request = {.with_cost = options.cost, .restated = options.restated};
+    UsageRequest request = {.with_cost = options.cost};
+    ReportSettings settings = call->report;
+    settings.restated = options.restated;
     g_autoptr(Selection) selection =
-        read_query(&request.query, error) ? selection_open(&call->report, LEDGER_READ, error) : NULL;
+        read_query(&request.query, error) ? selection_open(&settings, LEDGER_READ, error) : NULL;
     bool done = selection != NULL && usage_report_save(selection, &request, error);
     usage_filter_clear(&request.query.filter);
     return done ? EXIT_DONE : EXIT_WITH_ERROR;
@@ -159,7 +161,7 @@ const Command command_report = {
                 "  gpuledger report --by job,node --without-steps --period yesterday\n"
                 "\n"
                 "Keys: cluster node type account user partition qos job step award hour day month basis",
-    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT,
+    .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "table,csv,json,xlsx",
     .options = entries,
     .run = run,

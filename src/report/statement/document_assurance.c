@@ -68,8 +68,7 @@ static void add_reconciliation(Document *document)
         add_step(table, "sreport", "Slurm's own report, sreport", reconciled->sreport);
     }
     document_add_section(document, "reconciliation", title, table)->note =
-        g_strdup_printf("For %s, from the records as they stand today. The lines add up in seconds; their hours are "
-                        "rounded one by one.",
+        g_strdup_printf("For %s. The lines add up in seconds; their hours are rounded one by one.",
                         describe_span(document->statement->calendar, reconciled->window).text);
 }
 
@@ -95,8 +94,8 @@ static void add_corrections(Document *document)
     FOR_EACH (const Correction, change, statement->corrections) {
         g_autofree char *item = describe_tres(tres_get(change->kind, change->type));
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
-                      cell_text(statement_shown_name(statement, change->account)),
-                      cell_text(statement_shown_name(statement, change->user)), cell_text(change->node),
+                      cell_text(pseudonym_if_user(statement->pseudonyms, change->account)),
+                      cell_text(pseudonym_of_user(statement->pseudonyms, change->user)), cell_text(change->node),
                       cell_text(gres_kind_name(change->kind)), cell_text(change->type), cell_text(item),
                       cell_int(change->window.from), cell_int(change->window.to), cell_int(change->seconds));
     }
@@ -134,10 +133,28 @@ static void add_gaps_and_closings(Document *document)
         statement->closings->len > (statement->closed ? 1 : 0);
 }
 
+/* People read of these among the cautions. */
+static void add_replaced(Document *document)
+{
+    static const Column columns[] = {
+        {"period", "Period", .kind = COLUMN_TEXT},         {"closed", "Closed on", .kind = COLUMN_DAY},
+        {"digest", "SHA-256 digest", .kind = COLUMN_TEXT}, {"reopened", "Reopened on", .kind = COLUMN_DAY},
+        {"reason", "Reason", .kind = COLUMN_TEXT},
+    };
+    const Statement *statement = document->statement;
+    Table *table = table_new("Replaces", columns, G_N_ELEMENTS(columns), statement->calendar);
+    FOR_EACH (const ReplacedClose, replaced, statement->replaced)
+        TABLE_ADD_ROW(table, cell_text(replaced->close.label), cell_int(replaced->close.closed_at),
+                      cell_text(replaced->close.digest), cell_int(replaced->reopening.closed_at),
+                      cell_text(replaced->reason));
+    document_add_section(document, "replaces", "Replaces", table)->for_people = false;
+}
+
 void document_add_assurance(Document *document)
 {
     add_evidence(document);
     add_reconciliation(document);
     add_corrections(document);
     add_gaps_and_closings(document);
+    add_replaced(document);
 }

@@ -114,6 +114,48 @@ static void add_headline(Document *document)
     add_item(headline, "users", "Users", "%s", text_thousands(statement->users->len).text);
 }
 
+static void caution_about_runaways(Document *document)
+{
+    const Runaways *runaways = &document->statement->runaways;
+    if (runaways->jobs->len == 0)
+        return;
+    g_autoptr(GString) amount = g_string_new(NULL);
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (runaways->amounts.seconds[kind] > 0)
+            g_string_append_printf(amount, "%s%s", amount->len > 0 ? " and " : "",
+                                   amount_text(kind, runaways->amounts.seconds[kind]).text);
+    }
+    if (charge_applies(runaways->amounts.cost))
+        g_string_append_printf(amount, ", at a cost of %s,",
+                               text_decimal(exact_round(runaways->amounts.cost.amount), 2, true).text);
+    g_autofree char *jobs = join_names(runaways->jobs);
+    strings_add(document->cautions,
+                "The figures include %s from %s (%s). Such a job has no recorded end long after it should have "
+                "stopped, so the figures may be too high by up to that much.",
+                amount->str, text_count(runaways->jobs->len, "suspected runaway").text, jobs);
+}
+
+static void caution_about_closes(Document *document)
+{
+    const Statement *statement = document->statement;
+    FOR_EACH (const ReplacedClose, replaced, statement->replaced) {
+        const char *reason = replaced->reason;
+        strings_add(document->cautions,
+                    "This statement replaces that of %s as closed on %s, with the digest %s. The period was reopened "
+                    "on %s%s%s",
+                    replaced->close.label,
+                    calendar_format_period(statement->calendar, GRAIN_DAY, replaced->close.closed_at).text,
+                    replaced->close.digest,
+                    calendar_format_period(statement->calendar, GRAIN_DAY, replaced->reopening.closed_at).text,
+                    reason != NULL ? ", for this reason: " : ", for a reason that the facility has on record.",
+                    reason != NULL ? reason : "");
+    }
+    FOR_EACH_POINTER (const char, sentence, statement->other_terms)
+        strings_add(document->cautions, "%s", sentence);
+    FOR_EACH_POINTER (const char, sentence, statement->lost_since)
+        strings_add(document->cautions, "%c%s.", g_ascii_toupper(sentence[0]), sentence + 1);
+}
+
 static void caution_about_gaps(Document *document)
 {
     const Statement *statement = document->statement;
@@ -162,7 +204,8 @@ static void caution_about_accounts(Document *document)
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->unknown_account != NULL)
-            strings_add(names, "%s (%s)", statement_shown_name(statement, line->unknown_account), line->award->id);
+            strings_add(names, "%s (%s)", pseudonym_if_user(statement->pseudonyms, line->unknown_account),
+                        line->award->id);
     }
     g_autofree char *list = join_names(names);
     if (names->len > 0)
@@ -248,7 +291,7 @@ static void caution_about_changes(Document *document)
     for (guint i = 0; i < statement->closings->len; i++) {
         /* The reason is free text, and may name other awards' jobs. */
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
-        if (closing->reason != NULL && statement_is_for_facility(statement) && statement->request.pseudonym_key == NULL)
+        if (closing->reason != NULL && statement_is_for_facility(statement) && statement->pseudonyms == NULL)
             strings_add(document->cautions, "%s was closed with this remark: %s", closing->label, closing->reason);
         else if (closing->reason != NULL)
             strings_add(document->cautions,
@@ -279,7 +322,7 @@ static void add_method(Document *document)
                 "Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
                 "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
                 "remainders, so that they add up to it. Each award is rounded as a total of its own.");
-    if (statement->request.pseudonym_key != NULL)
+    if (statement->pseudonyms != NULL)
         strings_add(document->method, "User names are replaced by pseudonyms, which are the same in every statement.");
 }
 
@@ -292,6 +335,8 @@ void document_add_prose(Document *document)
     add_particulars(document);
     add_headline(document);
     add_method(document);
+    caution_about_runaways(document);
+    caution_about_closes(document);
     caution_about_gaps(document);
     caution_about_doubts(document, statement->listing_doubts);
     caution_about_awards(document);

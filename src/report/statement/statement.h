@@ -10,7 +10,6 @@
 typedef struct {
     AwardScope scope;
     bool restated;
-    GBytes *pseudonym_key; /* NULL to show names */
 } StatementRequest;
 
 typedef struct {
@@ -80,7 +79,19 @@ typedef struct {
 } ExactRange;
 
 typedef struct {
+    Closing close, reopening;
+    const char *reason; /* the reopening's; NULL if this statement's readers must not see it */
+} ReplacedClose;
+
+/* The suspected runaways among the statement's jobs. */
+typedef struct {
+    GPtrArray *jobs; /* interned, such as "job 17" */
+    Amounts amounts; /* what the statement has of them */
+} Runaways;
+
+typedef struct {
     StatementRequest request;
+    const Selection *selection;
     const ReportSettings *settings;
     const Calendar *calendar;
     BillingHistory *billing;
@@ -88,9 +99,12 @@ typedef struct {
     const char *currency; /* NULL if not named */
 
     Window window;
-    GArray *gaps;             /* CoverageGap: time in the window that the ledger does not cover */
-    GArray *closings;         /* Closing */
-    bool closed;              /* the closings cover the whole window */
+    GArray *gaps;     /* CoverageGap: time in the window that the ledger does not cover */
+    GArray *closings; /* Closing */
+    bool closed;      /* the closings cover the whole window */
+    GArray *replaced; /* ReplacedClose, oldest first */
+    /* Time before this is known only from what the window's first close stored. 0 unless the figures are as closed. */
+    int64_t stored_before;
     Timeline *timeline;       /* from the first to the last covered moment of the window */
     Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
 
@@ -111,9 +125,12 @@ typedef struct {
     GPtrArray *listing_doubts;  /* sentences, as in listing_doubts.h */
     GPtrArray *hardware_doubts; /* sentences, as in hardware_doubts.h */
 
-    GHashTable *hidden_names; /* the user names that pseudonyms replace; empty without pseudonyms */
+    Pseudonyms *pseudonyms; /* NULL to show names */
     SreportComparison reconciled;
     GArray *corrections; /* Correction */
+    Runaways runaways;
+    GPtrArray *other_terms; /* a sentence for each closed period to which today's terms would give other figures */
+    GPtrArray *lost_since;  /* sentences, as in selection_add_lost_since_closing() */
 } Statement;
 
 /* Borrows its arguments. The caller owns the result. If no window was asked for, the statement covers the dates of its
@@ -136,6 +153,3 @@ static inline bool statement_is_for_facility(const Statement *statement)
 {
     return award_scope_is_all(statement->request.scope);
 }
-
-/* The pseudonym of a name among `hidden_names`, else the name itself. Interned. */
-const char *statement_shown_name(const Statement *statement, const char *name);

@@ -52,18 +52,27 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
     g_autoptr(Table) table = table_new(NULL, columns, G_N_ELEMENTS(columns), calendar);
     g_autoptr(GArray) closings = ledger_closings(selection->ledger, selection->window);
     FOR_EACH (const Closing, closing, closings) {
+        const char *reason = selection->pseudonyms == NULL ? closing->reason : NULL; /* it may name a user */
         TABLE_ADD_ROW(table, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
-                      cell_int(closing->closed_at), cell_text(closing->digest), cell_text(closing->reason));
+                      cell_int(closing->closed_at), cell_text(closing->digest), cell_text(reason));
         report_notes_add(notes, "%s is closed with digest %s; its figures are %s", closing->label, closing->digest,
                          restated ? "restated" : "as closed");
     }
     add_table(notes, "closed_periods", table);
+    g_autoptr(GPtrArray) lost = g_ptr_array_new_with_free_func(g_free);
+    selection_add_lost_since_closing(selection, selection->clusters, selection->window, lost);
+    FOR_EACH_POINTER (const char, sentence, lost)
+        report_notes_add(notes, "%s", sentence);
+    g_autoptr(GArray) reopenings = ledger_reopenings(selection->ledger, selection->window);
+    FOR_EACH (const Closing, reopening, reopenings)
+        report_notes_add(notes, "an earlier close of %s was reopened on %s; `gpuledger close --list` says why",
+                         reopening->label, calendar_format_period(calendar, GRAIN_DAY, reopening->closed_at).text);
 }
 
 static bool concerns(const Correction *correction, const Selection *selection, const UsageFilter *filter)
 {
     bool in_clusters = false;
-    FOR_EACH (const Cluster, cluster, selection->clusters)
+    FOR_EACH (const Cluster, cluster, selection->todays_clusters)
         in_clusters |= cluster->name == correction->cluster;
     return in_clusters && usage_filter_takes_place(filter, correction->node, correction->type) &&
            (filter->with_subaccounts || name_set_takes(filter->accounts, correction->account)) &&
@@ -92,7 +101,8 @@ static void add_corrections(ReportNotes *notes, const Selection *selection, cons
         if (!concerns(change, selection, &query->filter))
             continue;
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
-                      cell_text(change->account), cell_text(change->user), cell_text(change->node),
+                      cell_text(pseudonym_if_user(query->pseudonyms, change->account)),
+                      cell_text(pseudonym_of_user(query->pseudonyms, change->user)), cell_text(change->node),
                       cell_text(change->type), cell_text(gres_kind_name(change->kind)), cell_int(change->window.from),
                       cell_int(change->window.to), cell_int(change->seconds));
         gpu_seconds += change->kind == GRES_GPU ? change->seconds : 0;
@@ -138,13 +148,17 @@ static void add_mig_shares(ReportNotes *notes, const GArray *types)
 {
     json_t *shares = json_object();
     g_autoptr(GString) defaults = g_string_new(NULL);
+    g_autoptr(GString) unknown = g_string_new(NULL);
     FOR_EACH (const TypeSeen, type, types) {
         if ((type->card_share == 1 && !type->share_is_configured) || json_object_get(shares, type->tres->type) != NULL)
             continue;
-        json_object_set_new(
-            shares, type->tres->type,
-            json_pack("{s:f, s:b}", "share", type->card_share, "configured", type->share_is_configured));
-        if (type->share_is_configured)
+        bool is_known = type->card_share != SHARE_UNKNOWN;
+        json_object_set_new(shares, type->tres->type,
+                            json_pack("{s:o, s:b}", "share", is_known ? json_real(type->card_share) : json_null(),
+                                      "configured", type->share_is_configured));
+        if (!is_known)
+            list_append(unknown, type->tres->type);
+        if (type->share_is_configured || !is_known)
             continue;
         list_append(defaults, type->tres->type);
         g_string_append_printf(defaults, " as %s", text_real(type->card_share, 3, false).text);
@@ -153,6 +167,11 @@ static void add_mig_shares(ReportNotes *notes, const GArray *types)
     if (defaults->len > 0)
         report_notes_add(notes, "GPU equivalents count %s of a card, by default; mig_shares changes that",
                          defaults->str);
+    if (unknown->len > 0)
+        report_notes_add(notes,
+                         "GPU equivalents leave out %s, since the name does not tell what share of a card that is; "
+                         "give the share in mig_shares",
+                         unknown->str);
 }
 
 static void add_types_without(ReportNotes *notes, const GArray *types, bool price)
@@ -191,6 +210,8 @@ void report_notes_add_types(ReportNotes *notes, Usage *usage, bool with_cost)
     g_autoptr(GArray) types = usage_types(usage);
     add_mig_shares(notes, types);
     int64_t unknown = usage_total(usage).unknown_share_seconds;
+    FOR_EACH (const TypeSeen, type, types)
+        unknown -= type->unknown_share_seconds;
     if (unknown > 0)
         report_notes_add(notes,
                          "GPU equivalents leave out %s shard- and MPS-hours whose share of a GPU is unknown; an "
