@@ -30,6 +30,8 @@ SELECT column1 AS name, column2 AS condition FROM (VALUES
     ('node_period', '1'),
     ('event', 'time_start < :to AND (node = 0 OR time_end = 0 OR time_end >= :from)'),
     ('reservation', 'time_start < :to AND time_end >= :from'),
+    -- Which time rests on sacct, and with which doubts.
+    ('read_window', '(kind = 3 OR kind >= 6) AND time_from < :to AND time_to > :from'),
     ('balance_hour', 'hour > :from - 3600 AND hour < :to'),
     ('balance_cause', 'hour > :from - 3600 AND hour < :to'),
     ('slurm_usage', 'grain IN (0, 1, 2) AND time_start > :from - 3600 AND time_start < :to'),

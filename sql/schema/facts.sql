@@ -46,7 +46,7 @@ CREATE TABLE read_window (
     cluster   INTEGER NOT NULL,
     kind      INTEGER NOT NULL,  -- 0 a run read this time; before any did, 1 a purge or 2 a restore may have reached it;
                                  -- 3 its jobs are from sacct; 4 sacct was asked for it, 5 under PrivateData;
-                                 -- from 6 on, it is free of a doubt of src/model/listing.h
+                                 -- 6 a job's name could forge rows; from 7 on, it is free of a doubt of src/model/listing.h
     time_from INTEGER NOT NULL,
     time_to   INTEGER NOT NULL CHECK (time_to > time_from),
     PRIMARY KEY (cluster, kind, time_from)

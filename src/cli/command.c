@@ -202,7 +202,8 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         !read_clock(&target.now, error))
         return EXIT_WITH_ERROR;
     target.path = given.output;
-    if (command->needs_config != NULL && !command->needs_config(given.arguments + 1, config_is_present(given.config)))
+    bool has_ledger = given.ledger != NULL || config_is_present(given.config);
+    if (command->needs_config != NULL && !command->needs_config(given.arguments + 1, has_ledger))
         return command->run(&(Invocation){.operands = given.arguments + 1}, error);
 
     g_autoptr(Config) config = config_load_for_ledger(given.config, given.ledger, error);

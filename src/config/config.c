@@ -89,7 +89,8 @@ static bool sacct_source_read(const YamlValue *map, SourceSettings *source, GErr
     const YamlValue *chosen = files != NULL ? files : command;
     for (size_t i = 0; chosen != NULL && i < map->count; i++) {
         const YamlValue *other = map->items[i];
-        if (other != chosen && other->kind != YAML_KIND_NULL && strcmp(other->key, "archives") != 0)
+        if (other != chosen && other->kind != YAML_KIND_NULL && strcmp(other->key, "archives") != 0 &&
+            strcmp(other->key, "tres") != 0)
             return yaml_fail(other, error,
                              "'%s' cannot go with '%s'\nhint: name one source; a ledger can change to another later",
                              other->key, chosen->key);
@@ -116,8 +117,9 @@ static bool tres_ids_read(const YamlValue *map, SourceSettings *source, GError *
     const YamlValue *ids = yaml_get(map, "tres");
     if (ids == NULL)
         return true;
-    if (source->archives == NULL || map->count != 2)
-        return yaml_fail(ids, error, "'tres' goes with 'archives' alone\nhint: a database names its own TRES");
+    if (source->archives == NULL || map->count != (yaml_get(map, "sacct") != NULL ? 3 : 2))
+        return yaml_fail(ids, error,
+                         "'tres' goes with 'archives' alone, or beside 'sacct'\nhint: a database names its own TRES");
     if (ids->kind != YAML_KIND_MAP || ids->count == 0)
         return yaml_fail(ids, error, "'tres' must map ids to names\nhint: write `tres: {1001: gres/gpu}`");
     source->tres = g_array_new(FALSE, FALSE, sizeof(TresId));
@@ -145,9 +147,9 @@ static bool tres_ids_read(const YamlValue *map, SourceSettings *source, GError *
 static bool source_read(const YamlValue *map, SourceSettings *source, GError **error)
 {
     static const char *const keys[] = {
-        "socket",        "host", "port",   "user",     "password_file", "database",        "dump",
-        "slurmdbd_conf", "tls",  "tls_ca", "tls_cert", "tls_key",       "connect_timeout", "read_timeout",
-        "archives",      "tres", "sacct", "command", NULL};
+        "socket", "host",    "port",     "user",    "password_file",   "database",     "dump",     "slurmdbd_conf",
+        "tls",    "tls_ca",  "tls_cert", "tls_key", "connect_timeout", "read_timeout", "archives", "tres",
+        "sacct",  "command", NULL};
     int64_t port = 0;
     source->tls = yaml_get(map, "tls_ca") != NULL || yaml_get(map, "tls_cert") != NULL;
     bool read =

@@ -16,11 +16,18 @@ typedef enum {
     DOUBT_RESERVATIONS,  /* there are no reservations */
     DOUBT_ROLLUP_FIELDS, /* it lacks Eligible or Reservation, which decide whether sreport counts a job */
     DOUBT_TREE,          /* there is no account tree */
+    DOUBT_FORGED,        /* a job's name could pass for further rows; no other listing settles this */
     DOUBT_COUNT
 } Doubt;
 
 /* A set, with the bit 1 << doubt for each. */
 typedef unsigned Doubts;
+
+/* Those that bear on the GPU-seconds of jobs. */
+enum {
+    DOUBTS_OF_USAGE = 1U << DOUBT_PARTIAL | 1U << DOUBT_PRIVATE | 1U << DOUBT_REQUEUED | 1U << DOUBT_HELD |
+                      1U << DOUBT_TIMES | 1U << DOUBT_FORGED,
+};
 
 static inline Doubts doubt_bit(Doubt doubt)
 {
@@ -30,9 +37,10 @@ static inline Doubts doubt_bit(Doubt doubt)
 /* Time that a listing covers. */
 typedef struct {
     Window window;
-    bool has_jobs;  /* if not, it only settles doubts about time that others cover */
-    Doubts settled; /* those that do not apply to it */
-    Window queried; /* the time that sacct was asked for, which may include purged time; empty for a saved file */
+    bool has_jobs;     /* if not, it only settles doubts about time that others cover */
+    Doubts settled;    /* those that do not apply to it */
+    Window queried;    /* the time that sacct was asked for, which may include purged time; empty for a saved file */
+    bool is_forgeable; /* see DOUBT_FORGED */
 } ListedTime;
 
 /* What goes with a JobRow from sacct. In the row, `submit` and `eligible` may be AMOUNT_UNKNOWN. While it has no end,

@@ -21,7 +21,7 @@ typedef struct {
 typedef struct {
     char *dump;          /* a mysqldump file; excludes all the rest but `database` and `archives` */
     char **archives;     /* slurmdbd's archive files, or folders of them; ends with NULL */
-    GArray *tres;        /* TresId, if the archives are all that there is; else NULL */
+    GArray *tres;        /* TresId, for archives without a database; else NULL */
     char *slurmdbd_conf; /* supplies whatever the rest leaves out */
     char *socket;
     char *host;

@@ -1,6 +1,7 @@
 #include "report/listing_doubts.h"
 
 #include "base/strings.h"
+#include "ledger/audit/frozen.h"
 #include "ledger/facts/clusters.h"
 
 /* Each has the cluster's name between its two parts. */
@@ -24,12 +25,17 @@ static const char *const SENTENCES[DOUBT_COUNT][2] = {
     [DOUBT_ROLLUP_FIELDS] = {"sacct's output for ",
                              " lacks Eligible or Reservation, which decide whether sreport counts a job"},
     [DOUBT_TREE] = {"no account of ", " includes its sub-accounts, because sacctmgr's associations have not been read"},
+    [DOUBT_FORGED] = {"the figures of ", " could include jobs that a user made up, because in sacct's text a job's "
+                                         "name or comment can pass for further rows"},
 };
 
 void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window,
-                               Doubts relevant)
+                               bool restated, Doubts relevant)
 {
-    Doubts doubts = ledger_doubts(ledger, cluster, window) & relevant;
+    Doubts doubts = 0;
+    g_autoptr(GArray) parts = ledger_parts(ledger, cluster, window, restated);
+    FOR_EACH (const LedgerPart, part, parts)
+        doubts |= ledger_doubts(ledger, &part->cluster, part->window) & relevant;
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
         if ((doubts & doubt_bit(doubt)) != 0)
             strings_add(sentences, "%s%s%s", SENTENCES[doubt][0], cluster->name, SENTENCES[doubt][1]);

@@ -88,7 +88,7 @@ static void print_cluster(Ledger *ledger, const ReportSettings *settings, const 
                           calendar_format(settings->calendar, part->to).text);
     }
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
-    doubts_add_about_listings(doubts, ledger, cluster, windows_extent(covered), DOUBTS_OF_USAGE);
+    doubts_add_about_listings(doubts, ledger, cluster, windows_extent(covered), true, DOUBTS_OF_USAGE);
     FOR_EACH_POINTER (const char, doubt, doubts)
         text_add_line(text, "  %c%s.", g_ascii_toupper(doubt[0]), doubt + 1);
     g_autoptr(GArray) descriptions = ledger_node_descriptions(ledger, cluster);

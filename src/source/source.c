@@ -5,7 +5,8 @@
 #include <string.h>
 
 /* The first that is configured is used, or else the last. */
-static const SourceKind *const KINDS[] = {&SAVED_SACCT_SOURCE, &SACCT_COMMAND_SOURCE, &ARCHIVES_ALONE, &DUMP_SOURCE, &SERVER_SOURCE};
+static const SourceKind *const KINDS[] = {&SAVED_SACCT_SOURCE, &SACCT_COMMAND_SOURCE, &ARCHIVES_ALONE, &DUMP_SOURCE,
+                                          &SERVER_SOURCE};
 
 struct Source {
     const SourceKind *kind;
@@ -80,6 +81,12 @@ SourceCluster *source_cluster_named(const GArray *clusters, const char *name)
 TresDecoder *source_tres(const Source *source)
 {
     return source->kind->tres(source->self);
+}
+
+void source_define_tres(TresDecoder *decoder, const SourceSettings *settings)
+{
+    FOR_EACH (const TresId, entry, settings->tres)
+        tres_decoder_define(decoder, entry->id, "gres", strchr(entry->tres->name, '/') + 1);
 }
 
 GArray *source_day_checksums(Source *source, const char *cluster, GError **error)

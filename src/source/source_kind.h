@@ -34,4 +34,7 @@ typedef struct {
     char *(*excess_privileges)(void *self, GError **error);
 } SourceKind;
 
+/* Gives the decoder the ids of source.tres. */
+void source_define_tres(TresDecoder *decoder, const SourceSettings *settings);
+
 extern const SourceKind SAVED_SACCT_SOURCE, SACCT_COMMAND_SOURCE, ARCHIVES_ALONE, DUMP_SOURCE, SERVER_SOURCE;

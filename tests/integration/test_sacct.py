@@ -1,5 +1,6 @@
 """Saved output of sacct and sacctmgr as the source."""
 
+import base64
 import gzip
 import json
 import lzma
@@ -8,6 +9,7 @@ from datetime import datetime, timezone
 import harness
 from harness import DAY, HOUR, T0
 from recording import Recording
+from slurm_archive import recorded_files
 from test_corpus import CORPUS
 
 COLUMNS = "JobID|JobIDRaw|User|Account|State|Submit|Start|End|ElapsedRaw|NodeList|AllocTRES|JobName"
@@ -129,8 +131,103 @@ class Recordings(SacctTest):
             self.assertEqual(harness.sums(json.loads(result.stdout)["rows"]), recording.true_seconds(end=1774652400))
         self.assertIn("--sacct FILE", harness.gpuledger("run", "--ledger", "a.db", expect=2, **options).stderr)
 
+    def test_a_ledger_alone_closes_gives_evidence_and_reopens(self):
+        recording, folder = Recording("week-22.05"), self.folder()
+
+        def run(*arguments, expect=0):
+            return harness.gpuledger(*arguments, "--ledger", "a.db", cwd=folder, expect=expect,
+                                     env={"TZ": recording.timezone, "GPULEDGER_CONFIG": None}).stdout
+
+        day = "--period", "2026-03-28"
+        run("run", "--sacct", recording.file("sacct-P.txt"))
+        run("close", *day)
+        self.assertIn("2026-03-28", run("close", "--list"))
+        run("statement", *day, "--evidence", "bag")
+        run("verify", "bag")
+        run("reopen", *day, "--reason", "Wrong day")
+        run("verify")
+
+    def test_a_close_keeps_the_cautions(self):
+        recording = Recording("week-22.05")
+        site, day = self.dump_site(source={"sacct": recording.file("sacct-P.txt")}), ("--period", "2026-03-28")
+        site.run("run")
+        before = site.json("statement", *day)["cautions"]
+        self.assertIn("may be partial", " ".join(before))
+        site.run("close", *day)
+        site.configure(source={"dump": recording.dump})
+        site.run("run")
+        self.assertLessEqual(set(before), set(site.json("statement", *day)["cautions"]))
+        self.assertIn("may be partial", " ".join(site.json("report", *day)["notes"]))
+        self.assertNotIn("may be partial", self.cautions(site, *day, "--restated"))
+        site.ledger_sql("DELETE FROM read_window WHERE cluster < 0")
+        site.run("verify", expect=1)
+
+    def archived_site(self, *files, **source):
+        site = self.dump_site("campus-26.05")
+        (site.folder / "archive").mkdir()
+        for name, contents in recorded_files(site.recording).items():
+            site.write(f"archive/{name}", contents)
+        site.configure(source={"sacct": list(files), "archives": ["archive"], **source})
+        return site
+
+    def test_archives_beside_it_count_nothing_twice_and_give_what_was_purged(self):
+        recording = Recording("campus-26.05")
+        whole, lists = recording.file("commands/sacct-all.txt.gz"), list(recording.folder.glob("commands/sacctmgr-*"))
+        header, *lines = gzip.decompress(whole.read_bytes()).decode().splitlines(True)
+        end, label = (header.split("|").index(name) for name in ("End", "JobID"))
+        cutoff = datetime.fromtimestamp(recording.end - 60 * HOUR, timezone.utc).isoformat()
+        kept = {fields[label] for line in lines if len(fields := line.split("|")) > label and fields[end] > cutoff}
+        recent = self.folder() / "recent.txt"
+        recent.write_text(header + "".join(line for line in lines if line.split("|")[label].split(".")[0] in kept))
+        self.assertLess(recent.stat().st_size, 0.7 * sum(map(len, lines)))
+        database = self.dump_site("campus-26.05")
+        database.run("run")
+        for jobs in whole, recent:
+            with self.subTest(jobs.name):
+                site = self.archived_site(jobs, *lists)
+                for _ in range(2):
+                    site.run("run")
+                    self.assertEqual(*(each.rows("report", "--by", "job,node,type,user,account", *recording.window)
+                                       for each in (site, database)))
+                site.run("verify")
+
+        self.assertIn("sacctmgr -P show tres", self.archived_site(recent).run("run", expect=2).stderr)
+        site = self.archived_site(recent, tres={"1001": "gres/gpu"})
+        site.run("run")
+        self.assertEqual(harness.sums(self.figures(site), "job"), recording.true_seconds("id_job"))
+
 
 class Files(SacctTest):
+    def test_a_name_that_looks_like_a_row(self):
+        def name_second(line):
+            first, *middle, name = line.split("|")
+            return "|".join((first, name, *middle))
+
+        forged, real = name_second(job(9, T0, T0 + 5, gpus=8)), name_second(job(1, T0, T0 + 9, name="NAME"))
+        for name in f"x\n{forged}\ny", f"x\n{forged}", "x\n9|y":
+            text = "\n".join((name_second(COLUMNS), real.replace("NAME", name), name_second(job(2, T0, T0 + 7)), ""))
+            self.assertEqual(self.read(self.bare_site(), text), {1: 9, 2: 7}, name)
+
+        # In the last column, it is the very text of two real rows.
+        site, row = self.bare_site(), job(1, T0, T0 + 9)
+        self.read(site, listing(row) + job(9, T0, T0 + 5) + "\n")
+        self.assertIn("made up", self.last.stdout)
+        self.read(site, listing(row, without=["JobName"]))
+        self.assertIn("made up", self.cautions(site))
+        secret = listing(row).replace("|", "|x0f3a9c41d27be85f60a1c9e47d3b25f8|") + job(9, T0, T0 + 5) + "\n"
+        for text in secret, listing(row, without=["JobName"]):
+            site = self.bare_site()
+            self.assertEqual(self.read(site, text), {1: 9})
+            self.assertNotIn("made up", self.cautions(site))
+
+    def test_jobstats_gives_each_node_its_count_and_its_busy_time(self):
+        record = {"nodes": {"a1": {"gpu_utilization": {"0": 50, "1": 50, "2": 100}}, "a2": {"gpu_utilization": {"0": 10}}}}
+        comment = "JS1:" + base64.b64encode(gzip.compress(json.dumps(record).encode())).decode()
+        site = self.bare_site()
+        self.read(site, listing(job(1, T0, T0 + 100, 4, "a[1-2]", name=comment)).replace("JobName", "AdminComment"))
+        self.assertEqual([(row["node"], row["gpu_seconds"], row["busy_gpu_seconds"])
+                          for row in site.rows("report", "--by", "node")], [("a1", 300, 200), ("a2", 100, 10)])
+
     def test_overlapping_files_in_any_order_and_run(self):
         monday = listing(job(1, T0, T0 + 100), job(2, T0 + 50, None, 2, elapsed=950))
         tuesday = listing(job(2, T0 + 50, T0 + 2050, 2), job(3, T0 + 3000, T0 + 3010), without=["Submit", "User"])

@@ -1,6 +1,8 @@
 /* archived_jobs.c: job rows from archives. Their keys play no part, since a rebuilt database uses the same ones. */
 #include "engine/import/archived.h"
+#include "engine/import/listed.h"
 #include "ledger/audit/findings.h"
+#include "slurm/releases.h"
 
 /* How well a copy of a row knows the job's end. A runaway fix ends a job where it began. */
 static int knowledge_of_end(const JobRow *row, Presence presence)
@@ -55,6 +57,14 @@ static gint compare_identities(gconstpointer left, gconstpointer right)
     return a->id != b->id ? COMPARE(a->id, b->id) : COMPARE(a->submit, b->submit);
 }
 
+static void note_reach(Import *import, const JobRow *row)
+{
+    bool by_submit = release_follows(row->release, RULE_PURGE_BY_SUBMIT_TIME);
+    int64_t limit = row->time_limit < SLURM_NO_VALUE ? (int64_t)row->time_limit * 60 : 0;
+    import->archived_to = MAX(import->archived_to, by_submit ? MIN(row->submit, row->end) : row->end);
+    import->longest_archived = MAX(import->longest_archived, MAX(limit, row->end - job_row_began(row)));
+}
+
 void merge_archived_jobs(ArchiveMerge *merge, FactBatch *batch)
 {
     Import *import = merge->import;
@@ -68,7 +78,10 @@ void merge_archived_jobs(ArchiveMerge *merge, FactBatch *batch)
         JobRow **last = fresh->len > 0 ? (JobRow **)&fresh->pdata[fresh->len - 1] : NULL;
         if (row->end == 0 || archive_is_ahead(merge, row->end))
             continue;
-        if (last != NULL && compare_identities(*last, row) == 0)
+        note_reach(import, row);
+        if (import->has_listed_jobs && import_replace_listed_job(import, row, PRESENCE_PURGED) != 0)
+            g_array_append_val(merge->keys, row->key);
+        else if (last != NULL && compare_identities(*last, row) == 0)
             *last = supersedes(row, &(StoredJob){.row = **last}) ? row : *last;
         else if (ledger_job_like(import->ledger, &import->cluster, row, &known))
             merge_known_job(merge, &known, *row);

@@ -167,7 +167,7 @@ void merge_archived_steps(ArchiveMerge *merge, FactBatch *batch)
 
 bool merge_orphaned_steps(ArchiveMerge *merge, Source *source, GError **error)
 {
-    if (merge->keys->len == 0)
+    if (merge->keys->len == 0 || source_abilities(source).is_listing)
         return true;
     source_start(source, &(SourceScope){merge->import->cluster.name, .step_keys = merge->keys}, 1);
     for (FactBatch *batch = NULL; (batch = source_next(source, error)) != NULL; fact_batch_free(batch)) {

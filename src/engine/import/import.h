@@ -64,6 +64,9 @@ typedef struct {
     bool has_listed_jobs;  /* the ledger may have rows from sacct */
     bool involves_listing; /* this run or the last reads sacct, whose rows differ from the database's in form */
 
+    /* Of the archived jobs that this run read: a time that their purge had reached, and their longest run or limit. */
+    int64_t archived_to, longest_archived;
+
     /* For finding a step's job quickly: */
     int64_t largest_key; /* in the ledger */
     GArray *batch_jobs;  /* KeyedJobId of the last batch's jobs, in the order in which they came */

@@ -195,7 +195,7 @@ static int64_t put_job(Import *import, const JobRow *row)
         release_key(import, &before, row);
     }
     import->largest_key = MAX(import->largest_key, (int64_t)row->key);
-    int64_t replaced = import->has_listed_jobs ? import_replace_listed_job(import, row) : 0;
+    int64_t replaced = import->has_listed_jobs ? import_replace_listed_job(import, row, PRESENCE_IN_SOURCE) : 0;
     if (replaced != 0)
         return replaced;
     if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before) &&

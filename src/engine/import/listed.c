@@ -2,8 +2,11 @@
 #include "engine/import/listed.h"
 
 #include "base/windows.h"
+#include "engine/import/archived.h"
 #include "ledger/derived/days.h"
 #include "ledger/facts/events.h"
+#include "ledger/facts/slurm_usage.h"
+#include "model/balance.h"
 
 /* sacct cannot ask what has changed, so each night it reads these days again, for the records that came late. */
 enum { LOOK_BACK_SECONDS = 3 * DAY_SECONDS };
@@ -42,6 +45,8 @@ static void record_time(const Import *import, const ListedTime *time)
     }
     if (window_seconds(time->queried) > 0)
         ledger_add_window(ledger, cluster, queried_set(import), time->queried);
+    if (time->is_forgeable)
+        ledger_add_window(ledger, cluster, WINDOWS_FORGEABLE, window);
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
         if ((time->settled & doubt_bit(doubt)) != 0)
             ledger_add_window(ledger, cluster, windows_settling(doubt), window);
@@ -157,16 +162,34 @@ static bool read_cluster(Import *import, Owners *owners, Source *source, const R
     g_autoptr(GArray) unseen = is_live ? plan_unseen_jobs(import) : windows_new(NO_TIME);
     if (!read_windows(import, owners, source, unseen, false, error))
         return false;
-    int64_t horizon = MAX(import->cluster.horizon, import->in_source->cluster.horizon);
     owners_finish(owners);
-    import_end_unseen_jobs(import, horizon, false);
-    import_flush(import);
-    if (horizon > 0)
+    import->has_listed_jobs = true;
+    if (MAX(import->cluster.horizon, import->in_source->cluster.horizon) > 0)
         return true;
     const Finding *first = import->bad_rows->len > 0 ? import->bad_rows->pdata[0] : NULL;
     return error_set(error, ERROR_SOURCE, "%s has no job of cluster %s that ran\nhint: %s", source_description(source),
                      import->cluster.name,
                      first != NULL ? first->message : "give sacct's output too, and not only sacctmgr's");
+}
+
+/* The jobs that ran across the last purge are in no archive. So the time just before it is whole only if sacct was
+ * asked for all that slurmdbd has, and rests on a saved listing if one reaches back to the purge. */
+static void record_archived_time(Import *import, bool has_every_job)
+{
+    Ledger *ledger = import->ledger;
+    Cluster *cluster = &import->cluster;
+    int64_t purge = import->archived_to;
+    if (purge == 0)
+        return;
+    Window before = {MAX(0, purge - (has_every_job ? 0 : MIN(import->longest_archived, PURGE_REACH_SECONDS))), purge};
+    ledger_add_window(ledger, cluster, WINDOWS_READ, (Window){0, before.from});
+    g_autoptr(GArray) listed = ledger_windows(ledger, cluster, WINDOWS_LISTED);
+    if (windows_overlap(listed, (Window){purge, purge + 1}))
+        record_time(import, &(ListedTime){before, true, .settled = doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_TIMES)});
+    int64_t summed_to = MIN(purge, ledger_usage_extent(ledger, cluster).to);
+    for (Grain grain = 0; summed_to > 0 && grain < GRAIN_COUNT; grain++)
+        cluster->rolled_to[grain] =
+            MAX(cluster->rolled_to[grain], calendar_period(import->settings->calendar, grain, summed_to).from);
 }
 
 bool imports_read_listed(const GPtrArray *imports, Source *source, const RunOptions *options, GError **error)
@@ -177,7 +200,15 @@ bool imports_read_listed(const GPtrArray *imports, Source *source, const RunOpti
         is_read = read_cluster(imports->pdata[i], owners, source, options, error);
         owners_free(owners);
     }
-    return is_read;
+    if (!is_read || !imports_read_archives(imports, source, options->full, error))
+        return false;
+    FOR_EACH_POINTER (Import, import, imports) {
+        record_archived_time(import, source_abilities(source).is_live && options->window == NULL &&
+                                         (import->in_source->hidden & DOUBTS_OF_USAGE) == 0);
+        import_end_unseen_jobs(import, MAX(import->cluster.horizon, import->in_source->cluster.horizon), false);
+        import_flush(import);
+    }
+    return true;
 }
 
 void import_record_listed_progress(Import *import)

@@ -29,8 +29,8 @@ void import_listed_jobs(Import *import, Owners *owners, const FactBatch *batch, 
 /* Ends the open rows that nothing has shown to be running at `horizon`, at the last moment that something did. */
 void import_end_unseen_jobs(Import *import, int64_t horizon, bool only_listed);
 
-/* For a row of the database: if the ledger has it from sacct, puts it in that one's place and returns the id; else 0.
- */
-int64_t import_replace_listed_job(Import *import, const JobRow *row);
+/* For a row of the database or of an archive: if the ledger has it from sacct, puts it in that one's place and returns
+ * the id; else 0. */
+int64_t import_replace_listed_job(Import *import, const JobRow *row, Presence presence);
 /* After the database has been read, withdraws the doubts about the time for which it has every job. */
 void import_take_over(Import *import, const RunOptions *options);

@@ -240,7 +240,7 @@ void import_end_unseen_jobs(Import *import, int64_t horizon, bool only_listed)
     }
 }
 
-int64_t import_replace_listed_job(Import *import, const JobRow *row)
+int64_t import_replace_listed_job(Import *import, const JobRow *row, Presence presence)
 {
     StoredJob known;
     if (!find_twin(import, row, false, true, &known) || known.presence != PRESENCE_LISTED)
@@ -251,6 +251,11 @@ int64_t import_replace_listed_job(Import *import, const JobRow *row)
         return known.id;
     JobRow fuller = *row;
     job_row_fill_unknown(&fuller, &known.row);
+    /* Without a database, only sacct's ids have names. */
+    if (import->in_source->cluster.created == 0) {
+        fuller.association = known.row.association;
+        fuller.qos = known.row.qos;
+    }
     bool has_other_times = known.row.start != row->start || known.row.end != row->end;
     if (has_other_times && has_ended(&known.row, known.presence))
         import_keep_job_silently(import, &known.row);
@@ -261,6 +266,6 @@ int64_t import_replace_listed_job(Import *import, const JobRow *row)
     /* Its steps had the wrong times too. */
     if (ABS(known.began - job_row_began(row)) >= QUARTER_HOUR && known.row.submit != row->submit)
         ledger_remove_steps(import->ledger, known.id);
-    ledger_replace_job(import->ledger, &(StoredJob){known.id, PRESENCE_IN_SOURCE, fuller, .cluster = known.cluster});
+    ledger_replace_job(import->ledger, &(StoredJob){known.id, presence, fuller, .cluster = known.cluster});
     return known.id;
 }

@@ -146,13 +146,16 @@ GArray *ledger_coverage(Ledger *ledger, const Cluster *cluster, Window within)
 Doubts ledger_doubts(Ledger *ledger, const Cluster *cluster, Window window)
 {
     g_autoptr(GArray) listed = ledger_windows(ledger, cluster, WINDOWS_LISTED);
-    windows_clip(listed, window_intersect(window, (Window){ledger_first_record(ledger, cluster), TIME_MAX}));
+    g_autoptr(GArray) covered = ledger_windows(ledger, cluster, WINDOWS_COVERED);
+    g_autoptr(GArray) forgeable = ledger_windows(ledger, cluster, WINDOWS_FORGEABLE);
+    windows_clip(listed, window_intersect(window, (Window){windows_extent(covered).from, TIME_MAX}));
     Doubts doubts = 0;
     for (Doubt doubt = 0; listed->len > 0 && doubt < DOUBT_COUNT; doubt++) {
         g_autoptr(GArray) settled = ledger_windows(ledger, cluster, windows_settling(doubt));
         FOR_EACH (const Window, part, listed) {
             g_autoptr(GArray) unsettled = windows_gaps(settled, *part);
-            doubts |= unsettled->len > 0 ? doubt_bit(doubt) : 0;
+            bool applies = doubt == DOUBT_FORGED ? windows_overlap(forgeable, *part) : unsettled->len > 0;
+            doubts |= applies ? doubt_bit(doubt) : 0;
         }
     }
     return doubts;

@@ -26,6 +26,7 @@ typedef enum {
     WINDOWS_LISTED,                               /* its jobs are known from sacct, and not from the database */
     WINDOWS_QUERIED,                              /* a run has asked sacct for it */
     WINDOWS_QUERIED_PRIVATELY,                    /* likewise, as a user from whom PrivateData hid jobs */
+    WINDOWS_FORGEABLE,                            /* see DOUBT_FORGED */
     WINDOWS_SETTLED,                              /* see windows_settling() */
     WINDOWS_LOST = WINDOWS_SETTLED + DOUBT_COUNT, /* it was read, but lacks jobs */
     WINDOWS_COVERED,                              /* its facts are complete */

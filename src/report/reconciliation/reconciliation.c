@@ -313,7 +313,7 @@ static bool fill_summary(Work work, const PrintedReport *file, GError **error)
     add_notes(&work);
     if (forecasts)
         notes_add_unchecked(work.result->notes, summary, report_kind(request), work.doubts);
-    doubts_add_about_listings(work.result->notes, work.ledger, work.cluster, summary->window,
+    doubts_add_about_listings(work.result->notes, work.ledger, work.cluster, summary->window, true,
                               DOUBTS_OF_USAGE | doubt_bit(DOUBT_ROLLUP_FIELDS));
     return true;
 }

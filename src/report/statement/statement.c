@@ -237,7 +237,8 @@ static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArr
         DOUBTS_OF_USAGE | (has_award ? doubt_bit(DOUBT_TREE) : 0) |
         (statement_is_for_facility(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
     FOR_EACH (const Cluster, cluster, clusters)
-        doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window, relevant);
+        doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
+                                  statement->request.restated, relevant);
 }
 
 static void add_cause(GArray *causes, const CauseTotal *cause)

@@ -129,7 +129,7 @@ ReportNotes report_notes_new(const Selection *selection, const UsageQuery *query
     add_gaps(&notes, selection, calendar);
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const Cluster, cluster, selection->clusters)
-        doubts_add_about_listings(doubts, selection->ledger, cluster, selection->window,
+        doubts_add_about_listings(doubts, selection->ledger, cluster, selection->window, restated,
                                   DOUBTS_OF_USAGE |
                                       (query->filter.with_subaccounts || query->priced ? doubt_bit(DOUBT_TREE) : 0));
     FOR_EACH_POINTER (const char, doubt, doubts)

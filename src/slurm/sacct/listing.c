@@ -173,7 +173,8 @@ static bool read_records(ListingReader *reader, GError **error)
     g_autoptr(GError) failure = NULL;
     if (!stream_find_json(reader->stream, &failure)) {
         if (failure == NULL)
-            return text_records_read(reader->stream, reader->request->fields, &visitor, error);
+            return text_records_read(reader->stream, reader->request->fields, &visitor, &reader->listing->is_forgeable,
+                                     error);
         g_propagate_error(error, g_steal_pointer(&failure));
         return false;
     }

@@ -36,6 +36,7 @@ typedef struct {
     bool release_is_stated;
     bool has_jobs, has_reservations; /* it is, or includes, that kind of listing */
     bool has_local_times;
+    bool is_forgeable;  /* see DOUBT_FORGED */
     bool lacks_raw_ids; /* it has tasks of arrays, and no JobIDRaw */
     bool lacks_labels;  /* it has no JobID */
 } Listing;

@@ -20,8 +20,10 @@ typedef struct {
 /* What to run for a listing that has all that is of use. */
 extern const char SACCT_COMMAND[];
 
-/* `names` are the columns, between commas, of text that has no header; or NULL. */
-bool text_records_read(Stream *stream, const char *names, const RecordVisitor *visitor, GError **error);
+/* `names` are the columns, between commas, of text that has no header; or NULL. Sets `is_forgeable` if a user's text
+ * could pass for records. */
+bool text_records_read(Stream *stream, const char *names, const RecordVisitor *visitor, bool *is_forgeable,
+                       GError **error);
 
 typedef struct {
     Release release; /* 0 if it does not say */

@@ -5,6 +5,7 @@
 enum {
     COLUMN_LIMIT = 500,
     DELIMITER_LIMIT = 40,
+    SECRET_DELIMITER_LENGTH = 10, /* from here on, it is taken to be one that no user knows */
     TITLE_LINE_LIMIT = 100,
     RECORD_LINE_LIMIT = 1000,
     HEADER_LIMIT = 8192
@@ -21,6 +22,7 @@ typedef struct {
     GString *record, *copy;
     Slice line;     /* the next one, which has not been taken; its text is NULL at the end */
     bool is_padded; /* there may be spaces around each value */
+    bool is_forgeable;
 } Reader;
 
 static bool peek(Reader *reader, GError **error)
@@ -266,14 +268,21 @@ static bool is_cut(const Reader *reader, guint index, Slice value)
                : column->shape == SHAPE_TRES || column->shape == SHAPE_NODES || column->shape == SHAPE_TIME;
 }
 
+static bool is_written_by_users(const ListingColumn *column)
+{
+    return shape_is_text(column->shape) && column->field != FIELD_REASON && column->field != FIELD_ADMIN_COMMENT;
+}
+
 static bool visit_record(Reader *reader, size_t line, GError **error)
 {
     ListingFields fields = {0};
     g_string_set_size(reader->copy, reader->record->len + reader->values->len);
     char *next = reader->copy->str;
+    bool is_guessable = strlen(reader->layout.delimiter) < SECRET_DELIMITER_LENGTH;
     for (guint i = 0; i < reader->values->len; i++) {
         const ListingColumn *column = &g_array_index(reader->layout.columns, ListingColumn, i);
         Slice value = g_array_index(reader->values, Slice, i);
+        reader->is_forgeable |= is_guessable && is_written_by_users(column);
         if (column->field == FIELD_UNUSED)
             continue;
         if (!shape_is_text(column->shape) || reader->widths->len > 0 || reader->is_padded ||
@@ -320,6 +329,33 @@ static bool append_line(Reader *reader, GError **error)
     return advance(reader, error);
 }
 
+/* sacct prints no short rows, so one that stops in free text has a newline there. */
+static bool stops_in_text(Reader *reader)
+{
+    slice_split(whole(reader->record), reader->layout.delimiter, reader->scratch);
+    guint last = reader->scratch->len - 1;
+    return last + 1 < reader->layout.columns->len &&
+           is_written_by_users(&g_array_index(reader->layout.columns, ListingColumn, last));
+}
+
+/* The next line looks like a row, but goes on with the text. The record ends in it, or else in the line after. */
+static bool read_row_in_text(Reader *reader, Alignment *alignment, GError **error)
+{
+    const Layout *layout = &reader->layout;
+    if (!append_line(reader, error))
+        return false;
+    bool has_own_end = reader->line.text != NULL && layout_align(layout, reader->line, reader->scratch) != ALIGNED;
+    if (has_own_end) {
+        g_autoptr(GString) joined = g_string_new_len(reader->record->str, (gssize)reader->record->len);
+        g_string_append_len(g_string_append_c(joined, '\n'), reader->line.text, (gssize)reader->line.length);
+        has_own_end = layout_align(layout, whole(joined), reader->scratch) == ALIGNED;
+    }
+    if (has_own_end && !append_line(reader, error))
+        return false;
+    *alignment = layout_align(layout, whole(reader->record), reader->values);
+    return true;
+}
+
 /* Joins lines until they make a record, and leaves its columns in `values`. */
 static bool read_delimited(Reader *reader, Alignment *alignment, GError **error)
 {
@@ -331,6 +367,9 @@ static bool read_delimited(Reader *reader, Alignment *alignment, GError **error)
             return false;
         *alignment = layout_align(layout, whole(reader->record), reader->values);
         bool is_complete = *alignment == ALIGNED;
+        if (*alignment == TOO_SHORT && reader->line.text != NULL && stops_in_text(reader) &&
+            layout_align(layout, reader->line, reader->scratch) == ALIGNED)
+            return read_row_in_text(reader, alignment, error);
         if ((is_complete && !ends_in_text) || lines == RECORD_LINE_LIMIT || reader->record->len > STREAM_LINE_LIMIT ||
             !line_continues(reader, is_complete))
             return true;
@@ -386,7 +425,8 @@ static bool read_listings(Reader *reader, const char *names, GError **error)
     return is_sound;
 }
 
-bool text_records_read(Stream *stream, const char *names, const RecordVisitor *visitor, GError **error)
+bool text_records_read(Stream *stream, const char *names, const RecordVisitor *visitor, bool *is_forgeable,
+                       GError **error)
 {
     g_autoptr(GArray) columns = g_array_new(FALSE, FALSE, sizeof(ListingColumn));
     g_autoptr(GArray) widths = g_array_new(FALSE, FALSE, sizeof(size_t));
@@ -397,5 +437,6 @@ bool text_records_read(Stream *stream, const char *names, const RecordVisitor *v
     Reader reader = {stream, visitor, {.columns = columns}, widths, values, scratch, record, .copy = copy};
     bool is_read = read_listings(&reader, names, error);
     g_free(reader.layout.delimiter);
+    *is_forgeable = reader.is_forgeable;
     return is_read;
 }

@@ -113,8 +113,7 @@ static void *alone_open(const SourceSettings *settings, G_GNUC_UNUSED int64_t cl
         return NULL;
     Alone *alone = g_new(Alone, 1);
     *alone = (Alone){tres_decoder_new(), g_array_new(FALSE, FALSE, sizeof(SourceCluster)), describe(settings->tres)};
-    FOR_EACH (const TresId, entry, settings->tres)
-        tres_decoder_define(alone->tres, entry->id, "gres", strchr(entry->tres->name, '/') + 1);
+    source_define_tres(alone->tres, settings);
 
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     FOR_EACH_POINTER (const ArchiveFile, file, files) {

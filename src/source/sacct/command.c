@@ -275,7 +275,8 @@ static bool read_scope(const Command *command, const SourceRead *read, const Sou
     Doubts of_jobs = doubt_bit(DOUBT_PARTIAL) | doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_REQUEUED) |
                      doubt_bit(DOUBT_HELD) | doubt_bit(DOUBT_TIMES) | doubt_bit(DOUBT_ROLLUP_FIELDS);
     if (scope->accounts)
-        add_time(&query, (ListedTime){whole_part(&query, asked), true, of_jobs & ~command->client->hidden, asked});
+        add_time(&query,
+                 (ListedTime){whole_part(&query, asked), true, of_jobs & ~command->client->hidden, .queried = asked});
     return delivery_flush(&delivery, error);
 }
 
@@ -304,6 +305,11 @@ static GArray *clusters(void *self, G_GNUC_UNUSED GError **error)
     return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(SourceCluster)), own->data, own->len);
 }
 
+static TresDecoder *tres(void *self)
+{
+    return ((Command *)self)->client->tres;
+}
+
 const SourceKind SACCT_COMMAND_SOURCE = {
     .abilities = {.is_live = true, .is_listing = true},
     .is_configured = is_configured,
@@ -311,5 +317,6 @@ const SourceKind SACCT_COMMAND_SOURCE = {
     .close = command_close,
     .description = description,
     .clusters = clusters,
+    .tres = tres,
     .read = command_read,
 };

@@ -39,7 +39,8 @@ bool delivery_add_job(Delivery *delivery, const SacctJob *job, GError **error)
     if (!span_touches(row.start, row.end, delivery->scope->jobs))
         return true;
     row.release = delivery->release;
-    const char **texts[] = {&row.nodelist, &row.name, &row.wckey, &row.comment};
+    row.admin_comment = job->admin_comment;
+    const char **texts[] = {&row.nodelist, &row.name, &row.wckey, &row.comment, &row.admin_comment};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         keep_text(batch, texts[i]);
     g_array_append_val(batch->jobs, row);

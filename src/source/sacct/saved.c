@@ -141,6 +141,19 @@ static bool check_ids(const Saved *saved, GError **error)
     return true;
 }
 
+/* sacctmgr's own list comes before the configuration's. */
+static bool find_tres_for_archives(const Saved *saved, GError **error)
+{
+    if (saved->settings->archives == NULL || tres_decoder_ids(saved->tres)->len > 0)
+        return true;
+    if (saved->settings->tres == NULL)
+        return error_set(error, ERROR_INPUT,
+                         "archives have only numbers for GPUs, and no file of source.sacct says what they stand for\n"
+                         "hint: add the output of `sacctmgr -P show tres`, or write `tres: {1001: gres/gpu}`");
+    source_define_tres(saved->tres, saved->settings);
+    return true;
+}
+
 static const char *name_unnamed(const Saved *saved)
 {
     const SourceSettings *settings = saved->settings;
@@ -171,7 +184,7 @@ static void *saved_open(const SourceSettings *settings, G_GNUC_UNUSED int64_t cl
     saved->unnamed = name_unnamed(saved);
     g_array_sort(saved->files, compare_trust);
     g_array_sort(saved->spans, compare_spans);
-    return check_ids(saved, error) ? g_steal_pointer(&saved) : NULL;
+    return check_ids(saved, error) && find_tres_for_archives(saved, error) ? g_steal_pointer(&saved) : NULL;
 }
 
 static const char *cluster_name(const Saved *saved, const char *listed_name)
@@ -287,6 +300,12 @@ static void add_times(const Saved *saved, const ListedCluster *cluster, int64_t 
         add_time(delivery, ALL_TIME, false, doubt_bit(DOUBT_TREE));
 }
 
+static void add_forgeable_time(const Saved *saved, const ListedCluster *cluster, Delivery *delivery)
+{
+    ListedTime time = {window_intersect(covered_time(saved, cluster), delivery->scope->jobs), .is_forgeable = true};
+    g_array_append_val(delivery->batch->listed_times, time);
+}
+
 static bool deliver_scope(const Saved *saved, const SourceRead *read, const SourceScope *scope, Cluster cluster,
                           GError **error)
 {
@@ -299,6 +318,8 @@ static bool deliver_scope(const Saved *saved, const SourceRead *read, const Sour
             if (name == scope->cluster) {
                 delivery_add_rest(&delivery, listed);
                 add_times(saved, listed, horizon, &delivery);
+                if (file->listing->is_forgeable)
+                    add_forgeable_time(saved, listed, &delivery);
             } else if (file->listing->has_jobs && is_left_out(saved, name)) {
                 delivery_add_findings(&delivery, listed); /* of rows whose cluster could not be read */
             }
@@ -333,6 +354,11 @@ static const char *description(void *self)
     return ((Saved *)self)->description;
 }
 
+static TresDecoder *tres(void *self)
+{
+    return ((Saved *)self)->tres;
+}
+
 const SourceKind SAVED_SACCT_SOURCE = {
     .abilities = {.is_listing = true},
     .is_configured = is_configured,
@@ -340,5 +366,6 @@ const SourceKind SAVED_SACCT_SOURCE = {
     .close = saved_close,
     .description = description,
     .clusters = saved_clusters,
+    .tres = tres,
     .read = saved_read,
 };
