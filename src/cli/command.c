@@ -1,5 +1,6 @@
 #include "cli/command.h"
 
+#include "base/strings.h"
 #include "cli/progress.h"
 #include "format/text.h"
 
@@ -7,15 +8,15 @@
 #include <sys/stat.h>
 
 typedef struct {
-    char *config, *from, *to, *period, *cluster, *format, *output;
+    char *config, *ledger, *from, *to, *period, *cluster, *format, *output;
     gboolean pseudonyms;
     GStrv arguments; /* after parsing, the command's name and its operands */
 } Arguments;
 
 static void arguments_clear(Arguments *arguments)
 {
-    char *texts[] = {arguments->config,  arguments->from,   arguments->to,    arguments->period,
-                     arguments->cluster, arguments->format, arguments->output};
+    char *texts[] = {arguments->config,  arguments->from,   arguments->to,     arguments->period,
+                     arguments->cluster, arguments->format, arguments->output, arguments->ledger};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     g_strfreev(arguments->arguments);
@@ -43,6 +44,8 @@ static bool parse_options(const Command *command, Arguments *given, GError **err
     const GOptionEntry always[] = {{"config", 'c', 0, G_OPTION_ARG_FILENAME, &given->config,
                                     "Default: $GPULEDGER_CONFIG, ./gpuledger.yaml, /etc/gpuledger/gpuledger.yaml",
                                     "FILE"},
+                                   {"ledger", 0, 0, G_OPTION_ARG_FILENAME, &given->ledger,
+                                    "Use this ledger; no configuration is needed then", "FILE"},
                                    {0}};
     const GOptionEntry window[] = {
         {"from", 0, 0, G_OPTION_ARG_STRING, &given->from, "Start, such as 2026-03-27 or 2026-03-27T14:00:00", "TIME"},
@@ -199,10 +202,11 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         !read_clock(&target.now, error))
         return EXIT_WITH_ERROR;
     target.path = given.output;
-    if (command->needs_config != NULL && !command->needs_config(given.arguments + 1, config_is_present(given.config)))
+    bool has_ledger = given.ledger != NULL || config_is_present(given.config);
+    if (command->needs_config != NULL && !command->needs_config(given.arguments + 1, has_ledger))
         return command->run(&(Invocation){.operands = given.arguments + 1}, error);
 
-    g_autoptr(Config) config = config_load(given.config, error);
+    g_autoptr(Config) config = config_load_for_ledger(given.config, given.ledger, error);
     g_autoptr(Calendar) calendar = config != NULL ? calendar_new(choose_zone(config), error) : NULL;
     if (calendar == NULL)
         return EXIT_WITH_ERROR;
@@ -225,6 +229,10 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
     };
     if (!choose_window(&given, config->fiscal_start, &report, error) || !check_output(&report, error))
         return EXIT_WITH_ERROR;
+    config->source.calendar = calendar;
+    config->source.now = report.now;
+    config->source.command_timeout = config->command_timeout;
+    config->source.cluster = report.clusters->len == 1 ? intern_lower(report.clusters->pdata[0]) : NULL;
     Invocation call = {config, given.cluster, given.arguments + 1, engine_settings(config, &report), report};
     return command->run(&call, error);
 }

@@ -5,7 +5,8 @@
 #include <string.h>
 
 /* The first that is configured is used, or else the last. */
-static const SourceKind *const KINDS[] = {&ARCHIVES_ALONE, &DUMP_SOURCE, &SERVER_SOURCE};
+static const SourceKind *const KINDS[] = {&SAVED_SACCT_SOURCE, &SACCT_COMMAND_SOURCE, &ARCHIVES_ALONE, &DUMP_SOURCE,
+                                          &SERVER_SOURCE};
 
 struct Source {
     const SourceKind *kind;
@@ -44,7 +45,7 @@ void source_close(Source *source)
         return;
     if (source->thread != NULL) {
         batch_queue_close(source->read.queue);
-        if (source->kind->abilities.is_live)
+        if (source->kind->interrupt != NULL)
             source->kind->interrupt(source->self);
     }
     finish_read(source);
@@ -89,6 +90,12 @@ TresDecoder *source_tres(const Source *source)
     return source->kind->tres(source->self);
 }
 
+void source_define_tres(TresDecoder *decoder, const SourceSettings *settings)
+{
+    FOR_EACH (const TresId, entry, settings->tres)
+        tres_decoder_define(decoder, entry->id, "gres", strchr(entry->tres->name, '/') + 1);
+}
+
 GArray *source_day_checksums(Source *source, const char *cluster, GError **error)
 {
     return source->kind->day_checksums(source->self, cluster, error);
@@ -130,7 +137,7 @@ void source_start(Source *source, const SourceScope *scopes, size_t scope_count)
                                 scope_count, source->clusters, batch_queue_new()};
     for (size_t i = 0; i < scope_count; i++)
         source->read.scopes[i].cpu_jobs = source->cpu_jobs;
-    if (!source->kind->abilities.is_live ||
+    if (source->kind->take_snapshot == NULL ||
         (scopes->step_keys != NULL ? source->kind->take_snapshot(source->self, &source->failure)
                                    : renew_clusters(source, &source->failure)))
         source->thread = g_thread_new("source", read_all, source);

@@ -24,8 +24,8 @@ typedef struct {
     /* Runs on a thread of its own. */
     bool (*read)(void *self, const SourceRead *read, GError **error);
 
-    /* If it is live. The first comes before each read, and fixes what clusters() and read() then see. The second is
-     * called from another thread, and makes a read fail at once. */
+    /* If it is live, and no listing. The first comes before each read, and fixes what clusters() and read() then see.
+     * The second is called from another thread, and makes a read fail at once. */
     bool (*take_snapshot)(void *self, GError **error);
     void (*interrupt)(void *self);
     /* If it can seek: */
@@ -34,4 +34,7 @@ typedef struct {
     char *(*excess_privileges)(void *self, GError **error);
 } SourceKind;
 
-extern const SourceKind ARCHIVES_ALONE, DUMP_SOURCE, SERVER_SOURCE;
+/* Gives the decoder the ids of source.tres. */
+void source_define_tres(TresDecoder *decoder, const SourceSettings *settings);
+
+extern const SourceKind SAVED_SACCT_SOURCE, SACCT_COMMAND_SOURCE, ARCHIVES_ALONE, DUMP_SOURCE, SERVER_SOURCE;

@@ -64,6 +64,13 @@ typedef struct {
     int64_t recreated_at;
     bool is_restored;
 
+    /* For listed.h: */
+    bool has_listed_jobs;  /* the ledger may have rows from sacct */
+    bool involves_listing; /* this run or the last reads sacct, whose rows differ from the database's in form */
+
+    /* Of the archived jobs that this run read: a time that their purge had reached, and their longest run or limit. */
+    int64_t archived_to, longest_archived;
+
     /* For finding a step's job quickly: */
     int64_t largest_key; /* in the ledger */
     GArray *batch_jobs;  /* KeyedJobId of the last batch's jobs, in the order in which they came */
@@ -104,6 +111,7 @@ void import_mark_usage(Import *import, Grain grain, int64_t start);
 char *import_job_subject(const JobRow *row);
 /* As import_keep_revision(). */
 bool import_keep_job(Import *import, const JobRow *row);
+void import_keep_job_silently(Import *import, const JobRow *row);
 int64_t import_gpu_seconds(const Import *import, const JobRow *row);
 
 /* These note rows that a read should have delivered and did not. */

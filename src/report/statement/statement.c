@@ -2,9 +2,12 @@
 
 #include "base/windows.h"
 #include "ledger/facts/accounts.h"
+#include "ledger/facts/clusters.h"
+#include "ledger/facts/slurm_usage.h"
 #include "model/cluster_choice.h"
 #include "reconcile/summary/sreport_rules.h"
 #include "report/hardware_doubts.h"
+#include "report/listing_doubts.h"
 #include "report/reconciliation/reconciliation.h"
 #include "report/statement/cpus.h"
 #include "report/statement/lines.h"
@@ -42,6 +45,7 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
         .pseudonyms = selection->pseudonyms,
+        .listing_doubts = g_ptr_array_new_with_free_func(g_free),
         .hardware_doubts = g_ptr_array_new_with_free_func(g_free),
         .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
@@ -59,6 +63,7 @@ void statement_free(Statement *statement)
                                 statement->types,    statement->charges, statement->awards,   statement->nodes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
+    g_ptr_array_unref(statement->listing_doubts);
     g_ptr_array_unref(statement->hardware_doubts);
     g_ptr_array_unref(statement->runaways.jobs);
     g_ptr_array_unref(statement->other_terms);
@@ -225,6 +230,19 @@ static void note_hardware_doubts(Statement *statement, const Selection *selectio
         doubts_add_about_inventory(statement->hardware_doubts, selection, clusters);
 }
 
+static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArray *clusters)
+{
+    bool has_award = false;
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards)
+        has_award |= line->award != NULL;
+    Doubts relevant =
+        DOUBTS_OF_USAGE | (has_award ? doubt_bit(DOUBT_TREE) : 0) |
+        (statement_is_for_facility(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
+    FOR_EACH (const Cluster, cluster, clusters)
+        doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
+                                  statement->request.restated, relevant);
+}
+
 static void add_cause(GArray *causes, const CauseTotal *cause)
 {
     if (cause->amount != 0)
@@ -247,7 +265,10 @@ static void compare_part(Statement *statement, const LedgerPart *part)
     g_autoptr(ClusterSummary) summary = reconcile_part(
         statement->selection, part, hours, sreport_table(statement->calendar, reconciled->window, TIME_MAX));
     const BalanceLine *line = cluster_summary_line(summary, tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED);
-    if (line == NULL)
+    Ledger *ledger = statement->selection->ledger;
+    bool has_sums = window_overlap(ledger_usage_extent(ledger, &part->cluster), hours) > 0;
+    g_autoptr(GArray) unsummed = ledger_unsummed_time(ledger, &part->cluster, hours);
+    if (line == NULL || (unsummed->len > 0 && !has_sums))
         return;
     reconciled->available = true;
     reconciled->ledger += line->ledger;
@@ -312,6 +333,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_finish_names(statement);
     statement->cpus = statement_cpus_new(statement, clusters);
     note_hardware_doubts(statement, selection, clusters);
+    note_listing_doubts(statement, ledger, clusters);
     compare_with_sreport(statement, selection, clusters);
     return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }
