@@ -156,7 +156,11 @@ SELECT max(job) FROM step_list;
 DELETE FROM step_list WHERE job = :job;
 
 -- name: suspensions
-SELECT {columns} FROM suspension WHERE job = :job ORDER BY time_start;
+SELECT {columns} FROM suspension WHERE job = :job AND time_start != 1 ORDER BY time_start;
+
+-- name: raise_suspended_seconds
+INSERT INTO suspension (job, time_start, time_end) VALUES (:job, 1, 1 + :seconds)
+    ON CONFLICT (job, time_start) DO UPDATE SET time_end = max(time_end, excluded.time_end);
 
 -- name: suspensions_of_jobs
 SELECT job, {columns} FROM suspension WHERE job BETWEEN :first AND :last ORDER BY job, time_start;

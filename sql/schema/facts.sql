@@ -150,6 +150,7 @@ CREATE TABLE step_list (
     steps            BLOB NOT NULL
 );
 
+-- A time_start of 1 stands for all of a job's suspensions together, of which sacct gives only the length.
 CREATE TABLE suspension (
     job        INTEGER NOT NULL,
     time_start INTEGER NOT NULL,

@@ -18,12 +18,32 @@ int64_t job_row_count(const JobRow *row, GresKind kind)
     return count_of(counts_of_job(row), kind);
 }
 
+/* 0 unless the job's suspensions are known only by their length. */
+static int64_t undated_seconds(const Job *job)
+{
+    for (size_t i = 0; job->presence == PRESENCE_LISTED && i < job->suspension_count; i++) {
+        if (job->suspensions[i].start == SUSPENSION_UNDATED)
+            return CLAMP(job->suspensions[i].end - SUSPENSION_UNDATED, 0, MIN(window_seconds(job->span), INT32_MAX));
+    }
+    return 0;
+}
+
+/* How many of them fall before `time`, if they are spread evenly. */
+static int64_t undated_seconds_before(const Job *job, int64_t time)
+{
+    return undated_seconds(job) * window_overlap(job->span, (Window){0, time}) / window_seconds(job->span);
+}
+
 int64_t job_held_seconds(const Job *job, GresKind kind, Window window)
 {
     int64_t seconds = window_seconds(window);
-    for (size_t i = 0; kind == TRES_CPU && i < job->suspension_count; i++) {
+    if (kind != TRES_CPU || seconds == 0)
+        return seconds;
+    if (undated_seconds(job) > 0)
+        return seconds - (undated_seconds_before(job, window.to) - undated_seconds_before(job, window.from));
+    for (size_t i = 0; i < job->suspension_count; i++) {
         const SuspensionRow *suspension = &job->suspensions[i];
-        if (suspension->start != 0)
+        if (suspension->start > SUSPENSION_UNDATED)
             seconds -=
                 window_overlap(window, (Window){suspension->start, suspension->end != 0 ? suspension->end : TIME_MAX});
     }
@@ -76,6 +96,9 @@ static void add_seconds(CpuSeconds *sum, GresKind kind, int64_t seconds, bool is
 
 void cpu_seconds_add_job(CpuSeconds *sum, const Job *job, Window window)
 {
+    int64_t outside = window_seconds(job->span) - window_seconds(window);
+    sum->cpu_margin +=
+        MIN(job->row.cpus, GRES_COUNT_LIMIT) * MIN(undated_seconds(job), MIN(window_seconds(window), outside));
     for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++) {
         int64_t count = job_row_count(&job->row, kind);
         int64_t seconds = 0;
@@ -86,6 +109,7 @@ void cpu_seconds_add_job(CpuSeconds *sum, const Job *job, Window window)
 
 void cpu_seconds_add(CpuSeconds *sum, const CpuSeconds *more)
 {
+    sum->cpu_margin += more->cpu_margin;
     for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++)
         add_seconds(sum, kind, more->seconds[kind], more->is_unknown[kind]);
 }

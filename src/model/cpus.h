@@ -19,7 +19,7 @@ static inline Cluster cluster_with_cpus(const Cluster *cluster)
 /* `kind` is TRES_CPU, TRES_MEMORY or TRES_BILLING. AMOUNT_UNKNOWN if it was not recorded, or is impossible. */
 int64_t job_row_count(const JobRow *row, GresKind kind);
 /* The seconds of `window` in which the job held its count of that kind, if it ran for all of them. A suspended job
- * keeps everything but its CPUs. */
+ * keeps everything but its CPUs. Suspended time without a date is spread evenly over the job. */
 int64_t job_held_seconds(const Job *job, GresKind kind, Window window);
 
 /* `set`, followed by those of `counts` that are above 0. */
@@ -36,6 +36,7 @@ void usage_row_count_planned_as_idle(UsageRow *row);
 typedef struct {
     int64_t seconds[TRES_KIND_COUNT];
     bool is_unknown[TRES_KIND_COUNT]; /* some job's count is */
+    int64_t cpu_margin;               /* the most that the CPU-seconds can be off, for suspensions without a date */
 } CpuSeconds;
 
 /* The job must have its details and its suspensions. */

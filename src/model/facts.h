@@ -73,6 +73,9 @@ typedef struct {
     int32_t het_component; /* -1 if it has none */
 } StepRow;
 
+/* sacct gives only how long a job was suspended in all. That is kept as a suspension with this start. */
+enum { SUSPENSION_UNDATED = 1 };
+
 typedef struct {
     uint64_t job_key;
     int64_t start, end;

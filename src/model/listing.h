@@ -17,6 +17,7 @@ typedef enum {
     DOUBT_ROLLUP_FIELDS, /* it lacks Eligible or Reservation, which decide whether sreport counts a job */
     DOUBT_TREE,          /* there is no account tree */
     DOUBT_FORGED,        /* a job's name could pass for further rows; no other listing settles this */
+    DOUBT_SUSPENSIONS,   /* it lacks Suspended, and so the time in which jobs held no CPUs */
     DOUBT_COUNT
 } Doubt;
 
@@ -50,5 +51,6 @@ typedef struct {
     bool lacks_raw_id;                    /* it is a task of an array, and `id` is only the array's */
     bool user_is_uid;
     bool has_guessed_time; /* one lies in a repeated hour, and nothing showed which */
+    int64_t suspended;     /* the seconds in all; may be AMOUNT_UNKNOWN */
     uint32_t step_count;   /* its steps follow those of the job before */
 } ListedJob;

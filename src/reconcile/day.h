@@ -5,8 +5,8 @@
 #include "model/finding.h"
 
 /* Covers the day's hours that start before the horizon. Adds a finding for each cause, and one for each stretch of
- * hours with an unexplained remainder beyond `tolerance` seconds. `findings` must be NULL for a cluster_with_cpus().
- * The caller owns the result. */
+ * hours with an unexplained remainder beyond `tolerance` seconds. `findings` may be NULL, and must be for a
+ * cluster_with_cpus(). The caller owns the result. */
 DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *findings);
 
 /* For a cluster_with_cpus(), with account usage. Adds to `lacking` the hours whose sums have more than the ledger's

@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "ledger/audit/frozen.h"
 #include "ledger/facts/clusters.h"
+#include "model/finding.h"
 
 /* Each has the cluster's name between its two parts. */
 static const char *const SENTENCES[DOUBT_COUNT][2] = {
@@ -27,6 +28,9 @@ static const char *const SENTENCES[DOUBT_COUNT][2] = {
     [DOUBT_TREE] = {"no account of ", " includes its sub-accounts, because sacctmgr's associations have not been read"},
     [DOUBT_FORGED] = {"the figures of ", " could include jobs that a user made up, because in sacct's text a job's "
                                          "name or comment can pass for further rows"},
+    [DOUBT_SUSPENSIONS] =
+        {"the CPU-hours of ",
+         " include any time that jobs were suspended, because sacct's output lacks the column Suspended"},
 };
 
 void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window,
@@ -40,4 +44,13 @@ void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Clust
         if ((doubts & doubt_bit(doubt)) != 0)
             strings_add(sentences, "%s%s%s", SENTENCES[doubt][0], cluster->name, SENTENCES[doubt][1]);
     }
+}
+
+void doubts_add_about_cpu_margin(GPtrArray *sentences, int64_t margin)
+{
+    if (margin > 0)
+        strings_add(sentences,
+                    "the CPU figures may be off by up to %s, because sacct shows how long a job was suspended, but "
+                    "not when",
+                    amount_text(TRES_CPU, margin).text);
 }

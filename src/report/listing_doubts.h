@@ -8,3 +8,5 @@
  * and have no full stop. `sentences` owns them. Closed periods keep the doubts of their close, unless `restated`. */
 void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window,
                                bool restated, Doubts relevant);
+/* Likewise for CpuSeconds.cpu_margin, unless it is 0. */
+void doubts_add_about_cpu_margin(GPtrArray *sentences, int64_t margin);

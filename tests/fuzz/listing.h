@@ -36,6 +36,6 @@ static inline void fuzz_listing(const char *text, const char *fields)
     g_autoptr(GError) error = NULL;
     Stream stream = {fuzz_read, (void *)&text, "input", ERROR_INPUT, .buffer = buffer};
     g_autoptr(Listing) listing =
-        listing_read(&stream, &(ListingRequest){calendar, fields, tres, fuzz_check_job, NULL}, &error);
+        listing_read(&stream, &(ListingRequest){calendar, fields, tres, fuzz_check_job, NULL, true}, &error);
     fuzz_check_outcome(listing != NULL, error);
 }

@@ -142,6 +142,37 @@ class Recorded(harness.TestCase):
         self.check_reconciliation(site)
 
 
+class FromSacct(harness.TestCase):
+    def test_text_and_json_give_the_figures_of_the_database(self):
+        whole = self.dump_site("campus-26.05", cpu_jobs=True)
+        whole.run("run")
+        folder = whole.recording.file("commands")
+        for name in ("sacct-all.txt.gz", "sacct.json.gz"):
+            site = self.dump_site("campus-26.05", source={"sacct": [folder / name, *folder.glob("sacctmgr-*")]})
+            site.run("run")
+            site.configure(cpu_jobs=True)
+            site.run("run")
+            self.assertEqual(by_job(site), by_job(whole))
+            self.assertTrue(site.json("report", *ALL)["all_jobs"])
+            rows = site.rows("reconcile", "--tres", "cpu", "--sreport-file", site.recording.file("sreport-utilization-P.txt"))
+            self.assertEqual((len(rows), unexplained(rows)), (5, []))
+
+    def test_a_suspension_has_no_date(self):
+        site = self.dump_site(timezone="UTC", inventory=None, cpu_jobs=True, source={"sacct": ["jobs.txt"]})
+        lines = ("JobID|Start|End|NodeList|AllocTRES|Suspended", f"1|{T0}|{T0 + HOUR}|a1|cpu=1,gres/gpu=1|00:00:00",
+                 f"2|{T0}|{T0 + 2 * HOUR}|c1|cpu=10,mem=2G|00:30:00")
+        site.write("jobs.txt", "".join(line.rpartition("|")[0] + "\n" for line in lines))
+        site.run("run")
+        self.assertIn("lacks the column Suspended", site.run("report", "--tres", "cpu").stderr)
+        site.write("jobs.txt", "\n".join(lines) + "\n")
+        site.run("run")
+        whole = site.json("report", "--tres", "cpu", "--job", "2")
+        self.assertEqual((whole["rows"][0]["cpu_seconds"], whole["cpu_seconds_margin"]), (54000, 0))
+        self.assertNotIn("Suspended", str(whole["notes"]))
+        half = site.json("report", "--tres", "cpu", "--job", "2", "--from", "2026-04-01T01:00:00")
+        self.assertEqual((half["rows"][0]["cpu_seconds"], half["cpu_seconds_margin"]), (27000, 18000))
+
+
 class ByHand(harness.TestCase):
     """Four hours of a cluster of 100 CPUs. Job 1 has a GPU. Job 2 has none, and is suspended for half an hour."""
 

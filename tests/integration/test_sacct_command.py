@@ -55,9 +55,18 @@ class RecordedWeek(CommandTest):
                          {"held-job": -288000, "job-in-reservation": -61200, "resize-overlap": 24480})
         self.assertEqual([row["unexplained"] for row in rows], [0, 0, 0, 0, 0])
 
+        for each in site, from_dump:
+            each.configure(cpu_jobs=True)
+            each.run("run", env=env)
+        with_cpus = ("report", "--by", "job", "--tres", "cpu,mem,billing", *recording.window)
+        self.assertEqual(site.rows(*with_cpus), from_dump.rows(*with_cpus))
+        rows = site.rows("reconcile", *recording.window, "--tres", "cpu,mem,billing", env=env)
+        self.assertEqual([row["unexplained"] for row in rows], [0] * 15)
+
         site.configure(source={"dump": recording.dump})
         site.run("run")
         self.assertEqual(self.figures(site), self.figures(from_dump))
+        self.assertEqual(site.rows(*with_cpus), from_dump.rows(*with_cpus))
         site.run("reconcile", *recording.window)
         site.run("verify")
 

@@ -43,7 +43,7 @@ static char *read_listing(const char *input, const char *fields, size_t block)
     g_autoptr(GError) error = NULL;
     Stream stream = {read_text, &(Text){input, block}, "input", ERROR_INPUT, .buffer = buffer};
     g_autoptr(Listing) listing =
-        listing_read(&stream, &(ListingRequest){calendar, fields, tres, describe_job, result}, &error);
+        listing_read(&stream, &(ListingRequest){calendar, fields, tres, describe_job, result, false}, &error);
     if (listing == NULL)
         return g_strdup(error->message);
     FOR_EACH_POINTER (const ListedCluster, cluster, listing->clusters) {

@@ -28,6 +28,7 @@ typedef struct {
 
     /* For cpu_jobs.c: */
     bool begins_cpu_jobs; /* this run has `cpu_jobs`, and the last one did not */
+    GArray *listed_now; /* a set of windows: the time whose jobs this run has from sacct, or from archives beside it */
     int64_t cpus_read_to; /* the horizon of the last run that had it; or 0 */
 
     /* For reads.c and checksums.c: */

@@ -37,6 +37,7 @@ static void record_time(const Import *import, const ListedTime *time)
         if (windows_extent(read).to == TIME_MAX)
             windows_clip(read, (Window){0, cluster->horizon});
         windows_add(read, window);
+        windows_add(import->listed_now, window);
         ledger_set_windows(ledger, cluster, WINDOWS_READ, read);
         g_autoptr(GArray) of_database = find_database_time(import);
         g_autoptr(GArray) added = windows_gaps(of_database, window);
@@ -124,7 +125,7 @@ static bool read_windows(Import *import, Owners *owners, Source *source, const G
 static GArray *plan_queries(const Import *import, const RunOptions *options)
 {
     int64_t horizon = import->cluster.horizon;
-    if (options->full)
+    if (options->full || (import->begins_cpu_jobs && horizon != 0))
         return windows_new(ALL_TIME);
     g_autoptr(GArray) done = ledger_windows(import->ledger, &import->cluster, queried_set(import));
     g_autoptr(GArray) of_database = find_database_time(import);
@@ -155,6 +156,7 @@ static bool read_cluster(Import *import, Owners *owners, Source *source, const R
     /* Only the same files, read again, show that a bad row has been mended. */
     import->reads_history = options->full || (!is_live && options->window == NULL);
     import->involves_listing = true;
+    import_begin_cpu_jobs(import);
     g_autoptr(GArray) windows =
         is_live ? plan_queries(import, options) : windows_new(import->reads_history ? ALL_TIME : *options->window);
     if (!read_windows(import, owners, source, windows, true, error))
@@ -183,6 +185,7 @@ static void record_archived_time(Import *import, bool has_every_job)
         return;
     Window before = {MAX(0, purge - (has_every_job ? 0 : MIN(import->longest_archived, PURGE_REACH_SECONDS))), purge};
     ledger_add_window(ledger, cluster, WINDOWS_READ, (Window){0, before.from});
+    windows_add(import->listed_now, (Window){0, before.from});
     g_autoptr(GArray) listed = ledger_windows(ledger, cluster, WINDOWS_LISTED);
     if (windows_overlap(listed, (Window){purge, purge + 1}))
         record_time(import, &(ListedTime){before, true, .settled = doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_TIMES)});
@@ -222,6 +225,7 @@ void import_record_listed_progress(Import *import)
     cluster->release = MAX(cluster->release, fresh->release);
     cluster->controller_release = MAX(cluster->controller_release, fresh->controller_release);
     ledger_update_cluster(import->ledger, cluster);
+    import_record_cpu_jobs(import, import->listed_now);
 }
 
 /* The database has lost such a row by something other than a purge, or sacct's output was not of this cluster. */

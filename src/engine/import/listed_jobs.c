@@ -2,6 +2,7 @@
  * stood at another moment. */
 #include "engine/import/listed.h"
 #include "ledger/audit/runs.h"
+#include "ledger/facts/steps.h"
 
 enum {
     QUARTER_HOUR = HOUR_SECONDS / 4,
@@ -207,6 +208,16 @@ static void put_steps(Import *import, const FactBatch *batch)
     import_steps(import, steps);
 }
 
+static void put_suspensions(Import *import, const FactBatch *batch)
+{
+    for (guint place = 0; place < batch->jobs->len; place++) {
+        int64_t id = g_array_index(import->batch_jobs, KeyedJobId, place).id;
+        int64_t seconds = g_array_index(batch->listed_jobs, ListedJob, place).suspended;
+        if (id != 0 && seconds > 0 && seconds < INT32_MAX)
+            ledger_store_suspended_seconds(import->ledger, id, seconds);
+    }
+}
+
 void import_listed_jobs(Import *import, Owners *owners, const FactBatch *batch, bool is_current)
 {
     g_autoptr(GArray) places = g_array_new(FALSE, FALSE, sizeof(guint));
@@ -220,6 +231,7 @@ void import_listed_jobs(Import *import, Owners *owners, const FactBatch *batch, 
         put_job(&waiting, place, job, is_current);
     }
     add_waiting(&waiting);
+    put_suspensions(import, batch);
     put_steps(import, batch);
 }
 

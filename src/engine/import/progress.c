@@ -1,4 +1,5 @@
 /* progress.c: takes over the source's horizon and the progress of its rollup, and records what has been read. */
+#include "base/windows.h"
 #include "engine/import/import.h"
 #include "ledger/audit/closings.h"
 #include "ledger/derived/days.h"
@@ -76,5 +77,7 @@ void import_record_progress(Import *import, const RunOptions *options, int64_t c
     else
         record_window(import, *options->window);
     g_autoptr(GArray) read = ledger_windows(import->ledger, cluster, WINDOWS_READ);
+    g_autoptr(GArray) listed = ledger_windows(import->ledger, cluster, WINDOWS_LISTED);
+    windows_subtract(read, listed);
     import_record_cpu_jobs(import, read);
 }

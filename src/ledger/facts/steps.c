@@ -210,6 +210,11 @@ void ledger_store_suspension(Ledger *ledger, int64_t job, const SuspensionRow *s
     ledger_insert(ledger, &SUSPENSIONS, suspension, EXTRA(job));
 }
 
+void ledger_store_suspended_seconds(Ledger *ledger, int64_t job, int64_t seconds)
+{
+    query_change(ledger, sql_jobs_raise_suspended_seconds, WITH(NUMBER("job", job), NUMBER("seconds", seconds)));
+}
+
 static void read_suspension(Query *query, Job *job, G_GNUC_UNUSED void *context)
 {
     SuspensionRow suspension = {.job_key = job->row.key};

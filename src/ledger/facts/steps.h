@@ -20,7 +20,9 @@ void ledger_attach_steps(Ledger *ledger, int64_t closing, Job *const *jobs, size
 void ledger_list_edited_steps(Ledger *ledger, const Cluster *cluster, GPtrArray *labels);
 
 void ledger_store_suspension(Ledger *ledger, int64_t job, const SuspensionRow *suspension);
+/* See SUSPENSION_UNDATED. A listing that is older than the ledger's does not lower it. */
+void ledger_store_suspended_seconds(Ledger *ledger, int64_t job, int64_t seconds);
 /* As ledger_attach_steps(). */
 void ledger_attach_suspensions(Ledger *ledger, int64_t closing, Job *const *jobs, size_t count);
-/* The job's SuspensionRow elements, by start. The caller owns the array. */
+/* The job's dated SuspensionRow elements, by start. The caller owns the array. */
 GArray *ledger_suspensions(Ledger *ledger, const Job *job);

@@ -42,7 +42,8 @@ static void write_rows(const Worksheet *sheet, Hour *hour)
         if (hour->registrations->len == 0)
             cell->replay.capacity = inventory_capacity(sheet, hour, t);
         Figures figures = rollup_clamp(cell->replay);
-        cell->prediction = (UsageRow){.allocated = figures.allocated,
+        cell->prediction = (UsageRow){.tres = sheet->tres[t],
+                                      .allocated = figures.allocated,
                                       .down = figures.down,
                                       .planned_down = figures.planned_down,
                                       .idle = figures.capacity - figures_occupied(figures),

@@ -77,7 +77,7 @@ static GArray *with_unknown_reservations(const DayFacts *facts, const Forecast *
         if (!is_known && (forecast->ignores_jobs & 1U << place_of_reservation(forecast, id)) != 0)
             g_array_append_vals(all,
                                 &(ReservationRow){facts->day.from, facts->day.to, 0, IGNORE_JOBS, "", "", "",
-                                                  tres_set_get(NULL, 0), id},
+                                                  tres_set_get(NULL, 0), .id = id},
                                 1);
     }
     return all;
@@ -114,7 +114,7 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
 
 typedef struct {
     Window window;
-    const GArray *hours; /* those that are forecast */
+    const GArray *hours; /* those that are forecast; or NULL */
     DayBalance *balance;
     UsageTables *tables;
 } Collection;
@@ -137,13 +137,13 @@ static void add_row(UsageTables *tables, const HourBalance *hour)
 static void collect_day(const DayFacts *facts, void *context)
 {
     const Collection *collection = context;
-    g_autoptr(GPtrArray) findings = findings_new();
-    g_autoptr(DayBalance) day = reconcile_day(facts, 0, findings);
+    g_autoptr(DayBalance) day = reconcile_day(facts, 0, NULL);
     FOR_EACH (const HourBalance, hour, day->hours) {
         if (!window_contains(collection->window, hour->hour))
             continue;
         g_array_append_vals(collection->balance->hours, hour, 1);
-        if (windows_overlap(collection->hours, (Window){hour->hour, hour->hour + HOUR_SECONDS}) &&
+        if (collection->hours != NULL &&
+            windows_overlap(collection->hours, (Window){hour->hour, hour->hour + HOUR_SECONDS}) &&
             !window_contains(facts->usage_extent, hour->hour))
             add_row(collection->tables, hour);
     }
@@ -162,7 +162,8 @@ static int compare_starts(const void *a, const void *b)
 DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
                              UsageTables *tables)
 {
-    Collection collection = {summary->window, forecast->prediction.hours, day_balance_new(), tables};
+    Collection collection = {summary->window, forecast != NULL ? forecast->prediction.hours : NULL, day_balance_new(),
+                             tables};
     days_visit(ledger, summary, forecast, collect_day, &collection);
     g_array_sort(tables->rows[GRAIN_HOUR], compare_starts);
     return collection.balance;

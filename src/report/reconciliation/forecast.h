@@ -25,7 +25,8 @@ GArray *forecasts_new(Ledger *ledger, const ClusterSummary *summary, GArray *hou
 /* Calls `visit` with the facts of each day of the summary's window that the ledger covers. `forecast` may be NULL. */
 void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
                 void (*visit)(const DayFacts *facts, void *context), void *context);
-/* Reconciles those days, and adds the hours that it forecasts to `tables`. The caller owns the result. */
+/* Reconciles those days, and adds the hours that it forecasts to `tables`. `forecast` may be NULL. The caller
+ * owns the result. */
 DayBalance *forecast_balance(Ledger *ledger, const ClusterSummary *summary, const Forecast *forecast,
                              UsageTables *tables);
 

@@ -7,6 +7,7 @@
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/events.h"
 #include "periods/sums.h"
+#include "report/listing_doubts.h"
 
 #include <math.h>
 
@@ -80,6 +81,10 @@ StatementCpus *statement_cpus_new(const Statement *statement, const GArray *clus
         statement_cpus_free(cpus);
         return NULL;
     }
+    FOR_EACH (const Cluster, cluster, clusters)
+        doubts_add_about_listings(statement->listing_doubts, statement->selection->ledger, cluster, statement->window,
+                                  statement->request.restated, doubt_bit(DOUBT_SUSPENSIONS));
+    doubts_add_about_cpu_margin(statement->listing_doubts, usage_total(sums->pdata[0]).cpus.cpu_margin);
     const GPtrArray *groups = usage_groups(sums->pdata[0]);
     FOR_EACH_POINTER (const UsageGroup, group, groups) {
         int64_t seconds = group->cpus.seconds[TRES_CPU];

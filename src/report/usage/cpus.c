@@ -1,6 +1,7 @@
 #include "report/usage/cpus.h"
 
 #include "base/windows.h"
+#include "report/listing_doubts.h"
 #include "report/usage/usage_table.h"
 
 enum { MB_IN_GIB = 1024, GAPS_NAMED = 5 };
@@ -84,11 +85,25 @@ static void add_partial_time(ReportNotes *notes, const Selection *selection)
                          gaps->len - GAPS_NAMED);
 }
 
+static void add_doubts_about_suspensions(ReportNotes *notes, const Selection *selection, int64_t margin)
+{
+    g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (const Cluster, cluster, selection->clusters)
+        doubts_add_about_listings(doubts, selection->ledger, cluster, selection->window, selection->settings->restated,
+                                  doubt_bit(DOUBT_SUSPENSIONS));
+    doubts_add_about_cpu_margin(doubts, margin);
+    FOR_EACH_POINTER (const char, doubt, doubts)
+        report_notes_add(notes, "%s", doubt);
+    json_object_set_new(notes->members, "cpu_seconds_margin", json_integer(margin));
+}
+
 void report_notes_add_cpus(ReportNotes *notes, const Selection *selection, Usage *usage,
                            const bool shows_tres[TRES_KIND_COUNT])
 {
     add_partial_time(notes, selection);
     CpuSeconds total = usage_total(usage).cpus;
+    if (shows_tres[TRES_CPU])
+        add_doubts_about_suspensions(notes, selection, total.cpu_margin);
     for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++) {
         if (shows_tres[kind] && total.is_unknown[kind])
             report_notes_add(notes, "some jobs have no usable count of %s, so their rows have no figure for it",

@@ -161,6 +161,7 @@ static void describe_job(ListingReader *reader, const ListingFields fields, Tres
     row->cpus = number_or_zero(held.cpus);
     row->memory_mb = held.memory_mb;
     row->billing = held.billing;
+    job->listed.suspended = value_seconds(fields[FIELD_SUSPENDED]);
     TresAmounts asked = {0};
     bool has_request =
         fields[FIELD_REQ_TRES] != NULL && value_read_tres(reader->values, fields[FIELD_REQ_TRES], &asked);
@@ -198,6 +199,8 @@ static void note_job(ListingReader *reader, ListedCluster *cluster, const Listin
         cluster->settled |= doubt_bit(DOUBT_REQUEUED);
     if (fields[FIELD_ELIGIBLE] != NULL && (fields[FIELD_RESERVATION] != NULL || fields[FIELD_RESERVATION_ID] != NULL))
         cluster->settled |= doubt_bit(DOUBT_ROLLUP_FIELDS);
+    if (fields[FIELD_SUSPENDED] != NULL)
+        cluster->settled |= doubt_bit(DOUBT_SUSPENSIONS);
     if (row->start == 0 || row->start == row->end)
         return;
     cluster->jobs.from = cluster->jobs.from != 0 ? MIN(cluster->jobs.from, row->start) : row->start;
@@ -236,7 +239,8 @@ static void add_job(ListingReader *reader, const ListingFields fields, size_t li
         flawed = FIELD_ALLOC_TRES;
     row->tres = held.gres;
     bool holds_gres = flawed == FIELD_UNUSED && has_run && job_row_holds_gres(row);
-    flawed = holds_gres ? read_ids(fields, job) : flawed;
+    bool is_wanted = holds_gres || (flawed == FIELD_UNUSED && has_run && reader->request->cpu_jobs);
+    flawed = is_wanted ? read_ids(fields, job) : flawed;
     if (flawed != FIELD_UNUSED) {
         listing_reject(reader, fields, line, flawed);
         return;
@@ -244,7 +248,7 @@ static void add_job(ListingReader *reader, const ListingFields fields, size_t li
     ListedCluster *cluster = listing_cluster(reader, fields[FIELD_CLUSTER]);
     bool is_settled = settle_times(&times, row);
     note_job(reader, cluster, fields, row);
-    if (!holds_gres)
+    if (!is_wanted)
         return;
     if (!is_settled) {
         g_autofree char *subject = g_strconcat("job ", job_row_label(row).text, NULL);
@@ -259,7 +263,8 @@ static void add_job(ListingReader *reader, const ListingFields fields, size_t li
     job->listed.has_guessed_time =
         !is_settled || times.submit[0] != times.submit[1] || times.eligible[0] != times.eligible[1];
     job->cluster = cluster->name;
-    cluster->has_gpus = reader->has_job = true;
+    cluster->has_gpus |= holds_gres;
+    reader->has_job = true;
     g_string_append_c(g_string_assign(reader->job_id, fields[reader->kind]), '.');
 }
 

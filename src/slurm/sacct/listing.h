@@ -8,7 +8,8 @@
 #include "slurm/sacct/records.h"
 #include "slurm/sacct/values.h"
 
-/* A job row that held GPUs, shards or MPS. Its text and steps last only for the call. */
+/* A job row that held GPUs, shards or MPS, or with `cpu_jobs` any that ran. Its text and steps last only for the call.
+ */
 typedef struct {
     const char *cluster; /* interned; NULL if the listing has no such column */
     JobRow row;
@@ -47,6 +48,7 @@ typedef struct {
     TresDecoder *tres;  /* learns the ids that a list of TRES gives */
     bool (*take_job)(void *context, const SacctJob *job, GError **error);
     void *context;
+    bool cpu_jobs; /* as in SourceSettings */
 } ListingRequest;
 
 /* The caller owns the result. */

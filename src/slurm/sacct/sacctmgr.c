@@ -3,13 +3,12 @@
 
 /* What events and reservations have in common. False, with a finding, if the record is flawed. */
 static bool read_stretch(ListingReader *reader, const ListingFields fields, size_t line, Window *span,
-                         const TresSet **tres)
+                         TresAmounts *amounts)
 {
     int64_t start[2], end[2];
-    TresAmounts amounts;
     ListingField flawed = !value_read_time(reader->values, fields[FIELD_START], start) || start[0] == 0 ? FIELD_START
                           : !value_read_time(reader->values, fields[FIELD_END], end)                    ? FIELD_END
-                          : !value_read_tres(reader->values, fields[FIELD_TRES], &amounts)              ? FIELD_TRES
+                          : !value_read_tres(reader->values, fields[FIELD_TRES], amounts)               ? FIELD_TRES
                                                                                                         : FIELD_UNUSED;
     if (flawed != FIELD_UNUSED) {
         listing_reject(reader, fields, line, flawed);
@@ -17,7 +16,6 @@ static bool read_stretch(ListingReader *reader, const ListingFields fields, size
     }
     /* Slurm itself writes events that end before they start. */
     *span = (Window){start[0], end[0] == 0 ? 0 : MAX(start[0], end[end[0] < start[0]])};
-    *tres = amounts.gres;
     bool is_settled = (start[0] == start[1] && end[0] == end[1]) || (end[0] != 0 && end[0] < start[0]);
     if (!is_settled) {
         g_autofree char *subject = g_strdup_printf("%s, line %zu", reader->stream->name, line);
@@ -36,13 +34,13 @@ static const char *text_or_empty(const char *bytes, GStringChunk *chunk)
 static void add_event(ListingReader *reader, const ListingFields fields, size_t line)
 {
     Window span;
-    const TresSet *tres = NULL;
+    TresAmounts amounts;
     int64_t state = *fields[FIELD_STATE_RAW] != '\0' ? value_count(fields[FIELD_STATE_RAW]) : 0;
     if (state < 0 || state > UINT32_MAX) {
         listing_reject(reader, fields, line, FIELD_STATE_RAW);
         return;
     }
-    if (!read_stretch(reader, fields, line, &span, &tres))
+    if (!read_stretch(reader, fields, line, &span, &amounts))
         return;
     ListedCluster *cluster = listing_cluster(reader, fields[FIELD_CLUSTER]);
     GStringChunk *text = cluster->rest->text;
@@ -51,22 +49,23 @@ static void add_event(ListingReader *reader, const ListingFields fields, size_t 
                       value_name(fields[FIELD_NODE_NAME]),
                       value_nodes(fields[FIELD_CLUSTER_NODES], text),
                       text_or_empty(fields[FIELD_REASON], text),
-                      tres,
-                      .state = (uint32_t)state};
+                      amounts.gres,
+                      .state = (uint32_t)state,
+                      .counts = {amounts.cpus, amounts.memory_mb, amounts.billing}};
     g_array_append_val(cluster->rest->events, event);
-    cluster->has_gpus |= tres->length > 0;
+    cluster->has_gpus |= amounts.gres->length > 0;
 }
 
 static void add_reservation(ListingReader *reader, const ListingFields fields, size_t line)
 {
     Window span;
-    const TresSet *tres = NULL;
+    TresAmounts amounts;
     int64_t id = value_count(fields[FIELD_ID]);
     if (id < 0 || id > UINT32_MAX) {
         listing_reject(reader, fields, line, FIELD_ID);
         return;
     }
-    if (!read_stretch(reader, fields, line, &span, &tres))
+    if (!read_stretch(reader, fields, line, &span, &amounts))
         return;
     FactBatch *rest = listing_cluster(reader, fields[FIELD_CLUSTER])->rest;
     ReservationRow row = {.start = span.from,
@@ -75,8 +74,9 @@ static void add_reservation(ListingReader *reader, const ListingFields fields, s
                           .name = value_text(fields[FIELD_NAME], rest->text),
                           .nodelist = value_nodes(fields[FIELD_NODE_NAME], rest->text),
                           .associations = text_or_empty(fields[FIELD_ASSOCIATIONS], rest->text),
-                          .tres = tres,
-                          .id = (uint32_t)id};
+                          .tres = amounts.gres,
+                          .id = (uint32_t)id,
+                          .cpus = amounts.cpus};
     g_array_append_val(rest->reservations, row);
 }
 

@@ -49,8 +49,9 @@ Listing *client_parse(const Client *client, const char *output, const char *name
 {
     g_autoptr(GString) buffer = g_string_new("");
     Stream stream = {read_output, (void *)&output, name, ERROR_SOURCE, .buffer = buffer};
-    ListingRequest request = {client->settings->calendar, NULL, client->tres, take_job != NULL ? take_job : refuse_job,
-                              context};
+    ListingRequest request = {
+        client->settings->calendar, NULL, client->tres, take_job != NULL ? take_job : refuse_job, context,
+        client->settings->cpu_jobs};
     return listing_read(&stream, &request, error);
 }
 

@@ -273,7 +273,8 @@ static bool read_scope(const Command *command, const SourceRead *read, const Sou
     if ((scope->accounts && !query_rest(&query, error)) || !query_jobs(&query, asked, error))
         return false;
     Doubts of_jobs = doubt_bit(DOUBT_PARTIAL) | doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_REQUEUED) |
-                     doubt_bit(DOUBT_HELD) | doubt_bit(DOUBT_TIMES) | doubt_bit(DOUBT_ROLLUP_FIELDS);
+                     doubt_bit(DOUBT_HELD) | doubt_bit(DOUBT_TIMES) | doubt_bit(DOUBT_ROLLUP_FIELDS) |
+                     doubt_bit(DOUBT_SUSPENSIONS);
     if (scope->accounts)
         add_time(&query,
                  (ListedTime){whole_part(&query, asked), true, of_jobs & ~command->client->hidden, .queried = asked});

@@ -1,6 +1,7 @@
 #include "source/sacct/delivery.h"
 
 #include "model/finding.h"
+#include "model/job.h"
 #include "slurm/releases.h"
 
 Delivery delivery_start(const SourceRead *read, const SourceScope *scope, Release release)
@@ -43,9 +44,14 @@ bool delivery_add_job(Delivery *delivery, const SacctJob *job, GError **error)
     const char **texts[] = {&row.nodelist, &row.name, &row.wckey, &row.comment, &row.admin_comment};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         keep_text(batch, texts[i]);
+    ListedJob listed = job->listed;
+    if (!job_row_holds_gres(&row)) {
+        row.requested = REQUEST_NOT_RECORDED;
+        listed.step_count = 0;
+    }
     g_array_append_val(batch->jobs, row);
-    g_array_append_vals(batch->listed_jobs, &job->listed, 1);
-    for (uint32_t i = 0; i < job->listed.step_count; i++) {
+    g_array_append_val(batch->listed_jobs, listed);
+    for (uint32_t i = 0; i < listed.step_count; i++) {
         StepRow step = job->steps[i];
         keep_text(batch, &step.nodelist);
         g_array_append_val(batch->steps, step);

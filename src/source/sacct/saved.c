@@ -101,7 +101,8 @@ static bool read_file(Saved *saved, const SavedListing *entry, GError **error)
         return false;
     g_autoptr(GString) buffer = g_string_new("");
     Stream stream = {read_input, input, input_name(input), ERROR_SOURCE, .buffer = buffer};
-    ListingRequest request = {saved->settings->calendar, entry->fields, saved->tres, spool_job, saved};
+    ListingRequest request = {saved->settings->calendar, entry->fields, saved->tres, spool_job, saved,
+                              saved->settings->cpu_jobs};
     SavedFile file = {entry->file, .spooled.from = spool_size(saved->spool)};
     file.listing = listing_read(&stream, &request, error);
     if (file.listing == NULL)
