@@ -9,7 +9,7 @@ typedef struct {
     int64_t horizon;        /* the one that this run will record */
     GHashTable *missing;    /* a ledger id to its MissingJob, for the rows that this run did not find in the source */
     GArray *keys;           /* uint64_t: those of the archived jobs that the source lacks */
-    int64_t last_added_end; /* of the jobs that the ledger did not have; or 0 */
+    int64_t last_added_end; /* of the jobs that the ledger lacked, or had only from sacct; or 0 */
     bool has_sums, has_events;
     /* The source is older than some row of the current file. That row is left for a later run, since the source's
      * own copy of it would look like a restore. */

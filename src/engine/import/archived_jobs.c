@@ -79,9 +79,12 @@ void merge_archived_jobs(ArchiveMerge *merge, FactBatch *batch)
         if (row->end == 0 || archive_is_ahead(merge, row->end))
             continue;
         note_reach(import, row);
-        if (import->has_listed_jobs && import_replace_listed_job(import, row, PRESENCE_PURGED) != 0)
+        if (import->has_listed_jobs && import_replace_listed_job(import, row, PRESENCE_PURGED) != 0) {
             g_array_append_val(merge->keys, row->key);
-        else if (last != NULL && compare_identities(*last, row) == 0)
+            merge->last_added_end = MAX(merge->last_added_end, row->end);
+            continue;
+        }
+        if (last != NULL && compare_identities(*last, row) == 0)
             *last = supersedes(row, &(StoredJob){.row = **last}) ? row : *last;
         else if (ledger_job_like(import->ledger, &import->cluster, row, &known))
             merge_known_job(merge, &known, *row);

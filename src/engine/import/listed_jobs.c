@@ -251,10 +251,11 @@ int64_t import_replace_listed_job(Import *import, const JobRow *row, Presence pr
         return known.id;
     JobRow fuller = *row;
     job_row_fill_unknown(&fuller, &known.row);
-    /* Without a database, only sacct's ids have names. */
+    /* Without a database, only sacct's ids and types are sure to have names. */
     if (import->in_source->cluster.created == 0) {
         fuller.association = known.row.association;
         fuller.qos = known.row.qos;
+        fuller.tres = has_ended(&known.row, known.presence) ? known.row.tres : fuller.tres;
     }
     bool has_other_times = known.row.start != row->start || known.row.end != row->end;
     if (has_other_times && has_ended(&known.row, known.presence))
