@@ -31,7 +31,7 @@ static int64_t undated_seconds(const Job *job)
 /* How many of them fall before `time`, if they are spread evenly. */
 static int64_t undated_seconds_before(const Job *job, int64_t time)
 {
-    return undated_seconds(job) * window_overlap(job->span, (Window){0, time}) / window_seconds(job->span);
+    return undated_seconds(job) * window_overlap(job->span, (Window){0, time}) / MAX(1, window_seconds(job->span));
 }
 
 int64_t job_held_seconds(const Job *job, GresKind kind, Window window)

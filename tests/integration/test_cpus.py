@@ -154,7 +154,8 @@ class FromSacct(harness.TestCase):
             site.run("run")
             self.assertEqual(by_job(site), by_job(whole))
             self.assertTrue(site.json("report", *ALL)["all_jobs"])
-            rows = site.rows("reconcile", "--tres", "cpu", "--sreport-file", site.recording.file("sreport-utilization-P.txt"))
+            saved = site.recording.file("sreport-utilization-P.txt")
+            rows = site.rows("reconcile", "--tres", "cpu", "--sreport-file", saved)
             self.assertEqual((len(rows), unexplained(rows)), (5, []))
 
     def test_a_suspension_has_no_date(self):
@@ -253,7 +254,8 @@ class ByHand(harness.TestCase):
         def shown():
             statement = self.here.json("statement", *self.WINDOW, env=CLOCK)
             report = self.report()
-            return totals(report["rows"]), report["all_jobs"], statement["cpu_seconds"], statement["cpu_utilisation_percent"]
+            return (totals(report["rows"]), report["all_jobs"], statement["cpu_seconds"],
+                    statement["cpu_utilisation_percent"])
 
         before = shown()
         self.here.run("close", *self.WINDOW, "--reason", "Checked")
@@ -266,7 +268,8 @@ class ByHand(harness.TestCase):
         self.here.run("verify")
         self.here.run("statement", *self.WINDOW, "--evidence", "evidence")
         self.here.run("verify", "evidence")
-        for edit in ("closed_suspension SET time_end = time_end + {}", "closed_job SET cpus = cpus + {} WHERE job_id = 2",
+        for edit in ("closed_suspension SET time_end = time_end + {}",
+                     "closed_job SET cpus = cpus + {} WHERE job_id = 2",
                      "cpu_window SET time_to = time_to + {} WHERE cluster < 0"):
             self.here.ledger_sql("UPDATE " + edit.format(1))
             self.here.run("verify", expect=1)

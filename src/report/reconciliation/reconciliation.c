@@ -82,7 +82,7 @@ static void add_account_day(const DayFacts *facts, void *accounts)
     account_summary_add_day(accounts, facts);
 }
 
-/* The ledger stores no balances for accounts or CPUs, and no forecasts, so for those each covered day is replayed now. */
+/* The ledger stores no balances for accounts or CPUs, and no forecasts, so for those each day is replayed now. */
 static void add_lines(const Work *work)
 {
     ClusterSummary *summary = work->summary;
