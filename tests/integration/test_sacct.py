@@ -204,9 +204,14 @@ class Files(SacctTest):
             return "|".join((first, name, *middle))
 
         forged, real = name_second(job(9, T0, T0 + 5, gpus=8)), name_second(job(1, T0, T0 + 9, name="NAME"))
-        for name in f"x\n{forged}\ny", f"x\n{forged}", "x\n9|y":
+        for name in f"x\n{forged}\ny", f"x\n{forged}":
             text = "\n".join((name_second(COLUMNS), real.replace("NAME", name), name_second(job(2, T0, T0 + 7)), ""))
             self.assertEqual(self.read(self.bare_site(), text), {1: 9, 2: 7}, name)
+
+        # A row that was cut in its name does not take the rest of the next one.
+        site = self.bare_site()
+        self.assertEqual(self.read(site, f"{name_second(COLUMNS)}\n3|tra\n{real}\n", expect=1), {1: 9})
+        self.assertIn("line 2", self.last.stdout)
 
         # In the last column, it is the very text of two real rows.
         site, row = self.bare_site(), job(1, T0, T0 + 9)
@@ -221,7 +226,8 @@ class Files(SacctTest):
             self.assertNotIn("made up", self.cautions(site))
 
     def test_jobstats_gives_each_node_its_count_and_its_busy_time(self):
-        record = {"nodes": {"a1": {"gpu_utilization": {"0": 50, "1": 50, "2": 100}}, "a2": {"gpu_utilization": {"0": 10}}}}
+        record = {"nodes": {"a1": {"gpu_utilization": {"0": 50, "1": 50, "2": 100}},
+                            "a2": {"gpu_utilization": {"0": 10}}}}
         comment = "JS1:" + base64.b64encode(gzip.compress(json.dumps(record).encode())).decode()
         site = self.bare_site()
         self.read(site, listing(job(1, T0, T0 + 100, 4, "a[1-2]", name=comment)).replace("JobName", "AdminComment"))

@@ -338,10 +338,14 @@ static bool stops_in_text(Reader *reader)
            is_written_by_users(&g_array_index(reader->layout.columns, ListingColumn, last));
 }
 
-/* The next line looks like a row, but goes on with the text. The record ends in it, or else in the line after. */
-static bool read_row_in_text(Reader *reader, Alignment *alignment, GError **error)
+/* The record stops in text, and the next line looks like a row. It is a part of the text if the record's own end
+ * follows, in it or in the line after. If not, the record may as well have been cut short. */
+static bool read_row_in_text(Reader *reader, size_t line, Alignment *alignment, GError **error)
 {
     const Layout *layout = &reader->layout;
+    g_autoptr(GString) head = g_string_new_len(reader->record->str, (gssize)reader->record->len);
+    slice_split(reader->line, layout->delimiter, reader->scratch);
+    bool has_surplus = reader->scratch->len > layout->columns->len + layout->ends_with_delimiter;
     if (!append_line(reader, error))
         return false;
     bool has_own_end = reader->line.text != NULL && layout_align(layout, reader->line, reader->scratch) != ALIGNED;
@@ -352,12 +356,16 @@ static bool read_row_in_text(Reader *reader, Alignment *alignment, GError **erro
     }
     if (has_own_end && !append_line(reader, error))
         return false;
+    if (!has_own_end && !has_surplus && layout_begins_row(layout, whole(head))) {
+        reader->visitor->stray(reader->visitor->context, head->str, line);
+        g_string_erase(reader->record, 0, (gssize)head->len + 1);
+    }
     *alignment = layout_align(layout, whole(reader->record), reader->values);
     return true;
 }
 
 /* Joins lines until they make a record, and leaves its columns in `values`. */
-static bool read_delimited(Reader *reader, Alignment *alignment, GError **error)
+static bool read_delimited(Reader *reader, size_t line, Alignment *alignment, GError **error)
 {
     const Layout *layout = &reader->layout;
     bool ends_in_text = !layout->ends_with_delimiter &&
@@ -369,7 +377,7 @@ static bool read_delimited(Reader *reader, Alignment *alignment, GError **error)
         bool is_complete = *alignment == ALIGNED;
         if (*alignment == TOO_SHORT && reader->line.text != NULL && stops_in_text(reader) &&
             layout_align(layout, reader->line, reader->scratch) == ALIGNED)
-            return read_row_in_text(reader, alignment, error);
+            return read_row_in_text(reader, line, alignment, error);
         if ((is_complete && !ends_in_text) || lines == RECORD_LINE_LIMIT || reader->record->len > STREAM_LINE_LIMIT ||
             !line_continues(reader, is_complete))
             return true;
@@ -382,7 +390,7 @@ static bool read_record(Reader *reader, GError **error)
     Alignment alignment = ALIGNED;
     g_string_truncate(reader->record, 0);
     if (reader->widths->len == 0) {
-        if (!read_delimited(reader, &alignment, error))
+        if (!read_delimited(reader, line, &alignment, error))
             return false;
     } else if (!append_line(reader, error)) {
         return false;
