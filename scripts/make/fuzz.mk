@@ -6,7 +6,8 @@ FUZZ_NAMES := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
 	-DFUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
 FUZZ_SOURCES := $(wildcard src/base/*.c src/model/*.c src/slurm/*.c src/slurm/*/*.c) \
-	$(patsubst %,src/source/dump/dump_%.c,input parser row)
+	$(patsubst %,src/source/dump/dump_%.c,input parser row) \
+	$(patsubst %,src/config/%.c,billing_csv sheet sheet_notation trusted_file yaml_file yaml_value)
 FUZZ_PROGRAMS := $(FUZZ_NAMES:%=$(BUILD)/tests/fuzz/fuzz_%)
 
 fuzz: $(FUZZ_NAMES:%=fuzz-%)

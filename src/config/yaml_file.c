@@ -26,13 +26,13 @@ typedef struct {
     GError **error;
 } Builder;
 
-static void *yaml_file_keep(YamlFile *yaml, void *block)
+void *yaml_file_keep(YamlFile *yaml, void *block)
 {
     g_ptr_array_add(yaml->blocks, block);
     return block;
 }
 
-static YamlValue *value_new(YamlFile *yaml, YamlValue value)
+YamlValue *yaml_value_new(YamlFile *yaml, YamlValue value)
 {
     YamlValue *copy = yaml_file_keep(yaml, g_new(YamlValue, 1));
     *copy = value;
@@ -87,7 +87,7 @@ static bool alias_build(Builder *builder, YamlValue *value)
     return true;
 }
 
-static void value_take_items(YamlFile *yaml, YamlValue *value, GPtrArray *items)
+void yaml_value_take_items(YamlFile *yaml, YamlValue *value, GPtrArray *items)
 {
     value->count = items->len;
     value->items = yaml_file_keep(yaml, g_ptr_array_free(items, FALSE));
@@ -116,7 +116,7 @@ static bool list_build(Builder *builder, YamlValue *list, int depth)
     list->kind = YAML_KIND_LIST;
     while (builder_advance(builder)) {
         if (builder->event.type == YAML_SEQUENCE_END_EVENT) {
-            value_take_items(builder->yaml, list, g_steal_pointer(&items));
+            yaml_value_take_items(builder->yaml, list, g_steal_pointer(&items));
             return true;
         }
         YamlValue *item = value_build(builder, list->key, depth + 1);
@@ -151,7 +151,7 @@ static bool map_build(Builder *builder, YamlValue *map, int depth)
         if (builder->event.type == YAML_MAPPING_END_EVENT) {
             if (!map_merge(g_hash_table_lookup(by_key, "<<"), by_key, items, builder->error))
                 break;
-            value_take_items(builder->yaml, map, g_steal_pointer(&items));
+            yaml_value_take_items(builder->yaml, map, g_steal_pointer(&items));
             return true;
         }
         YamlValue *entry = entry_build(builder, depth);
@@ -172,7 +172,7 @@ static bool map_build(Builder *builder, YamlValue *map, int depth)
 static YamlValue *value_build(Builder *builder, const char *key, int depth)
 {
     const yaml_event_t *event = &builder->event;
-    YamlValue *value = value_new(
+    YamlValue *value = yaml_value_new(
         builder->yaml, (YamlValue){.file = builder->yaml->path, .line = event->start_mark.line + 1, .key = key});
     size_t count_before = builder->value_count++;
     g_autofree char *anchor_name = NULL;
@@ -207,7 +207,7 @@ static bool stream_build(Builder *builder)
     while (builder_advance(builder)) {
         if (builder->event.type == YAML_STREAM_END_EVENT) {
             if (yaml->root == NULL)
-                yaml->root = value_new(yaml, (YamlValue){YAML_KIND_MAP, yaml->path, .line = 1, .key = ""});
+                yaml->root = yaml_value_new(yaml, (YamlValue){YAML_KIND_MAP, yaml->path, .line = 1, .key = ""});
             return true;
         }
         if (builder->event.type != YAML_DOCUMENT_START_EVENT)
@@ -224,13 +224,18 @@ static bool stream_build(Builder *builder)
     return false;
 }
 
-YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GError **error)
+YamlFile *yaml_file_new(const char *path, const char *text, size_t length)
 {
-    g_autoptr(YamlFile) yaml = g_new0(YamlFile, 1);
+    YamlFile *yaml = g_new0(YamlFile, 1);
     yaml->blocks = g_ptr_array_new_with_free_func(g_free);
     yaml->path = yaml_file_keep(yaml, g_strdup(path));
     yaml->digest = yaml_file_keep(yaml, g_compute_checksum_for_data(G_CHECKSUM_SHA256, (const guchar *)text, length));
+    return yaml;
+}
 
+YamlFile *yaml_file_parse(const char *path, const char *text, size_t length, GError **error)
+{
+    g_autoptr(YamlFile) yaml = yaml_file_new(path, text, length);
     g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     Builder builder = {.yaml = yaml, .anchors = anchors, .error = error};
     yaml_parser_initialize(&builder.parser);

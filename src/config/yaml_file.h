@@ -21,6 +21,7 @@ typedef struct YamlValue {
     const char *text;         /* YAML_KIND_TEXT: any scalar, as written; else NULL */
     struct YamlValue **items; /* YAML_KIND_LIST and YAML_KIND_MAP, in the file's order */
     size_t count;
+    const char *column; /* for a spreadsheet's cell, its column as messages name it; else NULL */
 } YamlValue;
 
 typedef struct {
@@ -38,7 +39,15 @@ YamlFile *yaml_file_load_trusted(const char *path, GError **error) G_GNUC_WARN_U
 void yaml_file_free(YamlFile *yaml);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(YamlFile, yaml_file_free)
 
-/* Sets `error` to "FILE:LINE: message" and returns false. */
+/* For a reader of another format that builds the same tree. It must set `root`. */
+YamlFile *yaml_file_new(const char *path, const char *text, size_t length);
+/* Hands `block` to the file, which frees it, and returns it. */
+void *yaml_file_keep(YamlFile *yaml, void *block);
+YamlValue *yaml_value_new(YamlFile *yaml, YamlValue value);
+/* Makes `items` those of a list or map, and frees the array. */
+void yaml_value_take_items(YamlFile *yaml, YamlValue *value, GPtrArray *items);
+
+/* Sets `error` to "FILE:LINE: message", with a cell's column before the message, and returns false. */
 bool yaml_fail(const YamlValue *value, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* How much of its key a message may quote. A mistyped `{password:secret}` puts the secret into the key. */
 int yaml_key_width(const YamlValue *value);

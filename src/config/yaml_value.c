@@ -14,6 +14,8 @@ bool yaml_fail(const YamlValue *value, GError **error, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (value->column != NULL)
+        return error_set(error, ERROR_INPUT, "%s:%zu: %s: %s", value->file, value->line, value->column, message);
     return error_set(error, ERROR_INPUT, "%s:%zu: %s", value->file, value->line, message);
 }
 
