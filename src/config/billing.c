@@ -1,6 +1,7 @@
 #include "config/billing.h"
 
 #include "base/strings.h"
+#include "config/billing_csv.h"
 
 #include <string.h>
 
@@ -10,6 +11,7 @@ enum { ENTRY_LIMIT = 20000 };
 typedef struct {
     Billing *billing;
     const Calendar *calendar;
+    GString *digests;
     GPtrArray *files;                /* the files that the configuration names */
     const YamlValue *awards, *rates; /* the lists, wherever they were found */
     GHashTable *awards_of_account;   /* account to the indexes of the awards that name it */
@@ -215,10 +217,14 @@ static bool find_list(Reader *reader, const YamlValue *value, const YamlValue **
     g_autofree char *path = NULL;
     if (!yaml_read_path(value, &path, error))
         return false;
-    YamlFile *yaml = yaml_file_load(path, error);
+    BillingCsvKind kind = list == &reader->awards ? BILLING_CSV_AWARDS : BILLING_CSV_RATES;
+    YamlFile *yaml = billing_csv_is_named(path) ? billing_csv_load(path, kind, reader->billing->currency, error)
+                                                : yaml_file_load(path, error);
     if (yaml == NULL)
         return false;
     g_ptr_array_add(reader->files, yaml);
+    if (reader->digests != NULL)
+        g_string_append(reader->digests, yaml->digest);
     const YamlValue *root = yaml->root;
     if (root->kind == YAML_KIND_LIST)
         return take_list(list, root, error);
@@ -227,12 +233,13 @@ static bool find_list(Reader *reader, const YamlValue *value, const YamlValue **
            take_list(&reader->rates, yaml_get(root, "rates"), error);
 }
 
-Billing *billing_read(const YamlValue *root, const Calendar *calendar, GError **error)
+Billing *billing_read(const YamlValue *root, const Calendar *calendar, GString *digests, GError **error)
 {
     g_autoptr(Billing) billing = billing_new();
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func((GDestroyNotify)yaml_file_free);
     g_autoptr(GHashTable) claims = array_table_new();
-    Reader reader = {.billing = billing, .calendar = calendar, .files = files, .awards_of_account = claims};
+    Reader reader = {
+        .billing = billing, .calendar = calendar, .digests = digests, .files = files, .awards_of_account = claims};
     if (read_currency(&reader, yaml_get(root, "currency"), error) &&
         find_list(&reader, yaml_get(root, "awards"), &reader.awards, error) &&
         find_list(&reader, yaml_get(root, "rates"), &reader.rates, error) &&

@@ -173,7 +173,8 @@ static bool read_header(Reader *reader, const SheetRow *header, GError **error)
         for (size_t i = 0; is_missing && i < COLUMN_LIMIT; i++)
             is_missing = g_strcmp0(reader->columns[i].key, field->key) != 0;
         if (is_missing)
-            return yaml_fail(&at, error, "the header has no column `%s`\nhint: add it, or rename the column that has it",
+            return yaml_fail(&at, error,
+                             "the header has no column `%s`\nhint: add it, or rename the column that has it",
                              field->key);
     }
     return true;
@@ -198,7 +199,8 @@ static bool survey_row(Reader *reader, const SheetRow *row, GError **error)
         if (!reader->columns[i].is_required || is_filled[i])
             continue;
         YamlValue at = place(reader, row, &reader->columns[i]);
-        return yaml_fail(&at, error, "this cell is empty\nhint: fill it in, or remove the row if it is a total or a note");
+        return yaml_fail(&at, error,
+                         "this cell is empty\nhint: fill it in, or remove the row if it is a total or a note");
     }
     return true;
 }
@@ -352,7 +354,8 @@ YamlFile *billing_csv_load(const char *path, BillingCsvKind kind, const char *cu
     if (text == NULL)
         error_set(error, ERROR_INPUT, "cannot read %s: %s", path, g_strerror(errno));
     else if (is_workbook(path))
-        error_set(error, ERROR_INPUT, "%s is a workbook\nhint: save the sheet as CSV in UTF-8, and name that file", path);
+        error_set(error, ERROR_INPUT, "%s is a workbook\nhint: save the sheet as CSV in UTF-8, and name that file",
+                  path);
     else if (text->len > SIZE_LIMIT)
         error_set(error, ERROR_INPUT, "%s is larger than %d MiB", path, SIZE_LIMIT_MIB);
     else

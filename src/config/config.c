@@ -361,7 +361,6 @@ Config *config_load(const char *path, GError **error)
 
     g_autoptr(Config) config = g_new0(Config, 1);
     config->path = g_strdup(yaml->path);
-    config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
     config->account_history = g_array_new(FALSE, FALSE, sizeof(AccountHistoryEntry));
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
@@ -373,7 +372,11 @@ Config *config_load(const char *path, GError **error)
     if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error) ||
         !account_history_read(yaml_get(yaml->root, "account_history"), calendar, config->account_history, error))
         return NULL;
-    config->billing = billing_read(yaml->root, calendar, error);
+    g_autoptr(GString) digests = g_string_new(yaml->digest);
+    config->billing = billing_read(yaml->root, calendar, digests, error);
+    bool names_files = !g_str_equal(digests->str, yaml->digest);
+    config->digest =
+        names_files ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1) : g_strdup(yaml->digest);
     return config->billing != NULL ? g_steal_pointer(&config) : NULL;
 }
 

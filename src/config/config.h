@@ -9,7 +9,7 @@
 
 typedef struct {
     char *path;
-    char *digest; /* SHA-256 of the file's text */
+    char *digest; /* SHA-256 of the file's text; if it names files of awards or rates, of its digest and theirs */
 
     bool has_source;
     SourceSettings source;

@@ -132,10 +132,11 @@ static bool check_encoding(const char *path, const char *text, size_t length, GE
     size_t line = 1;
     for (const char *at = text; (at = next_line(at, bad + 1)) <= bad;)
         line++;
-    return error_set(error, ERROR_INPUT,
-                     "%s:%zu: this is not UTF-8 text\nhint: save the sheet as \"CSV UTF-8\" in Excel, or as \"Text CSV\" "
-                     "with the character set UTF-8 in LibreOffice",
-                     path, line);
+    return error_set(
+        error, ERROR_INPUT,
+        "%s:%zu: this is not UTF-8 text\nhint: save the sheet as \"CSV UTF-8\" in Excel, or as \"Text CSV\" "
+        "with the character set UTF-8 in LibreOffice",
+        path, line);
 }
 
 typedef struct {

@@ -76,8 +76,8 @@ static char *trim_date(const Notation *notation, const char *text)
 
 typedef struct {
     int first, second, year;
-    size_t separator;     /* its index in date_separators */
-    unsigned orders;      /* each DateOrder that it can have */
+    size_t separator;        /* its index in date_separators */
+    unsigned orders;         /* each DateOrder that it can have */
     const char *time_of_day; /* the rest of the text */
 } NumericDate;
 

@@ -17,7 +17,7 @@ static Billing *try_billing(const char *yaml, GError **error)
     g_autoptr(Calendar) calendar = calendar_new("UTC", NULL);
     g_autoptr(YamlFile) file = yaml_file_parse("/etc/test.yaml", yaml, strlen(yaml), NULL);
     assert_non_null(file);
-    return billing_read(file->root, calendar, error);
+    return billing_read(file->root, calendar, NULL, error);
 }
 
 static Billing *billing_of(const char *yaml)
