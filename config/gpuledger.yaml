@@ -55,7 +55,7 @@ inventory:
 # fiscal_start: 10-01
 # pseudonym_key_file: /etc/gpuledger/pseudonym.key
 # currency: USD
-# awards:
+# awards:                             # or the name of a CSV file
 #   - {id: NSF-2400001, funder: NSF, accounts: [science], from: 2026-01-01, to: 2027-01-01}
 # rates:
 #   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}

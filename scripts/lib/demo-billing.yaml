@@ -1,10 +1,6 @@
 facility: Example Computing Centre
 currency: EUR
-awards:
-  - {id: DEMO-001, title: Simulation of dense matter, funder: Example Foundation, pi: user1,
-     accounts: [science], from: 2026-03-27, to: 2026-04-27, gpu_hours: 5000}
-  - {id: DEMO-002, title: Learning from few samples, funder: Example Research Council, pi: user6,
-     accounts: [ml], from: 2026-03-27, to: 2027-03-27}
+awards: awards.csv
 rates:
   - {type: h100, from: 2026-01-01, weight: 8.0, price: "2.40"}
   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}

@@ -58,7 +58,8 @@ static const Field rate_fields[] = {
     {"weight", .kind = CELL_NUMBER},
     {"price", .kind = CELL_MONEY},
     {"currency", .kind = CELL_TEXT},
-    {"notes", CELL_IGNORED, .other_names = {"note"}},
+    {"notes", CELL_IGNORED, .other_names = {"note", "remarks"}},
+    {"description", CELL_IGNORED, .other_names = {"comment", "comments"}},
     {.key = NULL},
 };
 
@@ -145,7 +146,7 @@ static bool read_heading(Reader *reader, const SheetRow *header, const SheetCell
     YamlValue at = place(reader, header, column);
     /* Taken as a label, "Budget (kEUR)" would leave the awards without their grants, and nobody would be told. */
     const Field *meant = field == NULL ? find_field_before_remark(reader->fields, heading) : NULL;
-    if (meant != NULL && meant->kind != CELL_TEXT)
+    if (meant != NULL && meant->kind != CELL_TEXT && meant->kind != CELL_IGNORED)
         return yaml_fail(&at, error, "this heading has more than `%s`\nhint: remove the rest, or choose another name",
                          meant->key);
     if (field == NULL && reader->fields == rate_fields)
@@ -194,6 +195,11 @@ static bool survey_row(Reader *reader, const SheetRow *row, GError **error)
         CellKind kind = reader->columns[cell->column].kind;
         if (has_notation(kind))
             notation_observe(reader->notation, (NotationKind)kind, cell->text);
+    }
+    /* A footnote in the column of types would otherwise be a rate. */
+    if (reader->fields == rate_fields && row->cells->len == 1) {
+        YamlValue at = place(reader, row, &reader->columns[g_array_index(row->cells, SheetCell, 0).column]);
+        return yaml_fail(&at, error, "the rest of this row is empty\nhint: give a weight or a price, or remove the row");
     }
     for (size_t i = 0; i < COLUMN_LIMIT; i++) {
         if (!reader->columns[i].is_required || is_filled[i])

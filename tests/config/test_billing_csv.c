@@ -87,7 +87,7 @@ typedef struct {
 static void check_cells(const char *key, const CellCase *cases, size_t count)
 {
     for (const CellCase *test = cases; test < cases + count; test++) {
-        g_autofree char *csv = g_strdup_printf("%s;type\n%s;a\n%s;b\n", key, test->cell, test->other);
+        g_autofree char *csv = g_strdup_printf("%s;type;gres\n%s;a;gpu\n%s;b;gpu\n", key, test->cell, test->other);
         g_autofree char *expected = g_ascii_isdigit(test->expected[0])
                                         ? g_strdup_printf("[{%s=%s|", key, test->expected)
                                         : g_strdup_printf("f.csv:2: column A (%s): %s", key, test->expected);
@@ -114,7 +114,7 @@ static void test_dates(void **state)
         {"03/04/2026", "04/04/2026", "day and month are ambiguous"},
         {"03/04/2026", "2026-12-31", "day and month are ambiguous"},
         {"03/04/2026", "31.12.2026", "day and month are ambiguous"},
-        {"03/04/2026", "13/04/2026;c\n04/13/2026",
+        {"03/04/2026", "13/04/2026;c;gpu\n04/13/2026",
          "day and month are ambiguous in '03/04/2026', and the file has both"},
     };
     (void)state;
@@ -144,7 +144,7 @@ static void test_numbers(void **state)
         {"1,2,3", "", "1,2,3"},
         {"1,5E+07", "", "1,5E+07"},
         {"1.500", "200", "'1.500' is ambiguous, since its point may mark thousands or decimals, and no other"},
-        {"1,500", "0,5;c\n0.5", "'1,500' is ambiguous, since its comma may mark thousands or decimals, and the file"},
+        {"1,500", "0,5;c;gpu\n0.5", "'1,500' is ambiguous, since its comma may mark thousands or decimals, and the file"},
         {"$12", "", "'$12' is in $, but the configuration's `currency` is EUR"},
         {"12 CHF", "", "'12 CHF' is in CHF"},
     };
@@ -169,6 +169,7 @@ static void test_mistakes_are_named_with_their_line_and_column(void **state)
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         check(BILLING_CSV_AWARDS, cases[i].name, cases[i].csv, cases[i].expected);
+    check(BILLING_CSV_RATES, "a footnote", "type,price\nt4,1\nWithout tax\n", "f.csv:3: column A (type): the rest of");
     check(BILLING_CSV_RATES, "misspelt", "type,weight,Prise\n", "f.csv:1: column C (Prise): a rate has no such key");
 }
 
