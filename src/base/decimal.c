@@ -5,7 +5,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { WHOLE_DIGITS_LIMIT = 12, HUNDREDTH = HOUR_SECONDS * (DECIMAL_ONE / 100) };
+enum { WHOLE_DIGITS_LIMIT = 12 };
+static const Exact HUNDREDTH = EXACT_ONE / 100;
 
 bool decimal_parse(const char *text, Decimal *value)
 {
@@ -40,13 +41,28 @@ DecimalText decimal_format(Decimal value, int min_places)
     return result;
 }
 
+bool decimal_parse_signed(const char *text, int64_t *millionths)
+{
+    if (!decimal_parse(text + (*text == '-' || *text == '+'), millionths))
+        return false;
+    *millionths *= *text == '-' ? -1 : 1;
+    return true;
+}
+
+DecimalText decimal_format_signed(int64_t millionths)
+{
+    DecimalText result = {"-"};
+    g_strlcpy(result.text + (millionths < 0), decimal_format(ABS(millionths), 0).text, sizeof result.text - 1);
+    return result;
+}
+
 int64_t exact_round(Exact value)
 {
     return (int64_t)((value + (value < 0 ? -HUNDREDTH : HUNDREDTH) / 2) / HUNDREDTH);
 }
 
 typedef struct {
-    int64_t remainder;
+    Exact remainder;
     size_t line;
 } Leftover;
 
@@ -64,7 +80,7 @@ int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)
     Exact sum = 0;
     int64_t given = 0;
     for (size_t i = 0; i < count; i++) {
-        int64_t remainder = (int64_t)((lines[i] % HUNDREDTH + HUNDREDTH) % HUNDREDTH);
+        Exact remainder = (lines[i] % HUNDREDTH + HUNDREDTH) % HUNDREDTH;
         leftovers[i] = (Leftover){remainder, i};
         hundredths[i] = (int64_t)((lines[i] - remainder) / HUNDREDTH);
         given += hundredths[i];

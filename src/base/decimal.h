@@ -10,8 +10,12 @@ typedef int64_t Decimal;
 
 enum { DECIMAL_PLACES = 6, DECIMAL_ONE = 1000000, DECIMAL_NONE = -1 };
 
-/* Seconds times a Decimal. Divided by 3600 * DECIMAL_ONE it is hours, weighted hours or money. */
+/* Hours, weighted hours or money. Its unit is so fine that seconds, times a Decimal, times a factor of nine decimals,
+ * divided by the 1,024 MiB of a GiB, is still a whole number of them. */
 typedef __int128 Exact;
+
+#define EXACT_SECOND ((Exact)DECIMAL_ONE * 1000000000 * 1024)
+#define EXACT_ONE (EXACT_SECOND * 3600)
 
 typedef struct {
     char text[32];
@@ -19,12 +23,15 @@ typedef struct {
 
 /* Reads 4, 1.20 or .5. Refuses a sign, an exponent, a comma, and more places than a Decimal has. */
 bool decimal_parse(const char *text, Decimal *value) G_GNUC_WARN_UNUSED_RESULT;
+/* The same with an optional sign. */
+bool decimal_parse_signed(const char *text, int64_t *millionths) G_GNUC_WARN_UNUSED_RESULT;
+DecimalText decimal_format_signed(int64_t millionths);
 /* Without trailing zeros beyond `min_places`. */
 DecimalText decimal_format(Decimal value, int min_places);
 
 static inline Exact exact_product(int64_t seconds, Decimal per_hour)
 {
-    return (Exact)seconds * per_hour;
+    return (Exact)seconds * per_hour * (EXACT_SECOND / DECIMAL_ONE);
 }
 
 /* To hundredths, halves away from zero. */

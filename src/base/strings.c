@@ -10,6 +10,19 @@ const char *intern_lower(const char *name)
     return g_intern_string(lower);
 }
 
+guint caseless_hash(const void *name)
+{
+    guint hash = 0;
+    for (const char *c = name; *c != '\0'; c++)
+        hash = hash * 31 + (guchar)g_ascii_tolower(*c);
+    return hash;
+}
+
+gboolean caseless_equal(const void *a, const void *b)
+{
+    return g_ascii_strcasecmp(a, b) == 0;
+}
+
 void strings_add(GPtrArray *strings, const char *format, ...)
 {
     va_list values;

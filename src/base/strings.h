@@ -6,6 +6,9 @@
 
 /* In lower case, as Slurm stores the names of accounts. NULL for NULL. */
 const char *intern_lower(const char *name);
+/* For a table of names in which letter case makes no difference. */
+guint caseless_hash(const void *name);
+gboolean caseless_equal(const void *a, const void *b);
 
 /* Appends new text to a list that owns its elements. */
 void strings_add(GPtrArray *strings, const char *format, ...) G_GNUC_PRINTF(2, 3);

@@ -1,6 +1,53 @@
 #include "billing/billing.h"
 
-#include "model/cluster_choice.h"
+#include "base/strings.h"
+
+const char *grant_key(GrantUnit unit)
+{
+    return unit == UNIT_MONEY ? "budget" : adjustment_key(unit);
+}
+
+const char *adjustment_key(GrantUnit unit)
+{
+    static const char *const keys[GRANT_UNIT_COUNT] = {"gpu_hours", "weighted_hours", "cost", "gpu_hours"};
+    return keys[unit];
+}
+
+const char *item_name(Item item, const Tres *tres)
+{
+    static const char *const names[ITEM_COUNT] = {NULL, "blocked_gpu", "cpu", "mem", "billing"};
+    return item == ITEM_GRES ? gres_kind_name(tres->kind) : names[item];
+}
+
+Item whole_job_item_named(const char *name)
+{
+    Item item = ITEM_CPU;
+    while (item < ITEM_COUNT && g_strcmp0(name, item_name(item, NULL)) != 0)
+        item++;
+    return item;
+}
+
+int rate_compare(const Rate *a, const Rate *b)
+{
+    if (a->item != b->item)
+        return COMPARE(a->item, b->item);
+    return a->tres != b->tres ? tres_compare(a->tres, b->tres) : COMPARE(a->window.from, b->window.from);
+}
+
+const char *label_name(const char *written)
+{
+    g_autofree char *name = g_strdup(written);
+    return intern_lower(g_strstrip(g_strdelimit(name, "_", ' ')));
+}
+
+const char *award_label(const Award *award, const char *name)
+{
+    for (guint i = 0; award != NULL && i < award->labels->len; i++) {
+        if (g_array_index(award->labels, Label, i).name == name)
+            return g_array_index(award->labels, Label, i).value;
+    }
+    return NULL;
+}
 
 bool award_scope_includes(AwardScope scope, const Award *award)
 {
@@ -10,9 +57,17 @@ bool award_scope_includes(AwardScope scope, const Award *award)
            (award != NULL && award->funder != NULL && g_ascii_strcasecmp(award->funder, scope.funder) == 0);
 }
 
-static void award_clear(void *award)
+static void award_clear(void *data)
 {
-    g_ptr_array_unref(((Award *)award)->accounts);
+    Award *award = data;
+    g_ptr_array_unref(award->accounts);
+    job_match_clear(&award->narrowing);
+    g_array_unref(award->labels);
+}
+
+static void rule_clear(void *rule)
+{
+    job_match_clear(&((Rule *)rule)->match);
 }
 
 Billing *billing_new(void)
@@ -21,6 +76,9 @@ Billing *billing_new(void)
     billing->awards = g_array_new(FALSE, FALSE, sizeof(Award));
     g_array_set_clear_func(billing->awards, award_clear);
     billing->rates = g_array_new(FALSE, FALSE, sizeof(Rate));
+    billing->rules = g_array_new(FALSE, FALSE, sizeof(Rule));
+    g_array_set_clear_func(billing->rules, rule_clear);
+    billing->adjustments = g_array_new(FALSE, FALSE, sizeof(Adjustment));
     return billing;
 }
 
@@ -30,13 +88,18 @@ void billing_free(Billing *billing)
         return;
     g_array_unref(billing->awards);
     g_array_unref(billing->rates);
+    g_array_unref(billing->rules);
+    g_array_unref(billing->adjustments);
     g_free(billing);
 }
 
 Award *billing_add_award(Billing *billing, const char *id)
 {
-    Award award = {
-        .id = g_intern_string(id), .accounts = g_ptr_array_new(), .window = ALL_TIME, .granted_hours = DECIMAL_NONE};
+    Award award = {.id = g_intern_string(id),
+                   .accounts = g_ptr_array_new(),
+                   .window = ALL_TIME,
+                   .granted = DECIMAL_NONE,
+                   .labels = g_array_new(FALSE, FALSE, sizeof(Label))};
     g_array_append_val(billing->awards, award);
     return &g_array_index(billing->awards, Award, billing->awards->len - 1);
 }
@@ -50,35 +113,33 @@ const Award *billing_find_award(const Billing *billing, const char *id)
     return NULL;
 }
 
-static bool in_force(Window window, int64_t time, int64_t *until)
+Rule *billing_add_rule(Billing *billing)
+{
+    Rule rule = {.window = ALL_TIME, .factor = DECIMAL_NONE};
+    g_array_append_val(billing->rules, rule);
+    return &g_array_index(billing->rules, Rule, billing->rules->len - 1);
+}
+
+bool term_in_force(Window window, int64_t time, int64_t *until)
 {
     if (time < window.to)
         *until = MIN(*until, time < window.from ? window.from : window.to);
     return window_contains(window, time);
 }
 
-const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t time, int64_t *until)
+const Rate *billing_rate_at(const Billing *billing, Item item, const Tres *tres, int64_t time, int64_t *until)
 {
     const Rate *of_any_type = NULL;
     FOR_EACH (const Rate, rate, billing->rates) {
+        if (rate->item != (item == ITEM_BLOCKED_GPUS ? ITEM_GRES : item))
+            continue;
         if (rate->tres == tres) {
-            if (in_force(rate->window, time, until))
+            if (term_in_force(rate->window, time, until))
                 return rate;
         } else if (tres->kind != GRES_GPU && rate->tres->kind == tres->kind && rate->tres->type == NULL &&
-                   in_force(rate->window, time, until)) {
+                   term_in_force(rate->window, time, until)) {
             of_any_type = rate;
         }
     }
     return of_any_type;
-}
-
-const Award *billing_claim_at(const Billing *billing, const Cluster *cluster, const char *account, int64_t time,
-                              int64_t *until)
-{
-    FOR_EACH (const Award, award, billing->awards) {
-        if ((award->cluster == NULL || cluster_has_had_name(cluster, award->cluster)) &&
-            g_ptr_array_find(award->accounts, account, NULL) && in_force(award->window, time, until))
-            return award;
-    }
-    return NULL;
 }

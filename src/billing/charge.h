@@ -1,24 +1,51 @@
 /* charge.h: weighted hours or money, added up exactly. */
 #pragma once
 
-#include "base/decimal.h"
-#include "model/tres.h"
+#include "billing/billing.h"
 
 typedef struct {
     Exact amount;
-    int64_t charged_seconds;      /* of any GRES */
+    int64_t charged_seconds;      /* of any item */
     int64_t left_out_gpu_seconds; /* for want of a rate or a price */
 } Charge;
 
+/* The product of a job's factors, in billionths. */
+typedef int64_t Multiplier;
+
+enum { MULTIPLIER_ONE = 1000000000, MULTIPLIER_PLACES = 9, FACTOR_LIMIT = 1000 };
+
+/* Exact up to nine decimals, and rounded there with halves up. It stops at FACTOR_LIMIT squared. */
+static inline Multiplier multiplier_times(Multiplier product, Decimal factor)
+{
+    const Exact limit = (Exact)MULTIPLIER_ONE * FACTOR_LIMIT * FACTOR_LIMIT;
+    return (Multiplier)MIN(((Exact)product * factor + DECIMAL_ONE / 2) / DECIMAL_ONE, limit);
+}
+
+/* Some item for some time. */
+typedef struct {
+    Item item;
+    bool is_held_gpu;
+    int64_t seconds; /* its count times the time */
+    Multiplier multiplier;
+} Quantity;
+
+/* 0 if `per_hour` is DECIMAL_NONE. */
+static inline Exact quantity_amount(Quantity quantity, Decimal per_hour)
+{
+    const int64_t mib_per_gib = 1024;
+    return (Exact)quantity.seconds * MAX(per_hour, 0) * quantity.multiplier *
+           (quantity.item == ITEM_MEMORY ? 1 : mib_per_gib);
+}
+
 /* `per_hour` may be DECIMAL_NONE. */
-static inline void charge_add(Charge *charge, GresKind kind, int64_t seconds, Decimal per_hour)
+static inline void charge_add(Charge *charge, Quantity quantity, Decimal per_hour)
 {
     if (per_hour == DECIMAL_NONE) {
-        charge->left_out_gpu_seconds += kind == GRES_GPU ? seconds : 0;
+        charge->left_out_gpu_seconds += quantity.is_held_gpu ? quantity.seconds : 0;
         return;
     }
-    charge->amount += exact_product(seconds, per_hour);
-    charge->charged_seconds += seconds;
+    charge->amount += quantity_amount(quantity, per_hour);
+    charge->charged_seconds += quantity.seconds;
 }
 
 static inline Charge charge_sum(Charge a, Charge b)

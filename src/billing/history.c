@@ -60,14 +60,14 @@ bool billing_history_lacks_award(const BillingHistory *history, const char *id, 
     return false;
 }
 
-GArray *billing_history_rates(const BillingHistory *history, const Tres *tres)
+GArray *billing_history_rates(const BillingHistory *history, Item item, const Tres *tres)
 {
     GArray *rates = g_array_new(FALSE, FALSE, sizeof(Rate));
     for (Window part = {0, INT64_MAX}; part.from < INT64_MAX; part = (Window){part.to, INT64_MAX}) {
         const Rate *given =
-            billing_rate_at(billing_history_at(history, part.from, &part.to), tres, part.from, &part.to);
+            billing_rate_at(billing_history_at(history, part.from, &part.to), item, tres, part.from, &part.to);
         Rate rate = {tres, part, given != NULL ? given->weight : DECIMAL_NONE,
-                     given != NULL ? given->price : DECIMAL_NONE};
+                     given != NULL ? given->price : DECIMAL_NONE, item};
         Rate *last = rates->len > 0 ? &g_array_index(rates, Rate, rates->len - 1) : NULL;
         if (last != NULL && last->weight == rate.weight && last->price == rate.price)
             last->window.to = part.to;
@@ -75,6 +75,36 @@ GArray *billing_history_rates(const BillingHistory *history, const Tres *tres)
             g_array_append_val(rates, rate);
     }
     return rates;
+}
+
+GPtrArray *billing_history_all(const BillingHistory *history)
+{
+    GPtrArray *all = g_ptr_array_new();
+    g_ptr_array_add(all, (void *)history->configured);
+    FOR_EACH (const ClosedBilling, closed, history->closed)
+        g_ptr_array_add(all, closed->billing);
+    return all;
+}
+
+static int compare_adjustments(const void *a, const void *b)
+{
+    return COMPARE((*(const Adjustment *const *)a)->time, (*(const Adjustment *const *)b)->time);
+}
+
+GPtrArray *billing_history_adjustments(const BillingHistory *history, AwardScope scope, Window window)
+{
+    GPtrArray *found = g_ptr_array_new();
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        const Billing *billing = billing_history_at(history, part.from, &part.to);
+        FOR_EACH (Adjustment, adjustment, billing->adjustments) {
+            if (window_contains(part, adjustment->time) &&
+                (award_scope_is_all(scope) ||
+                 award_scope_includes(scope, billing_find_award(billing, adjustment->award))))
+                g_ptr_array_add(found, adjustment);
+        }
+    }
+    g_ptr_array_sort(found, compare_adjustments);
+    return found;
 }
 
 static bool has_prices(const Billing *billing)
@@ -91,6 +121,8 @@ Pricing billing_history_pricing(const BillingHistory *history, Window window)
     for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
         const Billing *billing = billing_history_at(history, part.from, &part.to);
         pricing.has_rates |= billing->rates->len > 0;
+        FOR_EACH (const Rate, rate, billing->rates)
+            pricing.has_whole_job_rates |= rate->item >= ITEM_CPU && window_overlap(rate->window, part) > 0;
         if (!has_prices(billing))
             continue;
         pricing.has_prices = true;

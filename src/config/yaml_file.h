@@ -68,3 +68,4 @@ bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, G
 bool yaml_read_command(const YamlValue *value, char ***argv, GError **error);
 /* The keys `from` and `to` of `map`. */
 bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *window, GError **error);
+bool yaml_read_time(const YamlValue *value, const Calendar *calendar, int64_t *time, GError **error);

@@ -253,7 +253,7 @@ bool yaml_read_command(const YamlValue *value, char ***argv, GError **error)
     return true;
 }
 
-static bool read_time(const YamlValue *value, const Calendar *calendar, int64_t *time, GError **error)
+bool yaml_read_time(const YamlValue *value, const Calendar *calendar, int64_t *time, GError **error)
 {
     const char *text = NULL;
     if (!yaml_read_text(value, &text, error))
@@ -265,8 +265,8 @@ static bool read_time(const YamlValue *value, const Calendar *calendar, int64_t 
 
 bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *window, GError **error)
 {
-    if (!read_time(yaml_get(map, "from"), calendar, &window->from, error) ||
-        !read_time(yaml_get(map, "to"), calendar, &window->to, error))
+    if (!yaml_read_time(yaml_get(map, "from"), calendar, &window->from, error) ||
+        !yaml_read_time(yaml_get(map, "to"), calendar, &window->to, error))
         return false;
     return window->from < window->to ||
            yaml_fail(map, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");

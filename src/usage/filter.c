@@ -1,5 +1,7 @@
 #include "usage/filter.h"
 
+#include "base/strings.h"
+
 #include <inttypes.h>
 
 void usage_filter_clear(UsageFilter *filter)
@@ -10,23 +12,10 @@ void usage_filter_clear(UsageFilter *filter)
         g_clear_pointer(sets[i], g_hash_table_unref);
 }
 
-static guint name_hash(const void *name)
-{
-    guint hash = 0;
-    for (const char *c = name; *c != '\0'; c++)
-        hash = hash * 31 + (guchar)g_ascii_tolower(*c);
-    return hash;
-}
-
-static gboolean names_equal(const void *a, const void *b)
-{
-    return g_ascii_strcasecmp(a, b) == 0;
-}
-
 void name_set_add(GHashTable **set, const char *name)
 {
     if (*set == NULL)
-        *set = g_hash_table_new_full(name_hash, names_equal, g_free, NULL);
+        *set = g_hash_table_new_full(caseless_hash, caseless_equal, g_free, NULL);
     g_hash_table_add(*set, g_strdup(name));
 }
 

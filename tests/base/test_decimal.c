@@ -88,7 +88,8 @@ static void test_leftover_hundredths_go_to_the_largest_remainders(void **state)
 
 static void test_lines_add_up_and_stay_within_a_hundredth(void **state)
 {
-    enum { MOST_LINES = 40, HUNDREDTH = 36 * DECIMAL_ONE };
+    enum { MOST_LINES = 40 };
+    const Exact HUNDREDTH = EXACT_ONE / 100;
     (void)state;
     g_autoptr(GRand) random = g_rand_new_with_seed(6);
     for (int round = 0; round < 2000; round++) {
