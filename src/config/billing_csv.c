@@ -199,7 +199,8 @@ static bool survey_row(Reader *reader, const SheetRow *row, GError **error)
     /* A footnote in the column of types would otherwise be a rate. */
     if (reader->fields == rate_fields && row->cells->len == 1) {
         YamlValue at = place(reader, row, &reader->columns[g_array_index(row->cells, SheetCell, 0).column]);
-        return yaml_fail(&at, error, "the rest of this row is empty\nhint: give a weight or a price, or remove the row");
+        return yaml_fail(&at, error,
+                         "the rest of this row is empty\nhint: give a weight or a price, or remove the row");
     }
     for (size_t i = 0; i < COLUMN_LIMIT; i++) {
         if (!reader->columns[i].is_required || is_filled[i])

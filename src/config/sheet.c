@@ -47,7 +47,13 @@ ColumnLetters sheet_column_letters(size_t column)
     return letters;
 }
 
-/* Spreadsheets put no-break spaces into numbers, and pasted text brings others. */
+/* Spreadsheets put no-break spaces into numbers, and pasted text brings other characters that cannot be seen. */
+static bool is_blank(gunichar character)
+{
+    enum { ZERO_WIDTH_SPACE = 0x200B };
+    return g_unichar_isspace(character) || g_unichar_iscntrl(character) || character == ZERO_WIDTH_SPACE;
+}
+
 static char *with_plain_blanks(const char *text, size_t length)
 {
     GString *plain = g_string_sized_new(length);
@@ -56,7 +62,7 @@ static char *with_plain_blanks(const char *text, size_t length)
         if (character == '\r' || character == '\n')
             g_string_append_c(plain, '\n');
         else
-            g_string_append_unichar(plain, g_unichar_isspace(character) ? ' ' : character);
+            g_string_append_unichar(plain, is_blank(character) ? ' ' : character);
     }
     return g_strstrip(g_string_free(plain, FALSE));
 }

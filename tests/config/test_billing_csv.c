@@ -64,6 +64,7 @@ static void test_every_layout_gives_the_same_entries(void **state)
         {"line breaks in cells", "id,accounts,\"Last\nday\"\nA,\"x\r\ny\",2026-12-31\n"},
         {"brackets", "id;accounts;last-day\nA;[x, y];2026-12-31\n"},
         {"a repeated header", "id,accounts,end\nA,x;y,2026-12-31\nid,accounts,end\n"},
+        {"unseen characters", "id,accounts,end,budget\nA,x;y\xE2\x80\x8B,2026-12-31,\v\n"},
         {"empty and missing cells", "id,accounts,end,budget,site\nA,x;y,2026-12-31,\"\"\n"},
     };
     (void)state;
@@ -144,7 +145,8 @@ static void test_numbers(void **state)
         {"1,2,3", "", "1,2,3"},
         {"1,5E+07", "", "1,5E+07"},
         {"1.500", "200", "'1.500' is ambiguous, since its point may mark thousands or decimals, and no other"},
-        {"1,500", "0,5;c;gpu\n0.5", "'1,500' is ambiguous, since its comma may mark thousands or decimals, and the file"},
+        {"1,500", "0,5;c;gpu\n0.5",
+         "'1,500' is ambiguous, since its comma may mark thousands or decimals, and the file"},
         {"$12", "", "'$12' is in $, but the configuration's `currency` is EUR"},
         {"12 CHF", "", "'12 CHF' is in CHF"},
     };

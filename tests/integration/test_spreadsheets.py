@@ -34,7 +34,8 @@ class Spreadsheets(harness.TestCase):
 
     def test_mistakes_are_named_with_their_place(self):
         for text, message in [
-            ("id,accounts,start,end\nA,ml,03/04/2026,05/06/2027\n", ":2: column C (start): day and month are ambiguous"),
+            ("id,accounts,start,end\nA,ml,03/04/2026,05/06/2027\n",
+             ":2: column C (start): day and month are ambiguous"),
             ("id,accounts,End\nA,ml,30.02.2026\n", ":2: column C (End): "),
             ("id,accounts,GPU hours\n\nA,ml,n/a\n", ":3: column C (GPU hours): 'n/a' is not a valid"),
             ("id,accounts\nA,ml\nB,ML\n", ":3: column B (accounts): awards B and A (line 2)"),
