@@ -134,10 +134,11 @@ static bool read_award(Reader *reader, const YamlValue *entry, GError **error)
         !read_name(yaml_get(entry, "id"), &id, error))
         return false;
     if (g_ascii_strcasecmp(id, "unassigned") == 0)
-        return yaml_fail(entry, error, "'%s' stands for the usage that no award claims\nhint: choose another id", id);
+        return yaml_fail(yaml_get(entry, "id"), error,
+                         "'%s' stands for the usage that no award claims\nhint: choose another id", id);
     guint earlier = GPOINTER_TO_UINT(g_hash_table_lookup(reader->award_ids, id));
     if (earlier != 0)
-        return yaml_fail(entry, error,
+        return yaml_fail(yaml_get(entry, "id"), error,
                          "award %s is already defined on line %zu\nhint: to extend an award, change its `last_day`", id,
                          yaml_item(reader->awards, earlier - 1)->line);
     g_hash_table_insert(reader->award_ids, (void *)id, GUINT_TO_POINTER(reader->billing->awards->len + 1));
@@ -162,11 +163,12 @@ static bool read_tres(const YamlValue *entry, const Tres **tres, GError **error)
     while (gres != NULL && kind < GRES_KIND_COUNT && !g_str_equal(gres, gres_kind_name(kind)))
         kind++;
     if (kind == GRES_KIND_COUNT)
-        return yaml_fail(entry, error, "unknown gres '%s'\nhint: use gpu, shard or mps", gres);
+        return yaml_fail(yaml_get(entry, "gres"), error, "unknown gres '%s'\nhint: use gpu, shard or mps", gres);
     if (kind == GRES_GPU && type == NULL)
         return yaml_fail(entry, error, "a rate needs a `type`\nhint: for GPUs without one, write type: untyped");
     if (type != NULL && strchr(type, ':') != NULL)
-        return yaml_fail(entry, error, "'%s' is not a type's name\nhint: give only the part after the colon", type);
+        return yaml_fail(yaml_get(entry, "type"), error,
+                         "'%s' is not a type's name\nhint: give only the part after the colon", type);
     *tres = tres_get(kind, g_strcmp0(type, "untyped") == 0 ? NULL : type);
     return true;
 }
@@ -180,8 +182,8 @@ static bool read_item(const YamlValue *entry, Rate *rate, GError **error)
         return read_tres(entry, &rate->tres, error);
     rate->item = whole_job_item_named(name);
     if (rate->item == ITEM_COUNT)
-        return yaml_fail(entry, error, "unknown tres '%s'\nhint: use cpu, mem or billing; a GPU's rate has a `type`",
-                         name);
+        return yaml_fail(yaml_get(entry, "tres"), error,
+                         "unknown tres '%s'\nhint: use cpu, mem or billing; a GPU's rate has a `type`", name);
     if (yaml_get(entry, "type") != NULL || yaml_get(entry, "gres") != NULL)
         return yaml_fail(entry, error, "a rate for %s has no `type` or `gres`\nhint: give the GPUs a rate of their own",
                          name);

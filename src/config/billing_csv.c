@@ -264,6 +264,12 @@ static YamlValue *cell_value(const Reader *reader, const SheetRow *row, const Sh
     YamlValue at = place(reader, row, column);
     if (column->kind == CELL_NAMES)
         return names_value(reader->yaml, at, cell->text, error);
+    /* This label would otherwise let a budget in dollars be drawn on in euros. */
+    if (column->kind == CELL_LABEL && g_str_equal(column->key, "currency") &&
+        notation_is_foreign_currency(reader->notation, cell->text)) {
+        yaml_fail(&at, error, "%s is not the configuration's `currency`\nhint: convert the budget", cell->text);
+        return NULL;
+    }
     if (!has_notation(column->kind))
         return text_value(reader->yaml, at, join_words(cell->text, " \n", ' '));
     g_autoptr(GError) cause = NULL;

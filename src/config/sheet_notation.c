@@ -155,17 +155,19 @@ static char *rewrite_number(const Notation *notation, const char *text, GError *
     return NULL;
 }
 
-static bool stands_for(const char *unit, const char *currency)
+bool notation_is_foreign_currency(const Notation *notation, const char *unit)
 {
     static const char *const symbols[][2] = {
         {"€", "EUR"}, {"£", "GBP"}, {"$", "USD"}, {"$", "CAD"}, {"$", "AUD"}, {"$", "NZD"},
         {"$", "SGD"}, {"¥", "JPY"}, {"¥", "CNY"}, {"₹", "INR"}, {"₩", "KRW"},
     };
+    if (notation->currency == NULL)
+        return false;
     for (size_t i = 0; i < G_N_ELEMENTS(symbols); i++) {
-        if (g_str_equal(unit, symbols[i][0]) && g_ascii_strcasecmp(currency, symbols[i][1]) == 0)
-            return true;
+        if (g_str_equal(unit, symbols[i][0]) && g_ascii_strcasecmp(notation->currency, symbols[i][1]) == 0)
+            return false;
     }
-    return g_ascii_strcasecmp(unit, currency) == 0;
+    return g_ascii_strcasecmp(unit, notation->currency) != 0;
 }
 
 static char *rewrite_money(const Notation *notation, const char *text, GError **error)
@@ -173,7 +175,7 @@ static char *rewrite_money(const Notation *notation, const char *text, GError **
     g_auto(GStrv) parts = match(notation, PATTERN_MONEY, text);
     if (parts == NULL)
         return rewrite_number(notation, text, error);
-    if (notation->currency != NULL && stands_for(parts[1], notation->currency))
+    if (notation->currency != NULL && !notation_is_foreign_currency(notation, parts[1]))
         return rewrite_number(notation, parts[2], error);
     error_set(error, ERROR_INPUT,
               "'%s' is in %s, but the configuration's `currency` is %s\n"

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 typedef struct Notation Notation;
 
@@ -12,6 +13,9 @@ typedef struct Notation Notation;
 Notation *notation_new(const char *currency);
 void notation_free(Notation *notation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Notation, notation_free)
+
+/* Whether there is a currency, and `unit` is neither its code nor its symbol. */
+bool notation_is_foreign_currency(const Notation *notation, const char *unit);
 
 typedef enum { NOTATION_DATE, NOTATION_NUMBER, NOTATION_MONEY } NotationKind;
 

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "config/billing.h"
 #include "config/billing_csv.h"
 
 #include <setjmp.h>
@@ -7,6 +8,7 @@
 #include <string.h>
 
 #include <cmocka.h>
+#include <glib/gstdio.h>
 
 typedef struct {
     const char *name, *csv, *expected;
@@ -165,6 +167,7 @@ static void test_mistakes_are_named_with_their_line_and_column(void **state)
         {"a total, after a cell of two lines", "id,accounts,budget\r\nA,\"x\r\ny\",1\r\n\r\nTotal,,1\r\n",
          "f.csv:5: column B (accounts): this cell is empty"},
         {"a bare decimal comma", "id,accounts,budget,\nA,x,1,50\n", "f.csv:2: column D: this cell has no heading"},
+        {"dollars", "id,accounts,currency\nA,x,eur\nB,y,USD\n", "f.csv:3: column C (currency): USD is not the"},
         {"an open quote", "id,accounts\nA,\"x\nB,y\n", "f.csv:2: column B: a quote is out of place"},
         {"Latin-1", "id,accounts\r\nA,x\r\n\xFC,y\r\n", "f.csv:3: this is not UTF-8"},
     };
@@ -173,6 +176,41 @@ static void test_mistakes_are_named_with_their_line_and_column(void **state)
         check(BILLING_CSV_AWARDS, cases[i].name, cases[i].csv, cases[i].expected);
     check(BILLING_CSV_RATES, "a footnote", "type,price\nt4,1\nWithout tax\n", "f.csv:3: column A (type): the rest of");
     check(BILLING_CSV_RATES, "misspelt", "type,weight,Prise\n", "f.csv:1: column C (Prise): a rate has no such key");
+}
+
+static void test_awards_as_a_german_excel_saves_them(void **state)
+{
+    enum { OCTOBER_2026 = 1790812800, JANUARY_2027 = 1798761600 };
+    static const char csv[] = "\xEF\xBB\xBF"
+                              "Awards 2026;;;;;;\r\n\r\n"
+                              "ID;Title;Accounts;Start;End;Budget;Field of science\r\n"
+                              "A-1;\"Ice; and water\";physics;01.10.2026;31.12.2026;1.500,50;Physik\r\n"
+                              "A-2;Zellen für alle;\"biology, ml\";15.10.2026;14.10.2027;200;Biologie\r\n"
+                              ";;;;;;\r\n";
+    (void)state;
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "awards.csv", NULL);
+    assert_true(g_file_set_contents(path, csv, -1, NULL));
+    g_autofree char *yaml = g_strdup_printf("awards: '%s'", path);
+    g_autoptr(YamlFile) config = yaml_file_parse("gpuledger.yaml", yaml, strlen(yaml), NULL);
+    g_autoptr(Calendar) calendar = calendar_new("UTC", NULL);
+    g_autoptr(Billing) billing = billing_read(config->root, calendar, NULL, NULL);
+    assert_int_equal(g_remove(path) + g_remove(folder), 0);
+
+    assert_non_null(billing);
+    assert_int_equal(billing->awards->len, 2);
+    const Award *first = billing_find_award(billing, "A-1");
+    assert_string_equal(first->title, "Ice; and water");
+    assert_int_equal(first->unit, UNIT_MONEY);
+    assert_int_equal(first->granted, 1500500000);
+    assert_int_equal(first->window.from, OCTOBER_2026);
+    assert_int_equal(first->window.to, JANUARY_2027);
+    assert_string_equal(award_label(first, "field of science"), "Physik");
+    const Award *second = billing_find_award(billing, "A-2");
+    assert_int_equal(second->accounts->len, 2);
+    assert_string_equal(second->accounts->pdata[0], "biology");
+    assert_string_equal(second->accounts->pdata[1], "ml");
+    assert_string_equal(award_label(second, "field of science"), "Biologie");
 }
 
 static void test_limits(void **state)
@@ -201,6 +239,7 @@ int main(void)
         cmocka_unit_test(test_dates),
         cmocka_unit_test(test_numbers),
         cmocka_unit_test(test_mistakes_are_named_with_their_line_and_column),
+        cmocka_unit_test(test_awards_as_a_german_excel_saves_them),
         cmocka_unit_test(test_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -38,6 +38,7 @@ class Spreadsheets(harness.TestCase):
              ":2: column C (start): day and month are ambiguous"),
             ("id,accounts,End\nA,ml,30.02.2026\n", ":2: column C (End): "),
             ("id,accounts,GPU hours\n\nA,ml,n/a\n", ":3: column C (GPU hours): 'n/a' is not a valid"),
+            ("id,accounts\nA,ml\na,cs\n", ":3: column A (id): award a is already defined on line 2"),
             ("id,accounts\nA,ml\nB,ML\n", ":3: column B (accounts): awards B and A (line 2)"),
         ]:
             with self.subTest(text):
