@@ -205,12 +205,12 @@ static void test_awards_as_a_german_excel_saves_them(void **state)
     assert_int_equal(first->granted, 1500500000);
     assert_int_equal(first->window.from, OCTOBER_2026);
     assert_int_equal(first->window.to, JANUARY_2027);
-    assert_string_equal(award_label(first, "field of science"), "Physik");
+    assert_string_equal(award_label(first, label_name("field of science")), "Physik");
     const Award *second = billing_find_award(billing, "A-2");
     assert_int_equal(second->accounts->len, 2);
     assert_string_equal(second->accounts->pdata[0], "biology");
     assert_string_equal(second->accounts->pdata[1], "ml");
-    assert_string_equal(award_label(second, "field of science"), "Biologie");
+    assert_string_equal(award_label(second, label_name("field of science")), "Biologie");
 }
 
 static void test_limits(void **state)
