@@ -303,6 +303,11 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
                                        "factors",         "bundles",
                                        "adjustments",     "currency",
                                        "account_history", NULL};
+    static const char *const keys[] = {
+        "source",          "cluster",         "timezone",        "ledger",   "inventory",          "scontrol_command",
+        "sreport_command", "command_timeout", "tolerance",       "fail_on",  "runaway_after",      "cpu_jobs",
+        "mig_shares",      "fiscal_start",    "metrics_file",    "facility", "pseudonym_key_file", "awards",
+        "rates",           "currency",        "account_history", NULL};
     config->has_source = yaml_get(root, "source") != NULL;
     return yaml_check_keys(root, keys, error) && source_read(yaml_get(root, "source"), &config->source, error) &&
            clusters_read(yaml_get(root, "cluster"), config->clusters, error) &&
@@ -313,6 +318,7 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            yaml_read_duration(yaml_get(root, "tolerance"), 0, &config->tolerance, error) &&
            severity_read(yaml_get(root, "fail_on"), &config->fail_on, error) &&
            yaml_read_duration(yaml_get(root, "runaway_after"), 1, &config->runaway_after, error) &&
+           yaml_read_bool(yaml_get(root, "cpu_jobs"), &config->source.cpu_jobs, error) &&
            mig_shares_read(yaml_get(root, "mig_shares"), config->mig_shares, error) &&
            fiscal_start_read(yaml_get(root, "fiscal_start"), &config->fiscal_start, error) &&
            yaml_read_path(yaml_get(root, "metrics_file"), &config->metrics_file, error) &&
