@@ -13,24 +13,15 @@ const char *adjustment_key(GrantUnit unit)
     return keys[unit];
 }
 
-const char *item_name(Item item, const Tres *tres)
+const char *rate_item(const Rate *rate)
 {
-    static const char *const names[ITEM_COUNT] = {NULL, "blocked_gpu", "cpu", "mem", "billing"};
-    return item == ITEM_GRES ? gres_kind_name(tres->kind) : names[item];
-}
-
-Item whole_job_item_named(const char *name)
-{
-    Item item = ITEM_CPU;
-    while (item < ITEM_COUNT && g_strcmp0(name, item_name(item, NULL)) != 0)
-        item++;
-    return item;
+    return rate->is_blocked ? BLOCKED_GPU : gres_kind_name(rate->tres->kind);
 }
 
 int rate_compare(const Rate *a, const Rate *b)
 {
-    if (a->item != b->item)
-        return COMPARE(a->item, b->item);
+    if (a->is_blocked != b->is_blocked)
+        return COMPARE(a->is_blocked, b->is_blocked);
     return a->tres != b->tres ? tres_compare(a->tres, b->tres) : COMPARE(a->window.from, b->window.from);
 }
 
@@ -127,12 +118,10 @@ bool term_in_force(Window window, int64_t time, int64_t *until)
     return window_contains(window, time);
 }
 
-const Rate *billing_rate_at(const Billing *billing, Item item, const Tres *tres, int64_t time, int64_t *until)
+const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t time, int64_t *until)
 {
     const Rate *of_any_type = NULL;
     FOR_EACH (const Rate, rate, billing->rates) {
-        if (rate->item != (item == ITEM_BLOCKED_GPUS ? ITEM_GRES : item))
-            continue;
         if (rate->tres == tres) {
             if (term_in_force(rate->window, time, until))
                 return rate;

@@ -33,24 +33,13 @@ typedef struct {
     GArray *labels; /* Label */
 } Award;
 
-/* What is charged for. */
-typedef enum {
-    ITEM_GRES,         /* a GPU, a shard or an MPS unit that the job held */
-    ITEM_BLOCKED_GPUS, /* those that a bundle adds; they have the rate of the GPUs that are held */
-    ITEM_CPU,          /* this and the rest belong to the whole job, and not to a node or a type */
-    ITEM_MEMORY,       /* counted in MiB, though its rate is for a GiB */
-    ITEM_BILLING,
-    ITEM_COUNT,
-} Item;
-
-/* What an hour of one item counts for. */
+/* What an hour of one GPU, shard, MPS unit, CPU, GiB of memory or billing unit counts for. */
 typedef struct {
-    /* Untyped: for GPUs those without a type; for shards and MPS any type without its own rate. NULL from ITEM_CPU. */
-    const Tres *tres;
+    const Tres *tres; /* untyped: for GPUs those without a type; for shards and MPS any type without its own rate */
     Window window;
     Decimal weight;
-    Decimal price; /* DECIMAL_NONE if not given */
-    Item item;
+    Decimal price;   /* DECIMAL_NONE if not given */
+    bool is_blocked; /* a copy for the GPUs that a bundle adds, which keeps them apart in sums */
 } Rate;
 
 /* A factor or a bundle. */
@@ -73,7 +62,7 @@ typedef struct {
 
 typedef struct {
     GArray *awards;       /* Award; ids differ, and no two could claim one job as equals */
-    GArray *rates;        /* Rate; those of one item and TRES do not overlap */
+    GArray *rates;        /* Rate; those of one TRES do not overlap */
     GArray *rules;        /* Rule: the bundles and then the factors, each in the order in which they were written */
     GArray *adjustments;  /* Adjustment, each of one of `awards` */
     const char *currency; /* NULL if not named */
@@ -82,11 +71,11 @@ typedef struct {
 /* The keys of the configuration: gpu_hours, weighted_hours, and budget or cost. */
 const char *grant_key(GrantUnit unit);
 const char *adjustment_key(GrantUnit unit);
-/* gpu, shard, mps, blocked_gpu, cpu, mem or billing */
-const char *item_name(Item item, const Tres *tres);
-/* ITEM_COUNT unless `name` is cpu, mem or billing. */
-Item whole_job_item_named(const char *name);
-/* By item, then TRES, then start. */
+
+#define BLOCKED_GPU "blocked_gpu"
+/* gpu, shard, mps, cpu, mem, billing or BLOCKED_GPU */
+const char *rate_item(const Rate *rate);
+/* The blocked ones last; then by TRES and start. */
 int rate_compare(const Rate *a, const Rate *b);
 
 static inline bool rule_is_bundle(const Rule *rule)
@@ -125,7 +114,7 @@ const Award *billing_find_award(const Billing *billing, const char *id);
 Rule *billing_add_rule(Billing *billing);
 
 /* The rate at `time`, or NULL. Lowers `*until` to the next time at which it may change. */
-const Rate *billing_rate_at(const Billing *billing, Item item, const Tres *tres, int64_t time, int64_t *until);
+const Rate *billing_rate_at(const Billing *billing, const Tres *tres, int64_t time, int64_t *until);
 /* Whether `window` holds `time`. Lowers `*until` likewise. */
 bool term_in_force(Window window, int64_t time, int64_t *until);
 

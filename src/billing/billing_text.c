@@ -69,10 +69,9 @@ static json_t *award_to_json(const Award *award)
 
 static json_t *rate_to_json(const Rate *rate)
 {
-    return json_pack("{s:s, s:I, s:I, s:o, s:o}", "tres",
-                     rate->tres != NULL ? rate->tres->name : item_name(rate->item, NULL), "from",
-                     (json_int_t)rate->window.from, "to", (json_int_t)rate->window.to, "weight",
-                     decimal_to_json(rate->weight), "price", decimal_to_json(rate->price));
+    return json_pack("{s:s, s:I, s:I, s:o, s:o}", "tres", rate->tres->name, "from", (json_int_t)rate->window.from, "to",
+                     (json_int_t)rate->window.to, "weight", decimal_to_json(rate->weight), "price",
+                     decimal_to_json(rate->price));
 }
 
 static json_t *rule_to_json(const Rule *rule)
@@ -227,9 +226,8 @@ static bool add_award(Billing *billing, const json_t *object)
 static bool add_rate(Billing *billing, const json_t *object)
 {
     const char *name = name_from_json(object, "tres");
-    Rate rate = {.tres = name != NULL ? tres_from_name(name) : NULL};
-    rate.item = rate.tres != NULL ? ITEM_GRES : whole_job_item_named(name);
-    if (rate.item == ITEM_COUNT || !window_from_json(object, &rate.window) ||
+    Rate rate = {.tres = name != NULL ? tres_from_any_name(name) : NULL};
+    if (rate.tres == NULL || !window_from_json(object, &rate.window) ||
         !decimal_from_json(object, "weight", &rate.weight) || rate.weight == DECIMAL_NONE ||
         !decimal_from_json(object, "price", &rate.price))
         return false;

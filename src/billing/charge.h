@@ -5,7 +5,7 @@
 
 typedef struct {
     Exact amount;
-    int64_t charged_seconds;      /* of any item */
+    int64_t charged_seconds;      /* of any TRES */
     int64_t left_out_gpu_seconds; /* for want of a rate or a price */
 } Charge;
 
@@ -21,11 +21,11 @@ static inline Multiplier multiplier_times(Multiplier product, Decimal factor)
     return (Multiplier)MIN(((Exact)product * factor + DECIMAL_ONE / 2) / DECIMAL_ONE, limit);
 }
 
-/* Some item for some time. */
+/* Some of one TRES for some time. */
 typedef struct {
-    Item item;
-    bool is_held_gpu;
-    int64_t seconds; /* its count times the time */
+    GresKind kind;
+    bool is_blocked; /* as in Rate */
+    int64_t seconds; /* its count times the time; memory is counted in MiB */
     Multiplier multiplier;
 } Quantity;
 
@@ -34,14 +34,14 @@ static inline Exact quantity_amount(Quantity quantity, Decimal per_hour)
 {
     const int64_t mib_per_gib = 1024;
     return (Exact)quantity.seconds * MAX(per_hour, 0) * quantity.multiplier *
-           (quantity.item == ITEM_MEMORY ? 1 : mib_per_gib);
+           (quantity.kind == TRES_MEMORY ? 1 : mib_per_gib);
 }
 
 /* `per_hour` may be DECIMAL_NONE. */
 static inline void charge_add(Charge *charge, Quantity quantity, Decimal per_hour)
 {
     if (per_hour == DECIMAL_NONE) {
-        charge->left_out_gpu_seconds += quantity.is_held_gpu ? quantity.seconds : 0;
+        charge->left_out_gpu_seconds += quantity.kind == GRES_GPU && !quantity.is_blocked ? quantity.seconds : 0;
         return;
     }
     charge->amount += quantity_amount(quantity, per_hour);

@@ -60,14 +60,14 @@ bool billing_history_lacks_award(const BillingHistory *history, const char *id, 
     return false;
 }
 
-GArray *billing_history_rates(const BillingHistory *history, Item item, const Tres *tres)
+GArray *billing_history_rates(const BillingHistory *history, const Tres *tres)
 {
     GArray *rates = g_array_new(FALSE, FALSE, sizeof(Rate));
     for (Window part = {0, INT64_MAX}; part.from < INT64_MAX; part = (Window){part.to, INT64_MAX}) {
         const Rate *given =
-            billing_rate_at(billing_history_at(history, part.from, &part.to), item, tres, part.from, &part.to);
+            billing_rate_at(billing_history_at(history, part.from, &part.to), tres, part.from, &part.to);
         Rate rate = {tres, part, given != NULL ? given->weight : DECIMAL_NONE,
-                     given != NULL ? given->price : DECIMAL_NONE, item};
+                     given != NULL ? given->price : DECIMAL_NONE, false};
         Rate *last = rates->len > 0 ? &g_array_index(rates, Rate, rates->len - 1) : NULL;
         if (last != NULL && last->weight == rate.weight && last->price == rate.price)
             last->window.to = part.to;
@@ -122,7 +122,7 @@ Pricing billing_history_pricing(const BillingHistory *history, Window window)
         const Billing *billing = billing_history_at(history, part.from, &part.to);
         pricing.has_rates |= billing->rates->len > 0;
         FOR_EACH (const Rate, rate, billing->rates)
-            pricing.has_whole_job_rates |= rate->item >= ITEM_CPU && window_overlap(rate->window, part) > 0;
+            pricing.has_whole_job_rates |= !tres_is_gres(rate->tres) && window_overlap(rate->window, part) > 0;
         if (!has_prices(billing))
             continue;
         pricing.has_prices = true;

@@ -18,9 +18,9 @@ const Billing *billing_history_at(const BillingHistory *history, int64_t time, i
 /* Whether the terms of some of `window` have no award with that id. */
 bool billing_history_lacks_award(const BillingHistory *history, const char *id, Window window);
 
-/* The Rate elements of an item for all time, in order, with a new one wherever the weight or the price changes. Where
+/* The Rate elements of `tres` for all time, in order, with a new one wherever the weight or the price changes. Where
  * it has no rate, both are DECIMAL_NONE. The caller owns the array. */
-GArray *billing_history_rates(const BillingHistory *history, Item item, const Tres *tres);
+GArray *billing_history_rates(const BillingHistory *history, const Tres *tres);
 /* Each Billing that applies at some time. The caller owns the array. */
 GPtrArray *billing_history_all(const BillingHistory *history);
 /* Pointers to the Adjustment elements that are dated within `window`, by time. The caller owns the array. */

@@ -176,15 +176,15 @@ static bool read_item(const YamlValue *entry, Rate *rate, GError **error)
         return false;
     if (name == NULL)
         return read_tres(entry, &rate->tres, error);
-    rate->item = whole_job_item_named(name);
-    if (rate->item == ITEM_COUNT)
+    rate->tres = tres_from_any_name(name);
+    if (rate->tres == NULL || tres_is_gres(rate->tres))
         return yaml_fail(entry, error, "unknown tres '%s'\nhint: use cpu, mem or billing; a GPU's rate has a `type`",
                          name);
     if (yaml_get(entry, "type") != NULL || yaml_get(entry, "gres") != NULL)
         return yaml_fail(entry, error, "a rate for %s has no `type` or `gres`\nhint: give the GPUs a rate of their own",
                          name);
     /* A price for CPUs or memory should not make each of their hours draw on a grant as a GPU-hour does. */
-    rate->weight = rate->item == ITEM_BILLING ? DECIMAL_ONE : 0;
+    rate->weight = rate->tres->kind == TRES_BILLING ? DECIMAL_ONE : 0;
     return true;
 }
 
@@ -213,14 +213,13 @@ static bool end_rates(const Reader *reader, GError **error)
         bool open = yaml_get(entry, "to") == NULL && yaml_get(entry, "last_day") == NULL;
         for (guint j = 0; j < rates->len; j++) {
             const Rate *next = &g_array_index(rates, Rate, j);
-            if (i == j || next->item != rate->item || next->tres != rate->tres ||
-                !window_contains(rate->window, next->window.from))
+            if (i == j || next->tres != rate->tres || !window_contains(rate->window, next->window.from))
                 continue;
             if (!open || next->window.from == rate->window.from)
                 return yaml_fail(yaml_item(reader->rates, j), error,
                                  "this rate for %s overlaps the one on line %zu\n"
                                  "hint: give each its own `from`; without `to`, a rate lasts until the next",
-                                 rate->tres != NULL ? rate->tres->name : item_name(rate->item, NULL), entry->line);
+                                 rate->tres->name, entry->line);
             rate->window.to = next->window.from;
         }
     }

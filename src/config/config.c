@@ -291,23 +291,31 @@ static bool mig_shares_read(const YamlValue *map, GHashTable *shares, GError **e
 
 static bool config_read(const YamlValue *root, Config *config, GError **error)
 {
-    static const char *const keys[] = {"source",          "cluster",
-                                       "timezone",        "ledger",
-                                       "inventory",       "scontrol_command",
-                                       "sreport_command", "command_timeout",
-                                       "tolerance",       "fail_on",
-                                       "runaway_after",   "mig_shares",
-                                       "fiscal_start",    "metrics_file",
-                                       "facility",        "pseudonym_key_file",
-                                       "awards",          "rates",
-                                       "factors",         "bundles",
-                                       "adjustments",     "currency",
-                                       "account_history", NULL};
-    static const char *const keys[] = {
-        "source",          "cluster",         "timezone",        "ledger",   "inventory",          "scontrol_command",
-        "sreport_command", "command_timeout", "tolerance",       "fail_on",  "runaway_after",      "cpu_jobs",
-        "mig_shares",      "fiscal_start",    "metrics_file",    "facility", "pseudonym_key_file", "awards",
-        "rates",           "currency",        "account_history", NULL};
+    static const char *const keys[] = {"source",
+                                       "cluster",
+                                       "timezone",
+                                       "ledger",
+                                       "inventory",
+                                       "scontrol_command",
+                                       "sreport_command",
+                                       "command_timeout",
+                                       "tolerance",
+                                       "fail_on",
+                                       "runaway_after",
+                                       "cpu_jobs",
+                                       "mig_shares",
+                                       "fiscal_start",
+                                       "metrics_file",
+                                       "facility",
+                                       "pseudonym_key_file",
+                                       "awards",
+                                       "rates",
+                                       "factors",
+                                       "bundles",
+                                       "adjustments",
+                                       "currency",
+                                       "account_history",
+                                       NULL};
     config->has_source = yaml_get(root, "source") != NULL;
     return yaml_check_keys(root, keys, error) && source_read(yaml_get(root, "source"), &config->source, error) &&
            clusters_read(yaml_get(root, "cluster"), config->clusters, error) &&

@@ -100,13 +100,19 @@ bool check_closed_terms(const EngineSettings *settings, Ledger *ledger, GError *
                                         closing->label, difference),
                            NULL);
     }
-    /* A finding belongs to a cluster, and one mention is enough for the site. */
+    replace_site_findings(settings, ledger, SCOPE_TERMS, findings);
+    return true;
+}
+
+void replace_site_findings(const EngineSettings *settings, Ledger *ledger, FindingScope scope,
+                           const GPtrArray *findings)
+{
+    g_autoptr(GArray) clusters = ledger_clusters(ledger);
     g_autoptr(GPtrArray) none = findings_new();
     bool is_reported = false;
     FOR_EACH (const Cluster, cluster, clusters) {
         bool reports = !is_reported && cluster_is_chosen(settings->clusters, cluster->name);
-        ledger_replace_findings(ledger, cluster, SCOPE_TERMS, 0, reports ? findings : none, settings->now);
+        ledger_replace_findings(ledger, cluster, scope, 0, reports ? findings : none, settings->now);
         is_reported |= reports;
     }
-    return true;
 }

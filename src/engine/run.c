@@ -2,6 +2,7 @@
 
 #include "base/windows.h"
 #include "engine/capture.h"
+#include "engine/charging_checks.h"
 #include "engine/checks.h"
 #include "engine/cluster_match.h"
 #include "engine/coverage.h"
@@ -196,7 +197,8 @@ static bool recompute_and_check(const Run *run, GError **error)
     }
     ledger_touch_findings(run->ledger, run->settings->now);
     /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
-    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error);
+    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error) &&
+           check_charging(settings, run->ledger, run->options->full, error);
 }
 
 bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions *options, RunResult *result,

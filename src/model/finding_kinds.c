@@ -234,6 +234,15 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "if the period was closed with wrong terms, `gpuledger reopen` it and close it again; otherwise give the new "
         "award or rate a `from` date",
         "the configured awards or rates would give other figures than those with which a period was closed"},
+    [FINDING_GRANT_NEARLY_USED] = {.id = "grant-nearly-used", SEVERITY_WARNING,
+        "tell the award's holder, and acknowledge this finding",
+        "an award has used 90% of its grant"},
+    [FINDING_GRANT_USED_UP] = {.id = "grant-used-up", SEVERITY_WARNING,
+        "raise the grant or end the award, or else acknowledge this finding; later usage is still charged to it",
+        "an award has used all of its grant"},
+    [FINDING_RULE_MATCHES_NOTHING] = {.id = "rule-matches-nothing", SEVERITY_NOTICE,
+        "check its spelling in the configuration",
+        "no job in the ledger matches a factor, a bundle or an award that narrows its accounts"},
 };
 /* clang-format on */
 

@@ -100,6 +100,10 @@ typedef enum {
     /* Closed periods */
     FINDING_CLOSED_PERIOD_CORRECTED,
     FINDING_CLOSED_TERMS_DIFFER,
+    /* Awards and charging rules */
+    FINDING_GRANT_NEARLY_USED,
+    FINDING_GRANT_USED_UP,
+    FINDING_RULE_MATCHES_NOTHING,
     FINDING_CODE_COUNT
 } FindingCode;
 

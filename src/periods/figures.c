@@ -3,44 +3,12 @@
 #include "ledger/audit/findings.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
-#include "periods/sums.h"
-
-static void store_grants(Ledger *ledger, const Closing *closing, const Cluster *cluster, const Cluster *frozen,
-                         const BillingHistory *history)
-{
-    int64_t until = TIME_MAX;
-    const Billing *terms = billing_history_at(history, closing->window.from, &until);
-    Window before = {closing->window.from, closing->window.from};
-    g_autoptr(GHashTable) granted = NULL;
-    FOR_EACH (const Award, award, terms->awards) {
-        if (award->granted_hours == DECIMAL_NONE)
-            continue;
-        name_set_add(&granted, award->id);
-        before.from = MIN(before.from, award->window.from);
-        if (!billing_history_lacks_award(history, award->id, window_intersect(award->window, before)))
-            ledger_add_closed_figure(ledger, frozen, (ClosedFigure){FIGURE_GRANT_IS_WHOLE, award->id, 0, 1});
-    }
-    const UsageQuery query = {.keys = {KEY_AWARD, KEY_DAY},
-                              .key_count = 2,
-                              .filter = {.awards = granted, .only_gpus = true},
-                              .calendar = ledger_calendar(ledger),
-                              .billing = history};
-    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
-    g_ptr_array_add(sums, usage_new(&query));
-    sums_add_cluster(sums, ledger, cluster, before, false);
-    const GPtrArray *groups = usage_groups(sums->pdata[0]);
-    FOR_EACH_POINTER (const UsageGroup, group, groups) {
-        ClosedFigure use = {FIGURE_GRANT_USE, group->values[0].name, group->values[1].time,
-                            group->held[GRES_GPU].seconds};
-        if (use.subject != NULL)
-            ledger_add_closed_figure(ledger, frozen, use);
-    }
-}
+#include "periods/grants.h"
 
 void figures_store(Ledger *ledger, const Closing *closing, const Cluster *cluster, const Cluster *frozen,
-                   const BillingHistory *history)
+                   const BillingHistory *history, GHashTable *mig_shares)
 {
-    store_grants(ledger, closing, cluster, frozen, history);
+    grants_store(ledger, closing->window.from, cluster, frozen, history, mig_shares);
     g_autoptr(GArray) runaways = figures_runaways(ledger, &(LedgerPart){closing->window, *cluster, NULL});
     FOR_EACH (const ClosedFigure, runaway, runaways)
         ledger_add_closed_figure(ledger, frozen, *runaway);

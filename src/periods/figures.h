@@ -5,18 +5,15 @@
 #include "ledger/audit/closings.h"
 #include "ledger/audit/frozen.h"
 
-/* For each award with a grant, and each day before the period: the GPU-seconds that it used. */
-#define FIGURE_GRANT_USE "grant_gpu_seconds"
-/* Present for such an award, unless some time before the period was closed without it. */
-#define FIGURE_GRANT_IS_WHOLE "grant_is_whole"
 /* A job that was a suspected runaway. The subject is that of its finding, and the time is its start. */
 #define FIGURE_RUNAWAY "runaway"
 /* A user whom the cluster knew, with or without jobs. It decides which other names get a pseudonym. */
 #define FIGURE_USER "user"
 
-/* Stores them all for one cluster. `history` must have the close's terms for its window. */
+/* Stores them all for one cluster. That includes those of grants.h. `history` must have the close's terms for its
+ * window. */
 void figures_store(Ledger *ledger, const Closing *closing, const Cluster *cluster, const Cluster *frozen,
-                   const BillingHistory *history);
+                   const BillingHistory *history, GHashTable *mig_shares);
 
 /* FIGURE_RUNAWAY elements for the jobs that are suspected today, and for those that were when the part was closed. The
  * caller owns the array. */

@@ -50,7 +50,7 @@ static void freeze_all_but_jobs(Ledger *ledger, Closing *closing, const FrozenSe
         Cluster frozen = ledger_freeze_cluster(ledger, cluster, closing->id, closing->window);
         freeze_coverage(ledger, cluster, &frozen, closing->window);
         captures_freeze(ledger, cluster, &frozen, closing->window);
-        figures_store(ledger, closing, cluster, &frozen, history);
+        figures_store(ledger, closing, cluster, &frozen, history, settings->mig_shares);
     }
 }
 

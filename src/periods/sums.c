@@ -56,18 +56,19 @@ static void add_part(const GPtrArray *sums, Ledger *ledger, const Cluster *clust
     g_autoptr(GArray) parents = ledger_account_parents(ledger, &part->cluster);
     JobParts details = JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0);
     bool by_days = true;
-    bool counts_cpus = false;
+    bool takes_every_job = false;
     FOR_EACH_POINTER (Usage, usage, sums) {
         if (is_first)
             usage_begin_cluster(usage, cluster, parents);
         usage_change_accounts(usage, &part->cluster, parents);
         details |= usage_needs_steps(usage) ? JOB_STEPS : 0;
-        counts_cpus |= usage_query(usage)->counts_cpus;
+        details |= usage_needs_details(usage) ? JOB_DETAILS : 0;
+        takes_every_job |= usage_takes_every_job(usage);
         by_days = by_days && takes_daily_sums(usage, part);
     }
     g_autoptr(GArray) left = windows_new(part->window);
-    details |= counts_cpus ? JOB_DETAILS | JOB_SUSPENSIONS : 0;
-    if (counts_cpus)
+    details |= takes_every_job ? JOB_SUSPENSIONS : 0;
+    if (takes_every_job)
         add_every_job(sums, ledger, part, details, left);
     else if (by_days)
         add_whole_days(sums, ledger, part, left);

@@ -48,18 +48,43 @@ static bool charges_equal(Charge a, Charge b)
     return a.amount == b.amount && a.charged_seconds == b.charged_seconds;
 }
 
+/* The groups are by award, account and rate. */
+static bool same_line(const UsageGroup *a, const UsageGroup *b)
+{
+    const Rate *ours = a->values[2].rate, *theirs = b->values[2].rate;
+    return a->values[0].name == b->values[0].name && a->values[1].name == b->values[1].name &&
+           ours->tres == theirs->tres && ours->is_blocked == theirs->is_blocked;
+}
+
+/* Adds up the groups from `*next` on that differ only in their rate's dates, and moves past them. */
+static UsageGroup take_line(const GPtrArray *groups, guint *next)
+{
+    UsageGroup sum = {0};
+    for (const UsageGroup *first = groups->pdata[*next]; *next < groups->len && same_line(first, groups->pdata[*next]);
+         ++*next) {
+        const UsageGroup *group = groups->pdata[*next];
+        for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+            sum.held[kind].seconds += group->held[kind].seconds;
+        sum.weighted = charge_sum(sum.weighted, group->weighted);
+        sum.cost = charge_sum(sum.cost, group->cost);
+    }
+    return sum;
+}
+
 static bool sums_equal(Usage *left, Usage *right)
 {
     const GPtrArray *ours = usage_groups(left);
     const GPtrArray *theirs = usage_groups(right);
-    for (guint i = 0; ours->len == theirs->len && i < ours->len; i++) {
-        const UsageGroup *a = ours->pdata[i], *b = theirs->pdata[i];
-        if (memcmp(a->values, b->values, a->value_count * sizeof(UsageValue)) != 0 ||
-            memcmp(a->held, b->held, sizeof a->held) != 0 || !charges_equal(a->weighted, b->weighted) ||
-            !charges_equal(a->cost, b->cost))
+    guint i = 0, k = 0;
+    while (i < ours->len && k < theirs->len) {
+        if (!same_line(ours->pdata[i], theirs->pdata[k]))
+            return false;
+        UsageGroup a = take_line(ours, &i), b = take_line(theirs, &k);
+        if (memcmp(a.held, b.held, sizeof a.held) != 0 || !charges_equal(a.weighted, b.weighted) ||
+            !charges_equal(a.cost, b.cost))
             return false;
     }
-    return ours->len == theirs->len;
+    return i == ours->len && k == theirs->len;
 }
 
 /* The caller frees it. */
@@ -67,11 +92,24 @@ static char *changed_grant(const TermsQuestion *question, const Billing *closed,
 {
     FOR_EACH (const Award, award, closed->awards) {
         const Award *today = billing_find_award(question->configured, award->id);
-        if (today != NULL && today->granted_hours != award->granted_hours &&
+        if (today != NULL &&
+            (today->granted != award->granted || !g_str_equal(grant_key(today->unit), grant_key(award->unit))) &&
             window_overlap(award->window, window) > 0 && award_scope_includes(question->scope, award))
             return g_strdup_printf("another grant for %s", award->id);
     }
     return NULL;
+}
+
+static bool same_adjustments(const TermsQuestion *question, const BillingHistory *configured, Window window)
+{
+    g_autoptr(GPtrArray) then = billing_history_adjustments(question->history, question->scope, window);
+    g_autoptr(GPtrArray) now = billing_history_adjustments(configured, question->scope, window);
+    for (guint i = 0; then->len == now->len && i < then->len; i++) {
+        const Adjustment *a = then->pdata[i], *b = now->pdata[i];
+        if (a->award != b->award || memcmp(a->amounts, b->amounts, sizeof a->amounts) != 0)
+            return false;
+    }
+    return then->len == now->len;
 }
 
 static NumberText charge_text(Charge charge)
@@ -102,7 +140,9 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
         return NULL;
 
     g_autoptr(BillingHistory) configured = billing_history_new(question->configured);
-    UsageQuery query = {.keys = {KEY_AWARD, KEY_ACCOUNT, KEY_TYPE},
+    if (!same_adjustments(question, configured, window))
+        return g_strdup("other adjustments");
+    UsageQuery query = {.keys = {KEY_AWARD, KEY_ACCOUNT, KEY_RATE},
                         .key_count = 3,
                         .filter = {.scope = question->scope},
                         .calendar = question->calendar,

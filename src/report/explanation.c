@@ -5,6 +5,7 @@
 #include "ledger/jobs.h"
 #include "placement/reasoning.h"
 #include "placement/steps.h"
+#include "report/job_charges.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -248,6 +249,7 @@ static void print_step(const json_t *step, GString *out)
 static void explanation_print(const json_t *row, GString *out)
 {
     print_heading(row, out);
+    job_charge_print(json_object_get(row, "charge"), out);
     print_holdings(row, out);
     const json_t *steps = json_object_get(row, "steps");
     text_add_line(out, "  %s",
@@ -264,15 +266,22 @@ static bool row_matches(const JobRow *row, JobId job)
     return job.separator != '+' || (row->het_id == job.id && row->het_offset == job.part);
 }
 
-static void add_rows(const Selection *selection, const Cluster *cluster, JobId wanted, json_t *rows)
+static void add_rows(const Selection *selection, const BillingHistory *history, const Cluster *cluster, JobId wanted,
+                     json_t *rows)
 {
     g_autoptr(GPtrArray) jobs = ledger_find_jobs(selection->ledger, cluster, wanted.id);
-    FOR_EACH_POINTER (const Job, job, jobs) {
-        if (!row_matches(&job->row, wanted))
-            continue;
-        g_autoptr(GArray) suspensions = ledger_suspensions(selection->ledger, job);
-        json_array_append_new(rows, explanation_new(selection->settings->calendar, cluster->name, job, suspensions));
+    for (guint i = jobs->len; i-- > 0;) {
+        if (!row_matches(&((const Job *)jobs->pdata[i])->row, wanted))
+            g_ptr_array_remove_index(jobs, i);
     }
+    json_t *charges = job_charges_explain(selection, history, cluster, jobs);
+    for (guint i = 0; i < jobs->len; i++) {
+        g_autoptr(GArray) suspensions = ledger_suspensions(selection->ledger, jobs->pdata[i]);
+        json_t *row = explanation_new(selection->settings->calendar, cluster->name, jobs->pdata[i], suspensions);
+        json_object_set(row, "charge", json_array_get(charges, i));
+        json_array_append_new(rows, row);
+    }
+    json_decref(charges);
 }
 
 static bool save(const ReportSettings *settings, JobId wanted, const json_t *document, GError **error)
@@ -284,7 +293,7 @@ static bool save(const ReportSettings *settings, JobId wanted, const json_t *doc
                          "as of the last `gpuledger run`",
                          wanted.text);
     if (g_str_equal(settings->target.format, "json")) {
-        g_autofree char *json = json_dumps(document, JSON_INDENT(2));
+        g_autofree char *json = json_dumps(document, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
         g_autofree char *text = g_strconcat(json, "\n", NULL);
         return output_save(settings->target.path, text, strlen(text), error);
     }
@@ -296,9 +305,12 @@ static bool save(const ReportSettings *settings, JobId wanted, const json_t *doc
 
 bool explanation_save(const Selection *selection, JobId wanted, GError **error)
 {
+    g_autoptr(BillingHistory) history = selection_billing(selection, error);
+    if (history == NULL)
+        return false;
     json_t *rows = json_array();
     FOR_EACH (const Cluster, cluster, selection->clusters)
-        add_rows(selection, cluster, wanted, rows);
+        add_rows(selection, history, cluster, wanted, rows);
     json_t *document = json_pack("{s:o}", "rows", rows);
     bool done = ledger_check(selection->ledger, error) && save(selection->settings, wanted, document, error);
     json_decref(document);

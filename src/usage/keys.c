@@ -15,8 +15,9 @@ int usage_value_compare(UsageKey key, UsageValue a, UsageValue b)
     case KEY_MONTH:
         return COMPARE(a.time, b.time);
     case KEY_RATE:
-        return a.rate->tres != b.rate->tres ? tres_compare(a.rate->tres, b.rate->tres)
-                                            : COMPARE(a.rate->window.from, b.rate->window.from);
+        return rate_compare(a.rate, b.rate);
+    case KEY_MULTIPLIER:
+        return COMPARE(a.multiplier, b.multiplier);
     case KEY_BASIS:
         return COMPARE(a.basis, b.basis);
     default:

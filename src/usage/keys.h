@@ -4,8 +4,10 @@
  * report/usage/usage_table.c. A key that is a name needs nothing else. */
 #pragma once
 
-#include "billing/billing.h"
+#include "billing/charge.h"
 #include "usage/job_identity.h"
+
+enum { LABEL_KEY_LIMIT = 8 };
 
 typedef enum {
     KEY_CLUSTER,
@@ -22,8 +24,15 @@ typedef enum {
     KEY_DAY,
     KEY_MONTH,
     KEY_BASIS,
+    KEY_STATE,
+    KEY_WCKEY,
+    KEY_FUNDER,
+    KEY_PI,
     REPORT_KEY_COUNT,
-    KEY_RATE = REPORT_KEY_COUNT, /* only statements use it, for their charges */
+    KEY_LABEL = REPORT_KEY_COUNT, /* the first of LABEL_KEY_LIMIT, whose names the query gives */
+    /* Only statements use these, for their charges: */
+    KEY_RATE = KEY_LABEL + LABEL_KEY_LIMIT,
+    KEY_MULTIPLIER,
     USAGE_KEY_COUNT,
 } UsageKey;
 
@@ -32,6 +41,7 @@ typedef union {
     const JobIdentity *job; /* KEY_JOB */
     const Rate *rate;       /* KEY_RATE: one of billing_history_rates(), which lasts as long as the sum */
     int64_t time;           /* the start of the hour, day or month */
+    Multiplier multiplier;
     Basis basis;
     struct {
         int32_t id, het_component;

@@ -85,3 +85,9 @@ double mig_default_share(const char *type)
         card != NULL && type_has(type, "([0-9]{1,4})gb?", numbers) && numbers[0] < card->least_gigabytes;
     return says_mig || is_too_small ? SHARE_UNKNOWN : 1;
 }
+
+double mig_share(GHashTable *configured, const char *type)
+{
+    const double *share = configured != NULL && type != NULL ? g_hash_table_lookup(configured, type) : NULL;
+    return share != NULL ? *share : mig_default_share(type);
+}

@@ -12,6 +12,7 @@ struct Pseudonyms {
     GHashTable *users;     /* a user's name in lower case, to the name as it is spelt */
     GHashTable *of_user;   /* the answers so far */
     GHashTable *of_others; /* likewise */
+    GHashTable *of_texts;  /* likewise */
 };
 
 Pseudonyms *pseudonyms_new(const char *key, size_t key_length)
@@ -19,7 +20,7 @@ Pseudonyms *pseudonyms_new(const char *key, size_t key_length)
     Pseudonyms *pseudonyms = g_new(Pseudonyms, 1);
     *pseudonyms =
         (Pseudonyms){g_hmac_new(G_CHECKSUM_SHA256, (const guchar *)key, key_length), g_hash_table_new(NULL, NULL),
-                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     return pseudonyms;
 }
 
@@ -31,6 +32,7 @@ void pseudonyms_free(Pseudonyms *pseudonyms)
     g_hash_table_unref(pseudonyms->users);
     g_hash_table_unref(pseudonyms->of_user);
     g_hash_table_unref(pseudonyms->of_others);
+    g_hash_table_unref(pseudonyms->of_texts);
     g_free(pseudonyms);
 }
 
@@ -74,6 +76,24 @@ const char *pseudonym_if_user(Pseudonyms *pseudonyms, const char *name)
                             (void *)(user != NULL ? pseudonym_of_user(pseudonyms, user) : name));
     }
     return g_hash_table_lookup(pseudonyms->of_others, name);
+}
+
+const char *pseudonym_of_text(Pseudonyms *pseudonyms, const char *text)
+{
+    if (pseudonyms == NULL || text == NULL)
+        return text;
+    if (!g_hash_table_contains(pseudonyms->of_texts, text)) {
+        g_autofree char *marked = g_strconcat("text:", text, NULL);
+        g_autofree char *digits = keyed_digits(pseudonyms, marked);
+        g_autofree char *pseudonym = g_strconcat("p-", digits, NULL);
+        g_hash_table_insert(pseudonyms->of_texts, (void *)text, (void *)g_intern_string(pseudonym));
+    }
+    return g_hash_table_lookup(pseudonyms->of_texts, text);
+}
+
+const char *pseudonym_of_text_if_user(Pseudonyms *pseudonyms, const char *text)
+{
+    return pseudonym_if_user(pseudonyms, text) == text ? text : pseudonym_of_text(pseudonyms, text);
 }
 
 uint32_t pseudonym_of_id(const Pseudonyms *pseudonyms, const char *kind, uint32_t id)

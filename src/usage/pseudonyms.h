@@ -20,5 +20,9 @@ void pseudonyms_add_user(Pseudonyms *pseudonyms, const char *user);
 const char *pseudonym_of_user(Pseudonyms *pseudonyms, const char *user);
 /* For an account, a QOS or a partition: the pseudonym of the user after whom it is named, else the name itself. */
 const char *pseudonym_if_user(Pseudonyms *pseudonyms, const char *name);
+/* Such as p-81c07d2e5a, for text that may name a person. It does not give away the pseudonym of a user of that name. */
+const char *pseudonym_of_text(Pseudonyms *pseudonyms, const char *text);
+/* The same, but only for text that is a user's name. It is for what belongs to an award, whose funder knows it. */
+const char *pseudonym_of_text_if_user(Pseudonyms *pseudonyms, const char *text);
 /* Another positive 31-bit number for a uid or a gid. `kind` keeps equal numbers of the two apart. */
 uint32_t pseudonym_of_id(const Pseudonyms *pseudonyms, const char *kind, uint32_t id);

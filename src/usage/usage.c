@@ -1,5 +1,4 @@
 #include "base/strings.h"
-#include "usage/group_bounds.h"
 #include "usage/usage_private.h"
 
 #include <string.h>
@@ -37,6 +36,7 @@ static void group_free(gpointer group)
 static void type_state_free(gpointer state)
 {
     g_clear_pointer(&((TypeState *)state)->rates, g_array_unref);
+    g_clear_pointer(&((TypeState *)state)->blocked_rates, g_array_unref);
     g_free(state);
 }
 
@@ -48,6 +48,23 @@ static Billing *billing_claiming(GHashTable *accounts)
     for (const GList *name = names; name != NULL; name = name->next)
         g_ptr_array_add(award->accounts, (void *)intern_lower(name->data));
     return billing;
+}
+
+static void prepare_charges(Usage *usage)
+{
+    const UsageQuery *query = &usage->query;
+    usage->needs_rates = query->priced || usage->has[KEY_RATE];
+    usage->needs_award_details = usage->has[KEY_FUNDER] || usage->has[KEY_PI] || usage->has[KEY_LABEL];
+    usage->rule_effects = rule_effects_new();
+    if (!usage->needs_rates || !usage_query_takes_whole_jobs(query))
+        return;
+    for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++) {
+        g_autoptr(GArray) rates = billing_history_rates(query->billing, tres_get(kind, NULL));
+        if (rates->len > 1 || g_array_index(rates, Rate, 0).weight != DECIMAL_NONE) {
+            usage->whole_job_rates[kind] = g_steal_pointer(&rates);
+            usage->charges_whole_jobs = true;
+        }
+    }
 }
 
 Usage *usage_new(const UsageQuery *query)
@@ -64,6 +81,7 @@ Usage *usage_new(const UsageQuery *query)
     usage->job_count = job_count_new();
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         usage->types[kind] = g_hash_table_new_full(NULL, NULL, NULL, type_state_free);
+    prepare_charges(usage);
     if (query->filter.with_subaccounts && query->filter.accounts != NULL) {
         usage->subtree_billing = billing_claiming(query->filter.accounts);
         usage->subtree_history = billing_history_new(usage->subtree_billing);
@@ -81,8 +99,11 @@ void usage_free(Usage *usage)
     job_count_free(usage->job_count);
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         g_hash_table_unref(usage->types[kind]);
-    award_finder_free(usage->awards);
-    award_finder_free(usage->subtree);
+    for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++)
+        g_clear_pointer(&usage->whole_job_rates[kind], g_array_unref);
+    g_hash_table_unref(usage->rule_effects);
+    terms_finder_free(usage->finder);
+    terms_finder_free(usage->subtree);
     billing_history_free(usage->subtree_history);
     billing_free(usage->subtree_billing);
     g_free(usage);
@@ -107,6 +128,25 @@ bool usage_needs_steps(const Usage *usage)
     return usage->has[KEY_STEP] || usage->query.filter.without_steps;
 }
 
+bool usage_needs_details(const Usage *usage)
+{
+    return usage->has[KEY_WCKEY] || usage_takes_every_job(usage) ||
+           (usage->finder != NULL && terms_finder_needs_details(usage->finder));
+}
+
+bool usage_takes_every_job(const Usage *usage)
+{
+    return usage->query.counts_cpus || usage->charges_whole_jobs;
+}
+
+bool usage_query_takes_whole_jobs(const UsageQuery *query)
+{
+    const UsageFilter *filter = &query->filter;
+    return !usage_query_has(query, KEY_NODE) && !usage_query_has(query, KEY_TYPE) &&
+           !usage_query_has(query, KEY_STEP) && filter->nodes == NULL && filter->types == NULL &&
+           filter->outages == NULL && !filter->without_steps;
+}
+
 /* Both node and type must be keys. A wider group has tighter bounds than its daily sums would add up to. */
 bool usage_takes_daily_sums(const Usage *usage)
 {
@@ -125,12 +165,13 @@ void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *par
 
 void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents)
 {
-    g_clear_pointer(&usage->awards, award_finder_free);
-    g_clear_pointer(&usage->subtree, award_finder_free);
-    if (usage->has[KEY_AWARD] || usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
-        usage->awards = award_finder_new(usage->query.billing, cluster, parents);
+    g_clear_pointer(&usage->finder, terms_finder_free);
+    g_clear_pointer(&usage->subtree, terms_finder_free);
+    if (usage->needs_rates || usage->needs_award_details || usage->has[KEY_AWARD] ||
+        usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
+        usage->finder = terms_finder_new(usage->query.billing, cluster, parents);
     if (usage->subtree_history != NULL)
-        usage->subtree = award_finder_new(usage->subtree_history, cluster, parents);
+        usage->subtree = terms_finder_new(usage->subtree_history, cluster, parents);
 }
 
 UsageGroup *usage_current_group(Usage *usage)
@@ -155,14 +196,13 @@ TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type)
     if (state != NULL)
         return state;
     GHashTable *shares = usage->query.mig_shares;
-    const double *configured = shares != NULL && type != NULL ? g_hash_table_lookup(shares, type) : NULL;
     state = g_new0(TypeState, 1);
     state->seen = (TypeSeen){
         .tres = tres_get(kind, type),
-        .card_share = configured != NULL ? *configured : mig_default_share(type),
-        .share_is_configured = configured != NULL,
+        .card_share = mig_share(shares, type),
+        .share_is_configured = shares != NULL && g_hash_table_contains(shares, type),
     };
-    if (usage->query.priced || usage->has[KEY_RATE])
+    if (usage->needs_rates)
         state->rates = billing_history_rates(usage->query.billing, state->seen.tres);
     g_hash_table_insert(usage->types[kind], (void *)type, state);
     return state;
@@ -200,6 +240,7 @@ UsageGroup usage_total(Usage *usage)
         total.measured_gpu_seconds += group->measured_gpu_seconds;
         total.busy_gpu_seconds += group->busy_gpu_seconds;
         total.weighted = charge_sum(total.weighted, group->weighted);
+        total.card_hours += group->card_hours;
         total.cost = charge_sum(total.cost, group->cost);
         cpu_seconds_add(&total.cpus, &group->cpus);
     }
@@ -212,6 +253,16 @@ UsageGroup usage_total(Usage *usage)
         total.held[kind].max = total.held[kind].seconds + margin.above;
     }
     return total;
+}
+
+GHashTable *usage_rule_effects(const Usage *usage)
+{
+    return usage->rule_effects;
+}
+
+int64_t usage_uncounted_jobs(const Usage *usage)
+{
+    return usage->uncounted_jobs;
 }
 
 static int type_compare(const void *a, const void *b)

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/timeline.h"
-#include "billing/charge.h"
-#include "billing/history.h"
+#include "billing/rule_effects.h"
 #include "model/cpus.h"
 #include "usage/filter.h"
 #include "usage/job_count.h"
@@ -12,24 +11,29 @@
 #include "usage/mig.h"
 #include "usage/pseudonyms.h"
 
-/* What a job held of one GRES and type on one node, for a time in which none of a query's keys changes. */
+/* What a job held of one GRES and type on one node, for a time in which none of a query's keys changes.
+ * With KEY_RATE, it can also be something else that the job is charged for: see the rate. */
 typedef struct {
     const Job *job;
-    const Holding *holding;
+    const Holding *holding; /* NULL for CPUs, memory and billing; for blocked GPUs, the one whose rate they have */
     Window window;
-    const char *award; /* with KEY_AWARD: its id, or NULL */
-    const Rate *rate;  /* with KEY_RATE */
+    const char *award;     /* with KEY_AWARD: its id, or NULL */
+    const Rate *rate;      /* with KEY_RATE */
+    const JobTerms *terms; /* likewise */
+    int64_t count;
 } UsagePart;
 
 /* What it points to must outlive the sum. */
 typedef struct {
     UsageKey keys[USAGE_KEY_COUNT]; /* each at most once; they also order the rows */
     size_t key_count;
+    const char *labels[LABEL_KEY_LIMIT]; /* for the keys from KEY_LABEL on, as label_name() gives them */
     UsageFilter filter;
     const Calendar *calendar;
     GHashTable *mig_shares;        /* from an interned type to its share of a card, a double; or NULL */
     const BillingHistory *billing; /* may be NULL unless `priced`, or awards or rates are a key or a filter */
     bool priced;
+    bool sums_rules; /* for usage_rule_effects(); needs `priced` */
     bool counts_jobs;
     bool counts_cpus;         /* no key or filter may then take a part of a job's nodes, types or steps */
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
@@ -40,7 +44,10 @@ typedef struct {
 } UsageQuery;
 
 typedef struct {
-    Charge weighted, cost; /* only if the query is priced */
+    Charge weighted, cost;      /* only if the query is priced */
+    Exact card_hours;           /* likewise. Where the share of a card is unknown, this counts a whole one */
+    int64_t other_seconds;      /* of blocked GPUs, CPUs, memory or billing, which tells something only with KEY_RATE */
+    int64_t other_open_seconds; /* those of them whose type is not proved */
 
     BoundedSeconds held[GRES_KIND_COUNT];
     double gpu_equivalent_seconds;
@@ -66,6 +73,13 @@ const UsageQuery *usage_query(const Usage *usage);
 bool usage_query_has(const UsageQuery *query, UsageKey key);
 /* Whether jobs must come with their steps. */
 bool usage_needs_steps(const Usage *usage);
+/* Whether jobs must come with their details. Ask after usage_begin_cluster(). */
+bool usage_needs_details(const Usage *usage);
+/* Whether it counts or charges CPUs, memory or billing. Jobs then need their suspensions, and those without GPUs count.
+ */
+bool usage_takes_every_job(const Usage *usage);
+/* Whether no key or filter divides a job by node, type or step. Only then are CPUs, memory and billing charged. */
+bool usage_query_takes_whole_jobs(const UsageQuery *query);
 /* Whether daily sums by node and type give the same result as the jobs would. */
 bool usage_takes_daily_sums(const Usage *usage);
 
@@ -83,6 +97,19 @@ const GPtrArray *usage_groups(Usage *usage);
 /* The sum of the groups' seconds and charges. Its bounds take in only the jobs whose totals are estimates, and are
  * equal to the best figure if the filter takes parts of jobs, by node or type. */
 UsageGroup usage_total(Usage *usage);
+
+/* As in rule_effects.h. It stays the sum's. */
+GHashTable *usage_rule_effects(const Usage *usage);
+/* How many job rows lack the count of CPUs, memory or billing by which they should be charged. */
+int64_t usage_uncounted_jobs(const Usage *usage);
+
+/* What a group of a priced sum takes of a grant. */
+typedef struct {
+    Exact amount;
+    int64_t doubtful_seconds; /* whose share of a card is unknown, or that have no rate or price */
+} Draw;
+
+Draw usage_draw(const UsageGroup *group, GrantUnit unit);
 
 /* One GRES and type that the sum has usage of. */
 typedef struct {

@@ -1,7 +1,6 @@
 /* usage_add.c: splits a job wherever one of the keys changes, and adds each part to its group. */
 #include "placement/steps.h"
 #include "usage/daily_sums.h"
-#include "usage/group_bounds.h"
 #include "usage/outages.h"
 #include "usage/usage_private.h"
 
@@ -19,15 +18,31 @@ static void enter_periods(Usage *usage, int64_t time, int64_t *until)
     }
 }
 
-/* Sets the award at `time` and lowers `*until` likewise. False if the filter leaves that time out. */
-static bool enter_award(Usage *usage, const char *account, int64_t time, int64_t *until)
+static void enter_award_details(Usage *usage, const Award *award)
 {
-    if (usage->subtree != NULL && award_finder_at(usage->subtree, account, time, until) == NULL)
+    const UsageQuery *query = &usage->query;
+    UsageValue *current = usage->current;
+    current[KEY_FUNDER].name = pseudonym_of_text_if_user(query->pseudonyms, award != NULL ? award->funder : NULL);
+    current[KEY_PI].name = pseudonym_of_text(query->pseudonyms, award != NULL ? award->pi : NULL);
+    for (size_t i = 0; i < LABEL_KEY_LIMIT && query->labels[i] != NULL; i++)
+        current[KEY_LABEL + i].name =
+            pseudonym_of_text_if_user(query->pseudonyms, award_label(award, query->labels[i]));
+}
+
+/* Sets the award and the rules at `time`, and lowers `*until` likewise. False if the filter leaves that time out. */
+static bool enter_terms(Usage *usage, const Job *job, int64_t time, int64_t *until)
+{
+    if (usage->subtree != NULL &&
+        terms_finder_at(usage->subtree, terms_finder_class(usage->subtree, job), time, until)->award == NULL)
         return false;
-    if (usage->awards == NULL)
+    if (usage->finder == NULL)
         return true;
-    const Award *award = award_finder_at(usage->awards, account, time, until);
+    usage->terms = terms_finder_at(usage->finder, usage->job_class, time, until);
+    const Award *award = usage->terms->award;
     usage->current[KEY_AWARD].name = award != NULL ? award->id : NULL;
+    usage->current[KEY_MULTIPLIER].multiplier = usage->terms->multiplier;
+    if (usage->needs_award_details)
+        enter_award_details(usage, award);
     return award_scope_includes(usage->query.filter.scope, award) &&
            name_set_takes(usage->query.filter.awards, award != NULL ? award->id : FILTER_UNASSIGNED);
 }
@@ -64,7 +79,8 @@ static void add_part(Usage *usage, const GroupMember *member, TypeState *type, c
 {
     const Holding *holding = member->holding;
     if (usage->query.visit_part != NULL) {
-        UsagePart part = {usage->job, holding, window, usage->current[KEY_AWARD].name, rate};
+        UsagePart part = {usage->job, holding,      window,        usage->current[KEY_AWARD].name,
+                          rate,       usage->terms, holding->count};
         usage->query.visit_part(&part, usage->query.context);
         return;
     }
@@ -76,12 +92,8 @@ static void add_part(Usage *usage, const GroupMember *member, TypeState *type, c
     if (group->slots != NULL)
         timeline_add(usage->query.timeline, group->slots, window,
                      holding->count * (holding->kind == GRES_GPU ? 1 : holding->gpu_share));
-    if (rate == NULL || !usage->query.priced || holding->count == 0)
-        return;
-    charge_add(&group->weighted, holding->kind, sum.held.seconds, rate->weight);
-    charge_add(&group->cost, holding->kind, sum.held.seconds, rate->price);
-    type->seen.unrated |= rate->weight == DECIMAL_NONE;
-    type->seen.unpriced |= rate->price == DECIMAL_NONE;
+    if (rate != NULL && usage->query.priced && holding->count > 0)
+        usage_charge_holding(usage, group, holding, type, rate, window);
 }
 
 static void add_at_each_rate(Usage *usage, const GroupMember *member, Window window)
@@ -116,7 +128,7 @@ static GroupMember member_of(const Usage *usage, const Holding *holding, StepPla
     return (GroupMember){
         .holding = holding,
         .node = usage->has[KEY_NODE] ? holding->node : NULL,
-        .type = usage->has[KEY_TYPE] ? holding->type : NULL,
+        .type = usage->has[KEY_TYPE] || usage->has[KEY_RATE] ? holding->type : NULL,
         .basis = usage->has[KEY_BASIS] ? holding->basis : BASIS_ESTIMATED,
         .selected = usage_filter_takes_place(filter, holding->node, holding->type) &&
                     (!filter->only_gpus || holding->kind == GRES_GPU) &&
@@ -133,7 +145,7 @@ static size_t choose_members(Usage *usage, const Holding *holdings, size_t count
         g_array_set_size(usage->members, (guint)count);
     GroupMember *members = (GroupMember *)(void *)usage->members->data;
     /* By node and type each holding is a group of its own, whose bounds placement has already narrowed. */
-    bool merges = !usage->has[KEY_NODE] || !usage->has[KEY_TYPE];
+    bool merges = usage->query.visit_part == NULL && (!usage->has[KEY_NODE] || !usage->has[KEY_TYPE]);
     for (size_t i = 0, first = 0; i < count; i++) {
         members[i] = member_of(usage, &holdings[i], steps);
         if (merges && (i + 1 == count || holdings[i + 1].kind != holdings[i].kind)) {
@@ -152,15 +164,17 @@ static size_t choose_members(Usage *usage, const Holding *holdings, size_t count
 
 static void add_members(Usage *usage, const Job *job, size_t member_count, Window window)
 {
-    bool adds_any = member_count > 0 || usage->query.counts_cpus;
+    bool adds_any = member_count > 0 || usage_takes_every_job(usage);
     for (Window part = window; adds_any && part.from < window.to; part = (Window){part.to, window.to}) {
-        if (!enter_award(usage, job->account, part.from, &part.to))
+        if (!enter_terms(usage, job, part.from, &part.to))
             continue;
         enter_periods(usage, part.from, &part.to);
         if (usage->query.counts_cpus)
             cpu_seconds_add_job(&usage_current_group(usage)->cpus, job, part);
         for (size_t i = 0; i < member_count; i++)
             add_member(usage, &g_array_index(usage->members, GroupMember, i), part);
+        if (usage->needs_rates)
+            usage_charge_rest(usage, (const GroupMember *)(void *)usage->members->data, member_count, part);
     }
 }
 
@@ -191,16 +205,23 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
     current[KEY_USER].name = pseudonym_of_user(pseudonyms, job->user);
     current[KEY_PARTITION].name = pseudonym_if_user(pseudonyms, job->row.partition);
     current[KEY_QOS].name = pseudonym_if_user(pseudonyms, job->qos);
+    if (usage->has[KEY_STATE])
+        current[KEY_STATE].name = g_intern_static_string(job_trait(job, TRAIT_STATE));
+    if (usage->has[KEY_WCKEY])
+        current[KEY_WCKEY].name = pseudonym_of_text(pseudonyms, g_intern_string(job_trait(job, TRAIT_WCKEY)));
     if (usage->has[KEY_JOB])
         current[KEY_JOB].job = job_identities_get(usage->jobs, current[KEY_CLUSTER].name, job);
 
     usage->job = job;
+    usage->job_class = usage->finder != NULL ? terms_finder_class(usage->finder, job) : NULL;
     usage->first_group = NULL;
+    usage->is_uncounted = false;
     g_autoptr(StepPlacer) steps = usage_needs_steps(usage) ? step_placer_new(job) : NULL;
     if (usage->has[KEY_STEP])
         add_steps(usage, job, counted, steps);
     else
         add_members(usage, job, choose_members(usage, job->holdings, job->holding_count, steps), counted);
+    usage->uncounted_jobs += usage->is_uncounted;
     if (usage->query.counts_jobs && usage->first_group != NULL)
         job_count_add(usage->job_count, job, &usage->first_group->counted);
 }

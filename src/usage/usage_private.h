@@ -1,12 +1,13 @@
-/* usage_private.h: usage.c keeps the groups, and usage_add.c fills them. */
+/* usage_private.h: usage.c keeps the groups, usage_add.c fills them, and usage_charge.c prices them. */
 #pragma once
 
-#include "billing/award_finder.h"
+#include "usage/group_bounds.h"
 #include "usage/usage.h"
 
 typedef struct {
     TypeSeen seen;
-    GArray *rates; /* from billing_history_rates(); NULL unless the sum needs them */
+    GArray *rates;         /* from billing_history_rates(); NULL unless the sum needs them */
+    GArray *blocked_rates; /* their copies for bundles; NULL until one needs them */
 } TypeState;
 
 struct Usage {
@@ -27,13 +28,28 @@ struct Usage {
     GHashTable *types[GRES_KIND_COUNT];    /* type to TypeState */
     Margin total_margins[GRES_KIND_COUNT]; /* of the jobs' totals, in seconds */
 
-    AwardFinder *awards; /* NULL unless awards matter */
+    bool needs_rates, needs_award_details;
+    TermsFinder *finder;                      /* NULL unless awards or charges matter */
+    JobClass *job_class;                      /* of the job in hand */
+    const JobTerms *terms;                    /* of the part in hand */
+    GArray *whole_job_rates[TRES_KIND_COUNT]; /* from billing_history_rates(); NULL for a TRES that is not charged */
+    bool charges_whole_jobs;
+    GHashTable *rule_effects;
+    bool is_uncounted; /* the job in hand: see usage_uncounted_jobs() */
+    int64_t uncounted_jobs;
+
     /* To select sub-accounts, an award is made up that claims the filter's accounts. All NULL unless asked for. */
     Billing *subtree_billing;
     BillingHistory *subtree_history;
-    AwardFinder *subtree;
+    TermsFinder *subtree;
 };
 
 /* The group of `usage->current`, made if need be. */
 UsageGroup *usage_current_group(Usage *usage);
 TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type);
+
+/* Adds what `holding` costs in `window` to `group`. */
+void usage_charge_holding(Usage *usage, UsageGroup *group, const Holding *holding, TypeState *type, const Rate *rate,
+                          Window window);
+/* Adds what the job in hand is charged for beside its holdings. `members` are those that the sum has taken. */
+void usage_charge_rest(Usage *usage, const GroupMember *members, size_t member_count, Window window);

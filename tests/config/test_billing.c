@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "billing/award_finder.h"
+#include "billing/terms_finder.h"
 #include "config/billing.h"
 
 #include <setjmp.h>
@@ -47,6 +47,23 @@ static void test_mistakes_are_named_with_their_line(void **state)
         {"awards:\n- id: A\n  accounts: x\n  from: 2026-02-30", ":4:", "2026-02-30"},
         {"awards:\n- id: A\n  accounts: x\n  fundr: F", ":4:", "fundr"},
         {"awards:\n- id: A\n  accounts: x\n  gpu_hours: 10,000", ":4:", "'10,000' is not a valid gpu_hours"},
+        {"awards:\n- {id: A, accounts: x, to: 2026-03-31}", ":2:", "write `last_day: 2026-03-31` or `to: 2026-04-01`"},
+        {"rates:\n- {type: a100, to: 2028-02-29}", ":2:", "`to` is exclusive"},
+        {"awards:\n- {id: A, accounts: x, to: 2026-04-01, last_day: 2026-03-31}", ":2:", "both `to` and `last_day`"},
+        {"awards:\n- {id: A, accounts: x, from: 2026-04-01, last_day: 2026-03-31}", ":2:", "before `from`"},
+        {"awards:\n- {id: A, accounts: x, gpu_hours: 1, budget: 1}", ":2:", "a grant is in one unit"},
+        {"awards:\n- {id: A, accounts: x, wckeys: k}\n- {id: B, accounts: x, qos: low}", ":3:", "both claim"},
+        {"awards:\n- {id: A, accounts: x, wckeys: [j, k]}\n- {id: B, accounts: x, wckeys: K}", ":3:", "both claim"},
+        {"awards:\n- {id: A, accounts: x, labels: {a_b: 1, A b: 2}}", ":2:", "label 'a b' twice"},
+        {"factors:\n- {qos: low}", ":2:", "'factor' is missing"},
+        {"factors:\n- {qos: , factor: 0}", ":2:", "'qos' has an empty value"},
+        {"factors:\n- {state: NODEFAIL, factor: 0}", ":2:", "unknown state 'NODEFAIL'"},
+        {"factors:\n- {factor: 1001}", ":2:", "at most 1000"},
+        {"bundles:\n- {partition: gpu}", ":2:", "needs `cpus_per_gpu`"},
+        {"bundles:\n- {memory_per_gpu: 64X}", ":2:", "not an amount of memory"},
+        {"adjustments:\n- {award: A, date: 2026-01-01, cost: -1}", ":2:", "no award has the id 'A'"},
+        {"rates:\n- {tres: energy}", ":2:", "unknown tres"},
+        {"rates:\n- {tres: cpu}\n- {tres: CPU}", ":3:", "rate for cpu overlaps"},
         {"rates:\n- {type: a100, price: -1}", ":2:", "'-1' is not a valid price"},
         {"rates:\n- {weight: 1}", ":2:", "needs a `type`"},
         {"rates:\n- {type: 'gpu:a100'}", ":2:", "not a type's name"},
@@ -130,11 +147,12 @@ static void test_the_nearest_claim_at_the_time_wins(void **state)
                                             "- {id: AWAY, accounts: [arts], cluster: other}\n");
     g_autoptr(BillingHistory) history = billing_history_new(billing);
     billing_history_add_closed(history, (Window){0, JANUARY}, billing_of("awards: [{id: OLD, accounts: [root]}]"));
-    g_autoptr(AwardFinder) finder = award_finder_new(history, &(Cluster){.name = g_intern_string("dragon")}, parents);
+    g_autoptr(TermsFinder) finder = terms_finder_new(history, &(Cluster){.name = g_intern_string("dragon")}, parents);
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         int64_t until = TIME_MAX;
-        const Award *award = award_finder_at(finder, g_intern_string(cases[i].account), cases[i].time, &until);
+        JobClass *jobs = terms_finder_class(finder, &(Job){.account = g_intern_string(cases[i].account)});
+        const Award *award = terms_finder_at(finder, jobs, cases[i].time, &until)->award;
         if (g_strcmp0(award != NULL ? award->id : NULL, cases[i].award) != 0 || until != cases[i].until)
             fail_msg("%s: got %s until %lld", cases[i].name, award != NULL ? award->id : "none", (long long)until);
     }
@@ -143,8 +161,9 @@ static void test_the_nearest_claim_at_the_time_wins(void **state)
 static void test_stored_text_is_canonical_and_complete(void **state)
 {
     static const char expected[] =
-        "{\"awards\":[{\"accounts\":[\"x\",\"y\"],\"cluster\":\"one\",\"from\":1767225600,\"funder\":\"F\","
-        "\"gpu_hours\":\"10.5\",\"id\":\"A\",\"pi\":\"P\",\"title\":\"T\",\"to\":1769904000},"
+        "{\"awards\":[{\"accounts\":[\"x\",\"y\"],\"card_hours\":\"10.5\",\"cluster\":\"one\",\"from\":1767225600,"
+        "\"funder\":\"F\","
+        "\"gpu_hours\":null,\"id\":\"A\",\"pi\":\"P\",\"title\":\"T\",\"to\":1769904000},"
         "{\"accounts\":[\"z\"],\"cluster\":null,\"from\":0,\"funder\":null,\"gpu_hours\":null,\"id\":\"B\",\"pi\":null,"
         "\"title\":null,\"to\":7258118400}],\"currency\":\"EUR\",\"rates\":["
         "{\"from\":0,\"price\":\"1.2\",\"to\":7258118400,\"tres\":\"gres/gpu:a100\",\"weight\":\"4\"},"
@@ -171,7 +190,7 @@ static void test_damaged_text_is_refused(void **state)
         "[]",
         "{\"awards\":[]}",
         "{\"awards\":[{}],\"rates\":[]}",
-        "{\"awards\":[],\"rates\":[{\"tres\":\"cpu\",\"from\":0,\"to\":1,\"weight\":\"1\",\"price\":null}]}",
+        "{\"awards\":[],\"rates\":[{\"tres\":\"energy\",\"from\":0,\"to\":1,\"weight\":\"1\",\"price\":null}]}",
         "{\"awards\":[],\"rates\":[{\"tres\":\"gres/gpu\",\"from\":0,\"to\":1,\"weight\":1,\"price\":null}]}",
     };
     (void)state;

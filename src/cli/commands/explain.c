@@ -33,7 +33,7 @@ const Command command_explain = {
     .operands = "JOB",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Show where a job's GPUs were, and the evidence",
+    .summary = "Show where a job's GPUs were, the evidence, and its charge",
     .examples = "  gpuledger explain 4217\n"
                 "  gpuledger explain 4217_3\n"
                 "  gpuledger explain 4217+1 --format json",

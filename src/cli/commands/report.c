@@ -50,8 +50,23 @@ static bool split(char *const *values, const char *option, GPtrArray *names, GEr
     return true;
 }
 
+static bool add_label_key(UsageQuery *query, const char *label, GError **error)
+{
+    for (size_t i = 0; i < LABEL_KEY_LIMIT; i++) {
+        if (query->labels[i] == NULL) {
+            query->labels[i] = label;
+            query->keys[query->key_count++] = (UsageKey)(KEY_LABEL + i);
+        }
+        if (query->labels[i] == label)
+            return true;
+    }
+    return error_set(error, ERROR_INPUT, "--by takes at most %d labels", LABEL_KEY_LIMIT);
+}
+
 static bool add_key(UsageQuery *query, const char *name, GError **error)
 {
+    if (g_ascii_strncasecmp(name, LABEL_KEY_PREFIX, strlen(LABEL_KEY_PREFIX)) == 0)
+        return add_label_key(query, label_name(name + strlen(LABEL_KEY_PREFIX)), error);
     g_autoptr(GString) known = g_string_new(NULL);
     for (UsageKey key = 0; key < REPORT_KEY_COUNT; key++) {
         g_string_append_printf(known, " %s", usage_key_name(key));
@@ -61,7 +76,7 @@ static bool add_key(UsageQuery *query, const char *name, GError **error)
             query->keys[query->key_count++] = key;
         return true;
     }
-    return error_set(error, ERROR_INPUT, "unknown key '%s' in --by\nhint: the keys are%s", name, known->str);
+    return error_set(error, ERROR_INPUT, "unknown key '%s' in --by\nhint: the keys are%s label:NAME", name, known->str);
 }
 
 static bool read_keys(char *const *values, UsageQuery *query, GError **error)
@@ -183,7 +198,8 @@ const Command command_report = {
                 "  gpuledger report --by account,month --tres cpu,mem\n"
                 "  gpuledger report --by job,node --without-steps --period yesterday\n"
                 "\n"
-                "Keys: cluster node type account user partition qos job step award hour day month basis",
+                "Keys: cluster node type account user partition qos job step award hour day month basis\n"
+                "      state wckey funder pi label:NAME",
     .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "table,csv,json,xlsx",
     .options = entries,

@@ -19,6 +19,7 @@ typedef enum {
     SCOPE_ARCHIVES,    /* the archive files that cannot be used */
     SCOPE_INVENTORY,   /* the inventory as it is now */
     SCOPE_TERMS,       /* comparing closed periods with the configured awards and rates */
+    SCOPE_CHARGING,    /* the use of grants, and rules that match nothing */
 } FindingScope;
 
 typedef enum {

@@ -25,24 +25,46 @@ static bool parse_rate(const char *text, Decimal *rate)
 
 static bool parse_count(const char *text, int64_t *count)
 {
-    return g_ascii_string_to_signed(text, 10, 0, GRES_COUNT_LIMIT, count, NULL);
+    return g_ascii_string_to_signed(text, 10, 0, G_MAXINT32 / 2, count, NULL);
+}
+
+static bool parse_factor(const char *text, Multiplier *multiplier)
+{
+    size_t whole = strcspn(text, ".");
+    size_t places = text[whole] == '.' ? strlen(text + whole + 1) : 0;
+    if (places > MULTIPLIER_PLACES)
+        return false;
+    g_autofree char *digits = g_strdup_printf("%.*s%s%.*s", (int)whole, text, text + strlen(text) - places,
+                                              (int)(MULTIPLIER_PLACES - places), "000000000");
+    return g_ascii_string_to_signed(digits, 10, 0, (Multiplier)MULTIPLIER_ONE * FACTOR_LIMIT * FACTOR_LIMIT, multiplier,
+                                    NULL);
+}
+
+/* No real line comes near the limit, which keeps a made-up one from overflowing. */
+static bool is_plausible(Quantity quantity, Decimal per_hour)
+{
+    return (double)quantity.seconds * (double)per_hour * (double)MAX(quantity.multiplier, MULTIPLIER_ONE) < 1e31;
 }
 
 const char *job_line_parse(const Folder *folder, const char *const *fields, JobLine *line)
 {
     *line = (JobLine){.fields = fields};
-    while (line->kind < GRES_KIND_COUNT && !g_str_equal(fields[LINE_GRES], gres_kind_name(line->kind)))
-        line->kind++;
+    Quantity *quantity = &line->quantity;
+    quantity->is_blocked = g_str_equal(fields[LINE_GRES], BLOCKED_GPU);
+    while (!quantity->is_blocked && quantity->kind < TRES_KIND_COUNT &&
+           !g_str_equal(fields[LINE_GRES], gres_kind_name(quantity->kind)))
+        quantity->kind++;
     int64_t count = 0, least = 0, most = 0;
-    if (line->kind == GRES_KIND_COUNT || !parse_count(fields[LINE_COUNT], &count) ||
-        !parse_count(fields[LINE_COUNT_MIN], &least) || !parse_count(fields[LINE_COUNT_MAX], &most) ||
-        !parse_rate(fields[LINE_WEIGHT], &line->weight) || !parse_rate(fields[LINE_PRICE], &line->price))
-        return "its GRES, counts, weight or price cannot be read";
+    if (quantity->kind == TRES_KIND_COUNT || !parse_factor(fields[LINE_FACTOR], &quantity->multiplier) ||
+        !parse_count(fields[LINE_COUNT], &count) || !parse_count(fields[LINE_COUNT_MIN], &least) ||
+        !parse_count(fields[LINE_COUNT_MAX], &most) || !parse_rate(fields[LINE_WEIGHT], &line->weight) ||
+        !parse_rate(fields[LINE_PRICE], &line->price))
+        return "its GRES, counts, weight, price or factor cannot be read";
     if (!calendar_parse_time(folder->utc, fields[LINE_SUBMIT], &line->submit, NULL) ||
         !calendar_parse_time(folder->utc, fields[LINE_FROM], &line->window.from, NULL) ||
         !calendar_parse_time(folder->utc, fields[LINE_TO], &line->window.to, NULL))
         return "one of its times cannot be read";
-    line->seconds = count * window_seconds(line->window);
+    quantity->seconds = count * window_seconds(line->window);
     if (window_seconds(line->window) == 0 ||
         window_overlap(line->window, folder->window) < window_seconds(line->window))
         return "its time is not within the statement's period";
@@ -51,12 +73,14 @@ const char *job_line_parse(const Folder *folder, const char *const *fields, JobL
     if (count < least || count > most)
         return "its count is outside its bounds";
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
-        if (!g_str_equal(fields[LINE_SECONDS + kind],
-                         text_decimal(kind == line->kind ? line->seconds : 0, 0, false).text))
+        if (!g_str_equal(
+                fields[LINE_SECONDS + kind],
+                text_decimal(kind == quantity->kind && !quantity->is_blocked ? quantity->seconds : 0, 0, false).text))
             return "its seconds are not its count times its duration";
     }
-    if (!g_str_equal(fields[LINE_WEIGHTED_HOURS], line_amount(line->seconds, line->weight).text) ||
-        !g_str_equal(fields[LINE_COST], line_amount(line->seconds, line->price).text))
+    if (!is_plausible(*quantity, MAX(line->weight, line->price)) ||
+        !g_str_equal(fields[LINE_WEIGHTED_HOURS], line_amount(*quantity, line->weight).text) ||
+        !g_str_equal(fields[LINE_COST], line_amount(*quantity, line->price).text))
         return "its weighted hours or cost do not follow from its seconds and its rate";
     return NULL;
 }

@@ -25,11 +25,26 @@ bool member_window(const Folder *folder, const json_t *object, Window *window);
 /* A job line, with its numbers read. */
 typedef struct {
     const char *const *fields;
-    GresKind kind;
-    int64_t submit, seconds;
+    Quantity quantity;
+    int64_t submit;
     Window window;
     Decimal weight, price;
 } JobLine;
+
+/* Whether it is of GPUs, shards or MPS that the job held. */
+static inline bool job_line_is_held(const JobLine *line)
+{
+    return line->quantity.kind < GRES_KIND_COUNT && !line->quantity.is_blocked;
+}
+
+/* The lines' effects of each rule, and their list price. */
+typedef struct BillSums BillSums;
+BillSums *bill_sums_new(const Folder *folder);
+void bill_sums_free(BillSums *sums);
+/* Returns what is wrong with the line's rules, or NULL. */
+const char *bill_sums_add(BillSums *sums, const JobLine *line);
+/* Adds a fault for each step from the list price to what is due that the lines and terms.json do not come to. */
+void bill_sums_compare(const BillSums *sums, const Amounts *total);
 
 /* Returns what is wrong with the line in itself, or NULL. */
 const char *job_line_parse(const Folder *folder, const char *const *fields, JobLine *line);

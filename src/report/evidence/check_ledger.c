@@ -60,7 +60,7 @@ static void add_line(LedgerComparison *comparison, const JobLine *line, Side sid
 {
     static const LineField figures[] = {LINE_CLUSTER,   LINE_JOB,       LINE_JOB_ID, LINE_SOURCE_ROW, LINE_AWARD,
                                         LINE_NODE,      LINE_GRES,      LINE_TYPE,   LINE_BASIS,      LINE_COUNT,
-                                        LINE_COUNT_MIN, LINE_COUNT_MAX, LINE_WEIGHT, LINE_PRICE};
+                                        LINE_COUNT_MIN, LINE_COUNT_MAX, LINE_WEIGHT, LINE_PRICE,      LINE_FACTOR};
     static const LineField names[] = {LINE_JOB_NAME, LINE_ACCOUNT, LINE_USER};
     int64_t day = line->submit - line->submit % DAY_SECONDS;
     DaySums *sums = g_hash_table_lookup(comparison->days, &day);
@@ -74,8 +74,8 @@ static void add_line(LedgerComparison *comparison, const JobLine *line, Side sid
     g_checksum_update(comparison->hash, (const guchar *)&line->submit, sizeof line->submit);
     sums->figures[side] += hash_fields(comparison->hash, line, figures, G_N_ELEMENTS(figures));
     sums->names[side] += hash_fields(comparison->hash, line, names, G_N_ELEMENTS(names));
-    if (line->kind == GRES_GPU && sums->gpu_seconds[side] < INT64_MAX / 2)
-        sums->gpu_seconds[side] += line->seconds;
+    if (line->quantity.kind == GRES_GPU && job_line_is_held(line) && sums->gpu_seconds[side] < INT64_MAX / 2)
+        sums->gpu_seconds[side] += line->quantity.seconds;
 }
 
 void ledger_comparison_add(LedgerComparison *comparison, const JobLine *line)
@@ -129,8 +129,9 @@ static const char *differing_figure(json_t *in_folder, const json_t *in_ledger)
         const char *key = json_object_iter_key(at);
         const json_t *other = json_object_get(in_ledger, key);
         if (other != NULL && !json_equal(json_object_iter_value(at), other) &&
-            g_regex_match_simple("seconds|hours|^cost|^(jobs|users|allocations|gpus|currency|award|node|type)$", key, 0,
-                                 0))
+            g_regex_match_simple("seconds|hours|cost|balance|^(granted|used|adjustments|jobs|users|allocations|gpus|"
+                                 "currency|award|node|type)$",
+                                 key, 0, 0))
             return key;
     }
     return NULL;
@@ -139,7 +140,8 @@ static const char *differing_figure(json_t *in_folder, const json_t *in_ledger)
 /* The figures that the lines alone do not give. */
 static void compare_figures(const Folder *folder, const json_t *in_ledger)
 {
-    static const char *const sections[] = {"by_type", "by_award", "grants", "capacity_by_type", "capacity_by_node"};
+    static const char *const sections[] = {"by_type", "by_award",         "bill",
+                                           "grants",  "capacity_by_type", "capacity_by_node"};
     const char *figure = differing_figure(folder->statement, in_ledger);
     if (figure != NULL)
         strings_add(folder->faults, "in all: the statement's %s is not the ledger's", figure);

@@ -22,6 +22,7 @@ typedef struct {
 struct LineSums {
     const Folder *folder;
     Amounts total;
+    BillSums *bill;
     GHashTable *divisions[G_N_ELEMENTS(DIVISIONS)]; /* from a field's text to its Amounts */
     GArray *rates;                                  /* RateSum */
 };
@@ -29,7 +30,8 @@ struct LineSums {
 LineSums *line_sums_new(const Folder *folder)
 {
     LineSums *sums = g_new(LineSums, 1);
-    *sums = (LineSums){.folder = folder, .rates = g_array_new(FALSE, FALSE, sizeof(RateSum))};
+    *sums = (LineSums){
+        .folder = folder, .bill = bill_sums_new(folder), .rates = g_array_new(FALSE, FALSE, sizeof(RateSum))};
     for (size_t i = 0; i < G_N_ELEMENTS(DIVISIONS); i++)
         sums->divisions[i] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     const json_t *rates = json_object_get(folder->terms, "rates");
@@ -50,6 +52,7 @@ void line_sums_free(LineSums *sums)
     for (size_t i = 0; i < G_N_ELEMENTS(DIVISIONS); i++)
         g_hash_table_unref(sums->divisions[i]);
     g_array_unref(sums->rates);
+    bill_sums_free(sums->bill);
     g_free(sums);
 }
 
@@ -57,11 +60,15 @@ void line_sums_free(LineSums *sums)
 static void amounts_add(Amounts *amounts, const JobLine *line)
 {
     const int64_t limit = INT64_MAX / 8;
-    if (amounts->seconds[line->kind] > limit)
+    if (amounts->weighted.charged_seconds > limit || amounts->weighted.left_out_gpu_seconds > limit ||
+        amounts->cost.charged_seconds > limit ||
+        MAX(amounts->weighted.amount, amounts->cost.amount) / (EXACT_ONE / 100) > limit ||
+        (job_line_is_held(line) && amounts->seconds[line->quantity.kind] > limit))
         return;
-    amounts->seconds[line->kind] += line->seconds;
-    charge_add(&amounts->weighted, line->kind, line->seconds, line->weight);
-    charge_add(&amounts->cost, line->kind, line->seconds, line->price);
+    if (job_line_is_held(line))
+        amounts->seconds[line->quantity.kind] += line->quantity.seconds;
+    charge_add(&amounts->weighted, line->quantity, line->weight);
+    charge_add(&amounts->cost, line->quantity, line->price);
 }
 
 static RateSum *find_rate(const LineSums *sums, const char *gres, const char *type, Window window)
@@ -77,15 +84,21 @@ static RateSum *find_rate(const LineSums *sums, const char *gres, const char *ty
 const char *line_sums_add(LineSums *sums, const JobLine *line)
 {
     const char *const *fields = line->fields;
-    if (line->seconds == 0) /* it only has bounds */
+    if (line->quantity.seconds == 0) /* it only has bounds */
         return NULL;
     RateSum *rate = find_rate(sums, fields[LINE_GRES], fields[LINE_TYPE], line->window);
     if (rate == NULL || !g_str_equal(rate->weight, fields[LINE_WEIGHT]) ||
         !g_str_equal(rate->price, fields[LINE_PRICE]))
         return "its weight and price are not those of terms.json";
+    const char *fault = bill_sums_add(sums->bill, line);
+    if (fault != NULL)
+        return fault;
     amounts_add(&rate->amounts, line);
     amounts_add(&sums->total, line);
     for (size_t i = 0; i < G_N_ELEMENTS(DIVISIONS); i++) {
+        if ((DIVISIONS[i].field == LINE_TYPE && line->quantity.kind >= GRES_KIND_COUNT) ||
+            (DIVISIONS[i].field == LINE_BASIS && !job_line_is_held(line)))
+            continue;
         const char *name = fields[DIVISIONS[i].field];
         Amounts *amounts = g_hash_table_lookup(sums->divisions[i], name);
         if (amounts == NULL)
@@ -119,13 +132,13 @@ static void compare_row(const LineSums *sums, const char *place, const json_t *r
         {"unrated_gpu_seconds", 0, amounts->weighted.left_out_gpu_seconds},
         {"unpriced_gpu_seconds", 0, amounts->cost.left_out_gpu_seconds},
     };
-    const Exact hundredth = exact_product(HOUR_SECONDS, DECIMAL_ONE) / 100;
+    const Exact hundredth = EXACT_ONE / 100;
     for (size_t i = 0; i < (kind == ROW_GPUS_ONLY ? 2 : G_N_ELEMENTS(figures)); i++) {
         const json_t *value = json_object_get(row, figures[i].member);
         bool is_rounded = figures[i].places > 0;
         int64_t stated = is_rounded ? llround(json_number_value(value) * 100) : json_integer_value(value);
         int64_t added = is_rounded ? exact_round(figures[i].exact) : (int64_t)figures[i].exact;
-        Exact off = stated * hundredth - figures[i].exact;
+        Exact off = (is_rounded ? CLAMP(stated, -INT64_MAX / 8, INT64_MAX / 8) : 0) * hundredth - figures[i].exact;
         if (stated == added || (is_rounded && kind != ROW_TOTAL && -hundredth < off && off < hundredth))
             continue;
         strings_add(sums->folder->faults, "%s: the statement has %s %s, but the job lines add up to %s", place,
@@ -193,4 +206,5 @@ void line_sums_compare(LineSums *sums)
     for (size_t i = 0; i < G_N_ELEMENTS(DIVISIONS); i++)
         compare_division(sums, i);
     compare_charges(sums);
+    bill_sums_compare(sums->bill, &sums->total);
 }

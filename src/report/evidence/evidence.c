@@ -10,7 +10,7 @@ enum { SPREADSHEET_ROWS = 1048576 };
 static const char HOW_TO_CHECK[] = "statement.html   the statement, to read\n"
                                    "statement.json   the same, with exact seconds\n"
                                    "jobs.csv         the job lines behind it\n"
-                                   "terms.json       the awards and rates that were used\n"
+                                   "terms.json       the awards, rates, rules and adjustments that were used\n"
                                    "\n"
                                    "CHECK THE FILES\n\n"
                                    "In the folder above this one, which is a BagIt bag (RFC 8493), run:\n\n"
@@ -26,7 +26,11 @@ static const char HOW_TO_CHECK[] = "statement.html   the statement, to read\n"
                                    "a spreadsheet would take for a formula has an apostrophe before it.\n\n"
                                    "The column gpu_seconds adds up exactly to the statement's GPU-seconds, in all\n"
                                    "and by type, award, month, account and user. A GPU-hour is 3,600 of them.\n\n"
-                                   "A line's cost is its seconds times its price, divided by 3,600, to nine\n"
+                                   "A line whose `gres` is blocked_gpu, cpu, mem or billing is charged, but has no\n"
+                                   "GPU-seconds. Memory is counted in MiB, and its price is for 1,024 of them.\n"
+                                   "`factor` is the product of the line's `rules`, which terms.json lists.\n"
+                                   "Adjustments have no lines; they are added to the cost to give what is due.\n\n"
+                                   "A line's cost is `count` times its hours, its price and its factor, to nine\n"
                                    "decimals. The statement rounds once, at the end: add the column up, and round\n"
                                    "the sum to two decimals with halves going up. Only a sum that lies a hair from\n"
                                    "half a hundredth can go the other way. Weighted hours work alike. The rows of\n"
@@ -51,7 +55,8 @@ static const char AFTER_REBUILD[] = "    gpuledger verify --config gpuledger.yam
 
 static const char REBUILD_WITH_PSEUDONYMS[] =
     "\nAn account that is named after a user has a pseudonym in these files too, so\n"
-    "its usage may come out under another award. Ask for a folder with names if so.\n";
+    "its usage may come out under another award. Likewise, awards and rules that name\n"
+    "a user, a wckey or a comment match nothing. Ask for a folder with names if so.\n";
 
 typedef struct {
     FILE *stream;

@@ -1,5 +1,6 @@
 /* job_lines.h: the lines behind a statement. Each is what one job row held of one GRES and type on one node, in a time
- * with one award, one month and one rate. */
+ * with one award, one month, one rate and one set of rules. Blocked GPUs, CPUs, memory and billing have lines where
+ * they are charged. */
 #pragma once
 
 #include "report/statement/statement.h"
@@ -31,6 +32,8 @@ typedef enum {
     LINE_SECONDS,
     LINE_WEIGHT = LINE_SECONDS + GRES_KIND_COUNT,
     LINE_PRICE,
+    LINE_RULES, /* their numbers in terms.json */
+    LINE_FACTOR,
     LINE_WEIGHTED_HOURS,
     LINE_COST,
     LINE_FIELD_COUNT,
@@ -46,4 +49,6 @@ typedef void (*LineVisitor)(const char *const *fields, void *context);
 void job_lines_visit(const Selection *selection, const Statement *statement, LineVisitor visit, void *context);
 
 /* A line's weighted hours or cost, to nine decimals with halves up. Empty if `per_hour` is DECIMAL_NONE. */
-NumberText line_amount(int64_t seconds, Decimal per_hour);
+NumberText line_amount(Quantity quantity, Decimal per_hour);
+/* Without trailing zeros. */
+NumberText line_factor(Multiplier multiplier);

@@ -149,22 +149,38 @@ static void add_capture(const Capture *capture, void *context)
         flush_captures(rebuild);
 }
 
-/* The keys `awards`, `rates` and `currency`. */
+/* A new ledger knows a cluster only by today's name. */
+static const char *todays_name(const Rebuild *rebuild, const char *name)
+{
+    FOR_EACH (const Cluster, cluster, rebuild->clusters) {
+        if (name != NULL && cluster_has_had_name(cluster, name))
+            return cluster->name;
+    }
+    return name;
+}
+
+/* The keys of awards, rates and charging rules. */
 static json_t *billing_as_configured(const Rebuild *rebuild, const Billing *billing)
 {
-    json_t *awards = json_array();
+    const Statement *statement = rebuild->statement;
+    json_t *keys = json_pack("{s:s?, s:[], s:[], s:[], s:[], s:[]}", "currency", billing->currency, "awards", "rates",
+                             "bundles", "factors", "adjustments");
     FOR_EACH (const Award, award, billing->awards) {
-        Award renamed = *award; /* a new ledger knows a cluster only by today's name */
-        FOR_EACH (const Cluster, cluster, rebuild->clusters) {
-            if (award->cluster != NULL && cluster_has_had_name(cluster, award->cluster))
-                renamed.cluster = cluster->name;
-        }
-        json_array_append_new(awards, award_as_configured(rebuild->statement, &renamed));
+        Award renamed = *award;
+        renamed.cluster = todays_name(rebuild, award->cluster);
+        json_array_append_new(json_object_get(keys, "awards"), award_as_configured(statement, &renamed));
     }
-    json_t *rates = json_array();
     FOR_EACH (const Rate, rate, billing->rates)
-        json_array_append_new(rates, rate_as_configured(rebuild->statement, rate));
-    return json_pack("{s:s?, s:o, s:o}", "currency", billing->currency, "awards", awards, "rates", rates);
+        json_array_append_new(json_object_get(keys, "rates"), rate_as_configured(statement, rate));
+    FOR_EACH (const Rule, rule, billing->rules) {
+        Rule renamed = *rule;
+        renamed.cluster = todays_name(rebuild, rule->cluster);
+        json_array_append_new(json_object_get(keys, rule_is_bundle(rule) ? "bundles" : "factors"),
+                              rule_as_configured(statement, &renamed));
+    }
+    FOR_EACH (const Adjustment, adjustment, billing->adjustments)
+        json_array_append_new(json_object_get(keys, "adjustments"), adjustment_as_configured(statement, adjustment));
+    return keys;
 }
 
 /* JSON is YAML, and needs no rules of its own for quoting. Each element of a list gets a line. */

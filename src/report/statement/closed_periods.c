@@ -1,10 +1,9 @@
 /* closed_periods.c: what a statement takes from its closes, and what has happened to them since. */
 #include "base/strings.h"
 #include "base/windows.h"
-#include "billing/award_finder.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
-#include "periods/figures.h"
+#include "periods/grants.h"
 #include "periods/terms.h"
 #include "report/statement/lines.h"
 
@@ -50,39 +49,46 @@ GArray *statement_coverage(const Statement *statement, const Cluster *cluster, W
     return covered;
 }
 
-static void add_stored_grant_use(const Statement *statement, GHashTable *lines, const Cluster *frozen)
+static void add_stored_grant_use(const Statement *statement, const Cluster *frozen, bool with_adjustments)
 {
     Ledger *ledger = statement->selection->ledger;
-    const Timeline *timeline = statement->grant_timeline;
-    g_autoptr(GArray) days = ledger_closed_figures(ledger, frozen, FIGURE_GRANT_USE);
+    g_autoptr(GHashTable) uses = grants_stored(ledger, frozen);
+    bool has_charts = false;
+    FOR_EACH_POINTER (AwardLine, line, statement->awards) {
+        if (!award_line_has_grant(line))
+            continue;
+        const EarlierUse *use = g_hash_table_lookup(uses, line->award->id);
+        line->partly_covered |= line->award->window.from < statement->stored_before && (use == NULL || !use->is_whole);
+        if (use == NULL)
+            continue;
+        GrantUnit unit = line->award->unit;
+        Exact adjusted = with_adjustments ? exact_product(HOUR_SECONDS, use->adjustments[unit]) : 0;
+        line->grant.used_before += use->draws[unit].amount;
+        line->grant.doubtful_seconds += use->draws[unit].doubtful_seconds;
+        line->grant.adjusted_before += adjusted;
+        grant_add_to_chart(statement, &line->grant, statement->stored_before - 1, exact_seconds(adjusted));
+        has_charts |= line->grant.slots != NULL;
+    }
+    if (!has_charts)
+        return;
+    g_autoptr(GHashTable) lines = statement_index_awards(statement);
+    g_autoptr(GArray) days = ledger_closed_figures(ledger, frozen, FIGURE_GRANT_DAY);
     FOR_EACH (const ClosedFigure, day, days) {
         AwardLine *line = g_hash_table_lookup(lines, day->subject);
-        if (line == NULL)
-            continue;
-        int64_t time = CLAMP(day->time, timeline->edges[0], timeline->edges[timeline->count] - 1);
-        line->used_to_date += day->value;
-        line->used_slots[timeline_slot(timeline, time)] += day->value;
+        if (line != NULL)
+            grant_add_to_chart(statement, &line->grant, day->time, day->value);
     }
-    g_autoptr(GArray) whole = ledger_closed_figures(ledger, frozen, FIGURE_GRANT_IS_WHOLE);
-    g_autoptr(GHashTable) whole_ids = g_hash_table_new(NULL, NULL);
-    FOR_EACH (const ClosedFigure, award, whole)
-        g_hash_table_add(whole_ids, (void *)award->subject);
-    FOR_EACH_POINTER (AwardLine, line, statement->awards)
-        line->partly_covered |= line->used_slots != NULL && line->award->window.from < statement->stored_before &&
-                                !g_hash_table_contains(whole_ids, line->award->id);
 }
 
 void statement_add_earlier_grant_use(Statement *statement, const GArray *clusters)
 {
-    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
-    FOR_EACH_POINTER (AwardLine, line, statement->awards) {
-        if (line->used_slots != NULL)
-            g_hash_table_insert(lines, (void *)line->award->id, line);
-    }
+    bool is_first = true;
     FOR_EACH (const Cluster, cluster, clusters) {
         Cluster frozen;
-        if (statement->stored_before > 0 && find_frozen(statement, cluster, statement->stored_before, &frozen))
-            add_stored_grant_use(statement, lines, &frozen);
+        if (statement->stored_before == 0 || !find_frozen(statement, cluster, statement->stored_before, &frozen))
+            continue;
+        add_stored_grant_use(statement, &frozen, is_first);
+        is_first = false;
     }
 }
 
@@ -101,19 +107,16 @@ void statement_compare_terms(Statement *statement, const GArray *clusters)
     }
 }
 
-static bool is_in_scope(const Statement *statement, const Correction *correction, AwardFinder *finder)
+/* A correction knows only its job's account, so awards that share one each show it. */
+static bool is_in_scope(const Statement *statement, const Correction *correction, TermsFinder *finder)
 {
-    Window window = window_intersect(correction->window, statement->window);
-    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to})
-        if (award_scope_includes(statement->request.scope,
-                                 award_finder_at(finder, correction->account, part.from, &part.to)))
-            return true;
-    return false;
+    return terms_finder_may_claim(finder, statement->request.scope, correction->account,
+                                  window_intersect(correction->window, statement->window));
 }
 
 static void finder_free(void *finder)
 {
-    award_finder_free(finder);
+    terms_finder_free(finder);
 }
 
 void statement_add_corrections(Statement *statement, const Cluster *cluster)
@@ -125,11 +128,11 @@ void statement_add_corrections(Statement *statement, const Cluster *cluster)
         if (statement->request.restated || !find_frozen(statement, cluster, closing->window.from, &then))
             then = *cluster;
         g_autoptr(GArray) parents = ledger_account_parents(ledger, &then);
-        g_hash_table_insert(finders, &closing->id, award_finder_new(statement->billing, &then, parents));
+        g_hash_table_insert(finders, &closing->id, terms_finder_new(statement->billing, &then, parents));
     }
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
     FOR_EACH (const Correction, correction, corrections) {
-        AwardFinder *finder = g_hash_table_lookup(finders, &correction->closing);
+        TermsFinder *finder = g_hash_table_lookup(finders, &correction->closing);
         if (correction->cluster != cluster->name || finder == NULL || !is_in_scope(statement, correction, finder))
             continue;
         g_array_append_val(statement->corrections, *correction);

@@ -64,14 +64,6 @@ SpanText describe_span(const Calendar *calendar, Window window)
     return span;
 }
 
-char *describe_tres(const Tres *tres)
-{
-    if (tres->kind == GRES_GPU)
-        return g_strdup(tres->type != NULL ? tres->type : "untyped");
-    const char *kind = tres->kind == GRES_SHARD ? "shards" : "MPS";
-    return tres->type != NULL ? g_strdup_printf("%s of %s", kind, tres->type) : g_strdup(kind);
-}
-
 const char *shown_pi(const Statement *statement, const Award *award)
 {
     /* The funder knows who the PI is, so the PI's pseudonym here would give that user's lines away. */
@@ -83,11 +75,6 @@ const char *shown_funder(const Statement *statement)
     if (statement_is_for_facility(statement) || statement->awards->len == 0)
         return statement->request.scope.funder;
     return ((const AwardLine *)statement->awards->pdata[0])->award->funder;
-}
-
-int64_t granted_seconds(const Award *award)
-{
-    return (int64_t)((exact_product(HOUR_SECONDS, award->granted_hours) + DECIMAL_ONE / 2) / DECIMAL_ONE);
 }
 
 Section *document_add_section(Document *document, const char *id, const char *title, Table *table)
@@ -117,6 +104,9 @@ static Table *totals_table(const Document *document)
     const StatementRequest *request = &statement->request;
     const Amounts *total = &statement->total;
     BoundedSeconds gpus = statement->held[GRES_GPU];
+    const Bill weighted = bill_of(statement, UNIT_WEIGHTED_HOURS), cost = bill_of(statement, UNIT_MONEY);
+    bool has_weighted = statement_has_bill(statement, UNIT_WEIGHTED_HOURS),
+         has_cost = statement_has_bill(statement, UNIT_MONEY);
     const Column columns[] = {
         {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
@@ -136,6 +126,11 @@ static Table *totals_table(const Document *document)
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
         {"cost", document->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
+        {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL, shown_if(statement->has_slices), .places = 2},
+        {"list_weighted_hours", "Weighted hours before rules", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"weighted_hours_due", "Weighted hours due", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
+        {"list_cost", "List price", COLUMN_DECIMAL, shown_if(has_cost && cost.list != cost.due), .places = 2},
+        {"cost_due", "Due", COLUMN_DECIMAL, shown_if(has_cost && cost.adjustments != 0), .places = 2},
         {"weighted_hours_min", "Weighted hours, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"weighted_hours_max", "Weighted hours, at most", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"cost_min", "Cost, at least", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
@@ -163,7 +158,9 @@ static Table *totals_table(const Document *document)
         cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
         cell_int(gpus.min), cell_int(gpus.max), cell_int(total->seconds[GRES_SHARD]),
         cell_int(total->seconds[GRES_MPS]), cell_if(charge_applies(total->weighted), total->weighted.amount),
-        cell_if(charge_applies(total->cost), total->cost.amount),
+        cell_if(charge_applies(total->cost), total->cost.amount), cell_if(true, total->card_hours),
+        has_weighted ? cell_int(weighted.list) : cell_null(), has_weighted ? cell_int(weighted.due) : cell_null(),
+        has_cost ? cell_int(cost.list) : cell_null(), has_cost ? cell_int(cost.due) : cell_null(),
         cell_if(charge_applies(total->weighted), statement->weighted_range.min),
         cell_if(charge_applies(total->weighted), statement->weighted_range.max),
         cell_if(charge_applies(total->cost), statement->cost_range.min),

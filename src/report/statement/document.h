@@ -48,6 +48,8 @@ json_t *document_to_json(const Document *document);
 /* Takes `table`. The result lasts until the next is added. */
 Section *document_add_section(Document *document, const char *id, const char *title, Table *table);
 void document_add_usage(Document *document);
+void document_add_bill(Document *document);
+void document_add_grants(Document *document);
 void document_add_capacity(Document *document);
 void document_add_assurance(Document *document);
 void document_add_nodes(Document *document);
@@ -76,11 +78,21 @@ typedef struct {
 
 /* Whole days by their first and last, as in "2026-01-01 to 2026-03-31"; other spans with the time of day. */
 SpanText describe_span(const Calendar *calendar, Window window);
-/* a100, untyped, or "shards of a100". The caller frees it. */
-char *describe_tres(const Tres *tres);
 /* NULL if the award has none, or if it is a user name that the pseudonyms hide. */
 const char *shown_pi(const Statement *statement, const Award *award);
 /* As the configuration spells it; NULL for the facility. */
 const char *shown_funder(const Statement *statement);
-/* The grant in seconds, to the nearest. */
-int64_t granted_seconds(const Award *award);
+
+/* Hundredths of weighted hours or of money. */
+typedef struct {
+    int64_t list, adjustments, due;
+} Bill;
+
+/* `unit` is UNIT_WEIGHTED_HOURS or UNIT_MONEY. */
+Bill bill_of(const Statement *statement, GrantUnit unit);
+/* Whether there is any such amount to show. */
+bool statement_has_bill(const Statement *statement, GrantUnit unit);
+/* What the unit is called, such as "Weighted hours" or "EUR". */
+const char *describe_unit(const Statement *statement, GrantUnit unit);
+/* NaN for a grant of nothing. */
+double grant_percent_used(const AwardLine *line);

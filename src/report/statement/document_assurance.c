@@ -2,6 +2,7 @@
 #include "format/text.h"
 #include "reconcile/causes.h"
 #include "report/statement/document.h"
+#include "usage/rule_text.h"
 
 static void add_evidence(Document *document)
 {
@@ -92,7 +93,7 @@ static void add_corrections(Document *document)
     const char *title = "Corrections since closing";
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), statement->calendar);
     FOR_EACH (const Correction, change, statement->corrections) {
-        g_autofree char *item = describe_tres(tres_get(change->kind, change->type));
+        g_autofree char *item = describe_item(&(Rate){.tres = tres_get(change->kind, change->type)});
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
                       cell_text(pseudonym_if_user(statement->pseudonyms, change->account)),
                       cell_text(pseudonym_of_user(statement->pseudonyms, change->user)), cell_text(change->node),

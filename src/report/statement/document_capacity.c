@@ -15,6 +15,8 @@ static void line_add(CapacityLine *sum, const CapacityLine *line)
     sum->used_min += line->used_min;
     sum->used_max += line->used_max;
     sum->shared += line->shared;
+    sum->used_cards += line->used_cards;
+    sum->available_cards += line->available_cards;
     sum->capacity_unknown |= line->capacity_unknown;
 }
 
@@ -27,9 +29,8 @@ static double availability(const CapacityLine *line)
 
 static double utilisation(const CapacityLine *line)
 {
-    int64_t available = line->capacity - line->down;
-    return !line->capacity_unknown && available > 0 ? 100.0 * ((double)line->used + line->shared) / (double)available
-                                                    : NAN;
+    return !line->capacity_unknown && line->available_cards > 0 ? 100.0 * line->used_cards / line->available_cards
+                                                                : NAN;
 }
 
 enum { HOURS_CAPACITY, HOURS_DOWN, HOURS_USED, HOURS_SHARED, HOURS_COUNT };
@@ -133,7 +134,7 @@ void document_add_capacity(Document *document)
     const char *title = "Capacity by GPU type";
     document_add_section(document, "capacity_by_type", title, capacity_table(statement, title, sums, &total, false))
         ->note = g_strconcat("GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
-                             "share of that which jobs held.",
+                             "share of that which jobs held, in whole cards.",
                              total.shared > 0 ? " Shared is shards and MPS as fractions of a GPU." : "", NULL);
 }
 

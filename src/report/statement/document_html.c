@@ -1,8 +1,6 @@
 #include "format/html.h"
+#include "periods/grants.h"
 #include "report/statement/document.h"
-
-/* A facility can have hundreds of grants. Their table is complete, and each award's own statement has its chart. */
-enum { FACILITY_BURN_DOWN_LIMIT = 4 };
 
 static void append_usage_chart(GString *page, const Statement *statement)
 {
@@ -16,15 +14,15 @@ static void append_usage_chart(GString *page, const Statement *statement)
         chart_usage(page, "GPU-hours", statement->timeline, series, count);
 }
 
-static void append_burn_downs(GString *page, const Statement *statement, const Section *section)
+static void append_burn_downs(GString *page, const Statement *statement)
 {
-    if (statement_is_for_facility(statement) && table_row_count(section->table) > FACILITY_BURN_DOWN_LIMIT)
-        return;
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
-        if (line->used_slots != NULL)
-            chart_burn_down(page, "GPU-hours", statement->grant_timeline,
-                            &(BurnDown){line->award->id, granted_seconds(line->award), line->award->window,
-                                        statement->window, line->used_slots});
+        const Award *award = line->award;
+        if (line->grant.slots != NULL)
+            chart_burn_down(page, award->unit == UNIT_MONEY ? "Money" : describe_unit(statement, award->unit),
+                            statement->grant_timeline,
+                            &(BurnDown){award->id, exact_seconds(exact_product(HOUR_SECONDS, award->granted)),
+                                        award->window, statement->window, line->grant.slots});
     }
 }
 
@@ -64,7 +62,7 @@ static void append_section(GString *page, const Statement *statement, const Sect
     if (section->note != NULL)
         html_printf(page, "<p class=\"note\">%s</p>\n", section->note);
     if (g_str_equal(section->id, "grants"))
-        append_burn_downs(page, statement, section);
+        append_burn_downs(page, statement);
     g_string_append(page, "</section>\n");
 }
 

@@ -2,6 +2,7 @@
 #include "base/strings.h"
 #include "format/text.h"
 #include "report/statement/cpus.h"
+#include "usage/rule_text.h"
 
 #include <math.h>
 
@@ -98,6 +99,9 @@ static void add_headline(Document *document)
     const Amounts *total = &statement->total;
     GArray *headline = document->headline;
     add_item(headline, "gpu-hours", "GPU-hours", "%s", text_hours(total->seconds[GRES_GPU]).text);
+    if (statement->has_slices)
+        add_item(headline, "whole-card-hours", "Whole-card hours", "%s",
+                 text_decimal(exact_round(total->card_hours), 2, true).text);
     if (charge_applies(total->weighted))
         add_item(headline, "weighted-hours", "Weighted hours", "%s",
                  text_decimal(exact_round(total->weighted.amount), 2, true).text);
@@ -105,9 +109,12 @@ static void add_headline(Document *document)
         add_item(headline, "cost", document->cost_heading, "%s",
                  text_decimal(exact_round(total->cost.amount), 2, true).text);
     const AwardLine *line = only_award(statement);
-    if (line != NULL && line->used_slots != NULL && granted_seconds(line->award) > 0)
+    if (bill_of(statement, UNIT_MONEY).adjustments != 0)
+        add_item(headline, "due", "Due after adjustments", "%s",
+                 text_decimal(bill_of(statement, UNIT_MONEY).due, 2, true).text);
+    if (line != NULL && award_line_has_grant(line) && !isnan(grant_percent_used(line)))
         add_item(headline, "grant-used", line->partly_covered ? "Grant used, at least" : "Grant used", "%s%%",
-                 text_real(100.0 * (double)line->used_to_date / (double)granted_seconds(line->award), 1, true).text);
+                 text_real(grant_percent_used(line), 1, true).text);
     if (!isnan(document->utilisation))
         add_item(headline, "utilisation", "Utilisation", "%s%%", text_real(document->utilisation, 1, true).text);
     if (statement->cpus != NULL)
@@ -187,7 +194,7 @@ static void caution_about_awards(Document *document)
     if (partly_covered->len > 0)
         strings_add(document->cautions,
                     "The figures do not cover all the time or clusters since the start of %s, so the "
-                    "granted hours used to date are a lower bound.",
+                    "use of the grant to date is a lower bound.",
                     list);
 
     const AwardLine *line = only_award(statement);
@@ -202,6 +209,45 @@ static void caution_about_awards(Document *document)
             strings_add(document->cautions, "%s was closed without this award, so none of its usage counts here.",
                         closing->label);
     }
+}
+
+static void caution_about_grants(Document *document)
+{
+    const Statement *statement = document->statement;
+    g_autoptr(GPtrArray) too_high = g_ptr_array_new();
+    g_autoptr(GPtrArray) too_low = g_ptr_array_new();
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
+        if (line->grant.doubtful_seconds > 0)
+            g_ptr_array_add(line->award->unit == UNIT_CARD_HOURS ? too_high : too_low, (void *)line->award->id);
+    }
+    g_autofree char *high = join_names(too_high), *low = join_names(too_low);
+    if (too_high->len > 0 || (statement->has_slices && statement->unknown_share_seconds > 0))
+        strings_add(
+            document->cautions,
+            "The share of a card is unknown for some MIG instances, shards or MPS, so each counts as a whole card. "
+            "The whole-card hours%s%s may therefore be too high.",
+            too_high->len > 0 ? " and the use of the grant of " : "", high);
+    if (too_low->len > 0)
+        strings_add(document->cautions,
+                    "Some usage of %s has no rate or no price, so the use of the grant is a lower bound.", low);
+}
+
+static void caution_about_unassigned(Document *document)
+{
+    const Statement *statement = document->statement;
+    if (!statement_is_for_facility(statement) || statement->awards->len < 2)
+        return;
+    const Amounts *unassigned = &((const UsageLine *)statement->awards->pdata[statement->awards->len - 1])->amounts;
+    g_autoptr(GPtrArray) amounts = g_ptr_array_new_with_free_func(g_free);
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (unassigned->seconds[kind] > 0)
+            strings_add(amounts, "%s", amount_text(kind, unassigned->seconds[kind]).text);
+    }
+    if (unassigned->cost.amount > 0)
+        strings_add(amounts, "a cost of %s", text_decimal(exact_round(unassigned->cost.amount), 2, true).text);
+    g_autofree char *list = join_names(amounts);
+    if (amounts->len > 0)
+        strings_add(document->cautions, "Some usage is unassigned, since no award claims it: %s.", list);
 }
 
 static void caution_about_accounts(Document *document)
@@ -226,10 +272,12 @@ static char *list_charges_lacking(const Statement *statement, bool weight)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_POINTER (const ChargeLine, charge, statement->charges) {
-        if (charge->price != DECIMAL_NONE || (charge->weight == DECIMAL_NONE) != weight)
+        if (charge->rate.price != DECIMAL_NONE || (charge->rate.weight == DECIMAL_NONE) != weight)
             continue;
-        g_autofree char *name = describe_tres(charge->tres);
-        strings_add(names, "%s (%s hours)", name, text_hours(charge->line.amounts.seconds[charge->tres->kind]).text);
+        const Quantity quantity = {charge->rate.tres->kind, false, charge->seconds, MULTIPLIER_ONE};
+        g_autofree char *name = describe_item(&charge->rate);
+        strings_add(names, "%s (%s hours)", name,
+                    text_decimal(exact_round(quantity_amount(quantity, DECIMAL_ONE)), 2, true).text);
     }
     return names->len > 0 ? join_names(names) : NULL;
 }
@@ -314,15 +362,19 @@ static void add_method(Document *document)
     strings_add(document->method,
                 "Figures are worked out from the job records in Slurm's accounting database, from "
                 "%s up to but not including %s. A GPU-hour is one GPU allocated to one job for one "
-                "hour, whether busy, idle or suspended. A MIG instance is one GPU of its own type.%s",
+                "hour, whether busy, idle or suspended. A MIG instance is one GPU of its own type.%s%s",
                 calendar_format(statement->calendar, statement->window.from).text,
                 calendar_format(statement->calendar, statement->window.to).text,
                 total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
                     ? " Shards and MPS units are fractions of a GPU, and are counted apart."
+                    : "",
+                statement->has_slices
+                    ? " Whole-card hours count each instance, shard and MPS unit as its share of a card."
                     : "");
     strings_add(document->method,
                 "Usage belongs to the award that named the job's account, or else its nearest parent, at "
-                "the time. A job that crosses the date of a period, an award or a rate is split there. "
+                "the time. An award that takes only some of an account's jobs goes first. A job that crosses the date "
+                "of a period, an award or a rate is split there. "
                 "A job that was requeued or resized counts as one job, with the hours of all its runs.");
     strings_add(document->method,
                 "Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
@@ -345,6 +397,8 @@ void document_add_prose(Document *document)
     caution_about_closes(document);
     caution_about_gaps(document);
     caution_about_awards(document);
+    caution_about_grants(document);
+    caution_about_unassigned(document);
     caution_about_accounts(document);
     caution_about_rates(document);
     caution_about_totals(document);

@@ -1,10 +1,12 @@
 /* document_usage.c: the tables that divide the usage up, each of which adds up to the same totals. */
 #include "format/text.h"
 #include "report/statement/document.h"
+#include "report/statement/lines.h"
+#include "usage/rule_text.h"
 
 #include <string.h>
 
-enum { OWN_COLUMN_LIMIT = 8, AMOUNT_COLUMNS = 11, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
+enum { OWN_COLUMN_LIMIT = 9, AMOUNT_COLUMNS = 12, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
 
 /* One way to divide the usage. Its own columns stand around those of the amounts. */
 typedef struct {
@@ -15,12 +17,12 @@ typedef struct {
     /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
     void (*fill)(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch);
     Cell total[OWN_COLUMN_LIMIT];
-    bool hides_share, hides_money, hides_fractions;
+    bool hides_share, hides_money, hides_fractions, hides_hours, hides_cards;
     bool rounds_each; /* see exact_round_each(); the first column is text */
 } Division;
 
 /* The figures of a line: first the hours of each GresKind. */
-enum { FIGURE_WEIGHTED = GRES_KIND_COUNT, FIGURE_COST, FIGURE_COUNT };
+enum { FIGURE_WEIGHTED = GRES_KIND_COUNT, FIGURE_COST, FIGURE_CARDS, FIGURE_COUNT };
 
 typedef struct {
     int64_t hundredths[FIGURE_COUNT];
@@ -31,6 +33,8 @@ static Exact exact_figure(const Amounts *amounts, size_t figure)
 {
     if (figure < GRES_KIND_COUNT)
         return exact_product(amounts->seconds[figure], DECIMAL_ONE);
+    if (figure == FIGURE_CARDS)
+        return amounts->card_hours;
     return figure == FIGURE_COST ? amounts->cost.amount : amounts->weighted.amount;
 }
 
@@ -64,7 +68,9 @@ static void amount_columns(const Document *document, const Division *division, C
     const Amounts *total = &document->statement->total;
     const Column columns[AMOUNT_COLUMNS] = {
         {"gpu_seconds", "GPU-seconds", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
-        {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
+        {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, shown_if(!division->hides_hours), .places = 2},
+        {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL,
+         shown_if(document->statement->has_slices && !division->hides_cards), .places = 2},
         {"percent", "Share", COLUMN_PERCENT, shown_if(!division->hides_share), .places = 1},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"shard_hours", "Shard-hours", COLUMN_DECIMAL,
@@ -89,6 +95,7 @@ static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *r
     const Cell cells[AMOUNT_COLUMNS] = {
         cell_int(seconds[GRES_GPU]),
         cell_int(rounded->hundredths[GRES_GPU]),
+        cell_int(rounded->hundredths[FIGURE_CARDS]),
         cell_real((double)rounded->share / 10),
         cell_int(seconds[GRES_SHARD]),
         cell_int(rounded->hundredths[GRES_SHARD]),
@@ -181,7 +188,7 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
     int places = 2;
     *unit = DECIMAL_ONE / 100;
     FOR_EACH_POINTER (const ChargeLine, charge, charges) {
-        for (; MAX(charge->weight, 0) % *unit != 0 || MAX(charge->price, 0) % *unit != 0; *unit /= 10)
+        for (; MAX(charge->rate.weight, 0) % *unit != 0 || MAX(charge->rate.price, 0) % *unit != 0; *unit /= 10)
             places++;
     }
     return places;
@@ -190,18 +197,23 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
 static void fill_charge(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const ChargeLine *charge = (const ChargeLine *)line;
-    g_autofree char *name = describe_tres(charge->tres);
-    g_autofree char *dated = g_strdup_printf("%s, %s", name, describe_span(statement->calendar, charge->window).text);
-    bool throughout = window_seconds(charge->window) == window_seconds(statement->window);
+    const Rate *rate = &charge->rate;
+    g_autofree char *name = describe_item(rate);
+    g_autofree char *dated = g_strdup_printf("%s, %s", name, describe_span(statement->calendar, rate->window).text);
+    bool throughout = window_seconds(rate->window) == window_seconds(statement->window);
     cells[0] = cell_text(g_string_chunk_insert(scratch, throughout ? name : dated));
     cells[1] = cell_text(line->name);
-    cells[2] = cell_text(gres_kind_name(charge->tres->kind));
-    cells[3] = cell_int(charge->window.from);
-    cells[4] = cell_int(charge->window.to);
+    cells[2] = cell_text(rate_item(rate));
+    cells[3] = cell_int(rate->window.from);
+    cells[4] = cell_int(rate->window.to);
     Decimal unit = 1;
     rate_places(statement->charges, &unit);
-    cells[5] = charge->weight != DECIMAL_NONE ? cell_int(charge->weight / unit) : cell_null();
-    cells[6] = charge->price != DECIMAL_NONE ? cell_int(charge->price / unit) : cell_null();
+    cells[5] = rate->weight != DECIMAL_NONE ? cell_int(rate->weight / unit) : cell_null();
+    cells[6] = rate->price != DECIMAL_NONE ? cell_int(rate->price / unit) : cell_null();
+    const Quantity quantity = {rate->tres->kind, rate->is_blocked, charge->seconds, MULTIPLIER_ONE};
+    cells[7] = cell_int(exact_round(quantity_amount(quantity, DECIMAL_ONE)));
+    cells[8] =
+        rate->price != DECIMAL_NONE ? cell_int(exact_round(quantity_amount(quantity, rate->price))) : cell_null();
 }
 
 static void add_charges(Document *document)
@@ -209,6 +221,11 @@ static void add_charges(Document *document)
     const Amounts *total = &document->statement->total;
     Decimal unit = 1;
     int places = rate_places(document->statement->charges, &unit);
+    bool has_others = false, has_factors = false;
+    FOR_EACH_POINTER (const ChargeLine, charge, document->statement->charges)
+        has_others |= charge->rate.is_blocked || !tres_is_gres(charge->rate.tres);
+    FOR_EACH (const RuleLine, rule, document->statement->rules)
+        has_factors |= rule->has_matched && rule->factor != DECIMAL_NONE;
     const Division charges = {
         .id = "charges",
         .title = charge_applies(total->cost) ? "Charges" : "Weighted usage",
@@ -220,8 +237,14 @@ static void add_charges(Document *document)
                     {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
                     {"weight", "Weight", COLUMN_DECIMAL, .places = places},
                     {"price", "Price per hour", COLUMN_DECIMAL, shown_if(charge_applies(total->cost)),
-                     .places = places}},
-        .leading = 7,
+                     .places = places},
+                    {"hours", "Hours", COLUMN_DECIMAL, shown_if(has_others), .places = 2},
+                    {"cost_before_factors", "Before factors", COLUMN_DECIMAL,
+                     shown_if(has_factors && charge_applies(total->cost)), .places = 2}},
+        .leading = 9,
+        .hides_hours = has_others,
+        .hides_fractions = has_others,
+        .hides_cards = true,
         .fill = fill_charge,
         .hides_share = true,
     };
@@ -266,33 +289,47 @@ static void add_awards(Document *document)
         facility ? statement->awards->len > 1 : statement->request.scope.award == NULL;
 }
 
-static void add_grants(Document *document)
+static void fill_name(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+                      G_GNUC_UNUSED GStringChunk *scratch)
 {
-    static const Column columns[] = {
-        {"award", "Award", .kind = COLUMN_TEXT},
-        {"term", "Term", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE},
-        {"granted_gpu_hours", "Granted", COLUMN_DECIMAL, .places = 2},
-        {"used_gpu_seconds", "GPU-seconds used to date", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"used_gpu_hours", "Used to date", COLUMN_DECIMAL, .places = 2},
-        {"remaining_gpu_hours", "Remaining", COLUMN_DECIMAL, .places = 2},
-        {"percent", "Share used", COLUMN_PERCENT, .places = 1},
-        {"partly_covered", "Partly covered", COLUMN_BOOLEAN, .formats = FORMATS_WITH_DETAIL},
-    };
+    cells[0] = cell_text(line->name);
+}
+
+static void add_label(Document *document, const char *label)
+{
     const Statement *statement = document->statement;
-    Table *table = table_new("Use of granted hours", columns, G_N_ELEMENTS(columns), statement->calendar);
-    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
-        if (line->used_slots == NULL)
-            continue;
-        int64_t granted = exact_round(exact_product(HOUR_SECONDS, line->award->granted_hours));
-        int64_t used = exact_round(exact_product(line->used_to_date, DECIMAL_ONE));
-        TABLE_ADD_ROW(table, cell_text(line->award->id),
-                      cell_text(describe_span(statement->calendar, line->award->window).text), cell_int(granted),
-                      cell_int(line->used_to_date), cell_int(used), cell_int(granted - used),
-                      cell_real(100.0 * (double)line->used_to_date / (double)granted_seconds(line->award)),
-                      cell_bool(line->partly_covered));
+    g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) index = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER (const AwardLine, award, statement->awards) {
+        const char *value = pseudonym_of_text_if_user(statement->pseudonyms, award_label(award->award, label));
+        UsageLine *line = usage_line_named(index, lines, value);
+        amounts_add_amounts(&line->amounts, &award->line.amounts);
     }
-    document_add_section(document, "grants", "Use of granted hours", table)->note =
-        g_strdup("GPU-hours, from the start of the award to the end of this statement's period.");
+    g_ptr_array_sort(lines, usage_lines_compare);
+    g_autofree char *id = g_strconcat("by_label:", label, NULL), *title = g_strconcat("Usage by ", label, NULL);
+    g_autofree char *heading = g_strdup(label);
+    heading[0] = g_ascii_toupper(heading[0]);
+    const Division division = {
+        .id = g_intern_string(id),
+        .title = g_intern_string(title),
+        .lines = lines,
+        .columns = {{"label", g_intern_string(heading), COLUMN_TEXT, .if_null = "none"}},
+        .leading = 1,
+        .fill = fill_name,
+    };
+    add_division(document, &division);
+}
+
+static void add_labels(Document *document)
+{
+    g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER (const AwardLine, line, document->statement->awards) {
+        for (guint i = 0; line->award != NULL && i < line->award->labels->len; i++)
+            g_hash_table_add(names, (void *)g_array_index(line->award->labels, Label, i).name);
+    }
+    g_autoptr(GList) sorted = g_list_sort(g_hash_table_get_keys(names), (GCompareFunc)g_strcmp0);
+    for (const GList *name = sorted; name != NULL; name = name->next)
+        add_label(document, name->data);
 }
 
 static void fill_month(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
@@ -335,8 +372,11 @@ void document_add_usage(Document *document)
     };
     add_types(document);
     add_charges(document);
+    document_add_bill(document);
     add_awards(document);
-    add_grants(document);
+    document_add_grants(document);
+    if (statement_is_for_facility(statement))
+        add_labels(document);
     add_division(document, &months);
     add_by_name(document, "by_account", "Usage by account",
                 (Column){"account", "Account", COLUMN_TEXT, .if_null = "no account"}, statement->accounts);

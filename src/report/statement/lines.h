@@ -28,5 +28,18 @@ void statement_finish_names(Statement *statement);
  * has the GPUs that jobs held during `outages`. */
 void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cluster, GHashTable *outages, Usage *used,
                          Usage *used_while_down);
+/* `sum` is by rate and multiplier, on the statement's timeline, and sums the rules. */
+void statement_add_charges(Statement *statement, Usage *sum);
+/* Sets `adjustments`, and adds them and the earlier ones to the grants. */
+void statement_add_adjustments(Statement *statement);
+/* Adds an amount of that time to the grant's chart, if it has one. */
+void grant_add_to_chart(const Statement *statement, GrantUse *grant, int64_t time, int64_t seconds);
+/* A table from the id of each award to its AwardLine. The caller owns it. */
+GHashTable *statement_index_awards(const Statement *statement);
+/* The largest first. */
+int usage_lines_compare(const void *left, const void *right);
+/* Finds the line in `index`, or adds one to both `index` and `lines`. */
+UsageLine *usage_line_named(GHashTable *index, GPtrArray *lines, const char *name);
+void amounts_add_amounts(Amounts *amounts, const Amounts *more);
 void amounts_add(Amounts *amounts, const UsageGroup *group);
 void node_line_free(NodeLine *node);

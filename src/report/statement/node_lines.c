@@ -13,6 +13,11 @@ typedef struct {
     GHashTable *by_name; /* of their NodeLine */
 } NodeLines;
 
+typedef struct {
+    const char *type;
+    double share;
+} TypeShare;
+
 void node_line_free(NodeLine *node)
 {
     g_array_unref(node->types);
@@ -116,7 +121,18 @@ static int compare_nodes(const void *a, const void *b)
     return node_name_compare((*(const NodeLine *const *)a)->name, (*(const NodeLine *const *)b)->name);
 }
 
-static void finish_node(NodeLine *node)
+/* An instance whose share is unknown counts as a whole card. `known` keeps the answers. */
+static double card_share(const Statement *statement, GArray *known, const char *type)
+{
+    TypeShare *answer = array_element_for(known, type);
+    if (answer->share == 0) {
+        double share = mig_share(statement->settings->mig_shares, type);
+        answer->share = share != SHARE_UNKNOWN ? share : 1;
+    }
+    return answer->share;
+}
+
+static void finish_node(const Statement *statement, NodeLine *node, GArray *shares)
 {
     g_array_sort(node->types, compare_types);
     spread_untyped_shares(node);
@@ -124,6 +140,9 @@ static void finish_node(NodeLine *node)
         CapacityLine *line = &g_array_index(node->types, CapacityLine, i);
         line->down = CLAMP(line->down, 0, line->capacity);
         line->capacity_unknown |= line->used > line->capacity;
+        double share = card_share(statement, shares, line->type);
+        line->used_cards = ((double)line->used + line->shared) * share;
+        line->available_cards = (double)(line->capacity - line->down) * share;
         /* A job may have held this type, but the best estimate is that it did not, and the node is not known to have
          * it. */
         if (line->capacity == 0 && line->used == 0 && line->shared == 0)
@@ -149,8 +168,9 @@ void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cl
     for (guint i = 0; i < usage_groups(used_while_down)->len; i++)
         take_use_off_downtime(&nodes, usage_groups(used_while_down)->pdata[i]);
 
+    g_autoptr(GArray) shares = g_array_new(FALSE, FALSE, sizeof(TypeShare));
     for (guint i = first; i < statement->nodes->len; i++)
-        finish_node(statement->nodes->pdata[i]);
+        finish_node(statement, statement->nodes->pdata[i], shares);
     if (statement->nodes->len > first)
         qsort(statement->nodes->pdata + first, statement->nodes->len - first, sizeof(void *), compare_nodes);
 }

@@ -52,8 +52,9 @@ static void search_part(Statement *statement, const LedgerPart *part)
     /* A job without an end runs up to the horizon, so it is among those of the last second. */
     FOR_EACH (const Window, piece, covered)
         ledger_visit_jobs(ledger, &part->cluster, (Window){piece->to - 1, piece->to},
-                          JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0), visit_job,
-                          &(Search){statement, &part->cluster, suspects, parents, *piece});
+                          JOB_HOLDINGS | JOB_DETAILS | JOB_SUSPENSIONS |
+                              (part->cluster.closing == 0 ? JOB_RESTATED : 0),
+                          visit_job, &(Search){statement, &part->cluster, suspects, parents, *piece});
 }
 
 void statement_add_runaways(Statement *statement, const GArray *clusters)

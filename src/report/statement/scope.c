@@ -54,6 +54,16 @@ static Window dates_of(const GArray *forms)
     return dates;
 }
 
+/* A credit can be given after the award has ended. */
+static Window with_adjustments(const Statement *statement, Window dates)
+{
+    g_autoptr(GPtrArray) adjustments =
+        billing_history_adjustments(statement->billing, statement->request.scope, ALL_TIME);
+    FOR_EACH_POINTER (const Adjustment, adjustment, adjustments)
+        dates = window_extend(dates, calendar_period(statement->calendar, GRAIN_DAY, adjustment->time));
+    return dates;
+}
+
 static void add_award_line(Statement *statement, const Award *award)
 {
     AwardLine *line = g_new0(AwardLine, 1);
@@ -112,7 +122,7 @@ bool statement_choose_scope(Statement *statement, GError **error)
         if (forms->len == 0)
             return refuse_unknown(&statement->request, statement->settings->billing, error);
         if (!statement->settings->has_window)
-            statement->window = window_intersect(statement->window, dates_of(forms));
+            statement->window = window_intersect(statement->window, with_adjustments(statement, dates_of(forms)));
         if (window_seconds(statement->window) == 0)
             return error_set(error, ERROR_INPUT,
                              "the ledger has no figures for the time in which the award is in force\n"

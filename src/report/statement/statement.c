@@ -10,6 +10,8 @@
 #include "report/statement/lines.h"
 
 enum { LONGEST_HOURLY_CHART = 2 * DAY_SECONDS + HOUR_SECONDS };
+/* A facility can have hundreds of grants. Their table is complete, and each award's own statement has its chart. */
+enum { FACILITY_BURN_DOWN_LIMIT = 4 };
 
 static void type_line_free(void *line)
 {
@@ -19,7 +21,7 @@ static void type_line_free(void *line)
 
 static void award_line_free(void *line)
 {
-    g_free(((AwardLine *)line)->used_slots);
+    g_free(((AwardLine *)line)->grant.slots);
     g_free(line);
 }
 
@@ -41,6 +43,9 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .charges = g_ptr_array_new_with_free_func(g_free),
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
+        .rules = g_array_new(FALSE, FALSE, sizeof(RuleLine)),
+        .rule_numbers = g_hash_table_new(NULL, NULL),
+        .adjustments = g_ptr_array_new(),
         .pseudonyms = selection->pseudonyms,
         .hardware_doubts = g_ptr_array_new_with_free_func(g_free),
         .reconciled.causes = g_array_new(FALSE, FALSE, sizeof(WaterfallStep)),
@@ -63,6 +68,9 @@ void statement_free(Statement *statement)
     g_ptr_array_unref(statement->runaways.jobs);
     g_ptr_array_unref(statement->other_terms);
     g_ptr_array_unref(statement->lost_since);
+    g_array_unref(statement->rules);
+    g_hash_table_unref(statement->rule_numbers);
+    g_ptr_array_unref(statement->adjustments);
     g_array_unref(statement->replaced);
     g_array_unref(statement->gaps);
     g_array_unref(statement->reconciled.causes);
@@ -91,16 +99,11 @@ static bool concerns(const Statement *statement, const Cluster *cluster)
     return statement->awards->len == 0;
 }
 
-static bool has_grant(const AwardLine *line)
-{
-    return line->award != NULL && line->award->granted_hours != DECIMAL_NONE;
-}
-
 static Window from_oldest_grant(const Statement *statement)
 {
     Window window = statement->window;
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
-        if (has_grant(line))
+        if (award_line_has_grant(line))
             window.from = MIN(window.from, line->award->window.from);
     }
     return window;
@@ -128,12 +131,16 @@ static bool lay_out_time(Statement *statement, Ledger *ledger, const GArray *clu
                          calendar_format(statement->calendar, statement->window.from).text,
                          calendar_format(statement->calendar, statement->window.to).text);
     Grain grain = window_seconds(extent) <= LONGEST_HOURLY_CHART ? GRAIN_HOUR : GRAIN_DAY;
+    statement->covered = extent;
     statement->timeline = timeline_new(statement->calendar, grain, extent);
     statement->grant_timeline =
         timeline_new(statement->calendar, GRAIN_DAY, covered_extent(statement, clusters, from_oldest_grant(statement)));
+    size_t grants = 0;
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards)
+        grants += award_line_has_grant(line);
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
-        if (has_grant(line))
-            line->used_slots = g_new0(int64_t, statement->grant_timeline->count);
+        if (award_line_has_grant(line) && (grants <= FACILITY_BURN_DOWN_LIMIT || !statement_is_for_facility(statement)))
+            line->grant.slots = g_new0(int64_t, statement->grant_timeline->count);
     }
     return true;
 }
@@ -155,7 +162,7 @@ static void note_grant_coverage(Statement *statement, const Cluster *cluster)
     int64_t end = statement->timeline->edges[statement->timeline->count];
     g_autoptr(GArray) coverage = statement_coverage(statement, cluster, (Window){0, end});
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
-        if (!has_grant(line) || !applies_to(line->award, cluster))
+        if (!award_line_has_grant(line) || !applies_to(line->award, cluster))
             continue;
         g_autoptr(GArray) gaps = windows_gaps(coverage, window_intersect(line->award->window, (Window){0, end}));
         line->partly_covered |= gaps->len > 0;
@@ -173,7 +180,7 @@ static void add_cluster(Statement *statement, const Cluster *cluster)
 static void note_left_out(Statement *statement, const Cluster *cluster)
 {
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
-        if (!has_grant(line) || !applies_to(line->award, cluster))
+        if (!award_line_has_grant(line) || !applies_to(line->award, cluster))
             continue;
         g_autoptr(GArray) covered = statement_coverage(
             statement, cluster, window_intersect(line->award->window, (Window){0, statement->window.to}));
@@ -207,7 +214,7 @@ static void check_awards(Statement *statement, Ledger *ledger)
         if (((const UsageLine *)statement->accounts->pdata[i])->name != NULL)
             name_set_add(&known, ((const UsageLine *)statement->accounts->pdata[i])->name);
     FOR_EACH_POINTER (AwardLine, line, statement->awards) {
-        line->partly_covered |= has_grant(line) && was_closed_without(statement, line->award);
+        line->partly_covered |= award_line_has_grant(line) && was_closed_without(statement, line->award);
         for (guint j = 0; line->award != NULL && j < line->award->accounts->len; j++)
             if (!name_set_takes(known, line->award->accounts->pdata[j]))
                 line->unknown_account = line->award->accounts->pdata[j];
@@ -304,6 +311,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     }
     statement_add_usage(statement, ledger, clusters);
     statement_add_earlier_grant_use(statement, clusters);
+    statement_add_adjustments(statement);
     statement_add_runaways(statement, clusters);
     statement_compare_terms(statement, clusters);
     selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);

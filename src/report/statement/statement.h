@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     int64_t seconds[GRES_KIND_COUNT];
     Charge weighted, cost;
+    Exact card_hours;
 } Amounts;
 
 /* The usage of one month, account, user, type or award. */
@@ -25,14 +26,35 @@ typedef struct {
     int64_t month; /* of months: its start */
 } UsageLine;
 
-/* Usage of one type at one rate, or at none. */
+/* Usage of one TRES at one rate, or at none. */
 typedef struct {
-    UsageLine line; /* named by its type */
-    const Tres *tres;
-    Window window;
-    Decimal weight, price; /* DECIMAL_NONE if there is none */
-    int64_t seconds_min, seconds_max;
+    UsageLine line;  /* named by its type */
+    Rate rate;       /* cut to the statement's window; its weight and price are DECIMAL_NONE if there is none */
+    int64_t seconds; /* of that TRES; memory is counted in MiB */
 } ChargeLine;
+
+/* What one bundle or factor did. */
+typedef struct {
+    const char *text;
+    const char *reason; /* NULL if there is none, or with pseudonyms */
+    Decimal factor;     /* DECIMAL_NONE for a bundle */
+    bool has_matched;
+    Exact weighted, cost;
+    int64_t gpu_seconds; /* as in RuleEffect */
+} RuleLine;
+
+/* What an award has used of its grant, in the grant's unit. */
+typedef struct {
+    Exact used_before, used;         /* before the statement's window, and within it */
+    Exact adjusted_before, adjusted; /* likewise; these add to the use */
+    int64_t doubtful_seconds;        /* as in Draw */
+    int64_t *slots; /* use and adjustments times 3,600 on Statement.grant_timeline; NULL without a chart */
+} GrantUse;
+
+static inline Exact grant_used_to_date(const GrantUse *use)
+{
+    return use->used_before + use->adjusted_before + use->used + use->adjusted;
+}
 
 typedef struct {
     UsageLine line;
@@ -44,11 +66,15 @@ typedef struct {
     UsageLine line;
     const Award *award;          /* NULL for the usage that no award claims */
     const char *unknown_account; /* one that it names and the ledger has never seen, or NULL */
-    /* Only where hours were granted: */
-    int64_t used_to_date; /* from the award's start to the statement's end */
-    int64_t *used_slots;  /* the same on Statement.grant_timeline */
-    bool partly_covered;  /* some of that time, or a cluster, is left out */
+    /* Only with a grant: */
+    GrantUse grant;
+    bool partly_covered; /* some time since the award's start, or a cluster, is left out */
 } AwardLine;
+
+static inline bool award_line_has_grant(const AwardLine *line)
+{
+    return line->award != NULL && line->award->granted != DECIMAL_NONE;
+}
 
 /* One type of GPU on one node, or on all. */
 typedef struct {
@@ -56,8 +82,9 @@ typedef struct {
     int64_t gpus; /* at the last covered moment */
     int64_t capacity, down;
     int64_t used, used_min, used_max;
-    double shared;         /* shards and MPS, as seconds of whole GPUs */
-    bool capacity_unknown; /* or known only as a lower bound */
+    double shared;                      /* shards and MPS, as seconds of whole GPUs */
+    double used_cards, available_cards; /* the seconds in use, and those not down, in whole cards */
+    bool capacity_unknown;              /* or known only as a lower bound */
 } CapacityLine;
 
 typedef struct {
@@ -107,7 +134,8 @@ typedef struct {
     GArray *replaced; /* ReplacedClose, oldest first */
     /* Time before this is known only from what the window's first close stored. 0 unless the figures are as closed. */
     int64_t stored_before;
-    Timeline *timeline;       /* from the first to the last covered moment of the window */
+    Window covered;           /* from the first to the last covered moment of the window */
+    Timeline *timeline;       /* of `covered` */
     Timeline *grant_timeline; /* the same in days, but from the start of the oldest grant */
 
     Amounts total;
@@ -123,6 +151,13 @@ typedef struct {
     GPtrArray *charges;                   /* ChargeLine, in the order of `types` and then by time */
     GPtrArray *awards;                    /* AwardLine */
     GPtrArray *nodes;                     /* NodeLine; for the facility only */
+
+    GArray *rules;                                 /* RuleLine, in the order in which they apply */
+    GHashTable *rule_numbers;                      /* from a Rule to its place in `rules`, counted from 1 */
+    GPtrArray *adjustments;                        /* Adjustment, by time */
+    bool omits_adjustments;                        /* those of awards whose clusters it does not all have */
+    bool has_slices;                               /* some of its GPU-hours are of MIG instances */
+    int64_t unknown_share_seconds, uncounted_jobs; /* as in usage.h */
 
     StatementCpus *cpus; /* see cpus.h; NULL without `cpu_jobs` */
 

@@ -1,4 +1,5 @@
 /* usage_lines.c: the sums that a statement needs, and the lines that their groups become. */
+#include "periods/grants.h"
 #include "periods/records.h"
 #include "periods/sums.h"
 #include "report/statement/lines.h"
@@ -11,18 +12,26 @@ enum { AT_AWARD, AT_ACCOUNT, AT_USER, AT_MONTH, AT_BASIS };
 
 void amounts_add(Amounts *amounts, const UsageGroup *group)
 {
+    Amounts more = {.weighted = group->weighted, .cost = group->cost, .card_hours = group->card_hours};
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
-        amounts->seconds[kind] += group->held[kind].seconds;
-    amounts->weighted = charge_sum(amounts->weighted, group->weighted);
-    amounts->cost = charge_sum(amounts->cost, group->cost);
+        more.seconds[kind] = group->held[kind].seconds;
+    amounts_add_amounts(amounts, &more);
 }
 
-/* Finds the line in `index`, or adds one of that size to both `index` and `lines`. */
-static void *line_named(GHashTable *index, GPtrArray *lines, const char *name, size_t size)
+void amounts_add_amounts(Amounts *amounts, const Amounts *more)
+{
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        amounts->seconds[kind] += more->seconds[kind];
+    amounts->weighted = charge_sum(amounts->weighted, more->weighted);
+    amounts->cost = charge_sum(amounts->cost, more->cost);
+    amounts->card_hours += more->card_hours;
+}
+
+UsageLine *usage_line_named(GHashTable *index, GPtrArray *lines, const char *name)
 {
     UsageLine *line = g_hash_table_lookup(index, name);
     if (line == NULL) {
-        line = g_malloc0(size);
+        line = g_new0(UsageLine, 1);
         line->name = name;
         g_hash_table_insert(index, (void *)name, line);
         g_ptr_array_add(lines, line);
@@ -30,7 +39,7 @@ static void *line_named(GHashTable *index, GPtrArray *lines, const char *name, s
     return line;
 }
 
-static GHashTable *index_awards(const Statement *statement)
+GHashTable *statement_index_awards(const Statement *statement)
 {
     GHashTable *index = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < statement->awards->len; i++)
@@ -59,16 +68,16 @@ static GHashTable *add_months(Statement *statement)
 
 static void add_owners(Statement *statement, const GPtrArray *groups)
 {
-    g_autoptr(GHashTable) awards = index_awards(statement);
+    g_autoptr(GHashTable) awards = statement_index_awards(statement);
     g_autoptr(GHashTable) months = add_months(statement);
     g_autoptr(GHashTable) accounts = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) users = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER (const UsageGroup, group, groups) {
         const UsageValue *values = group->values;
-        UsageLine *const lines[] = {
-            g_hash_table_lookup(awards, values[AT_AWARD].name), g_hash_table_lookup(months, &values[AT_MONTH].time),
-            line_named(accounts, statement->accounts, values[AT_ACCOUNT].name, sizeof(UsageLine)),
-            line_named(users, statement->users, values[AT_USER].name, sizeof(UsageLine))};
+        UsageLine *const lines[] = {g_hash_table_lookup(awards, values[AT_AWARD].name),
+                                    g_hash_table_lookup(months, &values[AT_MONTH].time),
+                                    usage_line_named(accounts, statement->accounts, values[AT_ACCOUNT].name),
+                                    usage_line_named(users, statement->users, values[AT_USER].name)};
         for (size_t k = 0; k < G_N_ELEMENTS(lines); k++) {
             amounts_add(&lines[k]->amounts, group);
             lines[k]->jobs += group->counted.jobs;
@@ -80,7 +89,7 @@ static void add_owners(Statement *statement, const GPtrArray *groups)
     }
 }
 
-static int compare_lines(const void *left, const void *right)
+int usage_lines_compare(const void *left, const void *right)
 {
     const UsageLine *a = *(const UsageLine *const *)left;
     const UsageLine *b = *(const UsageLine *const *)right;
@@ -90,102 +99,35 @@ static int compare_lines(const void *left, const void *right)
     return g_strcmp0(a->name, b->name);
 }
 
-/* Seconds whose type is not proved are all put at their lowest possible rate, and then all at the highest. The
- * least also leaves out the seconds that jobs may not have held, and the most adds those that they may have. */
-static ExactRange range_of(const Statement *statement, const GPtrArray *charges, bool of_cost)
+/* `groups` are by award, and then by day if there are charts. */
+static void add_draws(Statement *statement, const GPtrArray *groups, bool is_before)
 {
-    Exact proved = 0;
-    int64_t open_seconds = 0;
-    Decimal lowest = INT64_MAX;
-    Decimal highest = 0;
-    FOR_EACH_POINTER (const ChargeLine, charge, charges) {
-        Decimal rate = of_cost ? charge->price : charge->weight;
-        rate = MAX(rate, 0);
-        int64_t seconds = charge->line.amounts.seconds[charge->tres->kind];
-        if (charge->seconds_min < charge->seconds_max) {
-            open_seconds += seconds - charge->seconds_min;
-            seconds = charge->seconds_min;
-            lowest = MIN(lowest, rate);
-            highest = MAX(highest, rate);
-        }
-        proved += exact_product(seconds, rate);
-    }
-    int64_t fewest = open_seconds;
-    int64_t most = open_seconds;
-    for (const BoundedSeconds *held = statement->held; held < statement->held + GRES_KIND_COUNT; held++) {
-        fewest -= held->seconds - held->min;
-        most += held->max - held->seconds;
-    }
-    return (ExactRange){proved + exact_product(MAX(0, fewest), lowest), proved + exact_product(most, highest)};
-}
-
-/* Moves the charges that have usage to the statement: GPUs before shards and MPS, each in the order of the types. */
-static void keep_charges(Statement *statement, GPtrArray *charges)
-{
-    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
-        for (guint i = 0; i < statement->types->len; i++) {
-            for (guint k = 0; k < charges->len; k++) {
-                const ChargeLine *charge = charges->pdata[k];
-                if (charge != NULL && charge->line.amounts.seconds[kind] > 0 &&
-                    charge->line.name == ((const UsageLine *)statement->types->pdata[i])->name)
-                    g_ptr_array_add(statement->charges, g_steal_pointer(&charges->pdata[k]));
-            }
-        }
-    }
-}
-
-/* `groups` are by type and rate. */
-static void add_types_and_charges(Statement *statement, const GPtrArray *groups)
-{
-    size_t slot_count = statement->timeline->count;
-    g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
-    g_autoptr(GPtrArray) charges = g_ptr_array_new_with_free_func(g_free);
-    FOR_EACH_POINTER (const UsageGroup, group, groups) {
-        const Rate *rate = group->values[1].rate;
-        BoundedSeconds gpus = group->held[GRES_GPU];
-        ChargeLine *charge = g_new(ChargeLine, 1);
-        *charge = (ChargeLine){{.name = rate->tres->type},
-                               rate->tres,
-                               window_intersect(rate->window, statement->window),
-                               rate->weight,
-                               rate->price,
-                               group->held[rate->tres->kind].min,
-                               group->held[rate->tres->kind].max};
-        amounts_add(&charge->line.amounts, group);
-        g_ptr_array_add(charges, charge);
-
-        TypeLine *type = line_named(types, statement->types, rate->tres->type, sizeof(TypeLine));
-        amounts_add(&type->line.amounts, group);
-        type->seconds_min += gpus.min;
-        type->seconds_max += gpus.max;
-        if (type->slots == NULL)
-            type->slots = g_new0(int64_t, slot_count);
-        for (size_t slot = 0; rate->tres->kind == GRES_GPU && slot < slot_count; slot++)
-            type->slots[slot] += group->slots[slot];
-    }
-    g_ptr_array_sort(statement->types, compare_lines);
-    statement->weighted_range = range_of(statement, charges, false);
-    statement->cost_range = range_of(statement, charges, true);
-    keep_charges(statement, charges);
-}
-
-/* `groups` are by award. */
-static void add_grants(Statement *statement, const GPtrArray *groups)
-{
-    g_autoptr(GHashTable) awards = index_awards(statement);
+    g_autoptr(GHashTable) awards = statement_index_awards(statement);
     FOR_EACH_POINTER (const UsageGroup, group, groups) {
         AwardLine *line = g_hash_table_lookup(awards, group->values[0].name);
-        if (line == NULL || line->used_slots == NULL)
+        if (line == NULL || !award_line_has_grant(line))
             continue;
-        line->used_to_date = group->held[GRES_GPU].seconds;
-        memcpy(line->used_slots, group->slots, statement->grant_timeline->count * sizeof(int64_t));
+        Draw draw = usage_draw(group, line->award->unit);
+        *(is_before ? &line->grant.used_before : &line->grant.used) += draw.amount;
+        line->grant.doubtful_seconds += draw.doubtful_seconds;
+        if (group->value_count > 1)
+            grant_add_to_chart(statement, &line->grant, group->values[1].time, exact_seconds(draw.amount));
     }
+}
+
+void grant_add_to_chart(const Statement *statement, GrantUse *grant, int64_t time, int64_t seconds)
+{
+    const Timeline *timeline = statement->grant_timeline;
+    if (grant->slots != NULL)
+        grant->slots[timeline_slot(timeline, CLAMP(time, timeline->edges[0], timeline->edges[timeline->count] - 1))] +=
+            seconds;
 }
 
 /* Keeps the result in `sums`. */
 static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
 {
     query.calendar = statement->calendar;
+    query.mig_shares = statement->settings->mig_shares;
     query.billing = statement->billing;
     if (window_seconds(query.filter.window) == 0)
         query.filter.window = statement->window;
@@ -213,13 +155,18 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
     g_ptr_array_set_size(sums, (gint)sums->len - 2);
 }
 
-static bool has_grants(const Statement *statement)
+/* NULL if there are no grants, or no such time. */
+static Usage *add_grant_sum(GPtrArray *sums, const Statement *statement, Window window)
 {
-    for (guint i = 0; i < statement->awards->len; i++) {
-        if (((const AwardLine *)statement->awards->pdata[i])->used_slots != NULL)
-            return true;
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
+        if (award_line_has_grant(line) && window_seconds(window) > 0)
+            return add_sum(sums, statement,
+                           (UsageQuery){.keys = {KEY_AWARD, KEY_DAY},
+                                        .key_count = line->grant.slots != NULL ? 2 : 1,
+                                        .filter = {.window = window},
+                                        .priced = true});
     }
-    return false;
+    return NULL;
 }
 
 void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
@@ -234,32 +181,33 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
                                  .filter = in_scope,
                                  .priced = true,
                                  .counts_jobs = true};
-    const UsageQuery by_rate = {.keys = {KEY_TYPE, KEY_RATE},
+    const UsageQuery by_rate = {.keys = {KEY_RATE, KEY_MULTIPLIER},
                                 .key_count = 2,
                                 .filter = in_scope,
                                 .priced = true,
+                                .sums_rules = true,
                                 .timeline = statement->timeline};
     /* A grant is used from its start, which can be long before the statement's. */
     const Window since_grants = {MAX(statement->grant_timeline->edges[0], statement->stored_before),
                                  statement->window.to};
-    const UsageQuery by_grant = {.keys = {KEY_AWARD},
-                                 .key_count = 1,
-                                 .filter = {.window = since_grants, .only_gpus = true},
-                                 .timeline = statement->grant_timeline};
 
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
     Usage *owners = add_sum(sums, statement, by_owner);
     Usage *rates = add_sum(sums, statement, by_rate);
-    Usage *grants = has_grants(statement) ? add_sum(sums, statement, by_grant) : NULL;
+    Usage *drawn_before = add_grant_sum(sums, statement, (Window){since_grants.from, statement->window.from});
+    Usage *drawn = add_grant_sum(sums, statement, statement->window);
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, ledger, cluster, since_grants, sums);
 
     add_owners(statement, usage_groups(owners));
     UsageGroup total = usage_total(owners);
     memcpy(statement->held, total.held, sizeof statement->held);
-    add_types_and_charges(statement, usage_groups(rates));
-    if (grants != NULL)
-        add_grants(statement, usage_groups(grants));
+    statement->unknown_share_seconds = total.unknown_share_seconds;
+    statement_add_charges(statement, rates);
+    if (drawn_before != NULL)
+        add_draws(statement, usage_groups(drawn_before), true);
+    if (drawn != NULL)
+        add_draws(statement, usage_groups(drawn), false);
 }
 
 void statement_finish_names(Statement *statement)
@@ -268,6 +216,6 @@ void statement_finish_names(Statement *statement)
         line->name = pseudonym_of_user(statement->pseudonyms, line->name);
     FOR_EACH_POINTER (UsageLine, line, statement->accounts)
         line->name = pseudonym_if_user(statement->pseudonyms, line->name);
-    g_ptr_array_sort(statement->users, compare_lines);
-    g_ptr_array_sort(statement->accounts, compare_lines);
+    g_ptr_array_sort(statement->users, usage_lines_compare);
+    g_ptr_array_sort(statement->accounts, usage_lines_compare);
 }

@@ -29,6 +29,33 @@ static bool check_awards(const UsageQuery *query, const Billing *configured, Win
     return true;
 }
 
+static bool check_labels(const UsageQuery *query, GError **error)
+{
+    g_autoptr(GHashTable) known = g_hash_table_new(NULL, NULL);
+    g_autoptr(GString) names = g_string_new(NULL);
+    g_autoptr(GPtrArray) all = billing_history_all(query->billing);
+    FOR_EACH_POINTER (const Billing, billing, all) {
+        FOR_EACH (const Award, award, billing->awards) {
+            FOR_EACH (const Label, label, award->labels) {
+                if (g_hash_table_add(known, (void *)label->name))
+                    g_string_append_printf(names, "%s%s", names->len > 0 ? ", " : "the labels are ", label->name);
+            }
+        }
+    }
+    for (size_t i = 0; i < LABEL_KEY_LIMIT && query->labels[i] != NULL; i++) {
+        if (!g_hash_table_contains(known, query->labels[i]))
+            return error_set(error, ERROR_INPUT, "no award has the label '%s'\nhint: %s", query->labels[i],
+                             names->len > 0 ? names->str : "add `labels` to the awards");
+    }
+    return true;
+}
+
+static bool is_about_awards(const UsageQuery *query)
+{
+    return usage_query_has(query, KEY_AWARD) || usage_query_has(query, KEY_FUNDER) || usage_query_has(query, KEY_PI) ||
+           usage_query_has(query, KEY_LABEL) || query->filter.awards != NULL;
+}
+
 /* Each cluster numbers its own jobs, so an id alone would not say which job a row is about. */
 static void tell_clusters_apart(UsageQuery *query, const Selection *selection)
 {
@@ -119,7 +146,7 @@ static bool add_up_and_save(const Selection *selection, const UsageRequest *requ
         sums_add_cluster(sums, selection->ledger, cluster, selection->window, selection->settings->restated);
     g_auto(ReportNotes) notes = report_notes_new(selection, query, selection->settings->restated);
     report_notes_add_hardware(&notes, selection, sums->pdata[0]);
-    if (query->counts_cpus)
+    if (query->counts_cpus || (query->priced && pricing->has_whole_job_rates))
         report_notes_add_cpus(&notes, selection, sums->pdata[0], request->shows_tres);
     if (!ledger_check(selection->ledger, error))
         return false;
@@ -135,6 +162,11 @@ static bool add_up_and_save(const Selection *selection, const UsageRequest *requ
     if (usage_query_has(query, KEY_STEP))
         explain_steps(&notes, sums->pdata[1]);
     report_notes_add_types(&notes, usage, with_cost);
+    if (usage_uncounted_jobs(usage) > 0)
+        report_notes_add(&notes, "the charges are too low, since the CPUs, memory or billing of %s are not recorded",
+                         text_count(usage_uncounted_jobs(usage), "job").text);
+    if (!query->priced && pricing->has_whole_job_rates && is_about_awards(query))
+        report_notes_add(&notes, "no cost is shown, since the rates for CPUs, memory or billing are for whole jobs");
     if (with_cost)
         json_object_set_new(notes.members, "currency", json_pack("s?", pricing->currency));
     if (query->priced && pricing->other_currency != NULL)
@@ -151,15 +183,23 @@ bool usage_report_save(const Selection *selection, const UsageRequest *request, 
     query.mig_shares = settings->mig_shares;
     query.billing = history;
     query.pseudonyms = selection->pseudonyms;
-    if (history == NULL || !check_awards(&query, settings->billing, selection->window, error))
+    if (history == NULL || !check_awards(&query, settings->billing, selection->window, error) ||
+        !check_labels(&query, error))
         return false;
 
     Pricing pricing = billing_history_pricing(history, selection->window);
     if (request->with_cost && !pricing.has_rates)
         return error_set(error, ERROR_INPUT,
                          "--cost needs rates, and the window has none\nhint: add `rates` to the configuration");
-    bool wants_cost = request->with_cost || usage_query_has(&query, KEY_AWARD) || query.filter.awards != NULL;
-    query.priced = wants_cost && pricing.has_rates && !usage_query_has(&query, KEY_STEP);
+    bool can_price = !pricing.has_whole_job_rates || usage_query_takes_whole_jobs(&query);
+    if (request->with_cost && !can_price)
+        return error_set(
+            error, ERROR_INPUT,
+            "the cost cannot be divided by node or type, since the rates for CPUs, memory or billing are for whole "
+            "jobs\n"
+            "hint: use --by account, user, job, award or month; `gpuledger statement` has the charges for each type");
+    query.priced = (request->with_cost || is_about_awards(&query)) && can_price && pricing.has_rates &&
+                   !usage_query_has(&query, KEY_STEP);
     tell_clusters_apart(&query, selection);
     return add_up_and_save(selection, request, &query, &pricing, error);
 }

@@ -19,6 +19,10 @@ static const Column key_columns[REPORT_KEY_COUNT] = {
     [KEY_DAY] = {.name = "day", .heading = "Day", .kind = COLUMN_DAY},
     [KEY_MONTH] = {.name = "month", .heading = "Month", .kind = COLUMN_MONTH},
     [KEY_BASIS] = {.name = "basis", .heading = "Basis"},
+    [KEY_STATE] = {.name = "state", .heading = "State"},
+    [KEY_WCKEY] = {.name = "wckey", .heading = "Wckey"},
+    [KEY_FUNDER] = {.name = "funder", .heading = "Funder"},
+    [KEY_PI] = {.name = "pi", .heading = "PI"},
 };
 
 static const struct {
@@ -93,11 +97,20 @@ static Column seconds_column(const char *name, const char *heading, bool for_peo
         .name = name, .heading = heading, .kind = COLUMN_SECONDS, .formats = for_people ? 0 : FORMATS_FOR_PROGRAMS};
 }
 
+static Column key_column(const UsageQuery *query, UsageKey key)
+{
+    if (key < REPORT_KEY_COUNT)
+        return key_columns[key];
+    const char *label = query->labels[key - KEY_LABEL];
+    g_autofree char *name = g_strconcat(LABEL_KEY_PREFIX, label, NULL);
+    return (Column){.name = g_intern_string(name), .heading = label};
+}
+
 static void add_keys(UsageTable *view)
 {
     for (size_t i = 0; i < view->query->key_count; i++) {
         UsageKey key = view->query->keys[i];
-        add(view, FIELD_KEY, i, key_columns[key]);
+        add(view, FIELD_KEY, i, key_column(view->query, key));
         if (key == KEY_JOB) {
             add(view, FIELD_JOB_LABEL, i, (Column){.name = "job_label", .heading = "Job"});
             unsigned formats = view->query->pseudonyms != NULL ? FORMATS_FOR_PROGRAMS : 0;

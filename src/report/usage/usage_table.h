@@ -7,6 +7,8 @@
 /* As --by takes it. */
 const char *usage_key_name(UsageKey key);
 
+#define LABEL_KEY_PREFIX "label:"
+
 typedef struct UsageTable UsageTable;
 
 /* Borrows `usage`. `format` is as in TableTarget. A priced sum gets a cost column if `with_cost`; `currency` may be
