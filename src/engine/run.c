@@ -2,9 +2,11 @@
 
 #include "base/windows.h"
 #include "engine/capture.h"
+#include "engine/charging_checks.h"
 #include "engine/checks.h"
 #include "engine/cluster_match.h"
 #include "engine/coverage.h"
+#include "engine/cpu_coverage.h"
 #include "engine/import/import.h"
 #include "engine/node_history.h"
 #include "engine/recompute.h"
@@ -179,6 +181,7 @@ static bool recompute_and_check(const Run *run, GError **error)
         bool in_stages = import->covered_to == 0 || g_ptr_array_find(run->interrupted, import, NULL);
         if (!coverage_update(settings, run->ledger, &import->cluster, in_stages, error))
             return false;
+        cpu_coverage_update(settings, run->ledger, &import->cluster, run->options->full);
         check_cluster(settings, run->ledger, &import->cluster);
         check_source_state(settings, run->ledger, run->source, &import->cluster);
         const GArray *nodes = run->inventories->pdata[i];
@@ -194,7 +197,8 @@ static bool recompute_and_check(const Run *run, GError **error)
     }
     ledger_touch_findings(run->ledger, run->settings->now);
     /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
-    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error);
+    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error) &&
+           check_charging(settings, run->ledger, run->options->full, error);
 }
 
 bool engine_run(const EngineSettings *settings, Ledger *ledger, const RunOptions *options, RunResult *result,
