@@ -6,6 +6,7 @@ import csv
 import json
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import tempfile
@@ -16,6 +17,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import listings
 from archives import purged_copy
 from database import DAY, START, Site, cache_for, running_server
 
@@ -78,12 +80,12 @@ def restore(path: Path, original: Path) -> None:
 class Books:
     """A configuration and a ledger for a site."""
 
-    def __init__(self, binary: Path, site: Site, dump: Path | None = None) -> None:
+    def __init__(self, binary: Path, site: Site, source: dict[str, str] | None = None) -> None:
         self.binary, self.site = binary, site
         self.ledger, self.evening = site.folder / "ledger.db", site.folder / "evening.db"
         self.config = site.folder / "gpuledger.yaml"
         server = {"socket": str(site.server.socket), "user": "root", "database": site.name}
-        self.config.write_text(json.dumps({"source": {"dump": str(dump)} if dump else server, "timezone": "UTC",
+        self.config.write_text(json.dumps({"source": source or server, "timezone": "UTC",
                                            "ledger": self.ledger.name, "inventory": ["slurm.conf"]}))
 
     def command(self, name: str, *arguments: str) -> list[str | Path]:
@@ -194,10 +196,28 @@ def bench_dump(binary: Path, site: Site) -> None:
     print(f"\nThe dump of {site.size * site.days:,} jobs", flush=True)
     site.prepare()
     dump = site.dump()
-    zcat, first = in_turns(partial(measure, ["zcat", dump]), Books(binary, site, dump).first_run)
+    zcat, first = in_turns(partial(measure, ["zcat", dump]), Books(binary, site, {"dump": str(dump)}).first_run)
     show("zcat", f"{zcat.seconds:.2f} s")
     show_time("first run", first, zcat, "zcat", 4)
     show_memory(first)
+
+
+def bench_sacct(build: Path, site: Site, json_site: Site) -> None:
+    def first_run(of: Site, listing: Path | None) -> Cost:
+        return Books(build / "gpuledger", of, {"sacct": str(listing)} if listing else None).first_run()
+
+    print(f"\nsacct's text of {site.size * site.days:,} jobs, and its JSON of {json_site.size * json_site.days:,}", flush=True)
+    site.prepare()
+    text = listings.write_text(site)
+    server, from_text = in_turns(partial(first_run, site, None), partial(first_run, site, text))
+    show("first run from the server", f"{server.seconds:.2f} s")
+    show_time(f"first run from {text.stat().st_size / 1e6:.0f} MB of text", from_text, server, "the server", 4)
+    json_site.prepare()
+    document = listings.write_json(json_site)
+    parse, from_json = in_turns(partial(measure, [build / "bench-json", document]), partial(first_run, json_site, document))
+    show("jansson's parse of each job", f"{parse.seconds:.2f} s")
+    show_time(f"first run from {document.stat().st_size / 1e6:.0f} MB of JSON", from_json, parse, "that parse", 1.5)
+    show_memory(from_text, from_json)
 
 
 def bench_archives(binary: Path, site: Site) -> None:
@@ -219,6 +239,38 @@ def bench_archives(binary: Path, site: Site) -> None:
     show_memory(first)
 
 
+def bench_cpus(binary: Path, site: Site) -> None:
+    """What `cpu_jobs` adds, with slurmdbd's sums of CPUs, is all put down to the jobs without GPUs."""
+    print(f"\n{site.size * site.days:,} jobs with cpu_jobs", flush=True)
+    site.prepare()
+    gpu_jobs = int(site.sql(f"SELECT count(*) {GPU_JOBS}")[0])
+    cpu_jobs = int(site.sql("SELECT count(*) FROM dragon_job_table")[0]) - gpu_jobs
+    sizes: dict[bool, int] = {}
+
+    def first_run(with_cpus: bool) -> Cost:
+        books = Books(binary, site)
+        books.config.write_text(json.dumps({**json.loads(books.config.read_text()), "cpu_jobs": with_cpus}))
+        cost = books.first_run()
+        sizes[with_cpus] = books.ledger.stat().st_size
+        with contextlib.closing(sqlite3.connect(books.ledger)) as ledger:
+            if ledger.execute("SELECT count(*) FROM job").fetchone()[0] != gpu_jobs + with_cpus * cpu_jobs:
+                raise SystemExit(f"{site.name}: the ledger has other jobs than cpu_jobs: {with_cpus} asks for")
+        return cost
+
+    def reconcile() -> Cost:
+        """It fails unless the generator's own sums agree with the ledger that the run before has left."""
+        return Books(binary, site).query("reconcile --tres cpu,mem")
+
+    off, on, reconciled = in_turns(partial(first_run, False), partial(first_run, True), reconcile)
+    show("first run without cpu_jobs", f"{off.seconds:.2f} s")
+    show("first run with cpu_jobs", f"{on.seconds:.2f} s")
+    seconds, size = (on.seconds - off.seconds) / cpu_jobs, (sizes[True] - sizes[False]) / cpu_jobs
+    show("time for a job without GPUs", f"{seconds * 1e6:.1f} us", seconds * gpu_jobs / off.seconds, "x a GPU job", 0.5)
+    show("space for a job without GPUs", f"{size:.0f} bytes", size * gpu_jobs / sizes[False], "x a GPU job", 0.5)
+    show("reconcile --tres cpu,mem", f"{reconciled.seconds:.2f} s")
+    show_memory(on, reconciled)
+
+
 def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
     print("\nHard shapes: the first run. Linear growth is 2 x, or less where start-up dominates", flush=True)
     costs: list[Cost] = []
@@ -233,10 +285,11 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "shapes"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
+    parser.add_argument("--json-jobs", type=int, required=True, help="how many jobs to read from sacct's JSON")
     parser.add_argument("--keep", type=Path, help="keep the generated sites here, and use those that are there")
     parser.add_argument("--cache", type=int, default=0, help="the server's cache in MiB; by default enough for --jobs")
     options = parser.parse_args()
@@ -259,6 +312,10 @@ def main() -> None:
             bench_dump(binary, site)
         if "archives" in options.parts:
             bench_archives(binary, site)
+        if "sacct" in options.parts:
+            bench_sacct(build, site, make_site("mix", site.size, max(1, round(options.json_jobs / site.size))))
+        if "cpus" in options.parts:
+            bench_cpus(binary, site)
         if "site" in options.parts:
             bench_site(binary, site)
         if "tenfold" in options.parts:

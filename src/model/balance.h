@@ -18,6 +18,13 @@ typedef enum {
 /* Slurm waits for a node to boot for at most ResumeTimeout, which cannot be more than about 18 hours. */
 enum { BOOT_LOOKAHEAD_DAYS = 1, LONGEST_BOOT_SECONDS = 22 * HOUR_SECONDS };
 
+/* How to work out the sums of hours for which the ledger has none. */
+typedef struct {
+    const GArray *hours; /* as in windows.h */
+    Release release;     /* whose rules to follow */
+    bool has_boot_waits; /* each job counts from the first moment at which it can have waited for a boot */
+} Prediction;
+
 /* Everything that one local day of one cluster is reconciled from. Borrows everything. */
 typedef struct {
     const Cluster *cluster;
@@ -30,15 +37,17 @@ typedef struct {
     size_t job_count;
     size_t later_job_count; /* `jobs` goes on with these, which began soon after the day and may not be placed yet */
     const GArray *events;   /* EventRow that touch the day, cluster rows first, then by node and start */
-    const GArray *reservations;  /* ReservationRow that touch the day, by start */
-    GHashTable *outages;         /* from those two: see usage/outages.h */
-    const GArray *usage;         /* UsageRow of the hour table that start in the day, by start */
-    Window usage_extent;         /* from the oldest hour row of the cluster to the end of the newest */
-    int64_t oldest_event_end;    /* of all the cluster's node events; 0 if none has ended */
-    const GArray *power_downs;   /* EventRow: each node's first power-down, from any day */
-    const GArray *lost;          /* the cluster's time that lacks jobs, as in windows.h */
-    const GArray *account_usage; /* AccountUsageRow of the hour table, by start; NULL unless asked for */
-    const GArray *associations;  /* AssociationRow, by id */
+    const GArray *reservations;   /* ReservationRow that touch the day, by start */
+    GHashTable *outages;          /* from those two: see usage/outages.h */
+    const GArray *usage;          /* UsageRow of the hour table that start in the day, by start */
+    Window usage_extent;          /* from the oldest hour row of the cluster to the end of the newest */
+    int64_t oldest_event_end;     /* of all the cluster's node events; 0 if none has ended */
+    const GArray *power_downs;    /* EventRow: each node's first power-down, from any day */
+    const GArray *lost;           /* the cluster's time that lacks jobs, as in windows.h */
+    const GArray *account_usage;  /* AccountUsageRow of the hour table, by start; NULL unless asked for */
+    const GArray *associations;   /* AssociationRow, by id */
+    const GArray *listed;         /* the cluster's time that was read from sacct, as in windows.h; may be NULL */
+    const Prediction *prediction; /* may be NULL */
 } DayFacts;
 
 /* A purge by submit time also takes jobs that ran on past its cutoff, but hardly for longer than this. */

@@ -1,5 +1,5 @@
 /* jobs.c: job rows that are new or have changed. A row is known by its job id and submit time. */
-#include "engine/import/import.h"
+#include "engine/import/listed.h"
 #include "ledger/audit/findings.h"
 #include "ledger/audit/runs.h"
 #include "model/balance.h"
@@ -27,6 +27,12 @@ bool import_keep_job(Import *import, const JobRow *row)
 {
     g_autofree char *subject = import_job_subject(row), *values = describe_row(row);
     return import_keep_revision(import, subject, values);
+}
+
+void import_keep_job_silently(Import *import, const JobRow *row)
+{
+    g_autofree char *subject = import_job_subject(row), *values = describe_row(row);
+    ledger_add_revision(import->ledger, &import->cluster, subject, values, import->settings->now);
 }
 
 void import_mark_job(Import *import, const JobRow *row)
@@ -195,7 +201,11 @@ static int64_t put_job(Import *import, const JobRow *row)
         release_key(import, &before, row);
     }
     import->largest_key = MAX(import->largest_key, (int64_t)row->key);
-    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before))
+    int64_t replaced = import->has_listed_jobs ? import_replace_listed_job(import, row, PRESENCE_IN_SOURCE) : 0;
+    if (replaced != 0)
+        return replaced;
+    if (!import->has_no_jobs && ledger_job_like(import->ledger, &import->cluster, row, &before) &&
+        before.presence != PRESENCE_LISTED)
         return update_job(import, &before, *row);
     import->counts.jobs_added++;
     import_mark_job(import, row);

@@ -161,6 +161,7 @@ typedef struct {
 
     StatementCpus *cpus; /* see cpus.h; NULL without `cpu_jobs` */
 
+    GPtrArray *listing_doubts;  /* sentences, as in listing_doubts.h */
     GPtrArray *hardware_doubts; /* sentences, as in hardware_doubts.h */
 
     Pseudonyms *pseudonyms; /* NULL to show names */
