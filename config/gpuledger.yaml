@@ -59,6 +59,8 @@ inventory:
 # pseudonym_key_file: /etc/gpuledger/pseudonym.key
 # currency: USD
 # awards:
-#   - {id: NSF-2400001, funder: NSF, accounts: [science], from: 2026-01-01, to: 2027-01-01}
+#   - {id: NSF-2400001, funder: NSF, accounts: [science], from: 2026-01-01, last_day: 2026-12-31}
 # rates:
 #   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}
+# factors:
+#   - {state: NODE_FAIL, factor: 0, reason: Hardware fault}

@@ -26,6 +26,7 @@ GPU_JOBS = "FROM dragon_job_table WHERE tres_alloc LIKE '%1001=%'"
 FLOOR = ("SELECT job_db_inx, id_job, id_assoc, id_user, id_resv, account, `partition`, state, time_submit, time_eligible,"
          f" time_start, time_end, mod_time, nodelist, tres_alloc {GPU_JOBS};"
          "SELECT job_db_inx, id_step, time_start, time_end, nodelist, tres_alloc FROM dragon_step_table")
+ACCOUNTS = 40  # as in site.h
 QUERIES = {"report --by node,type": 0.25, "reconcile": 0.25, "statement --format html": 1}  # with their targets
 # Each as a workload with its size and days, at half and at full scale.
 SHAPES = {
@@ -172,6 +173,39 @@ def bench_site(binary: Path, site: Site) -> None:
     show_memory(first, night, *queries)
 
 
+def many_terms(days: int) -> dict[str, object]:
+    """2,000 awards with grants, which follow one another on each of the site's accounts, and 50 factors."""
+    step = days * DAY // (2000 // ACCOUNTS)
+
+    def moment(number: int) -> str:
+        return time.strftime("%FT%TZ", time.gmtime(START + number * step))
+
+    awards = [{"id": f"A-{number}", "accounts": [f"project{number % ACCOUNTS}"], "labels": {"field": f"Field {number % 12}"},
+               "from": moment(number // ACCOUNTS), "to": moment(number // ACCOUNTS + 1),
+               ("gpu_hours", "weighted_hours", "budget")[number % 3]: 10**6} for number in range(2000)]
+    factors = [*({"account": f"project{number % ACCOUNTS}", "factor": 0.9} for number in range(47)),
+               {"qos": "normal", "factor": 0.5}, {"state": "NODE_FAIL", "factor": 0}, {"wckey": "teaching", "factor": 0}]
+    return {"awards": awards, "factors": factors}
+
+
+def bench_charging(binary: Path, site: Site) -> None:
+    print(f"\n{site.size * site.days:,} jobs, with 2,000 awards and 50 factors", flush=True)
+    site.prepare()
+    books = Books(binary, site)
+    books.first_run()
+    plain = json.loads(books.config.read_text())
+    report = subprocess.run(books.command("report", "--by", "type", "--format", "json"), check=True, stdout=subprocess.PIPE)
+    rates = [{"type": row["type"] or "untyped", "price": "1.20"} for row in json.loads(report.stdout)["rows"]]
+
+    def statement(settings: dict[str, object]) -> Cost:
+        books.config.write_text(json.dumps(settings))
+        return books.query("statement --format html")
+
+    without, with_terms = in_turns(partial(statement, plain), partial(statement, {**plain, "rates": rates, **many_terms(site.days)}))
+    show("a facility statement with none", f"{without.seconds:.2f} s")
+    show_time("a facility statement with them", with_terms, without, "with none", 2)
+
+
 def bench_tenfold(binary: Path, site: Site, long_site: Site) -> None:
     print(f"\n{long_site.size * long_site.days:,} jobs in {long_site.days} days", flush=True)
     site.prepare()
@@ -285,7 +319,7 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
@@ -316,6 +350,8 @@ def main() -> None:
             bench_sacct(build, site, make_site("mix", site.size, max(1, round(options.json_jobs / site.size))))
         if "cpus" in options.parts:
             bench_cpus(binary, site)
+        if "charging" in options.parts:
+            bench_charging(binary, site)
         if "site" in options.parts:
             bench_site(binary, site)
         if "tenfold" in options.parts:
