@@ -18,3 +18,6 @@ rates:
   - {type: 3g.40gb, from: 2026-01-01, weight: 2.0, price: "0.60"}
   - {gres: shard, from: 2026-01-01, weight: 0.2, price: "0.05"}
   - {gres: mps, from: 2026-01-01, weight: 0.01, price: "0.003"}
+factors:
+  - {account: biology, factor: 0.8, reason: Discount for a new group}
+  - {state: NODE_FAIL, factor: 0, reason: Hardware fault}

@@ -16,7 +16,8 @@ char *describe_match(const JobMatch *match, const char *cluster, Pseudonyms *pse
         const GPtrArray *names = match->names[trait];
         if (names == NULL)
             continue;
-        bool is_hidden = !names_owners && (trait == TRAIT_ACCOUNT || trait == TRAIT_USER);
+        bool lists_projects = (trait == TRAIT_WCKEY || trait == TRAIT_COMMENT) && names->len > 1;
+        bool is_hidden = !names_owners && (trait == TRAIT_ACCOUNT || trait == TRAIT_USER || lists_projects);
         g_string_append_printf(text, "%s%s%s", text->len > 0 ? " and " : "", is_hidden ? "certain " : "",
                                is_hidden ? trait_plural(trait) : trait_name(trait));
         for (guint i = 0; !is_hidden && i < names->len; i++)

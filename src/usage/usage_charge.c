@@ -91,6 +91,8 @@ static void add_blocked_gpus(Usage *usage, const GroupMember *members, size_t me
     const Job *job = usage->job;
     int64_t held = holdings_total(job->holdings, job->holding_count, GRES_GPU).best;
     OtherItem item = {.count = bundle_blocked_gpus(usage->terms->bundle, &job->row, held)};
+    usage->is_uncounted |= held > 0 && usage->terms->bundle->memory_mb_per_gpu > 0 &&
+                           job_row_count(&job->row, TRES_MEMORY) == AMOUNT_UNKNOWN;
     item.holding = item.count > 0 ? main_holding(job) : NULL;
     bool is_taken = false;
     for (size_t i = 0; i < member_count; i++) {

@@ -183,6 +183,18 @@ static void test_stored_text_is_canonical_and_complete(void **state)
     assert_string_equal(text_again, expected);
 }
 
+static void test_a_grant_of_format_1_stays_in_plain_hours(void **state)
+{
+    static const char text[] =
+        "{\"awards\":[{\"accounts\":[\"x\"],\"cluster\":null,\"from\":0,\"funder\":null,\"gpu_hours\":\"10\","
+        "\"id\":\"A\",\"pi\":null,\"title\":null,\"to\":7258118400}],\"currency\":null,\"rates\":[]}";
+    (void)state;
+    g_autoptr(Billing) billing = billing_from_text(text, NULL);
+    assert_int_equal(billing_find_award(billing, "A")->unit, UNIT_PLAIN_HOURS);
+    g_autofree char *again = billing_to_text(billing);
+    assert_string_equal(again, text);
+}
+
 static void test_damaged_text_is_refused(void **state)
 {
     static const char *const texts[] = {
@@ -208,6 +220,7 @@ int main(void)
         cmocka_unit_test(test_a_rate_holds_until_the_next),
         cmocka_unit_test(test_the_nearest_claim_at_the_time_wins),
         cmocka_unit_test(test_stored_text_is_canonical_and_complete),
+        cmocka_unit_test(test_a_grant_of_format_1_stays_in_plain_hours),
         cmocka_unit_test(test_damaged_text_is_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

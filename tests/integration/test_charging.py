@@ -110,6 +110,21 @@ class Charges(ChargingCase):
         self.assertEqual(named(), [])
 
 
+class Bounds(ChargingCase):
+    def test_a_factor_scales_the_bounds_of_an_estimated_cost(self):
+        site = self.empty_site(inventory=["nodes.conf"], rates=[{"type": "a100", "price": 4}, {"type": "t4", "price": 1}],
+                               factors=[{"account": "physics", "factor": 0.5}])
+        site.write("nodes.conf", "NodeName=a1 Gres=gpu:a100:4,gpu:t4:4\n")
+        site.db.register(T0, "a1", "cpu=8,gres/gpu=8")
+        site.db.add_job(1, T0, T0 + HOUR, "a1", "gres/gpu=2")
+        site.db.add_job(2, T0 + HOUR, T0 + 2 * HOUR, "a1", "gres/gpu=1", account="arts")
+        site.db.rolled_to(T0 + DAY)
+        site.run("run")
+        statement = site.json("statement")
+        self.assertEqual((statement["cost_min"], statement["cost_max"]), (2, 8))
+        self.check_evidence(site)
+
+
 class Awards(ChargingCase):
     def test_awards_share_an_account(self):
         site = self.new_site(rates=[GPU_RATE], awards=[

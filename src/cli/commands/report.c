@@ -191,15 +191,16 @@ static ExitCode run(const Invocation *call, GError **error)
 const Command command_report = {
     .name = "report",
     .summary = "Show usage from the ledger, grouped and filtered",
-    .examples = "  gpuledger report --period last-month\n"
-                "  gpuledger report --by account,user --period 2026-Q1 --format xlsx --output q1.xlsx\n"
-                "  gpuledger report --by day,type --nodes 'a[01-04]' --format csv\n"
-                "  gpuledger report --by step,node --job 4217\n"
-                "  gpuledger report --by account,month --tres cpu,mem\n"
-                "  gpuledger report --by job,node --without-steps --period yesterday\n"
-                "\n"
-                "Keys: cluster node type account user partition qos job step award hour day month basis\n"
-                "      state wckey funder pi label:NAME",
+    .examples =
+        "  gpuledger report --period last-month\n"
+        "  gpuledger report --by account,user --period 2026-Q1 --format xlsx --output q1.xlsx\n"
+        "  gpuledger report --by day,type --nodes 'a[01-04]' --format csv\n"
+        "  gpuledger report --by step,node --job 4217\n"
+        "  gpuledger report --by account,month --tres cpu,mem\n"
+        "  gpuledger report --by job,node --without-steps --period yesterday\n"
+        "\n"
+        "Keys: cluster node type account user partition qos job step award hour day month basis state wckey funder pi\n"
+        "An award's label is a key too: label:NAME",
     .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "table,csv,json,xlsx",
     .options = entries,

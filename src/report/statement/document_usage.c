@@ -49,7 +49,8 @@ static Rounded *round_amounts(const Division *division)
     for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
         for (size_t i = 0; i < count; i++)
             exact[i] = exact_figure(&lines[i]->amounts, figure);
-        values[count] = division->rounds_each
+        /* Whole-card hours are only a gloss, and no reason for a rounding line. */
+        values[count] = division->rounds_each && figure != FIGURE_CARDS
                             ? exact_round_each(exact, count, values, &rounded[count + 1].hundredths[figure])
                             : exact_round_lines(exact, count, values);
         for (size_t i = 0; i <= count; i++)
@@ -239,7 +240,7 @@ static void add_charges(Document *document)
                     {"price", "Price per hour", COLUMN_DECIMAL, shown_if(charge_applies(total->cost)),
                      .places = places},
                     {"hours", "Hours", COLUMN_DECIMAL, shown_if(has_others), .places = 2},
-                    {"cost_before_factors", "Before factors", COLUMN_DECIMAL,
+                    {"cost_before_factors", "Cost before factors", COLUMN_DECIMAL,
                      shown_if(has_factors && charge_applies(total->cost)), .places = 2}},
         .leading = 9,
         .hides_hours = has_others,
