@@ -190,6 +190,14 @@ class Awards(ChargingCase):
             self.assertEqual(after[key], before[key], key)
         self.assertEqual(site.rows("explain", "2")[0]["charge"]["cost"], 20)
 
+    def test_many_grants_have_their_balances_without_charts(self):
+        site = self.new_site(awards=[{"id": f"A{number}", "accounts": [f"lab{number}"], "gpu_hours": 100} for number in range(1, 7)])
+        for number in range(1, 7):
+            self.add(site, number, DAY - HOUR, seconds=3 * HOUR, gpus=number, account=f"lab{number}")
+        site.run("run")
+        self.assertEqual([(row["opening_balance"], row["closing_balance"]) for row in site.json("statement", *SECOND_DAY)["grants"]],
+                         [(100 - number, 100 - 3 * number) for number in range(1, 7)])
+
     def test_passing_90_and_100_percent_is_news_once(self):
         site = self.new_site(awards=[{**AWARD, "gpu_hours": 20}])
         site.configure(fail_on="warning")

@@ -110,7 +110,7 @@ static void add_draws(Statement *statement, const GPtrArray *groups, bool is_bef
         Draw draw = usage_draw(group, line->award->unit);
         *(is_before ? &line->grant.used_before : &line->grant.used) += draw.amount;
         line->grant.doubtful_seconds += draw.doubtful_seconds;
-        if (group->value_count > 1)
+        if (line->grant.slots != NULL)
             grant_add_to_chart(statement, &line->grant, group->values[1].time, exact_seconds(draw.amount));
     }
 }
@@ -155,16 +155,19 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
     g_ptr_array_set_size(sums, (gint)sums->len - 2);
 }
 
-/* NULL if there are no grants, or no such time. */
-static Usage *add_grant_sum(GPtrArray *sums, const Statement *statement, Window window)
+/* NULL if there are no grants, or no such time. `by_award`, unless NULL, is a sum that will do where there are no
+ * charts. */
+static Usage *add_grant_sum(GPtrArray *sums, const Statement *statement, Window window, Usage *by_award)
 {
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
-        if (award_line_has_grant(line) && window_seconds(window) > 0)
-            return add_sum(sums, statement,
-                           (UsageQuery){.keys = {KEY_AWARD, KEY_DAY},
-                                        .key_count = line->grant.slots != NULL ? 2 : 1,
-                                        .filter = {.window = window},
-                                        .priced = true});
+        if (!award_line_has_grant(line) || window_seconds(window) == 0)
+            continue;
+        bool has_charts = line->grant.slots != NULL;
+        const UsageQuery query = {.keys = {KEY_AWARD, KEY_DAY},
+                                  .key_count = has_charts ? 2 : 1,
+                                  .filter = {.window = window},
+                                  .priced = true};
+        return by_award != NULL && !has_charts ? by_award : add_sum(sums, statement, query);
     }
     return NULL;
 }
@@ -194,8 +197,8 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
     Usage *owners = add_sum(sums, statement, by_owner);
     Usage *rates = add_sum(sums, statement, by_rate);
-    Usage *drawn_before = add_grant_sum(sums, statement, (Window){since_grants.from, statement->window.from});
-    Usage *drawn = add_grant_sum(sums, statement, statement->window);
+    Usage *drawn_before = add_grant_sum(sums, statement, (Window){since_grants.from, statement->window.from}, NULL);
+    Usage *drawn = add_grant_sum(sums, statement, statement->window, owners);
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, ledger, cluster, since_grants, sums);
 
