@@ -180,7 +180,8 @@ def many_terms(days: int) -> dict[str, object]:
     def moment(number: int) -> str:
         return time.strftime("%FT%TZ", time.gmtime(START + number * step))
 
-    awards = [{"id": f"A-{number}", "accounts": [f"project{number % ACCOUNTS}"], "labels": {"field": f"Field {number % 12}"},
+    awards = [{"id": f"A-{number}", "accounts": [f"project{number % ACCOUNTS}"],
+               "labels": {"field": f"Field {number % 12}"},
                "from": moment(number // ACCOUNTS), "to": moment(number // ACCOUNTS + 1),
                ("gpu_hours", "weighted_hours", "budget")[number % 3]: 10**6} for number in range(2000)]
     factors = [*({"account": f"project{number % ACCOUNTS}", "factor": 0.9} for number in range(47)),
@@ -194,14 +195,16 @@ def bench_charging(binary: Path, site: Site) -> None:
     books = Books(binary, site)
     books.first_run()
     plain = json.loads(books.config.read_text())
-    report = subprocess.run(books.command("report", "--by", "type", "--format", "json"), check=True, stdout=subprocess.PIPE)
+    report = subprocess.run(books.command("report", "--by", "type", "--format", "json"), check=True,
+                            stdout=subprocess.PIPE)
     rates = [{"type": row["type"] or "untyped", "price": "1.20"} for row in json.loads(report.stdout)["rows"]]
 
     def statement(settings: dict[str, object]) -> Cost:
         books.config.write_text(json.dumps(settings))
         return books.query("statement --format html")
 
-    without, with_terms = in_turns(partial(statement, plain), partial(statement, {**plain, "rates": rates, **many_terms(site.days)}))
+    without, with_terms = in_turns(partial(statement, plain),
+                                   partial(statement, {**plain, "rates": rates, **many_terms(site.days)}))
     show("a facility statement with none", f"{without.seconds:.2f} s")
     show_time("a facility statement with them", with_terms, without, "with none", 2)
 

@@ -49,7 +49,7 @@ static bool read_memory(const YamlValue *value, int64_t *megabytes, GError **err
     g_auto(GStrv) parts = g_regex_match(form, text, 0, &match) ? g_match_info_fetch_all(match) : NULL;
     Decimal number = 0;
     if (parts != NULL && decimal_parse(parts[1], &number)) {
-        char unit = parts[2] != NULL ? g_ascii_toupper(parts[2][0]) : 'M';
+        int unit = parts[2] != NULL ? g_ascii_toupper(parts[2][0]) : 'M';
         *megabytes = (int64_t)((Exact)number * (unit == 'T' ? 1024 * 1024 : unit == 'G' ? 1024 : 1) / DECIMAL_ONE);
     }
     return *megabytes > 0 ||

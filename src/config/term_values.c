@@ -96,7 +96,7 @@ bool read_trait(const YamlValue *names, Trait trait, JobMatch *match, GError **e
         if (!yaml_read_text(item, &name, error) || (trait == TRAIT_STATE && !check_state(item, &name, error)))
             return false;
         if (trait != TRAIT_COMMENT && strchr(name, ',') != NULL)
-            return yaml_fail(item, error, "expected one name\nhint: write several as a list: %s: [%s]", names->key,
+            return yaml_fail(item, error, "expected one name\nhint: write several as a list: %s: [%s]", item->key,
                              name);
         job_match_add(match, trait, name + (trait == TRAIT_WCKEY && *name == '*'));
     }

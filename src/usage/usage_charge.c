@@ -94,13 +94,15 @@ static void add_blocked_gpus(Usage *usage, const GroupMember *members, size_t me
     usage->is_uncounted |= held > 0 && usage->terms->bundle->memory_mb_per_gpu > 0 &&
                            job_row_count(&job->row, TRES_MEMORY) == AMOUNT_UNKNOWN;
     item.holding = item.count > 0 ? main_holding(job) : NULL;
+    if (item.holding == NULL)
+        return;
     bool is_taken = false;
     for (size_t i = 0; i < member_count; i++) {
         const Holding *holding = members[i].holding;
         is_taken |= holding == item.holding;
         item.is_type_open |= holding->of_type.min < holding->of_type.max;
     }
-    if (!is_taken || item.holding == NULL)
+    if (!is_taken)
         return;
     TypeState *type = usage_type_state(usage, GRES_GPU, item.holding->type);
     if (type->blocked_rates == NULL) {

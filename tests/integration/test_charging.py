@@ -63,9 +63,11 @@ class Charges(ChargingCase):
         self.assertEqual([(row["kind"], row["reason"], row["cost"]) for row in statement["bill"]],
                          [("list", None, 4.16), ("factor", "Scavenger", -2.08), ("factor", "Hardware fault", -1.04),
                           ("adjustment", "Goodwill", -0.25)])
-        self.assertEqual([statement[key] for key in ("gpu_hours", "list_cost", "cost", "cost_due")], [4, 4.16, 1.04, 0.79])
+        self.assertEqual([statement[key] for key in ("gpu_hours", "list_cost", "cost", "cost_due")],
+                         [4, 4.16, 1.04, 0.79])
         terms = json.loads((self.check_evidence(site, "--award", "A1") / "terms.json").read_text())
-        self.assertEqual([(rule["factor"], rule["reason"]) for rule in terms["rules"]], [("0.5", "Scavenger"), ("0", "Hardware fault")])
+        self.assertEqual([(rule["factor"], rule["reason"]) for rule in terms["rules"]],
+                         [("0.5", "Scavenger"), ("0", "Hardware fault")])
         self.assertIn("for whole jobs", site.run("report", "--by", "type", "--cost", expect=2).stderr)
 
     def test_a_bundle_charges_for_blocked_gpus(self):
@@ -86,7 +88,8 @@ class Charges(ChargingCase):
         rates = [CPU_RATE, {"tres": "mem", "price": "0.01"}, {"tres": "billing", "price": "0.1"}]
         site = self.new_site(cpu_jobs=True, rates=rates, bundles=[BUNDLE])
         key = self.add(site, 1, 0, seconds=2 * HOUR, gpus=0, cpus=10, gigabytes=3, time_suspended=HOUR)
-        site.db.insert("{cluster}_suspend_table", job_db_inx=key, id_assoc=1, time_start=T0 + 600, time_end=T0 + 600 + HOUR)
+        site.db.insert("{cluster}_suspend_table", job_db_inx=key, id_assoc=1, time_start=T0 + 600,
+                       time_end=T0 + 600 + HOUR)
         site.run("run")
         # Ten CPUs for the hour in which it ran; 3 GiB and ten billing units for both hours.
         self.assertEqual(self.by(site, "job"), {1: 2.26})
@@ -97,7 +100,8 @@ class Charges(ChargingCase):
         self.check_evidence(site, *FIRST_DAY)
 
     def test_a_rule_that_matches_nothing_is_named(self):
-        site = self.new_site(rates=[GPU_RATE], factors=[{"qos": "lwo", "factor": 0.5}, WAIVER, {"account": "root", "factor": 2}],
+        site = self.new_site(rates=[GPU_RATE],
+                             factors=[{"qos": "lwo", "factor": 0.5}, WAIVER, {"account": "root", "factor": 2}],
                              awards=[{**AWARD, "wckeys": ["grnat"]}])
         self.add(site, 1, 0, id_qos=LOW)
 
@@ -112,7 +116,8 @@ class Charges(ChargingCase):
 
 class Bounds(ChargingCase):
     def test_a_factor_scales_the_bounds_of_an_estimated_cost(self):
-        site = self.empty_site(inventory=["nodes.conf"], rates=[{"type": "a100", "price": 4}, {"type": "t4", "price": 1}],
+        site = self.empty_site(inventory=["nodes.conf"],
+                               rates=[{"type": "a100", "price": 4}, {"type": "t4", "price": 1}],
                                factors=[{"account": "physics", "factor": 0.5}])
         site.write("nodes.conf", "NodeName=a1 Gres=gpu:a100:4,gpu:t4:4\n")
         site.db.register(T0, "a1", "cpu=8,gres/gpu=8")
@@ -128,7 +133,8 @@ class Bounds(ChargingCase):
 class Awards(ChargingCase):
     def test_awards_share_an_account(self):
         site = self.new_site(rates=[GPU_RATE], awards=[
-            {"id": "WIDE", "accounts": ["physics"], "funder": "F", "pi": "user1", "labels": {"Field_of science": "Optics"}},
+            {"id": "WIDE", "accounts": ["physics"], "funder": "F", "pi": "user1",
+             "labels": {"Field_of science": "Optics"}},
             {"id": "KEY", "accounts": ["root"], "wckeys": ["user1-thesis"], "funder": "F", "pi": "Some Name"},
             {"id": "NOTE", "accounts": ["physics"], "comments": ["Grant 7, phase 2"], "last_day": "2026-04-01"}])
         self.add(site, 1, 0)
@@ -143,8 +149,10 @@ class Awards(ChargingCase):
         self.assertEqual(self.by(site, "label:field of science"), {"Optics": 1, None: 18})
         self.assertIn("field of science", site.run("report", "--by", "label:feild", expect=2).stderr)
         statement = site.json("statement")
-        self.assertEqual({row["label"]: row["cost"] for row in statement["by_label:field of science"]}, {"Optics": 1, None: 18})
-        self.assertIn("Some usage is unassigned, since no award claims it: 8.00 GPU-hours, a cost of 8.00.", statement["cautions"])
+        self.assertEqual({row["label"]: row["cost"] for row in statement["by_label:field of science"]},
+                         {"Optics": 1, None: 18})
+        self.assertIn("Some usage is unassigned, since no award claims it: 8.00 GPU-hours, a cost of 8.00.",
+                      statement["cautions"])
 
         hidden = site.run("report", "--by", "wckey,pi", "--pseudonyms", "--format", "csv").stdout
         self.assertNotRegex(hidden, "user1|Some Name")
@@ -159,7 +167,8 @@ class Awards(ChargingCase):
         site.run("run")
         statement = site.json("statement", "--award", "A1", *FIRST_DAY)
         self.assertEqual((statement["gpu_hours"], statement["whole_card_hours"]), (7, 1))
-        self.assertEqual([(row["used"], row["used_gpu_seconds"], row["closing_balance"]) for row in statement["grants"]], [(1, HOUR, 9)])
+        self.assertEqual([(row["used"], row["used_gpu_seconds"], row["closing_balance"])
+                          for row in statement["grants"]], [(1, HOUR, 9)])
         # One card-hour of 24 hours of 64 cards, 7 sevenths, and two instances that count as whole.
         self.assertIn('id="utilisation">0.1%', site.run("statement", *FIRST_DAY, "--format", "html").stdout)
         unknown = site.json("statement", "--award", "B")
@@ -191,11 +200,13 @@ class Awards(ChargingCase):
         self.assertEqual(site.rows("explain", "2")[0]["charge"]["cost"], 20)
 
     def test_many_grants_have_their_balances_without_charts(self):
-        site = self.new_site(awards=[{"id": f"A{number}", "accounts": [f"lab{number}"], "gpu_hours": 100} for number in range(1, 7)])
+        site = self.new_site(awards=[{"id": f"A{number}", "accounts": [f"lab{number}"], "gpu_hours": 100}
+                                     for number in range(1, 7)])
         for number in range(1, 7):
             self.add(site, number, DAY - HOUR, seconds=3 * HOUR, gpus=number, account=f"lab{number}")
         site.run("run")
-        self.assertEqual([(row["opening_balance"], row["closing_balance"]) for row in site.json("statement", *SECOND_DAY)["grants"]],
+        self.assertEqual([(row["opening_balance"], row["closing_balance"])
+                          for row in site.json("statement", *SECOND_DAY)["grants"]],
                          [(100 - number, 100 - 3 * number) for number in range(1, 7)])
 
     def test_passing_90_and_100_percent_is_news_once(self):
@@ -215,7 +226,8 @@ class Property(ChargingCase):
     """Random jobs under random rules, against a sum of fractions that shares nothing with the program."""
 
     START, SPAN = 28 * DAY, 4 * DAY  # it crosses the end of April
-    TRAITS = {"account": ("physics", "arts", "ml"), "partition": ("gpu", "condo"), "wckey": ("x", "y"), "qos": ("normal", "low"),
+    TRAITS = {"account": ("physics", "arts", "ml"), "partition": ("gpu", "condo"), "wckey": ("x", "y"),
+              "qos": ("normal", "low"),
               "state": ("COMPLETED", "NODE_FAIL")}
 
     def exact_cost(self, job, prices, factors, bundle):
@@ -226,7 +238,8 @@ class Property(ChargingCase):
         for start, end in ((job["start"], min(job["end"], change)), (max(job["start"], change), job["end"])):
             part = hourly * Fraction(max(end - start, 0), HOUR)
             for rule in factors:
-                if all(job[key] == rule[key] for key in self.TRAITS if key in rule) and ("from" not in rule or start >= change):
+                if all(job[key] == rule[key]
+                       for key in self.TRAITS if key in rule) and ("from" not in rule or start >= change):
                     part *= Fraction(rule["factor"])
             cost += part
         return cost
@@ -238,8 +251,10 @@ class Property(ChargingCase):
         jobs = {}
         for number in range(1, 41):
             start = self.START + dice.randrange(self.SPAN - DAY)
-            job = jobs[number] = {"start": start, "end": start + dice.randint(1, DAY), "gpus": dice.randint(1, 3), "cpus": dice.randint(1, 40),
-                                  "gigabytes": dice.randint(1, 300), **{key: dice.choice(names) for key, names in self.TRAITS.items()}}
+            job = jobs[number] = {"start": start, "end": start + dice.randint(1, DAY), "gpus": dice.randint(1, 3),
+                                  "cpus": dice.randint(1, 40),
+                                  "gigabytes": dice.randint(1, 300),
+                                  **{key: dice.choice(names) for key, names in self.TRAITS.items()}}
             self.add(site, number, start, job["end"] - start, id_qos=LOW if job["qos"] == "low" else 1,
                      state=NODE_FAIL if job["state"] == "NODE_FAIL" else COMPLETED,
                      **{key: job[key] for key in ("gpus", "cpus", "gigabytes", "account", "partition", "wckey")})
@@ -248,12 +263,16 @@ class Property(ChargingCase):
         for _ in range(4):
             prices = [f"{dice.randrange(10 ** digits) / 10 ** 6:.6f}" for digits in (7, 5, 4)]
             factors = [{"factor": f"{dice.randrange(200) / 100:.2f}", **dice.choice(({}, {"from": "2026-04-30"})),
-                        **{key: dice.choice(self.TRAITS[key]) for key in dice.sample(sorted(self.TRAITS), dice.randint(1, 2))}} for _ in range(4)]
+                        **{key: dice.choice(self.TRAITS[key])
+                           for key in dice.sample(sorted(self.TRAITS), dice.randint(1, 2))}} for _ in range(4)]
             bundle = {**BUNDLE, "cpus_per_gpu": dice.randint(1, 16)}
             site.configure(factors=factors, bundles=[bundle],
-                           rates=[{"type": "a100", "price": prices[0]}, {"tres": "cpu", "price": prices[1]}, {"tres": "mem", "price": prices[2]}],
-                           awards=[{**AWARD, "last_day": "2026-04-30"}, {"id": "X", "accounts": ["physics", "ml"], "wckeys": "x"}])
-            exact = {number: self.exact_cost(job, [Fraction(price) for price in prices], factors, bundle) for number, job in jobs.items()}
+                           rates=[{"type": "a100", "price": prices[0]}, {"tres": "cpu", "price": prices[1]},
+                                  {"tres": "mem", "price": prices[2]}],
+                           awards=[{**AWARD, "last_day": "2026-04-30"},
+                                   {"id": "X", "accounts": ["physics", "ml"], "wckeys": "x"}])
+            exact = {number: self.exact_cost(job, [Fraction(price) for price in prices], factors, bundle) for number,
+                     job in jobs.items()}
             cents = int(sum(exact.values()) * 100 + Fraction(1, 2))
             for number, cost in self.by(site, "job").items():
                 self.assertLess(abs(cost - exact[number]), 0.01)

@@ -70,6 +70,15 @@ def as_recorded(found, recorded):
     return found
 
 
+def without_open_grant_use(printed):
+    """Grants are now drawn in whole cards, except in the periods that format 1 closed."""
+    if printed.get("status") != "provisional":
+        return printed
+    changed = "used_gpu_seconds", "used_gpu_hours", "remaining_gpu_hours", "percent"
+    grants = [{key: value for key, value in grant.items() if key not in changed} for grant in printed["grants"]]
+    return {**printed, "grants": grants}
+
+
 def export_fields(line):
     """Less what later releases write differently for XDMoD: the label, eligible time, state and request."""
     return [field for position, field in enumerate(line.split("|")) if position not in (0, 11, 16, 20, 21)]
@@ -190,7 +199,7 @@ class Case(harness.TestCase):
             recorded = (FOLDER / "printed" / name).read_text(encoding="utf-8")
             found = site.run(*RECORD["commands"][name].split(), env=CLOCK, **options).stdout
             if name.endswith(".json"):
-                recorded, found = json.loads(recorded), without_additions(json.loads(found))
+                recorded, found = without_open_grant_use(json.loads(recorded)), without_additions(json.loads(found))
                 recorded, found = as_recorded(recorded, recorded), as_recorded(found, recorded)
                 self.assertEqual(found.keys(), recorded.keys(), name)
                 for key in recorded:
