@@ -43,6 +43,9 @@ inventory:
 # fail_on: error        # or warning, or notice
 # runaway_after: 30d    # how long a job without a time limit may stay open
 
+# Also keep the jobs without GPUs, for CPU-hours in reports and statements.
+# cpu_jobs: true
+
 # A MIG instance's share of its card, where the type's name does not tell it.
 # mig_shares:
 #   a100_half: 3/7
@@ -56,6 +59,8 @@ inventory:
 # pseudonym_key_file: /etc/gpuledger/pseudonym.key
 # currency: USD
 # awards:                             # or the name of a CSV file
-#   - {id: NSF-2400001, funder: NSF, accounts: [science], from: 2026-01-01, to: 2027-01-01}
+#   - {id: NSF-2400001, funder: NSF, accounts: [science], from: 2026-01-01, last_day: 2026-12-31}
 # rates:
 #   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}
+# factors:
+#   - {state: NODE_FAIL, factor: 0, reason: Hardware fault}

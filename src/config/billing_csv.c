@@ -202,6 +202,12 @@ static bool survey_row(Reader *reader, const SheetRow *row, GError **error)
         return yaml_fail(&at, error,
                          "the rest of this row is empty\nhint: give a weight or a price, or remove the row");
     }
+    const SheetCell *first = &g_array_index(row->cells, SheetCell, 0);
+    if (reader->fields == rate_fields &&
+        g_regex_match_simple("^(grand )?(total|sum)s?:?$", first->text, G_REGEX_CASELESS, 0)) {
+        YamlValue at = place(reader, row, &reader->columns[first->column]);
+        return yaml_fail(&at, error, "a total is not a rate\nhint: remove the row");
+    }
     for (size_t i = 0; i < COLUMN_LIMIT; i++) {
         if (!reader->columns[i].is_required || is_filled[i])
             continue;

@@ -175,6 +175,7 @@ static void test_mistakes_are_named_with_their_line_and_column(void **state)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         check(BILLING_CSV_AWARDS, cases[i].name, cases[i].csv, cases[i].expected);
     check(BILLING_CSV_RATES, "a footnote", "type,price\nt4,1\nWithout tax\n", "f.csv:3: column A (type): the rest of");
+    check(BILLING_CSV_RATES, "a total", "type,price\nt4,1\nTotal,1\n", "f.csv:3: column A (type): a total is not");
     check(BILLING_CSV_RATES, "misspelt", "type,weight,Prise\n", "f.csv:1: column C (Prise): a rate has no such key");
 }
 
