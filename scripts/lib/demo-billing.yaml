@@ -1,10 +1,6 @@
 facility: Example Computing Centre
 currency: EUR
-awards:
-  - {id: DEMO-001, title: Simulation of dense matter, funder: Example Foundation, pi: user1,
-     accounts: [science], from: 2026-03-27, to: 2026-04-27, gpu_hours: 5000}
-  - {id: DEMO-002, title: Learning from few samples, funder: Example Research Council, pi: user6,
-     accounts: [ml], from: 2026-03-27, to: 2027-03-27}
+awards: awards.csv
 rates:
   - {type: h100, from: 2026-01-01, weight: 8.0, price: "2.40"}
   - {type: a100, from: 2026-01-01, weight: 4.0, price: "1.20"}
@@ -18,3 +14,6 @@ rates:
   - {type: 3g.40gb, from: 2026-01-01, weight: 2.0, price: "0.60"}
   - {gres: shard, from: 2026-01-01, weight: 0.2, price: "0.05"}
   - {gres: mps, from: 2026-01-01, weight: 0.01, price: "0.003"}
+factors:
+  - {account: biology, factor: 0.8, reason: Discount for a new group}
+  - {state: NODE_FAIL, factor: 0, reason: Hardware fault}

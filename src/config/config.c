@@ -340,11 +340,31 @@ static bool mig_shares_read(const YamlValue *map, GHashTable *shares, GError **e
 
 static bool config_read(const YamlValue *root, Config *config, GError **error)
 {
-    static const char *const keys[] = {
-        "source",          "cluster",         "timezone",        "ledger",   "inventory",          "scontrol_command",
-        "sreport_command", "command_timeout", "tolerance",       "fail_on",  "runaway_after",      "cpu_jobs",
-        "mig_shares",      "fiscal_start",    "metrics_file",    "facility", "pseudonym_key_file", "awards",
-        "rates",           "currency",        "account_history", NULL};
+    static const char *const keys[] = {"source",
+                                       "cluster",
+                                       "timezone",
+                                       "ledger",
+                                       "inventory",
+                                       "scontrol_command",
+                                       "sreport_command",
+                                       "command_timeout",
+                                       "tolerance",
+                                       "fail_on",
+                                       "runaway_after",
+                                       "cpu_jobs",
+                                       "mig_shares",
+                                       "fiscal_start",
+                                       "metrics_file",
+                                       "facility",
+                                       "pseudonym_key_file",
+                                       "awards",
+                                       "rates",
+                                       "factors",
+                                       "bundles",
+                                       "adjustments",
+                                       "currency",
+                                       "account_history",
+                                       NULL};
     config->has_source = yaml_get(root, "source") != NULL;
     return yaml_check_keys(root, keys, error) && source_read(yaml_get(root, "source"), &config->source, error) &&
            clusters_read(yaml_get(root, "cluster"), config->clusters, error) &&
@@ -415,7 +435,6 @@ Config *config_load_for_ledger(const char *path, const char *ledger, GError **er
 
     g_autoptr(Config) config = g_new0(Config, 1);
     config->path = *yaml->path != '\0' ? g_strdup(yaml->path) : NULL;
-    config->digest = g_strdup(yaml->digest);
     config->clusters = g_ptr_array_new();
     config->account_history = g_array_new(FALSE, FALSE, sizeof(AccountHistoryEntry));
     config->scontrol_command = g_strdupv((char **)(const char *[]){"scontrol", NULL});
@@ -427,7 +446,11 @@ Config *config_load_for_ledger(const char *path, const char *ledger, GError **er
     if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error) ||
         !account_history_read(yaml_get(yaml->root, "account_history"), calendar, config->account_history, error))
         return NULL;
-    config->billing = billing_read(yaml->root, calendar, error);
+    g_autoptr(GString) digests = g_string_new(yaml->digest);
+    config->billing = billing_read(yaml->root, calendar, digests, error);
+    bool names_files = !g_str_equal(digests->str, yaml->digest);
+    config->digest =
+        names_files ? g_compute_checksum_for_string(G_CHECKSUM_SHA256, digests->str, -1) : g_strdup(yaml->digest);
     return config->billing != NULL ? g_steal_pointer(&config) : NULL;
 }
 

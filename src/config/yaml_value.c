@@ -14,6 +14,8 @@ bool yaml_fail(const YamlValue *value, GError **error, const char *format, ...)
     va_start(arguments, format);
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
+    if (value->column != NULL)
+        return error_set(error, ERROR_INPUT, "%s:%zu: %s: %s", value->file, value->line, value->column, message);
     return error_set(error, ERROR_INPUT, "%s:%zu: %s", value->file, value->line, message);
 }
 
@@ -253,7 +255,7 @@ bool yaml_read_command(const YamlValue *value, char ***argv, GError **error)
     return true;
 }
 
-static bool read_time(const YamlValue *value, const Calendar *calendar, int64_t *time, GError **error)
+bool yaml_read_time(const YamlValue *value, const Calendar *calendar, int64_t *time, GError **error)
 {
     const char *text = NULL;
     if (!yaml_read_text(value, &text, error))
@@ -265,8 +267,8 @@ static bool read_time(const YamlValue *value, const Calendar *calendar, int64_t 
 
 bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *window, GError **error)
 {
-    if (!read_time(yaml_get(map, "from"), calendar, &window->from, error) ||
-        !read_time(yaml_get(map, "to"), calendar, &window->to, error))
+    if (!yaml_read_time(yaml_get(map, "from"), calendar, &window->from, error) ||
+        !yaml_read_time(yaml_get(map, "to"), calendar, &window->to, error))
         return false;
     return window->from < window->to ||
            yaml_fail(map, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");

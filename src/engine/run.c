@@ -2,6 +2,7 @@
 
 #include "base/windows.h"
 #include "engine/capture.h"
+#include "engine/charging_checks.h"
 #include "engine/checks.h"
 #include "engine/cluster_match.h"
 #include "engine/coverage.h"
@@ -208,7 +209,8 @@ static bool recompute_and_check(const Run *run, GError **error)
     }
     ledger_touch_findings(run->ledger, run->settings->now);
     /* A capture or a new time zone can leave days stale in clusters that this run did not read. */
-    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error);
+    return recompute_ledger(run->settings, run->ledger, error) && check_closed_terms(settings, run->ledger, error) &&
+           check_charging(settings, run->ledger, run->options->full, error);
 }
 
 /* Rows without a cluster go on with the chosen one, or with the ledger's. */
