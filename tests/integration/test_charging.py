@@ -199,6 +199,39 @@ class Awards(ChargingCase):
             self.assertEqual(after[key], before[key], key)
         self.assertEqual(site.rows("explain", "2")[0]["charge"]["cost"], 20)
 
+    def test_a_budget_that_was_used_in_another_currency_has_a_caution(self):
+        site = self.new_site(currency="EUR", rates=[GPU_RATE], awards=[
+            {**AWARD, "budget": 100}, {"id": "HOURS", "accounts": ["arts"], "gpu_hours": 100},
+            {"id": "LATER", "accounts": ["ml"], "from": "2026-04-02", "budget": 100}])
+        self.add(site, 1, 0)
+        self.add(site, 2, DAY)
+        site.run("run")
+        site.run("close", *FIRST_DAY, "--reason", "test")
+
+        def cautions(day):
+            return [text for text in site.json("statement", *day)["cautions"] if "without converting" in text]
+
+        self.assertEqual(cautions(SECOND_DAY), [])
+        site.configure(currency="USD")
+        self.assertEqual(cautions(FIRST_DAY), [])
+        self.assertRegex(" ".join(cautions(SECOND_DAY)), "period of A1 was closed in another currency than USD")
+        site.run("close", *SECOND_DAY, "--reason", "test")
+        self.assertEqual(len(cautions(SECOND_DAY)), 1)
+
+    def test_a_correction_is_shown_only_to_the_award_of_its_job(self):
+        site = self.new_site(awards=[AWARD, {"id": "KEY", "accounts": ["physics"], "wckeys": ["thesis"]},
+                                     {"id": "IDLE", "accounts": ["physics"], "wckeys": ["other"]}])
+        self.add(site, 1, 0)
+        site.run("run")
+        site.run("close", *FIRST_DAY, "--reason", "test")
+        self.add(site, 2, HOUR)
+        self.add(site, 3, HOUR, wckey="thesis")
+        site.run("run")
+        for scope, jobs in (((), ["2", "3"]), (("--award", "A1"), ["2"]), (("--award", "KEY"), ["3"]),
+                            (("--award", "IDLE"), [])):
+            corrections = site.json("statement", *FIRST_DAY, *scope)["corrections"]
+            self.assertEqual(sorted(row["job"] for row in corrections), jobs, scope)
+
     def test_many_grants_have_their_balances_without_charts(self):
         site = self.new_site(awards=[{"id": f"A{number}", "accounts": [f"lab{number}"], "gpu_hours": 100}
                                      for number in range(1, 7)])

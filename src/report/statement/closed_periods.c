@@ -3,6 +3,7 @@
 #include "base/windows.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
+#include "ledger/jobs.h"
 #include "periods/grants.h"
 #include "periods/terms.h"
 #include "report/statement/lines.h"
@@ -107,34 +108,96 @@ void statement_compare_terms(Statement *statement, const GArray *clusters)
     }
 }
 
-/* A correction knows only its job's account, so awards that share one each show it. */
-static bool is_in_scope(const Statement *statement, const Correction *correction, TermsFinder *finder)
+void statement_compare_currencies(Statement *statement)
 {
-    return terms_finder_may_claim(finder, statement->request.scope, correction->account,
-                                  window_intersect(correction->window, statement->window));
+    g_autoptr(GArray) earlier = ledger_closings(statement->selection->ledger, (Window){0, statement->window.from});
+    FOR_EACH (const Closing, closing, earlier) {
+        /* A close stores the earlier use as it was priced then, so a later close has no part in it. */
+        if (statement->stored_before != 0 && closing->id > g_array_index(statement->closings, Closing, 0).id)
+            continue;
+        const char *currency = billing_history_pricing(statement->billing, closing->window).currency;
+        if (currency == NULL || statement->currency == NULL || g_ascii_strcasecmp(currency, statement->currency) == 0)
+            continue;
+        FOR_EACH_POINTER (AwardLine, line, statement->awards) {
+            if (!award_line_has_grant(line) || line->award->unit != UNIT_MONEY)
+                continue;
+            Window shared = window_intersect(line->award->window, closing->window);
+            line->mixes_currencies |=
+                window_seconds(shared) > 0 && !billing_history_lacks_award(statement->billing, line->award->id, shared);
+        }
+    }
 }
 
-static void finder_free(void *finder)
+/* Whose the jobs of one closed period are. */
+typedef struct {
+    const Closing *closing;
+    AwardScope scope;
+    TermsFinder *finder;
+    GHashTable *claimed; /* a job's key to whether the scope has any of the job; NULL until it is needed */
+} Claims;
+
+static void claims_free(void *data)
 {
-    terms_finder_free(finder);
+    Claims *claims = data;
+    terms_finder_free(claims->finder);
+    g_clear_pointer(&claims->claimed, g_hash_table_unref);
+    g_free(claims);
+}
+
+static void note_claim(const Job *job, Window counted, void *context)
+{
+    Claims *claims = context;
+    JobClass *jobs = terms_finder_class(claims->finder, job);
+    bool is_claimed = g_hash_table_lookup(claims->claimed, &job->row.key) != NULL;
+    for (Window part = counted; part.from < counted.to; part = (Window){part.to, counted.to})
+        is_claimed |=
+            award_scope_includes(claims->scope, terms_finder_at(claims->finder, jobs, part.from, &part.to)->award);
+    uint64_t *key = g_new(uint64_t, 1);
+    *key = job->row.key;
+    g_hash_table_insert(claims->claimed, key, GINT_TO_POINTER(is_claimed));
+}
+
+/* Awards can share an account, so the job decides, as it was closed or as it is today. If neither has the job, the
+ * correction's account is all that is known. */
+static bool is_in_scope(const Statement *statement, const Cluster *cluster, const Correction *correction,
+                        Claims *claims)
+{
+    if (!terms_finder_may_claim(claims->finder, claims->scope, correction->account,
+                                window_intersect(correction->window, statement->window)))
+        return false;
+    if (award_scope_is_all(claims->scope))
+        return true;
+    if (claims->claimed == NULL) {
+        Ledger *ledger = statement->selection->ledger;
+        const Closing *closing = claims->closing;
+        claims->claimed = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+        ledger_visit_stored_jobs(ledger, cluster, closing->id, closing->window, JOB_DETAILS, note_claim, claims);
+        ledger_visit_stored_jobs(ledger, cluster, 0, closing->window, JOB_DETAILS, note_claim, claims);
+    }
+    void *is_claimed;
+    return !g_hash_table_lookup_extended(claims->claimed, &correction->job_key, NULL, &is_claimed) ||
+           is_claimed != NULL;
 }
 
 void statement_add_corrections(Statement *statement, const Cluster *cluster)
 {
     Ledger *ledger = statement->selection->ledger;
-    g_autoptr(GHashTable) finders = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, finder_free);
+    g_autoptr(GHashTable) periods = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, claims_free);
     FOR_EACH (Closing, closing, statement->closings) {
         Cluster then;
         if (statement->request.restated || !find_frozen(statement, cluster, closing->window.from, &then))
             then = *cluster;
         g_autoptr(GArray) parents = ledger_account_parents(ledger, &then);
-        g_hash_table_insert(finders, &closing->id, terms_finder_new(statement->billing, &then, parents));
+        Claims *claims = g_new(Claims, 1);
+        *claims =
+            (Claims){closing, statement->request.scope, terms_finder_new(statement->billing, &then, parents), NULL};
+        g_hash_table_insert(periods, &closing->id, claims);
     }
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);
     FOR_EACH (const Correction, correction, corrections) {
-        TermsFinder *finder = g_hash_table_lookup(finders, &correction->closing);
-        if (correction->cluster != cluster->name || finder == NULL || !is_in_scope(statement, correction, finder))
-            continue;
-        g_array_append_val(statement->corrections, *correction);
+        Claims *claims = g_hash_table_lookup(periods, &correction->closing);
+        if (correction->cluster == cluster->name && claims != NULL &&
+            is_in_scope(statement, cluster, correction, claims))
+            g_array_append_val(statement->corrections, *correction);
     }
 }

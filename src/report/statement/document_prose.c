@@ -182,9 +182,25 @@ static void caution_about_gaps(Document *document)
                     list);
 }
 
+static void caution_about_currencies(Document *document)
+{
+    g_autoptr(GPtrArray) mixed = g_ptr_array_new();
+    FOR_EACH_POINTER (const AwardLine, line, document->statement->awards) {
+        if (line->mixes_currencies)
+            g_ptr_array_add(mixed, (void *)line->award->id);
+    }
+    g_autofree char *list = join_names(mixed);
+    if (mixed->len > 0)
+        strings_add(document->cautions,
+                    "An earlier period of %s was closed in another currency than %s. The balance of the budget "
+                    "adds up both without converting them.",
+                    list, document->statement->currency);
+}
+
 static void caution_about_awards(Document *document)
 {
     const Statement *statement = document->statement;
+    caution_about_currencies(document);
     g_autoptr(GPtrArray) partly_covered = g_ptr_array_new();
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         if (line->partly_covered)

@@ -15,6 +15,8 @@ void statement_note_closings(Statement *statement);
 void statement_add_earlier_grant_use(Statement *statement, const GArray *clusters);
 void statement_add_runaways(Statement *statement, const GArray *clusters);
 void statement_compare_terms(Statement *statement, const GArray *clusters);
+/* Marks the budgets whose earlier use is in another currency. */
+void statement_compare_currencies(Statement *statement);
 /* Gives each replaced close its reason, where that may be shown. It comes after the usage too. */
 void statement_add_reasons(Statement *statement);
 /* `cluster` is as it is today. */

@@ -335,6 +335,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_add_adjustments(statement);
     statement_add_runaways(statement, clusters);
     statement_compare_terms(statement, clusters);
+    statement_compare_currencies(statement);
     selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);
     check_awards(statement, ledger);
     statement_add_reasons(statement);

@@ -68,7 +68,8 @@ typedef struct {
     const char *unknown_account; /* one that it names and the ledger has never seen, or NULL */
     /* Only with a grant: */
     GrantUse grant;
-    bool partly_covered; /* some time since the award's start, or a cluster, is left out */
+    bool partly_covered;   /* some time since the award's start, or a cluster, is left out */
+    bool mixes_currencies; /* some of its budget was used in a period that was closed in another currency */
 } AwardLine;
 
 static inline bool award_line_has_grant(const AwardLine *line)
