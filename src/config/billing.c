@@ -187,8 +187,8 @@ static bool read_item(const YamlValue *entry, Rate *rate, GError **error)
     if (yaml_get(entry, "type") != NULL || yaml_get(entry, "gres") != NULL)
         return yaml_fail(entry, error, "a rate for %s has no `type` or `gres`\nhint: give the GPUs a rate of their own",
                          name);
-    /* A price for CPUs or memory should not make each of their hours draw on a grant as a GPU-hour does. */
-    rate->weight = rate->tres->kind == TRES_BILLING ? DECIMAL_ONE : 0;
+    /* A price for any of these should not make each of their hours draw on a grant as a GPU-hour does. */
+    rate->weight = 0;
     return true;
 }
 

@@ -122,6 +122,16 @@ static bool has_notation(CellKind kind)
     return kind == CELL_DATE || kind == CELL_NUMBER || kind == CELL_MONEY;
 }
 
+/* The date or amount that an unknown heading was probably meant for, or NULL. Short keys are near too many words. */
+static const char *resembled_key(const Field *fields, const char *heading)
+{
+    for (const Field *field = fields; field->key != NULL; field++) {
+        if (has_notation(field->kind) && strlen(field->key) > 5 && yaml_key_is_near(heading, field->key))
+            return field->key;
+    }
+    return g_ascii_strncasecmp(heading, "expir", 5) == 0 ? "end" : NULL;
+}
+
 static YamlValue place(const Reader *reader, const SheetRow *row, const Column *column)
 {
     return (YamlValue){.file = reader->yaml->path,
@@ -153,6 +163,11 @@ static bool read_heading(Reader *reader, const SheetRow *header, const SheetCell
         return yaml_fail(&at, error,
                          "a rate has no such key\n"
                          "hint: the columns are type, gres, tres, start, end, weight, price, currency and notes");
+    const char *resembled = field == NULL ? resembled_key(reader->fields, heading) : NULL;
+    if (resembled != NULL)
+        return yaml_fail(&at, error,
+                         "this would be only a label\nhint: call it `%s` if it means that, or else choose another name",
+                         resembled);
     for (const Column *earlier = reader->columns; earlier < column; earlier++) {
         if (earlier->heading != NULL && g_str_equal(earlier->key, column->key))
             return yaml_fail(&at, error, "this means the same as %s\nhint: keep one of them", earlier->name);

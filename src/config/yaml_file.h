@@ -54,6 +54,8 @@ int yaml_key_width(const YamlValue *value);
 
 /* Checks that `value` is a map with no keys but `known`, which ends with NULL. Suggests the nearest one. */
 bool yaml_check_keys(const YamlValue *value, const char *const *known, GError **error);
+/* Whether at most two slips of the keyboard turn `key` into `text`. */
+bool yaml_key_is_near(const char *text, const char *key);
 /* NULL if `map` is NULL, lacks the key or gives it no value. */
 const YamlValue *yaml_get(const YamlValue *map, const char *key);
 /* As yaml_get(), but NULL sets `error`. */

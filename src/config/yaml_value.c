@@ -41,6 +41,11 @@ static size_t edit_distance(const char *a, size_t a_length, const char *b)
     return row[a_length];
 }
 
+bool yaml_key_is_near(const char *text, const char *key)
+{
+    return strlen(text) <= KEY_WIDTH_LIMIT && edit_distance(text, strlen(text), key) <= 2;
+}
+
 static const char *nearest_key(const char *key, size_t length, const char *const *known)
 {
     const char *nearest = NULL;

@@ -168,6 +168,8 @@ static void test_mistakes_are_named_with_their_line_and_column(void **state)
          "f.csv:5: column B (accounts): this cell is empty"},
         {"a bare decimal comma", "id,accounts,budget,\nA,x,1,50\n", "f.csv:2: column D: this cell has no heading"},
         {"dollars", "id,accounts,currency\nA,x,eur\nB,y,USD\n", "f.csv:3: column C (currency): USD is not the"},
+        {"a misspelt grant", "id,accounts,Budgte\nA,x,1\n", "f.csv:1: column C (Budgte): this would be only a label"},
+        {"an expiry", "id,accounts,Expires\nA,x,2026-12-31\n", "f.csv:1: column C (Expires): this would be only a"},
         {"an open quote", "id,accounts\nA,\"x\nB,y\n", "f.csv:2: column B: a quote is out of place"},
         {"Latin-1", "id,accounts\r\nA,x\r\n\xFC,y\r\n", "f.csv:3: this is not UTF-8"},
     };
