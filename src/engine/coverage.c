@@ -215,7 +215,7 @@ bool coverage_update(const EngineSettings *settings, Ledger *ledger, Cluster *cl
         in_stages = false;
         g_autoptr(GArray) earlier = lost;
         lost = find_lost_hours(&work);
-        /* Should two verdicts take turns, the time that either finds lost is. */
+        /* Two verdicts could take turns for ever. After a few rounds lost time only grows, so the loop ends. */
         for (guint i = 0; round >= USUAL_ROUNDS && i < earlier->len; i++)
             windows_add(lost, g_array_index(earlier, Window, i));
         round++;
