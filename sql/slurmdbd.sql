@@ -57,13 +57,13 @@ UNION ALL
 
 -- name: range_checksum
 -- The separator is binary, so that the columns' character sets play no part.
-SELECT count(*), max(job_db_inx), sum(checksum)
-  FROM (SELECT job_db_inx, crc32(concat_ws(0x1f, char(:numbers), :others)) AS checksum FROM :table
+SELECT count(*), sum(checksum)
+  FROM (SELECT crc32(concat_ws(0x1f, char(:numbers), :others)) AS checksum FROM :table
          WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit) AS summed
 
 -- name: full_range_checksum
 -- Quicker, for a range that is expected to have no more rows than the limit.
-SELECT count(*), max(job_db_inx), sum(crc32(concat_ws(0x1f, char(:numbers), :others))) FROM :table
+SELECT count(*), sum(crc32(concat_ws(0x1f, char(:numbers), :others))) FROM :table
  WHERE job_db_inx BETWEEN :first AND :last
 
 -- name: day_checksums
@@ -78,9 +78,9 @@ SELECT least(time_start, :latest) DIV 86400 * 86400 AS day, sum(crc32(concat_ws(
 SELECT min(job_db_inx), max(job_db_inx) FROM :table
 
 -- name: jobs_in_range
--- Rows that are open or newer than the horizon matter with or without GPUs.
-SELECT :columns FROM :table
- WHERE job_db_inx BETWEEN :first AND :last AND (:wanted OR time_end = 0 OR mod_time > :horizon)
+-- Each row comes with its part of range_checksum. Sending the rows without GPUs costs the server less than a second pass.
+SELECT :columns, crc32(concat_ws(0x1f, char(:numbers), :others)) FROM :table
+ WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit
 
 -- name: jobs_ended_in_window
 SELECT :columns FROM :table WHERE time_end >= :from AND time_start < :to AND :wanted

@@ -12,6 +12,9 @@ struct TresDecoder {
     /* A cache of TresSet. Its key is the GPU counts, because memory and energy make nearly every text unique. */
     GHashTable *sets;
     TresSet *scratch; /* has room for every id */
+    /* A job's steps often have the same text, and so do an array's tasks. */
+    GString *last_text; /* empty unless `last_amounts` is what it says */
+    TresAmounts last_amounts;
 };
 
 typedef struct {
@@ -45,7 +48,7 @@ TresDecoder *tres_decoder_new(void)
 {
     TresDecoder *decoder = g_new(TresDecoder, 1);
     *decoder = (TresDecoder){g_hash_table_new(NULL, NULL), g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-                             g_hash_table_new(set_hash, set_equal), g_new0(TresSet, 1)};
+                             g_hash_table_new(set_hash, set_equal), g_new0(TresSet, 1), .last_text = g_string_new("")};
     return decoder;
 }
 
@@ -55,11 +58,13 @@ void tres_decoder_free(TresDecoder *decoder)
     g_array_unref(decoder->ids);
     g_hash_table_unref(decoder->sets);
     g_free(decoder->scratch);
+    g_string_free(decoder->last_text, TRUE);
     g_free(decoder);
 }
 
 void tres_decoder_define(TresDecoder *decoder, uint32_t id, const char *type, const char *name)
 {
+    g_string_truncate(decoder->last_text, 0);
     g_autofree char *full_name = g_strconcat(type, "/", name, NULL);
     const Tres *tres = tres_from_name(full_name);
     if (tres == NULL || !g_hash_table_insert(decoder->by_id, GUINT_TO_POINTER(id), (gpointer)tres))
@@ -87,19 +92,22 @@ const GArray *tres_decoder_ids(const TresDecoder *decoder)
     return decoder->ids;
 }
 
-static bool digits_read(const char **cursor, uint64_t *value)
+static inline bool digits_read(const char **cursor, uint64_t *value)
 {
-    const char *first = *cursor;
+    const char *first = *cursor, *next = first;
+    uint64_t number = 0;
     bool overflowed = false;
-    for (*value = 0; **cursor >= '0' && **cursor <= '9'; (*cursor)++) {
-        overflowed |= __builtin_mul_overflow(*value, 10, value);
-        overflowed |= __builtin_add_overflow(*value, **cursor - '0', value);
+    for (; *next >= '0' && *next <= '9'; next++) {
+        overflowed |= __builtin_mul_overflow(number, 10, &number);
+        overflowed |= __builtin_add_overflow(number, *next - '0', &number);
     }
-    return *cursor != first && !overflowed;
+    *cursor = next;
+    *value = number;
+    return next != first && !overflowed;
 }
 
 /* Moves the cursor to the comma or NUL after the entry. False if the entry does not start with `id=`. */
-static bool entry_read(const char **cursor, TresEntry *entry)
+static inline bool entry_read(const char **cursor, TresEntry *entry)
 {
     /* Slurm 21.08 and later print a NULL pointer after some counts of a step. */
     static const char stray[] = "(null)";
@@ -129,7 +137,7 @@ static bool set_add(TresSet *set, const Tres *tres, TresEntry entry)
     return true;
 }
 
-bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amounts)
+static bool decode(TresDecoder *decoder, const char *text, TresAmounts *amounts)
 {
     TresSet *scratch = decoder->scratch;
     int64_t fixed[TRES_LAST_FIXED + 1] = {0};
@@ -155,6 +163,19 @@ bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amou
         amounts->gres = tres_set_get(scratch->items, scratch->length);
         g_hash_table_add(decoder->sets, (gpointer)amounts->gres);
     }
+    return true;
+}
+
+bool tres_decoder_read(TresDecoder *decoder, const char *text, TresAmounts *amounts)
+{
+    if (*text != '\0' && strcmp(text, decoder->last_text->str) == 0) {
+        *amounts = decoder->last_amounts;
+        return true;
+    }
+    if (!decode(decoder, text, amounts))
+        return false;
+    g_string_assign(decoder->last_text, text);
+    decoder->last_amounts = *amounts;
     return true;
 }
 

@@ -4,23 +4,16 @@
 
 #include <stdlib.h>
 
-bool server_range_checksum(const Server *server, const char *cluster, KeyRange wanted, KeyRange *found, GError **error)
+bool server_check_range(const Server *server, const char *cluster, KeyRange known, bool *is_same, GError **error)
 {
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    TableQuery query = {sql_slurmdbd_full_range_checksum, TABLE_JOB, cluster,
-                        BINDINGS({"first", sql_number(wanted.first).text}, {"last", sql_number(wanted.last).text},
+    TableQuery query = {known.rows == KEY_RANGE_ROWS ? sql_slurmdbd_full_range_checksum : sql_slurmdbd_range_checksum,
+                        TABLE_JOB, cluster,
+                        BINDINGS({"first", sql_number(known.first).text}, {"last", sql_number(known.last).text},
                                  {"limit", sql_number(KEY_RANGE_ROWS).text})};
-    if (wanted.rows == KEY_RANGE_ROWS && !server_query_numbers(server, query, 3, numbers, error))
+    if (!server_query_numbers(server, query, 2, numbers, error))
         return false;
-    if (numbers->len == 0 || g_array_index(numbers, uint64_t, 0) > KEY_RANGE_ROWS) {
-        g_array_set_size(numbers, 0);
-        query.statement = sql_slurmdbd_range_checksum;
-        if (!server_query_numbers(server, query, 3, numbers, error))
-            return false;
-    }
-    int64_t rows = (int64_t)g_array_index(numbers, uint64_t, 0);
-    *found = (KeyRange){wanted.first, rows == KEY_RANGE_ROWS ? g_array_index(numbers, uint64_t, 1) : wanted.last, rows,
-                        .checksum = (int64_t)g_array_index(numbers, uint64_t, 2)};
+    *is_same = g_array_index(numbers, int64_t, 0) == known.rows && g_array_index(numbers, int64_t, 1) == known.checksum;
     return true;
 }
 

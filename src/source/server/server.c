@@ -33,14 +33,16 @@ static char *tres_ids_sql(const GArray *ids, bool with_cpus)
     return g_string_free(sql->len > 0 ? sql : g_string_append(sql, "NULL"), FALSE);
 }
 
-bool server_query(const Server *server, TableQuery query, RowVisitor visit, void *context, GError **error)
+/* Here :columns stands for those of `spec`. */
+static bool query_columns(const Server *server, TableQuery query, const TableSpec *spec, RowVisitor visit,
+                          void *context, GError **error)
 {
     g_autofree char *name = table_name(query.kind, query.cluster);
     g_autofree char *table = sql_identifier(name);
     const GPtrArray *names = catalog_columns(server->catalog, name);
-    g_autofree char *columns = columns_sql(table_spec(query.kind), names, ALL_COLUMNS);
-    g_autofree char *numbers = columns_sql(table_spec(query.kind), names, SMALL_NUMBERS);
-    g_autofree char *others = columns_sql(table_spec(query.kind), names, OTHER_COLUMNS);
+    g_autofree char *columns = columns_sql(spec, names, ALL_COLUMNS);
+    g_autofree char *numbers = columns_sql(spec, names, SMALL_NUMBERS);
+    g_autofree char *others = columns_sql(spec, names, OTHER_COLUMNS);
     g_autofree char *tres = tres_ids_sql(tres_decoder_ids(catalog_tres(server->catalog)), server->cpu_jobs);
     const Binding own[] = {
         {"table", table}, {"columns", columns}, {"numbers", numbers}, {"others", others}, {"tres", tres}};
@@ -51,6 +53,11 @@ bool server_query(const Server *server, TableQuery query, RowVisitor visit, void
         g_array_append_vals(bindings, binding, 1);
     return connection_run(server->connection, query.statement, &g_array_index(bindings, Binding, 0), visit, context,
                           error);
+}
+
+bool server_query(const Server *server, TableQuery query, RowVisitor visit, void *context, GError **error)
+{
+    return query_columns(server, query, table_spec(query.kind), visit, context, error);
 }
 
 typedef struct {
@@ -102,20 +109,25 @@ static bool catalog_take(void *context, Fields fields, G_GNUC_UNUSED GError **er
     return true;
 }
 
+static bool survey(const Server *server, TableQuery query, GError **error)
+{
+    TableSpec needed = *table_spec(query.kind);
+    needed.column_count = catalog_field_count(query.kind);
+    return query_columns(server, query, &needed, catalog_take, &(CatalogSink){server->catalog, query}, error);
+}
+
 static bool survey_rows(const Server *server, const char *statement, TableKind kind, const char *cluster,
                         GError **error)
 {
-    CatalogSink sink = {server->catalog, {statement, kind, cluster, NULL}};
-    return server_query(server, sink.query, catalog_take, &sink, error);
+    return survey(server, (TableQuery){statement, kind, cluster, NULL}, error);
 }
 
 static bool survey_hours(const Server *server, const char *cluster, uint32_t tres, GError **error)
 {
-    CatalogSink sink = {server->catalog,
-                        {sql_slurmdbd_newest_hours, TABLE_USAGE_HOUR, cluster,
-                         BINDINGS({"id", sql_number(tres).text}, {"count", sql_number(NEWEST_TIME_COUNT).text},
-                                  {"clock", sql_number((uint64_t)server->clock).text})}};
-    return server_query(server, sink.query, catalog_take, &sink, error);
+    TableQuery query = {sql_slurmdbd_newest_hours, TABLE_USAGE_HOUR, cluster,
+                        BINDINGS({"id", sql_number(tres).text}, {"count", sql_number(NEWEST_TIME_COUNT).text},
+                                 {"clock", sql_number((uint64_t)server->clock).text})};
+    return survey(server, query, error);
 }
 
 /* Only the ends of the job table's indexes are looked at, so the cost does not grow with history. */

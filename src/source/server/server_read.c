@@ -1,6 +1,7 @@
 #include "source/server/server.h"
 
 #include "embedded.h"
+#include "source/database/row.h"
 
 #include <string.h>
 
@@ -209,21 +210,43 @@ static bool read_scope(Reading *reading)
     return read_history(reading) && (!has_jobs || read_job_rows(reading)) && read_children(reading, UINT64_MAX);
 }
 
-/* Checks the first part of `known` in a new snapshot, and reads it if it has changed. */
+typedef struct {
+    Collector *collector;
+    KeyRange *found;
+} RangeSink;
+
+static bool summed_job_take(void *context, Fields fields, GError **error)
+{
+    const RangeSink *sink = context;
+    Row row = {.fields = fields};
+    sink->found->checksum += row_u32(&row, (int)table_spec(TABLE_JOB)->column_count);
+    if (++sink->found->rows == KEY_RANGE_ROWS)
+        sink->found->last = row_u64(&row, JOB_KEY);
+    return collector_add(sink->collector, TABLE_JOB, fields, error);
+}
+
+static bool read_first_part(Reading *reading, KeyRange wanted, KeyRange *found)
+{
+    Collector *collector = reading->collector;
+    TableQuery query = {sql_slurmdbd_jobs_in_range, TABLE_JOB, collector->cluster.name,
+                        BINDINGS({"first", sql_number(wanted.first).text}, {"last", sql_number(wanted.last).text},
+                                 {"limit", sql_number(KEY_RANGE_ROWS).text})};
+    *found = (KeyRange){.first = wanted.first, .last = wanted.last};
+    collector_forget_jobs(collector);
+    return server_query(reading->server, query, summed_job_take, &(RangeSink){collector, found}, reading->error) &&
+           read_children(reading, (uint64_t)found->rows);
+}
+
+/* Checks `known` in a new snapshot, and reads its first part if it has changed. */
 static bool read_range(Reading *reading, KeyRange known, KeyRange *found)
 {
     Collector *collector = reading->collector;
+    bool is_same = false;
+    *found = known;
     if (!server_begin_snapshot(reading->server, reading->error) ||
-        !server_range_checksum(reading->server, collector->cluster.name, known, found, reading->error))
-        return false;
-    bool is_same = found->last == known.last && found->rows == known.rows && found->checksum == known.checksum;
-    g_autofree char *wanted = wanted_sql(collector);
-    collector_forget_jobs(collector);
-    if (!is_same &&
-        !(collect(reading, sql_slurmdbd_jobs_in_range, TABLE_JOB,
-                  BINDINGS({"first", sql_number(found->first).text}, {"last", sql_number(found->last).text},
-                           {"wanted", wanted}, {"horizon", sql_number((uint64_t)collector->cluster.horizon).text})) &&
-          read_children(reading, (uint64_t)found->rows)))
+        (known.rows != AMOUNT_UNKNOWN &&
+         !server_check_range(reading->server, collector->cluster.name, known, &is_same, reading->error)) ||
+        (!is_same && !read_first_part(reading, known, found)))
         return false;
     collector->batch->outcome = is_same ? RANGE_UNCHANGED : RANGE_READ;
     collector->batch->range = *found;
