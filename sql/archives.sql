@@ -30,16 +30,5 @@ DELETE FROM waiting_step
 -- name: reservation_is_in_source
 SELECT 1 FROM reservation WHERE cluster = :cluster AND id = :id AND time_start = :start AND seen > 0;
 
--- name: merge_account_usage
--- A period that slurmdbd rolled up again after the purge has new rows, and the archived ones are no part of it.
-INSERT INTO slurm_account_usage (cluster, grain, time_start, association, tres, mod_time, allocated, seen, checksum)
-SELECT :cluster, :grain, :start, :association, :tres, :modified, :allocated, 0, :checksum
- WHERE NOT EXISTS (SELECT 1 FROM slurm_usage
-                    WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND tres = :tres
-                      AND :is_dated AND creation_time > :modified + 3600)
-    ON CONFLICT (cluster, grain, time_start, association, tres)
-    DO UPDATE SET mod_time = excluded.mod_time, allocated = excluded.allocated, checksum = excluded.checksum
-     WHERE excluded.mod_time > mod_time;
-
 -- name: undated_usage
 SELECT {columns} FROM slurm_usage WHERE cluster = :cluster AND creation_time = 0 AND seen = 0 ORDER BY grain, time_start;

@@ -61,11 +61,6 @@ SELECT 'closed jobs belong to close ' || closing || ', which is missing'
 UNION ALL
 SELECT 'the dates of the correction to job ' || job || ' are not as a run wrote them'
   FROM correction WHERE checksum IS NOT (found_at + time_from + time_to) % 65521
-UNION ALL
-SELECT 'slurmdbd''s sum for association ' || association || ' at ' || datetime(time_start, 'unixepoch') ||
-       ' UTC is not as a run wrote it'
-  FROM slurm_account_usage
- WHERE checksum_version != 1 OR checksum != (time_start + association + tres + mod_time + allocated % 127) % 127
 LIMIT 20;
 
 -- name: column_position

@@ -117,11 +117,16 @@ CREATE TABLE archive_file (
     stamp TEXT PRIMARY KEY, digest TEXT NOT NULL, path TEXT NOT NULL, run INTEGER NOT NULL
 ) WITHOUT ROWID;
 
+-- ledger_pack_account_usage() fills this from slurm_account_usage.
+CREATE TABLE account_usage_list (
+    cluster INTEGER NOT NULL, grain INTEGER NOT NULL, time_start INTEGER NOT NULL,
+    checksum_version INTEGER NOT NULL DEFAULT 1, sums BLOB NOT NULL, UNIQUE (cluster, grain, time_start)
+);
+
 -- Whatever format 1 wrote is version 1.
 ALTER TABLE job ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE closed_job ADD COLUMN checksum_version INT DEFAULT 1;
 ALTER TABLE step_list ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
-ALTER TABLE slurm_account_usage ADD COLUMN checksum_version INTEGER NOT NULL DEFAULT 1;
 ALTER TABLE closing ADD COLUMN digest_version INTEGER NOT NULL DEFAULT 1;
 
 -- src/periods/freeze.c fills these in for the closes of format 1, and seals them.

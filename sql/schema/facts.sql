@@ -285,19 +285,17 @@ CREATE TABLE slurm_usage (
     PRIMARY KEY (cluster, grain, time_start, tres)
 ) WITHOUT ROWID;
 
-CREATE TABLE slurm_account_usage (
+-- Its sums for each association in one period, packed like step_list, in order of association and TRES. Each is six
+-- numbers, as differences from the sum before: association, TRES (a name), mod_time, alloc_secs, `seen` as above, and a
+-- checksum. Version 1 of that is the total of time_start and the first four, modulo 127.
+CREATE TABLE account_usage_list (
     cluster          INTEGER NOT NULL,
     grain            INTEGER NOT NULL,
     time_start       INTEGER NOT NULL,
-    association      INTEGER NOT NULL,
-    tres             INTEGER NOT NULL,  -- name
-    mod_time         INTEGER NOT NULL,
-    allocated        INTEGER NOT NULL,
-    seen             INTEGER NOT NULL,
-    checksum         INTEGER NOT NULL,  -- version 1: the sum of the five columns from time_start on, modulo 127
     checksum_version INTEGER NOT NULL DEFAULT 1,
-    PRIMARY KEY (cluster, grain, time_start, association, tres)
-) WITHOUT ROWID;
+    sums             BLOB NOT NULL,
+    UNIQUE (cluster, grain, time_start)
+);
 
 -- Each run's look at the inventory. Rows are only added.
 CREATE TABLE inventory_reading (

@@ -8,6 +8,7 @@
 #include "ledger/derived/balances.h"
 #include "ledger/derived/daily_sums.h"
 #include "ledger/derived/days.h"
+#include "ledger/facts/account_usage.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/job_rows.h"
 #include "model/cluster_choice.h"
@@ -207,6 +208,7 @@ Verification engine_verify(const EngineSettings *settings, Ledger *ledger, const
                          .settings = settings,
                          .ledger = ledger,
                          .calendar = ledger_calendar(ledger)};
+    ledger_check_account_usage(ledger, verifier.result.faults);
     verifier.result.fault_count = verifier.result.faults->len;
     check_digests(&verifier, digest);
     g_autoptr(GArray) clusters = ledger_clusters(ledger);

@@ -1,5 +1,6 @@
 #include "ledger/day_walk.h"
 
+#include "ledger/facts/account_usage.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/events.h"

@@ -1,10 +1,11 @@
 #include "ledger/migrations.h"
 
+#include "ledger/facts/account_usage.h"
 #include "ledger/sqlite/connection.h"
 
 /* The first turns format 1 into format 2. docs/internals/ledger-format.md says how to add one. */
 static const Migration MIGRATIONS[] = {
-    {.sql = sql_migrations_format_2},
+    {.sql = sql_migrations_format_2, .code = ledger_pack_account_usage},
 };
 G_STATIC_ASSERT(G_N_ELEMENTS(MIGRATIONS) == LEDGER_FORMAT - 1);
 

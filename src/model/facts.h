@@ -186,6 +186,12 @@ typedef struct {
     int64_t start, modified, allocated;
 } AccountUsageRow;
 
+/* Whether slurmdbd made a cluster's row so long after an association's that the latter is from before a purge. */
+static inline bool is_rolled_anew(int64_t cluster_row_created, int64_t account_row_modified)
+{
+    return cluster_row_created > account_row_modified + HOUR_SECONDS;
+}
+
 typedef struct {
     const char *name; /* interned */
     int64_t created;

@@ -7,6 +7,7 @@ import lzma
 import os
 
 import harness
+from account_sums import account_sums
 import ledger_claims
 import slurm_archive
 from harness import DAY, HOUR, T0
@@ -344,7 +345,7 @@ class RowsByHand(Case):
         self.assertEqual(column("SELECT time_end - time_start FROM event WHERE time_end > 0"), [60] * 13)
         self.assertEqual(site.ledger_sql("SELECT allocated, down, planned_down, idle FROM slurm_usage"),
                          [{"allocated": 1800, "down": 240, "planned_down": 0, "idle": 26760}] * 13)
-        self.assertEqual(column("SELECT allocated FROM slurm_account_usage"), [1800] * 13)
+        self.assertEqual([row["allocated"] for row in account_sums(site)], [1800] * 13)
         steps = [row for row in site.rows("report", "--by", "job,step") if str(row["step"]) == "7"]
         self.assertEqual(harness.sums(steps, "job"), dict.fromkeys(range(1, 14), 120))
         self.assert_no_finding(site, "bad-archive", "bad-row")

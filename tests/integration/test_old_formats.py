@@ -20,6 +20,7 @@ import sqlite3
 import time
 
 import harness
+from account_sums import account_sums
 from harness import T0
 from ledger_figures import remove_ledger
 
@@ -237,6 +238,8 @@ class Case(harness.TestCase):
         table_names, column_names = (NEW_TABLE_NAMES, NEW_COLUMN_NAMES) if command else ({}, {})
 
         def rows(ledger, table, columns):
+            if command and ledger is new and table == "slurm_account_usage":
+                return collections.Counter(tuple(row[column] for column in columns) for row in account_sums(site))
             selected = ", ".join(f"`{column}`" for column in columns)
             return collections.Counter(ledger.execute(f"SELECT {selected} FROM {table}"))
 
@@ -425,6 +428,12 @@ class Edits(Case):
             else:
                 self.assert_caught(site, job)
         self.check_each_edit(check)
+
+    def test_an_edit_to_an_associations_sum_shows_after_the_upgrade(self):
+        site = self.old_site()
+        site.ledger_sql("UPDATE slurm_account_usage SET allocated = allocated + 1 WHERE association = 5")
+        self.write_with("findings", site)
+        self.assertIn("association 5", site.run("verify", expect=1).stdout)
 
 
 class Interruptions(Case):

@@ -5,6 +5,7 @@ import socket
 import subprocess
 
 import harness
+from account_sums import account_sums
 import source_facts
 from harness import DAY, HOUR, PASSWORD, READER, T0
 from source_facts import fresh_run
@@ -239,8 +240,7 @@ class LongHistory(source_facts.TestCase):
             TRUNCATE mysql.slow_log; SET GLOBAL log_output = 'TABLE', long_query_time = 0, slow_query_log = 1""")
         site.run("run", expect=1)  # the cluster's one hour row lacks the registered GPUs
         site.sql("SET GLOBAL slow_query_log = 0")
-        self.assertEqual(site.ledger_sql("SELECT sum(allocated) AS seconds FROM slurm_account_usage"),
-                         [{"seconds": 2 * (hours + 5)}])
+        self.assertEqual(sum(row["allocated"] for row in account_sums(site)), 2 * (hours + 5))
         sent = site.sql("SELECT rows_sent FROM mysql.slow_log WHERE sql_text LIKE '%alloc_secs%assoc_usage_hour_table%'"
                         f" AND user_host LIKE '{READER}%'")
         self.assertEqual([int(rows) for rows, in sent], [2 * 40 * 24, 2 * 30 * 24, 2 * (30 * 24 + 5)])

@@ -1,5 +1,6 @@
 /* archived_history.c: events, reservations and slurmdbd's sums from archives. */
 #include "engine/import/archived.h"
+#include "ledger/facts/account_usage.h"
 #include "ledger/facts/archives.h"
 #include "ledger/facts/events.h"
 #include "ledger/facts/slurm_usage.h"
@@ -64,22 +65,39 @@ static void merge_sum(ArchiveMerge *merge, UsageRow row)
     import_mark_usage(import, row.grain, row.start);
 }
 
-void merge_archived_history(ArchiveMerge *merge, const FactBatch *batch)
+/* A period that slurmdbd rolled up again after the purge has new rows, and the archived ones are no part of it. */
+static bool is_superseded(Import *import, const AccountUsageRow *row)
+{
+    UsageRow like = {.grain = row->grain, .start = row->start, .tres = row->tres}, total;
+    return row->modified != 0 && ledger_find_slurm_usage(import->ledger, &import->cluster, &like, &total) &&
+           is_rolled_anew(total.created, row->modified);
+}
+
+static void merge_account_sums(ArchiveMerge *merge, const GArray *rows)
 {
     Import *import = merge->import;
+    g_autoptr(GArray) wanted = g_array_new(FALSE, FALSE, sizeof(AccountUsageRow));
+    FOR_EACH (const AccountUsageRow, row, rows) {
+        if (archive_is_ahead(merge, row->start + 1) || is_superseded(import, row))
+            continue;
+        AccountUsageRow dated = *row;
+        dated.modified = when_written(import, row->grain, row->start, row->modified);
+        g_array_append_val(wanted, dated);
+    }
+    g_autoptr(GArray) hours = ledger_store_archived_account_usage(import->ledger, &import->cluster, wanted);
+    FOR_EACH (const int64_t, hour, hours)
+        import_mark(import, import->stale_if_differing, (Window){*hour, *hour});
+}
+
+void merge_archived_history(ArchiveMerge *merge, const FactBatch *batch)
+{
     FOR_EACH (const EventRow, event, batch->events)
         merge_event(merge, event);
     FOR_EACH (const ReservationRow, row, batch->reservations)
         merge_reservation(merge, row);
     FOR_EACH (const UsageRow, row, batch->usage)
         merge_sum(merge, *row);
-    FOR_EACH (AccountUsageRow, row, batch->account_usage) {
-        bool is_dated = row->modified != 0;
-        row->modified = when_written(import, row->grain, row->start, row->modified);
-        if (!archive_is_ahead(merge, row->start + 1) &&
-            ledger_merge_account_usage(import->ledger, &import->cluster, row, is_dated) && row->grain == GRAIN_HOUR)
-            import_mark(import, import->stale_if_differing, (Window){row->start, row->start});
-    }
+    merge_account_sums(merge, batch->account_usage);
 }
 
 /* The seconds that the rollup divided among the row's columns. The row has only the period's last count. */

@@ -1,9 +1,10 @@
 /* slurm_usage.c: slurmdbd's own sums. The ledger mirrors them, but keeps those that a purge removed. */
 #include "ledger/facts/slurm_usage.h"
 #include "engine/import/import.h"
+#include "ledger/facts/account_usage.h"
 
-/* A dump gives association usage in order of association, and the ledger keeps it in order of time. Sorting this many
- * rows before they are written keeps the writes from being scattered over the whole table. */
+/* A dump gives association usage in order of association, and the ledger keeps a list for each period. Collecting this
+ * many rows before they are written keeps each list from being written again for every row. */
 enum { ACCOUNT_USAGE_BUFFER = 500000 };
 
 /* A month's row is checked with its last day, which a nightly run works on anyway. */
@@ -49,17 +50,10 @@ void import_usage(Import *import, const FactBatch *batch)
     }
 }
 
-static gint compare_periods(gconstpointer left, gconstpointer right)
-{
-    const AccountUsageRow *a = left, *b = right;
-    return a->grain != b->grain ? COMPARE(a->grain, b->grain) : COMPARE(a->start, b->start);
-}
-
 void import_flush_account_usage(Import *import)
 {
-    g_array_sort(import->account_usage, compare_periods);
+    ledger_store_account_usage(import->ledger, &import->cluster, import->account_usage, import->run);
     FOR_EACH (const AccountUsageRow, row, import->account_usage) {
-        ledger_store_account_usage(import->ledger, &import->cluster, row, import->run);
         /* These rows show whose jobs an hour has beyond the replay. */
         if (row->grain == GRAIN_HOUR && row->start < import->cluster.horizon)
             import_mark(import, import->stale_if_differing, (Window){row->start, row->start});
@@ -72,6 +66,7 @@ void import_find_missing_usage(Import *import, Window window)
     import_flush_account_usage(import);
     Cluster as_read = import_cluster_as_read(import);
     for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+        ledger_remove_unseen_account_usage(import->ledger, &as_read, grain, window, import->run);
         g_autoptr(GArray) starts = ledger_remove_unseen_usage(import->ledger, &as_read, grain, window, import->run);
         FOR_EACH (const int64_t, start, starts)
             import_mark_usage(import, grain, *start);

@@ -24,34 +24,21 @@ static const RowField USAGE_FIELDS[] = {
 static const RowLayout USAGE = {ROWS_OF(UsageRow, USAGE_FIELDS), .table = "slurm_usage", .extra = {"cluster"},
                                 .replaces = true};
 
-static const RowField ACCOUNT_USAGE_FIELDS[] = {
-    FIELD(AccountUsageRow, grain, "grain"),
-    TIME_FIELD(AccountUsageRow, start, "time_start"),
-    FIELD(AccountUsageRow, association, "association"),
-    FIELD(AccountUsageRow, tres, "tres"),
-    FIELD(AccountUsageRow, modified, "mod_time"),
-    FIELD(AccountUsageRow, allocated, "allocated"),
-};
-static const RowLayout ACCOUNT_USAGE = {ROWS_OF(AccountUsageRow, ACCOUNT_USAGE_FIELDS), .table = "slurm_account_usage",
-                                        .extra = {"cluster", "seen", "checksum"}, .replaces = true};
-
-/* The sums of CPUs, memory and billing are stored under grains of their own, so that GPU figures never meet them. */
 enum { FIRST_CPU_GRAIN = GRAIN_COUNT };
 
-static Grain stored_grain(Grain grain, const Tres *tres)
+Grain stored_grain(Grain grain, const Tres *tres)
 {
     return (Grain)(grain + (tres_is_gres(tres) ? 0 : FIRST_CPU_GRAIN));
+}
+
+unsigned stored_grain_count(const Cluster *cluster)
+{
+    return cluster->with_cpus ? FIRST_CPU_GRAIN + GRAIN_COUNT : GRAIN_COUNT;
 }
 
 static gint compare_sums(gconstpointer a, gconstpointer b)
 {
     return COMPARE(((const UsageRow *)a)->start, ((const UsageRow *)b)->start);
-}
-
-static gint compare_account_sums(gconstpointer left, gconstpointer right)
-{
-    const AccountUsageRow *a = left, *b = right;
-    return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->association, b->association);
 }
 
 GArray *ledger_slurm_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window)
@@ -68,22 +55,6 @@ GArray *ledger_slurm_usage(Ledger *ledger, const Cluster *cluster, Grain grain, 
         g_array_append_val(rows, row);
     }
     g_array_sort(rows, compare_sums);
-    return rows;
-}
-
-GArray *ledger_account_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window)
-{
-    GArray *rows = query_all(ledger, sql_slurm_usage_account_rows, &ACCOUNT_USAGE,
-                             WITH(CLUSTER(cluster), NUMBER("grain", grain), WINDOW(window)));
-    if (!cluster->with_cpus)
-        return rows;
-    Query *query = query_start(ledger, sql_slurm_usage_account_rows, &ACCOUNT_USAGE,
-                               WITH(CLUSTER(cluster), NUMBER("grain", FIRST_CPU_GRAIN + grain), WINDOW(window)));
-    for (AccountUsageRow row; query_next(query, &row);) {
-        row.grain = grain;
-        g_array_append_val(rows, row);
-    }
-    g_array_sort(rows, compare_account_sums);
     return rows;
 }
 
@@ -142,30 +113,6 @@ void ledger_store_slurm_usage(Ledger *ledger, const Cluster *cluster, const Usag
     ledger_insert(ledger, &USAGE, &stored, EXTRA(cluster->ledger_id));
 }
 
-/* Version 1, which is the column's default. It takes one byte, and SQL can check it. */
-static int64_t account_checksum(Ledger *ledger, const AccountUsageRow *row)
-{
-    int64_t tres = ledger_name_id(ledger, row->tres->name);
-    return (row->start + row->association + tres + row->modified + row->allocated % 127) % 127;
-}
-
-void ledger_store_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, int64_t run)
-{
-    AccountUsageRow stored = *row;
-    stored.grain = stored_grain(row->grain, row->tres);
-    ledger_insert(ledger, &ACCOUNT_USAGE, &stored, EXTRA(cluster->ledger_id, run, account_checksum(ledger, row)));
-}
-
-bool ledger_merge_account_usage(Ledger *ledger, const Cluster *cluster, const AccountUsageRow *row, bool is_dated)
-{
-    int64_t tres = ledger_name_id(ledger, row->tres->name);
-    return query_change(ledger, sql_archives_merge_account_usage,
-                        WITH(CLUSTER(cluster), NUMBER("grain", stored_grain(row->grain, row->tres)),
-                             NUMBER("start", row->start), NUMBER("association", row->association), NUMBER("tres", tres),
-                             NUMBER("modified", row->modified), NUMBER("allocated", row->allocated),
-                             NUMBER("checksum", account_checksum(ledger, row)), NUMBER("is_dated", is_dated))) > 0;
-}
-
 GArray *ledger_undated_usage(Ledger *ledger, const Cluster *cluster)
 {
     GArray *rows = query_all(ledger, sql_archives_undated_usage, &USAGE, WITH(CLUSTER(cluster)));
@@ -181,7 +128,6 @@ static GArray *remove_unseen(Ledger *ledger, const Cluster *cluster, unsigned gr
     FOR_EACH (const int64_t, start, starts)
         query_change(ledger, sql_slurm_usage_delete_unseen,
                      WITH(CLUSTER(cluster), NUMBER("grain", grain), NUMBER("start", *start), NUMBER("run", run)));
-    query_change(ledger, sql_slurm_usage_delete_unseen_of_accounts, unseen);
     query_change(ledger, sql_slurm_usage_mark_gone, unseen);
     return starts;
 }

@@ -1,6 +1,7 @@
 #include "ledger/facts/steps.h"
 
 #include "ledger/job_reader.h"
+#include "ledger/sqlite/packed.h"
 
 #include <string.h>
 #include <zlib.h>
@@ -33,14 +34,6 @@ static int16_t checksum_version_1(int64_t job, const void *bytes, size_t size)
     return (int16_t)crc32((uLong)job, bytes, (uInt)size);
 }
 
-static void put_number(GString *buffer, int64_t number)
-{
-    uint64_t bits = number < 0 ? ~((uint64_t)number << 1) : (uint64_t)number << 1;
-    for (; bits >= 0x80; bits >>= 7)
-        g_string_append_c(buffer, (char)(bits | 0x80));
-    g_string_append_c(buffer, (char)bits);
-}
-
 void ledger_store_steps(Ledger *ledger, int64_t job, const GArray *steps, GString *buffer)
 {
     int64_t previous[FIELD_COUNT] = {0};
@@ -49,12 +42,9 @@ void ledger_store_steps(Ledger *ledger, int64_t job, const GArray *steps, GStrin
         const StepRow *step = &g_array_index(steps, StepRow, i);
         const int64_t fields[FIELD_COUNT] = {step->id, step->het_component, step->start, step->end,
                                              ledger_tres_set_id(ledger, step->tres)};
-        for (int k = 0; k < FIELD_COUNT; k++) {
-            put_number(buffer, fields[k] - previous[k]);
-            previous[k] = fields[k];
-        }
+        pack_record(buffer, fields, previous, FIELD_COUNT);
         bool same = i > 0 && strcmp(step->nodelist, step[-1].nodelist) == 0;
-        put_number(buffer, same ? SAME_NODELIST : NEW_NODELIST);
+        pack_number(buffer, same ? SAME_NODELIST : NEW_NODELIST);
         if (!same)
             g_string_append_len(buffer, step->nodelist, (gssize)strlen(step->nodelist) + 1);
     }
@@ -67,33 +57,6 @@ int64_t ledger_last_job_with_steps(Ledger *ledger)
     return query_number(ledger, sql_jobs_last_with_steps, NULL, 0);
 }
 
-typedef struct {
-    const unsigned char *next, *end;
-    bool damaged;
-} Reader;
-
-/* A number takes at most seven bytes. That is enough for any difference of two times, and too few to overflow. */
-static int64_t take_number(Reader *reader)
-{
-    uint64_t bits = 0;
-    for (int shift = 0; shift < 7 * 7 && reader->next < reader->end; shift += 7) {
-        unsigned char byte = *reader->next++;
-        bits |= (uint64_t)(byte & 0x7f) << shift;
-        if (byte < 0x80)
-            return (bits & 1) != 0 ? ~(int64_t)(bits >> 1) : (int64_t)(bits >> 1);
-    }
-    reader->damaged = true;
-    return 0;
-}
-
-static const char *take_text(Reader *reader)
-{
-    const char *text = (const char *)reader->next;
-    const unsigned char *last = memchr(text, '\0', (size_t)(reader->end - reader->next));
-    reader->next = last != NULL ? last + 1 : reader->end;
-    return last != NULL ? text : NULL;
-}
-
 /* Appends the StepRow elements of the query's current row. Their node lists last until its next row. */
 static void unpack_steps(Ledger *ledger, Query *query, uint64_t job_key, GArray *steps)
 {
@@ -101,14 +64,13 @@ static void unpack_steps(Ledger *ledger, Query *query, uint64_t job_key, GArray 
     const char *nodelist = NULL;
     size_t size = 0;
     const guint8 *bytes = query_bytes(query, "steps", &size);
-    for (Reader reader = {bytes, bytes + size, false}; reader.next != reader.end;) {
-        for (int k = 0; k < FIELD_COUNT; k++) {
-            fields[k] += take_number(&reader);
-            reader.damaged |= fields[k] > TIME_MAX || fields[k] < (k < FIELD_START ? INT32_MIN : 0);
-        }
-        if (take_number(&reader) == NEW_NODELIST)
-            nodelist = take_text(&reader);
-        if (reader.damaged || nodelist == NULL) {
+    for (Unpacker unpacker = {bytes, bytes + size, false}; unpacker.next != unpacker.end;) {
+        unpack_record(&unpacker, fields, FIELD_COUNT);
+        for (int k = 0; k < FIELD_COUNT; k++)
+            unpacker.damaged |= fields[k] > TIME_MAX || fields[k] < (k < FIELD_START ? INT32_MIN : 0);
+        if (unpack_number(&unpacker) == NEW_NODELIST)
+            nodelist = unpack_text(&unpacker);
+        if (unpacker.damaged || nodelist == NULL) {
             ledger_fail(ledger, "the steps of a job are damaged\nhint: restore it from a backup");
             return;
         }

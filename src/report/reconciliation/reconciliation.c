@@ -3,6 +3,7 @@
 #include "base/strings.h"
 #include "base/windows.h"
 #include "ledger/derived/balances.h"
+#include "ledger/facts/account_usage.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/cpu_windows.h"
