@@ -1,4 +1,4 @@
-"""Runs unit-test programs and integration modules, one for each core at a time. scripts/test builds and calls it.
+"""Runs unit-test programs and integration modules, several at a time. scripts/test builds and calls it.
 
 usage: run.py BUILD [NAME...]
 """
@@ -78,7 +78,8 @@ def choose(names: list[str]) -> list[Path]:
 
 def main(build: Path, names: list[str]) -> int:
     total = collections.Counter()
-    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    # One more than there are cores, since a test often waits for a daemon or the disk.
+    with concurrent.futures.ThreadPoolExecutor(len(os.sched_getaffinity(0)) + 1) as pool:
         running = {pool.submit(run_suite, source, build): source for source in choose(names)}
         try:
             for future in concurrent.futures.as_completed(running):

@@ -43,8 +43,10 @@ SANITIZER_EXIT = 99
 def environment(**changes):
     """The environment to run the binary in. A value of None removes the variable."""
     options = f"exitcode={SANITIZER_EXIT}:halt_on_error=1"
-    merged = {**os.environ, "ASAN_OPTIONS": options, "UBSAN_OPTIONS": options + ":print_stacktrace=1",
-              "G_SLICE": "always-malloc", "G_DEBUG": "fatal-criticals", **changes}
+    # By default ASan keeps 256 MB of freed memory, and a fifth of a test's time goes into fresh pages for it.
+    merged = {**os.environ, "ASAN_OPTIONS": options + ":quarantine_size_mb=16",
+              "UBSAN_OPTIONS": options + ":print_stacktrace=1", "G_SLICE": "always-malloc",
+              "G_DEBUG": "fatal-criticals", **changes}
     return {name: str(value) for name, value in merged.items() if value is not None}
 
 

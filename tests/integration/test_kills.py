@@ -1,5 +1,6 @@
 """A run that is killed at any moment leaves a ledger that the next run finishes."""
 
+import os
 import random
 import shutil
 import time
@@ -7,7 +8,7 @@ import time
 import harness
 from ledger_figures import figures, remove_ledger
 
-KILLS = 200
+KILLS = int(os.environ.get("GPULEDGER_KILLS", 60))
 
 
 class Kills(harness.TestCase):

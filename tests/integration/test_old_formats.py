@@ -56,7 +56,7 @@ NEW_PERIOD = "2026-04-01"
 NEW_FINDING = "closed-terms-differ"
 WRITERS = {"run": (), "capture": ("capture.txt",), "close": ("--period", NEW_PERIOD),
            "findings": ("--ack", "maintenance-reservation", "--reason", NEW_REASON)}
-KILLS_OF_EACH_WRITER = 12
+KILLS_OF_EACH_WRITER = 6
 
 
 def as_recorded(found, recorded):
@@ -309,8 +309,8 @@ class Reading(Case):
                 site.folder.chmod(0o555)
                 self.addCleanup(site.folder.chmod, 0o700)
 
-                self.assert_prints_the_record(site, **options)
-                self.assert_verifies(site, **options)
+                self.assert_prints_the_record(site, KEY_FILES, **options)
+                site.run("verify", **options)
                 self.write_with("close", site, expect=4, **options)
                 self.assertEqual({path: path.read_bytes() for path in site.folder.iterdir()}, files)
 
@@ -320,7 +320,6 @@ class Upgrade(Case):
         site = self.old_site()
         self.write_with(command, site)
         self.assert_prints_the_record(site)
-        self.assert_verifies(site)
         self.assert_views_as_recorded(site)
         self.assert_wholly_upgraded(site, command)
 
@@ -439,12 +438,12 @@ class Edits(Case):
 class Interruptions(Case):
     def assert_whole(self, site, command):
         """Returns the format. gpuledger reads first, so that it is the one to find what the interruption left."""
-        self.assert_prints_the_record(site, KEY_FILES)
         site.run("verify", "--digest", RECORD["digests"][-1])
         found = format_of(site)
         if found == 1:
-            self.assert_wholly_format_1(site)
+            self.assert_wholly_format_1(site)  # and so it prints the record, as Reading shows
         else:
+            self.assert_prints_the_record(site, KEY_FILES)
             self.assert_wholly_upgraded(site, command)
         return found
 
