@@ -29,14 +29,14 @@ typedef struct {
 } Field;
 
 static const Field award_fields[] = {
-    {"id", CELL_TEXT, .is_required = true},
+    {"id", CELL_TEXT, .is_required = true, .other_names = {"award_id"}},
     {"accounts", CELL_NAMES, .is_required = true, .other_names = {"account"}},
     {"title", .kind = CELL_TEXT},
     {"funder", .kind = CELL_TEXT},
     {"pi", .kind = CELL_TEXT},
     {"cluster", .kind = CELL_TEXT},
     {"wckeys", CELL_NAMES, .other_names = {"wckey"}},
-    {"comments", .kind = CELL_NAMES},
+    {"comments", CELL_NAMES, .other_names = {"job_comments", "job_comment"}},
     {"qos", .kind = CELL_NAMES},
     {"partitions", CELL_NAMES, .other_names = {"partition"}},
     {"from", CELL_DATE, .other_names = {"start", "start_date"}},
@@ -279,12 +279,28 @@ static YamlValue *names_value(YamlFile *yaml, YamlValue at, const char *text, GE
     return parent_value(yaml, at, YAML_KIND_LIST, items);
 }
 
+/* Many sheets have a column of remarks with this heading. Taken as job comments, they would leave the award no jobs. */
+static bool may_be_remark(const Column *column, const YamlValue *names)
+{
+    bool has_words = false;
+    for (size_t i = 0; i < names->count; i++)
+        has_words |= strchr(names->items[i]->text, ' ') != NULL;
+    return has_words && g_ascii_strcasecmp(column->heading, "comments") == 0;
+}
+
 static YamlValue *cell_value(const Reader *reader, const SheetRow *row, const SheetCell *cell, GError **error)
 {
     const Column *column = &reader->columns[cell->column];
     YamlValue at = place(reader, row, column);
-    if (column->kind == CELL_NAMES)
-        return names_value(reader->yaml, at, cell->text, error);
+    if (column->kind == CELL_NAMES) {
+        YamlValue *names = names_value(reader->yaml, at, cell->text, error);
+        if (names == NULL || !may_be_remark(column, names))
+            return names;
+        yaml_fail(&at, error,
+                  "this may be a remark, or the comment that the award's jobs have\n"
+                  "hint: call the column `notes` or `job comments`");
+        return NULL;
+    }
     /* This label would otherwise let a budget in dollars be drawn on in euros. */
     if (column->kind == CELL_LABEL && g_str_equal(column->key, "currency") &&
         notation_is_foreign_currency(reader->notation, cell->text)) {

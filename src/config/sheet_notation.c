@@ -98,6 +98,12 @@ static bool read_numeric_date(const Notation *notation, const char *text, Numeri
 static char *rewrite_date(const Notation *notation, const char *written, GError **error)
 {
     g_autofree char *text = trim_date(notation, written);
+    /* Excel counts days from 1900 or from 1904, and the file does not say which. */
+    if (strlen(text) == 5 && strspn(text, "0123456789") == 5) {
+        error_set(error, ERROR_INPUT, "'%s' is a spreadsheet's number for a day\nhint: format the column as dates",
+                  written);
+        return NULL;
+    }
     NumericDate date;
     if (!read_numeric_date(notation, text, &date))
         return g_regex_replace(notation->patterns[PATTERN_SHORT_YEAR], text[0] != '\0' ? text : written, -1, 0,

@@ -35,13 +35,13 @@ static void judge_grant(const Check *check, const Award *award, Exact used)
     if (seconds <= 0 || (Exact)seconds * 100 < (Exact)limit * NEARLY_USED_PERCENT)
         return;
     bool is_used_up = seconds >= limit;
-    finding_advise(findings_add(check->findings,
-                                finding_kind(is_used_up ? FINDING_GRANT_USED_UP : FINDING_GRANT_NEARLY_USED), award->id,
-                                NO_TIME, 0, "award %s has used %s of its %s: %s of %s%s", award->id,
-                                is_used_up ? "100%" : "90% or more", award->unit == UNIT_MONEY ? "budget" : "grant",
-                                text_decimal(exact_round(used), 2, true).text,
-                                text_decimal(exact_round(granted), 2, true).text, units[award->unit]),
-                   NULL);
+    finding_advise(
+        findings_add(check->findings, finding_kind(is_used_up ? FINDING_GRANT_USED_UP : FINDING_GRANT_NEARLY_USED),
+                     award->id, NO_TIME, 0, "award %s has used %s of its %s: %s of %s%s", award->id,
+                     is_used_up ? "100% or more" : "90% or more", award->unit == UNIT_MONEY ? "budget" : "grant",
+                     text_decimal(exact_round(used), 2, true).text, text_decimal(exact_round(granted), 2, true).text,
+                     units[award->unit]),
+        NULL);
 }
 
 static void check_grants(const Check *check, const BillingHistory *history)

@@ -79,6 +79,12 @@ static void test_other_columns_are_labels(void **state)
     (void)state;
     check(BILLING_CSV_AWARDS, "labels", "ID;Field of  Science;Accounts;GPU-hours;Größe\nA;1.500;x;7;03/04/2026\n",
           "[{id=A|accounts=[x]|gpu_hours=7|labels={field of science=1.500|größe=03/04/2026}}]");
+    check(BILLING_CSV_AWARDS, "remarks", "Award ID;Accounts;Comments\nA;x;renewed in May\n",
+          "f.csv:2: column C (Comments): this may be a remark");
+    check(BILLING_CSV_AWARDS, "comments", "id;accounts;Comments\nA;x;p1, p2\n",
+          "[{id=A|accounts=[x]|comments=[p1|p2]}]");
+    check(BILLING_CSV_AWARDS, "job comments", "id;accounts;Job comments\nA;x;p 1\n",
+          "[{id=A|accounts=[x]|comments=[p 1]}]");
     check(BILLING_CSV_RATES, "notes", "Type,Notes,Price\na100,new,2\n", "[{type=a100|price=2}]");
 }
 
@@ -104,6 +110,7 @@ static void test_dates(void **state)
         {"31.12.2026", "", "2026-12-31"},
         {"31. 12. 2026", "", "2026-12-31"},
         {"12/31/26", "", "2026-12-31"},
+        {"46387", "", "'46387' is a spreadsheet's number for a day"},
         {"12/31/2026 12:00:00 AM", "", "2026-12-31"},
         {"2026-12-31 00:00:00", "", "2026-12-31"},
         {"31-12-2026 14:30", "", "2026-12-31 14:30"},
