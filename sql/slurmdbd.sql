@@ -56,14 +56,14 @@ UNION ALL
 (SELECT :columns FROM :table WHERE id_tres = :id AND time_start < :clock ORDER BY time_start DESC LIMIT :count)
 
 -- name: range_checksum
--- The separator is binary, so that the columns' character sets play no part.
-SELECT count(*), sum(checksum)
-  FROM (SELECT crc32(concat_ws(0x1f, char(:numbers), :others)) AS checksum FROM :table
+-- The separator is binary, so that the columns' character sets play no part. key_range_add_row() must agree.
+SELECT count(*), max(job_db_inx), sum(checksum)
+  FROM (SELECT job_db_inx, crc32(concat_ws(0x1f, char(:numbers), :others)) AS checksum FROM :table
          WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit) AS summed
 
 -- name: full_range_checksum
 -- Quicker, for a range that is expected to have no more rows than the limit.
-SELECT count(*), sum(crc32(concat_ws(0x1f, char(:numbers), :others))) FROM :table
+SELECT count(*), max(job_db_inx), sum(crc32(concat_ws(0x1f, char(:numbers), :others))) FROM :table
  WHERE job_db_inx BETWEEN :first AND :last
 
 -- name: day_checksums
@@ -78,9 +78,8 @@ SELECT least(time_start, :latest) DIV 86400 * 86400 AS day, sum(crc32(concat_ws(
 SELECT min(job_db_inx), max(job_db_inx) FROM :table
 
 -- name: jobs_in_range
--- Each row comes with its part of range_checksum. Sending the rows without GPUs costs the server less than a second pass.
-SELECT :columns, crc32(concat_ws(0x1f, char(:numbers), :others)) FROM :table
- WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit
+-- With the rows that have no GPUs, since sending those costs the server less than another pass for the checksum.
+SELECT :columns FROM :table WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit
 
 -- name: jobs_ended_in_window
 SELECT :columns FROM :table WHERE time_end >= :from AND time_start < :to AND :wanted

@@ -15,9 +15,8 @@ typedef struct {
     size_t count;
 } StoredHoldings;
 
-size_t day_place_jobs(DayWalk *walk, Window day, GPtrArray *findings, PlacementChange changed, void *context)
+size_t day_place_jobs(const DayWalk *walk, DayJobs held, Window day, GPtrArray *findings, PlacementChange changed, void *context)
 {
-    DayJobs held = day_walk_move(walk, day);
     for (size_t i = held.first_new; i < held.count; i++)
         job_apply_release_rules(held.jobs[i]);
     size_t count = held.end_of_day - held.first_of_day;
@@ -66,5 +65,5 @@ void day_figures_clear(DayFigures *figures)
 {
     g_hash_table_unref(figures->facts.outages);
     g_hash_table_unref(figures->sums);
-    day_balance_free(figures->balance);
+    g_clear_pointer(&figures->balance, day_balance_free);
 }

@@ -14,6 +14,20 @@
 enum { JOBS_PER_STAGE = 200000 };
 
 typedef struct {
+    const Job *job;
+    bool had_holdings;
+} ChangedJob;
+
+/* What was worked out for one day. It waits, so that it can be stored while the next day's jobs are placed. */
+typedef struct {
+    Window day;
+    GArray *changed_jobs;
+    GPtrArray *placement_findings, *balance_findings;
+    GHashTable *sums; /* this and `balance` are NULL if the day only needed placing */
+    DayBalance *balance;
+} DayResult;
+
+typedef struct {
     const EngineSettings *settings;
     Ledger *ledger;
     const Cluster *cluster;
@@ -24,16 +38,63 @@ typedef struct {
     GArray *to_balance;
     GArray *months_to_check;
     int64_t jobs_in_stage;
+    DayResult *waiting; /* or NULL */
 } Recomputation;
 
-static void store_change(const Job *job, bool had_holdings, void *context)
+static DayResult *day_result_new(Window day)
 {
-    Recomputation *work = context;
-    ledger_store_holdings(work->ledger, job, had_holdings);
-    work->jobs_in_stage++;
-    /* The days of a job that was never placed are stale already. */
-    if (had_holdings) {
+    DayResult *result = g_new(DayResult, 1);
+    *result = (DayResult){day, g_array_new(FALSE, FALSE, sizeof(ChangedJob)), findings_new(), findings_new(), NULL, NULL};
+    return result;
+}
+
+static void day_result_free(DayResult *result)
+{
+    g_array_unref(result->changed_jobs);
+    g_ptr_array_unref(result->placement_findings);
+    g_ptr_array_unref(result->balance_findings);
+    g_clear_pointer(&result->sums, g_hash_table_unref);
+    g_clear_pointer(&result->balance, day_balance_free);
+    g_free(result);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayResult, day_result_free)
+
+/* Takes a Recomputation, and may be a thread's function. */
+static gpointer store_waiting_day(gpointer data)
+{
+    Recomputation *work = data;
+    g_autoptr(DayResult) result = g_steal_pointer(&work->waiting);
+    if (result == NULL)
+        return NULL;
+    Ledger *ledger = work->ledger;
+    const Cluster *cluster = work->cluster;
+    Window day = result->day;
+    int64_t now = work->settings->now;
+    FOR_EACH (const ChangedJob, change, result->changed_jobs)
+        ledger_store_holdings(ledger, change->job, change->had_holdings);
+    ledger_replace_findings(ledger, cluster, SCOPE_PLACEMENT, day.from, result->placement_findings, now);
+    if (result->balance != NULL) {
+        ledger_store_daily_sums(ledger, cluster, day, result->sums);
+        ledger_store_balance(ledger, cluster, day, result->balance);
+        ledger_replace_findings(ledger, cluster, SCOPE_BALANCE, day.from, result->balance_findings, now);
+    }
+    ledger_mark_up_to_date(ledger, cluster, day, result->balance);
+    return NULL;
+}
+
+static void note_change(const Job *job, bool had_holdings, void *changed_jobs)
+{
+    g_array_append_vals(changed_jobs, &(ChangedJob){job, had_holdings}, 1);
+}
+
+static void mark_days_of_changes(Recomputation *work, const GArray *changed_jobs)
+{
+    FOR_EACH (const ChangedJob, change, changed_jobs) {
+        /* The days of a job that was never placed are stale already. */
+        if (!change->had_holdings)
+            continue;
         /* The row that goes on after a resize depends on this one, and may begin on the next day. */
+        const Job *job = change->job;
         int64_t end = job->span.to + (job->row.state == JOB_STATE_RESIZING);
         Window span = {job->span.from, MIN(end, work->cluster->horizon)};
         windows_add(work->to_place, span);
@@ -41,50 +102,52 @@ static void store_change(const Job *job, bool had_holdings, void *context)
     }
 }
 
-static void balance_day(Recomputation *work, Window day)
+/* Stores the day that was waiting, and leaves this one in its place. */
+static void place_day(Recomputation *work, Window day)
 {
-    Ledger *ledger = work->ledger;
-    const Cluster *cluster = work->cluster;
-    g_autoptr(GPtrArray) findings = findings_new();
-    g_auto(DayFigures) figures = day_figures_make(work->walk, cluster, work->settings->tolerance, findings);
-    DayBalance *balance = figures.balance;
-    ledger_store_daily_sums(ledger, cluster, day, figures.sums);
-    ledger_store_balance(ledger, cluster, day, balance);
-    if (!windows_overlap(work->covered, day))
-        g_ptr_array_set_size(findings, 0);
-    ledger_replace_findings(ledger, cluster, SCOPE_BALANCE, day.from, findings, work->settings->now);
-    ledger_mark_up_to_date(ledger, cluster, day, balance);
-    windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
-
-    g_autoptr(GArray) closings = ledger_closings(ledger, day);
-    FOR_EACH (const Closing, closing, closings)
-        corrections_add(ledger, closing, &figures.facts, work->settings->now);
+    /* A walk that skips days reads earlier jobs' holdings from the ledger. */
+    if (work->waiting != NULL && work->waiting->day.to != day.from)
+        store_waiting_day(work);
+    DayJobs jobs = day_walk_move(work->walk, day);
+    DayResult *result = day_result_new(day);
+    GThread *storing = g_thread_new("store", store_waiting_day, work);
+    day_place_jobs(work->walk, jobs, day, result->placement_findings, note_change, result->changed_jobs);
+    g_thread_join(storing);
+    work->waiting = result;
+    work->jobs_in_stage += result->changed_jobs->len;
+    mark_days_of_changes(work, result->changed_jobs);
 }
 
-/* The day has no figures, though it may have had some under a horizon that was wrong. */
-static void clear_day(Recomputation *work, Window day)
+static void balance_day(Recomputation *work, Window day)
 {
-    g_autoptr(GHashTable) no_sums = g_hash_table_new(NULL, NULL);
-    g_autoptr(DayBalance) no_balance = day_balance_new();
-    g_autoptr(GPtrArray) no_findings = findings_new();
-    ledger_store_daily_sums(work->ledger, work->cluster, day, no_sums);
-    ledger_store_balance(work->ledger, work->cluster, day, no_balance);
-    ledger_replace_findings(work->ledger, work->cluster, SCOPE_BALANCE, day.from, no_findings, work->settings->now);
-    ledger_mark_up_to_date(work->ledger, work->cluster, day, no_balance);
+    DayResult *result = work->waiting;
     windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
+    bool is_covered = windows_overlap(work->covered, day);
+    if (!is_covered && !windows_overlap(work->lost, day)) {
+        /* The day has no figures, though it may have had some under a horizon that was wrong. */
+        result->sums = g_hash_table_new(NULL, NULL);
+        result->balance = day_balance_new();
+        return;
+    }
+    g_auto(DayFigures) figures =
+        day_figures_make(work->walk, work->cluster, work->settings->tolerance, result->balance_findings);
+    result->sums = g_hash_table_ref(figures.sums);
+    result->balance = g_steal_pointer(&figures.balance);
+    if (!is_covered)
+        g_ptr_array_set_size(result->balance_findings, 0);
+
+    g_autoptr(GArray) closings = ledger_closings(work->ledger, day);
+    FOR_EACH (const Closing, closing, closings) {
+        store_waiting_day(work);
+        corrections_add(work->ledger, closing, &figures.facts, work->settings->now);
+    }
 }
 
 static void recompute_day(Recomputation *work, Window day)
 {
-    g_autoptr(GPtrArray) findings = findings_new();
-    day_place_jobs(work->walk, day, findings, store_change, work);
-    ledger_replace_findings(work->ledger, work->cluster, SCOPE_PLACEMENT, day.from, findings, work->settings->now);
-    if (!windows_overlap(work->to_balance, day))
-        ledger_mark_up_to_date(work->ledger, work->cluster, day, NULL);
-    else if (windows_overlap(work->covered, day) || windows_overlap(work->lost, day))
+    place_day(work, day);
+    if (windows_overlap(work->to_balance, day))
         balance_day(work, day);
-    else
-        clear_day(work, day);
     windows_remove(work->to_place, (Window){INT64_MIN / 2, day.to});
     windows_remove(work->to_balance, (Window){INT64_MIN / 2, day.to});
 }
@@ -92,6 +155,7 @@ static void recompute_day(Recomputation *work, Window day)
 /* Leaves in the ledger all that the next process would need to go on from here. */
 static void end_stage(Recomputation *work)
 {
+    store_waiting_day(work);
     FOR_EACH (const Window, part, work->to_balance)
         ledger_mark_stale(work->ledger, work->cluster, *part, STALE_ALL);
     FOR_EACH (const Window, months, work->months_to_check) {
@@ -138,7 +202,7 @@ bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Clu
     if (in_stages)
         day_walk_read_ahead(walk);
     Recomputation work = {settings,   ledger, cluster, ledger_calendar(ledger), walk, covered, lost, to_place,
-                          to_balance, months, 0};
+                          to_balance, months, 0, NULL};
 
     Window extent = windows_extent(to_place);
     while (to_place->len > 0 && ledger_check(ledger, NULL)) {

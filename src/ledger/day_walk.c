@@ -16,6 +16,7 @@ struct DayWalk {
     ReadAhead *ahead; /* or NULL */
     int lookahead_days;
     GPtrArray *jobs;
+    GPtrArray *dropped; /* by the last move */
     int64_t loaded_to; /* jobs that began before this have been read */
     Inventory *inventory;
     GArray *lost, *listed, *associations, *power_downs, *events, *reservations, *usage, *account_usage;
@@ -32,6 +33,7 @@ DayWalk *day_walk_new(Ledger *ledger, const Cluster *cluster, JobParts parts, in
         .parts = parts,
         .lookahead_days = lookahead_days,
         .jobs = g_ptr_array_new(),
+        .dropped = jobs_new(),
         .loaded_to = INT64_MIN,
         .lost = ledger_windows(ledger, cluster, WINDOWS_LOST),
         .listed = ledger_windows(ledger, cluster, WINDOWS_LISTED),
@@ -88,6 +90,7 @@ void day_walk_free(DayWalk *walk)
     clear_facts(walk);
     g_ptr_array_set_free_func(walk->jobs, (GDestroyNotify)job_free);
     g_ptr_array_unref(walk->jobs);
+    g_ptr_array_unref(walk->dropped);
     job_reader_free(walk->reader);
     g_array_unref(walk->lost);
     g_array_unref(walk->listed);
@@ -107,7 +110,8 @@ static size_t first_starting_from(const GPtrArray *jobs, int64_t time)
 
 DayJobs day_walk_move(DayWalk *walk, Window day)
 {
-    g_autoptr(GPtrArray) dropped = jobs_new();
+    g_autoptr(GPtrArray) unused = walk->dropped;
+    GPtrArray *dropped = walk->dropped = jobs_new();
     bool skips_days = day.from > walk->loaded_to;
     drop_jobs_before(walk, skips_days ? INT64_MAX : day.from, dropped);
     size_t kept = walk->jobs->len;
@@ -125,7 +129,7 @@ DayJobs day_walk_move(DayWalk *walk, Window day)
     walk->loaded_to = needed.to;
     if (walk->ahead != NULL)
         read_ahead_start(walk->ahead, calendar_period(walk->facts.calendar, GRAIN_DAY, needed.to),
-                         g_steal_pointer(&dropped));
+                         g_steal_pointer(&unused));
 
     DayJobs jobs = {(Job *const *)walk->jobs->pdata, walk->jobs->len, first_starting_from(walk->jobs, day.from),
                     first_starting_from(walk->jobs, day.to), kept};

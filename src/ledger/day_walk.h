@@ -24,7 +24,7 @@ typedef struct {
     size_t first_new;                /* the jobs from here on were read by this move */
 } DayJobs;
 
-/* Moves to a later day. The result lasts until the next move. */
+/* Moves to a later day. The result lasts until the next move, and each of its jobs until the move after that. */
 DayJobs day_walk_move(DayWalk *walk, Window day);
 const Inventory *day_walk_inventory(const DayWalk *walk);
 /* The facts of the current day, which last until the next call. A day with a reservation always has account usage.

@@ -17,6 +17,7 @@ typedef struct {
 
 struct Inserter {
     const RowLayout *layout;
+    size_t places[ROW_FIELD_LIMIT]; /* of the layout's columns in a row of `values` */
     size_t columns, capacity; /* `capacity` counts values, and is a whole number of rows */
     sqlite3_stmt *one_row, *many_rows;
     SqlValue values[PARAMETER_LIMIT];
@@ -40,41 +41,37 @@ static const char *column_name(const RowLayout *layout, size_t index)
     return index < layout->field_count ? layout->fields[index].column : layout->extra[index - layout->field_count];
 }
 
-/* SQLite saves a copy of each value if the columns are named in the table's own order. */
-static int compare_in_table(gconstpointer a, gconstpointer b, gpointer positions)
-{
-    return COMPARE(((const int64_t *)positions)[*(const size_t *)a], ((const int64_t *)positions)[*(const size_t *)b]);
-}
-
 static sqlite3_stmt *prepare_insert(Ledger *ledger, const Inserter *inserter, size_t value_count)
 {
     const RowLayout *layout = inserter->layout;
-    size_t order[ROW_FIELD_LIMIT];
-    int64_t positions[ROW_FIELD_LIMIT];
-    for (size_t i = 0; i < inserter->columns; i++) {
-        order[i] = i;
-        positions[i] = query_number(ledger, sql_ledger_column_position,
-                                    WITH(TEXT("table", layout->table), TEXT("column", column_name(layout, i))), 0);
-    }
-    g_qsort_with_data(order, (gint)inserter->columns, sizeof *order, compare_in_table, positions);
+    const char *names[ROW_FIELD_LIMIT] = {0};
+    for (size_t i = 0; i < inserter->columns; i++)
+        names[inserter->places[i]] = column_name(layout, i);
 
     g_autoptr(GString) sql = g_string_new("");
     /* OR FAIL spares SQLite a journal for each statement: any failure undoes the whole transaction anyway. */
     g_string_printf(sql, "INSERT OR %s INTO %s ", layout->replaces ? "REPLACE" : "FAIL", layout->table);
     for (size_t i = 0; i < inserter->columns; i++)
-        g_string_append_printf(sql, "%c%s", i == 0 ? '(' : ',', column_name(layout, order[i]));
-    for (size_t i = 0; i < value_count; i++) {
-        size_t column = i % inserter->columns;
-        g_string_append_printf(sql, "%s?%zu",
-                               i == 0        ? ") VALUES ("
-                               : column == 0 ? "),("
-                                             : ",",
-                               i - column + order[column] + 1);
-    }
+        g_string_append_printf(sql, "%c%s", i == 0 ? '(' : ',', names[i]);
+    for (size_t i = 0; i < value_count; i++)
+        g_string_append(sql, i == 0 ? ") VALUES (?" : i % inserter->columns == 0 ? "),(?" : ",?");
     return ledger_prepare(ledger, g_string_append_c(sql, ')')->str);
 }
 
-static Inserter *inserter_new(const RowLayout *layout)
+/* SQLite saves a copy of each value if the columns are named in the table's own order. */
+static void order_as_in_table(Ledger *ledger, Inserter *inserter)
+{
+    const RowLayout *layout = inserter->layout;
+    int64_t positions[ROW_FIELD_LIMIT];
+    for (size_t i = 0; i < inserter->columns; i++) {
+        positions[i] = query_number(ledger, sql_ledger_column_position,
+                                    WITH(TEXT("table", layout->table), TEXT("column", column_name(layout, i))), 0);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            inserter->places[positions[earlier] > positions[i] ? earlier : i]++;
+    }
+}
+
+static Inserter *inserter_new(Ledger *ledger, const RowLayout *layout)
 {
     Inserter *inserter = g_new0(Inserter, 1);
     inserter->layout = layout;
@@ -83,6 +80,7 @@ static Inserter *inserter_new(const RowLayout *layout)
         inserter->columns += layout->extra[i] != NULL;
     inserter->capacity = PARAMETER_LIMIT / inserter->columns * inserter->columns;
     inserter->bytes = g_string_chunk_new(16384);
+    order_as_in_table(ledger, inserter);
     return inserter;
 }
 
@@ -188,15 +186,16 @@ void ledger_insert(Ledger *ledger, const RowLayout *layout, const void *row, con
     if (inserter == NULL || inserter->layout != layout) {
         ledger_write_waiting_rows(ledger);
         if (!g_hash_table_contains(ledger->inserters, layout))
-            g_hash_table_insert(ledger->inserters, (gpointer)layout, inserter_new(layout));
+            g_hash_table_insert(ledger->inserters, (gpointer)layout, inserter_new(ledger, layout));
         inserter = ledger->waiting = g_hash_table_lookup(ledger->inserters, layout);
     }
     for (size_t i = 0; i < inserter->columns; i++) {
-        SqlValue *value = &inserter->values[inserter->count++];
+        SqlValue *value = &inserter->values[inserter->count + inserter->places[i]];
         *value = i < layout->field_count ? values[i] : integer_value(extra[i - layout->field_count]);
         if (value->type == SQLITE_TEXT || value->type == SQLITE_BLOB)
             value->bytes = value->size > 0 ? g_string_chunk_insert_len(inserter->bytes, value->bytes, value->size) : "";
     }
+    inserter->count += inserter->columns;
     if (inserter->count == inserter->capacity)
         ledger_write_waiting_rows(ledger);
 }

@@ -1,20 +1,61 @@
 /* checksums.c: has the server sum up its own rows, so that a change is found without sending them. */
 #include "embedded.h"
+#include "source/database/row.h"
 #include "source/server/server.h"
 
 #include <stdlib.h>
+#include <zlib.h>
 
-bool server_check_range(const Server *server, const char *cluster, KeyRange known, bool *is_same, GError **error)
+bool server_range_checksum(const Server *server, const char *cluster, KeyRange wanted, KeyRange *found, GError **error)
 {
     g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(uint64_t));
-    TableQuery query = {known.rows == KEY_RANGE_ROWS ? sql_slurmdbd_full_range_checksum : sql_slurmdbd_range_checksum,
-                        TABLE_JOB, cluster,
-                        BINDINGS({"first", sql_number(known.first).text}, {"last", sql_number(known.last).text},
+    TableQuery query = {sql_slurmdbd_full_range_checksum, TABLE_JOB, cluster,
+                        BINDINGS({"first", sql_number(wanted.first).text}, {"last", sql_number(wanted.last).text},
                                  {"limit", sql_number(KEY_RANGE_ROWS).text})};
-    if (!server_query_numbers(server, query, 2, numbers, error))
+    if (wanted.rows == KEY_RANGE_ROWS && !server_query_numbers(server, query, 3, numbers, error))
         return false;
-    *is_same = g_array_index(numbers, int64_t, 0) == known.rows && g_array_index(numbers, int64_t, 1) == known.checksum;
+    if (numbers->len == 0 || g_array_index(numbers, uint64_t, 0) > KEY_RANGE_ROWS) {
+        g_array_set_size(numbers, 0);
+        query.statement = sql_slurmdbd_range_checksum;
+        if (!server_query_numbers(server, query, 3, numbers, error))
+            return false;
+    }
+    int64_t rows = (int64_t)g_array_index(numbers, uint64_t, 0);
+    *found = (KeyRange){wanted.first, rows == KEY_RANGE_ROWS ? g_array_index(numbers, uint64_t, 1) : wanted.last, rows,
+                        .checksum = (int64_t)g_array_index(numbers, uint64_t, 2)};
     return true;
+}
+
+/* As SQL's char(), which leaves out NULL and a number's leading zero bytes. */
+static void append_small_number(GString *bytes, Row *row, int field)
+{
+    uint32_t number = row_u32(row, field);
+    for (int shift = 24; shift >= 0 && row->fields[field] != NULL; shift -= 8) {
+        if (number >> shift != 0 || shift == 0)
+            g_string_append_c(bytes, (char)(number >> shift));
+    }
+}
+
+bool key_range_add_row(KeyRange *range, Fields fields, GString *buffer)
+{
+    const TableSpec *spec = table_spec(TABLE_JOB);
+    Row row = {.fields = fields};
+    g_string_truncate(buffer, 0);
+    for (size_t i = 0; i < spec->column_count; i++) {
+        if (spec->columns[i].is_32_bits)
+            append_small_number(buffer, &row, (int)i);
+    }
+    size_t text_start = buffer->len;
+    for (size_t i = 0; i < spec->column_count; i++) {
+        if (!spec->columns[i].is_32_bits && fields[i] != NULL) {
+            g_string_append_c(buffer, 0x1f);
+            g_string_append(buffer, fields[i]);
+        }
+    }
+    range->checksum += (int64_t)crc32(0, (const Bytef *)buffer->str, (uInt)buffer->len);
+    if (++range->rows == KEY_RANGE_ROWS)
+        range->last = row_u64(&row, JOB_KEY);
+    return g_str_is_ascii(buffer->str + text_start);
 }
 
 GArray *server_day_checksums(const Server *server, const char *cluster, GError **error)

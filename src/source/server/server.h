@@ -32,7 +32,10 @@ bool server_query_numbers(const Server *server, TableQuery query, int width, GAr
 /* Reads the collectors' scopes, starting in the survey's snapshot. */
 bool server_read(const Server *server, const GPtrArray *collectors, GError **error);
 
-/* Sets whether the table still has the rows that `known` sums up. */
-bool server_check_range(const Server *server, const char *cluster, KeyRange known, bool *is_same, GError **error);
+/* The next part of `wanted`, from its first key on, as the table has it now. */
+bool server_range_checksum(const Server *server, const char *cluster, KeyRange wanted, KeyRange *found, GError **error);
+/* Adds a job row to the range as server_range_checksum() would. False if the row has text beyond ASCII: the server may
+ * have converted that on the way, so only the server can sum it up. */
+bool key_range_add_row(KeyRange *range, Fields fields, GString *buffer);
 /* As source_day_checksums(). */
 GArray *server_day_checksums(const Server *server, const char *cluster, GError **error);

@@ -1,7 +1,6 @@
 #include "source/server/server.h"
 
 #include "embedded.h"
-#include "source/database/row.h"
 
 #include <string.h>
 
@@ -212,41 +211,48 @@ static bool read_scope(Reading *reading)
 
 typedef struct {
     Collector *collector;
-    KeyRange *found;
-} RangeSink;
+    KeyRange sum;
+    bool is_summed; /* `sum` is what the server would give */
+    GString *buffer;
+} RangeReading;
 
-static bool summed_job_take(void *context, Fields fields, GError **error)
+static bool range_job_take(void *context, Fields fields, GError **error)
 {
-    const RangeSink *sink = context;
-    Row row = {.fields = fields};
-    sink->found->checksum += row_u32(&row, (int)table_spec(TABLE_JOB)->column_count);
-    if (++sink->found->rows == KEY_RANGE_ROWS)
-        sink->found->last = row_u64(&row, JOB_KEY);
-    return collector_add(sink->collector, TABLE_JOB, fields, error);
+    RangeReading *range = context;
+    range->is_summed &= key_range_add_row(&range->sum, fields, range->buffer);
+    return collector_add(range->collector, TABLE_JOB, fields, error);
 }
 
-static bool read_first_part(Reading *reading, KeyRange wanted, KeyRange *found)
+/* Reads the first part of `wanted`, and sums it up in `sum` unless that is NULL. */
+static bool read_first_part(Reading *reading, KeyRange wanted, KeyRange *sum)
 {
     Collector *collector = reading->collector;
-    TableQuery query = {sql_slurmdbd_jobs_in_range, TABLE_JOB, collector->cluster.name,
+    const char *cluster = collector->cluster.name;
+    g_autoptr(GString) buffer = g_string_new("");
+    RangeReading range = {collector, {.first = wanted.first, .last = wanted.last}, true, buffer};
+    TableQuery query = {sql_slurmdbd_jobs_in_range, TABLE_JOB, cluster,
                         BINDINGS({"first", sql_number(wanted.first).text}, {"last", sql_number(wanted.last).text},
                                  {"limit", sql_number(KEY_RANGE_ROWS).text})};
-    *found = (KeyRange){.first = wanted.first, .last = wanted.last};
     collector_forget_jobs(collector);
-    return server_query(reading->server, query, summed_job_take, &(RangeSink){collector, found}, reading->error) &&
-           read_children(reading, (uint64_t)found->rows);
+    if (!server_query(reading->server, query, range_job_take, &range, reading->error) ||
+        !read_children(reading, (uint64_t)range.sum.rows))
+        return false;
+    if (sum == NULL)
+        return true;
+    *sum = range.sum;
+    return range.is_summed || server_range_checksum(reading->server, cluster, range.sum, sum, reading->error);
 }
 
-/* Checks `known` in a new snapshot, and reads its first part if it has changed. */
+/* Checks the first part of `known` in a new snapshot, and reads it if it is new or has changed. */
 static bool read_range(Reading *reading, KeyRange known, KeyRange *found)
 {
     Collector *collector = reading->collector;
-    bool is_same = false;
-    *found = known;
+    bool is_new = known.rows == AMOUNT_UNKNOWN;
     if (!server_begin_snapshot(reading->server, reading->error) ||
-        (known.rows != AMOUNT_UNKNOWN &&
-         !server_check_range(reading->server, collector->cluster.name, known, &is_same, reading->error)) ||
-        (!is_same && !read_first_part(reading, known, found)))
+        (!is_new && !server_range_checksum(reading->server, collector->cluster.name, known, found, reading->error)))
+        return false;
+    bool is_same = !is_new && found->last == known.last && found->rows == known.rows && found->checksum == known.checksum;
+    if (!is_same && !read_first_part(reading, known, is_new ? found : NULL))
         return false;
     collector->batch->outcome = is_same ? RANGE_UNCHANGED : RANGE_READ;
     collector->batch->range = *found;
