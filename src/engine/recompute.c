@@ -1,6 +1,7 @@
 #include "engine/recompute.h"
 
 #include "base/windows.h"
+#include "base/worker.h"
 #include "engine/checks.h"
 #include "engine/corrections.h"
 #include "engine/day_figures.h"
@@ -33,6 +34,7 @@ typedef struct {
     const Cluster *cluster;
     const Calendar *calendar;
     DayWalk *walk;
+    Worker *storer; /* while it works, the ledger and `waiting` are its alone */
     GArray *covered, *lost;
     GArray *to_place; /* these two shrink as the days are done, and grow when holdings change */
     GArray *to_balance;
@@ -59,13 +61,12 @@ static void day_result_free(DayResult *result)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayResult, day_result_free)
 
-/* Takes a Recomputation, and may be a thread's function. */
-static gpointer store_waiting_day(gpointer data)
+static void store_waiting_day(void *recomputation)
 {
-    Recomputation *work = data;
+    Recomputation *work = recomputation;
     g_autoptr(DayResult) result = g_steal_pointer(&work->waiting);
     if (result == NULL)
-        return NULL;
+        return;
     Ledger *ledger = work->ledger;
     const Cluster *cluster = work->cluster;
     Window day = result->day;
@@ -79,7 +80,6 @@ static gpointer store_waiting_day(gpointer data)
         ledger_replace_findings(ledger, cluster, SCOPE_BALANCE, day.from, result->balance_findings, now);
     }
     ledger_mark_up_to_date(ledger, cluster, day, result->balance);
-    return NULL;
 }
 
 static void note_change(const Job *job, bool had_holdings, void *changed_jobs)
@@ -110,9 +110,9 @@ static void place_day(Recomputation *work, Window day)
         store_waiting_day(work);
     DayJobs jobs = day_walk_move(work->walk, day);
     DayResult *result = day_result_new(day);
-    GThread *storing = g_thread_new("store", store_waiting_day, work);
+    worker_start(work->storer, store_waiting_day, work);
     day_place_jobs(work->walk, jobs, day, result->placement_findings, note_change, result->changed_jobs);
-    g_thread_join(storing);
+    worker_wait(work->storer);
     work->waiting = result;
     work->jobs_in_stage += result->changed_jobs->len;
     mark_days_of_changes(work, result->changed_jobs);
@@ -201,7 +201,8 @@ bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Clu
     g_autoptr(DayWalk) walk = day_figures_walk(ledger, cluster);
     if (in_stages)
         day_walk_read_ahead(walk);
-    Recomputation work = {settings,   ledger, cluster, ledger_calendar(ledger), walk, covered, lost, to_place,
+    g_autoptr(Worker) storer = worker_new("store");
+    Recomputation work = {settings,   ledger, cluster, ledger_calendar(ledger), walk, storer, covered, lost, to_place,
                           to_balance, months, 0, NULL};
 
     Window extent = windows_extent(to_place);
