@@ -7,10 +7,13 @@ SELECT application_id, user_version AS format, (SELECT count(*) FROM sqlite_mast
 
 -- name: prepare_to_write
 -- The write-ahead log lets reports read during a run. A full sync makes a commit survive a power cut.
+-- Each checkpoint waits for the disk twice, so they are few. With any size limit, closing empties the log; until then,
+-- writing over it is quicker than making it grow again.
 PRAGMA page_size = 8192;
 PRAGMA journal_mode = WAL;
 PRAGMA synchronous = FULL;
-PRAGMA journal_size_limit = 0;
+PRAGMA wal_autocheckpoint = 4096;
+PRAGMA journal_size_limit = 67108864;
 PRAGMA cache_size = -32768;
 
 -- name: views_and_triggers

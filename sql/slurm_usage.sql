@@ -8,6 +8,10 @@ SELECT {columns} FROM slurm_usage JOIN name ON name.id = tres
 -- name: row
 SELECT {columns} FROM slurm_usage WHERE cluster = :cluster AND grain = :grain AND time_start = :start AND tres = :tres;
 
+-- name: any
+SELECT EXISTS (SELECT 1 FROM slurm_usage WHERE cluster = :cluster)
+    OR EXISTS (SELECT 1 FROM account_usage_list WHERE cluster = :cluster);
+
 -- name: first_hour
 SELECT min(time_start) FROM slurm_usage WHERE cluster = :cluster AND grain = :grain;
 

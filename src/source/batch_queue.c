@@ -3,7 +3,8 @@
 #include "base/error.h"
 #include "slurm/jobstats.h"
 
-enum { QUEUE_LENGTH = 3 };
+/* A key range makes a small batch. More of those may wait, so that the server works on while the ledger commits. */
+enum { QUEUE_LENGTH = 3, RANGE_QUEUE_LENGTH = 8 };
 
 struct BatchQueue {
     GMutex lock;
@@ -42,8 +43,9 @@ static void admin_comments_read(FactBatch *batch)
 bool batch_queue_push(BatchQueue *queue, FactBatch *batch, GError **error)
 {
     admin_comments_read(batch);
+    guint limit = batch->outcome != RANGE_NONE ? RANGE_QUEUE_LENGTH : QUEUE_LENGTH;
     g_mutex_lock(&queue->lock);
-    while (queue->batches.length >= QUEUE_LENGTH && !queue->closed)
+    while (queue->batches.length >= limit && !queue->closed)
         g_cond_wait(&queue->changed, &queue->lock);
     g_queue_push_tail(&queue->batches, batch);
     bool closed = queue->closed;

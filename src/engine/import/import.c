@@ -5,6 +5,7 @@
 #include "ledger/audit/runs.h"
 #include "ledger/derived/days.h"
 #include "ledger/facts/checksums.h"
+#include "ledger/facts/slurm_usage.h"
 
 #include <inttypes.h>
 
@@ -45,6 +46,7 @@ Import *import_new(const EngineSettings *settings, Ledger *ledger, int64_t run, 
         .is_restored = cluster.created != in_source->cluster.created && in_source->cluster.created != 0,
         .has_listed_jobs = listed->len > 0,
         .involves_listing = follows_listing && listed->len > 0,
+        .has_no_sums = !ledger_has_slurm_usage(ledger, &cluster),
         .largest_key = ledger_largest_job_key(ledger, &cluster),
         .batch_jobs = g_array_new(FALSE, FALSE, sizeof(KeyedJobId)),
     };

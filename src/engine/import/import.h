@@ -54,6 +54,7 @@ typedef struct {
     int64_t last_earlier_id;                       /* jobs with a larger ledger id were added by this run */
     guint8 *delivered;                             /* a bit for each earlier id */
     bool has_no_jobs;                              /* the ledger had none of this cluster when the read began */
+    bool has_no_sums;                              /* likewise, none of slurmdbd's sums when the run began */
     GArray *missing_jobs;                          /* MissingJob */
     GArray *missing_events, *missing_reservations; /* EventRow and ReservationRow */
     GArray *earlier_open_keys;

@@ -27,7 +27,7 @@ void import_usage(Import *import, const FactBatch *batch)
 {
     FOR_EACH (const UsageRow, row, batch->usage) {
         UsageRow before;
-        bool is_known = ledger_find_slurm_usage(import->ledger, &import->cluster, row, &before);
+        bool is_known = !import->has_no_sums && ledger_find_slurm_usage(import->ledger, &import->cluster, row, &before);
         bool is_same = is_known && same_values(&before, row);
         if (is_known && row->grain == GRAIN_HOUR && row->created > before.created) {
             import->recreated_hours =
@@ -65,7 +65,7 @@ void import_find_missing_usage(Import *import, Window window)
 {
     import_flush_account_usage(import);
     Cluster as_read = import_cluster_as_read(import);
-    for (Grain grain = 0; grain < GRAIN_COUNT; grain++) {
+    for (Grain grain = 0; grain < GRAIN_COUNT && !import->has_no_sums; grain++) {
         ledger_remove_unseen_account_usage(import->ledger, &as_read, grain, window, import->run);
         g_autoptr(GArray) starts = ledger_remove_unseen_usage(import->ledger, &as_read, grain, window, import->run);
         FOR_EACH (const int64_t, start, starts)

@@ -58,6 +58,11 @@ GArray *ledger_slurm_usage(Ledger *ledger, const Cluster *cluster, Grain grain, 
     return rows;
 }
 
+bool ledger_has_slurm_usage(Ledger *ledger, const Cluster *cluster)
+{
+    return query_number(ledger, sql_slurm_usage_any, WITH(CLUSTER(cluster)), 0) != 0;
+}
+
 Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster)
 {
     const Parameter *hours = WITH(CLUSTER(cluster), NUMBER("grain", cluster->with_cpus ? FIRST_CPU_GRAIN : 0));

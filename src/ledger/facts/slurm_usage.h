@@ -11,6 +11,8 @@ unsigned stored_grain_count(const Cluster *cluster);
 
 /* UsageRow of one table that start in `window`, by start. The caller owns the array. */
 GArray *ledger_slurm_usage(Ledger *ledger, const Cluster *cluster, Grain grain, Window window);
+/* Whether there is any sum, of the cluster or of its associations. */
+bool ledger_has_slurm_usage(Ledger *ledger, const Cluster *cluster);
 /* From the start of the oldest hour row to the end of the newest. */
 Window ledger_usage_extent(Ledger *ledger, const Cluster *cluster);
 /* The starts, as int64_t, of the last `count` hours with rows up to `time`. The caller owns the array. */

@@ -26,26 +26,21 @@ bool server_range_checksum(const Server *server, const char *cluster, KeyRange w
     return true;
 }
 
-/* As SQL's char(), which leaves out NULL and a number's leading zero bytes. */
-static void append_small_number(GString *bytes, Row *row, int field)
-{
-    uint32_t number = row_u32(row, field);
-    for (int shift = 24; shift >= 0 && row->fields[field] != NULL; shift -= 8) {
-        if (number >> shift != 0 || shift == 0)
-            g_string_append_c(bytes, (char)(number >> shift));
-    }
-}
-
 bool key_range_add_row(KeyRange *range, Fields fields, GString *buffer)
 {
     const TableSpec *spec = table_spec(TABLE_JOB);
     Row row = {.fields = fields};
-    g_string_truncate(buffer, 0);
+    char *numbers = g_string_set_size(buffer, spec->column_count * sizeof(uint32_t))->str;
+    size_t size = 0;
+    /* SQL's char() leaves out NULL, and a number's leading zero bytes. */
     for (size_t i = 0; i < spec->column_count; i++) {
-        if (spec->columns[i].is_32_bits)
-            append_small_number(buffer, &row, (int)i);
+        if (!spec->columns[i].is_32_bits || fields[i] == NULL)
+            continue;
+        uint32_t number = row_u32(&row, (int)i);
+        for (int byte = (number > 0xff) + (number > 0xffff) + (number > 0xffffff); byte >= 0; byte--)
+            numbers[size++] = (char)(number >> 8 * byte);
     }
-    size_t text_start = buffer->len;
+    g_string_truncate(buffer, size);
     for (size_t i = 0; i < spec->column_count; i++) {
         if (!spec->columns[i].is_32_bits && fields[i] != NULL) {
             g_string_append_c(buffer, 0x1f);
@@ -55,7 +50,7 @@ bool key_range_add_row(KeyRange *range, Fields fields, GString *buffer)
     range->checksum += (int64_t)crc32(0, (const Bytef *)buffer->str, (uInt)buffer->len);
     if (++range->rows == KEY_RANGE_ROWS)
         range->last = row_u64(&row, JOB_KEY);
-    return g_str_is_ascii(buffer->str + text_start);
+    return g_str_is_ascii(buffer->str + size);
 }
 
 GArray *server_day_checksums(const Server *server, const char *cluster, GError **error)
