@@ -6,7 +6,7 @@ import sqlite3
 
 import harness
 from harness import DAY, HOUR, T0
-from ledger_figures import figures, finding_ids, remove_ledger
+from ledger_figures import figures, fill, finding_ids, remove_ledger
 from slurm_database import RESIZING
 
 TABLES = ("job", "step", "event", "usage_hour", "usage_day", "usage_month", "assoc_usage_hour", "assoc_usage_day",
@@ -167,6 +167,27 @@ class Changes(harness.TestCase):
         self.assertEqual(self.night(20), {1: 40 * DAY})
         self.db.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + 3 * DAY}, state = 3")
         self.assertEqual(self.night(21), {1: 6 * DAY})
+
+    def test_only_the_ranges_that_changed_since_the_first_run_are_read_again(self):
+        """The first run sums up most ranges by itself, and later runs have the server do it."""
+        fill(self.here, 10001, T0 + 1)
+        self.db.sql("""UPDATE {cluster}_job_table SET exit_code = 1 << job_db_inx % 32, derived_es = 'a comment',
+                              account = NULL, time_eligible = 1 << 32 + job_db_inx % 3 WHERE job_db_inx < 99;
+                       UPDATE {cluster}_job_table SET tres_alloc = '1=4', nodes_alloc = 2, submit_line = 'sbatch'
+                        WHERE job_db_inx = 100;
+                       UPDATE {cluster}_job_table SET job_name = _latin1 x'e9' WHERE job_db_inx = 6000""")
+        self.db.rolled_to(T0 + 2 * DAY)
+
+        def ranges_read_again():
+            self.here.run("run")
+            ranges = self.here.ledger_sql("SELECT * FROM key_range WHERE checked_by = 0")
+            return [(row["first_key"], row["last_key"]) for row in ranges]
+
+        self.here.run("run")
+        self.assertEqual(ranges_read_again(), [])
+        self.db.sql("UPDATE {cluster}_job_table SET exit_code = 1 WHERE job_db_inx = 7000")
+        self.assertEqual(ranges_read_again(), [(5001, 10000)])
+        self.assertEqual(ranges_read_again(), [])
 
     def test_a_runaway_fix_leaves_mod_time_alone_and_is_picked_up(self):
         self.db.add_job(1, T0, 0, "a1", "gres/gpu=2")
