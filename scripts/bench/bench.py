@@ -162,7 +162,7 @@ def bench_site(binary: Path, site: Site) -> None:
     floor, first, *queries = in_turns(partial(stream_floor, site), books.first_run,
                                       *(partial(books.query, words) for words in QUERIES))
     show("the floor", f"{floor.seconds:.2f} s")
-    show_time("first run", first, floor, "the floor", 4)
+    show_time("first run", first, floor, "the floor", 2.5)
     show_size(books)
     for (words, target), cost in zip(QUERIES.items(), queries):
         show_time(words, cost, floor, "the floor", target)
@@ -171,6 +171,16 @@ def bench_site(binary: Path, site: Site) -> None:
     show("the floor, a day later", f"{floor.seconds:.2f} s")
     show_time("the next night's run", night, floor, "the floor", 1)
     show_memory(first, night, *queries)
+
+
+def bench_quiet(binary: Path, site: Site) -> None:
+    """With so few jobs, most rows are slurmdbd's hourly sums, which the floor leaves out."""
+    print(f"\nA quiet site: {site.size * site.days:,} jobs in {site.days} days", flush=True)
+    site.prepare()
+    floor, first = in_turns(partial(stream_floor, site), Books(binary, site).first_run)
+    show("the floor", f"{floor.seconds:.2f} s")
+    show_time("first run", first, floor, "the floor", 5)
+    show_memory(first)
 
 
 def many_terms(days: int) -> dict[str, object]:
@@ -322,7 +332,8 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes"])
+    parser.add_argument("parts", nargs="+",
+                        choices=["site", "quiet", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
@@ -357,6 +368,8 @@ def main() -> None:
             bench_charging(binary, site)
         if "site" in options.parts:
             bench_site(binary, site)
+        if "quiet" in options.parts:
+            bench_quiet(binary, make_site("mix", 1000, 90))
         if "tenfold" in options.parts:
             bench_tenfold(binary, site, make_site("mix", site.size, 10 * site.days))
         if "shapes" in options.parts:
