@@ -78,6 +78,11 @@ SELECT least(time_start, :latest) DIV 86400 * 86400 AS day, sum(crc32(concat_ws(
 SELECT min(job_db_inx), max(job_db_inx) FROM :table
 
 -- name: jobs_in_range
+-- Rows that are open or newer than the horizon matter with or without GPUs.
+SELECT :columns FROM :table
+ WHERE job_db_inx BETWEEN :first AND :last AND (:wanted OR time_end = 0 OR mod_time > :horizon)
+
+-- name: first_jobs_in_range
 -- With the rows that have no GPUs, since sending those costs the server less than another pass for the checksum.
 SELECT :columns FROM :table WHERE job_db_inx BETWEEN :first AND :last ORDER BY job_db_inx LIMIT :limit
 

@@ -209,38 +209,42 @@ static bool read_scope(Reading *reading)
     return read_history(reading) && (!has_jobs || read_job_rows(reading)) && read_children(reading, UINT64_MAX);
 }
 
+/* A range whose rows are summed up as they arrive. */
 typedef struct {
     Collector *collector;
-    KeyRange sum;
-    bool is_summed; /* `sum` is what the server would give */
+    KeyRange *sum;
+    bool agrees_with_server;
     GString *buffer;
-} RangeReading;
+} NewRange;
 
-static bool range_job_take(void *context, Fields fields, GError **error)
+static bool summed_job_take(void *context, Fields fields, GError **error)
 {
-    RangeReading *range = context;
-    range->is_summed &= key_range_add_row(&range->sum, fields, range->buffer);
+    NewRange *range = context;
+    range->agrees_with_server &= key_range_add_row(range->sum, fields, range->buffer);
     return collector_add(range->collector, TABLE_JOB, fields, error);
 }
 
-/* Reads the first part of `wanted`, and sums it up in `sum` unless that is NULL. */
-static bool read_first_part(Reading *reading, KeyRange wanted, KeyRange *sum)
+/* Reads the job rows of the first part of `wanted`. This spares the server a pass for their checksum. */
+static bool read_new_range(Reading *reading, KeyRange wanted, KeyRange *found)
 {
-    Collector *collector = reading->collector;
-    const char *cluster = collector->cluster.name;
+    const char *cluster = reading->collector->cluster.name;
     g_autoptr(GString) buffer = g_string_new("");
-    RangeReading range = {collector, {.first = wanted.first, .last = wanted.last}, true, buffer};
-    TableQuery query = {sql_slurmdbd_jobs_in_range, TABLE_JOB, cluster,
+    NewRange range = {reading->collector, found, true, buffer};
+    *found = (KeyRange){.first = wanted.first, .last = wanted.last};
+    TableQuery query = {sql_slurmdbd_first_jobs_in_range, TABLE_JOB, cluster,
                         BINDINGS({"first", sql_number(wanted.first).text}, {"last", sql_number(wanted.last).text},
                                  {"limit", sql_number(KEY_RANGE_ROWS).text})};
-    collector_forget_jobs(collector);
-    if (!server_query(reading->server, query, range_job_take, &range, reading->error) ||
-        !read_children(reading, (uint64_t)range.sum.rows))
-        return false;
-    if (sum == NULL)
-        return true;
-    *sum = range.sum;
-    return range.is_summed || server_range_checksum(reading->server, cluster, range.sum, sum, reading->error);
+    return server_query(reading->server, query, summed_job_take, &range, reading->error) &&
+           (range.agrees_with_server || server_range_checksum(reading->server, cluster, *found, found, reading->error));
+}
+
+static bool read_changed_range(Reading *reading, KeyRange range)
+{
+    g_autofree char *wanted = wanted_sql(reading->collector);
+    SqlNumber horizon = sql_number((uint64_t)reading->collector->cluster.horizon);
+    return collect(reading, sql_slurmdbd_jobs_in_range, TABLE_JOB,
+                   BINDINGS({"first", sql_number(range.first).text}, {"last", sql_number(range.last).text},
+                            {"wanted", wanted}, {"horizon", horizon.text}));
 }
 
 /* Checks the first part of `known` in a new snapshot, and reads it if it is new or has changed. */
@@ -248,11 +252,13 @@ static bool read_range(Reading *reading, KeyRange known, KeyRange *found)
 {
     Collector *collector = reading->collector;
     bool is_new = known.rows == AMOUNT_UNKNOWN;
+    collector_forget_jobs(collector);
     if (!server_begin_snapshot(reading->server, reading->error) ||
-        (!is_new && !server_range_checksum(reading->server, collector->cluster.name, known, found, reading->error)))
+        !(is_new ? read_new_range(reading, known, found)
+                 : server_range_checksum(reading->server, collector->cluster.name, known, found, reading->error)))
         return false;
-    bool is_same = !is_new && found->last == known.last && found->rows == known.rows && found->checksum == known.checksum;
-    if (!is_same && !read_first_part(reading, known, is_new ? found : NULL))
+    bool is_same = found->last == known.last && found->rows == known.rows && found->checksum == known.checksum;
+    if (!is_same && !((is_new || read_changed_range(reading, *found)) && read_children(reading, (uint64_t)found->rows)))
         return false;
     collector->batch->outcome = is_same ? RANGE_UNCHANGED : RANGE_READ;
     collector->batch->range = *found;
