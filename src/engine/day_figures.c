@@ -15,7 +15,8 @@ typedef struct {
     size_t count;
 } StoredHoldings;
 
-size_t day_place_jobs(const DayWalk *walk, DayJobs held, Window day, GPtrArray *findings, PlacementChange changed, void *context)
+size_t day_place_jobs(const DayWalk *walk, DayJobs held, Window day, GPtrArray *findings, PlacementChange changed,
+                      void *context)
 {
     for (size_t i = held.first_new; i < held.count; i++)
         job_apply_release_rules(held.jobs[i]);

@@ -12,7 +12,8 @@ DayWalk *day_figures_walk(Ledger *ledger, const Cluster *cluster);
 typedef void (*PlacementChange)(const Job *job, bool had_holdings, void *context);
 /* Places the jobs of `day`, to which the walk has just moved, calling `changed` for each whose holdings are not the
  * stored ones. It does not use the ledger. Returns how many began in the day. */
-size_t day_place_jobs(const DayWalk *walk, DayJobs held, Window day, GPtrArray *findings, PlacementChange changed, void *context);
+size_t day_place_jobs(const DayWalk *walk, DayJobs held, Window day, GPtrArray *findings, PlacementChange changed,
+                      void *context);
 
 typedef struct {
     DayFacts facts;   /* these last until the walk moves on */

@@ -46,7 +46,8 @@ typedef struct {
 static DayResult *day_result_new(Window day)
 {
     DayResult *result = g_new(DayResult, 1);
-    *result = (DayResult){day, g_array_new(FALSE, FALSE, sizeof(ChangedJob)), findings_new(), findings_new(), NULL, NULL};
+    *result =
+        (DayResult){day, g_array_new(FALSE, FALSE, sizeof(ChangedJob)), findings_new(), findings_new(), NULL, NULL};
     return result;
 }
 
@@ -202,8 +203,9 @@ bool recompute_cluster(const EngineSettings *settings, Ledger *ledger, const Clu
     if (in_stages)
         day_walk_read_ahead(walk);
     g_autoptr(Worker) storer = worker_new("store");
-    Recomputation work = {settings,   ledger, cluster, ledger_calendar(ledger), walk, storer, covered, lost, to_place,
-                          to_balance, months, 0, NULL};
+    Recomputation work = {
+        settings, ledger, cluster, ledger_calendar(ledger), walk, storer, covered, lost, to_place, to_balance,
+        months,   0,      NULL};
 
     Window extent = windows_extent(to_place);
     while (to_place->len > 0 && ledger_check(ledger, NULL)) {

@@ -178,7 +178,8 @@ static void check_days(Verifier *verifier)
         Window day = calendar_period(verifier->calendar, GRAIN_DAY, time);
         verifier->settings->progress("Verifying", (double)(time - extent.from) / (double)window_seconds(extent));
         g_autoptr(GPtrArray) findings = findings_new();
-        verifier->result.jobs += (int64_t)day_place_jobs(walk, day_walk_move(walk, day), day, findings, report_holdings, verifier);
+        verifier->result.jobs +=
+            (int64_t)day_place_jobs(walk, day_walk_move(walk, day), day, findings, report_holdings, verifier);
         if (windows_overlap(covered, day)) {
             check_figures(verifier, walk);
             verifier->result.days++;

@@ -17,7 +17,7 @@ struct DayWalk {
     int lookahead_days;
     GPtrArray *jobs;
     GPtrArray *dropped; /* by the last move */
-    int64_t loaded_to; /* jobs that began before this have been read */
+    int64_t loaded_to;  /* jobs that began before this have been read */
     Inventory *inventory;
     GArray *lost, *listed, *associations, *power_downs, *events, *reservations, *usage, *account_usage;
     DayFacts facts;

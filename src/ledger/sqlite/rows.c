@@ -18,7 +18,7 @@ typedef struct {
 struct Inserter {
     const RowLayout *layout;
     size_t places[ROW_FIELD_LIMIT]; /* of the layout's columns in a row of `values` */
-    size_t columns, capacity; /* `capacity` counts values, and is a whole number of rows */
+    size_t columns, capacity;       /* `capacity` counts values, and is a whole number of rows */
     sqlite3_stmt *one_row, *many_rows;
     SqlValue values[PARAMETER_LIMIT];
     SqlValue bound[PARAMETER_LIMIT]; /* what many_rows was last given */
