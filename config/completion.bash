@@ -4,7 +4,7 @@
 _gpuledger_words() {
     local program=$1 command=$2 option=$3
     case $option in
-    --period) echo yesterday last-month ;;
+    --period) echo yesterday last-month last-quarter last-year ;;
     --severity) echo notice warning error ;;
     --format)
         "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|xlsx|xdmod'

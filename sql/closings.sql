@@ -1,9 +1,10 @@
 -- Closed periods, their copies of jobs and holdings, and the corrections that were found later.
 
 -- name: overlapping
+-- The closes that were in force once the chain had reached the link :last.
 SELECT {columns} FROM closing
- WHERE time_from < :to AND time_to > :from AND kind = 0
-   AND NOT EXISTS (SELECT 1 FROM closing AS later WHERE later.kind = 1 AND later.target = closing.id)
+ WHERE time_from < :to AND time_to > :from AND kind = 0 AND id <= :last
+   AND NOT EXISTS (SELECT 1 FROM closing AS later WHERE later.kind = 1 AND later.target = closing.id AND later.id <= :last)
  ORDER BY time_from;
 
 -- name: reopenings

@@ -41,6 +41,9 @@ TimeText calendar_format_period(const Calendar *calendar, Grain grain, int64_t t
 bool calendar_parse_time(const Calendar *calendar, const char *text, int64_t *time, GError **error);
 /* Reads a time that Slurm printed. `times` gets both readings of a repeated hour, else the same value twice. */
 bool calendar_parse_slurm_time(const Calendar *calendar, const char *text, int64_t times[2], GError **error);
-/* Reads yesterday, last-month, 2026-03-27, 2026-03, 2026-Q1, 2026, FY2026 or FY2026-Q3. */
+/* Reads yesterday, last-month, last-quarter, last-year, 2026-03-27, 2026-03, 2026-Q1, 2026, FY2026 or FY2026-Q3. */
 bool calendar_parse_period(const Calendar *calendar, const char *text, FiscalStart fiscal_start, int64_t now,
                            Window *window, GError **error);
+/* What ends where `window` begins: as many whole months, or else whole days, or else seconds. It can begin before 1970.
+ */
+Window calendar_period_before(const Calendar *calendar, Window window);

@@ -7,7 +7,9 @@
 enum { FIRST_YEAR = 1970, LAST_YEAR = 2199, TEXT_LIMIT = 64 };
 
 #define TIME_HINT "hint: write 2026-03-27, 2026-03-27T14:00:00 or 2026-03-27T14:00:00+01:00"
-#define PERIOD_HINT "hint: write yesterday, last-month, 2026-03-27, 2026-03, 2026-Q1, 2026, FY2026 or FY2026-Q3"
+#define PERIOD_HINT                                                                                                    \
+    "hint: write yesterday, last-month, last-quarter, last-year, 2026-03-27, 2026-03, 2026-Q1, 2026, FY2026 or "       \
+    "FY2026-Q3"
 
 typedef struct {
     int year, month, day;
@@ -251,23 +253,54 @@ static bool read_month_span(const char *cursor, FiscalStart fiscal_start, MonthS
     return true;
 }
 
+static WrittenTime local_time(const Calendar *calendar, int64_t time)
+{
+    WrittenTime local;
+    read_time(calendar_format_local(calendar, time).text, &local);
+    return local;
+}
+
+/* The calendar's day, month, quarter or year that holds `time`. `months` is its length, and 0 for a day. */
+static Window period_around(const Calendar *calendar, int months, int64_t time)
+{
+    if (months == 0)
+        return calendar_period(calendar, GRAIN_DAY, time);
+    WrittenTime local = local_time(calendar, time);
+    const MonthSpan span = {local.year, local.month - (local.month - 1) % months, 1, months};
+    return (Window){span_edge(calendar, span, 0), span_edge(calendar, span, months)};
+}
+
+Window calendar_period_before(const Calendar *calendar, Window window)
+{
+    if (window_seconds(window) > window.from || period_around(calendar, 0, window.from).from != window.from ||
+        period_around(calendar, 0, window.to).from != window.to)
+        return (Window){window.from - window_seconds(window), window.from};
+    WrittenTime first = local_time(calendar, window.from), end = local_time(calendar, window.to);
+    int months = (end.year - first.year) * 12 + end.month - first.month;
+    /* A fiscal year and its quarters can start on any day of a month. */
+    if (first.day == end.day && (first.day == 1 || months == 3 || months == 12))
+        return (Window){span_edge(calendar, (MonthSpan){first.year, first.month, first.day, months}, -months),
+                        window.from};
+    int days = (int)((window_seconds(window) + DAY_SECONDS / 2) / DAY_SECONDS);
+    return (Window){wall_clock_day_start(calendar, first.year, first.month, first.day - days), window.from};
+}
+
 static bool read_relative_period(const Calendar *calendar, const char *text, int64_t now, Window *window)
 {
     static const struct {
         const char *name;
-        Grain grain;
+        int months;
         bool previous;
-    } periods[] = {{"today", GRAIN_DAY, false},
-                   {"yesterday", GRAIN_DAY, true},
-                   {"this-month", GRAIN_MONTH, false},
-                   {"last-month", GRAIN_MONTH, true}};
+    } periods[] = {{"today", 0, false},      {"yesterday", 0, true},     {"this-month", 1, false},
+                   {"last-month", 1, true},  {"this-quarter", 3, false}, {"last-quarter", 3, true},
+                   {"this-year", 12, false}, {"last-year", 12, true}};
     g_autofree char *name = g_strdelimit(g_ascii_strdown(text, -1), " _", '-');
     for (size_t i = 0; i < G_N_ELEMENTS(periods); i++) {
         if (strcmp(name, periods[i].name) != 0)
             continue;
-        *window = calendar_period(calendar, periods[i].grain, now);
+        *window = period_around(calendar, periods[i].months, now);
         if (periods[i].previous)
-            *window = calendar_period(calendar, periods[i].grain, window->from - 1);
+            *window = period_around(calendar, periods[i].months, window->from - 1);
         return true;
     }
     return false;

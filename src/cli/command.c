@@ -51,7 +51,7 @@ static bool parse_options(const Command *command, Arguments *given, GError **err
         {"from", 0, 0, G_OPTION_ARG_STRING, &given->from, "Start, such as 2026-03-27 or 2026-03-27T14:00:00", "TIME"},
         {"to", 0, 0, G_OPTION_ARG_STRING, &given->to, "End, which is not included", "TIME"},
         {"period", 0, 0, G_OPTION_ARG_STRING, &given->period,
-         "yesterday, last-month, 2026-03, 2026-Q1, 2026, FY2026 or FY2026-Q3", "PERIOD"},
+         "yesterday, last-month, last-quarter, last-year, 2026-03, 2026-Q1, 2026, FY2026 or FY2026-Q3", "PERIOD"},
         {0}};
     const GOptionEntry cluster[] = {
         {"cluster", 0, 0, G_OPTION_ARG_STRING, &given->cluster, "Only this cluster", "NAME"}, {0}};

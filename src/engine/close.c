@@ -89,7 +89,7 @@ static bool check_ready(const Calendar *calendar, Ledger *ledger, const GArray *
     return true;
 }
 
-/* The caller frees it. A day or a month goes by its date, since "last-month" means another one to a later reader. */
+/* The caller frees it. A period goes by its date, since "last-month" means another one to a later reader. */
 static char *period_label(const Calendar *calendar, const CloseOptions *options)
 {
     for (Grain grain = GRAIN_DAY; grain <= GRAIN_MONTH; grain++) {
@@ -97,8 +97,15 @@ static char *period_label(const Calendar *calendar, const CloseOptions *options)
         if (period.from == options->window.from && period.to == options->window.to)
             return g_strdup(calendar_format_period(calendar, grain, period.from).text);
     }
-    if (options->name != NULL)
+    if (options->name != NULL && strpbrk(options->name, "0123456789") != NULL)
         return g_ascii_strup(options->name, -1);
+    if (options->name != NULL) {
+        TimeText month = calendar_format_period(calendar, GRAIN_MONTH, options->window.from);
+        int64_t quarter = (g_ascii_strtoll(month.text + strlen("2026-"), NULL, 10) + 2) / 3;
+        return window_seconds(options->window) > 100 * DAY_SECONDS
+                   ? g_strndup(month.text, strlen("2026"))
+                   : g_strdup_printf("%.4s-Q%d", month.text, (int)quarter);
+    }
     return g_strdup_printf("%s/%s", calendar_format_local(calendar, options->window.from).text,
                            calendar_format_local(calendar, options->window.to).text);
 }

@@ -9,3 +9,6 @@ typedef struct {
     GPtrArray *events;                 /* EventRow, oldest first */
     const ReservationRow *maintenance; /* the oldest maintenance reservation, or NULL */
 } Outage;
+
+/* The last two are planned. */
+typedef enum { OUTAGE_UNPLANNED, OUTAGE_MAINTENANCE, OUTAGE_POWER_SAVING, OUTAGE_KIND_COUNT } OutageKind;

@@ -140,11 +140,11 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
         return NULL;
 
     g_autoptr(BillingHistory) configured = billing_history_new(question->configured);
-    if (!same_adjustments(question, configured, window))
+    if (question->part == NULL && !same_adjustments(question, configured, window))
         return g_strdup("other adjustments");
     UsageQuery query = {.keys = {KEY_AWARD, KEY_ACCOUNT, KEY_RATE},
                         .key_count = 3,
-                        .filter = {.scope = question->scope},
+                        .filter = question->part != NULL ? *question->part : (UsageFilter){.scope = question->scope},
                         .calendar = question->calendar,
                         .billing = question->history,
                         .priced = true};
@@ -158,7 +158,7 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
         return describe_sums(sums->pdata[0], sums->pdata[1]);
     if (closed->currency != question->configured->currency && charge_applies(usage_total(sums->pdata[0]).cost))
         return g_strdup("another currency");
-    return changed_grant(question, closed, window);
+    return question->part == NULL ? changed_grant(question, closed, window) : NULL;
 }
 
 const char *mig_shares_to_text(GHashTable *shares)

@@ -18,6 +18,9 @@ int usage_value_compare(UsageKey key, UsageValue a, UsageValue b)
         return rate_compare(a.rate, b.rate);
     case KEY_MULTIPLIER:
         return COMPARE(a.multiplier, b.multiplier);
+    case KEY_OUTAGE:
+    case KEY_SIZE:
+        return COMPARE(a.number, b.number);
     case KEY_BASIS:
         return COMPARE(a.basis, b.basis);
     default:

@@ -30,9 +30,11 @@ typedef enum {
     KEY_PI,
     REPORT_KEY_COUNT,
     KEY_LABEL = REPORT_KEY_COUNT, /* the first of LABEL_KEY_LIMIT, whose names the query gives */
-    /* Only statements use these, for their charges: */
+    /* Only statements use these: */
     KEY_RATE = KEY_LABEL + LABEL_KEY_LIMIT,
     KEY_MULTIPLIER,
+    KEY_OUTAGE, /* its OutageKind; needs the filter's `outages` */
+    KEY_SIZE,   /* the job's GPUs, rounded up to a power of two; 0 if it has none */
     USAGE_KEY_COUNT,
 } UsageKey;
 
@@ -41,6 +43,7 @@ typedef union {
     const JobIdentity *job; /* KEY_JOB */
     const Rate *rate;       /* KEY_RATE: one of billing_history_rates(), which lasts as long as the sum */
     int64_t time;           /* the start of the hour, day or month */
+    int64_t number;         /* KEY_OUTAGE and KEY_SIZE */
     Multiplier multiplier;
     Basis basis;
     struct {

@@ -74,6 +74,24 @@ GHashTable *outages_by_node(const GArray *events, const GArray *reservations)
     return by_node;
 }
 
+static bool is_saving_power(const EventRow *event)
+{
+    enum { BASE_MASK = 0xf, BASE_DOWN = 1, DRAIN_FLAG = 0x200, FAIL_FLAG = 0x2000 };
+    return event_is_power_down(event) && (event->state & BASE_MASK) != BASE_DOWN &&
+           (event->state & (DRAIN_FLAG | FAIL_FLAG)) == 0;
+}
+
+OutageKind outage_kind(const Outage *outage)
+{
+    if (outage->maintenance != NULL)
+        return OUTAGE_MAINTENANCE;
+    FOR_EACH_POINTER (const EventRow, event, outage->events) {
+        if (!is_saving_power(event))
+            return OUTAGE_UNPLANNED;
+    }
+    return OUTAGE_POWER_SAVING;
+}
+
 OutageRange outages_in(GHashTable *outages, const char *node, Window window)
 {
     const GArray *of_node = g_hash_table_lookup(outages, node);

@@ -8,6 +8,10 @@
  * `events` and `reservations`, of EventRow and ReservationRow. The caller owns the result. */
 GHashTable *outages_by_node(const GArray *events, const GArray *reservations);
 
+/* A maintenance reservation decides, whatever else befell the node in it. Outside one, a node that is powered down is
+ * saving power only if it could be started: that is, unless it is also down, drained or failing. */
+OutageKind outage_kind(const Outage *outage);
+
 typedef struct {
     const Outage *first, *end;
 } OutageRange;

@@ -118,8 +118,10 @@ static void add_member(Usage *usage, const GroupMember *member, Window window)
         return;
     }
     OutageRange outages = outages_in(usage->query.filter.outages, member->holding->node, window);
-    for (const Outage *outage = outages.first; outage != outages.end; outage++)
+    for (const Outage *outage = outages.first; outage != outages.end; outage++) {
+        usage->current[KEY_OUTAGE].number = outage_kind(outage);
         add_at_each_rate(usage, member, window_intersect(outage->window, window));
+    }
 }
 
 static GroupMember member_of(const Usage *usage, const Holding *holding, StepPlacer *steps)
@@ -191,6 +193,12 @@ static void add_steps(Usage *usage, const Job *job, Window counted, StepPlacer *
     }
 }
 
+static int64_t size_class(const Job *job)
+{
+    int64_t gpus = holdings_total(job->holdings, job->holding_count, GRES_GPU).best;
+    return gpus <= 1 ? gpus : INT64_C(1) << g_bit_storage((gulong)gpus - 1);
+}
+
 void usage_add_job(Usage *usage, const Job *job, Window counted)
 {
     const UsageFilter *filter = &usage->query.filter;
@@ -207,6 +215,8 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
     current[KEY_QOS].name = pseudonym_if_user(pseudonyms, job->qos);
     if (usage->has[KEY_STATE])
         current[KEY_STATE].name = g_intern_static_string(job_trait(job, TRAIT_STATE));
+    if (usage->has[KEY_SIZE])
+        current[KEY_SIZE].number = size_class(job);
     if (usage->has[KEY_WCKEY])
         current[KEY_WCKEY].name = pseudonym_of_text(pseudonyms, g_intern_string(job_trait(job, TRAIT_WCKEY)));
     if (usage->has[KEY_JOB])

@@ -26,7 +26,7 @@ COMMANDS = (("statement", "--format", "json"), ("report", "--by", "job,step,node
 # The search for leaks, and the record of where memory came from, would take half of the time of hundreds of runs.
 QUICK = {"ASAN_OPTIONS": f"exitcode={harness.SANITIZER_EXIT}:detect_leaks=0:malloc_context_size=0"}
 READ_FOR_CLOSED_PERIODS = {"setting", "name", "tres_set", "cluster", "closing"}
-NOT_FIGURES = {"status", "digest", "closings", "closed_periods", "notes"}
+NOT_FIGURES = {"status", "digest", "closings", "closed_periods", "notes", "previous_period"}
 
 
 def run(site, *arguments, **env):

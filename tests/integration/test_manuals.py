@@ -73,7 +73,7 @@ class Completion(harness.TestCase):
             (("export", "--format", "="), {"xdmod"}),
             (("report", "--by", "node,a"), {"node,account", "node,award"}),
             (("reconcile", "--by", ""), {"day", "hour"}),
-            (("report", "--period", "l"), {"last-month"}),
+            (("report", "--period", "l"), {"last-month", "last-quarter", "last-year"}),
             (("report", "--config", ""), set()),
         ]:
             self.assertEqual(complete(*words), expected, words)

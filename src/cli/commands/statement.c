@@ -1,12 +1,15 @@
 #include "cli/command.h"
 #include "report/evidence/evidence.h"
 
-static char *award, *funder, *evidence;
+static char *award, *funder, *account, *nodes, *evidence;
 static gboolean restated;
 
 static const GOptionEntry options[] = {
     {"award", 0, 0, G_OPTION_ARG_FILENAME, &award, "Only this award's usage", "ID"},
     {"funder", 0, 0, G_OPTION_ARG_FILENAME, &funder, "Only the usage of this funder's awards", "NAME"},
+    {"account", 0, 0, G_OPTION_ARG_FILENAME, &account, "Only the usage of this account and its sub-accounts", "NAME"},
+    {"nodes", 0, 0, G_OPTION_ARG_FILENAME, &nodes, "Only these nodes: their availability, and who used them",
+     "HOSTLIST"},
     {"evidence", 0, 0, G_OPTION_ARG_FILENAME, &evidence,
      "Write a new folder with the statement and each job line behind it", "DIR"},
     {"restated", 0, 0, G_OPTION_ARG_NONE, &restated, "Include corrections made since a period was closed", NULL},
@@ -15,12 +18,13 @@ static const GOptionEntry options[] = {
 
 static ExitCode run(const Invocation *call, GError **error)
 {
-    if (award != NULL && funder != NULL) {
+    if ((award != NULL) + (funder != NULL) + (account != NULL) + (nodes != NULL) > 1) {
         error_set(error, ERROR_INPUT,
-                  "--award and --funder exclude each other\nhint: give one, or neither for the whole facility");
+                  "--award, --funder, --account and --nodes exclude each other\n"
+                  "hint: give one, or none for the whole facility");
         return EXIT_WITH_ERROR;
     }
-    const StatementRequest request = {{award, funder}, restated};
+    const StatementRequest request = {{award, funder}, restated, account, nodes};
     ReportSettings settings = call->report;
     settings.restated = restated;
     g_autoptr(Selection) selection = selection_open(&settings, LEDGER_READ, error);
@@ -41,7 +45,7 @@ static ExitCode run(const Invocation *call, GError **error)
 
 const Command command_statement = {
     .name = "statement",
-    .summary = "Write the usage statement for an award, a funder or the facility",
+    .summary = "Write the usage statement for an award, a funder, an account, some nodes or the facility",
     .examples = "Without a window, an award's statement covers its term as far as the ledger does.\n\n"
                 "Examples:\n"
                 "  gpuledger statement --award DEMO-001 --period FY2026-Q3 --output award.html\n"

@@ -3,6 +3,7 @@
 #include "ledger/audit/seal.h"
 #include "ledger/derived/holdings.h"
 #include "ledger/facts/job_columns.h"
+#include "ledger/sqlite/connection.h"
 
 static const RowField CLOSING_FIELDS[] = {
     FIELD(Closing, id, "id"),
@@ -44,7 +45,13 @@ static const RowLayout CORRECTIONS = {ROWS_OF(Correction, CORRECTION_FIELDS), .t
 
 GArray *ledger_closings(Ledger *ledger, Window window)
 {
-    return query_all(ledger, sql_closings_overlapping, &CLOSINGS, WITH(WINDOW(window)));
+    return query_all(ledger, sql_closings_overlapping, &CLOSINGS,
+                     WITH(WINDOW(window), NUMBER("last", ledger->last_link != 0 ? ledger->last_link : INT64_MAX)));
+}
+
+void ledger_rewind_chain(Ledger *ledger, int64_t last_link)
+{
+    ledger->last_link = last_link;
 }
 
 bool closings_cover(const GArray *closings, Window window)

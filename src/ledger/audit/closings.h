@@ -40,6 +40,9 @@ typedef struct {
 /* The Closing elements of the closes that overlap `window` and have not been reopened, by start. The caller owns the
  * array. */
 GArray *ledger_closings(Ledger *ledger, Window window);
+/* Makes ledger_closings(), and so all that reads closed periods, ignore the closes and reopenings after that link.
+ * 0 undoes it. */
+void ledger_rewind_chain(Ledger *ledger, int64_t last_link);
 /* Whether those elements leave nothing of `window` open. */
 bool closings_cover(const GArray *closings, Window window);
 /* The reopenings of the closes that overlap `window`, oldest first. The caller owns the array. */

@@ -25,6 +25,7 @@ struct Ledger {
     GHashTable *inserters; /* RowLayout to Inserter */
     Inserter *waiting;     /* the one that has rows to write, if any */
     int64_t last_job_id;   /* 0 until it is asked for */
+    int64_t last_link;     /* see ledger_rewind_chain() */
     Dictionary names, tres_sets;
     GHashTable *tres_by_name;
     Calendar *calendar;

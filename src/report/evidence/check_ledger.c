@@ -193,7 +193,10 @@ static bool compare_with(LedgerComparison *comparison, const ReportSettings *set
     const Folder *folder = comparison->folder;
     const char *award = json_string_value(json_object_get(folder->statement, "award"));
     const char *funder = json_string_value(json_object_get(folder->statement, "funder"));
-    const StatementRequest request = {{award, award == NULL ? funder : NULL}, settings->restated};
+    const StatementRequest request = {{award, award == NULL ? funder : NULL},
+                                      settings->restated,
+                                      json_string_value(json_object_get(folder->statement, "account")),
+                                      json_string_value(json_object_get(folder->statement, "nodes"))};
     g_autoptr(Selection) selection = selection_open(settings, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     if (statement == NULL)

@@ -136,7 +136,7 @@ void job_lines_visit(const Selection *selection, const Statement *statement, Lin
         maker.fields[i] = g_string_new(NULL);
     const UsageQuery query = {.keys = {KEY_AWARD, KEY_MONTH, KEY_RATE},
                               .key_count = 3,
-                              .filter = {.scope = statement->request.scope},
+                              .filter = statement->filter,
                               .calendar = statement->calendar,
                               .billing = statement->billing,
                               .visit_part = make_line,

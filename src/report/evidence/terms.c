@@ -55,7 +55,8 @@ json_t *award_as_configured(const Statement *statement, const Award *award)
     set_text(object, "pi", shown_pi(statement, award));
     set_text(object, "cluster", award->cluster);
     json_set_window(object, statement->calendar, award->window);
-    set_decimal(object, grant_key(award->unit), award->granted);
+    if (!statement_divides_awards(statement))
+        set_decimal(object, grant_key(award->unit), award->granted);
     /* Labels can be the facility's own notes, so only its own folder has them. */
     if (award->labels->len == 0 || !statement_is_for_facility(statement))
         return object;

@@ -195,6 +195,9 @@ static bool has_every_cluster(const Statement *statement, const Adjustment *adju
 
 void statement_add_adjustments(Statement *statement)
 {
+    /* They belong to an award as a whole. */
+    if (statement_divides_awards(statement))
+        return;
     g_autoptr(GHashTable) awards = statement_index_awards(statement);
     g_autoptr(GPtrArray) to_date = billing_history_adjustments(
         statement->billing, statement->request.scope, (Window){statement->stored_before, statement->window.to});

@@ -95,8 +95,10 @@ void statement_add_earlier_grant_use(Statement *statement, const GArray *cluster
 
 void statement_compare_terms(Statement *statement, const GArray *clusters)
 {
-    const TermsQuestion question = {statement->billing, statement->settings->billing, statement->calendar, clusters,
-                                    statement->request.scope};
+    const TermsQuestion question = {
+        statement->billing,       statement->settings->billing,
+        statement->calendar,      clusters,
+        statement->request.scope, statement_divides_awards(statement) ? &statement->filter : NULL};
     FOR_EACH (const Closing, closing, statement->closings) {
         g_autofree char *difference = terms_difference(statement->selection->ledger, &question,
                                                        window_intersect(closing->window, statement->window));
@@ -132,6 +134,7 @@ void statement_compare_currencies(Statement *statement)
 typedef struct {
     const Closing *closing;
     AwardScope scope;
+    GArray *parents; /* AccountParent */
     TermsFinder *finder;
     GHashTable *claimed; /* a job's key to whether the scope has any of the job; NULL until it is needed */
 } Claims;
@@ -139,6 +142,7 @@ typedef struct {
 static void claims_free(void *data)
 {
     Claims *claims = data;
+    g_array_unref(claims->parents);
     terms_finder_free(claims->finder);
     g_clear_pointer(&claims->claimed, g_hash_table_unref);
     g_free(claims);
@@ -162,8 +166,11 @@ static void note_claim(const Job *job, Window counted, void *context)
 static bool is_in_scope(const Statement *statement, const Cluster *cluster, const Correction *correction,
                         Claims *claims)
 {
-    if (!terms_finder_may_claim(claims->finder, claims->scope, correction->account,
-                                window_intersect(correction->window, statement->window)))
+    Window window = window_intersect(correction->window, statement->window);
+    if (!terms_finder_may_claim(claims->finder, claims->scope, correction->account, window) ||
+        !name_set_takes(statement->filter.nodes, correction->node) ||
+        (statement->account != NULL &&
+         !statement_takes_account(statement, claims->parents, correction->account, window)))
         return false;
     if (award_scope_is_all(claims->scope))
         return true;
@@ -187,10 +194,10 @@ void statement_add_corrections(Statement *statement, const Cluster *cluster)
         Cluster then;
         if (statement->request.restated || !find_frozen(statement, cluster, closing->window.from, &then))
             then = *cluster;
-        g_autoptr(GArray) parents = ledger_account_parents(ledger, &then);
+        GArray *parents = ledger_account_parents(ledger, &then);
         Claims *claims = g_new(Claims, 1);
-        *claims =
-            (Claims){closing, statement->request.scope, terms_finder_new(statement->billing, &then, parents), NULL};
+        *claims = (Claims){closing, statement->request.scope, parents,
+                           terms_finder_new(statement->billing, &then, parents), NULL};
         g_hash_table_insert(periods, &closing->id, claims);
     }
     g_autoptr(GArray) corrections = ledger_corrections(ledger, statement->window);

@@ -61,13 +61,16 @@ static int compare_lines(const void *left, const void *right)
 
 StatementCpus *statement_cpus_new(const Statement *statement, const GArray *clusters)
 {
+    /* Slurm does not record how a job's CPUs were divided among its nodes. */
+    if (statement->request.nodes != NULL)
+        return NULL;
     StatementCpus *cpus = g_new(StatementCpus, 1);
     *cpus = (StatementCpus){.accounts = g_array_new(FALSE, FALSE, sizeof(NamedSeconds)),
                             .awards = g_array_new(FALSE, FALSE, sizeof(NamedSeconds)),
                             .gaps = g_array_new(FALSE, FALSE, sizeof(CoverageGap))};
     const UsageQuery query = {.keys = {KEY_ACCOUNT, KEY_AWARD},
                               .key_count = 2,
-                              .filter = {.scope = statement->request.scope},
+                              .filter = statement->filter,
                               .calendar = statement->calendar,
                               .billing = statement->billing,
                               .counts_cpus = true,

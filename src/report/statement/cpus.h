@@ -11,8 +11,8 @@ struct StatementCpus {
     GArray *gaps;     /* CoverageGap: time that is covered only for the jobs with GPUs */
 };
 
-/* NULL if the ledger has all jobs for none of the statement's time. `clusters` are of Cluster. It adds to the
- * statement's `listing_doubts`. */
+/* NULL if the ledger has all jobs for none of the statement's time, or it is of some nodes. `clusters` are of Cluster.
+ * It adds to the statement's `listing_doubts`. */
 StatementCpus *statement_cpus_new(const Statement *statement, const GArray *clusters);
 /* Accepts NULL. */
 void statement_cpus_free(StatementCpus *cpus);

@@ -72,7 +72,7 @@ const char *shown_pi(const Statement *statement, const Award *award)
 
 const char *shown_funder(const Statement *statement)
 {
-    if (statement_is_for_facility(statement) || statement->awards->len == 0)
+    if (!statement_is_for_awards(statement) || statement->awards->len == 0)
         return statement->request.scope.funder;
     return ((const AwardLine *)statement->awards->pdata[0])->award->funder;
 }
@@ -111,6 +111,8 @@ static Table *totals_table(const Document *document)
         {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"funder", "Funder", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"account", "Account", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"nodes", "Nodes", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"period", "Period", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"from", "From", .kind = COLUMN_TIME},
         {"to", "Up to", .kind = COLUMN_TIME},
@@ -152,12 +154,13 @@ static Table *totals_table(const Document *document)
     Table *table = table_new("Totals", columns, G_N_ELEMENTS(columns), statement->calendar);
     TABLE_ADD_ROW(
         table, cell_text(statement->settings->facility), cell_text(request->scope.award),
-        cell_text(shown_funder(statement)), cell_text(statement->settings->period), cell_int(statement->window.from),
-        cell_int(statement->window.to), cell_text(calendar_zone(statement->calendar)),
-        cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests), cell_bool(request->restated),
-        cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
-        cell_int(gpus.min), cell_int(gpus.max), cell_int(total->seconds[GRES_SHARD]),
-        cell_int(total->seconds[GRES_MPS]), cell_if(charge_applies(total->weighted), total->weighted.amount),
+        cell_text(shown_funder(statement)), cell_text(statement->account), cell_text(statement->node_list),
+        cell_text(statement->settings->period), cell_int(statement->window.from), cell_int(statement->window.to),
+        cell_text(calendar_zone(statement->calendar)), cell_text(statement->closed ? "closed" : "provisional"),
+        cell_text(digests), cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
+        cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))), cell_int(gpus.min),
+        cell_int(gpus.max), cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
+        cell_if(charge_applies(total->weighted), total->weighted.amount),
         cell_if(charge_applies(total->cost), total->cost.amount), cell_if(true, total->card_hours),
         has_weighted ? cell_int(weighted.list) : cell_null(), has_weighted ? cell_int(weighted.due) : cell_null(),
         has_cost ? cell_int(cost.list) : cell_null(), has_cost ? cell_int(cost.due) : cell_null(),
@@ -208,12 +211,13 @@ Document *document_new(const Statement *statement)
     };
     document->totals = totals_table(document);
     document_add_usage(document);
-    if (statement_is_for_facility(statement))
+    if (statement_has_capacity(statement))
         document_add_capacity(document);
     document_add_cpus(document);
     document_add_assurance(document);
-    if (statement_is_for_facility(statement))
+    if (statement_has_capacity(statement))
         document_add_nodes(document);
+    document_add_previous(document);
     document_add_prose(document);
     return document;
 }

@@ -51,6 +51,7 @@ void document_add_usage(Document *document);
 void document_add_bill(Document *document);
 void document_add_grants(Document *document);
 void document_add_capacity(Document *document);
+void document_add_previous(Document *document);
 void document_add_assurance(Document *document);
 void document_add_nodes(Document *document);
 void document_add_prose(Document *document);

@@ -6,33 +6,6 @@
 
 #include <math.h>
 
-static void line_add(CapacityLine *sum, const CapacityLine *line)
-{
-    sum->gpus += line->gpus;
-    sum->capacity += line->capacity;
-    sum->down += line->down;
-    sum->used += line->used;
-    sum->used_min += line->used_min;
-    sum->used_max += line->used_max;
-    sum->shared += line->shared;
-    sum->used_cards += line->used_cards;
-    sum->available_cards += line->available_cards;
-    sum->capacity_unknown |= line->capacity_unknown;
-}
-
-static double availability(const CapacityLine *line)
-{
-    return !line->capacity_unknown && line->capacity > 0
-               ? 100.0 * (double)(line->capacity - line->down) / (double)line->capacity
-               : NAN;
-}
-
-static double utilisation(const CapacityLine *line)
-{
-    return !line->capacity_unknown && line->available_cards > 0 ? 100.0 * line->used_cards / line->available_cards
-                                                                : NAN;
-}
-
 enum { HOURS_CAPACITY, HOURS_DOWN, HOURS_USED, HOURS_SHARED, HOURS_COUNT };
 
 static int64_t *round_column(const GArray *sums, size_t column)
@@ -87,8 +60,8 @@ static Table *capacity_table(const Statement *statement, const char *title, cons
                         cell_int(hours[HOURS_DOWN][row]),
                         cell_int(hours[HOURS_USED][row]),
                         cell_int(hours[HOURS_SHARED][row]),
-                        cell_real(availability(line)),
-                        cell_real(utilisation(line)),
+                        cell_real(capacity_availability(line)),
+                        cell_real(capacity_utilisation(line)),
                         is_line ? cell_int(line->used_min) : cell_null(),
                         is_line ? cell_int(line->used_max) : cell_null(),
                         is_line ? cell_bool(line->used_min < line->used_max) : cell_null(),
@@ -117,14 +90,14 @@ void document_add_capacity(Document *document)
         const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
         bool unknown = false;
         FOR_EACH (const CapacityLine, line, types) {
-            line_add(array_element_for(sums, line->type), line);
-            line_add(&total, line);
+            capacity_line_add(array_element_for(sums, line->type), line);
+            capacity_line_add(&total, line);
             unknown |= line->capacity_unknown;
         }
         unknown_nodes += unknown;
     }
     g_array_sort(sums, compare_sums);
-    document->utilisation = utilisation(&total);
+    document->utilisation = capacity_utilisation(&total);
     if (unknown_nodes > 0)
         strings_add(document->cautions,
                     "No inventory describes %s of the nodes. Their capacity is a lower bound, and "
@@ -146,7 +119,7 @@ void document_add_nodes(Document *document)
     for (guint i = 0; i < statement->nodes->len; i++) {
         const GArray *types = ((const NodeLine *)statement->nodes->pdata[i])->types;
         FOR_EACH (const CapacityLine, line, types) {
-            line_add(&total, line);
+            capacity_line_add(&total, line);
             g_array_append_val(sums, *line);
         }
     }

@@ -40,6 +40,10 @@ static char *subject_of(const Statement *statement)
                            NULL);
     if (statement->request.scope.funder != NULL)
         return g_strconcat("Awards of ", shown_funder(statement), NULL);
+    if (statement->account != NULL)
+        return g_strconcat("Account ", statement->account, NULL);
+    if (statement->node_list != NULL)
+        return g_strconcat("Nodes ", statement->node_list, NULL);
     return g_strdup("Whole facility");
 }
 
@@ -319,11 +323,14 @@ static void caution_about_totals(Document *document)
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         BoundedSeconds held = document->statement->held[kind];
         if (held.min != held.max)
-            strings_add(document->cautions,
-                        "The %s-hours are an estimate, because the scheduler did not record the size of some jobs "
-                        "that were resized: the records prove %s to %s.",
-                        units[kind], text_decimal(held.min / hundredth, 2, true).text,
-                        text_decimal((held.max + hundredth - 1) / hundredth, 2, true).text);
+            strings_add(
+                document->cautions,
+                "The %s-hours are an estimate, because the scheduler did not record %s: the records prove %s to %s.",
+                units[kind],
+                document->statement->node_list != NULL ? "how some jobs were divided among their nodes"
+                                                       : "the size of some jobs that were resized",
+                text_decimal(held.min / hundredth, 2, true).text,
+                text_decimal((held.max + hundredth - 1) / hundredth, 2, true).text);
     }
 }
 

@@ -4,8 +4,20 @@
 #include "report/statement/statement.h"
 #include "usage/usage.h"
 
-/* Sets the window, the awards and the currency. */
+/* Without any figures, and for the selection's window. */
+Statement *statement_new_empty(const Selection *selection, const StatementRequest *request);
+/* Sets the filter, the window, the awards and the currency. */
 bool statement_choose_scope(Statement *statement, GError **error);
+/* Gives `statement`, which has its window and its billing, the filter of `other` and its own awards. */
+void statement_copy_scope(Statement *statement, const Statement *other);
+/* Comes after the usage. Refuses an unknown account, names unknown nodes, and drops the awards that used neither. */
+bool statement_finish_scope(Statement *statement, GError **error);
+/* Whether the account was the statement's, or below it, at some time in `window`. `parents` are AccountParent. */
+bool statement_takes_account(const Statement *statement, const GArray *parents, const char *account, Window window);
+/* Sets `previous`. It comes last. */
+bool statement_add_previous(Statement *statement, GError **error);
+/* Whether the statement is about any of the cluster. */
+bool statement_concerns(const Statement *statement, const Cluster *cluster);
 
 /* The covered part of `window`, which may begin before the statement's. The caller owns it. */
 GArray *statement_coverage(const Statement *statement, const Cluster *cluster, Window window);
@@ -24,10 +36,12 @@ void statement_add_corrections(Statement *statement, const Cluster *cluster);
 
 /* Adds up the usage of `clusters`, of Cluster, and fills in the lines of every table. */
 void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters);
+/* The same, but only what Statement.previous has. */
+void statement_add_headline_usage(Statement *statement, Ledger *ledger, const GArray *clusters);
 /* Puts pseudonyms in the place of user names, and then sorts the users and the accounts. */
 void statement_finish_names(Statement *statement);
-/* Adds the lines of one cluster's nodes. Both sums are by node and type, on the statement's timeline. `used_while_down`
- * has the GPUs that jobs held during `outages`. */
+/* Adds the lines of one cluster's nodes. The sums are by node and type, on the statement's timeline.
+ * `used_while_down` has the GPUs that jobs held during `outages`, and is also by KEY_OUTAGE. */
 void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cluster, GHashTable *outages, Usage *used,
                          Usage *used_while_down);
 /* `sum` is by rate and multiplier, on the statement's timeline, and sums the rules. */

@@ -5,6 +5,8 @@
 #include "report/statement/lines.h"
 #include "usage/outages.h"
 
+#include <math.h>
+
 /* One cluster's nodes. */
 typedef struct {
     Statement *statement;
@@ -71,7 +73,7 @@ static void add_capacity(const NodeLines *nodes, const NodePeriod *period, Windo
 
         OutageRange outages = outages_in(nodes->outages, period->node, window);
         for (const Outage *outage = outages.first; outage != outages.end; outage++) {
-            line->down += item.count * window_overlap(outage->window, window);
+            line->down_for[outage_kind(outage)] += item.count * window_overlap(outage->window, window);
             timeline_add(timeline, node->down, window_intersect(outage->window, window), (double)item.count);
         }
     }
@@ -92,7 +94,7 @@ static void add_use(const NodeLines *nodes, const UsageGroup *group)
 static void take_use_off_downtime(const NodeLines *nodes, const UsageGroup *group)
 {
     NodeLine *node = node_named(nodes, group->values[0].name);
-    type_on(node, group->values[1].name)->down -= group->held[GRES_GPU].seconds;
+    type_on(node, group->values[1].name)->down_for[group->values[2].number] -= group->held[GRES_GPU].seconds;
     for (size_t slot = 0; slot < nodes->statement->timeline->count; slot++)
         node->down[slot] -= group->slots[slot];
 }
@@ -138,7 +140,10 @@ static void finish_node(const Statement *statement, NodeLine *node, GArray *shar
     spread_untyped_shares(node);
     for (guint i = node->types->len; i-- > 0;) {
         CapacityLine *line = &g_array_index(node->types, CapacityLine, i);
-        line->down = CLAMP(line->down, 0, line->capacity);
+        for (OutageKind kind = 0; kind < OUTAGE_KIND_COUNT; kind++) {
+            line->down_for[kind] = MAX(line->down_for[kind], 0);
+            line->down += line->down_for[kind];
+        }
         line->capacity_unknown |= line->used > line->capacity;
         double share = card_share(statement, shares, line->type);
         line->used_cards = ((double)line->used + line->shared) * share;
@@ -160,7 +165,7 @@ void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cl
     g_autoptr(Inventory) inventory = period_inventory(ledger, cluster, statement->window, statement->request.restated);
     const GArray *periods = inventory_periods(inventory);
     FOR_EACH (const NodePeriod, period, periods) {
-        for (guint k = 0; k < covered->len; k++)
+        for (guint k = 0; k < covered->len && name_set_takes(statement->filter.nodes, period->node); k++)
             add_capacity(&nodes, period, g_array_index(covered, Window, k), k + 1 == covered->len);
     }
     for (guint i = 0; i < usage_groups(used)->len; i++)
@@ -173,4 +178,51 @@ void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cl
         finish_node(statement, statement->nodes->pdata[i], shares);
     if (statement->nodes->len > first)
         qsort(statement->nodes->pdata + first, statement->nodes->len - first, sizeof(void *), compare_nodes);
+}
+
+void capacity_line_add(CapacityLine *sum, const CapacityLine *line)
+{
+    sum->gpus += line->gpus;
+    sum->capacity += line->capacity;
+    sum->down += line->down;
+    for (OutageKind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
+        sum->down_for[kind] += line->down_for[kind];
+    sum->used += line->used;
+    sum->used_min += line->used_min;
+    sum->used_max += line->used_max;
+    sum->shared += line->shared;
+    sum->used_cards += line->used_cards;
+    sum->available_cards += line->available_cards;
+    sum->capacity_unknown |= line->capacity_unknown;
+}
+
+CapacityLine statement_capacity(const Statement *statement)
+{
+    CapacityLine total = {0};
+    FOR_EACH_POINTER (const NodeLine, node, statement->nodes) {
+        FOR_EACH (const CapacityLine, line, node->types)
+            capacity_line_add(&total, line);
+    }
+    return total;
+}
+
+static double percent_of(const CapacityLine *line, double part, double whole)
+{
+    return !line->capacity_unknown && whole > 0 ? 100.0 * part / whole : NAN;
+}
+
+double capacity_utilisation(const CapacityLine *line)
+{
+    return percent_of(line, line->used_cards, line->available_cards);
+}
+
+double capacity_availability(const CapacityLine *line)
+{
+    return percent_of(line, (double)(line->capacity - line->down), (double)line->capacity);
+}
+
+double capacity_scheduled_availability(const CapacityLine *line)
+{
+    int64_t up = line->capacity - line->down;
+    return percent_of(line, (double)up, (double)(up + line->down_for[OUTAGE_UNPLANNED]));
 }

@@ -16,10 +16,8 @@ typedef struct {
 static void add_runaway(const Search *search, const Job *job, const char *name)
 {
     Statement *statement = search->statement;
-    g_autoptr(Usage) usage = usage_new(&(UsageQuery){.filter = {.scope = statement->request.scope},
-                                                     .calendar = statement->calendar,
-                                                     .billing = statement->billing,
-                                                     .priced = true});
+    g_autoptr(Usage) usage = usage_new(&(UsageQuery){
+        .filter = statement->filter, .calendar = statement->calendar, .billing = statement->billing, .priced = true});
     usage_begin_cluster(usage, search->cluster, search->parents);
     usage_add_job(usage, job, window_intersect(job->span, search->covered));
     if (usage_groups(usage)->len == 0)

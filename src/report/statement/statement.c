@@ -28,7 +28,7 @@ static void award_line_free(void *line)
     g_free(line);
 }
 
-static Statement *empty_statement(const Selection *selection, const StatementRequest *request)
+Statement *statement_new_empty(const Selection *selection, const StatementRequest *request)
 {
     Statement *statement = g_new(Statement, 1);
     *statement = (Statement){
@@ -82,6 +82,8 @@ void statement_free(Statement *statement)
     g_array_unref(statement->corrections);
     g_clear_pointer(&statement->closings, g_array_unref);
     statement_cpus_free(statement->cpus);
+    g_clear_pointer(&statement->previous, statement_free);
+    usage_filter_clear(&statement->filter);
     timeline_free(statement->timeline);
     timeline_free(statement->grant_timeline);
     billing_history_free(statement->billing);
@@ -94,7 +96,7 @@ static bool applies_to(const Award *award, const Cluster *cluster)
 }
 
 /* The statement of an award that is tied to one cluster leaves out the others, and their gaps too. */
-static bool concerns(const Statement *statement, const Cluster *cluster)
+bool statement_concerns(const Statement *statement, const Cluster *cluster)
 {
     for (guint i = 0; i < statement->awards->len; i++) {
         const Award *award = ((const AwardLine *)statement->awards->pdata[i])->award;
@@ -226,14 +228,13 @@ static void check_awards(Statement *statement, Ledger *ledger)
     }
 }
 
-/* Only the facility's statement shows capacities. */
 static void note_hardware_doubts(Statement *statement, const Selection *selection, const GArray *clusters)
 {
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER (const TypeLine, type, statement->types)
         g_hash_table_add(types, (gpointer)type->line.name);
-    doubts_add_about_types(statement->hardware_doubts, selection, clusters, &(UsageFilter){0}, types);
-    if (statement_is_for_facility(statement))
+    doubts_add_about_types(statement->hardware_doubts, selection, clusters, &statement->filter, types);
+    if (statement_has_capacity(statement))
         doubts_add_about_inventory(statement->hardware_doubts, selection, clusters);
 }
 
@@ -242,9 +243,8 @@ static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArr
     bool has_award = false;
     FOR_EACH_POINTER (const AwardLine, line, statement->awards)
         has_award |= line->award != NULL;
-    Doubts relevant =
-        DOUBTS_OF_USAGE | (has_award ? doubt_bit(DOUBT_TREE) : 0) |
-        (statement_is_for_facility(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
+    Doubts relevant = DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
+                      (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
                                   statement->request.restated, relevant);
@@ -310,14 +310,14 @@ static void compare_with_sreport(Statement *statement, const Selection *selectio
 Statement *statement_new(const Selection *selection, const StatementRequest *request, GError **error)
 {
     Ledger *ledger = selection->ledger;
-    g_autoptr(Statement) statement = empty_statement(selection, request);
+    g_autoptr(Statement) statement = statement_new_empty(selection, request);
     statement->billing = selection_billing(selection, error);
     if (statement->billing == NULL || !statement_choose_scope(statement, error))
         return NULL;
 
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
     for (guint i = 0; i < selection->clusters->len; i++) {
-        if (concerns(statement, &g_array_index(selection->clusters, Cluster, i)))
+        if (statement_concerns(statement, &g_array_index(selection->clusters, Cluster, i)))
             g_array_append_val(clusters, g_array_index(selection->clusters, Cluster, i));
     }
     statement_note_closings(statement);
@@ -327,10 +327,12 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, cluster);
     FOR_EACH (const Cluster, cluster, selection->todays_clusters) {
-        if (concerns(statement, cluster))
+        if (statement_concerns(statement, cluster))
             statement_add_corrections(statement, cluster);
     }
     statement_add_usage(statement, ledger, clusters);
+    if (!ledger_check(ledger, error) || !statement_finish_scope(statement, error))
+        return NULL;
     statement_add_earlier_grant_use(statement, clusters);
     statement_add_adjustments(statement);
     statement_add_runaways(statement, clusters);
@@ -344,5 +346,5 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     note_hardware_doubts(statement, selection, clusters);
     note_listing_doubts(statement, ledger, clusters);
     compare_with_sreport(statement, selection, clusters);
-    return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
+    return statement_add_previous(statement, error) && ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }

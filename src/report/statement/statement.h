@@ -1,15 +1,20 @@
-/* statement.h: the figures of a statement for an award, a funder or the facility, before any rounding.
- * Names are interned. Seconds are those of whole GPUs unless a field says otherwise. */
+/* statement.h: the figures of a statement for an award, a funder, an account, some nodes or the facility, before any
+ * rounding. Names are interned. Seconds are those of whole GPUs unless a field says otherwise. */
 #pragma once
 
 #include "billing/charge.h"
 #include "format/chart/chart.h"
 #include "ledger/audit/closings.h"
+#include "model/outage.h"
 #include "report/selection.h"
+#include "usage/filter.h"
 
+/* It has at most one of an award, a funder, an account and nodes. With none, it is for the facility. */
 typedef struct {
     AwardScope scope;
     bool restated;
+    const char *account; /* with its sub-accounts */
+    const char *nodes;   /* a host list */
 } StatementRequest;
 
 typedef struct {
@@ -22,8 +27,9 @@ typedef struct {
 typedef struct {
     const char *name; /* NULL for untyped GPUs, and for usage without an account or an award */
     Amounts amounts;
-    int64_t jobs;  /* of accounts and users */
-    int64_t month; /* of months: its start */
+    int64_t jobs;            /* of accounts and users */
+    int64_t month;           /* of months: its start */
+    BoundedSeconds on_nodes; /* of awards and accounts, in a statement of some nodes */
 } UsageLine;
 
 /* Usage of one TRES at one rate, or at none. */
@@ -66,6 +72,8 @@ typedef struct {
     UsageLine line;
     const Award *award;          /* NULL for the usage that no award claims */
     const char *unknown_account; /* one that it names and the ledger has never seen, or NULL */
+    bool has_usage;
+    bool is_part; /* the statement has only one account's or some nodes' part of it, and so no grant */
     /* Only with a grant: */
     GrantUse grant;
     bool partly_covered;   /* some time since the award's start, or a cluster, is left out */
@@ -74,7 +82,7 @@ typedef struct {
 
 static inline bool award_line_has_grant(const AwardLine *line)
 {
-    return line->award != NULL && line->award->granted != DECIMAL_NONE;
+    return line->award != NULL && !line->is_part && line->award->granted != DECIMAL_NONE;
 }
 
 /* One type of GPU on one node, or on all. */
@@ -82,6 +90,7 @@ typedef struct {
     const char *type, *cluster, *node;
     int64_t gpus; /* at the last covered moment */
     int64_t capacity, down;
+    int64_t down_for[OUTAGE_KIND_COUNT]; /* these add up to `down` */
     int64_t used, used_min, used_max;
     double shared;                      /* shards and MPS, as seconds of whole GPUs */
     double used_cards, available_cards; /* the seconds in use, and those not down, in whole cards */
@@ -119,8 +128,12 @@ typedef struct {
 
 typedef struct StatementCpus StatementCpus;
 
-typedef struct {
+typedef struct Statement {
     StatementRequest request;
+    UsageFilter filter;        /* takes the request's usage */
+    const char *account;       /* the request's, as it may be shown; or NULL */
+    const char *node_list;     /* the request's nodes, sorted and compressed; or NULL */
+    const char *unknown_nodes; /* a host list of those on which the ledger knows no GPUs in the window; or NULL */
     const Selection *selection;
     const ReportSettings *settings;
     const Calendar *calendar;
@@ -151,7 +164,7 @@ typedef struct {
     GPtrArray *types;                     /* TypeLine */
     GPtrArray *charges;                   /* ChargeLine, in the order of `types` and then by time */
     GPtrArray *awards;                    /* AwardLine */
-    GPtrArray *nodes;                     /* NodeLine; for the facility only */
+    GPtrArray *nodes;                     /* NodeLine; see statement_has_capacity() */
 
     GArray *rules;                                 /* RuleLine, in the order in which they apply */
     GHashTable *rule_numbers;                      /* from a Rule to its place in `rules`, counted from 1 */
@@ -171,16 +184,22 @@ typedef struct {
     Runaways runaways;
     GPtrArray *other_terms; /* a sentence for each closed period to which today's terms would give other figures */
     GPtrArray *lost_since;  /* sentences, as in selection_add_lost_since_closing() */
+
+    /* The period before, or NULL: see previous.c. It has only what a headline needs: `window`, `currency`, `closed`,
+     * `total`, `held`, `jobs`, `users`, `adjustments`, `nodes` and `cpus`. It is wholly covered, even if this one has
+     * gaps. Its cost applies only if it is in this statement's currency. */
+    struct Statement *previous;
 } Statement;
 
 /* Borrows its arguments. The caller owns the result. If no window was asked for, the statement covers the dates of its
- * awards. An unknown award or funder, a window without any figures, and two currencies are ERROR_INPUT. */
+ * awards. An unknown award, funder or account, only unknown nodes, a window without any figures, and two currencies are
+ * ERROR_INPUT. */
 Statement *statement_new(const Selection *selection, const StatementRequest *request,
                          GError **error) G_GNUC_WARN_UNUSED_RESULT;
 void statement_free(Statement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
 
-/* Whether some job's own total is an estimate, and not only its division among nodes and types. */
+/* Whether the total is an estimate, and not only its division among nodes and types. */
 static inline bool statement_total_is_estimated(const Statement *statement)
 {
     bool estimated = false;
@@ -189,7 +208,33 @@ static inline bool statement_total_is_estimated(const Statement *statement)
     return estimated;
 }
 
+/* Whether it is for an award or a funder. */
+static inline bool statement_is_for_awards(const Statement *statement)
+{
+    return !award_scope_is_all(statement->request.scope);
+}
+
+/* Whether it is for an account or some nodes, and so has only a part of each award. */
+static inline bool statement_divides_awards(const Statement *statement)
+{
+    return statement->request.account != NULL || statement->request.nodes != NULL;
+}
+
 static inline bool statement_is_for_facility(const Statement *statement)
 {
-    return award_scope_is_all(statement->request.scope);
+    return !statement_is_for_awards(statement) && !statement_divides_awards(statement);
 }
+
+static inline bool statement_has_capacity(const Statement *statement)
+{
+    return statement_is_for_facility(statement) || statement->request.nodes != NULL;
+}
+
+/* The sum of its nodes' lines. */
+CapacityLine statement_capacity(const Statement *statement);
+void capacity_line_add(CapacityLine *sum, const CapacityLine *line);
+/* Each is in percent, and NaN if it is unknown. */
+double capacity_utilisation(const CapacityLine *line);
+double capacity_availability(const CapacityLine *line);
+/* Of the time that was not planned downtime. */
+double capacity_scheduled_availability(const CapacityLine *line);

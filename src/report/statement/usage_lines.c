@@ -82,6 +82,7 @@ static void add_owners(Statement *statement, const GPtrArray *groups)
             amounts_add(&lines[k]->amounts, group);
             lines[k]->jobs += group->counted.jobs;
         }
+        ((AwardLine *)lines[0])->has_usage = true;
         amounts_add(&statement->total, group);
         statement->jobs += group->counted.jobs;
         statement->allocations += group->counted.allocations;
@@ -135,10 +136,10 @@ static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery qu
     return sums->pdata[sums->len - 1];
 }
 
-/* The facility's statement adds two sums for the cluster's nodes to the same pass over its jobs. */
+/* A statement with capacities adds two sums for the cluster's nodes to the same pass over its jobs. */
 static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *cluster, Window window, GPtrArray *sums)
 {
-    if (!statement_is_for_facility(statement)) {
+    if (!statement_has_capacity(statement)) {
         sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
         return;
     }
@@ -146,9 +147,12 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
     g_autoptr(GArray) reservations =
         period_reservations(ledger, cluster, statement->window, statement->request.restated);
     g_autoptr(GHashTable) outages = outages_by_node(events, reservations);
-    UsageQuery by_node = {.keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .timeline = statement->timeline};
+    UsageQuery by_node = {
+        .keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .filter = statement->filter, .timeline = statement->timeline};
     Usage *used = add_sum(sums, statement, by_node);
-    by_node.filter = (UsageFilter){.only_gpus = true, .outages = outages};
+    by_node.keys[by_node.key_count++] = KEY_OUTAGE;
+    by_node.filter.only_gpus = true;
+    by_node.filter.outages = outages;
     Usage *used_while_down = add_sum(sums, statement, by_node);
     sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
     statement_add_nodes(statement, ledger, cluster, outages, used, used_while_down);
@@ -172,21 +176,59 @@ static Usage *add_grant_sum(GPtrArray *sums, const Statement *statement, Window 
     return NULL;
 }
 
+/* On some nodes even a total can be an estimate. Each needs a sum of its own, since lines' bounds add up loosely. */
+typedef struct {
+    Usage *in_all, *by_award, *by_account;
+} BoundSums;
+
+static BoundSums add_bound_sums(GPtrArray *sums, const Statement *statement)
+{
+    if (statement->request.nodes == NULL)
+        return (BoundSums){0};
+    const UsageFilter filter = statement->filter;
+    return (BoundSums){add_sum(sums, statement, (UsageQuery){.filter = filter}),
+                       add_sum(sums, statement, (UsageQuery){{KEY_AWARD}, 1, .filter = filter}),
+                       add_sum(sums, statement, (UsageQuery){{KEY_ACCOUNT}, 1, .filter = filter})};
+}
+
+static void set_line_bounds(const GPtrArray *lines, Usage *sum)
+{
+    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER (UsageGroup, group, usage_groups(sum))
+        g_hash_table_insert(by_name, (void *)group->values[0].name, group);
+    FOR_EACH_POINTER (UsageLine, line, lines) {
+        const UsageGroup *group = g_hash_table_lookup(by_name, line->name);
+        line->on_nodes = group != NULL ? group->held[GRES_GPU] : (BoundedSeconds){0};
+    }
+}
+
+static void set_held(Statement *statement, Usage *owners, BoundSums bounds)
+{
+    UsageGroup total = usage_total(owners);
+    memcpy(statement->held, total.held, sizeof statement->held);
+    statement->unknown_share_seconds = total.unknown_share_seconds;
+    if (bounds.in_all == NULL)
+        return;
+    FOR_EACH_POINTER (const UsageGroup, only, usage_groups(bounds.in_all))
+        memcpy(statement->held, only->held, sizeof statement->held);
+    set_line_bounds(statement->awards, bounds.by_award);
+    set_line_bounds(statement->accounts, bounds.by_account);
+}
+
 void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
 {
-    const UsageFilter in_scope = {.scope = statement->request.scope};
     const UsageQuery by_owner = {.keys = {[AT_AWARD] = KEY_AWARD,
                                           [AT_ACCOUNT] = KEY_ACCOUNT,
                                           [AT_USER] = KEY_USER,
                                           [AT_MONTH] = KEY_MONTH,
                                           [AT_BASIS] = KEY_BASIS},
                                  .key_count = AT_BASIS + 1,
-                                 .filter = in_scope,
+                                 .filter = statement->filter,
                                  .priced = true,
                                  .counts_jobs = true};
     const UsageQuery by_rate = {.keys = {KEY_RATE, KEY_MULTIPLIER},
                                 .key_count = 2,
-                                .filter = in_scope,
+                                .filter = statement->filter,
                                 .priced = true,
                                 .sums_rules = true,
                                 .timeline = statement->timeline};
@@ -199,18 +241,34 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
     Usage *rates = add_sum(sums, statement, by_rate);
     Usage *drawn_before = add_grant_sum(sums, statement, (Window){since_grants.from, statement->window.from}, NULL);
     Usage *drawn = add_grant_sum(sums, statement, statement->window, owners);
+    BoundSums bounds = add_bound_sums(sums, statement);
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, ledger, cluster, since_grants, sums);
 
     add_owners(statement, usage_groups(owners));
-    UsageGroup total = usage_total(owners);
-    memcpy(statement->held, total.held, sizeof statement->held);
-    statement->unknown_share_seconds = total.unknown_share_seconds;
+    set_held(statement, owners, bounds);
     statement_add_charges(statement, rates);
     if (drawn_before != NULL)
         add_draws(statement, usage_groups(drawn_before), true);
     if (drawn != NULL)
         add_draws(statement, usage_groups(drawn), false);
+}
+
+void statement_add_headline_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
+{
+    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
+    const UsageQuery by_user = {{KEY_USER}, 1, .filter = statement->filter, .priced = true, .counts_jobs = true};
+    Usage *users = add_sum(sums, statement, by_user);
+    BoundSums bounds = add_bound_sums(sums, statement);
+    FOR_EACH (const Cluster, cluster, clusters)
+        add_cluster(statement, ledger, cluster, statement->window, sums);
+    g_autoptr(GHashTable) index = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER (const UsageGroup, group, usage_groups(users)) {
+        usage_line_named(index, statement->users, group->values[0].name);
+        amounts_add(&statement->total, group);
+        statement->jobs += group->counted.jobs;
+    }
+    set_held(statement, users, bounds);
 }
 
 void statement_finish_names(Statement *statement)
