@@ -18,6 +18,8 @@ typedef enum {
     DOUBT_TREE,          /* there is no account tree */
     DOUBT_FORGED,        /* a job's name could pass for further rows; no other listing settles this */
     DOUBT_SUSPENSIONS,   /* it lacks Suspended, and so the time in which jobs held no CPUs */
+    DOUBT_ELIGIBLE,      /* it lacks Eligible, so its jobs are stored as eligible when they began */
+    DOUBT_STATES,        /* it lacks State, so its jobs are stored as completed or running */
     DOUBT_COUNT
 } Doubt;
 

@@ -31,6 +31,9 @@ static const char *const SENTENCES[DOUBT_COUNT][2] = {
     [DOUBT_SUSPENSIONS] =
         {"the CPU-hours of ",
          " include any time that jobs were suspended, because sacct's output lacks the column Suspended"},
+    [DOUBT_ELIGIBLE] = {"how long some jobs on ",
+                        " waited is unknown, because sacct's output lacks the column Eligible"},
+    [DOUBT_STATES] = {"how some jobs on ", " ended is unknown, because sacct's output lacks the column State"},
 };
 
 void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window,

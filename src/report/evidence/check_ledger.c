@@ -130,24 +130,39 @@ static const char *differing_figure(json_t *in_folder, const json_t *in_ledger)
         const json_t *other = json_object_get(in_ledger, key);
         if (other != NULL && !json_equal(json_object_iter_value(at), other) &&
             g_regex_match_simple("seconds|hours|cost|balance|^(granted|used|adjustments|jobs|users|allocations|gpus|"
-                                 "currency|award|node|type)$",
+                                 "currency|award|node|type|state)$",
                                  key, 0, 0))
             return key;
     }
     return NULL;
 }
 
-/* The figures that the lines alone do not give. */
-static void compare_figures(const Folder *folder, const json_t *in_ledger)
+/* A job's state changes when it ends, and the period before can be gained or lost, unless a close holds them fast. A
+ * folder from an earlier release lacks some tables. */
+static bool is_comparable(const Folder *folder, const char *section, bool is_rebuilt)
 {
-    static const char *const sections[] = {"by_type", "by_award",         "bill",
-                                           "grants",  "capacity_by_type", "capacity_by_node"};
+    if (g_str_equal(section, "by_state") || g_str_equal(section, "previous_period")) {
+        if (is_rebuilt || json_is_true(json_object_get(folder->statement, "restated")) ||
+            !g_str_equal(member_text(folder->statement, "status"), "closed"))
+            return false;
+    }
+    return json_object_get(folder->statement, section) != NULL;
+}
+
+/* The figures that the lines alone do not give. */
+static void compare_figures(const Folder *folder, const json_t *in_ledger, bool is_rebuilt)
+{
+    static const char *const sections[] = {"by_type",          "by_award",         "bill",           "grants",
+                                           "capacity_by_type", "capacity_by_node", "downtime",       "waits",
+                                           "by_size",          "by_state",         "previous_period"};
     const char *figure = differing_figure(folder->statement, in_ledger);
     if (figure != NULL)
         strings_add(folder->faults, "in all: the statement's %s is not the ledger's", figure);
     for (size_t i = 0; i < G_N_ELEMENTS(sections); i++) {
         const json_t *ours = json_object_get(folder->statement, sections[i]);
         const json_t *theirs = json_object_get(in_ledger, sections[i]);
+        if (!is_comparable(folder, sections[i], is_rebuilt))
+            continue;
         figure = json_array_size(ours) != json_array_size(theirs) ? "number of rows" : NULL;
         for (size_t row = 0; figure == NULL && row < json_array_size(ours); row++)
             figure = differing_figure(json_array_get(ours, row), json_array_get(theirs, row));
@@ -205,7 +220,7 @@ static bool compare_with(LedgerComparison *comparison, const ReportSettings *set
     report_days(comparison, settings->pseudonyms, !is_rebuilt || !settings->pseudonyms);
     g_autoptr(Document) document = document_new(statement);
     g_autoptr(json_t) in_ledger = document_to_json(document);
-    compare_figures(folder, in_ledger);
+    compare_figures(folder, in_ledger, is_rebuilt);
     if (is_rebuilt)
         return ledger_check(selection->ledger, error);
 

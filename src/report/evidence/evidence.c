@@ -36,8 +36,8 @@ static const char HOW_TO_CHECK[] = "statement.html   the statement, to read\n"
                                    "half a hundredth can go the other way. Weighted hours work alike. The rows of\n"
                                    "the statement's tables can be 0.01 off, so that they add up to its total.\n\n"
                                    "`gpuledger verify FOLDER` checks the files and all these sums. A grant's use\n"
-                                   "before this period, capacity and the comparison with Slurm's own totals do not\n"
-                                   "follow from the lines.\n";
+                                   "before this period, the period before, capacity, waits, job sizes, end states\n"
+                                   "and the comparison with Slurm's own totals do not follow from the lines.\n";
 
 static const char HOW_TO_REBUILD[] = "\nREBUILD THE FIGURES\n\n"
                                      "The folder `rebuild` has what a dump of Slurm's database lacks: the history of\n"

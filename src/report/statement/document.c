@@ -64,6 +64,15 @@ SpanText describe_span(const Calendar *calendar, Window window)
     return span;
 }
 
+SpanText describe_range(int64_t min, int64_t max)
+{
+    const int64_t hundredth = HOUR_SECONDS / 100;
+    SpanText range;
+    g_snprintf(range.text, sizeof range.text, "%s to %s", text_decimal(min / hundredth, 2, true).text,
+               text_decimal((max + hundredth - 1) / hundredth, 2, true).text);
+    return range;
+}
+
 const char *shown_pi(const Statement *statement, const Award *award)
 {
     /* The funder knows who the PI is, so the PI's pseudonym here would give that user's lines away. */
@@ -107,6 +116,8 @@ static Table *totals_table(const Document *document)
     const Bill weighted = bill_of(statement, UNIT_WEIGHTED_HOURS), cost = bill_of(statement, UNIT_MONEY);
     bool has_weighted = statement_has_bill(statement, UNIT_WEIGHTED_HOURS),
          has_cost = statement_has_bill(statement, UNIT_MONEY);
+    const CapacityLine capacity = statement_capacity(statement);
+    unsigned with_capacity = shown_if(statement_has_capacity(statement));
     const Column columns[] = {
         {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
@@ -144,6 +155,9 @@ static Table *totals_table(const Document *document)
         {"jobs", "Jobs", .kind = COLUMN_INTEGER},
         {"allocations", "Allocations", .kind = COLUMN_INTEGER},
         {"users", "Users", .kind = COLUMN_INTEGER},
+        {"utilisation_percent", "Utilisation", COLUMN_PERCENT, with_capacity, .places = 1},
+        {"availability_percent", "Availability", COLUMN_PERCENT, with_capacity, .places = 1},
+        {"scheduled_availability_percent", "Availability as scheduled", COLUMN_PERCENT, with_capacity, .places = 1},
         {"cpu_seconds", "CPU-seconds", COLUMN_INTEGER, .formats = statement->cpus != NULL ? 0 : FORMATS_NONE},
         {"cpu_utilisation_percent", "CPU utilisation", COLUMN_PERCENT,
          statement->cpus != NULL ? FORMATS_FOR_PROGRAMS : FORMATS_NONE, .places = 1},
@@ -170,6 +184,8 @@ static Table *totals_table(const Document *document)
         cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
         cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
         cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+        cell_real(capacity_utilisation(&capacity)), cell_real(capacity_availability(&capacity)),
+        cell_real(capacity_scheduled_availability(&capacity)),
         cell_int(statement->cpus != NULL ? statement->cpus->seconds : 0),
         cell_real(statement_cpu_utilisation(statement)), cell_text(GPULEDGER_VERSION),
         cell_int(statement->settings->now));
@@ -213,6 +229,8 @@ Document *document_new(const Statement *statement)
     document_add_usage(document);
     if (statement_has_capacity(statement))
         document_add_capacity(document);
+    if (statement_is_for_facility(statement))
+        document_add_job_mix(document);
     document_add_cpus(document);
     document_add_assurance(document);
     if (statement_has_capacity(statement))

@@ -51,11 +51,29 @@ void document_add_usage(Document *document);
 void document_add_bill(Document *document);
 void document_add_grants(Document *document);
 void document_add_capacity(Document *document);
+void document_add_job_mix(Document *document);
 void document_add_previous(Document *document);
 void document_add_assurance(Document *document);
 void document_add_nodes(Document *document);
 void document_add_prose(Document *document);
 GString *document_to_html(const Document *document);
+
+enum { OWN_COLUMN_LIMIT = 9 };
+
+/* One way to divide the usage. Its own columns stand around those of the amounts. */
+typedef struct {
+    const char *id, *title;
+    const GPtrArray *lines; /* of UsageLine, or of structs that start with one */
+    Column columns[OWN_COLUMN_LIMIT];
+    size_t leading; /* how many of `columns` come before the amounts */
+    /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
+    void (*fill)(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch);
+    Cell total[OWN_COLUMN_LIMIT];
+    bool hides_share, hides_money, hides_fractions, hides_hours, hides_cards;
+    bool rounds_each; /* see exact_round_each(); the first column is text */
+} Division;
+
+Section *document_add_division(Document *document, const Division *division);
 
 /* Column.formats for a column that programs always get, and people only if `relevant`. */
 static inline unsigned shown_if(bool relevant)
@@ -79,6 +97,8 @@ typedef struct {
 
 /* Whole days by their first and last, as in "2026-01-01 to 2026-03-31"; other spans with the time of day. */
 SpanText describe_span(const Calendar *calendar, Window window);
+/* Seconds as "1.25 to 3.50" hours, rounded outwards so that they hold a line's hours whichever way those go. */
+SpanText describe_range(int64_t min, int64_t max);
 /* NULL if the award has none, or if it is a user name that the pseudonyms hide. */
 const char *shown_pi(const Statement *statement, const Award *award);
 /* As the configuration spells it; NULL for the facility. */

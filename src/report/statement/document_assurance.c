@@ -31,12 +31,14 @@ static void add_evidence(Document *document)
     const Cell total[] = {cell_null(), cell_null(), cell_int(document->statement->total.seconds[GRES_GPU]),
                           cell_int(hours[count]), cell_real((double)shares[count] / 10)};
     table_set_total(table, total, G_N_ELEMENTS(total));
-    document_add_section(document, "evidence", title, table)->note =
-        g_strdup(statement_total_is_estimated(document->statement)
-                     ? "The estimated hours include those of jobs that changed size, so the totals by month, account "
-                       "and user that have such a job are estimates too."
-                     : "GPU-hours in total and by month, account and user are exact. An estimate affects only their "
-                       "division among nodes and types, and through the types the weighted hours and the cost.");
+    document_add_section(document, "evidence", title, table)->note = g_strdup(
+        document->statement->node_list != NULL ? "A job that also ran on other nodes counts with its part on these. "
+                                                 "Where that part is an estimate, so is every total that has the job."
+        : statement_total_is_estimated(document->statement)
+            ? "The estimated hours include those of jobs that changed size, so the totals by month, account "
+              "and user that have such a job are estimates too."
+            : "GPU-hours in total and by month, account and user are exact. An estimate affects only their "
+              "division among nodes and types, and through the types the weighted hours and the cost.");
 }
 
 static void add_step(Table *table, const char *item, const char *meaning, int64_t seconds)

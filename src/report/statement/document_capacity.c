@@ -1,4 +1,4 @@
-/* document_capacity.c: the facility's capacity, availability and utilisation. */
+/* document_capacity.c: the capacity, downtime and utilisation of the facility, or of some nodes. */
 #include "base/strings.h"
 #include "format/text.h"
 #include "model/inventory.h"
@@ -41,6 +41,14 @@ static Table *capacity_table(const Statement *statement, const char *title, cons
         {"estimated", "Estimated", COLUMN_BOOLEAN,
          .formats = by_node ? shown_if(total->used_min < total->used_max) : FORMATS_NONE},
         {"capacity_known", "Capacity known", COLUMN_BOOLEAN, .formats = shown_if(total->capacity_unknown)},
+        {"planned_down_gpu_seconds", "Planned downtime", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"maintenance_gpu_seconds", "Maintenance", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"power_saving_gpu_seconds", "Power saving", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"unplanned_down_gpu_seconds", "Unplanned downtime", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"down_gpu_seconds_min", "Down, at least", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"down_gpu_seconds_max", "Down, at most", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
+        {"scheduled_availability_percent", "Availability as scheduled", COLUMN_PERCENT, FORMATS_WITH_DETAIL,
+         .places = 1},
     };
     int64_t *hours[HOURS_COUNT];
     for (size_t i = 0; i < HOURS_COUNT; i++)
@@ -65,12 +73,85 @@ static Table *capacity_table(const Statement *statement, const char *title, cons
                         is_line ? cell_int(line->used_min) : cell_null(),
                         is_line ? cell_int(line->used_max) : cell_null(),
                         is_line ? cell_bool(line->used_min < line->used_max) : cell_null(),
-                        is_line ? cell_bool(!line->capacity_unknown) : cell_null()};
+                        is_line ? cell_bool(!line->capacity_unknown) : cell_null(),
+                        cell_int(line->down - line->down_for[OUTAGE_UNPLANNED]),
+                        cell_int(line->down_for[OUTAGE_MAINTENANCE]),
+                        cell_int(line->down_for[OUTAGE_POWER_SAVING]),
+                        cell_int(line->down_for[OUTAGE_UNPLANNED]),
+                        cell_int(line->down - line->down_margin.below),
+                        cell_int(line->down + line->down_margin.above),
+                        cell_real(capacity_scheduled_availability(line))};
         (is_line ? table_add_row : table_set_total)(table, cells, G_N_ELEMENTS(cells));
     }
     for (size_t i = 0; i < HOURS_COUNT; i++)
         g_free(hours[i]);
     return table;
+}
+
+/* Divides the line's rounded downtime among the kinds, so that they add up to it. */
+static void divide_downtime(const CapacityLine *line, int64_t hundredths, int64_t *parts)
+{
+    const int64_t hundredth = HOUR_SECONDS / 100;
+    for (OutageKind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
+        hundredths -= parts[kind] = line->down_for[kind] / hundredth;
+    for (; hundredths > 0; hundredths--) {
+        OutageKind neediest = 0;
+        for (OutageKind kind = 1; kind < OUTAGE_KIND_COUNT; kind++) {
+            if (line->down_for[kind] - parts[kind] * hundredth > line->down_for[neediest] - parts[neediest] * hundredth)
+                neediest = kind;
+        }
+        parts[neediest]++;
+    }
+}
+
+static Table *downtime_table(const char *title, const GArray *sums, const CapacityLine *total)
+{
+    static const Column columns[] = {
+        {"type", "Type", COLUMN_TEXT, .if_null = "untyped"},
+        {"maintenance_gpu_hours", "Maintenance", COLUMN_DECIMAL, .places = 2},
+        {"power_saving_gpu_hours", "Power saving", COLUMN_DECIMAL, .places = 2},
+        {"planned_down_gpu_hours", "All planned", COLUMN_DECIMAL, .places = 2},
+        {"unplanned_down_gpu_hours", "Unplanned", COLUMN_DECIMAL, .places = 2},
+        {"availability_percent", "Availability", COLUMN_PERCENT, .places = 1},
+        {"scheduled_availability_percent", "As scheduled", COLUMN_PERCENT, .places = 1},
+    };
+    g_autofree int64_t *down = round_column(sums, HOURS_DOWN);
+    int64_t all[OUTAGE_KIND_COUNT] = {0};
+    Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
+    for (guint row = 0; row <= sums->len; row++) {
+        bool is_line = row < sums->len;
+        const CapacityLine *line = is_line ? &g_array_index(sums, CapacityLine, row) : total;
+        int64_t own[OUTAGE_KIND_COUNT] = {0};
+        if (is_line)
+            divide_downtime(line, down[row], own);
+        for (OutageKind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
+            all[kind] += own[kind];
+        const int64_t *hours = is_line ? own : all;
+        const Cell cells[] = {cell_text(line->type),
+                              cell_int(hours[OUTAGE_MAINTENANCE]),
+                              cell_int(hours[OUTAGE_POWER_SAVING]),
+                              cell_int(hours[OUTAGE_MAINTENANCE] + hours[OUTAGE_POWER_SAVING]),
+                              cell_int(hours[OUTAGE_UNPLANNED]),
+                              cell_real(capacity_availability(line)),
+                              cell_real(capacity_scheduled_availability(line))};
+        (is_line ? table_add_row : table_set_total)(table, cells, G_N_ELEMENTS(cells));
+    }
+    return table;
+}
+
+static void add_downtime(Document *document, const GArray *sums, const CapacityLine *total)
+{
+    const char *title = "Planned and unplanned downtime";
+    Section *section = document_add_section(document, "downtime", title, downtime_table(title, sums, total));
+    section->for_people = total->down > 0;
+    g_autofree char *range = g_strdup_printf(
+        " Some jobs ran on nodes that were down, and their division among nodes is an estimate: the "
+        "records prove %s GPU-hours of downtime.",
+        describe_range(total->down - total->down_margin.below, total->down + total->down_margin.above).text);
+    section->note = g_strconcat("GPU-hours. Planned downtime is a maintenance reservation, or an idle node that was "
+                                "powered down. Availability as scheduled is the share of the remaining capacity that "
+                                "was not down.",
+                                total->down_margin.below + total->down_margin.above > 0 ? range : "", NULL);
 }
 
 /* Largest first, as in the table of usage, so that the rounding rule treats both alike. */
@@ -109,6 +190,16 @@ void document_add_capacity(Document *document)
         ->note = g_strconcat("GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
                              "share of that which jobs held, in whole cards.",
                              total.shared > 0 ? " Shared is shards and MPS as fractions of a GPU." : "", NULL);
+    add_downtime(document, sums, &total);
+    if (statement->unknown_nodes != NULL)
+        strings_add(document->cautions,
+                    "The ledger knows no GPUs on %s in this period, so the figures have none there.",
+                    statement->unknown_nodes);
+    if (statement->node_list != NULL &&
+        billing_history_pricing(statement->billing, statement->window).has_whole_job_rates)
+        strings_add(
+            document->cautions,
+            "The charges leave out CPUs, memory and billing units, which the scheduler does not record by node.");
 }
 
 void document_add_nodes(Document *document)

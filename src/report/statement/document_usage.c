@@ -6,20 +6,7 @@
 
 #include <string.h>
 
-enum { OWN_COLUMN_LIMIT = 9, AMOUNT_COLUMNS = 12, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
-
-/* One way to divide the usage. Its own columns stand around those of the amounts. */
-typedef struct {
-    const char *id, *title;
-    const GPtrArray *lines; /* of UsageLine, or of structs that start with one */
-    Column columns[OWN_COLUMN_LIMIT];
-    size_t leading; /* how many of `columns` come before the amounts */
-    /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
-    void (*fill)(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch);
-    Cell total[OWN_COLUMN_LIMIT];
-    bool hides_share, hides_money, hides_fractions, hides_hours, hides_cards;
-    bool rounds_each; /* see exact_round_each(); the first column is text */
-} Division;
+enum { AMOUNT_COLUMNS = 12, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
 
 /* The figures of a line: first the hours of each GresKind. */
 enum { FIGURE_WEIGHTED = GRES_KIND_COUNT, FIGURE_COST, FIGURE_CARDS, FIGURE_COUNT };
@@ -110,7 +97,7 @@ static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *r
     memcpy(result, cells, sizeof cells);
 }
 
-static Section *add_division(Document *document, const Division *division)
+Section *document_add_division(Document *document, const Division *division)
 {
     const Statement *statement = document->statement;
     size_t own = 0;
@@ -150,19 +137,32 @@ static Section *add_division(Document *document, const Division *division)
     return section;
 }
 
+static void fill_bounds(int64_t min, int64_t max, Cell *cells, GStringChunk *scratch)
+{
+    g_autofree char *range = g_strconcat("estimated; proved ", describe_range(min, max).text, NULL);
+    cells[0] = cell_int(min);
+    cells[1] = cell_int(max);
+    cells[2] = cell_text(min < max ? g_string_chunk_insert(scratch, range) : "exact");
+}
+
+/* Sets the three columns for UsageLine.on_nodes, if the statement is of some nodes. */
+static void add_bound_columns(const Statement *statement, Column *result)
+{
+    const Column columns[] = {
+        {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
+        {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
+        {"range", "Certainty", COLUMN_TEXT, .formats = FORMAT_TABLE},
+    };
+    if (statement->node_list != NULL)
+        memcpy(result, columns, sizeof columns);
+}
+
 static void fill_type(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
                       GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
-    /* Rounded outwards, so that they hold the line's hours whichever way those go. */
-    const int64_t hundredth = HOUR_SECONDS / 100;
-    g_autofree char *range =
-        g_strconcat("estimated; proved ", text_decimal(type->seconds_min / hundredth, 2, true).text, " to ",
-                    text_decimal((type->seconds_max + hundredth - 1) / hundredth, 2, true).text, NULL);
     cells[0] = cell_text(line->name);
-    cells[1] = cell_int(type->seconds_min);
-    cells[2] = cell_int(type->seconds_max);
-    cells[3] = cell_text(type->seconds_min < type->seconds_max ? g_string_chunk_insert(scratch, range) : "exact");
+    fill_bounds(type->seconds_min, type->seconds_max, cells + 1, scratch);
 }
 
 static void add_types(Document *document)
@@ -180,7 +180,7 @@ static void add_types(Document *document)
         .hides_money = true,
         .hides_fractions = charge_applies(document->statement->total.weighted), /* the charges show them */
     };
-    add_division(document, &types);
+    document_add_division(document, &types);
 }
 
 /* The decimals that show every weight and price in full, and at least two. */
@@ -249,15 +249,15 @@ static void add_charges(Document *document)
         .fill = fill_charge,
         .hides_share = true,
     };
-    Section *section = add_division(document, &charges);
+    Section *section = document_add_division(document, &charges);
     section->for_people = charge_applies(total->weighted);
     section->note = g_strdup("Each amount is worked out from exact seconds, not from the rounded hours beside it.");
 }
 
-static void fill_award(const Statement *statement, const UsageLine *line, Cell *cells,
-                       G_GNUC_UNUSED GStringChunk *scratch)
+static void fill_award(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const Award *award = ((const AwardLine *)line)->award;
+    fill_bounds(line->on_nodes.min, line->on_nodes.max, cells + 6, scratch);
     if (award == NULL)
         return;
     cells[0] = cell_text(award->id);
@@ -271,8 +271,8 @@ static void fill_award(const Statement *statement, const UsageLine *line, Cell *
 static void add_awards(Document *document)
 {
     const Statement *statement = document->statement;
-    bool facility = statement_is_for_facility(statement);
-    const Division awards = {
+    bool facility = !statement_is_for_awards(statement);
+    Division awards = {
         .id = "by_award",
         .title = "Usage by award",
         .lines = statement->awards,
@@ -286,8 +286,10 @@ static void add_awards(Document *document)
         .fill = fill_award,
         .rounds_each = true,
     };
-    add_division(document, &awards)->for_people =
-        facility ? statement->awards->len > 1 : statement->request.scope.award == NULL;
+    add_bound_columns(statement, awards.columns + awards.leading);
+    bool has_award = statement->awards->len > 0 && ((const AwardLine *)statement->awards->pdata[0])->award != NULL;
+    document_add_division(document, &awards)->for_people =
+        facility ? has_award : statement->request.scope.award == NULL;
 }
 
 static void fill_name(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
@@ -318,7 +320,7 @@ static void add_label(Document *document, const char *label)
         .leading = 1,
         .fill = fill_name,
     };
-    add_division(document, &division);
+    document_add_division(document, &division);
 }
 
 static void add_labels(Document *document)
@@ -334,21 +336,23 @@ static void add_labels(Document *document)
 }
 
 static void fill_month(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
-                       G_GNUC_UNUSED GStringChunk *scratch)
+                       GStringChunk *scratch)
 {
     cells[0] = cell_int(line->month);
+    fill_bounds(line->on_nodes.min, line->on_nodes.max, cells + 1, scratch);
 }
 
 static void fill_name_and_jobs(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
-                               G_GNUC_UNUSED GStringChunk *scratch)
+                               GStringChunk *scratch)
 {
     cells[0] = cell_text(line->name);
     cells[1] = cell_int(line->jobs);
+    fill_bounds(line->on_nodes.min, line->on_nodes.max, cells + 2, scratch);
 }
 
 static void add_by_name(Document *document, const char *id, const char *title, Column name, const GPtrArray *lines)
 {
-    const Division division = {
+    Division division = {
         .id = id,
         .title = title,
         .lines = lines,
@@ -357,13 +361,14 @@ static void add_by_name(Document *document, const char *id, const char *title, C
         .fill = fill_name_and_jobs,
         .total = {cell_null(), cell_int(document->statement->jobs)},
     };
-    add_division(document, &division);
+    add_bound_columns(document->statement, division.columns + division.leading);
+    document_add_division(document, &division);
 }
 
 void document_add_usage(Document *document)
 {
     const Statement *statement = document->statement;
-    const Division months = {
+    Division months = {
         .id = "by_month",
         .title = "Usage by month",
         .lines = statement->months,
@@ -371,6 +376,7 @@ void document_add_usage(Document *document)
         .leading = 1,
         .fill = fill_month,
     };
+    add_bound_columns(statement, months.columns + months.leading);
     add_types(document);
     add_charges(document);
     document_add_bill(document);
@@ -378,7 +384,7 @@ void document_add_usage(Document *document)
     document_add_grants(document);
     if (statement_is_for_facility(statement))
         add_labels(document);
-    add_division(document, &months);
+    document_add_division(document, &months);
     add_by_name(document, "by_account", "Usage by account",
                 (Column){"account", "Account", COLUMN_TEXT, .if_null = "no account"}, statement->accounts);
     add_by_name(document, "by_user", "Usage by user", (Column){"user", "User", .kind = COLUMN_TEXT}, statement->users);

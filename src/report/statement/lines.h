@@ -44,6 +44,29 @@ void statement_finish_names(Statement *statement);
  * `used_while_down` has the GPUs that jobs held during `outages`, and is also by KEY_OUTAGE. */
 void statement_add_nodes(Statement *statement, Ledger *ledger, const Cluster *cluster, GHashTable *outages, Usage *used,
                          Usage *used_while_down);
+/* Makes a sum with the statement's settings, for its window unless the filter has one. `sums` keeps it. */
+Usage *statement_add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query);
+
+/* The sums for the bounds in a statement of some nodes. All are NULL in any other. */
+typedef struct {
+    Usage *in_all, *by_award, *by_account, *by_user, *by_month;
+} NodeBounds;
+
+/* Adds them to `sums`, but only the first unless `of_lines`. */
+NodeBounds node_bounds_begin(const Statement *statement, GPtrArray *sums, bool of_lines);
+/* Sets `held`, and each line's `on_nodes`. */
+void node_bounds_finish(const NodeBounds *bounds, Statement *statement);
+
+/* What the lines of sizes, states and waits are made from. */
+typedef struct JobMix JobMix;
+/* Adds its sums to `sums`. NULL unless the statement is the facility's. */
+JobMix *job_mix_new(const Statement *statement, GPtrArray *sums);
+void job_mix_free(JobMix *mix);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobMix, job_mix_free)
+void job_mix_begin_cluster(JobMix *mix, const Statement *statement, const Cluster *cluster);
+/* Comes after the statement's types. */
+void job_mix_finish(JobMix *mix, Statement *statement);
+
 /* `sum` is by rate and multiplier, on the statement's timeline, and sums the rules. */
 void statement_add_charges(Statement *statement, Usage *sum);
 /* Sets `adjustments`, and adds them and the earlier ones to the grants. */

@@ -94,7 +94,11 @@ static void add_use(const NodeLines *nodes, const UsageGroup *group)
 static void take_use_off_downtime(const NodeLines *nodes, const UsageGroup *group)
 {
     NodeLine *node = node_named(nodes, group->values[0].name);
-    type_on(node, group->values[1].name)->down_for[group->values[2].number] -= group->held[GRES_GPU].seconds;
+    CapacityLine *line = type_on(node, group->values[1].name);
+    BoundedSeconds held = group->held[GRES_GPU];
+    line->down_for[group->values[2].number] -= held.seconds;
+    line->down_margin.below += held.max - held.seconds;
+    line->down_margin.above += held.seconds - held.min;
     for (size_t slot = 0; slot < nodes->statement->timeline->count; slot++)
         node->down[slot] -= group->slots[slot];
 }
@@ -144,6 +148,8 @@ static void finish_node(const Statement *statement, NodeLine *node, GArray *shar
             line->down_for[kind] = MAX(line->down_for[kind], 0);
             line->down += line->down_for[kind];
         }
+        line->down_margin = (Margin){MIN(line->down_margin.below, line->down),
+                                     MIN(line->down_margin.above, line->capacity - line->down)};
         line->capacity_unknown |= line->used > line->capacity;
         double share = card_share(statement, shares, line->type);
         line->used_cards = ((double)line->used + line->shared) * share;
@@ -187,6 +193,8 @@ void capacity_line_add(CapacityLine *sum, const CapacityLine *line)
     sum->down += line->down;
     for (OutageKind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
         sum->down_for[kind] += line->down_for[kind];
+    sum->down_margin.below += line->down_margin.below;
+    sum->down_margin.above += line->down_margin.above;
     sum->used += line->used;
     sum->used_min += line->used_min;
     sum->used_max += line->used_max;

@@ -69,8 +69,10 @@ static GHashTable *own_names(const Statement *statement)
 {
     GHashTable *names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     add_name(names, "root");
-    FOR_EACH_POINTER (const AwardLine, line, statement->awards)
-        add_award(names, line->award);
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
+        if (line->award != NULL)
+            add_award(names, line->award);
+    }
     FOR_EACH_POINTER (const UsageLine, line, statement->accounts)
         add_name(names, line->name);
     FOR_EACH_POINTER (const UsageLine, line, statement->users)

@@ -46,6 +46,9 @@ Statement *statement_new_empty(const Selection *selection, const StatementReques
         .charges = g_ptr_array_new_with_free_func(g_free),
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
+        .states = g_ptr_array_new_with_free_func(g_free),
+        .sizes = g_ptr_array_new_with_free_func(g_free),
+        .waits = g_array_new(FALSE, FALSE, sizeof(WaitLine)),
         .rules = g_array_new(FALSE, FALSE, sizeof(RuleLine)),
         .rule_numbers = g_hash_table_new(NULL, NULL),
         .adjustments = g_ptr_array_new(),
@@ -65,7 +68,8 @@ Statement *statement_new_empty(const Selection *selection, const StatementReques
 void statement_free(Statement *statement)
 {
     GPtrArray *const lists[] = {statement->clusters, statement->months,  statement->accounts, statement->users,
-                                statement->types,    statement->charges, statement->awards,   statement->nodes};
+                                statement->types,    statement->charges, statement->awards,   statement->nodes,
+                                statement->states,   statement->sizes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_ptr_array_unref(statement->listing_doubts);
@@ -73,6 +77,7 @@ void statement_free(Statement *statement)
     g_ptr_array_unref(statement->runaways.jobs);
     g_ptr_array_unref(statement->other_terms);
     g_ptr_array_unref(statement->lost_since);
+    g_array_unref(statement->waits);
     g_array_unref(statement->rules);
     g_hash_table_unref(statement->rule_numbers);
     g_ptr_array_unref(statement->adjustments);
@@ -98,9 +103,10 @@ static bool applies_to(const Award *award, const Cluster *cluster)
 /* The statement of an award that is tied to one cluster leaves out the others, and their gaps too. */
 bool statement_concerns(const Statement *statement, const Cluster *cluster)
 {
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const Award *award = ((const AwardLine *)statement->awards->pdata[i])->award;
-        if (award == NULL || applies_to(award, cluster))
+    if (!statement_is_for_awards(statement))
+        return true;
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
+        if (applies_to(line->award, cluster))
             return true;
     }
     return statement->awards->len == 0;
@@ -243,8 +249,10 @@ static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArr
     bool has_award = false;
     FOR_EACH_POINTER (const AwardLine, line, statement->awards)
         has_award |= line->award != NULL;
-    Doubts relevant = DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
-                      (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
+    Doubts relevant =
+        DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
+        (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0) |
+        (statement_is_for_facility(statement) ? doubt_bit(DOUBT_ELIGIBLE) | doubt_bit(DOUBT_STATES) : 0);
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
                                   statement->request.restated, relevant);

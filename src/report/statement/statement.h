@@ -7,7 +7,7 @@
 #include "ledger/audit/closings.h"
 #include "model/outage.h"
 #include "report/selection.h"
-#include "usage/filter.h"
+#include "usage/waits.h"
 
 /* It has at most one of an award, a funder, an account and nodes. With none, it is for the facility. */
 typedef struct {
@@ -29,7 +29,7 @@ typedef struct {
     Amounts amounts;
     int64_t jobs;            /* of accounts and users */
     int64_t month;           /* of months: its start */
-    BoundedSeconds on_nodes; /* of awards and accounts, in a statement of some nodes */
+    BoundedSeconds on_nodes; /* of all but types and charges, in a statement of some nodes */
 } UsageLine;
 
 /* Usage of one TRES at one rate, or at none. */
@@ -68,6 +68,12 @@ typedef struct {
     int64_t *slots; /* on Statement.timeline */
 } TypeLine;
 
+/* The usage of the jobs that held so many whole GPUs. */
+typedef struct {
+    UsageLine line;
+    int64_t gpus_min, gpus_max;
+} SizeLine;
+
 typedef struct {
     UsageLine line;
     const Award *award;          /* NULL for the usage that no award claims */
@@ -91,6 +97,7 @@ typedef struct {
     int64_t gpus; /* at the last covered moment */
     int64_t capacity, down;
     int64_t down_for[OUTAGE_KIND_COUNT]; /* these add up to `down` */
+    Margin down_margin; /* where jobs ran on a node that was down, and their placement is an estimate */
     int64_t used, used_min, used_max;
     double shared;                      /* shards and MPS, as seconds of whole GPUs */
     double used_cards, available_cards; /* the seconds in use, and those not down, in whole cards */
@@ -172,6 +179,12 @@ typedef struct Statement {
     bool omits_adjustments;                        /* those of awards whose clusters it does not all have */
     bool has_slices;                               /* some of its GPU-hours are of MIG instances */
     int64_t unknown_share_seconds, uncounted_jobs; /* as in usage.h */
+
+    /* For the facility only: */
+    GPtrArray *states; /* UsageLine, the largest first; none if sacct's output does not give all jobs' states */
+    GPtrArray *sizes;  /* SizeLine, the smallest first */
+    GArray *waits;     /* WaitLine, in the order of `types` */
+    WaitLine all_waits;
 
     StatementCpus *cpus; /* see cpus.h; NULL without `cpu_jobs` */
 

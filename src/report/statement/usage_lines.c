@@ -124,8 +124,7 @@ void grant_add_to_chart(const Statement *statement, GrantUse *grant, int64_t tim
             seconds;
 }
 
-/* Keeps the result in `sums`. */
-static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
+Usage *statement_add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
 {
     query.calendar = statement->calendar;
     query.mig_shares = statement->settings->mig_shares;
@@ -149,11 +148,11 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
     g_autoptr(GHashTable) outages = outages_by_node(events, reservations);
     UsageQuery by_node = {
         .keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .filter = statement->filter, .timeline = statement->timeline};
-    Usage *used = add_sum(sums, statement, by_node);
+    Usage *used = statement_add_sum(sums, statement, by_node);
     by_node.keys[by_node.key_count++] = KEY_OUTAGE;
     by_node.filter.only_gpus = true;
     by_node.filter.outages = outages;
-    Usage *used_while_down = add_sum(sums, statement, by_node);
+    Usage *used_while_down = statement_add_sum(sums, statement, by_node);
     sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
     statement_add_nodes(statement, ledger, cluster, outages, used, used_while_down);
     g_ptr_array_set_size(sums, (gint)sums->len - 2);
@@ -171,48 +170,16 @@ static Usage *add_grant_sum(GPtrArray *sums, const Statement *statement, Window 
                                   .key_count = has_charts ? 2 : 1,
                                   .filter = {.window = window},
                                   .priced = true};
-        return by_award != NULL && !has_charts ? by_award : add_sum(sums, statement, query);
+        return by_award != NULL && !has_charts ? by_award : statement_add_sum(sums, statement, query);
     }
     return NULL;
 }
 
-/* On some nodes even a total can be an estimate. Each needs a sum of its own, since lines' bounds add up loosely. */
-typedef struct {
-    Usage *in_all, *by_award, *by_account;
-} BoundSums;
-
-static BoundSums add_bound_sums(GPtrArray *sums, const Statement *statement)
+static void set_held(Statement *statement, Usage *sum)
 {
-    if (statement->request.nodes == NULL)
-        return (BoundSums){0};
-    const UsageFilter filter = statement->filter;
-    return (BoundSums){add_sum(sums, statement, (UsageQuery){.filter = filter}),
-                       add_sum(sums, statement, (UsageQuery){{KEY_AWARD}, 1, .filter = filter}),
-                       add_sum(sums, statement, (UsageQuery){{KEY_ACCOUNT}, 1, .filter = filter})};
-}
-
-static void set_line_bounds(const GPtrArray *lines, Usage *sum)
-{
-    g_autoptr(GHashTable) by_name = g_hash_table_new(NULL, NULL);
-    FOR_EACH_POINTER (UsageGroup, group, usage_groups(sum))
-        g_hash_table_insert(by_name, (void *)group->values[0].name, group);
-    FOR_EACH_POINTER (UsageLine, line, lines) {
-        const UsageGroup *group = g_hash_table_lookup(by_name, line->name);
-        line->on_nodes = group != NULL ? group->held[GRES_GPU] : (BoundedSeconds){0};
-    }
-}
-
-static void set_held(Statement *statement, Usage *owners, BoundSums bounds)
-{
-    UsageGroup total = usage_total(owners);
+    UsageGroup total = usage_total(sum);
     memcpy(statement->held, total.held, sizeof statement->held);
     statement->unknown_share_seconds = total.unknown_share_seconds;
-    if (bounds.in_all == NULL)
-        return;
-    FOR_EACH_POINTER (const UsageGroup, only, usage_groups(bounds.in_all))
-        memcpy(statement->held, only->held, sizeof statement->held);
-    set_line_bounds(statement->awards, bounds.by_award);
-    set_line_bounds(statement->accounts, bounds.by_account);
 }
 
 void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
@@ -237,17 +204,24 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
                                  statement->window.to};
 
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
-    Usage *owners = add_sum(sums, statement, by_owner);
-    Usage *rates = add_sum(sums, statement, by_rate);
+    Usage *owners = statement_add_sum(sums, statement, by_owner);
+    Usage *rates = statement_add_sum(sums, statement, by_rate);
     Usage *drawn_before = add_grant_sum(sums, statement, (Window){since_grants.from, statement->window.from}, NULL);
     Usage *drawn = add_grant_sum(sums, statement, statement->window, owners);
-    BoundSums bounds = add_bound_sums(sums, statement);
-    FOR_EACH (const Cluster, cluster, clusters)
+    NodeBounds bounds = node_bounds_begin(statement, sums, true);
+    g_autoptr(JobMix) mix = job_mix_new(statement, sums);
+    FOR_EACH (const Cluster, cluster, clusters) {
+        if (mix != NULL)
+            job_mix_begin_cluster(mix, statement, cluster);
         add_cluster(statement, ledger, cluster, since_grants, sums);
+    }
 
     add_owners(statement, usage_groups(owners));
-    set_held(statement, owners, bounds);
+    set_held(statement, owners);
+    node_bounds_finish(&bounds, statement);
     statement_add_charges(statement, rates);
+    if (mix != NULL)
+        job_mix_finish(mix, statement);
     if (drawn_before != NULL)
         add_draws(statement, usage_groups(drawn_before), true);
     if (drawn != NULL)
@@ -258,8 +232,8 @@ void statement_add_headline_usage(Statement *statement, Ledger *ledger, const GA
 {
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
     const UsageQuery by_user = {{KEY_USER}, 1, .filter = statement->filter, .priced = true, .counts_jobs = true};
-    Usage *users = add_sum(sums, statement, by_user);
-    BoundSums bounds = add_bound_sums(sums, statement);
+    Usage *users = statement_add_sum(sums, statement, by_user);
+    NodeBounds bounds = node_bounds_begin(statement, sums, false);
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, ledger, cluster, statement->window, sums);
     g_autoptr(GHashTable) index = g_hash_table_new(NULL, NULL);
@@ -268,7 +242,8 @@ void statement_add_headline_usage(Statement *statement, Ledger *ledger, const GA
         amounts_add(&statement->total, group);
         statement->jobs += group->counted.jobs;
     }
-    set_held(statement, users, bounds);
+    set_held(statement, users);
+    node_bounds_finish(&bounds, statement);
 }
 
 void statement_finish_names(Statement *statement)

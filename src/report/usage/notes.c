@@ -130,7 +130,7 @@ ReportNotes report_notes_new(const Selection *selection, const UsageQuery *query
     g_autoptr(GPtrArray) doubts = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const Cluster, cluster, selection->clusters)
         doubts_add_about_listings(doubts, selection->ledger, cluster, selection->window, restated,
-                                  DOUBTS_OF_USAGE |
+                                  DOUBTS_OF_USAGE | (usage_query_has(query, KEY_STATE) ? doubt_bit(DOUBT_STATES) : 0) |
                                       (query->filter.with_subaccounts || query->priced ? doubt_bit(DOUBT_TREE) : 0));
     FOR_EACH_POINTER (const char, doubt, doubts)
         report_notes_add(&notes, "%s", doubt);

@@ -199,6 +199,10 @@ static void note_job(ListingReader *reader, ListedCluster *cluster, const Listin
         cluster->settled |= doubt_bit(DOUBT_REQUEUED);
     if (fields[FIELD_ELIGIBLE] != NULL && (fields[FIELD_RESERVATION] != NULL || fields[FIELD_RESERVATION_ID] != NULL))
         cluster->settled |= doubt_bit(DOUBT_ROLLUP_FIELDS);
+    if (fields[FIELD_ELIGIBLE] != NULL)
+        cluster->settled |= doubt_bit(DOUBT_ELIGIBLE);
+    if (fields[FIELD_STATE] != NULL)
+        cluster->settled |= doubt_bit(DOUBT_STATES);
     if (fields[FIELD_SUSPENDED] != NULL)
         cluster->settled |= doubt_bit(DOUBT_SUSPENSIONS);
     if (row->start == 0 || row->start == row->end)

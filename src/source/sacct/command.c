@@ -274,7 +274,7 @@ static bool read_scope(const Command *command, const SourceRead *read, const Sou
         return false;
     Doubts of_jobs = doubt_bit(DOUBT_PARTIAL) | doubt_bit(DOUBT_PRIVATE) | doubt_bit(DOUBT_REQUEUED) |
                      doubt_bit(DOUBT_HELD) | doubt_bit(DOUBT_TIMES) | doubt_bit(DOUBT_ROLLUP_FIELDS) |
-                     doubt_bit(DOUBT_SUSPENSIONS);
+                     doubt_bit(DOUBT_SUSPENSIONS) | doubt_bit(DOUBT_ELIGIBLE) | doubt_bit(DOUBT_STATES);
     if (scope->accounts)
         add_time(&query,
                  (ListedTime){whole_part(&query, asked), true, of_jobs & ~command->client->hidden, .queried = asked});
