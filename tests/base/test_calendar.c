@@ -60,6 +60,33 @@ static void test_periods(void **state)
     }
 }
 
+static Window named_period(const Calendar *calendar, const char *name)
+{
+    Window window;
+    assert_true(
+        calendar_parse_period(calendar, name, (FiscalStart){4, 6}, at("2027-01-01T00:30:00+01:00"), &window, NULL));
+    return window;
+}
+
+static void test_the_period_before(void **state)
+{
+    static const char *const pairs[][2] = {
+        {"2026-03", "2026-02"},      {"2026-01", "2025-12"},      {"2026-Q2", "2026-Q1"},       {"2025", "2024"},
+        {"FY2025", "FY2024"},        {"FY2026-Q1", "FY2025-Q4"},  {"2026-03-30", "2026-03-29"}, {"2027", "last-year"},
+        {"2027-Q1", "last-quarter"}, {"last-quarter", "2026-Q3"}, {"this-quarter", "2026-Q4"},  {"this-year", "2026"},
+    };
+    (void)state;
+    g_autoptr(Calendar) calendar = calendar_new(BERLIN, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(pairs); i++) {
+        Window before = calendar_period_before(calendar, named_period(calendar, pairs[i][0]));
+        if (!window_equal(before, named_period(calendar, pairs[i][1])))
+            fail_msg("before %s: got a period from %s", pairs[i][0], calendar_format(calendar, before.from).text);
+    }
+    Window days = {at("2026-03-15T00:00:00+01:00"), at("2026-04-15T00:00:00+02:00")};
+    assert_int_equal(calendar_period_before(calendar, days).from, at("2026-02-12T00:00:00+01:00"));
+    assert_int_equal(calendar_period_before(calendar, (Window){days.from, days.from + 100}).from, days.from - 100);
+}
+
 /* Whatever the zone, periods tile time, and each lies within the next coarser one. */
 static void test_periods_tile_time(void **state)
 {
@@ -217,6 +244,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_periods),
+        cmocka_unit_test(test_the_period_before),
         cmocka_unit_test(test_periods_tile_time),
         cmocka_unit_test(test_unknown_zones_are_refused),
         cmocka_unit_test(test_tz_matters_only_without_a_zone),
