@@ -252,5 +252,5 @@ class ByHand(harness.TestCase):
         clock = {"SOURCE_DATE_EPOCH": T0 + 281 * DAY}
         site.run("run", env=clock)
         for word, label in ("last-quarter", "2026-Q4"), ("last-year", "2026"):
-            self.assertRegex(site.run("close", "--period", word, "--dry-run", "--reason", "Checked", env=clock).stdout,
-                             rf"\b{label}(?![-\d])")
+            site.run("close", "--period", word, "--reason", "Checked", env=clock)
+            self.assertEqual(site.rows("close", "--list")[-1]["period"], label)

@@ -142,6 +142,7 @@ void document_add_job_mix(Document *document)
                     {"meaning", "End", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE}},
         .leading = 2,
         .fill = fill_state,
+        .hides_cards = true,
     };
     add_waits(document);
     document_add_division(document, &sizes);

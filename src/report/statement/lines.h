@@ -1,6 +1,7 @@
 /* lines.h: the steps that fill a Statement in, for the files of this folder only. */
 #pragma once
 
+#include "model/listing.h"
 #include "report/statement/statement.h"
 #include "usage/usage.h"
 
@@ -16,6 +17,8 @@ bool statement_finish_scope(Statement *statement, GError **error);
 bool statement_takes_account(const Statement *statement, const GArray *parents, const char *account, Window window);
 /* Sets `previous`. It comes last. */
 bool statement_add_previous(Statement *statement, GError **error);
+/* Adds to `listing_doubts` those that bear on its usage and capacity, and any of `more`. */
+void statement_note_listing_doubts(Statement *statement, const GArray *clusters, Doubts more);
 /* Whether the statement is about any of the cluster. */
 bool statement_concerns(const Statement *statement, const Cluster *cluster);
 

@@ -3,6 +3,7 @@
  *
  * A closed statement must not change. It therefore reads the period before as that stood closed when the statement's
  * own period was closed, even if it was reopened later. If it was then still open, there are no such figures. */
+#include "base/strings.h"
 #include "base/windows.h"
 #include "report/statement/cpus.h"
 #include "report/statement/lines.h"
@@ -47,6 +48,15 @@ static void leave_out_other_currency(const Statement *statement, Statement *prev
     g_ptr_array_set_size(previous->adjustments, 0);
 }
 
+/* The period before may rest on sacct's output where the statement's own does not. */
+static void pass_doubts_on(Statement *statement, const Statement *previous)
+{
+    FOR_EACH_POINTER (const char, doubt, previous->listing_doubts) {
+        if (!g_ptr_array_find_with_equal_func(statement->listing_doubts, doubt, g_str_equal, NULL))
+            strings_add(statement->listing_doubts, "for the period before, %s", doubt);
+    }
+}
+
 static bool add_previous(Statement *statement, Window before, GError **error)
 {
     const Selection *selection = statement->selection;
@@ -73,8 +83,11 @@ static bool add_previous(Statement *statement, Window before, GError **error)
     previous->cpus = statement->cpus != NULL ? statement_cpus_new(previous, clusters) : NULL;
     if (previous->cpus != NULL && previous->cpus->gaps->len > 0)
         g_clear_pointer(&previous->cpus, statement_cpus_free);
-    if (statement->request.nodes == NULL || previous->nodes->len > 0)
-        statement->previous = g_steal_pointer(&previous);
+    if (statement->request.nodes != NULL && previous->nodes->len == 0)
+        return true;
+    statement_note_listing_doubts(previous, clusters, 0);
+    pass_doubts_on(statement, previous);
+    statement->previous = g_steal_pointer(&previous);
     return true;
 }
 

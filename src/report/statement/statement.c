@@ -244,17 +244,16 @@ static void note_hardware_doubts(Statement *statement, const Selection *selectio
         doubts_add_about_inventory(statement->hardware_doubts, selection, clusters);
 }
 
-static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArray *clusters)
+void statement_note_listing_doubts(Statement *statement, const GArray *clusters, Doubts more)
 {
     bool has_award = false;
     FOR_EACH_POINTER (const AwardLine, line, statement->awards)
         has_award |= line->award != NULL;
     Doubts relevant =
         DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
-        (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0) |
-        (statement_is_for_facility(statement) ? doubt_bit(DOUBT_ELIGIBLE) | doubt_bit(DOUBT_STATES) : 0);
+        (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0) | more;
     FOR_EACH (const Cluster, cluster, clusters)
-        doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
+        doubts_add_about_listings(statement->listing_doubts, statement->selection->ledger, cluster, statement->window,
                                   statement->request.restated, relevant);
 }
 
@@ -352,7 +351,9 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_finish_names(statement);
     statement->cpus = statement_cpus_new(statement, clusters);
     note_hardware_doubts(statement, selection, clusters);
-    note_listing_doubts(statement, ledger, clusters);
+    statement_note_listing_doubts(
+        statement, clusters,
+        statement_is_for_facility(statement) ? doubt_bit(DOUBT_ELIGIBLE) | doubt_bit(DOUBT_STATES) : 0);
     compare_with_sreport(statement, selection, clusters);
     return statement_add_previous(statement, error) && ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }
