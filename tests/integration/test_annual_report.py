@@ -246,6 +246,24 @@ class ByHand(harness.TestCase):
                          [[5], [6], [15]])
         site.run("verify", "bag")
 
+    def test_an_account_and_nodes_have_only_their_own_corrections(self):
+        site, day = self.four_days(), ("--period", "2026-04-01")
+        for account in "science", "user1":
+            site.db.add_association(account, parent="root")
+        site.db.add_association("optics", parent="science")
+        site.db.add_job(1, T0, T0 + HOUR, "a1", self.GPU, account="optics")
+        site.db.add_job(2, T0, T0 + HOUR, "b1", self.GPU, account="user1")
+        site.run("run")
+        for command in "close", "reopen", "close":
+            site.run(command, *day, "--reason", "Checked")
+        site.run("statement", *day, "--account", "user1", "--pseudonyms", "--evidence", "bag")
+        self.assertNotIn("user1", "".join(path.read_text() for path in (site.folder / "bag").rglob("*.*")))
+        site.run("verify", "bag")
+        site.sql(f"UPDATE {{cluster}}_job_table SET time_end = time_end - 60, mod_time = {T0 + 4 * DAY} WHERE id_job < 3")
+        site.run("run", "--full")
+        for scope, job in (("--account", "science"), "1"), (("--nodes", "b1"), "2"):
+            self.assertEqual([row["job"] for row in site.json("statement", *day, *scope)["corrections"]], [job])
+
     def test_a_close_names_last_quarter_and_last_year_by_their_dates(self):
         site = self.four_days()
         site.db.rolled_to(T0 + 280 * DAY)
