@@ -102,7 +102,7 @@ static char *period_label(const Calendar *calendar, const CloseOptions *options)
     if (options->name != NULL) {
         TimeText month = calendar_format_period(calendar, GRAIN_MONTH, options->window.from);
         int64_t quarter = (g_ascii_strtoll(month.text + strlen("2026-"), NULL, 10) + 2) / 3;
-        return window_seconds(options->window) > 100 * DAY_SECONDS
+        return window_seconds(options->window) > INT64_C(100) * DAY_SECONDS
                    ? g_strndup(month.text, strlen("2026"))
                    : g_strdup_printf("%.4s-Q%d", month.text, (int)quarter);
     }

@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Waits, waits_free)
 void waits_begin_cluster(Waits *waits, GArray *unrecorded);
 /* A UsageQuery.visit_part for a query without keys, whose context is a Waits. Jobs must come in order of their start.
  */
-void waits_add_part(const UsagePart *part, void *waits);
+void waits_add_part(const UsagePart *part, void *context);
 
 /* Each percentile is the shortest wait that at least that share of the jobs did not exceed. Its bounds allow for the
  * jobs whose types are estimates. It means nothing if `jobs` is 0. */

@@ -22,7 +22,8 @@ def hosts(hostlist):
     names = []
     for prefix, ranges in re.findall(r"([^,\[]+)(?:\[(.*?)\])?", hostlist):
         for first, _, last in (part.partition("-") for part in ranges.split(",")):
-            names += [f"{prefix}{n:0{len(first)}}" for n in range(int(first), int(last or first) + 1)] if first else [prefix]
+            numbers = [f"{n:0{len(first)}}" for n in range(int(first), int(last or first) + 1)] if first else [""]
+            names += [prefix + number for number in numbers]
     assert len(names) == count_hosts(hostlist)
     return names
 
@@ -34,7 +35,8 @@ def true_downtime(site):
             "SELECT node_name, time_start, time_end, state FROM {cluster}_event_table WHERE node_name != ''"):
         is_idle = state & POWERED_DOWN and state & 0xf == IDLE and not state & DRAIN
         causes[node].append((start, end or recording.end, KINDS[1 if is_idle else 2]))
-    for nodes, start, end in site.sql("SELECT nodelist, time_start, time_end FROM {cluster}_resv_table WHERE flags & 1"):
+    for nodes, start, end in site.sql(
+            "SELECT nodelist, time_start, time_end FROM {cluster}_resv_table WHERE flags & 1"):
         for node in hosts(nodes):
             causes[node].append((start, end, KINDS[0]))
     seconds = collections.Counter()
@@ -89,9 +91,10 @@ class Recordings(harness.TestCase):
                               for row in site.statement["capacity_by_node"] for kind in KINDS if row[kind]}, expected)
             for row, shown in zip(site.statement["capacity_by_type"], site.statement["downtime"], strict=True):
                 maintenance, power, unplanned = (
-                    sum(seconds for key, seconds in expected.items() if key[1:] == (row["type"], kind)) for kind in KINDS)
+                    sum(expected[key] for key in expected if key[1:] == (row["type"], kind)) for kind in KINDS)
                 planned, total = maintenance + power, row["capacity_gpu_seconds"]
-                self.assertEqual((row["planned_down_gpu_seconds"], row["down_gpu_seconds"]), (planned, planned + unplanned))
+                self.assertEqual((row["planned_down_gpu_seconds"], row["down_gpu_seconds"]),
+                                 (planned, planned + unplanned))
                 self.assertEqual(shown["scheduled_availability_percent"],
                                  round(100 * (total - planned - unplanned) / (total - planned), 1))
                 self.assertAlmostEqual(shown["planned_down_gpu_hours"] + shown["unplanned_down_gpu_hours"],
@@ -130,12 +133,14 @@ class Recordings(harness.TestCase):
         recording, nodes = self.week.recording, ("a02", "a03", "gpu03")
         statement = self.week.json("statement", "--nodes", "gpu03,a[02-03],a[77-78]", *recording.window)
         self.assertEqual([row["capacity_gpu_seconds"] for row in statement["capacity_by_node"]],
-                         [row["capacity_gpu_seconds"] for row in self.week.statement["capacity_by_node"] if row["node"] in nodes])
+                         [row["capacity_gpu_seconds"] for row in self.week.statement["capacity_by_node"]
+                          if row["node"] in nodes])
         self.assertIn("knows no GPUs on a[77-78]", str(statement["cautions"]))
         self.assertLess(statement["gpu_seconds_min"], statement["gpu_seconds_max"])
         by_account = recording.true_seconds("node", "account")
         accounts = {"SCI": ("physics", "biology"), "ML": ("ml",), None: ("industry",)}
-        checks = [(statement, sum(accounts.values(), ())), *((row, (row["account"],)) for row in statement["by_account"]),
+        checks = [(statement, sum(accounts.values(), ())),
+                  *((row, (row["account"],)) for row in statement["by_account"]),
                   *((row, accounts[row["award"]]) for row in statement["by_award"] if row["award"] != "(rounding)")]
         self.assertEqual(len(checks), 8)
         for row, names in checks:
@@ -152,8 +157,10 @@ class Recordings(harness.TestCase):
         recording = self.week.recording
         # Three days, of which one has 23 hours.
         truth = recording.true_seconds("account", start=recording.start + DAY, end=recording.start + 4 * DAY - HOUR)
-        for scope, accounts in (((), truth), (("--award", "SCI"), ("physics", "biology")), (("--account", "ml"), ("ml",))):
-            before, = self.week.json("statement", *scope, "--from", "2026-03-31", "--to", "2026-04-03")["previous_period"]
+        for scope, accounts in (((), truth), (("--award", "SCI"), ("physics", "biology")),
+                                (("--account", "ml"), ("ml",))):
+            statement = self.week.json("statement", *scope, "--from", "2026-03-31", "--to", "2026-04-03")
+            before, = statement["previous_period"]
             self.assertEqual(before["gpu_seconds"], sum(truth[name] for name in accounts))
         for scope in (), ("--nodes", "a[02-03]"):
             before, = self.week.json("statement", *scope, "--period", "2026-04-01")["previous_period"]
@@ -162,8 +169,9 @@ class Recordings(harness.TestCase):
         self.assertEqual(self.week.json("statement", "--period", "2026-04")["previous_period"], [])
 
     def test_refusals(self):
-        for scope, message in ((("--account", "nobody"), "no account named 'nobody'"), (("--nodes", "x[1-2]"), "x[1-2]"),
-                               (("--nodes", "a[1"), "--nodes"), (("--nodes", "a01", "--award", "SCI"), "exclude")):
+        for scope, message in ((("--account", "nobody"), "no account named 'nobody'"),
+                               (("--nodes", "x[1-2]"), "x[1-2]"), (("--nodes", "a[1"), "--nodes"),
+                               (("--nodes", "a01", "--award", "SCI"), "exclude")):
             self.assertIn(message, self.week.run("statement", *scope, expect=2).stderr)
 
     def test_sacct_without_eligible_and_state_gives_neither_waits_nor_states(self):
@@ -186,7 +194,8 @@ class ByHand(harness.TestCase):
 
     def four_days(self, **settings):
         site = self.empty_site(**settings)
-        site.configure(inventory=[site.write("nodes.txt", "NodeName=a1 Gres=gpu:t4:4\nNodeName=b1 Gres=gpu:t4:2,gpu:v100:2\n")])
+        nodes = "NodeName=a1 Gres=gpu:t4:4\nNodeName=b1 Gres=gpu:t4:2,gpu:v100:2\n"
+        site.configure(inventory=[site.write("nodes.txt", nodes)])
         site.db.register(T0, "a1,b1", "gres/gpu=8,gres/gpu:t4=6")
         site.db.add_job(100, T0, T0 + HOUR, "a1", self.GPU)
         site.db.rolled_to(T0 + 4 * DAY)
@@ -218,8 +227,9 @@ class ByHand(harness.TestCase):
             statement = site.json("statement", "--period", "2026-04-02")
             t4 = statement["waits"][0]
             # The waits are 10, 20, 30, 40 and 400, and perhaps 900.
-            self.assertEqual([t4[key] for key in ("type", "jobs_with_unknown_wait", "median_seconds", "median_seconds_min",
-                                                  "median_seconds_max", "p90_seconds_min", "p90_seconds_max")],
+            self.assertEqual([t4[key] for key in ("type", "jobs_with_unknown_wait", "median_seconds",
+                                                  "median_seconds_min", "median_seconds_max",
+                                                  "p90_seconds_min", "p90_seconds_max")],
                              ["t4", 1, 30, 30, 30, 400, 900])
             self.assertEqual(sum(row["jobs"] for row in statement["waits"]), 6)
             self.assertEqual([statement["capacity_by_node"][0][kind] for kind in KINDS],
@@ -242,8 +252,8 @@ class ByHand(harness.TestCase):
         for day in "2026-04-01", "2026-04-02":
             self.assertEqual(cost_before("2026-04-03"), [6])
             site.run("close", "--period", day, "--reason", "Checked")
-        self.assertEqual([cost_before("2026-04-02"), cost_before("2026-04-03"), cost_before("2026-04-03", "--restated")],
-                         [[5], [6], [15]])
+        self.assertEqual((cost_before("2026-04-02"), cost_before("2026-04-03")), ([5], [6]))
+        self.assertEqual(cost_before("2026-04-03", "--restated"), [15])
         site.run("verify", "bag")
 
     def test_an_account_and_nodes_have_only_their_own_corrections(self):
@@ -259,7 +269,8 @@ class ByHand(harness.TestCase):
         site.run("statement", *day, "--account", "user1", "--pseudonyms", "--evidence", "bag")
         self.assertNotIn("user1", "".join(path.read_text() for path in (site.folder / "bag").rglob("*.*")))
         site.run("verify", "bag")
-        site.sql(f"UPDATE {{cluster}}_job_table SET time_end = time_end - 60, mod_time = {T0 + 4 * DAY} WHERE id_job < 3")
+        site.sql(f"UPDATE {{cluster}}_job_table SET time_end = time_end - 60, mod_time = {T0 + 4 * DAY}"
+                 " WHERE id_job < 3")
         site.run("run", "--full")
         for scope, job in (("--account", "science"), "1"), (("--nodes", "b1"), "2"):
             self.assertEqual([row["job"] for row in site.json("statement", *day, *scope)["corrections"]], [job])

@@ -9,8 +9,8 @@
 Statement *statement_new_empty(const Selection *selection, const StatementRequest *request);
 /* Sets the filter, the window, the awards and the currency. */
 bool statement_choose_scope(Statement *statement, GError **error);
-/* Gives `statement`, which has its window and its billing, the filter of `other` and its own awards. */
-void statement_copy_scope(Statement *statement, const Statement *other);
+/* Gives `previous`, which has its window and its billing, the filter of `statement` and its own awards. */
+void statement_copy_scope(Statement *previous, const Statement *statement);
 /* Comes after the usage. Refuses an unknown account, names unknown nodes, and drops the awards that used neither. */
 bool statement_finish_scope(Statement *statement, GError **error);
 /* Whether the account was the statement's, or below it, at some time in `window`. `parents` are AccountParent. */

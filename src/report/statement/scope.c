@@ -250,14 +250,14 @@ bool statement_choose_scope(Statement *statement, GError **error)
     return choose_currency(statement, error);
 }
 
-void statement_copy_scope(Statement *statement, const Statement *other)
+void statement_copy_scope(Statement *previous, const Statement *statement)
 {
-    statement->filter = other->filter;
-    if (other->filter.accounts != NULL)
-        g_hash_table_ref(other->filter.accounts);
-    if (other->filter.nodes != NULL)
-        g_hash_table_ref(other->filter.nodes);
-    g_autoptr(GArray) forms = find_forms(statement);
+    previous->filter = statement->filter;
+    if (statement->filter.accounts != NULL)
+        g_hash_table_ref(statement->filter.accounts);
+    if (statement->filter.nodes != NULL)
+        g_hash_table_ref(statement->filter.nodes);
+    g_autoptr(GArray) forms = find_forms(previous);
     if (forms->len > 0)
-        add_award_lines(statement, forms);
+        add_award_lines(previous, forms);
 }
