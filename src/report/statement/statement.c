@@ -28,7 +28,7 @@ static void award_line_free(void *line)
     g_free(line);
 }
 
-static Statement *empty_statement(const Selection *selection, const StatementRequest *request)
+Statement *statement_new_empty(const Selection *selection, const StatementRequest *request)
 {
     Statement *statement = g_new(Statement, 1);
     *statement = (Statement){
@@ -46,6 +46,9 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
         .charges = g_ptr_array_new_with_free_func(g_free),
         .awards = g_ptr_array_new_with_free_func(award_line_free),
         .nodes = g_ptr_array_new_with_free_func((GDestroyNotify)node_line_free),
+        .states = g_ptr_array_new_with_free_func(g_free),
+        .sizes = g_ptr_array_new_with_free_func(g_free),
+        .waits = g_array_new(FALSE, FALSE, sizeof(WaitLine)),
         .rules = g_array_new(FALSE, FALSE, sizeof(RuleLine)),
         .rule_numbers = g_hash_table_new(NULL, NULL),
         .adjustments = g_ptr_array_new(),
@@ -65,7 +68,8 @@ static Statement *empty_statement(const Selection *selection, const StatementReq
 void statement_free(Statement *statement)
 {
     GPtrArray *const lists[] = {statement->clusters, statement->months,  statement->accounts, statement->users,
-                                statement->types,    statement->charges, statement->awards,   statement->nodes};
+                                statement->types,    statement->charges, statement->awards,   statement->nodes,
+                                statement->states,   statement->sizes};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);
     g_ptr_array_unref(statement->listing_doubts);
@@ -73,6 +77,7 @@ void statement_free(Statement *statement)
     g_ptr_array_unref(statement->runaways.jobs);
     g_ptr_array_unref(statement->other_terms);
     g_ptr_array_unref(statement->lost_since);
+    g_array_unref(statement->waits);
     g_array_unref(statement->rules);
     g_hash_table_unref(statement->rule_numbers);
     g_ptr_array_unref(statement->adjustments);
@@ -82,6 +87,8 @@ void statement_free(Statement *statement)
     g_array_unref(statement->corrections);
     g_clear_pointer(&statement->closings, g_array_unref);
     statement_cpus_free(statement->cpus);
+    g_clear_pointer(&statement->previous, statement_free);
+    usage_filter_clear(&statement->filter);
     timeline_free(statement->timeline);
     timeline_free(statement->grant_timeline);
     billing_history_free(statement->billing);
@@ -94,11 +101,12 @@ static bool applies_to(const Award *award, const Cluster *cluster)
 }
 
 /* The statement of an award that is tied to one cluster leaves out the others, and their gaps too. */
-static bool concerns(const Statement *statement, const Cluster *cluster)
+bool statement_concerns(const Statement *statement, const Cluster *cluster)
 {
-    for (guint i = 0; i < statement->awards->len; i++) {
-        const Award *award = ((const AwardLine *)statement->awards->pdata[i])->award;
-        if (award == NULL || applies_to(award, cluster))
+    if (!statement_is_for_awards(statement))
+        return true;
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
+        if (applies_to(line->award, cluster))
             return true;
     }
     return statement->awards->len == 0;
@@ -226,27 +234,26 @@ static void check_awards(Statement *statement, Ledger *ledger)
     }
 }
 
-/* Only the facility's statement shows capacities. */
 static void note_hardware_doubts(Statement *statement, const Selection *selection, const GArray *clusters)
 {
     g_autoptr(GHashTable) types = g_hash_table_new(NULL, NULL);
     FOR_EACH_POINTER (const TypeLine, type, statement->types)
         g_hash_table_add(types, (gpointer)type->line.name);
-    doubts_add_about_types(statement->hardware_doubts, selection, clusters, &(UsageFilter){0}, types);
-    if (statement_is_for_facility(statement))
+    doubts_add_about_types(statement->hardware_doubts, selection, clusters, &statement->filter, types);
+    if (statement_has_capacity(statement))
         doubts_add_about_inventory(statement->hardware_doubts, selection, clusters);
 }
 
-static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArray *clusters)
+void statement_note_listing_doubts(Statement *statement, const GArray *clusters, Doubts more)
 {
     bool has_award = false;
     FOR_EACH_POINTER (const AwardLine, line, statement->awards)
         has_award |= line->award != NULL;
     Doubts relevant =
-        DOUBTS_OF_USAGE | (has_award ? doubt_bit(DOUBT_TREE) : 0) |
-        (statement_is_for_facility(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
+        DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
+        (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0) | more;
     FOR_EACH (const Cluster, cluster, clusters)
-        doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
+        doubts_add_about_listings(statement->listing_doubts, statement->selection->ledger, cluster, statement->window,
                                   statement->request.restated, relevant);
 }
 
@@ -310,14 +317,14 @@ static void compare_with_sreport(Statement *statement, const Selection *selectio
 Statement *statement_new(const Selection *selection, const StatementRequest *request, GError **error)
 {
     Ledger *ledger = selection->ledger;
-    g_autoptr(Statement) statement = empty_statement(selection, request);
+    g_autoptr(Statement) statement = statement_new_empty(selection, request);
     statement->billing = selection_billing(selection, error);
     if (statement->billing == NULL || !statement_choose_scope(statement, error))
         return NULL;
 
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
     for (guint i = 0; i < selection->clusters->len; i++) {
-        if (concerns(statement, &g_array_index(selection->clusters, Cluster, i)))
+        if (statement_concerns(statement, &g_array_index(selection->clusters, Cluster, i)))
             g_array_append_val(clusters, g_array_index(selection->clusters, Cluster, i));
     }
     statement_note_closings(statement);
@@ -327,10 +334,12 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     FOR_EACH (const Cluster, cluster, clusters)
         add_cluster(statement, cluster);
     FOR_EACH (const Cluster, cluster, selection->todays_clusters) {
-        if (concerns(statement, cluster))
+        if (statement_concerns(statement, cluster))
             statement_add_corrections(statement, cluster);
     }
     statement_add_usage(statement, ledger, clusters);
+    if (!ledger_check(ledger, error) || !statement_finish_scope(statement, error))
+        return NULL;
     statement_add_earlier_grant_use(statement, clusters);
     statement_add_adjustments(statement);
     statement_add_runaways(statement, clusters);
@@ -342,7 +351,9 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_finish_names(statement);
     statement->cpus = statement_cpus_new(statement, clusters);
     note_hardware_doubts(statement, selection, clusters);
-    note_listing_doubts(statement, ledger, clusters);
+    statement_note_listing_doubts(
+        statement, clusters,
+        statement_is_for_facility(statement) ? doubt_bit(DOUBT_ELIGIBLE) | doubt_bit(DOUBT_STATES) : 0);
     compare_with_sreport(statement, selection, clusters);
-    return ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
+    return statement_add_previous(statement, error) && ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }
