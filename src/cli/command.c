@@ -1,6 +1,7 @@
 #include "cli/command.h"
 
 #include "base/strings.h"
+#include "cli/formats.h"
 #include "cli/progress.h"
 #include "format/text.h"
 
@@ -39,8 +40,9 @@ void cli_note(const char *format, ...)
 
 static bool parse_options(const Command *command, Arguments *given, GError **error)
 {
-    g_autofree char *format_help = g_strdup_printf("One of %s; by default the output's extension, else the first",
-                                                   command->formats != NULL ? command->formats : "");
+    g_autofree char *offered = formats_offered(command->formats != NULL ? command->formats : "");
+    g_autofree char *format_help =
+        g_strdup_printf("One of %s; by default the output's extension, else the first", offered);
     const GOptionEntry always[] = {{"config", 'c', 0, G_OPTION_ARG_FILENAME, &given->config,
                                     "Default: $GPULEDGER_CONFIG, ./gpuledger.yaml, /etc/gpuledger/gpuledger.yaml",
                                     "FILE"},
@@ -96,20 +98,8 @@ static bool parse_options(const Command *command, Arguments *given, GError **err
 
 static bool choose_format(const Command *command, const Arguments *given, const char **format, GError **error)
 {
-    if (command->formats == NULL)
-        return true;
-    g_auto(GStrv) formats = g_strsplit(command->formats, ",", -1);
-    const char *dot = given->output != NULL ? strrchr(given->output, '.') : NULL;
-    const char *wanted = given->format == NULL && dot != NULL ? dot + 1 : given->format;
-    *format = g_intern_string(formats[0]);
-    for (size_t i = 0; wanted != NULL && formats[i] != NULL; i++) {
-        if (g_ascii_strcasecmp(wanted, formats[i]) == 0) {
-            *format = g_intern_string(formats[i]);
-            return true;
-        }
-    }
-    return given->format == NULL ||
-           error_set(error, ERROR_INPUT, "unknown format '%s'\nhint: use one of %s", given->format, command->formats);
+    g_autofree char *offered = command->formats != NULL ? formats_offered(command->formats) : NULL;
+    return offered == NULL || format_choose(offered, given->format, given->output, format, error);
 }
 
 static bool read_clock(int64_t *now, GError **error)
@@ -194,6 +184,18 @@ static EngineSettings engine_settings(const Config *config, const ReportSettings
     };
 }
 
+/* The command writes its page into a draft, and need not know what becomes of it. */
+static ExitCode run_for_pdf(const Command *command, Invocation *call, GError **error)
+{
+    g_autoptr(PdfDraft) draft = pdf_draft_new(call->report.pdf, call->report.target.path, error);
+    if (draft == NULL)
+        return EXIT_WITH_ERROR;
+    call->report.target.format = "html";
+    call->report.target.path = pdf_draft_page(draft);
+    ExitCode code = command->run(call, error);
+    return *error != NULL || pdf_draft_finish(draft, error) ? code : EXIT_WITH_ERROR;
+}
+
 ExitCode command_invoke(const Command *command, const char *const *arguments, GError **error)
 {
     g_auto(Arguments) given = {.arguments = g_strdupv((char **)arguments)};
@@ -225,6 +227,7 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
         .pseudonyms = given.pseudonyms,
         .pseudonym_key_file = config->pseudonym_key_file,
         .target = target,
+        .pdf = {(const char *const *)config->pdf_command, config->command_timeout},
         .note = cli_note,
     };
     if (!choose_window(&given, config->fiscal_start, &report, error) || !check_output(&report, error))
@@ -233,6 +236,9 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
     config->source.now = report.now;
     config->source.command_timeout = config->command_timeout;
     config->source.cluster = report.clusters->len == 1 ? intern_lower(report.clusters->pdata[0]) : NULL;
-    Invocation call = {config, given.cluster, given.arguments + 1, engine_settings(config, &report), report};
+    Invocation call = {config, given.cluster, given.arguments + 1, engine_settings(config, &report), report,
+                       given.format != NULL};
+    if (g_strcmp0(target.format, "pdf") == 0 && !formats_have(command->formats, "pdf"))
+        return run_for_pdf(command, &call, error);
     return command->run(&call, error);
 }

@@ -19,6 +19,7 @@ typedef struct {
     char *const *operands; /* ends with NULL */
     EngineSettings engine;
     ReportSettings report;
+    bool has_format; /* --format was given */
 } Invocation;
 
 typedef struct {
@@ -28,7 +29,7 @@ typedef struct {
     const char *summary;  /* one line */
     const char *examples; /* shown after the options */
     CommonOptions common;
-    const char *formats;         /* "table,csv,json"; the first is the default */
+    const char *formats;         /* "table,csv,json"; the first is the default, and html brings pdf with it */
     const GOptionEntry *options; /* its own; or NULL */
     /* NULL if it always does. Where it does not, the Invocation has only the operands. */
     bool (*needs_config)(char *const *operands, bool is_present);

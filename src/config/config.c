@@ -338,6 +338,25 @@ static bool mig_shares_read(const YamlValue *map, GHashTable *shares, GError **e
     return true;
 }
 
+static bool sections_read(const YamlValue *list, char ***names, GError **error)
+{
+    *names = list != NULL ? g_new0(char *, yaml_length(list) + 1) : NULL;
+    for (size_t i = 0; i < yaml_length(list); i++) {
+        if (!yaml_read_string(yaml_item(list, i), &(*names)[i], error))
+            return false;
+    }
+    return true;
+}
+
+static bool statement_settings_read(const YamlValue *map, StatementSettings *settings, GError **error)
+{
+    static const char *const keys[] = {"logo", "contact", "sections", "facility_sections", NULL};
+    return yaml_check_keys(map, keys, error) && yaml_read_path(yaml_get(map, "logo"), &settings->logo, error) &&
+           yaml_read_string(yaml_get(map, "contact"), &settings->contact, error) &&
+           sections_read(yaml_get(map, "sections"), &settings->sections, error) &&
+           sections_read(yaml_get(map, "facility_sections"), &settings->facility_sections, error);
+}
+
 static bool config_read(const YamlValue *root, Config *config, GError **error)
 {
     static const char *const keys[] = {"source",
@@ -356,6 +375,8 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
                                        "fiscal_start",
                                        "metrics_file",
                                        "facility",
+                                       "statement",
+                                       "pdf_command",
                                        "pseudonym_key_file",
                                        "awards",
                                        "rates",
@@ -380,6 +401,8 @@ static bool config_read(const YamlValue *root, Config *config, GError **error)
            fiscal_start_read(yaml_get(root, "fiscal_start"), &config->fiscal_start, error) &&
            yaml_read_path(yaml_get(root, "metrics_file"), &config->metrics_file, error) &&
            yaml_read_string(yaml_get(root, "facility"), &config->facility, error) &&
+           statement_settings_read(yaml_get(root, "statement"), &config->statement, error) &&
+           yaml_read_command(yaml_get(root, "pdf_command"), &config->pdf_command, error) &&
            yaml_read_path(yaml_get(root, "pseudonym_key_file"), &config->pseudonym_key_file, error) &&
            yaml_read_path(yaml_get(root, "ledger"), &config->ledger, error);
 }
@@ -463,6 +486,8 @@ void config_free(Config *config)
                            config->ledger,
                            config->metrics_file,
                            config->facility,
+                           config->statement.logo,
+                           config->statement.contact,
                            config->pseudonym_key_file,
                            source->dump,
                            source->slurmdbd_conf,
@@ -491,6 +516,9 @@ void config_free(Config *config)
     g_clear_pointer(&config->source.tres, g_array_unref);
     g_strfreev(config->scontrol_command);
     g_strfreev(config->sreport_command);
+    g_strfreev(config->pdf_command);
+    g_strfreev(config->statement.sections);
+    g_strfreev(config->statement.facility_sections);
     g_ptr_array_unref(config->clusters);
     g_array_unref(config->account_history);
     g_hash_table_unref(config->mig_shares);

@@ -7,6 +7,12 @@
 #include "model/inventory_settings.h"
 #include "model/source_settings.h"
 
+/* How statements look. The lists name sections, and are NULL for all. */
+typedef struct {
+    char *logo, *contact;
+    char **sections, **facility_sections;
+} StatementSettings;
+
 typedef struct {
     char *path;   /* NULL if there is no file */
     char *digest; /* SHA-256 of the file's text; if it names files of awards or rates, of its digest and theirs */
@@ -31,6 +37,8 @@ typedef struct {
 
     char *metrics_file; /* a Prometheus textfile */
     char *facility;     /* the name on statements */
+    StatementSettings statement;
+    char **pdf_command; /* NULL unless configured */
     char *pseudonym_key_file;
     Billing *billing; /* awards and rates */
 } Config;

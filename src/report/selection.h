@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "billing/history.h"
+#include "format/pdf.h"
 #include "format/table.h"
 #include "ledger/ledger.h"
 #include "model/finding.h"
@@ -31,6 +32,7 @@ typedef struct {
     const char *pseudonym_key_file; /* NULL for the ledger's own key */
 
     TableTarget target;
+    PdfConverter pdf;
     /* Tells the person something that has no place in the output. */
     void (*note)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 } ReportSettings;

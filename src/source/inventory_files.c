@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "slurm/inventory_text.h"
 #include "slurm/saved_text.h"
-#include "source/commands/program.h"
+#include "base/program.h"
 
 static char *entry_text(const InventoryEntry *entry, uint32_t timeout, GError **error)
 {

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "slurm/saved_text.h"
-#include "source/commands/program.h"
+#include "base/program.h"
 
 #include <inttypes.h>
 

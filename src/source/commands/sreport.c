@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "slurm/sreport.h"
-#include "source/commands/program.h"
+#include "base/program.h"
 
 PrintedReport *sreport_run(char *const *command, unsigned timeout_seconds, const SreportQuestion *question,
                            GError **error)

@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "slurm/releases.h"
-#include "source/commands/program.h"
+#include "base/program.h"
 
 #include <unistd.h>
 

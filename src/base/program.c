@@ -1,4 +1,4 @@
-#include "source/commands/program.h"
+#include "base/program.h"
 
 #include "base/error.h"
 

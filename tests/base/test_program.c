@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "source/commands/program.h"
+#include "base/program.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
