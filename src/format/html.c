@@ -4,8 +4,14 @@
 #include "format/chart/chart.h"
 #include "format/table_private.h"
 
+#include <string.h>
+
 /* Up to this many rows, a printed table is kept on one page. */
 enum { SHORT_TABLE_ROWS = 12 };
+/* A table with more columns is set in smaller type. */
+enum { NARROW_TABLE_COLUMNS = 7 };
+/* A longer word may be broken, so that its table fits the page. */
+enum { UNBROKEN_LIMIT = 16 };
 enum { RUNNING_TITLE_LIMIT = 100 };
 /* Up to this length, the name that starts a row is not broken at its hyphens. */
 enum { SHORT_NAME_LIMIT = 24 };
@@ -34,10 +40,16 @@ static void append_running_title(GString *page, const char *title, const char *s
 
 GString *html_begin(const char *issuer, const char *title, const char *subject)
 {
+    return html_begin_with_logo(NULL, issuer, title, subject);
+}
+
+GString *html_begin_with_logo(const char *logo, const char *issuer, const char *title, const char *subject)
+{
     GString *page =
         g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
                      "<meta http-equiv=\"Content-Security-Policy\" "
-                     "content=\"default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'; form-action 'none'\">\n"
+                     "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+                     "base-uri 'none'; form-action 'none'\">\n"
                      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
     html_printf(page, "<title>%s: %s</title>\n<style>\n", title, subject);
     g_string_append(page, format_page);
@@ -45,6 +57,8 @@ GString *html_begin(const char *issuer, const char *title, const char *subject)
     g_string_append(page, "</style>\n</head>\n<body>\n<main>\n");
     chart_define_fills(page);
     g_string_append(page, "<header>\n");
+    if (logo != NULL)
+        g_string_append(g_string_append(g_string_append(page, "<img class=\"logo\" alt=\"\" src=\""), logo), "\">\n");
     if (issuer != NULL)
         html_printf(page, "<p class=\"issuer\">%s</p>\n", issuer);
     html_printf(page, "<h1>%s</h1>\n<p class=\"subject\">%s</p>\n</header>\n", title, subject);
@@ -82,6 +96,26 @@ static const char *column_class(const Column *column)
     }
 }
 
+/* Offers a break after each underscore, dot or slash of a long word, and wherever it has gone on too long without. */
+static void append_breakable(GString *page, const char *text)
+{
+    g_auto(GStrv) words = g_strsplit(text, " ", -1);
+    for (char **word = words; *word != NULL; word++) {
+        g_string_append(page, word > words ? " " : "");
+        bool is_long = g_utf8_strlen(*word, -1) > SHORT_NAME_LIMIT;
+        const char *start = *word;
+        for (const char *next = start; *next != '\0';) {
+            bool ends_part = strchr("_./-", *next) != NULL || g_utf8_pointer_to_offset(start, next) >= UNBROKEN_LIMIT;
+            next = g_utf8_next_char(next);
+            if (*next != '\0' && !(is_long && ends_part))
+                continue;
+            g_autofree char *escaped = g_markup_escape_text(start, next - start);
+            g_string_append(g_string_append(page, escaped), *next != '\0' ? "<wbr>" : "");
+            start = next;
+        }
+    }
+}
+
 static void append_row(GString *page, const Table *table, const Cell *cells, bool is_total)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
@@ -97,9 +131,10 @@ static void append_row(GString *page, const Table *table, const Cell *cells, boo
         if (cells[i].present)
             text = table_cell_text(table, column, cells[i], true, buffer);
         g_autofree char *visible = text_for_terminal(text);
-        g_autofree char *escaped = g_markup_escape_text(visible, -1);
         bool is_name = is_first && column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= SHORT_NAME_LIMIT;
-        g_string_append_printf(page, "<td%s>%s</td>", is_name ? " class=\"text name\"" : column_class(column), escaped);
+        g_string_append(g_string_append(page, "<td"), is_name ? " class=\"text name\"" : column_class(column));
+        append_breakable(g_string_append_c(page, '>'), visible);
+        g_string_append(page, "</td>");
         is_first = false;
     }
     g_string_append(page, "</tr>\n");
@@ -107,7 +142,11 @@ static void append_row(GString *page, const Table *table, const Cell *cells, boo
 
 void html_table(GString *page, const char *id, const Table *table)
 {
-    html_printf(page, "<div class=\"table %s\"><table", table->row_count <= SHORT_TABLE_ROWS ? "short" : "long");
+    size_t shown = 0;
+    for (size_t i = 0; i < table->column_count; i++)
+        shown += column_shows(&table->columns[i], FORMAT_TABLE);
+    html_printf(page, "<div class=\"table %s%s\"><table", table->row_count <= SHORT_TABLE_ROWS ? "short" : "long",
+                shown > NARROW_TABLE_COLUMNS ? " wide" : "");
     if (id != NULL)
         html_printf(page, " id=\"%s\"", id);
     g_string_append(page, ">\n<thead><tr>");

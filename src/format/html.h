@@ -5,6 +5,8 @@
 
 /* Starts a page, up to and including its masthead. `issuer` may be NULL. The caller owns the result. */
 GString *html_begin(const char *issuer, const char *title, const char *subject);
+/* The same with an image from logo_read(), or NULL. */
+GString *html_begin_with_logo(const char *logo, const char *issuer, const char *title, const char *subject);
 void html_end(GString *page, const char *footer);
 
 /* `format` is markup. Whatever the arguments add is escaped, in text and in quoted attributes alike. */

@@ -43,3 +43,10 @@ void text_add_line(GString *text, const char *format, ...)
     g_autofree char *safe = text_for_terminal(line);
     g_string_append_c(g_string_append(text, safe), '\n');
 }
+
+char *text_cut(const char *text, int limit)
+{
+    if (g_utf8_strlen(text, -1) <= limit)
+        return g_strdup(text);
+    return g_strdup_printf("%.*s…", (int)(g_utf8_offset_to_pointer(text, limit - 1) - text), text);
+}

@@ -2,9 +2,10 @@
 
 #include <math.h>
 
-enum { GRID_LINES = 4, LABELS_ACROSS = 8, LABEL_HALF_WIDTH = 56, DAYS_IN_WEEK = 7 };
+enum { GRID_LINES = 4, LABELS_ACROSS = 8, LABEL_HALF_WIDTH = 56, DAYS_IN_WEEK = 7, LEGEND_NAME_LIMIT = 40 };
 
-/* The colours follow Okabe and Ito's palette. Where two look alike in grey, one has a pattern. */
+/* The colours follow Okabe and Ito's palette. Where two look alike in grey, one has a pattern. WeasyPrint
+ * finds no pattern outside the drawing that uses it, so each fill also names a plain colour. */
 static const struct {
     const char *id, *ground, *ink, *path;
 } patterns[] = {
@@ -16,6 +17,15 @@ static const struct {
     {"down", "#fbe3d0", "#b34700", "M-3 3l6-6M0 12L12 0M9 15l6-6"},
     {"not-covered", "#fff", "#aab3bb", "M4.5 6h3"},
 };
+
+/* WeasyPrint does not apply the page's style sheet to a drawing. */
+static const char DRAWING_STYLE[] =
+    "<style>text{font-family:'Segoe UI','Helvetica Neue',Arial,'Liberation Sans',sans-serif;font-size:21px;fill:#56626e}"
+    "text.name{fill:#1b2530}text.small{font-size:17px}text.middle{text-anchor:middle}text.end{text-anchor:end}"
+    "path.grid{stroke:#d3dae0;stroke-width:1.5}path.axis{stroke:#1b2530;stroke-width:2}"
+    "path.actual{fill:none;stroke:#0b4f7c;stroke-width:5;stroke-linejoin:round}"
+    "path.pace{fill:none;stroke:#56626e;stroke-width:2.5;stroke-dasharray:10 8}"
+    "path.period{fill:#e3edf4}path.cells{shape-rendering:crispEdges}</style>\n";
 
 void chart_define_fills(GString *page)
 {
@@ -31,8 +41,7 @@ void chart_define_fills(GString *page)
 
 const char *chart_fill(size_t index)
 {
-    static const char *const fills[CHART_FILL_COUNT] = {"#0b4f7c",   "#e69f00",      "url(#green)", "#b5dcf4",
-                                                        "url(#red)", "url(#yellow)", "url(#pink)",  "url(#grey)"};
+    static const char *const fills[CHART_FILL_COUNT] = {"#0b4f7c", "#e69f00", "url(#green) #009e73", "#b5dcf4", "url(#red) #c4500a", "url(#yellow) #f0e442", "url(#pink) #cc79a7", "url(#grey) #4d4d4d"};
     return fills[index];
 }
 
@@ -40,6 +49,7 @@ void chart_open_drawing(GString *page, const char *subject, const char *detail, 
 {
     html_printf(page, "<svg class=\"chart\" viewBox=\"0 0 %d %d\" role=\"img\" aria-label=\"%s%s\">\n", CHART_WIDTH,
                 height, subject, detail);
+    g_string_append(page, DRAWING_STYLE);
 }
 
 void chart_rectangle(GString *page, int x, int y, int width, int height, const char *fill)
@@ -52,17 +62,16 @@ void chart_rectangle(GString *page, int x, int y, int width, int height, const c
 void chart_label(GString *page, int x, int y, const char *classes, const char *text, int limit)
 {
     g_autofree char *visible = text_for_terminal(text);
-    bool cut = g_utf8_strlen(visible, -1) > limit;
-    if (cut)
-        *g_utf8_offset_to_pointer(visible, limit - 1) = '\0';
-    html_printf(page, "<text x=\"%d\" y=\"%d\" class=\"%s\">%s%s</text>\n", x, y, classes, visible, cut ? "…" : "");
+    g_autofree char *shown = text_cut(visible, limit);
+    html_printf(page, "<text x=\"%d\" y=\"%d\" class=\"%s\">%s</text>\n", x, y, classes, shown);
 }
 
 void chart_legend_item(GString *page, const char *fill, const char *name)
 {
     g_autofree char *visible = text_for_terminal(name);
+    g_autofree char *name_shown = text_cut(visible, LEGEND_NAME_LIMIT);
     html_printf(page, "<li><svg viewBox=\"0 0 24 24\"><rect width=\"24\" height=\"24\" fill=\"%s\"/></svg>%s</li>\n",
-                fill, visible);
+                fill, name_shown);
 }
 
 int scale_position(const Scale *scale, double value)

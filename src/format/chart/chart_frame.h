@@ -7,8 +7,8 @@
 
 enum { CHART_WIDTH = 1440, CHART_FILL_COUNT = 8 };
 
-#define FILL_NOT_COVERED "url(#not-covered)"
-#define FILL_DOWN "url(#down)"
+#define FILL_NOT_COVERED "url(#not-covered) #e2e2dc"
+#define FILL_DOWN "url(#down) #e59a62"
 
 const char *chart_fill(size_t index);
 

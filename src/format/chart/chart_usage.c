@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum { LEFT = 136, TOP = 14, BOTTOM = 330, HEIGHT = 366, BAR_LIMIT = 100, WIDEST_BAR = 130, DATE_LABELS = 4 };
+enum { DATE_ROOM = 200 };
 
 static void draw_bar(GString *page, const Bins *bins, size_t bin, const Scale *y, const ChartSeries *series,
                      size_t count)
@@ -75,14 +76,25 @@ static void draw_remainder(GString *page, const Timeline *timeline, const BurnDo
                            chart_fill(0));
 }
 
+/* The first and the last day stand at the ends, and any other where it begins. */
 static void label_dates(GString *page, const Calendar *calendar, const Scale *x)
 {
-    for (int i = 0; i <= DATE_LABELS; i++) {
-        double time = x->low + (x->high - 1 - x->low) * i / DATE_LABELS;
-        const char *anchor = i == DATE_LABELS ? "end" : "middle";
-        chart_label(page, scale_position(x, time), HEIGHT - 6, i == 0 ? "start" : anchor,
-                    calendar_format_period(calendar, GRAIN_DAY, (int64_t)time).text, G_MAXINT);
+    Window first = calendar_period(calendar, GRAIN_DAY, (int64_t)x->low);
+    Window last = calendar_period(calendar, GRAIN_DAY, (int64_t)x->high - 1);
+    int64_t labelled = first.from;
+    chart_label(page, LEFT, HEIGHT - 6, "start", calendar_format_period(calendar, GRAIN_DAY, first.from).text, G_MAXINT);
+    for (int i = 1; i < DATE_LABELS; i++) {
+        double time = x->low + (x->high - x->low) * i / DATE_LABELS;
+        int64_t day = calendar_period(calendar, GRAIN_DAY, (int64_t)time).from;
+        int at = scale_position(x, (double)day);
+        if (day == labelled || day == last.from || at < LEFT + DATE_ROOM)
+            continue;
+        labelled = day;
+        chart_label(page, at, HEIGHT - 6, "middle", calendar_format_period(calendar, GRAIN_DAY, day).text, G_MAXINT);
     }
+    if (last.from != first.from)
+        chart_label(page, CHART_WIDTH, HEIGHT - 6, "end", calendar_format_period(calendar, GRAIN_DAY, last.from).text,
+                    G_MAXINT);
 }
 
 void chart_burn_down(GString *page, const char *hours, const Timeline *timeline, const BurnDown *grant)
