@@ -8,6 +8,7 @@ typedef struct {
 struct BillingHistory {
     const Billing *configured;
     GArray *closed; /* ClosedBilling */
+    unsigned references;
 };
 
 static void closed_billing_clear(void *closed)
@@ -18,14 +19,20 @@ static void closed_billing_clear(void *closed)
 BillingHistory *billing_history_new(const Billing *configured)
 {
     BillingHistory *history = g_new(BillingHistory, 1);
-    *history = (BillingHistory){configured, g_array_new(FALSE, FALSE, sizeof(ClosedBilling))};
+    *history = (BillingHistory){configured, g_array_new(FALSE, FALSE, sizeof(ClosedBilling)), 1};
     g_array_set_clear_func(history->closed, closed_billing_clear);
+    return history;
+}
+
+BillingHistory *billing_history_ref(BillingHistory *history)
+{
+    history->references++;
     return history;
 }
 
 void billing_history_free(BillingHistory *history)
 {
-    if (history == NULL)
+    if (history == NULL || --history->references > 0)
         return;
     g_array_unref(history->closed);
     g_free(history);

@@ -8,6 +8,8 @@ typedef struct BillingHistory BillingHistory;
 
 /* Borrows `configured`. */
 BillingHistory *billing_history_new(const Billing *configured);
+/* Each reference is freed by itself. */
+BillingHistory *billing_history_ref(BillingHistory *history);
 void billing_history_free(BillingHistory *history);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(BillingHistory, billing_history_free)
 

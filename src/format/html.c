@@ -96,8 +96,7 @@ static const char *column_class(const Column *column)
     }
 }
 
-/* Offers a break after each underscore, dot or slash of a long word, and wherever it has gone on too long without. */
-static void append_breakable(GString *page, const char *text)
+void html_breakable(GString *page, const char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
     for (char **word = words; *word != NULL; word++) {
@@ -133,7 +132,7 @@ static void append_row(GString *page, const Table *table, const Cell *cells, boo
         g_autofree char *visible = text_for_terminal(text);
         bool is_name = is_first && column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= SHORT_NAME_LIMIT;
         g_string_append(g_string_append(page, "<td"), is_name ? " class=\"text name\"" : column_class(column));
-        append_breakable(g_string_append_c(page, '>'), visible);
+        html_breakable(g_string_append_c(page, '>'), visible);
         g_string_append(page, "</td>");
         is_first = false;
     }

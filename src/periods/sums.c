@@ -41,44 +41,69 @@ static void add_whole_days(const GPtrArray *sums, Ledger *ledger, const LedgerPa
     }
 }
 
+/* Where the jobs of one part come from. */
+typedef struct {
+    Ledger *ledger;
+    JobCache *cache;
+    TermsFinder *finder; /* the cache's; NULL to read the ledger */
+    JobParts details;
+} JobSupply;
+
+static void add_jobs(const GPtrArray *sums, const JobSupply *supply, const Cluster *cluster, Window window)
+{
+    if (supply->finder != NULL)
+        job_cache_add(supply->cache, sums, supply->finder, cluster, window, supply->details);
+    else
+        ledger_visit_jobs(supply->ledger, cluster, window, supply->details, add_job, (void *)sums);
+}
+
 /* Adds the time for which the ledger has the jobs without GPUs too, and takes it out of `left`. */
-static void add_every_job(const GPtrArray *sums, Ledger *ledger, const LedgerPart *part, JobParts details, GArray *left)
+static void add_every_job(const GPtrArray *sums, const JobSupply *supply, const LedgerPart *part, GArray *left)
 {
     Cluster with_cpus = cluster_with_cpus(&part->cluster);
-    g_autoptr(GArray) covered = ledger_coverage(ledger, &with_cpus, part->window);
-    ledger_visit_jobs(ledger, &with_cpus, part->window, details, add_job, (void *)sums);
+    g_autoptr(GArray) covered = ledger_coverage(supply->ledger, &with_cpus, part->window);
+    add_jobs(sums, supply, &with_cpus, part->window);
     windows_subtract(left, covered);
 }
 
-static void add_part(const GPtrArray *sums, Ledger *ledger, const Cluster *cluster, const LedgerPart *part,
+static void add_part(const GPtrArray *sums, JobSupply supply, const Cluster *cluster, const LedgerPart *part,
                      bool is_first)
 {
-    g_autoptr(GArray) parents = ledger_account_parents(ledger, &part->cluster);
-    JobParts details = JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0);
+    g_autoptr(GArray) parents = ledger_account_parents(supply.ledger, &part->cluster);
+    const BillingHistory *billing = supply.cache != NULL ? usage_query(sums->pdata[0])->billing : NULL;
+    supply.finder = billing != NULL ? job_cache_finder(supply.cache, billing, &part->cluster, parents) : NULL;
+    supply.details = JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0);
     bool by_days = true;
     bool takes_every_job = false;
     FOR_EACH_POINTER (Usage, usage, sums) {
+        usage_lend_finder(usage, usage_query(usage)->billing == billing ? supply.finder : NULL);
         if (is_first)
             usage_begin_cluster(usage, cluster, parents);
         usage_change_accounts(usage, &part->cluster, parents);
-        details |= usage_needs_steps(usage) ? JOB_STEPS : 0;
-        details |= usage_needs_details(usage) ? JOB_DETAILS : 0;
+        supply.details |= usage_needs_steps(usage) ? JOB_STEPS : 0;
+        supply.details |= usage_needs_details(usage) ? JOB_DETAILS : 0;
         takes_every_job |= usage_takes_every_job(usage);
         by_days = by_days && takes_daily_sums(usage, part);
     }
     g_autoptr(GArray) left = windows_new(part->window);
-    details |= takes_every_job ? JOB_SUSPENSIONS : 0;
+    supply.details |= takes_every_job ? JOB_SUSPENSIONS : 0;
     if (takes_every_job)
-        add_every_job(sums, ledger, part, details, left);
+        add_every_job(sums, &supply, part, left);
     else if (by_days)
-        add_whole_days(sums, ledger, part, left);
+        add_whole_days(sums, supply.ledger, part, left);
     FOR_EACH (const Window, piece, left)
-        ledger_visit_jobs(ledger, &part->cluster, *piece, details, add_job, (void *)sums);
+        add_jobs(sums, &supply, &part->cluster, *piece);
+}
+
+void sums_add_cached(const GPtrArray *sums, Ledger *ledger, JobCache *cache, const Cluster *cluster, Window window,
+                     bool restated)
+{
+    g_autoptr(GArray) parts = ledger_parts(ledger, cluster, window, restated);
+    for (guint i = 0; i < parts->len; i++)
+        add_part(sums, (JobSupply){ledger, cache, NULL, 0}, cluster, &g_array_index(parts, LedgerPart, i), i == 0);
 }
 
 void sums_add_cluster(const GPtrArray *sums, Ledger *ledger, const Cluster *cluster, Window window, bool restated)
 {
-    g_autoptr(GArray) parts = ledger_parts(ledger, cluster, window, restated);
-    for (guint i = 0; i < parts->len; i++)
-        add_part(sums, ledger, cluster, &g_array_index(parts, LedgerPart, i), i == 0);
+    sums_add_cached(sums, ledger, NULL, cluster, window, restated);
 }

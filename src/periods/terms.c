@@ -153,7 +153,7 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
     query.billing = configured;
     g_ptr_array_add(sums, usage_new(&query));
     FOR_EACH (const Cluster, cluster, question->clusters)
-        sums_add_cluster(sums, ledger, cluster, window, false);
+        sums_add_cached(sums, ledger, question->job_cache, cluster, window, false);
     if (!sums_equal(sums->pdata[0], sums->pdata[1]))
         return describe_sums(sums->pdata[0], sums->pdata[1]);
     if (closed->currency != question->configured->currency && charge_applies(usage_total(sums->pdata[0]).cost))

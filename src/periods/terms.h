@@ -4,7 +4,7 @@
 #include "billing/charge.h"
 #include "billing/history.h"
 #include "ledger/audit/closings.h"
-#include "usage/filter.h"
+#include "periods/job_cache.h"
 
 /* The awards and rates that each closed period was closed with, and `configured` for all other time. */
 BillingHistory *terms_history(Ledger *ledger, const Billing *configured, GError **error) G_GNUC_WARN_UNUSED_RESULT;
@@ -20,6 +20,7 @@ typedef struct {
     const GArray *clusters; /* Cluster */
     AwardScope scope;
     const UsageFilter *part; /* NULL, or an account's or some nodes' usage, which has no grants or adjustments */
+    JobCache *job_cache;     /* may be NULL */
 } TermsQuestion;
 
 /* NULL if the configured terms give the same figures for `window`, which lies within one closed period. Otherwise a

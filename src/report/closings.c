@@ -23,7 +23,7 @@ static void add_table(GString *text, const Document *document, const char *id)
 
 static void add_figures(GString *text, const Statement *statement)
 {
-    g_autoptr(Document) document = document_new(statement);
+    g_autoptr(Document) document = document_new(statement, (Presentation){0});
     add_table(text, document, "by_award");
     const Amounts *total = &statement->total;
     const UsageLine *unassigned = statement->awards->pdata[statement->awards->len - 1];

@@ -54,8 +54,8 @@ static void describe_later_types(GPtrArray *sentences, const LaterTypes *later, 
     TimeText first = calendar_format_period(calendar, GRAIN_DAY, later->read.from);
     TimeText last = calendar_format_period(calendar, GRAIN_DAY, later->read.to - 1);
     strings_add(sentences,
-                "the %s %s on %s of %s %s from a later inventory, read on %s%s; Slurm's totals do not show whether the "
-                "cards were the same before",
+                "the %s %s on %s of %s %s from a later inventory, read on %s%s; the scheduler's totals do not show "
+                "whether the cards were the same before",
                 is_one ? "type" : "types", types, strlen(list) <= NODE_LIST_WIDTH ? list : count, cluster->name,
                 is_one ? "comes" : "come", first.text, g_str_equal(first.text, last.text) ? "" : " or after");
 }

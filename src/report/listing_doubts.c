@@ -33,6 +33,21 @@ static const char *const SENTENCES[DOUBT_COUNT][2] = {
          " include any time that jobs were suspended, because sacct's output lacks the column Suspended"},
 };
 
+/* The same for readers who do not know Slurm. The first part stays. */
+static const char *const PLAIN_ENDINGS[DOUBT_COUNT] = {
+    [DOUBT_PARTIAL] = " come from a list of jobs that may be partial: it may lack some users, or some jobs near its "
+                      "start and end",
+    [DOUBT_PRIVATE] = " are only a part of its usage, because the scheduler hid other users' jobs",
+    [DOUBT_REQUEUED] = " may be missing from the scheduler's list",
+    [DOUBT_HELD] = " that were held while they ran may be missing from the scheduler's list",
+    [DOUBT_EVENTS] = " is unknown and counts as available time",
+    [DOUBT_RESERVATIONS] = ", such as for maintenance, are unknown",
+    [DOUBT_TREE] = " includes its sub-accounts, because the tree of accounts is unknown",
+    [DOUBT_FORGED] = " could include jobs that a user made up, because in the scheduler's list a job's name or comment "
+                     "can pass for further jobs",
+    [DOUBT_SUSPENSIONS] = " include any time that jobs were suspended",
+};
+
 void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Cluster *cluster, Window window,
                                bool restated, Doubts relevant)
 {
@@ -41,8 +56,9 @@ void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Clust
     FOR_EACH (const LedgerPart, part, parts)
         doubts |= ledger_doubts(ledger, &part->cluster, part->window) & relevant;
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
+        bool is_plain = (relevant & DOUBTS_IN_PLAIN_WORDS) != 0 && PLAIN_ENDINGS[doubt] != NULL;
         if ((doubts & doubt_bit(doubt)) != 0)
-            strings_add(sentences, "%s%s%s", SENTENCES[doubt][0], cluster->name, SENTENCES[doubt][1]);
+            strings_add(sentences, "%s%s%s", SENTENCES[doubt][0], cluster->name, is_plain ? PLAIN_ENDINGS[doubt] : SENTENCES[doubt][1]);
     }
 }
 
@@ -50,7 +66,7 @@ void doubts_add_about_cpu_margin(GPtrArray *sentences, int64_t margin)
 {
     if (margin > 0)
         strings_add(sentences,
-                    "the CPU figures may be off by up to %s, because sacct shows how long a job was suspended, but "
+                    "the CPU figures may be off by up to %s, because the records show how long a job was suspended, but "
                     "not when",
                     amount_text(TRES_CPU, margin).text);
 }

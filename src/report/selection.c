@@ -261,5 +261,7 @@ void selection_note_gaps(const Selection *selection)
 
 BillingHistory *selection_billing(const Selection *selection, GError **error)
 {
+    if (selection->job_cache != NULL)
+        return job_cache_billing(selection->job_cache, selection->settings->billing, error);
     return terms_history(selection->ledger, selection->settings->billing, error);
 }

@@ -7,6 +7,7 @@
 #include "format/table.h"
 #include "ledger/ledger.h"
 #include "model/finding.h"
+#include "periods/job_cache.h"
 #include "usage/pseudonyms.h"
 
 /* What all reports share. Everything is borrowed. */
@@ -54,6 +55,7 @@ typedef struct {
     Calendar *closed_calendar; /* these two are NULL unless the window is closed */
     GHashTable *closed_mig_shares;
     Pseudonyms *pseudonyms; /* NULL to show names */
+    JobCache *job_cache;    /* borrowed; NULL unless many statements are being made */
 } Selection;
 
 /* Refuses a ledger that has no figures yet, or whose days are those of another time zone.

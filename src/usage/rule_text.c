@@ -9,6 +9,23 @@ const char *shown_trait(Pseudonyms *pseudonyms, Trait trait, const char *name)
     return trait == TRAIT_USER ? pseudonym_of_user(pseudonyms, name) : pseudonym_if_user(pseudonyms, name);
 }
 
+/* For readers who do not know Slurm. */
+static const char *plain_trait_name(Trait trait)
+{
+    static const char *const names[TRAIT_COUNT] = {[TRAIT_WCKEY] = "project tag",
+                                                   [TRAIT_QOS] = "service level",
+                                                   [TRAIT_PARTITION] = "queue",
+                                                   [TRAIT_STATE] = "the outcome"};
+    return names[trait] != NULL ? names[trait] : trait_name(trait);
+}
+
+static const char *plain_state(const char *state)
+{
+    g_autofree char *words = g_strdelimit(g_ascii_strdown(state, -1), "_", ' ');
+    g_autofree char *whole = g_strconcat(words, g_str_has_suffix(words, " fail") ? "ure" : "", NULL);
+    return g_intern_string(whole);
+}
+
 char *describe_match(const JobMatch *match, const char *cluster, Pseudonyms *pseudonyms, bool names_owners)
 {
     GString *text = g_string_new(NULL);
@@ -19,9 +36,10 @@ char *describe_match(const JobMatch *match, const char *cluster, Pseudonyms *pse
         bool lists_projects = (trait == TRAIT_WCKEY || trait == TRAIT_COMMENT) && names->len > 1;
         bool is_hidden = !names_owners && (trait == TRAIT_ACCOUNT || trait == TRAIT_USER || lists_projects);
         g_string_append_printf(text, "%s%s%s", text->len > 0 ? " and " : "", is_hidden ? "certain " : "",
-                               is_hidden ? trait_plural(trait) : trait_name(trait));
+                               is_hidden ? (trait == TRAIT_WCKEY ? "project tags" : trait_plural(trait))
+                               : names_owners ? trait_name(trait) : plain_trait_name(trait));
         for (guint i = 0; !is_hidden && i < names->len; i++)
-            g_string_append_printf(text, "%s%s", i > 0 ? " or " : " ", shown_trait(pseudonyms, trait, names->pdata[i]));
+            g_string_append_printf(text, "%s%s", i > 0 ? " or " : " ", trait == TRAIT_STATE && !names_owners ? plain_state(names->pdata[i]) : shown_trait(pseudonyms, trait, names->pdata[i]));
     }
     if (text->len == 0)
         g_string_append(text, "all jobs");

@@ -102,7 +102,7 @@ void usage_free(Usage *usage)
     for (GresKind kind = TRES_CPU; kind < TRES_KIND_COUNT; kind++)
         g_clear_pointer(&usage->whole_job_rates[kind], g_array_unref);
     g_hash_table_unref(usage->rule_effects);
-    terms_finder_free(usage->finder);
+    terms_finder_free(usage->own_finder);
     terms_finder_free(usage->subtree);
     billing_history_free(usage->subtree_history);
     billing_free(usage->subtree_billing);
@@ -165,13 +165,22 @@ void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *par
 
 void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents)
 {
-    g_clear_pointer(&usage->finder, terms_finder_free);
+    usage->finder = NULL;
+    g_clear_pointer(&usage->own_finder, terms_finder_free);
     g_clear_pointer(&usage->subtree, terms_finder_free);
     if (usage->needs_rates || usage->needs_award_details || usage->has[KEY_AWARD] ||
-        usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope))
-        usage->finder = terms_finder_new(usage->query.billing, cluster, parents);
+        usage->query.filter.awards != NULL || !award_scope_is_all(usage->query.filter.scope)) {
+        if (usage->lent_finder == NULL)
+            usage->own_finder = terms_finder_new(usage->query.billing, cluster, parents);
+        usage->finder = usage->lent_finder != NULL ? usage->lent_finder : usage->own_finder;
+    }
     if (usage->subtree_history != NULL)
         usage->subtree = terms_finder_new(usage->subtree_history, cluster, parents);
+}
+
+void usage_lend_finder(Usage *usage, TermsFinder *finder)
+{
+    usage->lent_finder = finder;
 }
 
 UsageGroup *usage_current_group(Usage *usage)

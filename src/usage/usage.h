@@ -87,6 +87,10 @@ bool usage_takes_daily_sums(const Usage *usage);
 void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents);
 /* Goes on with the same cluster, but finds awards by the names and the account tree that it had at another time. */
 void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents);
+/* Has the next of those two use `finder`, which must outlast its use, in place of making its own. NULL undoes it. */
+void usage_lend_finder(Usage *usage, TermsFinder *finder);
+/* Whether the filter's awards and sub-accounts take any of `window` of a job like this one. */
+bool usage_may_take_job(Usage *usage, const Job *job, Window window);
 /* Adds the part `counted` of a job with holdings. */
 void usage_add_job(Usage *usage, const Job *job, Window counted);
 

@@ -47,6 +47,16 @@ static bool enter_terms(Usage *usage, const Job *job, int64_t time, int64_t *unt
            name_set_takes(usage->query.filter.awards, award != NULL ? award->id : FILTER_UNASSIGNED);
 }
 
+bool usage_may_take_job(Usage *usage, const Job *job, Window window)
+{
+    usage->job_class = usage->finder != NULL ? terms_finder_class(usage->finder, job) : NULL;
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        if (enter_terms(usage, job, part.from, &part.to))
+            return true;
+    }
+    return false;
+}
+
 /* Adds `sum` to the current group, at its own node and type. */
 static UsageGroup *add_sum(Usage *usage, const DailySum *sum, TypeState *type)
 {

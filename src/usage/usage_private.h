@@ -30,6 +30,7 @@ struct Usage {
 
     bool needs_rates, needs_award_details;
     TermsFinder *finder;                      /* NULL unless awards or charges matter */
+    TermsFinder *own_finder, *lent_finder;    /* `finder` is one of these */
     JobClass *job_class;                      /* of the job in hand */
     const JobTerms *terms;                    /* of the part in hand */
     GArray *whole_job_rates[TRES_KIND_COUNT]; /* from billing_history_rates(); NULL for a TRES that is not charged */

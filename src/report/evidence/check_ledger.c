@@ -203,7 +203,7 @@ static bool compare_with(LedgerComparison *comparison, const ReportSettings *set
         return false;
     job_lines_visit(selection, statement, add_ledger_line, comparison);
     report_days(comparison, settings->pseudonyms, !is_rebuilt || !settings->pseudonyms);
-    g_autoptr(Document) document = document_new(statement);
+    g_autoptr(Document) document = document_new(statement, (Presentation){0});
     g_autoptr(json_t) in_ledger = document_to_json(document);
     compare_figures(folder, in_ledger);
     if (is_rebuilt)

@@ -148,6 +148,13 @@ static void compare_row(const LineSums *sums, const char *place, const json_t *r
     }
 }
 
+/* `name` is NULL in the table of months, whose rounding line has no month. */
+static bool is_rounding_line(const json_t *row, const char *name)
+{
+    return (name != NULL ? g_str_equal(name, "(rounding)") : json_is_null(json_object_get(row, "month"))) &&
+           json_integer_value(json_object_get(row, "gpu_seconds")) == 0;
+}
+
 static void compare_division(const LineSums *sums, size_t division)
 {
     const char *section = DIVISIONS[division].section;
@@ -158,8 +165,7 @@ static void compare_division(const LineSums *sums, size_t division)
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *row = json_array_get(rows, i);
         const char *name = member_text(row, LINE_FIELD_NAMES[field]);
-        if (field == LINE_AWARD && g_str_equal(name, "(rounding)") &&
-            json_integer_value(json_object_get(row, "gpu_seconds")) == 0)
+        if (is_rounding_line(row, field == LINE_MONTH ? NULL : name))
             continue;
         g_autofree char *in_lines = g_strconcat(csv_looks_like_formula(name) ? "'" : "", name, NULL);
         g_autofree char *place = g_strdup_printf("%s '%s'", section, name);
@@ -181,7 +187,10 @@ static bool shows_rate(const json_t *row, const char *member, const char *rate)
 static void compare_charges(const LineSums *sums)
 {
     const json_t *rows = json_object_get(sums->folder->statement, "charges");
-    for (size_t i = 0; i < json_array_size(rows); i++) {
+    size_t count = json_array_size(rows);
+    if (count > 0 && is_rounding_line(json_array_get(rows, count - 1), member_text(json_array_get(rows, count - 1), "type")))
+        count--;
+    for (size_t i = 0; i < count; i++) {
         const json_t *row = json_array_get(rows, i);
         const char *gres = member_text(row, "gres"), *type = member_text(row, "type");
         g_autofree char *place = g_strdup_printf("charges for %s '%s' from %s", gres, type, member_text(row, "from"));
@@ -194,9 +203,9 @@ static void compare_charges(const LineSums *sums)
         compare_row(sums, place, row, &rate->amounts, ROW_LINE);
         rate->amounts = (Amounts){0}; /* so that a repeated row shows */
     }
-    if (json_array_size(rows) != sums->rates->len)
+    if (count != sums->rates->len)
         strings_add(sums->folder->faults, "the statement has %s, but terms.json has %s",
-                    text_count((int64_t)json_array_size(rows), "charge").text,
+                    text_count((int64_t)count, "charge").text,
                     text_count(sums->rates->len, "rate").text);
 }
 

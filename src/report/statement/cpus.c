@@ -45,7 +45,7 @@ static bool add_cluster(StatementCpus *cpus, const Statement *statement, const C
         g_array_append_vals(cpus->gaps, &(CoverageGap){cluster->name, *part}, 1);
     if (whole->len == 0)
         return false;
-    sums_add_cluster(sums, selection->ledger, &with_cpus, statement->window, statement->request.restated);
+    sums_add_cached(sums, selection->ledger, selection->job_cache, &with_cpus, statement->window, statement->request.restated);
     g_autoptr(GArray) parts =
         ledger_parts(selection->ledger, &with_cpus, statement->window, statement->request.restated);
     FOR_EACH (const LedgerPart, part, parts)
@@ -86,7 +86,7 @@ StatementCpus *statement_cpus_new(const Statement *statement, const GArray *clus
     }
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, statement->selection->ledger, cluster, statement->window,
-                                  statement->request.restated, doubt_bit(DOUBT_SUSPENSIONS));
+                                  statement->request.restated, doubt_bit(DOUBT_SUSPENSIONS) | (statement_is_for_facility(statement) ? 0 : DOUBTS_IN_PLAIN_WORDS));
     doubts_add_about_cpu_margin(statement->listing_doubts, usage_total(sums->pdata[0]).cpus.cpu_margin);
     const GPtrArray *groups = usage_groups(sums->pdata[0]);
     FOR_EACH_POINTER (const UsageGroup, group, groups) {
@@ -126,7 +126,7 @@ static Section *add_lines(Document *document, const char *id, const char *title,
     g_autofree int64_t *seconds = g_new(int64_t, lines->len);
     for (guint i = 0; i < lines->len; i++)
         seconds[i] = g_array_index(lines, NamedSeconds, i).seconds;
-    g_autofree int64_t *hours = round_seconds(seconds, lines->len);
+    g_autofree int64_t *hours = round_seconds(document, seconds, lines->len);
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
     for (guint i = 0; i < lines->len; i++)
         TABLE_ADD_ROW(table, cell_text(g_array_index(lines, NamedSeconds, i).name), cell_int(seconds[i]),
@@ -148,7 +148,7 @@ static void caution_about_gaps(Document *document)
     strings_add(document->cautions,
                 "The CPU figures leave out %s%s%s%s, for which the ledger lacks the jobs without GPUs. CPU use in that "
                 "time is unknown, not zero.",
-                describe_span(statement->calendar, first->window).text, statement->clusters->len > 1 ? " on " : "",
+                shown_span(statement, first->window).text, statement->clusters->len > 1 ? " on " : "",
                 statement->clusters->len > 1 ? first->cluster : "", others);
 }
 
@@ -172,6 +172,6 @@ void document_add_cpus(Document *document)
     add_lines(document, "cpus_by_account", "CPU use by account",
               (Column){"account", "Account", COLUMN_TEXT, .if_null = "unknown"}, cpus->accounts)
         ->note = g_strconcat("The CPUs that all jobs held, with GPUs or without, except while they were suspended. A "
-                             "CPU is what Slurm counts as one, which is often a hardware thread.",
+                             "CPU is what the scheduler counts as one, which is often a hardware thread.",
                              utilisation, NULL);
 }

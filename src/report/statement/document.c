@@ -1,22 +1,23 @@
 #include "report/statement/document.h"
 
+#include "format/table_trim.h"
 #include "format/text.h"
 #include "report/statement/cpus.h"
+#include "usage/rule_text.h"
 
-#include <math.h>
 #include <string.h>
 
-int64_t *round_seconds(const int64_t *seconds, size_t count)
+int64_t *round_seconds(const Document *document, const int64_t *seconds, size_t count)
 {
     g_autofree Exact *exact = g_new(Exact, count);
     for (size_t i = 0; i < count; i++)
         exact[i] = exact_product(seconds[i], DECIMAL_ONE);
     int64_t *rounded = g_new(int64_t, count + 1);
-    rounded[count] = exact_round_lines(exact, count, rounded);
+    rounding_of_lines_to_fit(document->rounding, exact, count, rounded);
     return rounded;
 }
 
-int64_t *round_shares(const int64_t *seconds, size_t count)
+int64_t *round_shares(const Document *document, const int64_t *seconds, size_t count)
 {
     int64_t total = 0;
     for (size_t i = 0; i < count; i++)
@@ -26,7 +27,7 @@ int64_t *round_shares(const int64_t *seconds, size_t count)
     for (size_t i = 0; i < count; i++)
         exact[i] = exact_product(seconds[i], DECIMAL_ONE) * HOUR_SECONDS * 10 / MAX(total, 1);
     int64_t *rounded = g_new(int64_t, count + 1);
-    rounded[count] = exact_round_lines(exact, count, rounded);
+    rounding_of_lines_to_fit(document->rounding, exact, count, rounded);
     return rounded;
 }
 
@@ -62,6 +63,49 @@ SpanText describe_span(const Calendar *calendar, Window window)
     else if (has_start || has_end)
         g_snprintf(span.text, sizeof span.text, has_start ? "from %s" : "to %s", has_start ? first.text : last.text);
     return span;
+}
+
+SpanText shown_span(const Statement *statement, Window window)
+{
+    const Calendar *calendar = statement->calendar;
+    bool has_start = window.from > 0, has_end = window.to < TIME_MAX;
+    if (statement_is_for_facility(statement) || (window.from % 60 == 0 && (!has_end || window.to % 60 == 0)))
+        return describe_span(calendar, window);
+    TimeText first = calendar_format_period(calendar, GRAIN_DAY, window.from);
+    TimeText last = calendar_format_period(calendar, GRAIN_DAY, window.to - 1);
+    const char *part = " (in part)";
+    SpanText span;
+    if (!has_start || !has_end || g_str_equal(first.text, last.text))
+        g_snprintf(span.text, sizeof span.text, "%s%s%s", !has_start ? "to " : !has_end ? "from " : "",
+                   has_start ? first.text : last.text, part);
+    else
+        g_snprintf(span.text, sizeof span.text, "%s%s to %s%s", first.text,
+                   is_midnight(calendar, window.from) ? "" : part, last.text,
+                   is_midnight(calendar, window.to) ? "" : part);
+    return span;
+}
+
+const char *name_for_untyped(const Statement *statement)
+{
+    return statement_is_for_facility(statement) ? "untyped" : "unspecified";
+}
+
+char *shown_item(const Statement *statement, const Rate *rate)
+{
+    const Tres *tres = rate->tres;
+    if (statement_is_for_facility(statement) || !tres_is_gres(tres) || (tres->kind == GRES_GPU && tres->type != NULL))
+        return describe_item(rate);
+    if (tres->kind == GRES_GPU)
+        return g_strconcat(name_for_untyped(statement), rate->is_blocked ? " blocked by CPUs or memory" : NULL, NULL);
+    return g_strconcat(tres->kind == GRES_SHARD ? "slots on a shared " : "compute units of a shared ",
+                       tres->type != NULL ? tres->type : "GPU", NULL);
+}
+
+bool statement_shows_cards(const Statement *statement)
+{
+    const int64_t *seconds = statement->total.seconds;
+    return statement->has_slices ||
+           (!statement_is_for_facility(statement) && seconds[GRES_SHARD] + seconds[GRES_MPS] > 0);
 }
 
 const char *shown_pi(const Statement *statement, const Award *award)
@@ -107,6 +151,7 @@ static Table *totals_table(const Document *document)
     const Bill weighted = bill_of(statement, UNIT_WEIGHTED_HOURS), cost = bill_of(statement, UNIT_MONEY);
     bool has_weighted = statement_has_bill(statement, UNIT_WEIGHTED_HOURS),
          has_cost = statement_has_bill(statement, UNIT_MONEY);
+    bool is_facility = statement_is_for_facility(statement);
     const Column columns[] = {
         {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
@@ -124,11 +169,11 @@ static Table *totals_table(const Document *document)
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
         {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = shown_if(gpus.min != gpus.max)},
         {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = shown_if(gpus.min != gpus.max)},
-        {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_SHARD] > 0)},
-        {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(total->seconds[GRES_MPS] > 0)},
+        {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(is_facility && total->seconds[GRES_SHARD] > 0)},
+        {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(is_facility && total->seconds[GRES_MPS] > 0)},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
         {"cost", document->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
-        {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL, shown_if(statement->has_slices), .places = 2},
+        {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL, shown_if(statement_shows_cards(statement)), .places = 2},
         {"list_weighted_hours", "Weighted hours before rules", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"weighted_hours_due", "Weighted hours due", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"list_cost", "List price", COLUMN_DECIMAL, shown_if(has_cost && cost.list != cost.due), .places = 2},
@@ -142,7 +187,7 @@ static Table *totals_table(const Document *document)
         {"unpriced_gpu_seconds", "GPU-seconds without a price", COLUMN_INTEGER,
          .formats = shown_if(charge_applies(total->cost))},
         {"jobs", "Jobs", .kind = COLUMN_INTEGER},
-        {"allocations", "Allocations", .kind = COLUMN_INTEGER},
+        {"allocations", "Allocations", COLUMN_INTEGER, .formats = shown_if(is_facility)},
         {"users", "Users", .kind = COLUMN_INTEGER},
         {"cpu_seconds", "CPU-seconds", COLUMN_INTEGER, .formats = statement->cpus != NULL ? 0 : FORMATS_NONE},
         {"cpu_utilisation_percent", "CPU utilisation", COLUMN_PERCENT,
@@ -186,6 +231,7 @@ static void section_clear(void *data)
 static void item_clear(void *item)
 {
     g_free(((LabelledValue *)item)->value);
+    g_free(((LabelledValue *)item)->remark);
 }
 
 static GArray *array_new(guint element_size, GDestroyNotify clear)
@@ -195,11 +241,17 @@ static GArray *array_new(guint element_size, GDestroyNotify clear)
     return array;
 }
 
-Document *document_new(const Statement *statement)
+/* A zero in these says something, where in others it means that the column does not apply. */
+static const char *const TELLING_COLUMNS[] = {"gpu_hours", "cost", "used", "opening_balance", "closing_balance",
+                                              "median_seconds", "p90_seconds", NULL};
+
+Document *document_new(const Statement *statement, Presentation presentation)
 {
     Document *document = g_new(Document, 1);
     *document = (Document){
         .statement = statement,
+        .presentation = presentation,
+        .rounding = rounding_new(),
         .cost_heading =
             statement->currency != NULL ? g_strdup_printf("Cost (%s)", statement->currency) : g_strdup("Cost"),
         .particulars = array_new(sizeof(LabelledValue), item_clear),
@@ -207,7 +259,6 @@ Document *document_new(const Statement *statement)
         .cautions = g_ptr_array_new_with_free_func(g_free),
         .sections = array_new(sizeof(Section), section_clear),
         .method = g_ptr_array_new_with_free_func(g_free),
-        .utilisation = NAN,
     };
     document->totals = totals_table(document);
     document_add_usage(document);
@@ -218,12 +269,19 @@ Document *document_new(const Statement *statement)
     if (statement_has_capacity(statement))
         document_add_nodes(document);
     document_add_previous(document);
+    document_add_headline(document);
     document_add_prose(document);
+    table_hide_empty_columns(document->totals, TELLING_COLUMNS);
+    FOR_EACH (Section, section, document->sections) {
+        section->for_people &= presentation_has_section(&presentation, section->id);
+        table_hide_empty_columns(section->table, TELLING_COLUMNS);
+    }
     return document;
 }
 
 void document_free(Document *document)
 {
+    rounding_free(document->rounding);
     g_free(document->subject);
     g_free(document->cost_heading);
     g_free(document->footer);

@@ -2,7 +2,6 @@
 #include "format/text.h"
 #include "reconcile/causes.h"
 #include "report/statement/document.h"
-#include "usage/rule_text.h"
 
 static void add_evidence(Document *document)
 {
@@ -21,8 +20,8 @@ static void add_evidence(Document *document)
     };
     const int64_t *seconds = document->statement->by_basis;
     size_t count = G_N_ELEMENTS(meanings);
-    g_autofree int64_t *hours = round_seconds(seconds, count);
-    g_autofree int64_t *shares = round_shares(seconds, count);
+    g_autofree int64_t *hours = round_seconds(document, seconds, count);
+    g_autofree int64_t *shares = round_shares(document, seconds, count);
     const char *title = "Exact and estimated hours";
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
     for (size_t i = 0; i < count; i++)
@@ -31,7 +30,10 @@ static void add_evidence(Document *document)
     const Cell total[] = {cell_null(), cell_null(), cell_int(document->statement->total.seconds[GRES_GPU]),
                           cell_int(hours[count]), cell_real((double)shares[count] / 10)};
     table_set_total(table, total, G_N_ELEMENTS(total));
-    document_add_section(document, "evidence", title, table)->note =
+    Section *section = document_add_section(document, "evidence", title, table);
+    /* Others learn of an estimate where it touches their figures: in a caution, or beside the type. */
+    section->for_people = statement_has_capacity(document->statement);
+    section->note =
         g_strdup(statement_total_is_estimated(document->statement)
                      ? "The estimated hours include those of jobs that changed size, so the totals by month, account "
                        "and user that have such a job are estimates too."
@@ -56,10 +58,15 @@ static void add_reconciliation(Document *document)
         {"hours", "GPU-hours", COLUMN_SECONDS, .formats = FORMATS_FOR_PEOPLE},
     };
     const SreportComparison *reconciled = &document->statement->reconciled;
+    bool is_facility = statement_is_for_facility(document->statement);
     const char *title = "Reconciliation with sreport";
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
     if (reconciled->available) {
-        add_step(table, "ledger", "this ledger", reconciled->ledger);
+        int64_t own = is_facility ? document->statement->total.seconds[GRES_GPU] : reconciled->ledger;
+        add_step(table, "ledger", "this ledger", own);
+        if (own != reconciled->ledger)
+            add_step(table, NOT_COMPARED, "time that sreport divides otherwise or lacks, since it has only whole hours",
+                     reconciled->ledger - own);
         FOR_EACH (const WaterfallStep, step, reconciled->causes) {
             const FindingKind *cause = cause_named(step->name);
             g_autofree char *meaning = g_strdup_printf("%s (%s)", cause != NULL ? cause->meaning : "other", step->name);
@@ -68,8 +75,10 @@ static void add_reconciliation(Document *document)
         add_step(table, "unexplained", "unexplained", reconciled->unexplained);
         add_step(table, "sreport", "Slurm's own report, sreport", reconciled->sreport);
     }
-    document_add_section(document, "reconciliation", title, table)->note =
-        g_strdup_printf("For %s. The lines add up in seconds; their hours are rounded one by one.",
+    Section *section = document_add_section(document, "reconciliation", title, table);
+    section->for_people &= is_facility;
+    section->note =
+        g_strdup_printf("sreport is compared for %s. The lines add up in seconds; their hours are rounded one by one.",
                         describe_span(document->statement->calendar, reconciled->window).text);
 }
 
@@ -93,7 +102,7 @@ static void add_corrections(Document *document)
     const char *title = "Corrections since closing";
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), statement->calendar);
     FOR_EACH (const Correction, change, statement->corrections) {
-        g_autofree char *item = describe_item(&(Rate){.tres = tres_get(change->kind, change->type)});
+        g_autofree char *item = shown_item(statement, &(Rate){.tres = tres_get(change->kind, change->type)});
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
                       cell_text(pseudonym_if_user(statement->pseudonyms, change->account)),
                       cell_text(pseudonym_of_user(statement->pseudonyms, change->user)), cell_text(change->node),
@@ -151,8 +160,22 @@ static void add_replaced(Document *document)
     document_add_section(document, "replaces", "Replaces", table)->for_people = false;
 }
 
+static const char *describe_check(const SreportComparison *reconciled)
+{
+    if (!reconciled->available)
+        return "These figures could not be checked against the scheduler's own totals, since the ledger has none for "
+               "this period.";
+    if (reconciled->unexplained != 0)
+        return "These figures were checked against the scheduler's own totals, and a difference remains unexplained.";
+    return reconciled->is_partial
+               ? "These figures were checked against the scheduler's own totals for the part of the period that has "
+                 "them, and every difference is accounted for."
+               : "These figures were checked against the scheduler's own totals, and every difference is accounted for.";
+}
+
 void document_add_assurance(Document *document)
 {
+    document->assurance = describe_check(&document->statement->reconciled);
     add_evidence(document);
     add_reconciliation(document);
     add_corrections(document);

@@ -8,19 +8,20 @@
 
 enum { HOURS_CAPACITY, HOURS_DOWN, HOURS_USED, HOURS_SHARED, HOURS_COUNT };
 
-static int64_t *round_column(const GArray *sums, size_t column)
+static int64_t *round_column(const Document *document, const GArray *sums, size_t column)
 {
     g_autofree int64_t *seconds = g_new(int64_t, sums->len);
     for (guint i = 0; i < sums->len; i++) {
         const CapacityLine *line = &g_array_index(sums, CapacityLine, i);
         seconds[i] = (const int64_t[]){line->capacity, line->down, line->used, llround(line->shared)}[column];
     }
-    return round_seconds(seconds, sums->len);
+    return round_seconds(document, seconds, sums->len);
 }
 
-static Table *capacity_table(const Statement *statement, const char *title, const GArray *sums,
+static Table *capacity_table(const Document *document, const char *title, const GArray *sums,
                              const CapacityLine *total, bool by_node)
 {
+    const Statement *statement = document->statement;
     unsigned node_only = by_node ? FORMATS_WITH_DETAIL : FORMATS_NONE;
     const Column columns[] = {
         {"cluster", "Cluster", COLUMN_TEXT, .formats = by_node ? shown_if(statement->clusters->len > 1) : FORMATS_NONE},
@@ -44,7 +45,7 @@ static Table *capacity_table(const Statement *statement, const char *title, cons
     };
     int64_t *hours[HOURS_COUNT];
     for (size_t i = 0; i < HOURS_COUNT; i++)
-        hours[i] = round_column(sums, i);
+        hours[i] = round_column(document, sums, i);
     Table *table = table_new(title, columns, G_N_ELEMENTS(columns), NULL);
     for (guint row = 0; row <= sums->len; row++) {
         bool is_line = row < sums->len;
@@ -97,7 +98,6 @@ void document_add_capacity(Document *document)
         unknown_nodes += unknown;
     }
     g_array_sort(sums, compare_sums);
-    document->utilisation = capacity_utilisation(&total);
     if (unknown_nodes > 0)
         strings_add(document->cautions,
                     "No inventory describes %s of the nodes. Their capacity is a lower bound, and "
@@ -105,7 +105,7 @@ void document_add_capacity(Document *document)
                     text_thousands(unknown_nodes).text);
 
     const char *title = "Capacity by GPU type";
-    document_add_section(document, "capacity_by_type", title, capacity_table(statement, title, sums, &total, false))
+    document_add_section(document, "capacity_by_type", title, capacity_table(document, title, sums, &total, false))
         ->note = g_strconcat("GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
                              "share of that which jobs held, in whole cards.",
                              total.shared > 0 ? " Shared is shards and MPS as fractions of a GPU." : "", NULL);
@@ -124,7 +124,7 @@ void document_add_nodes(Document *document)
         }
     }
     const char *title = "Capacity by node";
-    document_add_section(document, "capacity_by_node", title, capacity_table(statement, title, sums, &total, true))
+    document_add_section(document, "capacity_by_node", title, capacity_table(document, title, sums, &total, true))
         ->note = g_strconcat("GPU-hours.",
                              total.used_min < total.used_max
                                  ? " An estimated line includes jobs whose division among nodes is not proved."

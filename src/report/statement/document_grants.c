@@ -21,8 +21,14 @@ double grant_percent_used(const AwardLine *line)
     return granted(line) > 0 ? 100.0 * (double)grant_used_to_date(&line->grant) / (double)granted(line) : NAN;
 }
 
-/* At the pace of the statement's own period. 0 if nothing is left, nothing was used, or the award has ended. */
-static int64_t time_of_running_out(const Statement *statement, const AwardLine *line)
+Balance balance_of(const AwardLine *line)
+{
+    int64_t grant = exact_round(granted(line));
+    return (Balance){grant, grant - exact_round(line->grant.used_before + line->grant.adjusted_before),
+                     grant - exact_round(grant_used_to_date(&line->grant))};
+}
+
+int64_t grant_runs_out(const Statement *statement, const AwardLine *line)
 {
     Exact left = granted(line) - grant_used_to_date(&line->grant);
     if (exact_round(left) <= 0 || line->grant.used <= 0 || line->award->window.to <= statement->covered.to)
@@ -37,7 +43,7 @@ static TimeText describe_outlook(const Statement *statement, const AwardLine *li
     if (exact_round(granted(line) - grant_used_to_date(&line->grant)) <= 0)
         return (TimeText){"used up"};
     if (runs_out == 0)
-        return (TimeText){"-"};
+        return (TimeText){""};
     return runs_out > line->award->window.to ? (TimeText){"after its term"}
                                              : calendar_format_period(statement->calendar, GRAIN_DAY, runs_out - 1);
 }
@@ -46,17 +52,18 @@ static void add_grant(Table *table, const Statement *statement, const AwardLine 
 {
     const Award *award = line->award;
     const GrantUse *use = &line->grant;
-    int64_t grant = exact_round(granted(line)), to_date = exact_round(grant_used_to_date(use));
-    int64_t runs_out = time_of_running_out(statement, line);
+    const Balance balance = balance_of(line);
+    int64_t grant = balance.granted, to_date = grant - balance.closing;
+    int64_t runs_out = grant_runs_out(statement, line);
     bool in_hours = award->unit == UNIT_CARD_HOURS || award->unit == UNIT_PLAIN_HOURS;
-    TABLE_ADD_ROW(table, cell_text(award->id), cell_text(describe_span(statement->calendar, award->window).text),
+    TABLE_ADD_ROW(table, cell_text(award->id), cell_text(shown_span(statement, award->window).text),
                   cell_text(grant_key(award->unit)), cell_text(describe_unit(statement, award->unit)), cell_int(grant),
-                  cell_int(grant - exact_round(use->used_before + use->adjusted_before)),
-                  cell_int(exact_round(use->used)), cell_int(exact_round(use->adjusted)), cell_int(grant - to_date),
+                  cell_int(balance.opening),
+                  cell_int(exact_round(use->used)), cell_int(exact_round(use->adjusted)), cell_int(balance.closing),
                   cell_real(grant_percent_used(line)), runs_out != 0 ? cell_int(runs_out - 1) : cell_null(),
                   cell_text(describe_outlook(statement, line, runs_out).text), in_hours ? cell_int(grant) : cell_null(),
                   in_hours ? cell_int(exact_seconds(grant_used_to_date(use))) : cell_null(),
-                  in_hours ? cell_int(to_date) : cell_null(), in_hours ? cell_int(grant - to_date) : cell_null(),
+                  in_hours ? cell_int(to_date) : cell_null(), in_hours ? cell_int(balance.closing) : cell_null(),
                   cell_bool(line->partly_covered));
 }
 
@@ -97,7 +104,7 @@ void document_add_grants(Document *document)
         has_adjustments
             ? "The closing balance is the opening one less the use and the adjustments, so a credit is negative. "
             : "",
-        has_plain_hours ? "This period was closed when a MIG instance drew a whole GPU-hour, and a shard none. "
+        has_plain_hours ? "This period was closed when a fixed part of a card counted as a whole GPU, and a share of one as none. "
                         : "GPU-hours are drawn in whole cards. ",
         "Each figure is rounded by itself. The date of running out assumes the pace of this period.", NULL);
 }

@@ -2,18 +2,6 @@
 #include "periods/grants.h"
 #include "report/statement/document.h"
 
-static void append_usage_chart(GString *page, const Statement *statement)
-{
-    g_autofree ChartSeries *series = g_new(ChartSeries, statement->types->len);
-    size_t count = 0;
-    FOR_EACH_POINTER (const TypeLine, type, statement->types) {
-        if (type->line.amounts.seconds[GRES_GPU] > 0)
-            series[count++] = (ChartSeries){type->line.name != NULL ? type->line.name : "untyped", type->slots};
-    }
-    if (count > 0)
-        chart_usage(page, "GPU-hours", statement->timeline, series, count);
-}
-
 static void append_burn_downs(GString *page, const Statement *statement)
 {
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
@@ -39,25 +27,27 @@ static void append_heat_map(GString *page, const Statement *statement)
     chart_heat_map(page, "Share of each node's GPUs in use", statement->timeline, rows, statement->nodes->len);
 }
 
-static void append_waterfall(GString *page, const SreportComparison *reconciled)
+static void append_waterfall(GString *page, const Statement *statement)
 {
+    const SreportComparison *reconciled = &statement->reconciled;
+    int64_t own = statement->total.seconds[GRES_GPU];
     g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(WaterfallStep));
     const WaterfallStep ends[] = {
-        {"Ledger", reconciled->ledger}, {"unexplained", reconciled->unexplained}, {"sreport", reconciled->sreport}};
+        {"Ledger", own}, {"unexplained", reconciled->unexplained}, {"sreport", reconciled->sreport}};
     g_array_append_vals(steps, ends, G_N_ELEMENTS(ends));
     g_array_insert_vals(steps, 1, reconciled->causes->data, reconciled->causes->len);
+    if (own != reconciled->ledger)
+        g_array_insert_vals(steps, 1, &(WaterfallStep){NOT_COMPARED, reconciled->ledger - own}, 1);
     chart_waterfall(page, "From the ledger to sreport, in GPU-hours", (const WaterfallStep *)steps->data, steps->len);
 }
 
 static void append_section(GString *page, const Statement *statement, const Section *section)
 {
     html_printf(page, "<section>\n<h2>%s</h2>\n", section->title);
-    if (g_str_equal(section->id, "by_type"))
-        append_usage_chart(page, statement);
     if (g_str_equal(section->id, "capacity_by_node"))
         append_heat_map(page, statement);
-    if (g_str_equal(section->id, "reconciliation") && statement_is_for_facility(statement))
-        append_waterfall(page, &statement->reconciled);
+    if (g_str_equal(section->id, "reconciliation"))
+        append_waterfall(page, statement);
     html_table(page, section->id, section->table);
     if (section->note != NULL)
         html_printf(page, "<p class=\"note\">%s</p>\n", section->note);
@@ -66,22 +56,8 @@ static void append_section(GString *page, const Statement *statement, const Sect
     g_string_append(page, "</section>\n");
 }
 
-static void append_summary(GString *page, const Document *document)
+static void append_detail(GString *page, const Document *document)
 {
-    g_string_append(page, "<dl class=\"particulars\">\n");
-    FOR_EACH (const LabelledValue, item, document->particulars)
-        html_printf(page, "<dt>%s</dt><dd id=\"%s\">%s</dd>\n", item->label, item->id, item->value);
-    g_string_append(page, "</dl>\n<dl class=\"headline\">\n");
-    FOR_EACH (const LabelledValue, item, document->headline)
-        html_printf(page, "<div><dt>%s</dt><dd id=\"%s\">%s</dd></div>\n", item->label, item->id, item->value);
-    g_string_append(page, "</dl>\n");
-    html_cautions(page, document->cautions);
-}
-
-GString *document_to_html(const Document *document)
-{
-    GString *page = html_begin(document->statement->settings->facility, STATEMENT_TITLE, document->subject);
-    append_summary(page, document);
     /* The nodes can take dozens of pages, behind which no one would find the method. */
     const Section *appendix = NULL;
     FOR_EACH (const Section, section, document->sections) {
@@ -90,12 +66,23 @@ GString *document_to_html(const Document *document)
         else if (section->for_people)
             append_section(page, document->statement, section);
     }
-    g_string_append(page, "<section class=\"method\">\n<h2>Method</h2>\n");
-    for (guint i = 0; i < document->method->len; i++)
-        html_printf(page, "<p>%s</p>\n", (const char *)document->method->pdata[i]);
-    g_string_append(page, "</section>\n");
+    if (presentation_has_section(&document->presentation, "method")) {
+        g_string_append(page, "<section class=\"method\">\n<h2>Method</h2>\n");
+        FOR_EACH_POINTER (const char, paragraph, document->method)
+            html_printf(page, "<p>%s</p>\n", paragraph);
+        g_string_append(page, "</section>\n");
+    }
     if (appendix != NULL)
         append_section(page, document->statement, appendix);
+}
+
+GString *document_to_html(const Document *document)
+{
+    g_autoptr(GString) detail = g_string_new(NULL);
+    GString *page = document_first_page(document, detail);
+    append_detail(detail, document);
+    if (detail->len > 0)
+        g_string_append(g_string_append(g_string_append(page, "<div class=\"detail\">\n"), detail->str), "</div>\n");
     html_end(page, document->footer);
     return page;
 }

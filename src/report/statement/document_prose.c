@@ -1,10 +1,9 @@
 /* document_prose.c: what a statement says in words. */
 #include "base/strings.h"
 #include "format/text.h"
-#include "report/statement/cpus.h"
-#include "usage/rule_text.h"
+#include "report/statement/document.h"
 
-#include <math.h>
+#define GPU_HOUR "A GPU-hour is one GPU allocated to one job for one hour, whether busy, idle or suspended."
 
 enum { NAMES_IN_SENTENCE = 12 };
 
@@ -12,7 +11,7 @@ static G_GNUC_PRINTF(4, 5) void add_item(GArray *items, const char *id, const ch
 {
     va_list arguments;
     va_start(arguments, format);
-    LabelledValue item = {id, label, g_strdup_vprintf(format, arguments)};
+    LabelledValue item = {id, label, g_strdup_vprintf(format, arguments), NULL};
     va_end(arguments);
     g_array_append_val(items, item);
 }
@@ -55,7 +54,7 @@ static void add_award_particulars(Document *document, const Award *award)
     if (shown_pi(statement, award) != NULL)
         add_item(document->particulars, "pi", "Principal investigator", "%s", award->pi);
     add_item(document->particulars, "term", "Term of the award", "%s",
-             describe_span(statement->calendar, award->window).text);
+             shown_span(statement, award->window).text);
 }
 
 static void add_status(Document *document)
@@ -83,7 +82,7 @@ static void add_particulars(Document *document)
 {
     const Statement *statement = document->statement;
     const char *period = statement->settings->period;
-    SpanText span = describe_span(statement->calendar, statement->window);
+    SpanText span = shown_span(statement, statement->window);
     if (only_award(statement) != NULL)
         add_award_particulars(document, only_award(statement)->award);
     if (period != NULL && !g_str_equal(period, span.text))
@@ -92,43 +91,29 @@ static void add_particulars(Document *document)
     else
         add_item(document->particulars, "period", "Period", "%s, time zone %s", span.text,
                  calendar_zone(statement->calendar));
+    if (statement->previous != NULL)
+        add_item(document->particulars, "period-before", "Compared with", "%s",
+                 shown_span(statement, statement->previous->window).text);
     g_autofree char *clusters = join_names(statement->clusters);
     add_item(document->particulars, "clusters", statement->clusters->len > 1 ? "Clusters" : "Cluster", "%s", clusters);
     add_status(document);
 }
 
-static void add_headline(Document *document)
+/* Such as "1.50 GPU-hours and 3.00 shard-hours". Only the facility reads of shards and MPS. The caller frees it. */
+static char *describe_hours(const Statement *statement, const Amounts *amounts)
 {
-    const Statement *statement = document->statement;
-    const Amounts *total = &statement->total;
-    GArray *headline = document->headline;
-    add_item(headline, "gpu-hours", "GPU-hours", "%s", text_hours(total->seconds[GRES_GPU]).text);
-    if (statement->has_slices)
-        add_item(headline, "whole-card-hours", "Whole-card hours", "%s",
-                 text_decimal(exact_round(total->card_hours), 2, true).text);
-    if (charge_applies(total->weighted))
-        add_item(headline, "weighted-hours", "Weighted hours", "%s",
-                 text_decimal(exact_round(total->weighted.amount), 2, true).text);
-    if (charge_applies(total->cost))
-        add_item(headline, "cost", document->cost_heading, "%s",
-                 text_decimal(exact_round(total->cost.amount), 2, true).text);
-    const AwardLine *line = only_award(statement);
-    if (bill_of(statement, UNIT_MONEY).adjustments != 0)
-        add_item(headline, "due", "Due after adjustments", "%s",
-                 text_decimal(bill_of(statement, UNIT_MONEY).due, 2, true).text);
-    if (line != NULL && award_line_has_grant(line) && !isnan(grant_percent_used(line)))
-        add_item(headline, "grant-used", line->partly_covered ? "Grant used, at least" : "Grant used", "%s%%",
-                 text_real(grant_percent_used(line), 1, true).text);
-    if (!isnan(document->utilisation))
-        add_item(headline, "utilisation", "Utilisation", "%s%%", text_real(document->utilisation, 1, true).text);
-    if (statement->cpus != NULL)
-        add_item(headline, "cpu-hours", statement->cpus->gaps->len > 0 ? "CPU-hours, at least" : "CPU-hours", "%s",
-                 text_hours(statement->cpus->seconds).text);
-    if (!isnan(statement_cpu_utilisation(statement)))
-        add_item(headline, "cpu-utilisation", "CPU utilisation", "%s%%",
-                 text_real(statement_cpu_utilisation(statement), 1, true).text);
-    add_item(headline, "jobs", "Jobs", "%s", text_thousands(statement->jobs).text);
-    add_item(headline, "users", "Users", "%s", text_thousands(statement->users->len).text);
+    GString *text = g_string_new(NULL);
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        if (amounts->seconds[kind] == 0)
+            continue;
+        g_string_append(text, text->len > 0 ? " and " : "");
+        g_autofree char *item = shown_item(statement, &(Rate){.tres = tres_get(kind, NULL)});
+        if (kind == GRES_GPU || statement_is_for_facility(statement))
+            g_string_append(text, amount_text(kind, amounts->seconds[kind]).text);
+        else
+            g_string_append_printf(text, "%s hours of %s", text_hours(amounts->seconds[kind]).text, item);
+    }
+    return g_string_free(text, FALSE);
 }
 
 static void caution_about_runaways(Document *document)
@@ -136,12 +121,8 @@ static void caution_about_runaways(Document *document)
     const Runaways *runaways = &document->statement->runaways;
     if (runaways->jobs->len == 0)
         return;
-    g_autoptr(GString) amount = g_string_new(NULL);
-    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
-        if (runaways->amounts.seconds[kind] > 0)
-            g_string_append_printf(amount, "%s%s", amount->len > 0 ? " and " : "",
-                                   amount_text(kind, runaways->amounts.seconds[kind]).text);
-    }
+    g_autofree char *hours = describe_hours(document->statement, &runaways->amounts);
+    g_autoptr(GString) amount = g_string_new(hours);
     if (charge_applies(runaways->amounts.cost))
         g_string_append_printf(amount, ", at a cost of %s,",
                                text_decimal(exact_round(runaways->amounts.cost.amount), 2, true).text);
@@ -178,7 +159,7 @@ static void caution_about_gaps(Document *document)
     const Statement *statement = document->statement;
     g_autoptr(GPtrArray) spans = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const CoverageGap, gap, statement->gaps)
-        g_ptr_array_add(spans, g_strconcat(describe_span(statement->calendar, gap->window).text,
+        g_ptr_array_add(spans, g_strconcat(shown_span(statement, gap->window).text,
                                            statement->clusters->len > 1 ? " on " : NULL, gap->cluster, NULL));
     g_autofree char *list = join_names(spans);
     if (spans->len > 0)
@@ -241,11 +222,12 @@ static void caution_about_grants(Document *document)
             g_ptr_array_add(line->award->unit == UNIT_CARD_HOURS ? too_high : too_low, (void *)line->award->id);
     }
     g_autofree char *high = join_names(too_high), *low = join_names(too_low);
-    if (too_high->len > 0 || (statement->has_slices && statement->unknown_share_seconds > 0))
+    if (too_high->len > 0 || (statement_shows_cards(statement) && statement->unknown_share_seconds > 0))
         strings_add(
             document->cautions,
-            "The share of a card is unknown for some MIG instances, shards or MPS, so each counts as a whole card. "
+            "The share of a card is unknown for some %s, so each counts as a whole card. "
             "The whole-card hours%s%s may therefore be too high.",
+            statement_is_for_facility(statement) ? "MIG instances, shards or MPS" : "divided or shared GPUs",
             too_high->len > 0 ? " and the use of the grant of " : "", high);
     if (too_low->len > 0)
         strings_add(document->cautions,
@@ -288,16 +270,17 @@ static void caution_about_accounts(Document *document)
 }
 
 /* The charges without a weight, or those with a weight and no price. NULL if there are none. */
-static char *list_charges_lacking(const Statement *statement, bool weight)
+static char *list_charges_lacking(const Document *document, bool weight)
 {
+    const Statement *statement = document->statement;
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH_POINTER (const ChargeLine, charge, statement->charges) {
         if (charge->rate.price != DECIMAL_NONE || (charge->rate.weight == DECIMAL_NONE) != weight)
             continue;
         const Quantity quantity = {charge->rate.tres->kind, false, charge->seconds, MULTIPLIER_ONE};
-        g_autofree char *name = describe_item(&charge->rate);
+        g_autofree char *name = shown_item(statement, &charge->rate);
         strings_add(names, "%s (%s hours)", name,
-                    text_decimal(exact_round(quantity_amount(quantity, DECIMAL_ONE)), 2, true).text);
+                    text_decimal(rounding_of(document->rounding, quantity_amount(quantity, DECIMAL_ONE)), 2, true).text);
     }
     return names->len > 0 ? join_names(names) : NULL;
 }
@@ -305,8 +288,8 @@ static char *list_charges_lacking(const Statement *statement, bool weight)
 static void caution_about_rates(Document *document)
 {
     const Statement *statement = document->statement;
-    g_autofree char *unrated = list_charges_lacking(statement, true);
-    g_autofree char *unpriced = list_charges_lacking(statement, false);
+    g_autofree char *unrated = list_charges_lacking(document, true);
+    g_autofree char *unpriced = list_charges_lacking(document, false);
     if (unrated != NULL && charge_applies(statement->total.weighted))
         strings_add(document->cautions, "No rate applies to %s. The weighted hours%s leave that usage out.", unrated,
                     charge_applies(statement->total.cost) ? " and the cost" : "");
@@ -318,14 +301,17 @@ static void caution_about_rates(Document *document)
 
 static void caution_about_totals(Document *document)
 {
-    static const char *const units[] = {[GRES_GPU] = "GPU", [GRES_SHARD] = "shard", [GRES_MPS] = "MPS"};
+    bool is_facility = statement_is_for_facility(document->statement);
+    const char *const units[] = {[GRES_GPU] = "GPU-hours",
+                                 [GRES_SHARD] = is_facility ? "shard-hours" : "hours of slots on shared GPUs",
+                                 [GRES_MPS] = is_facility ? "MPS-hours" : "hours of compute units of shared GPUs"};
     const int64_t hundredth = HOUR_SECONDS / 100;
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         BoundedSeconds held = document->statement->held[kind];
         if (held.min != held.max)
             strings_add(
                 document->cautions,
-                "The %s-hours are an estimate, because the scheduler did not record %s: the records prove %s to %s.",
+                "The %s are an estimate, because the scheduler did not record %s: the records prove %s to %s.",
                 units[kind],
                 document->statement->node_list != NULL ? "how some jobs were divided among their nodes"
                                                        : "the size of some jobs that were resized",
@@ -360,7 +346,10 @@ static void caution_about_changes(Document *document)
             g_strdup(statement->request.restated
                          ? "These figures are restated: they include the corrections listed below."
                          : "These are the figures as closed: they leave out the corrections listed below."));
-    if (statement->reconciled.unexplained != 0)
+    if (statement->reconciled.unexplained != 0 && !statement_is_for_facility(statement))
+        strings_add(document->cautions, "The unexplained difference from the scheduler's totals is in the figures of "
+                                        "the whole facility, and may or may not concern this statement.");
+    else if (statement->reconciled.unexplained != 0)
         strings_add(document->cautions,
                     "For the whole facility, %s GPU-seconds of the difference from sreport are "
                     "unexplained.",
@@ -378,14 +367,13 @@ static void caution_about_changes(Document *document)
     }
 }
 
-static void add_method(Document *document)
+static void explain_hours_to_facility(Document *document)
 {
     const Statement *statement = document->statement;
     const Amounts *total = &statement->total;
     strings_add(document->method,
                 "Figures are worked out from the job records in Slurm's accounting database, from "
-                "%s up to but not including %s. A GPU-hour is one GPU allocated to one job for one "
-                "hour, whether busy, idle or suspended. A MIG instance is one GPU of its own type.%s%s",
+                "%s up to but not including %s. " GPU_HOUR " A MIG instance is one GPU of its own type.%s%s",
                 calendar_format(statement->calendar, statement->window.from).text,
                 calendar_format(statement->calendar, statement->window.to).text,
                 total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
@@ -394,27 +382,50 @@ static void add_method(Document *document)
                 statement->has_slices
                     ? " Whole-card hours count each instance, shard and MPS unit as its share of a card."
                     : "");
+}
+
+static void explain_hours_plainly(Document *document)
+{
+    const Statement *statement = document->statement;
+    const Amounts *total = &statement->total;
+    strings_add(document->method, "Figures are worked out from the scheduler's record of each job. " GPU_HOUR "%s%s%s%s",
+                statement->has_slices ? " Some cards are divided into fixed parts, and each part counts as a GPU." : "",
+                total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
+                    ? " Time on a GPU that is shared with other jobs is not among the GPU-hours."
+                    : "",
+                statement_shows_cards(statement) ? " Whole-card hours count all use as its share of a card." : "",
+                charge_applies(total->weighted) ? " Weighted hours are the hours times the weight of their type." : "");
+}
+
+static void add_method(Document *document)
+{
+    const Statement *statement = document->statement;
+    (statement_is_for_facility(statement) ? explain_hours_to_facility : explain_hours_plainly)(document);
     strings_add(document->method,
                 "Usage belongs to the award that named the job's account, or else its nearest parent, at "
                 "the time. An award that takes only some of an account's jobs goes first. A job that crosses the date "
                 "of a period, an award or a rate is split there. "
                 "A job that was requeued or resized counts as one job, with the hours of all its runs.");
     strings_add(document->method,
-                "Hours and cost are worked out exactly from seconds. A total is rounded to two decimals, "
-                "halves up. Its lines are rounded down, and the hundredths left over go to the largest "
-                "remainders, so that they add up to it. Each award is rounded as a total of its own.");
+                "Hours and cost are worked out exactly from seconds, and rounded to two decimals. Totals and awards "
+                "are rounded to the nearest, halves up. Another line may go the other way, so that its table adds up. "
+                "The same amount reads the same in every table, and a line named (rounding) holds what is left over.");
     if (statement->pseudonyms != NULL)
         strings_add(document->method, "User names are replaced by pseudonyms, which are the same in every statement.");
+}
+
+char *statement_footer(const ReportSettings *settings)
+{
+    return g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
+                           calendar_format_period(settings->calendar, GRAIN_DAY, settings->now).text);
 }
 
 void document_add_prose(Document *document)
 {
     const Statement *statement = document->statement;
     document->subject = subject_of(statement);
-    document->footer = g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
-                                       calendar_format(statement->calendar, statement->settings->now).text);
+    document->footer = statement_footer(statement->settings);
     add_particulars(document);
-    add_headline(document);
     add_method(document);
     caution_about_runaways(document);
     caution_about_closes(document);
@@ -428,6 +439,9 @@ void document_add_prose(Document *document)
     caution_about_totals(document);
     caution_about_estimate(document, "are the weighted hours", statement->weighted_range);
     caution_about_estimate(document, "is the cost", statement->cost_range);
-    caution_about_doubts(document, statement->hardware_doubts);
     caution_about_changes(document);
+    document->main_caution_count = document->cautions->len;
+    caution_about_doubts(document, statement->hardware_doubts);
+    if (statement_has_capacity(statement))
+        document->main_caution_count = document->cautions->len;
 }

@@ -32,13 +32,19 @@ static void print_paragraph(FILE *stream, const char *lead, const char *text)
         fprintf(stream, "%*s%s\n", (int)indent, line == lines ? lead : "", *line);
 }
 
+static char *describe_item_value(const LabelledValue *item)
+{
+    return g_strconcat(item->value, item->remark != NULL ? " (" : NULL, item->remark, ")", NULL);
+}
+
 static void print_items(FILE *stream, const GArray *items)
 {
     fputc('\n', stream);
     FOR_EACH (const LabelledValue, item, items) {
         g_autofree char *label = text_for_terminal(item->label);
         g_autofree char *lead = g_strdup_printf("%-*s ", LABEL_WIDTH, label);
-        print_paragraph(stream, lead, item->value);
+        g_autofree char *text = describe_item_value(item);
+        print_paragraph(stream, lead, text);
     }
 }
 
@@ -57,6 +63,10 @@ static void print_text(const Document *document, FILE *stream)
     print_paragraph(stream, STATEMENT_TITLE ": ", document->subject);
     print_items(stream, document->particulars);
     print_items(stream, document->headline);
+    fputc('\n', stream);
+    print_paragraph(stream, "", document->assurance);
+    if (document->presentation.contact != NULL)
+        print_paragraph(stream, "", document->presentation.contact);
     print_list(stream, "Please note", document->cautions);
     FOR_EACH (const Section, section, document->sections) {
         if (!section->for_people)
@@ -66,7 +76,8 @@ static void print_text(const Document *document, FILE *stream)
         if (section->note != NULL)
             print_paragraph(stream, "", section->note);
     }
-    print_list(stream, "== Method ==", document->method);
+    if (presentation_has_section(&document->presentation, "method"))
+        print_list(stream, "== Method ==", document->method);
     fprintf(stream, "\n%s\n", document->footer);
 }
 
@@ -139,9 +150,16 @@ static Table *cover_sheet(const Document *document)
         add_paragraph(table, "Facility", document->statement->settings->facility);
     FOR_EACH (const LabelledValue, item, document->particulars)
         add_paragraph(table, item->label, item->value);
+    FOR_EACH (const LabelledValue, item, document->headline) {
+        g_autofree char *text = describe_item_value(item);
+        add_paragraph(table, item->label, text);
+    }
+    add_paragraph(table, "Check", document->assurance);
+    if (document->presentation.contact != NULL)
+        add_paragraph(table, "Contact", document->presentation.contact);
     for (guint i = 0; i < document->cautions->len; i++)
         add_paragraph(table, "Please note", document->cautions->pdata[i]);
-    for (guint i = 0; i < document->method->len; i++)
+    for (guint i = 0; presentation_has_section(&document->presentation, "method") && i < document->method->len; i++)
         add_paragraph(table, "Method", document->method->pdata[i]);
     FOR_EACH (const Section, section, document->sections) {
         if (section->for_people && section->note != NULL)
@@ -168,9 +186,11 @@ bool document_save(const Document *document, TableTarget target, GError **error)
 {
     if (strcmp(target.format, "xlsx") == 0)
         return save_workbook(document, target, error);
-    if (strcmp(target.format, "html") == 0) {
+    bool is_pdf = strcmp(target.format, "pdf") == 0;
+    if (is_pdf || strcmp(target.format, "html") == 0) {
         g_autoptr(GString) page = document_to_html(document);
-        return output_save(target.path, page->str, page->len, error);
+        return is_pdf ? pdf_save(document->statement->settings->pdf, page, target.path, error)
+                      : output_save(target.path, page->str, page->len, error);
     }
     g_autoptr(Output) output = output_open(target.path, error);
     if (output == NULL)

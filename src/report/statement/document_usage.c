@@ -6,6 +6,8 @@
 
 #include <string.h>
 
+static const char ROUNDING_LINE[] = "(rounding)";
+
 enum { OWN_COLUMN_LIMIT = 9, AMOUNT_COLUMNS = 12, LONGEST_TABLE_ROW = OWN_COLUMN_LIMIT + AMOUNT_COLUMNS };
 
 /* One way to divide the usage. Its own columns stand around those of the amounts. */
@@ -15,10 +17,9 @@ typedef struct {
     Column columns[OWN_COLUMN_LIMIT];
     size_t leading; /* how many of `columns` come before the amounts */
     /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
-    void (*fill)(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch);
+    void (*fill)(const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch);
     Cell total[OWN_COLUMN_LIMIT];
     bool hides_share, hides_money, hides_fractions, hides_hours, hides_cards;
-    bool rounds_each; /* see exact_round_each(); the first column is text */
 } Division;
 
 /* The figures of a line: first the hours of each GresKind. */
@@ -39,7 +40,7 @@ static Exact exact_figure(const Amounts *amounts, size_t figure)
 }
 
 /* An element for each line, then the total, then what the lines lack of it. Free the result. */
-static Rounded *round_amounts(const Division *division)
+static Rounded *round_amounts(const Document *document, const Division *division)
 {
     size_t count = division->lines->len;
     const UsageLine *const *lines = (const UsageLine *const *)division->lines->pdata;
@@ -49,16 +50,13 @@ static Rounded *round_amounts(const Division *division)
     for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
         for (size_t i = 0; i < count; i++)
             exact[i] = exact_figure(&lines[i]->amounts, figure);
-        /* Whole-card hours are only a gloss, and no reason for a rounding line. */
-        values[count] = division->rounds_each && figure != FIGURE_CARDS
-                            ? exact_round_each(exact, count, values, &rounded[count + 1].hundredths[figure])
-                            : exact_round_lines(exact, count, values);
+        rounded[count + 1].hundredths[figure] = rounding_of_lines(document->rounding, exact, count, values);
         for (size_t i = 0; i <= count; i++)
             rounded[i].hundredths[figure] = values[i];
     }
     for (size_t i = 0; i < count; i++)
         values[i] = lines[i]->amounts.seconds[GRES_GPU];
-    g_autofree int64_t *shares = round_shares(values, count);
+    g_autofree int64_t *shares = round_shares(document, values, count);
     for (size_t i = 0; i <= count; i++)
         rounded[i].share = shares[i];
     return rounded;
@@ -67,17 +65,18 @@ static Rounded *round_amounts(const Division *division)
 static void amount_columns(const Document *document, const Division *division, Column *result)
 {
     const Amounts *total = &document->statement->total;
+    bool has_fractions = statement_is_for_facility(document->statement) && !division->hides_fractions;
     const Column columns[AMOUNT_COLUMNS] = {
         {"gpu_seconds", "GPU-seconds", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, shown_if(!division->hides_hours), .places = 2},
         {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL,
-         shown_if(document->statement->has_slices && !division->hides_cards), .places = 2},
+         shown_if(statement_shows_cards(document->statement) && !division->hides_cards), .places = 2},
         {"percent", "Share", COLUMN_PERCENT, shown_if(!division->hides_share), .places = 1},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"shard_hours", "Shard-hours", COLUMN_DECIMAL,
-         shown_if(total->seconds[GRES_SHARD] > 0 && !division->hides_fractions), .places = 2},
+         shown_if(total->seconds[GRES_SHARD] > 0 && has_fractions), .places = 2},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && !division->hides_fractions),
+        {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && has_fractions),
          .places = 2},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL,
          shown_if(charge_applies(total->weighted) && !division->hides_money), 2, "no rate"},
@@ -110,6 +109,25 @@ static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *r
     memcpy(result, cells, sizeof cells);
 }
 
+/* A line of which people would see only zeros is left out. */
+static void add_rounding_line(Section *section, const Division *division, const Column *columns, size_t count,
+                              const Rounded *difference)
+{
+    Cell cells[LONGEST_TABLE_ROW] = {0};
+    for (size_t i = 0; i < division->leading; i++) {
+        if (columns[i].kind == COLUMN_INTEGER)
+            cells[i] = cell_int(0);
+        else if (columns[i].kind == COLUMN_TEXT && (i == 0 || g_str_equal(columns[i].name, "type")))
+            cells[i] = cell_text(ROUNDING_LINE);
+    }
+    amount_cells(&(Amounts){0}, difference, cells + division->leading);
+    bool is_seen = false;
+    for (size_t i = division->leading; i < division->leading + AMOUNT_COLUMNS; i++)
+        is_seen |= columns[i].kind == COLUMN_DECIMAL && columns[i].formats == 0 && cells[i].integer != 0;
+    if (is_seen)
+        table_add_row(section->table, cells, count);
+}
+
 static Section *add_division(Document *document, const Division *division)
 {
     const Statement *statement = document->statement;
@@ -125,32 +143,25 @@ static Section *add_division(Document *document, const Division *division)
     amount_columns(document, division, columns + division->leading);
     Table *table = table_new(division->title, columns, own + AMOUNT_COLUMNS, statement->calendar);
 
-    g_autofree Rounded *rounded = round_amounts(division);
+    g_autofree Rounded *rounded = round_amounts(document, division);
     g_autoptr(GStringChunk) scratch = g_string_chunk_new(256);
     for (size_t row = 0; row <= division->lines->len; row++) {
         const UsageLine *line = row < division->lines->len ? division->lines->pdata[row] : NULL;
         Cell own_cells[OWN_COLUMN_LIMIT] = {0};
         Cell cells[LONGEST_TABLE_ROW];
         if (line != NULL)
-            division->fill(statement, line, own_cells, scratch);
+            division->fill(document, line, own_cells, scratch);
         for (size_t i = 0; i < own; i++)
             cells[position[i]] = line != NULL ? own_cells[i] : division->total[i];
         amount_cells(line != NULL ? &line->amounts : &statement->total, &rounded[row], cells + division->leading);
         (line != NULL ? table_add_row : table_set_total)(table, cells, own + AMOUNT_COLUMNS);
     }
     Section *section = document_add_section(document, division->id, division->title, table);
-    const Rounded *difference = &rounded[division->lines->len + 1];
-    if (memcmp(difference, &(Rounded){0}, sizeof *difference) != 0) {
-        Cell cells[LONGEST_TABLE_ROW] = {cell_text("(rounding)")};
-        amount_cells(&(Amounts){0}, difference, cells + division->leading);
-        table_add_row(table, cells, own + AMOUNT_COLUMNS);
-        section->note =
-            g_strdup("Each award is rounded as on its own statement. The rounding line makes up the total.");
-    }
+    add_rounding_line(section, division, columns, own + AMOUNT_COLUMNS, &rounded[division->lines->len + 1]);
     return section;
 }
 
-static void fill_type(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+static void fill_type(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
                       GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
@@ -167,14 +178,18 @@ static void fill_type(G_GNUC_UNUSED const Statement *statement, const UsageLine 
 
 static void add_types(Document *document)
 {
+    bool is_estimated = false;
+    FOR_EACH_POINTER (const TypeLine, type, document->statement->types)
+        is_estimated |= type->seconds_min < type->seconds_max;
+    unsigned bounds = is_estimated ? FORMATS_WITH_DETAIL : FORMATS_FOR_PROGRAMS;
     const Division types = {
         .id = "by_type",
         .title = "Usage by GPU type",
         .lines = document->statement->types,
-        .columns = {{"type", "Type", COLUMN_TEXT, .if_null = "untyped"},
-                    {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
-                    {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
-                    {"range", "Certainty", COLUMN_TEXT, .formats = FORMAT_TABLE}},
+        .columns = {{"type", "Type", COLUMN_TEXT, .if_null = name_for_untyped(document->statement)},
+                    {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = bounds},
+                    {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = bounds},
+                    {"range", "Certainty", COLUMN_TEXT, .formats = is_estimated ? FORMAT_TABLE : FORMATS_NONE, .if_null = ""}},
         .leading = 1,
         .fill = fill_type,
         .hides_money = true,
@@ -195,12 +210,15 @@ static int rate_places(const GPtrArray *charges, Decimal *unit)
     return places;
 }
 
-static void fill_charge(const Statement *statement, const UsageLine *line, Cell *cells, GStringChunk *scratch)
+static void fill_charge(const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
+    const Statement *statement = document->statement;
     const ChargeLine *charge = (const ChargeLine *)line;
     const Rate *rate = &charge->rate;
-    g_autofree char *name = describe_item(rate);
-    g_autofree char *dated = g_strdup_printf("%s, %s", name, describe_span(statement->calendar, rate->window).text);
+    g_autofree char *name = shown_item(statement, rate);
+    const Window dates = {rate->window.from > statement->window.from ? rate->window.from : 0,
+                          rate->window.to < statement->window.to ? rate->window.to : TIME_MAX};
+    g_autofree char *dated = g_strdup_printf("%s, %s", name, shown_span(statement, dates).text);
     bool throughout = window_seconds(rate->window) == window_seconds(statement->window);
     cells[0] = cell_text(g_string_chunk_insert(scratch, throughout ? name : dated));
     cells[1] = cell_text(line->name);
@@ -212,9 +230,9 @@ static void fill_charge(const Statement *statement, const UsageLine *line, Cell 
     cells[5] = rate->weight != DECIMAL_NONE ? cell_int(rate->weight / unit) : cell_null();
     cells[6] = rate->price != DECIMAL_NONE ? cell_int(rate->price / unit) : cell_null();
     const Quantity quantity = {rate->tres->kind, rate->is_blocked, charge->seconds, MULTIPLIER_ONE};
-    cells[7] = cell_int(exact_round(quantity_amount(quantity, DECIMAL_ONE)));
+    cells[7] = cell_int(rounding_of(document->rounding, quantity_amount(quantity, DECIMAL_ONE)));
     cells[8] =
-        rate->price != DECIMAL_NONE ? cell_int(exact_round(quantity_amount(quantity, rate->price))) : cell_null();
+        rate->price != DECIMAL_NONE ? cell_int(rounding_of(document->rounding, quantity_amount(quantity, rate->price))) : cell_null();
 }
 
 static void add_charges(Document *document)
@@ -222,20 +240,21 @@ static void add_charges(Document *document)
     const Amounts *total = &document->statement->total;
     Decimal unit = 1;
     int places = rate_places(document->statement->charges, &unit);
+    unsigned detail = statement_is_for_facility(document->statement) ? FORMATS_WITH_DETAIL : FORMATS_FOR_PROGRAMS;
     bool has_others = false, has_factors = false;
     FOR_EACH_POINTER (const ChargeLine, charge, document->statement->charges)
-        has_others |= charge->rate.is_blocked || !tres_is_gres(charge->rate.tres);
+        has_others |= charge->rate.is_blocked || charge->rate.tres->kind != GRES_GPU;
     FOR_EACH (const RuleLine, rule, document->statement->rules)
         has_factors |= rule->has_matched && rule->factor != DECIMAL_NONE;
     const Division charges = {
         .id = "charges",
         .title = charge_applies(total->cost) ? "Charges" : "Weighted usage",
         .lines = document->statement->charges,
-        .columns = {{"item", "Type", COLUMN_TEXT, .formats = FORMAT_TABLE},
-                    {"type", "Type", COLUMN_TEXT, FORMATS_WITH_DETAIL, .if_null = "untyped"},
-                    {"gres", "GRES", COLUMN_TEXT, .formats = FORMATS_WITH_DETAIL},
-                    {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
-                    {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
+        .columns = {{"item", has_others ? "Item" : "Type", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE},
+                    {"type", "Type", COLUMN_TEXT, detail, .if_null = "untyped"},
+                    {"gres", "GRES", COLUMN_TEXT, .formats = detail},
+                    {"from", "From", COLUMN_TIME, .formats = detail},
+                    {"to", "Up to", COLUMN_TIME, .formats = detail},
                     {"weight", "Weight", COLUMN_DECIMAL, .places = places},
                     {"price", "Price per hour", COLUMN_DECIMAL, shown_if(charge_applies(total->cost)),
                      .places = places},
@@ -254,9 +273,10 @@ static void add_charges(Document *document)
     section->note = g_strdup("Each amount is worked out from exact seconds, not from the rounded hours beside it.");
 }
 
-static void fill_award(const Statement *statement, const UsageLine *line, Cell *cells,
+static void fill_award(const Document *document, const UsageLine *line, Cell *cells,
                        G_GNUC_UNUSED GStringChunk *scratch)
 {
+    const Statement *statement = document->statement;
     const Award *award = ((const AwardLine *)line)->award;
     if (award == NULL)
         return;
@@ -284,13 +304,12 @@ static void add_awards(Document *document)
                     {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL}},
         .leading = 6,
         .fill = fill_award,
-        .rounds_each = true,
     };
     add_division(document, &awards)->for_people =
         facility ? statement->awards->len > 1 : statement->request.scope.award == NULL;
 }
 
-static void fill_name(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+static void fill_name(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
                       G_GNUC_UNUSED GStringChunk *scratch)
 {
     cells[0] = cell_text(line->name);
@@ -333,13 +352,13 @@ static void add_labels(Document *document)
         add_label(document, name->data);
 }
 
-static void fill_month(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+static void fill_month(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
                        G_GNUC_UNUSED GStringChunk *scratch)
 {
     cells[0] = cell_int(line->month);
 }
 
-static void fill_name_and_jobs(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+static void fill_name_and_jobs(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
                                G_GNUC_UNUSED GStringChunk *scratch)
 {
     cells[0] = cell_text(line->name);
@@ -360,6 +379,20 @@ static void add_by_name(Document *document, const char *id, const char *title, C
     add_division(document, &division);
 }
 
+/* What is also shown outside these tables, or in other statements, is rounded by itself before any table bends it. */
+static void round_fixed_amounts(const Document *document)
+{
+    const Statement *statement = document->statement;
+    for (size_t figure = 0; figure < FIGURE_COUNT; figure++) {
+        rounding_of(document->rounding, exact_figure(&statement->total, figure));
+        rounding_of(document->rounding, exact_figure(&statement->runaways.amounts, figure));
+        FOR_EACH_POINTER (const UsageLine, award, statement->awards)
+            rounding_of(document->rounding, exact_figure(&award->amounts, figure));
+    }
+    FOR_EACH (const RuleLine, rule, statement->rules)
+        rounding_of(document->rounding, exact_product(rule->gpu_seconds, DECIMAL_ONE));
+}
+
 void document_add_usage(Document *document)
 {
     const Statement *statement = document->statement;
@@ -367,10 +400,11 @@ void document_add_usage(Document *document)
         .id = "by_month",
         .title = "Usage by month",
         .lines = statement->months,
-        .columns = {{"month", "Month", .kind = COLUMN_MONTH}},
+        .columns = {{"month", "Month", COLUMN_MONTH, .if_null = ROUNDING_LINE}},
         .leading = 1,
         .fill = fill_month,
     };
+    round_fixed_amounts(document);
     add_types(document);
     add_charges(document);
     document_add_bill(document);

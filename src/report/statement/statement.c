@@ -245,6 +245,7 @@ static void note_listing_doubts(Statement *statement, Ledger *ledger, const GArr
         has_award |= line->award != NULL;
     Doubts relevant = DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
                       (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0);
+    relevant |= statement_is_for_facility(statement) ? 0 : DOUBTS_IN_PLAIN_WORDS;
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, ledger, cluster, statement->window,
                                   statement->request.restated, relevant);
@@ -275,6 +276,7 @@ static void compare_part(Statement *statement, const LedgerPart *part)
     Ledger *ledger = statement->selection->ledger;
     bool has_sums = window_overlap(ledger_usage_extent(ledger, &part->cluster), hours) > 0;
     g_autoptr(GArray) unsummed = ledger_unsummed_time(ledger, &part->cluster, hours);
+    reconciled->is_partial |= line == NULL || unsummed->len > 0;
     if (line == NULL || (unsummed->len > 0 && !has_sums))
         return;
     reconciled->available = true;

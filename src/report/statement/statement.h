@@ -106,6 +106,7 @@ typedef struct {
 /* The Allocated column of gres/gpu, for the whole of the statement's clusters. */
 typedef struct {
     bool available;
+    bool is_partial; /* slurmdbd has no sums for some of the time */
     Window window; /* the covered part of the statement's, in whole hours */
     int64_t ledger, sreport, unexplained;
     GArray *causes; /* WaterfallStep, named by the cause's id, largest first */

@@ -140,7 +140,7 @@ static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery qu
 static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *cluster, Window window, GPtrArray *sums)
 {
     if (!statement_has_capacity(statement)) {
-        sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
+        sums_add_cached(sums, ledger, statement->selection->job_cache, cluster, window, statement->request.restated);
         return;
     }
     g_autoptr(GArray) events = period_events(ledger, cluster, statement->window, statement->request.restated);
