@@ -173,9 +173,9 @@ def bench_site(binary: Path, site: Site) -> None:
     show_memory(first, night, *queries)
 
 
-def many_terms(days: int) -> dict[str, object]:
-    """2,000 awards with grants, which follow one another on each of the site's accounts, and 50 factors."""
-    step = days * DAY // (2000 // ACCOUNTS)
+def many_terms(days: int, count: int) -> dict[str, object]:
+    """Awards with grants, which follow one another on each of the site's accounts, and 50 factors."""
+    step = days * DAY // (count // ACCOUNTS)
 
     def moment(number: int) -> str:
         return time.strftime("%FT%TZ", time.gmtime(START + number * step))
@@ -183,7 +183,7 @@ def many_terms(days: int) -> dict[str, object]:
     awards = [{"id": f"A-{number}", "accounts": [f"project{number % ACCOUNTS}"],
                "labels": {"field": f"Field {number % 12}"},
                "from": moment(number // ACCOUNTS), "to": moment(number // ACCOUNTS + 1),
-               ("gpu_hours", "weighted_hours", "budget")[number % 3]: 10**6} for number in range(2000)]
+               ("gpu_hours", "weighted_hours", "budget")[number % 3]: 10**6} for number in range(count)]
     factors = [*({"account": f"project{number % ACCOUNTS}", "factor": 0.9} for number in range(47)),
                {"qos": "normal", "factor": 0.5}, {"state": "NODE_FAIL", "factor": 0}, {"wckey": "teaching", "factor": 0}]
     return {"awards": awards, "factors": factors}
@@ -204,9 +204,19 @@ def bench_charging(binary: Path, site: Site) -> None:
         return books.query("statement --format html")
 
     without, with_terms = in_turns(partial(statement, plain),
-                                   partial(statement, {**plain, "rates": rates, **many_terms(site.days)}))
+                                   partial(statement, {**plain, "rates": rates, **many_terms(site.days, 2000)}))
     show("a facility statement with none", f"{without.seconds:.2f} s")
     show_time("a facility statement with them", with_terms, without, "with none", 2)
+
+    books.config.write_text(json.dumps({**plain, "rates": rates, **many_terms(site.days, 200)}))
+    folder = site.folder / "statements"
+    facility, each = in_turns(partial(books.query, f"statement --output {site.folder / 'facility.html'}"),
+                              partial(books.query, f"statement --each award --output-dir {folder}"))
+    if len(list(folder.glob("A-*.html"))) != 200:
+        raise SystemExit(f"{folder} does not have 200 statements")
+    show("a facility statement with 200 awards", f"{facility.seconds:.2f} s")
+    show_time("the statements of those 200", each, facility, "the facility's", 3)
+    show_memory(each)
 
 
 def bench_tenfold(binary: Path, site: Site, long_site: Site) -> None:

@@ -9,7 +9,7 @@
 /* Up to this many rows, a printed table is kept on one page. */
 enum { SHORT_TABLE_ROWS = 12 };
 /* A table with more columns is set in smaller type. */
-enum { NARROW_TABLE_COLUMNS = 7 };
+enum { NARROW_TABLE_COLUMNS = 8 };
 /* A longer word may be broken, so that its table fits the page. */
 enum { UNBROKEN_LIMIT = 16 };
 enum { RUNNING_TITLE_LIMIT = 100 };

@@ -86,13 +86,11 @@ static void append_cautions(Sheet *sheet, const Document *document)
         left_out += !fits;
         g_ptr_array_add(fits ? shown : sheet->carried, sentence);
     }
-    g_autofree char *notice = g_strdup_printf("See the %s%s on the next page.", shown->len > 0 ? "further " : "",
-                                              left_out > 1 ? "notes" : "note");
-    if (left_out > 0 && (shown->len > 0 || document->main_caution_count > 0))
-        g_ptr_array_add(shown, g_steal_pointer(&notice));
-    html_printf(sheet->page, "<p class=\"assurance\" id=\"assurance\">%s%s%s</p>\n", document->assurance,
-                left_out > 0 && notice != NULL ? " " : "", left_out > 0 && notice != NULL ? notice : "");
+    html_printf(sheet->page, "<p class=\"assurance\" id=\"assurance\">%s</p>\n", document->assurance);
     html_cautions(sheet->page, shown);
+    if (left_out > 0)
+        html_printf(sheet->page, "<p class=\"note\">The next page has %s on these figures.</p>\n",
+                    text_count(left_out, shown->len > 0 ? "further note" : "note").text);
 }
 
 static void append_usage_chart(GString *page, const Statement *statement)

@@ -405,7 +405,7 @@ static void add_method(Document *document)
                 "Usage belongs to the award that named the job's account, or else its nearest parent, at "
                 "the time. An award that takes only some of an account's jobs goes first. A job that crosses the date "
                 "of a period, an award or a rate is split there. "
-                "A job that was requeued or resized counts as one job, with the hours of all its runs.");
+                "A job that was restarted or resized counts as one job, with the hours of all its runs.");
     strings_add(document->method,
                 "Hours and cost are worked out exactly from seconds, and rounded to two decimals. Totals and awards "
                 "are rounded to the nearest, halves up. Another line may go the other way, so that its table adds up. "
