@@ -66,6 +66,11 @@ static int compare_candidates(const void *left, const void *right)
     return a->amount != b->amount ? COMPARE(b->amount, a->amount) : COMPARE(a->line, b->line);
 }
 
+static bool has_equal_neighbour(const Candidate *all, size_t count, size_t at)
+{
+    return (at > 0 && all[at - 1].amount == all[at].amount) || (at + 1 < count && all[at + 1].amount == all[at].amount);
+}
+
 static int64_t round_lines(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths, bool parts_equals)
 {
     Exact sum = 0;
@@ -87,13 +92,17 @@ static int64_t round_lines(Rounding *rounding, const Exact *lines, size_t count,
     int step = lacking > 0 ? 1 : -1;
     for (size_t i = 0; i < candidates->len && lacking != 0; i++) {
         size_t at = step > 0 ? i : candidates->len - 1 - i;
-        bool has_equal = (at > 0 && all[at - 1].amount == all[at].amount) ||
-                         (at + 1 < candidates->len && all[at + 1].amount == all[at].amount);
+        bool has_equal = has_equal_neighbour(all, candidates->len, at);
         if (all[at].gain * step > 0 || (has_equal && !parts_equals))
             continue;
         hundredths[all[at].line] += step;
         find(rounding, all[at].amount)->hundredths += has_equal ? 0 : step;
         lacking -= step;
+    }
+    /* Equals that may have been parted have no one value to remember. */
+    for (size_t at = 0; parts_equals && at < candidates->len; at++) {
+        if (has_equal_neighbour(all, candidates->len, at))
+            g_hash_table_remove(rounding->known, &(Rounded){.amount = all[at].amount});
     }
     return lacking;
 }

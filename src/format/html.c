@@ -10,7 +10,7 @@
 enum { SHORT_TABLE_ROWS = 12 };
 /* A table with more columns is set in smaller type. */
 enum { NARROW_TABLE_COLUMNS = 8 };
-/* A longer word may be broken, so that its table fits the page. */
+/* Longer text may be broken, so that its table fits the page. */
 enum { UNBROKEN_LIMIT = 16 };
 enum { RUNNING_TITLE_LIMIT = 100 };
 /* Up to this length, the name that starts a row is not broken at its hyphens. */
@@ -130,7 +130,7 @@ static void append_row(GString *page, const Table *table, const Cell *cells, boo
         if (cells[i].present)
             text = table_cell_text(table, column, cells[i], true, buffer);
         g_autofree char *visible = text_for_terminal(text);
-        bool is_name = is_first && column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= SHORT_NAME_LIMIT;
+        bool is_name = column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= (is_first ? SHORT_NAME_LIMIT : UNBROKEN_LIMIT);
         g_string_append(g_string_append(page, "<td"), is_name ? " class=\"text name\"" : column_class(column));
         html_breakable(g_string_append_c(page, '>'), visible);
         g_string_append(page, "</td>");

@@ -51,7 +51,7 @@ static ExitCode save_each(Selection *selection, const char *format, Presentation
 
 static ExitCode save_one(const Selection *selection, TableTarget target, Presentation presentation, GError **error)
 {
-    const StatementRequest request = {{award, funder}, restated, account, nodes};
+    const StatementRequest request = {{award, funder}, restated, account, nodes, NULL};
     g_autoptr(Statement) statement = statement_new(selection, &request, error);
     g_autoptr(Document) document = statement != NULL ? document_new(statement, presentation) : NULL;
     bool prints = evidence == NULL && target.path == NULL;

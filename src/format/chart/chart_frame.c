@@ -13,7 +13,7 @@ static const struct {
     {"red", "#c4500a", "#fff", "M4.5 6h3"},
     {"yellow", "#f0e442", "#4a4500", "M-3 9l6 6M0 0l12 12M9-3l6 6"},
     {"pink", "#cc79a7", "#fff", "M6 0v12"},
-    {"grey", "#4d4d4d", "#fff", "M0 6h12M6 0v12"},
+    {"grey", "#9aa4ad", "#fff", "M0 6h12M6 0v12"},
     {"down", "#fbe3d0", "#b34700", "M-3 3l6-6M0 12L12 0M9 15l6-6"},
     {"not-covered", "#fff", "#aab3bb", "M4.5 6h3"},
 };
@@ -41,7 +41,7 @@ void chart_define_fills(GString *page)
 
 const char *chart_fill(size_t index)
 {
-    static const char *const fills[CHART_FILL_COUNT] = {"#0b4f7c", "#e69f00", "url(#green) #009e73", "#b5dcf4", "url(#red) #c4500a", "url(#yellow) #f0e442", "url(#pink) #cc79a7", "url(#grey) #4d4d4d"};
+    static const char *const fills[CHART_FILL_COUNT] = {"#0b4f7c", "#e69f00", "url(#green) #009e73", "#b5dcf4", "url(#red) #c4500a", "url(#yellow) #f0e442", "url(#pink) #cc79a7", "url(#grey) #9aa4ad"};
     return fills[index];
 }
 

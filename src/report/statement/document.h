@@ -59,6 +59,7 @@ void document_add_usage(Document *document);
 void document_add_bill(Document *document);
 void document_add_grants(Document *document);
 void document_add_capacity(Document *document);
+void document_add_job_mix(Document *document);
 void document_add_previous(Document *document);
 void document_add_assurance(Document *document);
 void document_add_nodes(Document *document);
@@ -69,6 +70,22 @@ void document_add_headline(Document *document);
 /* Starts the HTML. What the first page has no room for is appended to `rest`. The caller owns the result. */
 GString *document_first_page(const Document *document, GString *rest);
 GString *document_to_html(const Document *document);
+
+enum { OWN_COLUMN_LIMIT = 9 };
+
+/* One way to divide the usage. Its own columns stand around those of the amounts. */
+typedef struct {
+    const char *id, *title;
+    const GPtrArray *lines; /* of UsageLine, or of structs that start with one */
+    Column columns[OWN_COLUMN_LIMIT];
+    size_t leading; /* how many of `columns` come before the amounts */
+    /* Sets a cell for each of `columns`. `line` may be cast to its real type; text may be kept in `scratch`. */
+    void (*fill)(const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch);
+    Cell total[OWN_COLUMN_LIMIT];
+    bool hides_share, hides_money, hides_fractions, hides_hours, hides_cards;
+} Division;
+
+Section *document_add_division(Document *document, const Division *division);
 
 /* Column.formats for a column that programs always get, and people only if `relevant`. */
 static inline unsigned shown_if(bool relevant)
@@ -99,6 +116,8 @@ char *shown_item(const Statement *statement, const Rate *rate);
 const char *name_for_untyped(const Statement *statement);
 /* Whether it has whole-card hours. Outside the facility, these stand in for the hours of shards and MPS. */
 bool statement_shows_cards(const Statement *statement);
+/* Seconds as "1.25 to 3.50" hours, rounded outwards so that they hold a line's hours whichever way those go. */
+SpanText describe_range(int64_t min, int64_t max);
 /* NULL if the award has none, or if it is a user name that the pseudonyms hide. */
 const char *shown_pi(const Statement *statement, const Award *award);
 /* As the configuration spells it; NULL for the facility. */

@@ -33,12 +33,14 @@ static void add_evidence(Document *document)
     Section *section = document_add_section(document, "evidence", title, table);
     /* Others learn of an estimate where it touches their figures: in a caution, or beside the type. */
     section->for_people = statement_has_capacity(document->statement);
-    section->note =
-        g_strdup(statement_total_is_estimated(document->statement)
-                     ? "The estimated hours include those of jobs that changed size, so the totals by month, account "
-                       "and user that have such a job are estimates too."
-                     : "GPU-hours in total and by month, account and user are exact. An estimate affects only their "
-                       "division among nodes and types, and through the types the weighted hours and the cost.");
+    section->note = g_strdup(
+        document->statement->node_list != NULL ? "A job that also ran on other nodes counts with its part on these. "
+                                                 "Where that part is an estimate, so is every total that has the job."
+        : statement_total_is_estimated(document->statement)
+            ? "The estimated hours include those of jobs that changed size, so the totals by month, account "
+              "and user that have such a job are estimates too."
+            : "GPU-hours in total and by month, account and user are exact. An estimate affects only their "
+              "division among nodes and types, and through the types the weighted hours and the cost.");
 }
 
 static void add_step(Table *table, const char *item, const char *meaning, int64_t seconds)

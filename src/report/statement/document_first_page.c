@@ -7,9 +7,9 @@
 #include "report/statement/document.h"
 
 /* Heights, in lines. They follow page.css, with the widest of the usual fonts. */
-enum { PAGE_HEIGHT = 56, MASTHEAD_HEIGHT = 6, TILE_ROW_HEIGHT = 5, CHART_HEIGHT = 17, CARRY_NOTICE_HEIGHT = 2 };
+enum { PAGE_HEIGHT = 56, MASTHEAD_HEIGHT = 5, TILE_ROW_HEIGHT = 4, CHART_HEIGHT = 15, CARRY_NOTICE_HEIGHT = 2 };
 /* How many characters a line holds. */
-enum { ISSUER_WIDTH = 38, SUBJECT_WIDTH = 48, PARTICULAR_WIDTH = 68, PAGE_WIDTH = 92 };
+enum { ISSUER_WIDTH = 42, SUBJECT_WIDTH = 54, PARTICULAR_WIDTH = 72, PAGE_WIDTH = 98 };
 enum { ISSUER_LINES = 3, SUBJECT_LINES = 4, PARTICULAR_LINES = 2, CONTACT_LINES = 3 };
 enum { TILES_ACROSS = 4, SMALL_TILES_ACROSS = 5, SMALL_TILE_LENGTH = 10 };
 

@@ -53,11 +53,12 @@ static void find_accounts(const Selection *selection, const BillingHistory *hist
 
 /* An ERROR_INPUT is about this one statement, and any other failure ends all. */
 static bool save_one(const Selection *selection, const EachRequest *request, const char *id, const char *stem,
-                     GArray *index, GError **error)
+                     GHashTable *comparisons, GArray *index, GError **error)
 {
     const StatementRequest one = {.scope.award = request->kind == EACH_AWARD ? id : NULL,
                                   .restated = selection->settings->restated,
-                                  .account = request->kind == EACH_ACCOUNT ? id : NULL};
+                                  .account = request->kind == EACH_ACCOUNT ? id : NULL,
+ .comparisons = comparisons};
     g_autoptr(Statement) statement = statement_new(selection, &one, error);
     if (statement == NULL || !job_cache_check(selection->job_cache, error))
         return false;
@@ -80,11 +81,12 @@ static bool save_all(const Selection *selection, const EachRequest *request, GHa
         g_ptr_array_add(names, key->data);
     g_ptr_array_sort(names, strings_compare);
     g_autoptr(GPtrArray) stems = file_names_for(names, INDEX_STEM);
+    g_autoptr(GHashTable) comparisons = sreport_comparisons_new();
     g_autoptr(GArray) index = index_new();
     g_autoptr(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < names->len; i++) {
         g_autoptr(GError) failure = NULL;
-        if (save_one(selection, request, g_hash_table_lookup(ids, names->pdata[i]), stems->pdata[i], index, &failure))
+        if (save_one(selection, request, g_hash_table_lookup(ids, names->pdata[i]), stems->pdata[i], comparisons, index, &failure))
             continue;
         if (failure->code != ERROR_INPUT || refusals->len + 1 == names->len) {
             g_propagate_error(error, g_steal_pointer(&failure));
