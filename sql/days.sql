@@ -1,8 +1,9 @@
 -- Local days: which of them are stale, their sums for each node, and their reconciliation hour by hour.
 
 -- name: stale
--- The condition `stale > 0` lets SQLite use the index of stale days.
-SELECT time_from, time_to FROM day WHERE cluster = :cluster AND stale > 0 AND stale >= :stale ORDER BY time_from;
+-- The condition `stale > 0` lets SQLite use the index of stale days, which it would not choose by itself.
+SELECT time_from, time_to FROM day INDEXED BY day_stale
+ WHERE cluster = :cluster AND stale > 0 AND stale >= :stale ORDER BY time_from;
 
 -- name: mark_stale
 INSERT INTO day (cluster, time_from, time_to, stale) VALUES (:cluster, :from, :to, :stale)

@@ -66,10 +66,8 @@ static int card_slices_by_profile(int slices, int gigabytes)
     return found;
 }
 
-double mig_default_share(const char *type)
+static double share_from_name(const char *type)
 {
-    if (type == NULL)
-        return 1;
     const Card *card = card_named_in(type);
     bool says_mig = type_has(type, "(?<![a-z])mig(?![a-z])", NULL);
     int numbers[3] = {0};
@@ -84,6 +82,25 @@ double mig_default_share(const char *type)
     bool is_too_small =
         card != NULL && type_has(type, "([0-9]{1,4})gb?", numbers) && numbers[0] < card->least_gigabytes;
     return says_mig || is_too_small ? SHARE_UNKNOWN : 1;
+}
+
+/* Answers are kept, since each takes a dozen regular expressions, and every sum asks again. */
+double mig_default_share(const char *type)
+{
+    static GMutex lock;
+    static GHashTable *answers;
+    if (type == NULL)
+        return 1;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    if (answers == NULL)
+        answers = g_hash_table_new(g_str_hash, g_str_equal);
+    double *share = g_hash_table_lookup(answers, type);
+    if (share == NULL) {
+        share = g_new(double, 1);
+        *share = share_from_name(type);
+        g_hash_table_insert(answers, g_strdup(type), share);
+    }
+    return *share;
 }
 
 double mig_share(GHashTable *configured, const char *type)

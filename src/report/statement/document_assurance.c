@@ -164,12 +164,15 @@ static void add_replaced(Document *document)
 
 static const char *describe_check(const SreportComparison *reconciled)
 {
-    if (!reconciled->available)
+    bool is_partial = reconciled->is_partial;
+    FOR_EACH (const WaterfallStep, step, reconciled->causes)
+        is_partial |= g_str_equal(step->name, "not-rolled-up") || g_str_equal(step->name, "usage-missing");
+    if (!reconciled->available || (is_partial && reconciled->sreport == 0))
         return "These figures could not be checked against the scheduler's own totals, since the ledger has none for "
                "this period.";
     if (reconciled->unexplained != 0)
         return "These figures were checked against the scheduler's own totals, and a difference remains unexplained.";
-    return reconciled->is_partial
+    return is_partial
                ? "These figures were checked against the scheduler's own totals for the part of the period that has "
                  "them, and every difference is accounted for."
                : "These figures were checked against the scheduler's own totals, and every difference is accounted for.";
