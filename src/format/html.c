@@ -8,8 +8,8 @@
 
 /* Up to this many rows, a printed table is kept on one page. */
 enum { SHORT_TABLE_ROWS = 12 };
-/* A table with more columns is set in smaller type. */
-enum { NARROW_TABLE_COLUMNS = 8 };
+/* In characters. Beyond each of these widths, a table is set in smaller type. */
+enum { NARROW_TABLE = 104, WIDE_TABLE = 128 };
 /* Longer text may be broken, so that its table fits the page. */
 enum { UNBROKEN_LIMIT = 16 };
 enum { RUNNING_TITLE_LIMIT = 100 };
@@ -139,13 +139,28 @@ static void append_row(GString *page, const Table *table, const Cell *cells, boo
     g_string_append(page, "</tr>\n");
 }
 
+/* Roughly how many characters a row takes, with its padding, once long text is wrapped. */
+static size_t natural_width(const Table *table)
+{
+    enum { FIGURE = 10, WRAPPED_TEXT = 36, PADDING = 2 };
+    size_t width = 0;
+    for (size_t i = 0; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        size_t longest = column->kind == COLUMN_TEXT ? 0 : FIGURE;
+        for (size_t row = 0; column->kind == COLUMN_TEXT && row < table->row_count; row++) {
+            Cell cell = table_row(table, row)[i];
+            longest = MAX(longest, cell.present ? strlen(cell.text) : 0);
+        }
+        width += column_shows(column, FORMAT_TABLE) ? MIN(longest, WRAPPED_TEXT) + PADDING : 0;
+    }
+    return width;
+}
+
 void html_table(GString *page, const char *id, const Table *table)
 {
-    size_t shown = 0;
-    for (size_t i = 0; i < table->column_count; i++)
-        shown += column_shows(&table->columns[i], FORMAT_TABLE);
+    size_t width = natural_width(table);
     html_printf(page, "<div class=\"table %s%s\"><table", table->row_count <= SHORT_TABLE_ROWS ? "short" : "long",
-                shown > NARROW_TABLE_COLUMNS ? " wide" : "");
+                width > WIDE_TABLE ? " wide wider" : width > NARROW_TABLE ? " wide" : "");
     if (id != NULL)
         html_printf(page, " id=\"%s\"", id);
     g_string_append(page, ">\n<thead><tr>");

@@ -56,24 +56,31 @@ static void append_section(GString *page, const Statement *statement, const Sect
     g_string_append(page, "</section>\n");
 }
 
-static void append_detail(GString *page, const Document *document)
+/* Lists of awards, users or nodes can take dozens of pages, behind which no one would find the rest. */
+static bool is_appendix(const Section *section)
 {
-    /* The nodes can take dozens of pages, behind which no one would find the method. */
-    const Section *appendix = NULL;
+    enum { MOST_ROWS_IN_PLACE = 45 };
+    return table_row_count(section->table) > MOST_ROWS_IN_PLACE || g_str_equal(section->id, "capacity_by_node");
+}
+
+static void append_sections(GString *page, const Document *document, bool appendices)
+{
     FOR_EACH (const Section, section, document->sections) {
-        if (section->for_people && g_str_equal(section->id, "capacity_by_node"))
-            appendix = section;
-        else if (section->for_people)
+        if (section->for_people && is_appendix(section) == appendices)
             append_section(page, document->statement, section);
     }
+}
+
+static void append_detail(GString *page, const Document *document)
+{
+    append_sections(page, document, false);
     if (presentation_has_section(&document->presentation, "method")) {
         g_string_append(page, "<section class=\"method\">\n<h2>Method</h2>\n");
         FOR_EACH_POINTER (const char, paragraph, document->method)
             html_printf(page, "<p>%s</p>\n", paragraph);
         g_string_append(page, "</section>\n");
     }
-    if (appendix != NULL)
-        append_section(page, document->statement, appendix);
+    append_sections(page, document, true);
 }
 
 GString *document_to_html(const Document *document)
