@@ -6,8 +6,9 @@ _gpuledger_words() {
     case $option in
     --period) echo yesterday last-month last-quarter last-year ;;
     --severity) echo notice warning error ;;
+    --each) echo award account ;;
     --format)
-        "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|xlsx|xdmod'
+        "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|pdf|xlsx|xdmod'
         ;;
     --by)
         case $command in

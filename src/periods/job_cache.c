@@ -44,6 +44,12 @@ typedef struct {
     TermsFinder *finder;
 } SharedFinder;
 
+typedef struct {
+    const Billing *closed;
+    Window window;
+    bool is_same;
+} TermsVerdict;
+
 struct JobCache {
     Ledger *ledger;
     int file;
@@ -51,6 +57,7 @@ struct JobCache {
     int failure;           /* the first errno, or 0 */
     GHashTable *histories; /* from the ids of the closes in force, as text */
     GArray *finders;       /* SharedFinder */
+    GArray *verdicts; /* TermsVerdict */
     GPtrArray *filings;
 };
 
@@ -91,6 +98,7 @@ JobCache *job_cache_new(Ledger *ledger, GError **error)
         .file = file,
         .histories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)billing_history_free),
         .finders = g_array_new(FALSE, FALSE, sizeof(SharedFinder)),
+        .verdicts = g_array_new(FALSE, FALSE, sizeof(TermsVerdict)),
         .filings = g_ptr_array_new_with_free_func(filing_free),
     };
     return cache;
@@ -102,6 +110,7 @@ void job_cache_free(JobCache *cache)
     FOR_EACH (SharedFinder, shared, cache->finders)
         terms_finder_free(shared->finder);
     g_array_unref(cache->finders);
+    g_array_unref(cache->verdicts);
     g_hash_table_unref(cache->histories);
     close(cache->file);
     g_free(cache);
@@ -115,13 +124,24 @@ bool job_cache_check(const JobCache *cache, GError **error)
 BillingHistory *job_cache_billing(JobCache *cache, const Billing *configured, GError **error)
 {
     g_autoptr(GString) key = g_string_new(NULL);
-    g_autoptr(GArray) closings = ledger_closings(cache->ledger, ALL_TIME);
+    g_autoptr(GArray) closings = ledger_closed_windows(cache->ledger, ALL_TIME);
     FOR_EACH (const Closing, closing, closings)
         g_string_append_printf(key, "%" G_GINT64_FORMAT " ", closing->id);
     BillingHistory *history = g_hash_table_lookup(cache->histories, key->str);
     if (history == NULL && (history = terms_history(cache->ledger, configured, error)) != NULL)
         g_hash_table_insert(cache->histories, g_strdup(key->str), history);
     return history != NULL ? billing_history_ref(history) : NULL;
+}
+
+bool job_cache_same_terms(JobCache *cache, const Billing *closed, const Billing *configured, Window window)
+{
+    FOR_EACH (const TermsVerdict, known, cache->verdicts) {
+        if (known->closed == closed && known->window.from == window.from && known->window.to == window.to)
+            return known->is_same;
+    }
+    TermsVerdict verdict = {closed, window, billing_same_within(closed, configured, window)};
+    g_array_append_val(cache->verdicts, verdict);
+    return verdict.is_same;
 }
 
 static gboolean is_value(G_GNUC_UNUSED void *key, void *value, void *wanted)
@@ -266,7 +286,7 @@ static void add_piece(Filing *filing, const GPtrArray *sums, const Cluster *clus
         if (!is_wanted(sums, group, piece))
             continue;
         FOR_EACH (const Chunk, chunk, group->chunks) {
-            if (window_overlap(chunk->extent, piece) > 0)
+            if (is_wanted(sums, group, window_intersect(chunk->extent, piece)))
                 add_chunk(filing->cache, chunk, sums, piece);
         }
     }

@@ -18,6 +18,8 @@ bool job_cache_check(const JobCache *cache, GError **error) G_GNUC_WARN_UNUSED_R
 
 /* As terms_history(), but each history is read once. `configured` must always be the same. */
 BillingHistory *job_cache_billing(JobCache *cache, const Billing *configured, GError **error);
+/* As billing_same_within(), for terms of such a history. */
+bool job_cache_same_terms(JobCache *cache, const Billing *closed, const Billing *configured, Window window);
 /* The finder that all sums share for that cluster, which stays the cache's. NULL unless `history` is from
  * job_cache_billing(). */
 TermsFinder *job_cache_finder(JobCache *cache, const BillingHistory *history, const Cluster *cluster,

@@ -2,7 +2,7 @@
 
 #include "base/strings.h"
 #include "base/windows.h"
-#include "periods/records.h"
+#include "model/inventory.h"
 
 enum { NODE_LIST_WIDTH = 80 };
 
@@ -67,18 +67,13 @@ static Window recorded_part(const Selection *selection, const Cluster *cluster)
     return windows_extent(covered);
 }
 
-static Inventory *inventory_of(const Selection *selection, const Cluster *cluster)
-{
-    return period_inventory(selection->ledger, cluster, selection->window, selection->settings->restated);
-}
-
 void doubts_add_about_types(GPtrArray *sentences, const Selection *selection, const GArray *clusters,
                             const UsageFilter *filter, GHashTable *types)
 {
     if (g_hash_table_size(types) == 0)
         return;
     FOR_EACH (const Cluster, cluster, clusters) {
-        g_autoptr(Inventory) inventory = inventory_of(selection, cluster);
+        const Inventory *inventory = selection_inventory(selection, cluster);
         g_autoptr(GPtrArray) type_names = g_ptr_array_new();
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
         LaterTypes later = {type_names, nodes, NO_TIME};
@@ -94,7 +89,7 @@ void doubts_add_about_inventory(GPtrArray *sentences, const Selection *selection
 {
     const Calendar *calendar = selection->settings->calendar;
     FOR_EACH (const Cluster, cluster, clusters) {
-        g_autoptr(Inventory) inventory = inventory_of(selection, cluster);
+        const Inventory *inventory = selection_inventory(selection, cluster);
         g_autoptr(GArray) doubted = windows_new(NO_TIME);
         FOR_EACH (const NodePeriod, period, inventory_periods(inventory)) {
             if (period->origin == ORIGIN_HINT)

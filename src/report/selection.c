@@ -159,6 +159,16 @@ GArray *selection_coverage(const Selection *selection, const Cluster *cluster, W
     return period_coverage(selection->ledger, cluster, window, selection->settings->restated);
 }
 
+const Inventory *selection_inventory(const Selection *selection, const Cluster *cluster)
+{
+    Inventory *inventory = g_hash_table_lookup(selection->inventories, cluster->name);
+    if (inventory == NULL) {
+        inventory = period_inventory(selection->ledger, cluster, selection->window, selection->settings->restated);
+        g_hash_table_insert(selection->inventories, (void *)cluster->name, inventory);
+    }
+    return inventory;
+}
+
 void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *cluster, Window window)
 {
     g_autoptr(GArray) covered = selection_coverage(selection, cluster, window);
@@ -179,6 +189,7 @@ static Selection *open_ledger(const ReportSettings *settings, LedgerAccess acces
                              .gaps = g_array_new(FALSE, FALSE, sizeof(CoverageGap)),
                              .all_clusters = ledger_clusters(ledger),
                              .todays_clusters = g_array_new(FALSE, FALSE, sizeof(Cluster)),
+                             .inventories = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)inventory_free),
                              .own_settings = *settings};
     selection->own_settings.restated |= is_of_today;
     const FrozenSettings terms = {settings->billing, settings->facility, settings->mig_shares};
@@ -218,6 +229,7 @@ void selection_close(Selection *selection)
     ledger_close(selection->ledger);
     g_array_unref(selection->clusters);
     g_array_unref(selection->gaps);
+    g_hash_table_unref(selection->inventories);
     pseudonyms_free(selection->pseudonyms);
     g_array_unref(selection->all_clusters);
     g_array_unref(selection->todays_clusters);

@@ -7,6 +7,7 @@
 #include "format/table.h"
 #include "ledger/ledger.h"
 #include "model/finding.h"
+#include "model/inventory.h"
 #include "periods/job_cache.h"
 #include "usage/pseudonyms.h"
 
@@ -55,6 +56,7 @@ typedef struct {
     Calendar *closed_calendar; /* these two are NULL unless the window is closed */
     GHashTable *closed_mig_shares;
     Pseudonyms *pseudonyms; /* NULL to show names */
+    GHashTable *inventories; /* for selection_inventory() */
     JobCache *job_cache;    /* borrowed; NULL unless many statements are being made */
 } Selection;
 
@@ -81,6 +83,8 @@ void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *
 /* Appends a sentence for each stretch that was closed as covered, and has since been found to lack jobs. */
 void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window,
                                       GPtrArray *sentences);
+/* The cluster's nodes in the selection's window. They are read once, and stay the selection's. */
+const Inventory *selection_inventory(const Selection *selection, const Cluster *cluster);
 /* Names each gap in a note. */
 void selection_note_gaps(const Selection *selection);
 /* The awards and rates that each closed period was closed with, and the configured ones for all other time. */

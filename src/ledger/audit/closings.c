@@ -43,10 +43,24 @@ static const RowField CORRECTION_FIELDS[] = {
 static const RowLayout CORRECTIONS = {ROWS_OF(Correction, CORRECTION_FIELDS), .table = "correction",
                                       .extra = {"cluster", "checksum"}};
 
+static GArray *closings_overlapping(Ledger *ledger, const RowLayout *layout, Window window)
+{
+    return query_all(ledger, sql_closings_overlapping, layout,
+                     WITH(WINDOW(window), NUMBER("last", ledger->last_link != 0 ? ledger->last_link : INT64_MAX)));
+}
+
 GArray *ledger_closings(Ledger *ledger, Window window)
 {
-    return query_all(ledger, sql_closings_overlapping, &CLOSINGS,
-                     WITH(WINDOW(window), NUMBER("last", ledger->last_link != 0 ? ledger->last_link : INT64_MAX)));
+    return closings_overlapping(ledger, &CLOSINGS, window);
+}
+
+GArray *ledger_closed_windows(Ledger *ledger, Window window)
+{
+    static const RowField fields[] = {FIELD(Closing, id, "id"), TIME_FIELD(Closing, window.from, "time_from"),
+                                      TIME_FIELD(Closing, window.to, "time_to"),
+                                      INTERNED_FIELD(Closing, timezone, "timezone")};
+    static const RowLayout layout = {ROWS_OF(Closing, fields), .table = "closing"};
+    return closings_overlapping(ledger, &layout, window);
 }
 
 void ledger_rewind_chain(Ledger *ledger, int64_t last_link)

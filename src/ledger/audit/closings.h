@@ -40,6 +40,8 @@ typedef struct {
 /* The Closing elements of the closes that overlap `window` and have not been reopened, by start. The caller owns the
  * array. */
 GArray *ledger_closings(Ledger *ledger, Window window);
+/* The same with only `id`, `window` and `timezone`, which spares reading the terms. */
+GArray *ledger_closed_windows(Ledger *ledger, Window window);
 /* Makes ledger_closings(), and so all that reads closed periods, ignore the closes and reopenings after that link.
  * 0 undoes it. */
 void ledger_rewind_chain(Ledger *ledger, int64_t last_link);

@@ -42,7 +42,7 @@ static void add_part(GArray *parts, LedgerPart part)
 GArray *ledger_parts(Ledger *ledger, const Cluster *cluster, Window window, bool restated)
 {
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(LedgerPart));
-    g_autoptr(GArray) closings = ledger_closings(ledger, restated || cluster->closing != 0 ? NO_TIME : window);
+    g_autoptr(GArray) closings = ledger_closed_windows(ledger, restated || cluster->closing != 0 ? NO_TIME : window);
     const char *zone = ledger_timezone(ledger);
     FOR_EACH (const Closing, closing, closings) {
         Window closed = window_intersect(closing->window, window);

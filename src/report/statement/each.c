@@ -2,11 +2,12 @@
 
 #include "base/strings.h"
 #include "format/file_names.h"
+#include "format/output.h"
 #include "model/cluster_choice.h"
 #include "periods/sums.h"
 #include "report/statement/each_index.h"
 
-#include <errno.h>
+#define INDEX_STEM "index"
 
 static bool is_on_chosen_cluster(const Selection *selection, const Award *award)
 {
@@ -51,23 +52,30 @@ static void find_accounts(const Selection *selection, const BillingHistory *hist
     }
 }
 
+/* What the statements of one folder share. */
+typedef struct {
+    OutputFolder *folder;
+    GHashTable *comparisons;
+    GArray *index;
+} Batch;
+
 /* An ERROR_INPUT is about this one statement, and any other failure ends all. */
 static bool save_one(const Selection *selection, const EachRequest *request, const char *id, const char *stem,
-                     GHashTable *comparisons, GArray *index, GError **error)
+                     const Batch *batch, GError **error)
 {
     const StatementRequest one = {.scope.award = request->kind == EACH_AWARD ? id : NULL,
                                   .restated = selection->settings->restated,
                                   .account = request->kind == EACH_ACCOUNT ? id : NULL,
- .comparisons = comparisons};
+ .comparisons = batch->comparisons};
     g_autoptr(Statement) statement = statement_new(selection, &one, error);
     if (statement == NULL || !job_cache_check(selection->job_cache, error))
         return false;
     g_autoptr(Document) document = document_new(statement, request->presentation);
     g_autofree char *file = g_strconcat(stem, ".", g_str_equal(request->format, "table") ? "txt" : request->format, NULL);
-    g_autofree char *path = g_build_filename(request->folder, file, NULL);
+    g_autofree char *path = output_folder_add(batch->folder, file);
     if (!document_save(document, (TableTarget){request->format, path, selection->settings->now}, error))
         return false;
-    index_add(index, document, file);
+    index_add(batch->index, document, file);
     return true;
 }
 
@@ -75,6 +83,9 @@ static bool save_one(const Selection *selection, const EachRequest *request, con
 static bool save_all(const Selection *selection, const EachRequest *request, GHashTable *ids, size_t *refused,
                      GError **error)
 {
+    g_autoptr(OutputFolder) folder = output_folder_open(request->folder, error);
+    if (folder == NULL)
+        return false;
     g_autoptr(GPtrArray) names = g_ptr_array_new();
     g_autoptr(GList) keys = g_hash_table_get_keys(ids);
     for (const GList *key = keys; key != NULL; key = key->next)
@@ -83,10 +94,11 @@ static bool save_all(const Selection *selection, const EachRequest *request, GHa
     g_autoptr(GPtrArray) stems = file_names_for(names, INDEX_STEM);
     g_autoptr(GHashTable) comparisons = sreport_comparisons_new();
     g_autoptr(GArray) index = index_new();
+    const Batch batch = {folder, comparisons, index};
     g_autoptr(GPtrArray) refusals = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < names->len; i++) {
         g_autoptr(GError) failure = NULL;
-        if (save_one(selection, request, g_hash_table_lookup(ids, names->pdata[i]), stems->pdata[i], comparisons, index, &failure))
+        if (save_one(selection, request, g_hash_table_lookup(ids, names->pdata[i]), stems->pdata[i], &batch, &failure))
             continue;
         if (failure->code != ERROR_INPUT || refusals->len + 1 == names->len) {
             g_propagate_error(error, g_steal_pointer(&failure));
@@ -98,7 +110,14 @@ static bool save_all(const Selection *selection, const EachRequest *request, GHa
     FOR_EACH_POINTER (const char, sentence, refusals)
         selection->settings->note("%s", sentence);
     *refused = refusals->len;
-    return index_save(index, refusals, selection, request, error);
+    g_autoptr(GString) page = index_to_html(index, refusals, selection, request);
+    g_autofree char *path = output_folder_add(folder, INDEX_STEM ".html");
+    if (!output_save(path, page->str, page->len, error) || !output_folder_finish(folder, error))
+        return false;
+    selection->settings->note("wrote %s, %s of them with notes; " INDEX_STEM ".html in %s lists them",
+                              text_count(index->len, "statement").text, text_thousands(index_count_with_notes(index)).text,
+                              request->folder);
+    return true;
 }
 
 static bool save_with_cache(const Selection *selection, const EachRequest *request, size_t *refused, GError **error)
@@ -115,9 +134,6 @@ static bool save_with_cache(const Selection *selection, const EachRequest *reque
                          request->kind == EACH_AWARD ? "no award is in force" : "no account has usage",
                          request->kind == EACH_AWARD ? "add `awards` to the configuration"
                                                      : "read it with `gpuledger run`");
-    if (g_mkdir_with_parents(request->folder, 0777) != 0)
-        return error_set(error, ERROR_LEDGER, "cannot make the folder '%s': %s\nhint: name another with --output-dir",
-                         request->folder, g_strerror(errno));
     return save_all(selection, request, ids, refused, error);
 }
 

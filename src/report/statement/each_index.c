@@ -1,7 +1,7 @@
 #include "report/statement/each_index.h"
 
 #include "format/html.h"
-#include "format/output.h"
+#include "format/text.h"
 
 enum { CELL_TITLE, CELL_HOURS, CELL_COST, CELL_DUE, CELL_GRANT, CELL_STATUS, CELL_CAUTIONS, CELL_COUNT };
 
@@ -89,8 +89,7 @@ static void append_table(GString *page, const GArray *index, const char *kind)
     g_string_append(page, "</tbody>\n</table></div>\n");
 }
 
-bool index_save(const GArray *index, const GPtrArray *refusals, const Selection *selection, const EachRequest *request,
-                GError **error)
+GString *index_to_html(const GArray *index, const GPtrArray *refusals, const Selection *selection, const EachRequest *request)
 {
     const ReportSettings *settings = selection->settings;
     bool of_awards = request->kind == EACH_AWARD;
@@ -98,7 +97,7 @@ bool index_save(const GArray *index, const GPtrArray *refusals, const Selection 
         g_strdup_printf("%s, %s", text_count(index->len, of_awards ? "award" : "account").text,
                         of_awards && !settings->has_window ? "each for its own term"
                                                            : describe_span(settings->calendar, selection->window).text);
-    g_autoptr(GString) page =
+    GString *page =
         html_begin_with_logo(request->presentation.logo, settings->facility, STATEMENT_TITLE "s", subject);
     html_cautions(page, refusals);
     append_table(page, index, of_awards ? "Award" : "Account");
@@ -106,13 +105,13 @@ bool index_save(const GArray *index, const GPtrArray *refusals, const Selection 
                 of_awards ? "" : "An account's statement includes its sub-accounts. ");
     g_autofree char *footer = statement_footer(settings);
     html_end(page, footer);
-    g_autofree char *path = g_build_filename(request->folder, INDEX_STEM ".html", NULL);
-    if (!output_save(path, page->str, page->len, error))
-        return false;
-    int64_t with_cautions = 0;
+    return page;
+}
+
+int64_t index_count_with_notes(const GArray *index)
+{
+    int64_t count = 0;
     FOR_EACH (const IndexLine, line, index)
-        with_cautions += line->cells[CELL_CAUTIONS] != NULL;
-    settings->note("wrote %s, %s of them with notes; %s lists them", text_count(index->len, "statement").text,
-                   text_thousands(with_cautions).text, path);
-    return true;
+        count += line->cells[CELL_CAUTIONS] != NULL;
+    return count;
 }
