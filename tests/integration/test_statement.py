@@ -234,7 +234,7 @@ class ByHand(harness.TestCase):
         funder = self.lab.json("statement", "--funder", "F")
         self.assertEqual([(row["award"], row["gpu_hours"], row["cost"]) for row in funder["by_award"]],
                          [("a", 0.33, 0.33), ("b", 0.33, 0.33), ("c", 0.33, 0.33), ("(rounding)", 0.01, 0.01)])
-        self.assertEqual([funder["cost"], *(row["cost"] for row in funder["by_account"])], [1, 0.34, 0.33, 0.33])
+        self.assertEqual([funder["cost"], *(row["cost"] for row in funder["by_account"])], [1, 0.33, 0.33, 0.33, 0.01])
         report = ("report", "--by", "award", "--award", "a,b,c")
         self.assertEqual([row["cost"] for row in self.lab.rows(*report)], [0.33] * 3)
         self.assertRegex(self.lab.run(*report).stdout, r"\nc( +0.33){3}\n\(rounding\)( +0.01){3}\nTotal( +1.00){3}\n")

@@ -97,7 +97,7 @@ static void amount_cells(const Amounts *amounts, const Rounded *rounded, Cell *r
     memcpy(result, cells, sizeof cells);
 }
 
-/* A line of which people would see only zeros is left out. */
+/* It is left out if people would see only zeros in it. Whole-card hours are a gloss, and no reason for it. */
 static void add_rounding_line(Section *section, const Division *division, const Column *columns, size_t count,
                               const Rounded *difference)
 {
@@ -111,7 +111,7 @@ static void add_rounding_line(Section *section, const Division *division, const 
     amount_cells(&(Amounts){0}, difference, cells + division->leading);
     bool is_seen = false;
     for (size_t i = division->leading; i < division->leading + AMOUNT_COLUMNS; i++)
-        is_seen |= columns[i].kind == COLUMN_DECIMAL && columns[i].formats == 0 && cells[i].integer != 0;
+        is_seen |= columns[i].kind == COLUMN_DECIMAL && columns[i].formats == 0 && cells[i].integer != 0 && !g_str_equal(columns[i].name, "whole_card_hours");
     if (is_seen)
         table_add_row(section->table, cells, count);
 }
