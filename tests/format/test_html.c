@@ -84,7 +84,7 @@ static void test_a_heat_map_shades_each_day_by_its_use(void **state)
     g_autoptr(GString) page = g_string_new(NULL);
     chart_heat_map(page, "In use", timeline, &row, 1);
     assert_holds(page, "stroke=\"#0a3a5e\" stroke-width=\"26\" d=\"M190 48H815\"");
-    assert_holds(page, "stroke=\"url(#down)\" stroke-width=\"26\" d=\"M815 48H1440\"");
+    assert_holds(page, "stroke=\"url(#down) #e59a62\" stroke-width=\"26\" d=\"M815 48H1440\"");
 }
 
 int main(void)

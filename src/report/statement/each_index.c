@@ -3,6 +3,7 @@
 #include "format/html.h"
 #include "format/text.h"
 
+enum { TITLE_LIMIT = 48 };
 enum { CELL_TITLE, CELL_HOURS, CELL_COST, CELL_DUE, CELL_GRANT, CELL_STATUS, CELL_CAUTIONS, CELL_COUNT };
 
 /* Its text is interned. A cell may be NULL. */
@@ -58,7 +59,9 @@ static void append_line(GString *page, const IndexLine *line, const bool *is_use
     for (size_t i = 0; i < CELL_COUNT; i++) {
         if (!is_used[i])
             continue;
-        g_autofree char *text = text_for_terminal(line->cells[i] != NULL ? line->cells[i] : "");
+        const char *cell = line->cells[i == CELL_DUE && line->cells[i] == NULL ? CELL_COST : i];
+        g_autofree char *whole = text_for_terminal(cell != NULL ? cell : "");
+        g_autofree char *text = text_cut(whole, TITLE_LIMIT);
         html_printf(page, "<td class=\"%s\">", class_of(i));
         html_breakable(page, text);
         g_string_append(page, "</td>");
@@ -78,7 +81,7 @@ static void append_table(GString *page, const GArray *index, const char *kind)
         if (line->cells[CELL_COST] != NULL)
             headings[CELL_COST] = agrees ? line->cost_heading : "Cost, in its own currency";
     }
-    html_printf(page, "<div class=\"table long\"><table id=\"statements\">\n<thead><tr><th class=\"text\">%s</th>", kind);
+    html_printf(page, "<div class=\"table long wide\"><table id=\"statements\">\n<thead><tr><th class=\"text\">%s</th>", kind);
     for (size_t i = 0; i < CELL_COUNT; i++) {
         if (is_used[i])
             html_printf(page, "<th class=\"%s\">%s</th>", class_of(i), headings[i]);
