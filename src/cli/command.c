@@ -236,8 +236,8 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
     config->source.now = report.now;
     config->source.command_timeout = config->command_timeout;
     config->source.cluster = report.clusters->len == 1 ? intern_lower(report.clusters->pdata[0]) : NULL;
-    Invocation call = {config, given.cluster, given.arguments + 1, engine_settings(config, &report), report,
-                       given.format != NULL};
+    Invocation call = {config, given.cluster,       given.arguments + 1, engine_settings(config, &report),
+                       report, given.format != NULL};
     if (g_strcmp0(target.format, "pdf") == 0 && !formats_have(command->formats, "pdf"))
         return run_for_pdf(command, &call, error);
     return command->run(&call, error);

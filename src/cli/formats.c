@@ -3,8 +3,9 @@
 #include <string.h>
 
 /* What other programs would open as something that it is not. Any other ending, such as .log, says nothing. */
-static const char KNOWN_EXTENSIONS[] = "csv,json,html,xlsx,pdf,xls,xlsm,ods,doc,docx,odt,rtf,pptx,ps,tsv,xml,xhtml,yaml,"
-                                       "yml,jsonl,ndjson,parquet,db,sqlite,png,jpg,jpeg,gif,svg,zip,gz,bz2,xz,zst,tar";
+static const char KNOWN_EXTENSIONS[] =
+    "csv,json,html,xlsx,pdf,xls,xlsm,ods,doc,docx,odt,rtf,pptx,ps,tsv,xml,xhtml,yaml,"
+    "yml,jsonl,ndjson,parquet,db,sqlite,png,jpg,jpeg,gif,svg,zip,gz,bz2,xz,zst,tar";
 
 bool formats_have(const char *list, const char *format)
 {

@@ -45,12 +45,11 @@ GString *html_begin(const char *issuer, const char *title, const char *subject)
 
 GString *html_begin_with_logo(const char *logo, const char *issuer, const char *title, const char *subject)
 {
-    GString *page =
-        g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-                     "<meta http-equiv=\"Content-Security-Policy\" "
-                     "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
-                     "base-uri 'none'; form-action 'none'\">\n"
-                     "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
+    GString *page = g_string_new("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+                                 "<meta http-equiv=\"Content-Security-Policy\" "
+                                 "content=\"default-src 'none'; img-src data:; style-src 'unsafe-inline'; "
+                                 "base-uri 'none'; form-action 'none'\">\n"
+                                 "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n");
     html_printf(page, "<title>%s: %s</title>\n<style>\n", title, subject);
     g_string_append(page, format_page);
     append_running_title(page, title, subject);
@@ -130,7 +129,8 @@ static void append_row(GString *page, const Table *table, const Cell *cells, boo
         if (cells[i].present)
             text = table_cell_text(table, column, cells[i], true, buffer);
         g_autofree char *visible = text_for_terminal(text);
-        bool is_name = column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= (is_first ? SHORT_NAME_LIMIT : UNBROKEN_LIMIT);
+        bool is_name =
+            column->kind == COLUMN_TEXT && g_utf8_strlen(visible, -1) <= (is_first ? SHORT_NAME_LIMIT : UNBROKEN_LIMIT);
         g_string_append(g_string_append(page, "<td"), is_name ? " class=\"text name\"" : column_class(column));
         html_breakable(g_string_append_c(page, '>'), visible);
         g_string_append(page, "</td>");
@@ -160,7 +160,9 @@ void html_table(GString *page, const char *id, const Table *table)
 {
     size_t width = natural_width(table);
     html_printf(page, "<div class=\"table %s%s\"><table", table->row_count <= SHORT_TABLE_ROWS ? "short" : "long",
-                width > WIDE_TABLE ? " wide wider" : width > NARROW_TABLE ? " wide" : "");
+                width > WIDE_TABLE     ? " wide wider"
+                : width > NARROW_TABLE ? " wide"
+                                       : "");
     if (id != NULL)
         html_printf(page, " id=\"%s\"", id);
     g_string_append(page, ">\n<thead><tr>");

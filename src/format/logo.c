@@ -59,8 +59,8 @@ static bool check_image(const char *path, const GString *file, const char **kind
         return error_set(error, ERROR_INPUT, "the logo %s is not a PNG or JPEG image\nhint: export it as PNG", path);
     if (file->len > (size_t)LOGO_KIB * 1024)
         return error_set(error, ERROR_INPUT,
-                         "the logo %s is larger than %d KiB\nhint: scale it down; 300 pixels in height are enough", path,
-                         LOGO_KIB);
+                         "the logo %s is larger than %d KiB\nhint: scale it down; 300 pixels in height are enough",
+                         path, LOGO_KIB);
     Size size = (is_png ? png_size : jpeg_size)((const guchar *)file->str, file->len);
     if (size.width == 0 || size.height == 0)
         return error_set(error, ERROR_INPUT, "the logo %s is damaged or cut short\nhint: export it again", path);

@@ -57,7 +57,7 @@ struct JobCache {
     int failure;           /* the first errno, or 0 */
     GHashTable *histories; /* from the ids of the closes in force, as text */
     GArray *finders;       /* SharedFinder */
-    GArray *verdicts; /* TermsVerdict */
+    GArray *verdicts;      /* TermsVerdict */
     GPtrArray *filings;
 };
 
@@ -207,8 +207,15 @@ static void file_job(const Job *job, G_GNUC_UNUSED Window counted, void *context
     if (window_overlap(job->span, filing->read) > 0)
         return;
     Group *group = group_of(filing, job);
-    Job copy = {job->row, job->ledger_id, job->span, job->account, job->user, job->qos, job->presence,
-                .holding_count = job->holding_count, .suspension_count = job->suspension_count};
+    Job copy = {job->row,
+                job->ledger_id,
+                job->span,
+                job->account,
+                job->user,
+                job->qos,
+                job->presence,
+                .holding_count = job->holding_count,
+                .suspension_count = job->suspension_count};
     copy.row.nodelist = copy.row.name = "";
     copy.row.gpu_use = NULL;
     copy.row.wckey = group->sample.row.wckey;
@@ -231,7 +238,12 @@ static Filing *filing_for(JobCache *cache, TermsFinder *finder, bool with_cpus, 
             return filing;
     }
     Filing *filing = g_new(Filing, 1);
-    *filing = (Filing){cache, finder, with_cpus, details, NO_TIME, g_hash_table_new(NULL, NULL),
+    *filing = (Filing){cache,
+                       finder,
+                       with_cpus,
+                       details,
+                       NO_TIME,
+                       g_hash_table_new(NULL, NULL),
                        g_ptr_array_new_with_free_func(group_free)};
     g_ptr_array_add(cache->filings, filing);
     return filing;

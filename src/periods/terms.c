@@ -136,7 +136,8 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
 {
     int64_t until = TIME_MAX;
     const Billing *closed = billing_history_at(question->history, window.from, &until);
-    if (question->job_cache != NULL ? job_cache_same_terms(question->job_cache, closed, question->configured, window) : billing_same_within(closed, question->configured, window))
+    if (question->job_cache != NULL ? job_cache_same_terms(question->job_cache, closed, question->configured, window)
+                                    : billing_same_within(closed, question->configured, window))
         return NULL;
 
     g_autoptr(BillingHistory) configured = billing_history_new(question->configured);

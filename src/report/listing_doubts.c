@@ -61,15 +61,17 @@ void doubts_add_about_listings(GPtrArray *sentences, Ledger *ledger, const Clust
     for (Doubt doubt = 0; doubt < DOUBT_COUNT; doubt++) {
         bool is_plain = (relevant & DOUBTS_IN_PLAIN_WORDS) != 0 && PLAIN_ENDINGS[doubt] != NULL;
         if ((doubts & doubt_bit(doubt)) != 0)
-            strings_add(sentences, "%s%s%s", SENTENCES[doubt][0], cluster->name, is_plain ? PLAIN_ENDINGS[doubt] : SENTENCES[doubt][1]);
+            strings_add(sentences, "%s%s%s", SENTENCES[doubt][0], cluster->name,
+                        is_plain ? PLAIN_ENDINGS[doubt] : SENTENCES[doubt][1]);
     }
 }
 
 void doubts_add_about_cpu_margin(GPtrArray *sentences, int64_t margin)
 {
     if (margin > 0)
-        strings_add(sentences,
-                    "the CPU figures may be off by up to %s, because the records show how long a job was suspended, but "
-                    "not when",
-                    amount_text(TRES_CPU, margin).text);
+        strings_add(
+            sentences,
+            "the CPU figures may be off by up to %s, because the records show how long a job was suspended, but "
+            "not when",
+            amount_text(TRES_CPU, margin).text);
 }

@@ -162,7 +162,8 @@ GArray *selection_coverage(const Selection *selection, const Cluster *cluster, W
 const Inventory *selection_inventory(const Selection *selection, const Cluster *cluster)
 {
     /* A copy of the selection can have another window, and yet shares the table. */
-    g_autofree char *key = g_strdup_printf("%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %d", cluster->name, selection->window.from, selection->window.to, selection->settings->restated);
+    g_autofree char *key = g_strdup_printf("%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %d", cluster->name,
+                                           selection->window.from, selection->window.to, selection->settings->restated);
     Inventory *inventory = g_hash_table_lookup(selection->inventories, key);
     if (inventory == NULL) {
         inventory = period_inventory(selection->ledger, cluster, selection->window, selection->settings->restated);
@@ -191,7 +192,8 @@ static Selection *open_ledger(const ReportSettings *settings, LedgerAccess acces
                              .gaps = g_array_new(FALSE, FALSE, sizeof(CoverageGap)),
                              .all_clusters = ledger_clusters(ledger),
                              .todays_clusters = g_array_new(FALSE, FALSE, sizeof(Cluster)),
-                             .inventories = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)inventory_free),
+                             .inventories =
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)inventory_free),
                              .own_settings = *settings};
     selection->own_settings.restated |= is_of_today;
     const FrozenSettings terms = {settings->billing, settings->facility, settings->mig_shares};

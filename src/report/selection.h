@@ -55,9 +55,9 @@ typedef struct {
     ReportSettings own_settings;
     Calendar *closed_calendar; /* these two are NULL unless the window is closed */
     GHashTable *closed_mig_shares;
-    Pseudonyms *pseudonyms; /* NULL to show names */
+    Pseudonyms *pseudonyms;  /* NULL to show names */
     GHashTable *inventories; /* for selection_inventory() */
-    JobCache *job_cache;    /* borrowed; NULL unless many statements are being made */
+    JobCache *job_cache;     /* borrowed; NULL unless many statements are being made */
 } Selection;
 
 /* Refuses a ledger that has no figures yet, or whose days are those of another time zone.

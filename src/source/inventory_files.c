@@ -1,9 +1,9 @@
 #include "source/inventory_files.h"
 
 #include "base/error.h"
+#include "base/program.h"
 #include "slurm/inventory_text.h"
 #include "slurm/saved_text.h"
-#include "base/program.h"
 
 static char *entry_text(const InventoryEntry *entry, uint32_t timeout, GError **error)
 {

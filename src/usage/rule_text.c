@@ -36,10 +36,14 @@ char *describe_match(const JobMatch *match, const char *cluster, Pseudonyms *pse
         bool lists_projects = (trait == TRAIT_WCKEY || trait == TRAIT_COMMENT) && names->len > 1;
         bool is_hidden = !names_owners && (trait == TRAIT_ACCOUNT || trait == TRAIT_USER || lists_projects);
         g_string_append_printf(text, "%s%s%s", text->len > 0 ? " and " : "", is_hidden ? "certain " : "",
-                               is_hidden ? (trait == TRAIT_WCKEY ? "project tags" : trait_plural(trait))
-                               : names_owners ? trait_name(trait) : plain_trait_name(trait));
+                               is_hidden      ? (trait == TRAIT_WCKEY ? "project tags" : trait_plural(trait))
+                               : names_owners ? trait_name(trait)
+                                              : plain_trait_name(trait));
         for (guint i = 0; !is_hidden && i < names->len; i++)
-            g_string_append_printf(text, "%s%s", i > 0 ? " or " : " ", trait == TRAIT_STATE && !names_owners ? plain_state(names->pdata[i]) : shown_trait(pseudonyms, trait, names->pdata[i]));
+            g_string_append_printf(text, "%s%s", i > 0 ? " or " : " ",
+                                   trait == TRAIT_STATE && !names_owners
+                                       ? plain_state(names->pdata[i])
+                                       : shown_trait(pseudonyms, trait, names->pdata[i]));
     }
     if (text->len == 0)
         g_string_append(text, "all jobs");

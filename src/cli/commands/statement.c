@@ -12,9 +12,12 @@ static const GOptionEntry options[] = {
     {"account", 0, 0, G_OPTION_ARG_FILENAME, &account, "Only the usage of this account and its sub-accounts", "NAME"},
     {"nodes", 0, 0, G_OPTION_ARG_FILENAME, &nodes, "Only these nodes: their availability, and who used them",
      "HOSTLIST"},
-    {"each", 0, 0, G_OPTION_ARG_STRING, &each, "A file for each award or each account, by default in HTML", "award|account"},
-    {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &output_dir, "The folder for --each, which also gets index.html", "DIR"},
-    {"sections", 0, 0, G_OPTION_ARG_STRING, &sections, "Only these after the first page, such as charges,by_user; or none", "LIST"},
+    {"each", 0, 0, G_OPTION_ARG_STRING, &each, "A file for each award or each account, by default in HTML",
+     "award|account"},
+    {"output-dir", 0, 0, G_OPTION_ARG_FILENAME, &output_dir, "The folder for --each, which also gets index.html",
+     "DIR"},
+    {"sections", 0, 0, G_OPTION_ARG_STRING, &sections,
+     "Only these after the first page, such as charges,by_user; or none", "LIST"},
     {"evidence", 0, 0, G_OPTION_ARG_FILENAME, &evidence,
      "Write a new folder with the statement and each job line behind it", "DIR"},
     {"restated", 0, 0, G_OPTION_ARG_NONE, &restated, "Include corrections made since a period was closed", NULL},
@@ -30,9 +33,11 @@ static bool check_options(const Invocation *call, GError **error)
     if (each != NULL && !g_str_equal(each, "award") && !g_str_equal(each, "account"))
         return error_set(error, ERROR_INPUT, "--each does not know '%s'\nhint: use award or account", each);
     if (each != NULL && evidence != NULL)
-        return error_set(error, ERROR_INPUT,
-                         "--each cannot go with --evidence\nhint: write each folder by itself, with --award or --account");
-    if ((each != NULL) != (output_dir != NULL && *output_dir != '\0') || (each != NULL && call->report.target.path != NULL))
+        return error_set(
+            error, ERROR_INPUT,
+            "--each cannot go with --evidence\nhint: write each folder by itself, with --award or --account");
+    if ((each != NULL) != (output_dir != NULL && *output_dir != '\0') ||
+        (each != NULL && call->report.target.path != NULL))
         return error_set(error, ERROR_INPUT,
                          "--each goes with --output-dir, and one statement with --output\n"
                          "hint: gpuledger statement --each award --output-dir DIR");

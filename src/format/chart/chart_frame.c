@@ -20,7 +20,8 @@ static const struct {
 
 /* WeasyPrint does not apply the page's style sheet to a drawing. */
 static const char DRAWING_STYLE[] =
-    "<style>text{font-family:'Segoe UI','Helvetica Neue',Arial,'Liberation Sans',sans-serif;font-size:21px;fill:#56626e}"
+    "<style>text{font-family:'Segoe UI','Helvetica Neue',Arial,'Liberation "
+    "Sans',sans-serif;font-size:21px;fill:#56626e}"
     "text.name{fill:#1b2530}text.small{font-size:17px}text.middle{text-anchor:middle}text.end{text-anchor:end}"
     "path.grid{stroke:#d3dae0;stroke-width:1.5}path.axis{stroke:#1b2530;stroke-width:2}"
     "path.actual{fill:none;stroke:#0b4f7c;stroke-width:5;stroke-linejoin:round}"
@@ -41,7 +42,14 @@ void chart_define_fills(GString *page)
 
 const char *chart_fill(size_t index)
 {
-    static const char *const fills[CHART_FILL_COUNT] = {"#0b4f7c", "#e69f00", "url(#green) #009e73", "#b5dcf4", "url(#red) #c4500a", "url(#yellow) #f0e442", "url(#pink) #cc79a7", "url(#grey) #9aa4ad"};
+    static const char *const fills[CHART_FILL_COUNT] = {"#0b4f7c",
+                                                        "#e69f00",
+                                                        "url(#green) #009e73",
+                                                        "#b5dcf4",
+                                                        "url(#red) #c4500a",
+                                                        "url(#yellow) #f0e442",
+                                                        "url(#pink) #cc79a7",
+                                                        "url(#grey) #9aa4ad"};
     return fills[index];
 }
 

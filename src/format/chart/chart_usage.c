@@ -82,7 +82,8 @@ static void label_dates(GString *page, const Calendar *calendar, const Scale *x)
     Window first = calendar_period(calendar, GRAIN_DAY, (int64_t)x->low);
     Window last = calendar_period(calendar, GRAIN_DAY, (int64_t)x->high - 1);
     int64_t labelled = first.from;
-    chart_label(page, LEFT, HEIGHT - 6, "start", calendar_format_period(calendar, GRAIN_DAY, first.from).text, G_MAXINT);
+    chart_label(page, LEFT, HEIGHT - 6, "start", calendar_format_period(calendar, GRAIN_DAY, first.from).text,
+                G_MAXINT);
     for (int i = 1; i < DATE_LABELS; i++) {
         double time = x->low + (x->high - x->low) * i / DATE_LABELS;
         int64_t day = calendar_period(calendar, GRAIN_DAY, (int64_t)time).from;

@@ -211,7 +211,8 @@ static bool compare_with(LedgerComparison *comparison, const ReportSettings *set
     const StatementRequest request = {{award, award == NULL ? funder : NULL},
                                       settings->restated,
                                       json_string_value(json_object_get(folder->statement, "account")),
-                                      json_string_value(json_object_get(folder->statement, "nodes")), NULL};
+                                      json_string_value(json_object_get(folder->statement, "nodes")),
+                                      NULL};
     g_autoptr(Selection) selection = selection_open(settings, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     if (statement == NULL)

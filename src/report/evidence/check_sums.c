@@ -188,7 +188,8 @@ static void compare_charges(const LineSums *sums)
 {
     const json_t *rows = json_object_get(sums->folder->statement, "charges");
     size_t count = json_array_size(rows);
-    if (count > 0 && is_rounding_line(json_array_get(rows, count - 1), member_text(json_array_get(rows, count - 1), "type")))
+    if (count > 0 &&
+        is_rounding_line(json_array_get(rows, count - 1), member_text(json_array_get(rows, count - 1), "type")))
         count--;
     for (size_t i = 0; i < count; i++) {
         const json_t *row = json_array_get(rows, i);
@@ -205,8 +206,7 @@ static void compare_charges(const LineSums *sums)
     }
     if (count != sums->rates->len)
         strings_add(sums->folder->faults, "the statement has %s, but terms.json has %s",
-                    text_count((int64_t)count, "charge").text,
-                    text_count(sums->rates->len, "rate").text);
+                    text_count((int64_t)count, "charge").text, text_count(sums->rates->len, "rate").text);
 }
 
 void line_sums_compare(LineSums *sums)

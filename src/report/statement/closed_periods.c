@@ -95,10 +95,13 @@ void statement_add_earlier_grant_use(Statement *statement, const GArray *cluster
 
 void statement_compare_terms(Statement *statement, const GArray *clusters)
 {
-    const TermsQuestion question = {
-        statement->billing,       statement->settings->billing,
-        statement->calendar,      clusters,
-        statement->request.scope, statement_divides_awards(statement) ? &statement->filter : NULL, statement->selection->job_cache};
+    const TermsQuestion question = {statement->billing,
+                                    statement->settings->billing,
+                                    statement->calendar,
+                                    clusters,
+                                    statement->request.scope,
+                                    statement_divides_awards(statement) ? &statement->filter : NULL,
+                                    statement->selection->job_cache};
     FOR_EACH (const Closing, closing, statement->closings) {
         g_autofree char *difference = terms_difference(statement->selection->ledger, &question,
                                                        window_intersect(closing->window, statement->window));

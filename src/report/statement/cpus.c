@@ -45,7 +45,8 @@ static bool add_cluster(StatementCpus *cpus, const Statement *statement, const C
         g_array_append_vals(cpus->gaps, &(CoverageGap){cluster->name, *part}, 1);
     if (whole->len == 0)
         return false;
-    sums_add_cached(sums, selection->ledger, selection->job_cache, &with_cpus, statement->window, statement->request.restated);
+    sums_add_cached(sums, selection->ledger, selection->job_cache, &with_cpus, statement->window,
+                    statement->request.restated);
     g_autoptr(GArray) parts =
         ledger_parts(selection->ledger, &with_cpus, statement->window, statement->request.restated);
     FOR_EACH (const LedgerPart, part, parts)
@@ -86,7 +87,9 @@ StatementCpus *statement_cpus_new(const Statement *statement, const GArray *clus
     }
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, statement->selection->ledger, cluster, statement->window,
-                                  statement->request.restated, doubt_bit(DOUBT_SUSPENSIONS) | (statement_is_for_facility(statement) ? 0 : DOUBTS_IN_PLAIN_WORDS));
+                                  statement->request.restated,
+                                  doubt_bit(DOUBT_SUSPENSIONS) |
+                                      (statement_is_for_facility(statement) ? 0 : DOUBTS_IN_PLAIN_WORDS));
     doubts_add_about_cpu_margin(statement->listing_doubts, usage_total(sums->pdata[0]).cpus.cpu_margin);
     const GPtrArray *groups = usage_groups(sums->pdata[0]);
     FOR_EACH_POINTER (const UsageGroup, group, groups) {

@@ -76,7 +76,10 @@ SpanText shown_span(const Statement *statement, Window window)
     const char *part = " (in part)";
     SpanText span;
     if (!has_start || !has_end || g_str_equal(first.text, last.text))
-        g_snprintf(span.text, sizeof span.text, "%s%s%s", !has_start ? "to " : !has_end ? "from " : "",
+        g_snprintf(span.text, sizeof span.text, "%s%s%s",
+                   !has_start ? "to "
+                   : !has_end ? "from "
+                              : "",
                    has_start ? first.text : last.text, part);
     else
         g_snprintf(span.text, sizeof span.text, "%s%s to %s%s", first.text,
@@ -180,11 +183,14 @@ static Table *totals_table(const Document *document)
         {"gpu_hours", "GPU-hours", COLUMN_DECIMAL, .places = 2},
         {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = shown_if(gpus.min != gpus.max)},
         {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = shown_if(gpus.min != gpus.max)},
-        {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = shown_if(is_facility && total->seconds[GRES_SHARD] > 0)},
-        {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = shown_if(is_facility && total->seconds[GRES_MPS] > 0)},
+        {"shard_seconds", "Shard-seconds", COLUMN_INTEGER,
+         .formats = shown_if(is_facility && total->seconds[GRES_SHARD] > 0)},
+        {"mps_seconds", "MPS-seconds", COLUMN_INTEGER,
+         .formats = shown_if(is_facility && total->seconds[GRES_MPS] > 0)},
         {"weighted_hours", "Weighted hours", COLUMN_DECIMAL, shown_if(charge_applies(total->weighted)), .places = 2},
         {"cost", document->cost_heading, COLUMN_DECIMAL, shown_if(charge_applies(total->cost)), .places = 2},
-        {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL, shown_if(statement_shows_cards(statement)), .places = 2},
+        {"whole_card_hours", "Whole-card hours", COLUMN_DECIMAL, shown_if(statement_shows_cards(statement)),
+         .places = 2},
         {"list_weighted_hours", "Weighted hours before rules", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"weighted_hours_due", "Weighted hours due", COLUMN_DECIMAL, FORMATS_FOR_PROGRAMS, .places = 2},
         {"list_cost", "List price", COLUMN_DECIMAL, shown_if(has_cost && cost.list != cost.due), .places = 2},
@@ -258,8 +264,8 @@ static GArray *array_new(guint element_size, GDestroyNotify clear)
 }
 
 /* A zero in these says something, where in others it means that the column does not apply. */
-static const char *const TELLING_COLUMNS[] = {"gpu_hours", "cost", "used", "opening_balance", "closing_balance",
-                                              "median_seconds", "p90_seconds", NULL};
+static const char *const TELLING_COLUMNS[] = {"gpu_hours",       "cost",           "used",        "opening_balance",
+                                              "closing_balance", "median_seconds", "p90_seconds", NULL};
 
 Document *document_new(const Statement *statement, Presentation presentation)
 {

@@ -26,14 +26,14 @@ typedef struct {
     Rounding *rounding; /* every amount goes through it, so that it reads the same everywhere */
     char *subject;
     char *cost_heading;
-    GArray *particulars; /* LabelledValue: who, when and how final */
-    GArray *headline;    /* LabelledValue: the main figures */
-    GPtrArray *cautions; /* sentences that qualify the figures */
+    GArray *particulars;      /* LabelledValue: who, when and how final */
+    GArray *headline;         /* LabelledValue: the main figures */
+    GPtrArray *cautions;      /* sentences that qualify the figures */
     guint main_caution_count; /* the rest need not be on the first page */
-    const char *assurance; /* one sentence on the comparison with the scheduler */
-    Table *totals;       /* one row: the particulars and the main figures as plain values */
-    GArray *sections;    /* Section */
-    GPtrArray *method;   /* paragraphs */
+    const char *assurance;    /* one sentence on the comparison with the scheduler */
+    Table *totals;            /* one row: the particulars and the main figures as plain values */
+    GArray *sections;         /* Section */
+    GPtrArray *method;        /* paragraphs */
     char *footer;
 } Document;
 

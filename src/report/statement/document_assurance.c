@@ -175,7 +175,8 @@ static const char *describe_check(const SreportComparison *reconciled)
     return is_partial
                ? "These figures were checked against the scheduler's own totals for the part of the period that has "
                  "them, and every difference is accounted for."
-               : "These figures were checked against the scheduler's own totals, and every difference is accounted for.";
+               : "These figures were checked against the scheduler's own totals, and every difference is accounted "
+                 "for.";
 }
 
 void document_add_assurance(Document *document)

@@ -18,8 +18,8 @@ static int64_t *round_column(const Document *document, const GArray *sums, size_
     return round_seconds(document, seconds, sums->len);
 }
 
-static Table *capacity_table(const Document *document, const char *title, const GArray *sums,
-                             const CapacityLine *total, bool by_node)
+static Table *capacity_table(const Document *document, const char *title, const GArray *sums, const CapacityLine *total,
+                             bool by_node)
 {
     const Statement *statement = document->statement;
     unsigned node_only = by_node ? FORMATS_WITH_DETAIL : FORMATS_NONE;
@@ -187,9 +187,10 @@ void document_add_capacity(Document *document)
 
     const char *title = "Capacity by GPU type";
     document_add_section(document, "capacity_by_type", title, capacity_table(document, title, sums, &total, false))
-        ->note = g_strconcat("GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
-                             "share of that which jobs held, in whole cards.",
-                             total.shared > 0 ? " Shared is the use of GPUs that jobs shared, as fractions of a GPU." : "", NULL);
+        ->note = g_strconcat(
+        "GPU-hours. Availability is the share of capacity that was not down, and utilisation the "
+        "share of that which jobs held, in whole cards.",
+        total.shared > 0 ? " Shared is the use of GPUs that jobs shared, as fractions of a GPU." : "", NULL);
     add_downtime(document, sums, &total);
     if (statement->unknown_nodes != NULL)
         strings_add(document->cautions,

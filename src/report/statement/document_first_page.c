@@ -7,7 +7,7 @@
 #include "report/statement/document.h"
 
 /* Heights, in lines. They follow page.css, with the widest of the usual fonts. */
-enum { PAGE_HEIGHT = 56, MASTHEAD_HEIGHT = 5, TILE_ROW_HEIGHT = 4, CHART_HEIGHT = 15, CARRY_NOTICE_HEIGHT = 2 };
+enum { PAGE_HEIGHT = 58, MASTHEAD_HEIGHT = 5, TILE_ROW_HEIGHT = 4, CHART_HEIGHT = 15, CARRY_NOTICE_HEIGHT = 2 };
 /* How many characters a line holds. */
 enum { ISSUER_WIDTH = 42, SUBJECT_WIDTH = 54, PARTICULAR_WIDTH = 72, PAGE_WIDTH = 98 };
 enum { ISSUER_LINES = 3, SUBJECT_LINES = 4, PARTICULAR_LINES = 2, CONTACT_LINES = 3 };

@@ -58,9 +58,9 @@ static void add_grant(Table *table, const Statement *statement, const AwardLine 
     bool in_hours = award->unit == UNIT_CARD_HOURS || award->unit == UNIT_PLAIN_HOURS;
     TABLE_ADD_ROW(table, cell_text(award->id), cell_text(shown_span(statement, award->window).text),
                   cell_text(grant_key(award->unit)), cell_text(describe_unit(statement, award->unit)), cell_int(grant),
-                  cell_int(balance.opening),
-                  cell_int(exact_round(use->used)), cell_int(exact_round(use->adjusted)), cell_int(balance.closing),
-                  cell_real(grant_percent_used(line)), runs_out != 0 ? cell_int(runs_out - 1) : cell_null(),
+                  cell_int(balance.opening), cell_int(exact_round(use->used)), cell_int(exact_round(use->adjusted)),
+                  cell_int(balance.closing), cell_real(grant_percent_used(line)),
+                  runs_out != 0 ? cell_int(runs_out - 1) : cell_null(),
                   cell_text(describe_outlook(statement, line, runs_out).text), in_hours ? cell_int(grant) : cell_null(),
                   in_hours ? cell_int(exact_seconds(grant_used_to_date(use))) : cell_null(),
                   in_hours ? cell_int(to_date) : cell_null(), in_hours ? cell_int(balance.closing) : cell_null(),
@@ -104,7 +104,8 @@ void document_add_grants(Document *document)
         has_adjustments
             ? "The closing balance is the opening one less the use and the adjustments, so a credit is negative. "
             : "",
-        has_plain_hours ? "This period was closed when a fixed part of a card counted as a whole GPU, and a share of one as none. "
-                        : "GPU-hours are drawn in whole cards. ",
+        has_plain_hours
+            ? "This period was closed when a fixed part of a card counted as a whole GPU, and a share of one as none. "
+            : "GPU-hours are drawn in whole cards. ",
         "Each figure is rounded by itself. The date of running out assumes the pace of this period.", NULL);
 }

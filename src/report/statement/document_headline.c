@@ -47,9 +47,13 @@ static Tiles tiles_of(const Document *document, const Statement *statement)
     bool had_plans = capacity.down != capacity.down_for[OUTAGE_UNPLANNED];
     return (Tiles){{
         {"gpu-hours", "GPU-hours", AS_AMOUNT, hours_figure(true, total->seconds[GRES_GPU])},
-        {"whole-card-hours", "Whole-card hours", AS_AMOUNT,
+        {"whole-card-hours",
+         "Whole-card hours",
+         AS_AMOUNT,
          {is_before || statement_shows_cards(statement), exact_round(total->card_hours)}},
-        {"weighted-hours", "Weighted hours", AS_AMOUNT,
+        {"weighted-hours",
+         "Weighted hours",
+         AS_AMOUNT,
          {charge_applies(total->weighted) || was_idle, exact_round(total->weighted.amount)}},
         {"cost", document->cost_heading, AS_AMOUNT, {has_cost, exact_round(total->cost.amount)}},
         {"due", "Due after adjustments", AS_AMOUNT, {bill.adjustments != 0 || (is_before && has_cost), bill.due}},

@@ -85,8 +85,7 @@ static void add_waits(Document *document)
         is_estimated ? " A range allows for the jobs whose GPU type is an estimate." : "", NULL);
 }
 
-static void fill_size(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
-                      GStringChunk *scratch)
+static void fill_size(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const SizeLine *size = (const SizeLine *)line;
     g_autofree char *name = size->gpus_min < size->gpus_max

@@ -53,8 +53,7 @@ static void add_award_particulars(Document *document, const Award *award)
         add_item(document->particulars, "funder", "Funder", "%s", award->funder);
     if (shown_pi(statement, award) != NULL)
         add_item(document->particulars, "pi", "Principal investigator", "%s", award->pi);
-    add_item(document->particulars, "term", "Term of the award", "%s",
-             shown_span(statement, award->window).text);
+    add_item(document->particulars, "term", "Term of the award", "%s", shown_span(statement, award->window).text);
 }
 
 static void add_status(Document *document)
@@ -223,12 +222,11 @@ static void caution_about_grants(Document *document)
     }
     g_autofree char *high = join_names(too_high), *low = join_names(too_low);
     if (too_high->len > 0 || (statement_shows_cards(statement) && statement->unknown_share_seconds > 0))
-        strings_add(
-            document->cautions,
-            "The share of a card is unknown for some %s, so each counts as a whole card. "
-            "The whole-card hours%s%s may therefore be too high.",
-            statement_is_for_facility(statement) ? "MIG instances, shards or MPS" : "divided or shared GPUs",
-            too_high->len > 0 ? " and the use of the grant of " : "", high);
+        strings_add(document->cautions,
+                    "The share of a card is unknown for some %s, so each counts as a whole card. "
+                    "The whole-card hours%s%s may therefore be too high.",
+                    statement_is_for_facility(statement) ? "MIG instances, shards or MPS" : "divided or shared GPUs",
+                    too_high->len > 0 ? " and the use of the grant of " : "", high);
     if (too_low->len > 0)
         strings_add(document->cautions,
                     "Some usage of %s has no rate or no price, so the use of the grant is a lower bound.", low);
@@ -279,8 +277,9 @@ static char *list_charges_lacking(const Document *document, bool weight)
             continue;
         const Quantity quantity = {charge->rate.tres->kind, false, charge->seconds, MULTIPLIER_ONE};
         g_autofree char *name = shown_item(statement, &charge->rate);
-        strings_add(names, "%s (%s hours)", name,
-                    text_decimal(rounding_of(document->rounding, quantity_amount(quantity, DECIMAL_ONE)), 2, true).text);
+        strings_add(
+            names, "%s (%s hours)", name,
+            text_decimal(rounding_of(document->rounding, quantity_amount(quantity, DECIMAL_ONE)), 2, true).text);
     }
     return names->len > 0 ? join_names(names) : NULL;
 }
@@ -309,14 +308,13 @@ static void caution_about_totals(Document *document)
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         BoundedSeconds held = document->statement->held[kind];
         if (held.min != held.max)
-            strings_add(
-                document->cautions,
-                "The %s are an estimate, because the scheduler did not record %s: the records prove %s to %s.",
-                units[kind],
-                document->statement->node_list != NULL ? "how some jobs were divided among their nodes"
-                                                       : "the size of some jobs that were resized",
-                text_decimal(held.min / hundredth, 2, true).text,
-                text_decimal((held.max + hundredth - 1) / hundredth, 2, true).text);
+            strings_add(document->cautions,
+                        "The %s are an estimate, because the scheduler did not record %s: the records prove %s to %s.",
+                        units[kind],
+                        document->statement->node_list != NULL ? "how some jobs were divided among their nodes"
+                                                               : "the size of some jobs that were resized",
+                        text_decimal(held.min / hundredth, 2, true).text,
+                        text_decimal((held.max + hundredth - 1) / hundredth, 2, true).text);
     }
 }
 
@@ -388,7 +386,8 @@ static void explain_hours_plainly(Document *document)
 {
     const Statement *statement = document->statement;
     const Amounts *total = &statement->total;
-    strings_add(document->method, "Figures are worked out from the scheduler's record of each job. " GPU_HOUR "%s%s%s%s",
+    strings_add(document->method,
+                "Figures are worked out from the scheduler's record of each job. " GPU_HOUR "%s%s%s%s",
                 statement->has_slices ? " Some cards are divided into fixed parts, and each part counts as a GPU." : "",
                 total->seconds[GRES_SHARD] + total->seconds[GRES_MPS] > 0
                     ? " Time on a GPU that is shared with other jobs is not among the GPU-hours."

@@ -61,8 +61,8 @@ static void amount_columns(const Document *document, const Division *division, C
          shown_if(statement_shows_cards(document->statement) && !division->hides_cards), .places = 2},
         {"percent", "Share", COLUMN_PERCENT, shown_if(!division->hides_share), .places = 1},
         {"shard_seconds", "Shard-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
-        {"shard_hours", "Shard-hours", COLUMN_DECIMAL,
-         shown_if(total->seconds[GRES_SHARD] > 0 && has_fractions), .places = 2},
+        {"shard_hours", "Shard-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_SHARD] > 0 && has_fractions),
+         .places = 2},
         {"mps_seconds", "MPS-seconds", COLUMN_INTEGER, .formats = FORMATS_FOR_PROGRAMS},
         {"mps_hours", "MPS-hours", COLUMN_DECIMAL, shown_if(total->seconds[GRES_MPS] > 0 && has_fractions),
          .places = 2},
@@ -105,13 +105,15 @@ static void add_rounding_line(Section *section, const Division *division, const 
     for (size_t i = 0; i < division->leading; i++) {
         if (columns[i].kind == COLUMN_INTEGER)
             cells[i] = cell_int(0);
-        else if (columns[i].kind == COLUMN_TEXT && (i == 0 || g_str_equal(columns[i].name, "type") || columns[i].formats == FORMATS_FOR_PEOPLE))
+        else if (columns[i].kind == COLUMN_TEXT &&
+                 (i == 0 || g_str_equal(columns[i].name, "type") || columns[i].formats == FORMATS_FOR_PEOPLE))
             cells[i] = cell_text(ROUNDING_LINE);
     }
     amount_cells(&(Amounts){0}, difference, cells + division->leading);
     bool is_seen = false;
     for (size_t i = division->leading; i < division->leading + AMOUNT_COLUMNS; i++)
-        is_seen |= columns[i].kind == COLUMN_DECIMAL && columns[i].formats == 0 && cells[i].integer != 0 && !g_str_equal(columns[i].name, "whole_card_hours");
+        is_seen |= columns[i].kind == COLUMN_DECIMAL && columns[i].formats == 0 && cells[i].integer != 0 &&
+                   !g_str_equal(columns[i].name, "whole_card_hours");
     if (is_seen)
         table_add_row(section->table, cells, count);
 }
@@ -163,14 +165,14 @@ static void add_bound_columns(const Statement *statement, Column *result)
     const Column columns[] = {
         {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
         {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = FORMATS_WITH_DETAIL},
-        {"range", "Certainty", COLUMN_TEXT, statement_total_is_estimated(statement) ? FORMAT_TABLE : FORMATS_NONE, .if_null = ""},
+        {"range", "Certainty", COLUMN_TEXT, statement_total_is_estimated(statement) ? FORMAT_TABLE : FORMATS_NONE,
+         .if_null = ""},
     };
     if (statement->node_list != NULL)
         memcpy(result, columns, sizeof columns);
 }
 
-static void fill_type(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
-                      GStringChunk *scratch)
+static void fill_type(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
     cells[0] = cell_text(line->name);
@@ -190,7 +192,8 @@ static void add_types(Document *document)
         .columns = {{"type", "Type", COLUMN_TEXT, .if_null = name_for_untyped(document->statement)},
                     {"gpu_seconds_min", "GPU-seconds, at least", COLUMN_INTEGER, .formats = bounds},
                     {"gpu_seconds_max", "GPU-seconds, at most", COLUMN_INTEGER, .formats = bounds},
-                    {"range", "Certainty", COLUMN_TEXT, .formats = is_estimated ? FORMAT_TABLE : FORMATS_NONE, .if_null = ""}},
+                    {"range", "Certainty", COLUMN_TEXT, .formats = is_estimated ? FORMAT_TABLE : FORMATS_NONE,
+                     .if_null = ""}},
         .leading = 1,
         .fill = fill_type,
         .hides_money = true,
@@ -232,8 +235,9 @@ static void fill_charge(const Document *document, const UsageLine *line, Cell *c
     cells[6] = rate->price != DECIMAL_NONE ? cell_int(rate->price / unit) : cell_null();
     const Quantity quantity = {rate->tres->kind, rate->is_blocked, charge->seconds, MULTIPLIER_ONE};
     cells[7] = cell_int(rounding_of(document->rounding, quantity_amount(quantity, DECIMAL_ONE)));
-    cells[8] =
-        rate->price != DECIMAL_NONE ? cell_int(rounding_of(document->rounding, quantity_amount(quantity, rate->price))) : cell_null();
+    cells[8] = rate->price != DECIMAL_NONE
+                   ? cell_int(rounding_of(document->rounding, quantity_amount(quantity, rate->price)))
+                   : cell_null();
 }
 
 static void add_charges(Document *document)

@@ -66,12 +66,13 @@ static bool save_one(const Selection *selection, const EachRequest *request, con
     const StatementRequest one = {.scope.award = request->kind == EACH_AWARD ? id : NULL,
                                   .restated = selection->settings->restated,
                                   .account = request->kind == EACH_ACCOUNT ? id : NULL,
- .comparisons = batch->comparisons};
+                                  .comparisons = batch->comparisons};
     g_autoptr(Statement) statement = statement_new(selection, &one, error);
     if (statement == NULL || !job_cache_check(selection->job_cache, error))
         return false;
     g_autoptr(Document) document = document_new(statement, request->presentation);
-    g_autofree char *file = g_strconcat(stem, ".", g_str_equal(request->format, "table") ? "txt" : request->format, NULL);
+    g_autofree char *file =
+        g_strconcat(stem, ".", g_str_equal(request->format, "table") ? "txt" : request->format, NULL);
     g_autofree char *path = output_folder_add(batch->folder, file);
     if (!document_save(document, (TableTarget){request->format, path, selection->settings->now}, error))
         return false;
@@ -115,8 +116,8 @@ static bool save_all(const Selection *selection, const EachRequest *request, GHa
     if (!output_save(path, page->str, page->len, error) || !output_folder_finish(folder, error))
         return false;
     selection->settings->note("wrote %s, %s of them with notes; " INDEX_STEM ".html in %s lists them",
-                              text_count(index->len, "statement").text, text_thousands(index_count_with_notes(index)).text,
-                              request->folder);
+                              text_count(index->len, "statement").text,
+                              text_thousands(index_count_with_notes(index)).text, request->folder);
     return true;
 }
 

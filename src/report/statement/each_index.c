@@ -31,17 +31,16 @@ void index_add(GArray *index, const Document *document, const char *file)
     const Statement *statement = document->statement;
     const Award *award = statement->account == NULL ? ((const AwardLine *)statement->awards->pdata[0])->award : NULL;
     guint cautions = document->cautions->len;
-    const IndexLine line = {
-        g_intern_string(award != NULL ? award->id : statement->account),
-        g_intern_string(file),
-        g_intern_string(document->cost_heading),
-        {[CELL_TITLE] = award != NULL ? g_intern_string(award->title) : NULL,
-         [CELL_HOURS] = headline_figure(document, "gpu-hours"),
-         [CELL_COST] = headline_figure(document, "cost"),
-         [CELL_DUE] = headline_figure(document, "due"),
-         [CELL_GRANT] = headline_figure(document, "grant-used"),
-         [CELL_STATUS] = statement->closed ? "closed" : "provisional",
-         [CELL_CAUTIONS] = cautions > 0 ? g_intern_string(text_thousands(cautions).text) : NULL}};
+    const IndexLine line = {g_intern_string(award != NULL ? award->id : statement->account),
+                            g_intern_string(file),
+                            g_intern_string(document->cost_heading),
+                            {[CELL_TITLE] = award != NULL ? g_intern_string(award->title) : NULL,
+                             [CELL_HOURS] = headline_figure(document, "gpu-hours"),
+                             [CELL_COST] = headline_figure(document, "cost"),
+                             [CELL_DUE] = headline_figure(document, "due"),
+                             [CELL_GRANT] = headline_figure(document, "grant-used"),
+                             [CELL_STATUS] = statement->closed ? "closed" : "provisional",
+                             [CELL_CAUTIONS] = cautions > 0 ? g_intern_string(text_thousands(cautions).text) : NULL}};
     g_array_append_val(index, line);
 }
 
@@ -81,7 +80,8 @@ static void append_table(GString *page, const GArray *index, const char *kind)
         if (line->cells[CELL_COST] != NULL)
             headings[CELL_COST] = agrees ? line->cost_heading : "Cost, in its own currency";
     }
-    html_printf(page, "<div class=\"table long wide\"><table id=\"statements\">\n<thead><tr><th class=\"text\">%s</th>", kind);
+    html_printf(page, "<div class=\"table long wide\"><table id=\"statements\">\n<thead><tr><th class=\"text\">%s</th>",
+                kind);
     for (size_t i = 0; i < CELL_COUNT; i++) {
         if (is_used[i])
             html_printf(page, "<th class=\"%s\">%s</th>", class_of(i), headings[i]);
@@ -92,7 +92,8 @@ static void append_table(GString *page, const GArray *index, const char *kind)
     g_string_append(page, "</tbody>\n</table></div>\n");
 }
 
-GString *index_to_html(const GArray *index, const GPtrArray *refusals, const Selection *selection, const EachRequest *request)
+GString *index_to_html(const GArray *index, const GPtrArray *refusals, const Selection *selection,
+                       const EachRequest *request)
 {
     const ReportSettings *settings = selection->settings;
     bool of_awards = request->kind == EACH_AWARD;
@@ -100,8 +101,7 @@ GString *index_to_html(const GArray *index, const GPtrArray *refusals, const Sel
         g_strdup_printf("%s, %s", text_count(index->len, of_awards ? "award" : "account").text,
                         of_awards && !settings->has_window ? "each for its own term"
                                                            : describe_span(settings->calendar, selection->window).text);
-    GString *page =
-        html_begin_with_logo(request->presentation.logo, settings->facility, STATEMENT_TITLE "s", subject);
+    GString *page = html_begin_with_logo(request->presentation.logo, settings->facility, STATEMENT_TITLE "s", subject);
     html_cautions(page, refusals);
     append_table(page, index, of_awards ? "Award" : "Account");
     html_printf(page, "<p class=\"note\">%sRead a statement's notes before you send it.</p>\n",

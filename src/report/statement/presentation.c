@@ -4,8 +4,10 @@
 
 /* Corrections are not among them, since the first page refers to them. */
 static const char *const OPTIONAL_SECTIONS[] = {
-    "by_type", "charges", "bill", "by_award", "grants", "by_label", "by_month", "by_account", "by_user",
-    "capacity_by_type", "downtime", "waits", "by_size", "by_state", "cpus_by_award", "cpus_by_account", "evidence", "reconciliation", "closings", "method",
+    "by_type",          "charges",  "bill",           "by_award", "grants",
+    "by_label",         "by_month", "by_account",     "by_user",  "capacity_by_type",
+    "downtime",         "waits",    "by_size",        "by_state", "cpus_by_award",
+    "cpus_by_account",  "evidence", "reconciliation", "closings", "method",
     "capacity_by_node", NULL};
 
 bool sections_check(const char *const *sections, const char *place, GError **error)

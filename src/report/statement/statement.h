@@ -13,8 +13,8 @@
 typedef struct {
     AwardScope scope;
     bool restated;
-    const char *account; /* with its sub-accounts */
-    const char *nodes;   /* a host list */
+    const char *account;     /* with its sub-accounts */
+    const char *nodes;       /* a host list */
     GHashTable *comparisons; /* NULL, or from sreport_comparisons_new(), for statements that are to share them */
 } StatementRequest;
 
@@ -115,7 +115,7 @@ typedef struct {
 typedef struct {
     bool available;
     bool is_partial; /* slurmdbd has no sums for some of the time */
-    Window window; /* the covered part of the statement's, in whole hours */
+    Window window;   /* the covered part of the statement's, in whole hours */
     int64_t ledger, sreport, unexplained;
     GArray *causes; /* WaterfallStep, named by the cause's id, largest first */
 } SreportComparison;

@@ -1,9 +1,9 @@
 #include "source/commands/running_jobs.h"
 
 #include "base/error.h"
+#include "base/program.h"
 #include "base/strings.h"
 #include "slurm/saved_text.h"
-#include "base/program.h"
 
 #include <inttypes.h>
 

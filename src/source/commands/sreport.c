@@ -1,8 +1,8 @@
 #include "source/commands/sreport.h"
 
+#include "base/program.h"
 #include "base/strings.h"
 #include "slurm/sreport.h"
-#include "base/program.h"
 
 PrintedReport *sreport_run(char *const *command, unsigned timeout_seconds, const SreportQuestion *question,
                            GError **error)

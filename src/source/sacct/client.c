@@ -1,8 +1,8 @@
 #include "source/sacct/client.h"
 
+#include "base/program.h"
 #include "base/strings.h"
 #include "slurm/releases.h"
-#include "base/program.h"
 
 #include <unistd.h>
 
