@@ -232,7 +232,7 @@ class ByHand(Documents):
     @classmethod
     def setUpClass(cls):
         site = cls.site_ = cls.empty_site(
-            rates=[{"type": "a100", "price": 1}],
+            rates=[{"type": "a100", "price": 1}], currency="EUR",
             awards=[{"id": "A", "accounts": ["a"], "from": "2026-04-01", "to": "2026-04-04", "gpu_hours": 500},
                     {"id": "TAGGED", "accounts": ["b", "c"], "wckeys": ["tag"]}, {"id": "REST", "accounts": ["b", "c"]}])
         site.db.register(T0, "a1", "cpu=64,gres/gpu=8,gres/gpu:a100=8")
@@ -278,6 +278,15 @@ class ByHand(Documents):
                       " ".join(self.site_.json("statement", "--award", "A")["cautions"]))
         for window in ((), ("--period", "2026-04-02"), ("--period", "2026-04-03")):
             self.assert_each_equals_single("award", ["A", "REST", "TAGGED"], *window)
+
+    def test_each_names_a_refused_statement_and_writes_the_rest(self):
+        self.change(currency="USD", awards=[*self.site_.settings["awards"],
+                                            {"id": "NEW", "accounts": ["user1"], "from": "2026-04-03"}])
+        folder = self.folder()
+        self.assertIn("A has no statement: prices are in EUR before",
+                      self.site_.run("statement", "--each", "award", "--output-dir", folder, expect=1).stderr)
+        self.assertEqual(sorted(os.listdir(folder)), ["NEW.html", "index.html"])
+        self.assertIn("REST has no statement", (folder / "index.html").read_text())
 
     def test_each_hides_an_account_that_is_a_users_name(self):
         hidden, = {row["account"] for row in self.site_.rows("report", "--by", "account", "--pseudonyms")} - set("abc")
