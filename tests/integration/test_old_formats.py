@@ -80,6 +80,30 @@ def without_open_grant_use(printed):
     return {**printed, "grants": grants}
 
 
+def rounded_as_recorded(found, recorded):
+    """One amount now reads the same in all tables of a statement. So a line may be rounded the other way, a table may
+    gain a rounding line, and the reconciliation starts from the statement's own total. Seconds, totals and awards must
+    be as recorded."""
+    if "reconciliation" not in recorded or "charges" not in recorded:
+        return found
+    found = dict(found)
+    for name in ("by_type", "charges", "by_month", "by_account", "by_user", "evidence", "capacity_by_type",
+                 "capacity_by_node"):
+        if name not in recorded:
+            continue
+        rows = [row for row in found[name] if "(rounding)" not in row.values()]
+        for row, old in zip(rows, recorded[name]):
+            for key, value in old.items():
+                step = 0.1 if key == "percent" else 0.01 if key == "cost" or key.endswith("_hours") else 0
+                if step and None not in (value, row[key]) and abs(row[key] - value) < 1.5 * step:
+                    row[key] = value
+        found[name] = rows
+    steps = found["reconciliation"]
+    if len(steps) > 1 and steps[1]["item"] == "not-compared":
+        steps[0]["gpu_seconds"] += steps.pop(1)["gpu_seconds"]
+    return found
+
+
 def export_fields(line):
     """Less what later releases write differently for XDMoD: the label, eligible time, state and request."""
     return [field for position, field in enumerate(line.split("|")) if position not in (0, 11, 16, 20, 21)]
@@ -201,6 +225,7 @@ class Case(harness.TestCase):
             found = site.run(*RECORD["commands"][name].split(), env=CLOCK, **options).stdout
             if name.endswith(".json"):
                 recorded, found = without_open_grant_use(json.loads(recorded)), without_additions(json.loads(found))
+                found = rounded_as_recorded(found, recorded)
                 recorded, found = as_recorded(recorded, recorded), as_recorded(found, recorded)
                 self.assertEqual(found.keys(), recorded.keys(), name)
                 for key in recorded:
