@@ -38,16 +38,14 @@ static const char *const SENTENCES[DOUBT_COUNT][2] = {
 
 /* The same for readers who do not know Slurm. The first part stays. */
 static const char *const PLAIN_ENDINGS[DOUBT_COUNT] = {
-    [DOUBT_PARTIAL] = " come from a list of jobs that may be partial: it may lack some users, or some jobs near its "
-                      "start and end",
+    [DOUBT_PARTIAL] = " come from a list of jobs that may be partial: it may lack some users, or some jobs at its ends",
     [DOUBT_PRIVATE] = " are only a part of its usage, because the scheduler hid other users' jobs",
     [DOUBT_REQUEUED] = " may be missing from the scheduler's list",
     [DOUBT_HELD] = " that were held while they ran may be missing from the scheduler's list",
     [DOUBT_EVENTS] = " is unknown and counts as available time",
     [DOUBT_RESERVATIONS] = ", such as for maintenance, are unknown",
     [DOUBT_TREE] = " includes its sub-accounts, because the tree of accounts is unknown",
-    [DOUBT_FORGED] = " could include jobs that a user made up, because in the scheduler's list a job's name or comment "
-                     "can pass for further jobs",
+    [DOUBT_FORGED] = " could include jobs that a user made up, because a job's name or comment can pass for more jobs",
     [DOUBT_SUSPENSIONS] = " include any time that jobs were suspended",
 };
 

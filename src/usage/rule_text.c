@@ -26,6 +26,21 @@ static const char *plain_state(const char *state)
     return g_intern_string(whole);
 }
 
+static void append_trait(GString *text, Trait trait, const GPtrArray *names, Pseudonyms *pseudonyms, bool names_owners)
+{
+    bool lists_projects = (trait == TRAIT_WCKEY || trait == TRAIT_COMMENT) && names->len > 1;
+    if (!names_owners && (trait == TRAIT_ACCOUNT || trait == TRAIT_USER || lists_projects)) {
+        g_string_append_printf(text, "certain %s", trait == TRAIT_WCKEY ? "project tags" : trait_plural(trait));
+        return;
+    }
+    g_string_append(text, names_owners ? trait_name(trait) : plain_trait_name(trait));
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = shown_trait(pseudonyms, trait, names->pdata[i]);
+        g_string_append_printf(text, "%s%s", i > 0 ? " or " : " ",
+                               trait == TRAIT_STATE && !names_owners ? plain_state(name) : name);
+    }
+}
+
 char *describe_match(const JobMatch *match, const char *cluster, Pseudonyms *pseudonyms, bool names_owners)
 {
     GString *text = g_string_new(NULL);
@@ -33,17 +48,8 @@ char *describe_match(const JobMatch *match, const char *cluster, Pseudonyms *pse
         const GPtrArray *names = match->names[trait];
         if (names == NULL)
             continue;
-        bool lists_projects = (trait == TRAIT_WCKEY || trait == TRAIT_COMMENT) && names->len > 1;
-        bool is_hidden = !names_owners && (trait == TRAIT_ACCOUNT || trait == TRAIT_USER || lists_projects);
-        g_string_append_printf(text, "%s%s%s", text->len > 0 ? " and " : "", is_hidden ? "certain " : "",
-                               is_hidden      ? (trait == TRAIT_WCKEY ? "project tags" : trait_plural(trait))
-                               : names_owners ? trait_name(trait)
-                                              : plain_trait_name(trait));
-        for (guint i = 0; !is_hidden && i < names->len; i++)
-            g_string_append_printf(text, "%s%s", i > 0 ? " or " : " ",
-                                   trait == TRAIT_STATE && !names_owners
-                                       ? plain_state(names->pdata[i])
-                                       : shown_trait(pseudonyms, trait, names->pdata[i]));
+        g_string_append(text, text->len > 0 ? " and " : "");
+        append_trait(text, trait, names, pseudonyms, names_owners);
     }
     if (text->len == 0)
         g_string_append(text, "all jobs");

@@ -82,7 +82,8 @@ class Week(Documents):
             awards=[{"id": "SCI", "funder": "F", "accounts": ["science"], "from": "2026-03-27", "gpu_hours": 5000},
                     {"id": "LATE", "accounts": ["ml"], "from": "2026-03-30T12:30:00", "budget": 900}],
             rates=[{"type": "a100", "price": "1.20"}, {"type": "a100", "from": "2026-04-01", "price": "1.05"},
-                   {"type": "h100", "price": "2.4"}, {"gres": "shard", "price": "0.05"}, {"tres": "cpu", "price": "0.01"}],
+                   {"type": "h100", "price": "2.4"}, {"gres": "shard", "price": "0.05"},
+                   {"tres": "cpu", "price": "0.01"}],
             factors=[{"state": "NODE_FAIL", "factor": 0}, {"qos": "normal", "factor": 0.9}])
         cls.site_.run("run")
 
@@ -129,7 +130,8 @@ class Week(Documents):
                          shown["charges"][kind]["Hours"] or tiles(page)["gpu-hours"]}
                 self.assertEqual(len(hours), 1, (window, kind))
             for name in ("by_award", "by_month", "by_account", "by_user", "charges"):
-                *lines, total = (Decimal(re.sub(r"[^-\d.]", "", row["Cost (EUR)"]) or 0) for row in shown[name].values())
+                *lines, total = (Decimal(re.sub(r"[^-\d.]", "", row["Cost (EUR)"]) or 0)
+                                 for row in shown[name].values())
                 self.assertEqual([sum(lines), f"{total:,}"], [total, tiles(page)["cost"]], (window, name))
             *steps, sreport = (int(row["GPU-seconds"].replace(",", "")) for row in shown["reconciliation"].values())
             self.assertEqual(sum(steps), sreport)
@@ -163,8 +165,9 @@ class Week(Documents):
     @needs_weasyprint
     def test_the_first_page_of_a_pdf_stands_alone_however_long_its_text(self):
         long = "Wide Words Mean Work " * 6
-        self.change(facility=long[:70], statement={"logo": self.site_.write("logo.png", png()), "contact": "Ask the desk",
-                                                   "sections": ["grants"]},
+        self.change(facility=long[:70],
+                    statement={"logo": self.site_.write("logo.png", png()), "contact": "Ask the desk",
+                               "sections": ["grants"]},
                     awards=[{"id": "SCI", "title": long * 4, "funder": long * 2, "accounts": ["science", "nobody"],
                              "from": "2026-01-01", "gpu_hours": 5000}])
         arguments = ("statement", "--award", "SCI", "--period", "2026-Q1")
@@ -174,8 +177,9 @@ class Week(Documents):
         first, second = pdf_pages(self.site_.folder / "award.PDF")
         april = T0 - 2 * HOUR
         accounts = self.site_.recording.true_seconds("account", end=april)
-        for text in (f"{(accounts['physics'] + accounts['biology']) / HOUR:,.2f}", "2026-01-01 to 2026-03-31", "Cost (EUR)",
-                     "Balance, at most", "checked against the scheduler's own", "GPU-hours per", "Ask the desk"):
+        for text in (f"{(accounts['physics'] + accounts['biology']) / HOUR:,.2f}", "2026-01-01 to 2026-03-31",
+                     "Cost (EUR)", "Balance, at most", "checked against the scheduler's own",
+                     "GPU-hours per", "Ask the desk"):
             self.assertIn(text, first)
         self.assertRegex(second, "^Notes .*Balance of grants")
         for sentence in (*cautions, long * 4):
@@ -186,8 +190,10 @@ class Week(Documents):
         self.change(pdf_command=["sh", script, "$HOME; *"])
         scratch = self.folder()
         self.site_.run("reconcile", "--output", "r.pdf", env={"TMPDIR": scratch})
-        self.assertRegex((self.site_.folder / "r.pdf").read_text(), r"(?s)^%PDF-1.7 \$HOME; \*\n<!DOCTYPE.*Every difference")
-        self.site_.run("statement", "--each", "award", "--format", "pdf", "--output-dir", "pdfs", env={"TMPDIR": scratch})
+        self.assertRegex((self.site_.folder / "r.pdf").read_text(),
+                         r"(?s)^%PDF-1.7 \$HOME; \*\n<!DOCTYPE.*Every difference")
+        self.site_.run("statement", "--each", "award", "--format", "pdf", "--output-dir", "pdfs",
+                       env={"TMPDIR": scratch})
         self.assertEqual(sorted(os.listdir(self.site_.folder / "pdfs")), ["LATE.pdf", "SCI.pdf", "index.html"])
         self.assertEqual(os.listdir(scratch), [])
 
@@ -209,15 +215,16 @@ class Week(Documents):
                                  ("statement", "--format", "xlsx", "x.txt"), ("close", "--list", "x.pdf")):
             self.assertIn(name, self.site_.run(*arguments, "--output", f"no-{name}", expect=2).stderr)
         self.assertEqual(list(self.site_.folder.glob("no-*")), [])
-        for options, name, start in (((), "x.HTM", "<!DOCTYPE"), ((), "x.txt", "GPU usage"), ((), "x.2026-03", "GPU usage"),
-                                     (("--format", "json"), "x.tmp", "{")):
+        for options, name, start in (((), "x.HTM", "<!DOCTYPE"), ((), "x.txt", "GPU usage"),
+                                     ((), "x.2026-03", "GPU usage"), (("--format", "json"), "x.tmp", "{")):
             self.site_.run("statement", *options, "--output", name)
             self.assertTrue((self.site_.folder / name).read_text().startswith(start), name)
 
     def test_each_refuses_what_it_cannot_do(self):
         each = ("--each", "award", "--output-dir", "never")
         for arguments, message in ((each[:2], "goes with --output-dir"), (each[2:], "goes with --output-dir"),
-                                   ((*each, "-o", "x.html"), "goes with --output-dir"), ((*each, "--award", "SCI"), "exclude"),
+                                   ((*each, "-o", "x.html"), "goes with --output-dir"),
+                                   ((*each, "--award", "SCI"), "exclude"),
                                    ((*each, "--evidence", "bag"), "cannot go with --evidence"),
                                    (("--each", "user", *each[2:]), "use award or account"),
                                    ((*each, "--period", "2020"), "no award is in force")):
@@ -234,10 +241,12 @@ class ByHand(Documents):
         site = cls.site_ = cls.empty_site(
             rates=[{"type": "a100", "price": 1}], currency="EUR",
             awards=[{"id": "A", "accounts": ["a"], "from": "2026-04-01", "to": "2026-04-04", "gpu_hours": 500},
-                    {"id": "TAGGED", "accounts": ["b", "c"], "wckeys": ["tag"]}, {"id": "REST", "accounts": ["b", "c"]}])
+                    {"id": "TAGGED", "accounts": ["b", "c"], "wckeys": ["tag"]},
+                    {"id": "REST", "accounts": ["b", "c"]}])
         site.db.register(T0, "a1", "cpu=64,gres/gpu=8,gres/gpu:a100=8")
         jobs = [(T0, T0 + 2 * DAY + HOUR, 2, "a"), (T0 + DAY, T0 + 2 * DAY, 1, "a")]
-        jobs += [(T0 + day * DAY, T0 + day * DAY + 1200, 1, account) for day in range(3) for account in ("b", "c", "user1")]
+        jobs += [(T0 + day * DAY, T0 + day * DAY + 1200, 1, account)
+                 for day in range(3) for account in ("b", "c", "user1")]
         for number, (start, end, gpus, account) in enumerate(jobs, 1):
             site.db.add_job(number, start, end, "a1", f"gres/gpu={gpus},gres/gpu:a100={gpus}", account,
                             wckey="tag" if number % 2 else "")
