@@ -54,7 +54,7 @@ need_packages() {
 
     # The tests start their own copies, so these are not to start at the next boot either.
     for package in "${missing[@]}"; do
-        if [[ $package =~ ^(munge|slurmdbd|prometheus)$ ]] && command -v systemctl >/dev/null; then
+        if [[ $package =~ ^(munge|slurmdbd|slurmctld|slurmd|prometheus)$ ]] && command -v systemctl >/dev/null; then
             as_root systemctl --quiet disable "$package" || note "cannot disable the service $package"
         fi
     done

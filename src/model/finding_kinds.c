@@ -138,7 +138,8 @@ static const FindingKind KINDS[FINDING_CODE_COUNT] = {
         "correct the row, or acknowledge the finding",
         "a row of the source has an unreadable count or an impossible time, and is left out"},
     [FINDING_BAD_ARCHIVE] = {.id = "bad-archive", SEVERITY_WARNING,
-        "if slurmdbd is still writing it, wait for the next run; otherwise make it readable, replace it or remove it",
+        "if slurmdbd is still writing it, wait for the next run; if its release is unknown, keep it and upgrade "
+        "gpuledger; otherwise make it readable, replace it or remove it",
         "an archive file is unreadable, damaged, half written or from an unknown release, and adds nothing"},
     [FINDING_ARCHIVE_OLDER] = {.id = "archive-older-than-database", SEVERITY_WARNING,
         "if the database was rebuilt, read those archives beside a dump of the old one; otherwise acknowledge the "

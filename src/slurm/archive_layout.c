@@ -1,5 +1,7 @@
 #include "slurm/archive_layout.h"
 
+#include "slurm/releases.h"
+
 /* 26.05.0rc1 already has the version of 26.05, but not yet the field `sluid`. */
 enum { CANDIDATE_OF_2605 = 2604 };
 
@@ -132,11 +134,10 @@ ArchiveKind archive_kind_of(uint16_t type)
 
 Release archive_release_of(uint16_t version)
 {
-    /* The version's first byte counts the releases, and its second is 0. */
-    enum { OLDEST = 34 };
-    static const Release releases[] = {1905, 2002, 2011, 2108, 2205, 2302, 2311, 2405, 2411, 2505, 2511, 2605, 2611};
-    int index = version / 256 - OLDEST;
-    return version % 256 == 0 && index >= 0 && index < (int)G_N_ELEMENTS(releases) ? releases[index] : 0;
+    /* Records have no column names, and two layouts can have the same number of fields. So a file of an unknown release
+     * may seem to fit and still give wrong figures. */
+    Release release = release_of_protocol(version);
+    return release <= release_newest() ? release : 0;
 }
 
 Release archive_candidate_of(ArchiveKind kind, Release release)

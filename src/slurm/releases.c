@@ -3,7 +3,8 @@
 #include "base/hostlist.h"
 
 /* Each release, oldest first, with its protocol version and a column that it was the first to have. Columns tell more
- * than convert_version_table, which has not changed since 24.11. A new release needs a row here. */
+ * than convert_version_table, which has not changed since 24.11. A new release needs a row here, once its
+ * archives have been compared with archive_layout.c. */
 static const struct {
     Release release;
     uint32_t rpc_version;
@@ -21,7 +22,9 @@ static const struct {
     {2505, 11008, "job_table", "segment_size"},
     {2511, 11264, NULL, NULL},
     {2605, 11520, "job_table", "sluid"},
+    {2611, 11776, NULL, NULL},
 };
+enum { NEWEST = G_N_ELEMENTS(RELEASES) - 1, PROTOCOL_STEP = 256 };
 
 /* A rule holds from the release `since` to the release `until`, both included. Either may be left open. */
 static const struct {
@@ -79,8 +82,26 @@ Release release_of_earlier_rollup(Release release)
     return earlier;
 }
 
+Release release_of_protocol(uint32_t version)
+{
+    if (version < RELEASES[0].rpc_version || version > UINT16_MAX || version % PROTOCOL_STEP != 0)
+        return 0;
+    if (version <= RELEASES[NEWEST].rpc_version)
+        return RELEASES[(version - RELEASES[0].rpc_version) / PROTOCOL_STEP].release;
+    /* Slurm is released each May and November. */
+    Release release = RELEASES[NEWEST].release;
+    for (uint32_t later = RELEASES[NEWEST].rpc_version; later < version; later += PROTOCOL_STEP)
+        release = release / 100 * 100 + (release % 100 == 5 ? 11 : 105);
+    return release;
+}
+
 void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColumn has_column, void *context)
 {
+    /* An unknown release may have dropped the columns that mark the others. */
+    if (release_of_protocol(rpc_version) > release_newest()) {
+        cluster->release = cluster->controller_release = release_of_protocol(rpc_version);
+        return;
+    }
     size_t schema = 0;
     size_t controller = 0;
     for (size_t i = 1; i < G_N_ELEMENTS(RELEASES); i++) {
@@ -104,7 +125,7 @@ Release release_oldest(void)
 
 Release release_newest(void)
 {
-    return RELEASES[G_N_ELEMENTS(RELEASES) - 1].release;
+    return RELEASES[NEWEST].release;
 }
 
 Release release_first_with(ReleaseRule rule)

@@ -33,7 +33,9 @@ typedef bool (*SchemaHasColumn)(const char *table, const char *column, void *con
 /* Sets cluster->release from the schema, and cluster->controller_release from cluster_table's `rpc_version`. */
 void cluster_set_releases(Cluster *cluster, uint32_t rpc_version, SchemaHasColumn has_column, void *context);
 
-/* The oldest and the newest that are known. */
+/* 0 if no release since the oldest known one has that version. The name of one after the newest is a forecast. */
+Release release_of_protocol(uint32_t version);
+/* The oldest and the newest that are known. A later release follows the rules of the newest. */
 Release release_oldest(void);
 Release release_newest(void);
 /* The oldest that follows the rule. */

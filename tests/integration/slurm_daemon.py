@@ -3,6 +3,7 @@
 import getpass
 import os
 import shutil
+import socket
 import subprocess
 import tempfile
 import time
@@ -14,6 +15,8 @@ from slurm_database import CHOICE_OF_DATABASE, Database
 
 PATH = os.environ["PATH"] + ":/usr/sbin"
 DATABASE = "slurm_acct_db"
+# Slurm's daemons cannot be given an address. NoInAddrAny binds them to the host name's, which is usually loopback.
+ADDRESS = socket.gethostbyname(socket.gethostname())
 
 
 class LiveDatabase(Database):
@@ -60,7 +63,7 @@ class Slurmdbd:
         self._end("slurmdbd")
 
     def close(self):
-        for program in list(self.processes):
+        for program in reversed(list(self.processes)):
             self._end(program)
         self.server.close()
         shutil.rmtree(self.folder, ignore_errors=True)
@@ -87,10 +90,10 @@ class Slurmdbd:
         return subprocess.run(command, env=self.env, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                               timeout=START_SECONDS)
 
-    def _spawn(self, program, *arguments):
+    def _spawn(self, program, *arguments, name=None):
         with (self.folder / "log").open("ab") as log:
-            self.processes[program] = subprocess.Popen([program, *arguments], env=self.env, cwd=self.folder,
-                                                       stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            self.processes[name or program] = subprocess.Popen([program, *arguments], env=self.env, cwd=self.folder,
+                                                               stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def _end(self, program):
         process = self.processes.pop(program)
@@ -107,9 +110,8 @@ class Slurmdbd:
         files = {
             "munge.key-file": [os.urandom(64).hex()],
             "slurm.conf": [*shared, "ClusterName=none", "SlurmctldHost=localhost", f"SlurmctldPort={free_port()}",
-                           "AccountingStorageType=accounting_storage/slurmdbd", "AccountingStorageHost=127.0.0.1",
+                           "AccountingStorageType=accounting_storage/slurmdbd", f"AccountingStorageHost={ADDRESS}",
                            f"AccountingStoragePort={port}", f"AccountingStoragePass={munge}"],
-            # slurmdbd cannot be given an address. NoInAddrAny binds it to the host name's, which is usually loopback.
             "slurmdbd.conf": [*shared, "DbdHost=localhost", f"DbdPort={port}", "CommunicationParameters=NoInAddrAny",
                               f"PidFile={self.folder}/slurmdbd.pid", "StorageType=accounting_storage/mysql",
                               "StorageHost=127.0.0.1", f"StoragePort={self.server.port}", "StorageUser=slurm",

@@ -128,6 +128,7 @@ class Schemas(source_facts.TestCase):
             (2505, 11008, "job", "ADD segment_size smallint; ALTER TABLE {cluster}_assoc_table DROP lft, DROP rgt"),
             (2511, 11264, "job", "COMMENT ''"),
             (2605, 11520, "job", "ADD sluid bigint unsigned"),
+            (2611, 11776, "job", "COMMENT ''"),
         ]
         for release, protocol, table, change in upgrades:
             with self.subTest(release):

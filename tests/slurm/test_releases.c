@@ -48,7 +48,10 @@ static void test_releases_are_told_from_columns_and_protocol(void **state)
         {"the controller never registered", 9, 0, 2505, 2505},
         {"a controller newer than its slurmdbd", 4, 9984, 2205, 2205},
         {"a controller older than any known", 0, 8448, 1905, 1905},
-        {"a release newer than any known", 10, 11776, 2605, 2605},
+        {"26.11 has the columns of 26.05", 10, 11776, 2611, 2611},
+        {"the first unknown release", 10, 12032, 2705, 2705},
+        {"a later one, which has dropped a column", 9, 12288, 2711, 2711},
+        {"the third", 10, 12544, 2805, 2805},
     };
     (void)state;
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -1,6 +1,7 @@
 /* check_source.c: the checks of the source and of each of its clusters. */
 #include "engine/doctor/doctor.h"
 #include "model/cluster_choice.h"
+#include "slurm/releases.h"
 #include "source/inventory_files.h"
 #include "source/source.h"
 
@@ -196,6 +197,18 @@ static void check_listing(Checkup *checkup, const SourceCluster *entry, const Re
     checkup_add(checkup, "rollup", CHECK_SKIPPED, "sacct does not show slurmdbd's sums");
 }
 
+static void check_release(Checkup *checkup, Release release)
+{
+    Release newest = release_newest();
+    if (release > newest)
+        checkup_add(checkup, "release", CHECK_WARNING,
+                    "Slurm %d.%02d is newer than this gpuledger knows. Its columns fit, so it is read by the rules of "
+                    "%d.%02d, but its archives are left out\n"
+                    "hint: upgrade gpuledger when you can; until then, a rule that Slurm has changed may show as an "
+                    "unexplained difference",
+                    release / 100, release % 100, newest / 100, newest % 100);
+}
+
 /* If `is_needed`, a run would refuse this cluster for tracking no GPUs, rather than pass over it. */
 static void check_cluster(Checkup *checkup, Source *source, const SourceCluster *entry, bool is_needed)
 {
@@ -207,6 +220,7 @@ static void check_cluster(Checkup *checkup, Source *source, const SourceCluster 
         checkup_add_failure(checkup, "schema", failure);
         return;
     }
+    check_release(checkup, cluster->release);
     if (source_abilities(source).is_listing && entry->tracks_gpus) {
         check_listing(checkup, entry, &sample);
         return;

@@ -22,11 +22,40 @@ static const char *const WANTED_KEYS[] = {
     "submit_line", "Slurm",         "slurm",       "release",   "description",
     "error"};
 
+/* Where a job has the fields that need no conversion. */
+static const struct {
+    ListingField field;
+    const char *key, *inner_key;
+} PATHS[] = {{FIELD_JOB_ID_RAW, "job_id", NULL},
+             {FIELD_CLUSTER, "cluster", NULL},
+             {FIELD_USER, "user", NULL},
+             {FIELD_ACCOUNT, "account", NULL},
+             {FIELD_ASSOCIATION, "association", "id"},
+             {FIELD_PARTITION, "partition", NULL},
+             {FIELD_QOS, "qos", NULL},
+             {FIELD_RESERVATION_ID, "reservation", "id"},
+             {FIELD_STATE, "state", "current"},
+             {FIELD_FLAGS, "flags", NULL},
+             {FIELD_SUBMIT, "time", "submission"},
+             {FIELD_ELIGIBLE, "time", "eligible"},
+             {FIELD_START, "time", "start"},
+             {FIELD_END, "time", "end"},
+             {FIELD_ELAPSED_RAW, "time", "elapsed"},
+             {FIELD_SUSPENDED, "time", "suspended"},
+             {FIELD_TIME_LIMIT_RAW, "time", "limit"},
+             {FIELD_NODE_LIST, "nodes", NULL},
+             {FIELD_REQ_CPUS, "required", "CPUs"},
+             {FIELD_JOB_NAME, "name", NULL},
+             {FIELD_COMMENT, "comment", "job"},
+             {FIELD_ADMIN_COMMENT, "comment", "administrator"},
+             {FIELD_SUBMIT_LINE, "submit_line", NULL}};
+
 typedef struct {
     const RecordVisitor *visitor;
     JsonStream json;
     GStringChunk *text; /* of the current job's fields */
     GString *scratch;
+    bool has_field[FIELD_ID]; /* in any job so far */
 } Reader;
 
 static const json_t *member(const json_t *object, const char *key, const char *inner_key)
@@ -132,34 +161,8 @@ static const char *wckey_of(const Reader *reader, const json_t *wckey)
 
 static void fill_job(const Reader *reader, const json_t *job, ListingFields fields)
 {
-    static const struct {
-        ListingField field;
-        const char *key, *inner_key;
-    } paths[] = {{FIELD_JOB_ID_RAW, "job_id", NULL},
-                 {FIELD_CLUSTER, "cluster", NULL},
-                 {FIELD_USER, "user", NULL},
-                 {FIELD_ACCOUNT, "account", NULL},
-                 {FIELD_ASSOCIATION, "association", "id"},
-                 {FIELD_PARTITION, "partition", NULL},
-                 {FIELD_QOS, "qos", NULL},
-                 {FIELD_RESERVATION_ID, "reservation", "id"},
-                 {FIELD_STATE, "state", "current"},
-                 {FIELD_FLAGS, "flags", NULL},
-                 {FIELD_SUBMIT, "time", "submission"},
-                 {FIELD_ELIGIBLE, "time", "eligible"},
-                 {FIELD_START, "time", "start"},
-                 {FIELD_END, "time", "end"},
-                 {FIELD_ELAPSED_RAW, "time", "elapsed"},
-                 {FIELD_SUSPENDED, "time", "suspended"},
-                 {FIELD_TIME_LIMIT_RAW, "time", "limit"},
-                 {FIELD_NODE_LIST, "nodes", NULL},
-                 {FIELD_REQ_CPUS, "required", "CPUs"},
-                 {FIELD_JOB_NAME, "name", NULL},
-                 {FIELD_COMMENT, "comment", "job"},
-                 {FIELD_ADMIN_COMMENT, "comment", "administrator"},
-                 {FIELD_SUBMIT_LINE, "submit_line", NULL}};
-    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
-        fields[paths[i].field] = text_of(reader, member(job, paths[i].key, paths[i].inner_key));
+    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++)
+        fields[PATHS[i].field] = text_of(reader, member(job, PATHS[i].key, PATHS[i].inner_key));
     if (fields[FIELD_USER] == NULL || *fields[FIELD_USER] == '\0')
         fields[FIELD_USER] = text_of(reader, member(job, "association", "user"));
     fields[FIELD_JOB_ID] = label_of(reader, job);
@@ -183,7 +186,7 @@ static const char *step_label_of(const Reader *reader, const char *job_id, const
     return keep_scratch(reader);
 }
 
-static bool visit_job(const Reader *reader, const json_t *job, size_t line, GError **error)
+static bool visit_job(Reader *reader, const json_t *job, size_t line, GError **error)
 {
     static const ListingField needed[] = {FIELD_JOB_ID_RAW, FIELD_START, FIELD_END, FIELD_ALLOC_TRES};
     const RecordVisitor *visitor = reader->visitor;
@@ -198,6 +201,8 @@ static bool visit_job(const Reader *reader, const json_t *job, size_t line, GErr
                 "-aD -S START -E END --json`",
                 listing_field_name(needed[i]));
     }
+    for (ListingField field = 0; field < FIELD_ID; field++)
+        reader->has_field[field] |= fields[field] != NULL;
     bool is_taken = visitor->record(visitor->context, fields, line, error);
     const json_t *steps = member(job, "steps", NULL);
     for (size_t i = 0; is_taken && i < json_array_size(steps); i++) {
@@ -252,6 +257,21 @@ static bool read_member(Reader *reader, const char *key, JsonFacts *facts, GErro
                      reader->json.stream->name, reason != NULL ? reason : "no reason is given");
 }
 
+/* An unknown release may have moved a value, which must not pass for one that is unset. */
+static bool check_keys_fit(const Reader *reader, Release release, GError **error)
+{
+    if (release <= release_newest() || !reader->has_field[FIELD_JOB_ID_RAW])
+        return true;
+    for (size_t i = 0; i < G_N_ELEMENTS(PATHS); i++) {
+        if (!reader->has_field[PATHS[i].field])
+            return error_set(error, reader->json.stream->code,
+                             "%s has nothing for %s, and its Slurm is newer than this gpuledger knows\n"
+                             "hint: upgrade gpuledger, or save sacct's text: %s",
+                             reader->json.stream->name, listing_field_name(PATHS[i].field), SACCT_COMMAND);
+    }
+    return true;
+}
+
 static bool read_document(Reader *reader, JsonFacts *facts, GError **error)
 {
     JsonStream *json = &reader->json;
@@ -266,7 +286,7 @@ static bool read_document(Reader *reader, JsonFacts *facts, GError **error)
             !read_member(reader, json_is_string(key) ? json_string_value(key) : "", facts, error))
             return false;
     }
-    return json_stream_expect(json, '}');
+    return json_stream_expect(json, '}') && check_keys_fit(reader, facts->release, error);
 }
 
 bool json_records_read(Stream *stream, const RecordVisitor *visitor, JsonFacts *facts, GError **error)
@@ -277,7 +297,7 @@ bool json_records_read(Stream *stream, const RecordVisitor *visitor, JsonFacts *
     g_autoptr(GString) kept = g_string_new("");
     g_autoptr(GString) scratch = g_string_new("");
     g_autoptr(GStringChunk) text = g_string_chunk_new(4096);
-    Reader reader = {visitor, {stream, wanted, kept, NULL}, text, scratch};
+    Reader reader = {visitor, {stream, wanted, kept, NULL}, text, .scratch = scratch};
     g_autoptr(GError) refusal = NULL;
     /* Several outputs may have been joined, with a prompt after each. */
     bool is_read = read_document(&reader, facts, &refusal);

@@ -82,12 +82,22 @@ static bool table_check(const Catalog *catalog, TableKind kind, const char *clus
         return error_set(error, ERROR_SOURCE, "%s has no readable table %s%s\nhint: %s", catalog->place, table,
                          kind == TABLE_CLUSTER ? ", so it does not look like slurmdbd's database" : "",
                          catalog->missing_hint);
+    const Survey *survey = g_hash_table_lookup(catalog->surveys, g_intern_string(cluster));
+    bool is_unknown = survey != NULL && release_of_protocol(survey->rpc_version) > release_newest();
     const TableSpec *spec = table_spec(kind);
-    for (size_t i = 0; i < spec->column_count; i++) {
-        if (!spec->columns[i].optional && column_position(&spec->columns[i], columns) < 0)
+    for (const SourceColumn *column = spec->columns; column < spec->columns + spec->column_count; column++) {
+        if (column->is_retired || column_position(column, columns) >= 0)
+            continue;
+        /* The column may have been renamed, and reading on without it could change a charge unnoticed. */
+        if (is_unknown)
             return error_set(error, ERROR_SOURCE,
-                             "%s has no readable column %s in %s\nhint: Slurm 19.05 to 26.05 have it; %s",
-                             catalog->place, spec->columns[i].name, table, catalog->missing_hint);
+                             "%s has no readable column %s in %s, and its Slurm is newer than this gpuledger knows\n"
+                             "hint: upgrade gpuledger, unless the column is only not granted",
+                             catalog->place, column->name, table);
+        if (!column->optional)
+            return error_set(error, ERROR_SOURCE,
+                             "%s has no readable column %s in %s\nhint: every known release of Slurm has it; %s",
+                             catalog->place, column->name, table, catalog->missing_hint);
     }
     return true;
 }

@@ -107,8 +107,8 @@ static const SourceColumn association_columns[] = {
     [ASSOC_PARTITION] = {.name = "partition"},
     [ASSOC_PARENT] = {.name = "parent_acct"},
     [ASSOC_LINEAGE] = {.name = "lineage", .optional = true},
-    [ASSOC_LEFT] = {.name = "lft", .optional = true},
-    [ASSOC_RIGHT] = {.name = "rgt", .optional = true},
+    [ASSOC_LEFT] = {.name = "lft", .optional = true, .is_retired = true},
+    [ASSOC_RIGHT] = {.name = "rgt", .optional = true, .is_retired = true},
     [ASSOC_DELETED] = {.name = "deleted", .optional = true},
     [ASSOC_CREATED] = {.name = "creation_time", .optional = true},
 };

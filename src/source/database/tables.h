@@ -103,6 +103,7 @@ typedef struct {
     const char *name;
     const char *older_name; /* or NULL */
     bool optional;
+    bool is_retired;       /* the newest release no longer has it */
     const char *needed_if; /* an SQL condition that spares the server from sending the value; or NULL */
     bool is_32_bits;       /* a number that a checksum can take as four bytes, which is quicker than as digits */
 } SourceColumn;
