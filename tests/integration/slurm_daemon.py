@@ -29,6 +29,8 @@ class LiveDatabase(Database):
 class Slurmdbd:
     """Runs in UTC. Skips the test if Slurm is not installed. `env` makes Slurm's commands talk to this daemon."""
 
+    server_class = Server
+
     def __init__(self, *settings, recording=None):
         """`settings` are further lines of slurmdbd.conf. It starts with the database of `recording`, if given."""
         for program in "munged", "slurmdbd", "sacctmgr", "sreport":
@@ -37,7 +39,7 @@ class Slurmdbd:
         self.folder = Path(tempfile.mkdtemp(prefix="gpuledger-slurm-", dir="/tmp"))
         self.env = {"PATH": PATH, "TZ": "UTC", "SLURM_CONF": str(self.folder / "slurm.conf")}
         self.processes = {}
-        self.server = Server(tcp=True)
+        self.server = self.server_class(tcp=True)
         try:
             self.server.sql(f"CREATE DATABASE {DATABASE}; GRANT SELECT ON {DATABASE}.* TO {READER};"
                             f"CREATE USER slurm IDENTIFIED BY '{PASSWORD}'; GRANT ALL ON {DATABASE}.* TO slurm")

@@ -16,10 +16,12 @@ def iso(moment):
 
 
 class RealCluster(harness.TestCase):
+    cluster_class = Cluster
+
     @classmethod
     def setUpClass(cls):
         first_hour = int(time.time()) // HOUR * HOUR
-        cluster = Cluster(NODES)
+        cluster = cls.cluster_class(NODES)
         cls.addClassCleanup(cluster.close)
         cls.live = harness.Site(cls.folder(), Recording("week-22.05"), cluster.db, timezone="UTC",
                                 inventory=[{"command": "scontrol"}])

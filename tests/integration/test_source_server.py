@@ -177,6 +177,17 @@ class Rows(source_facts.TestCase):
                 self.assertEqual({row["subject"] for row in found}, subjects)
                 self.assertEqual(site.ledger_sql("SELECT horizon FROM cluster"), [{"horizon": T0 + HOUR}])
 
+    def test_an_edit_of_an_old_row_is_found_in_tables_of_utf8(self):
+        """The last bytes of the two ends, 0x80 and 0x81, are both invalid as UTF-8."""
+        site = one_job_site(self)
+        site.db.add_job(2, T0 + 40 * DAY, T0 + 40 * DAY + 10, "a1", "gres/gpu=1")
+        site.db.rolled_to(T0 + 41 * DAY)
+        site.sql("ALTER TABLE {cluster}_job_table CONVERT TO CHARACTER SET utf8mb4")
+        for seconds in 0x80, 0x81:
+            site.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + seconds} WHERE id_job = 1")
+            site.run("run")
+            self.assertEqual([row["gpu_seconds"] for row in site.rows("report", "--by", "job")], [3 * seconds, 10])
+
     def test_horizon_is_the_newest_write(self):
         site = one_job_site(self)
         site.db.add_job(2, T0, 0, "a2", "gres/gpu=1")

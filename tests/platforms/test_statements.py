@@ -26,7 +26,8 @@ def named_statements():
 
 def explained(text):
     """EXPLAIN prepares a statement without running it. Only the C code knows {columns}, so others stand for them."""
-    text = text.replace("{columns}", "rowid" if "INSERT" in text else "*")
+    # An INSERT may name a column twice, so its list and its SELECT can repeat what comes before.
+    text = re.sub(r"(\w+), \{columns\}", r"\1, \1", text) if "INSERT" in text else text.replace("{columns}", "*")
     return "".join(f"EXPLAIN {statement};\n" for statement in re.split(r"(?m);$", text) if statement.strip())
 
 

@@ -13,6 +13,9 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+/* The library's headers have no name for this error of MySQL's. */
+enum { INSECURE_TRANSPORT_REFUSED = 3159 };
+
 struct Connection {
     MYSQL *mysql;
     /* A duplicate: the library closes its own on failure, which another thread cannot safely wait for. */
@@ -45,6 +48,13 @@ static bool connection_fail(const Connection *connection, const char *action, GE
     case ER_HOST_NOT_PRIVILEGED:
         hint = "check source.user and the password in source.password_file, and that the user may connect from this "
                "host, with or without TLS";
+        break;
+    case ER_MUST_CHANGE_PASSWORD:
+    case ER_MUST_CHANGE_PASSWORD_LOGIN:
+        hint = "have an administrator run ALTER USER with a new password, and put that in source.password_file";
+        break;
+    case INSECURE_TRANSPORT_REFUSED:
+        hint = "set source.tls to true, or source.tls_ca to the authority that signed the server's certificate";
         break;
     case ER_DBACCESS_DENIED_ERROR:
     case ER_TABLEACCESS_DENIED_ERROR:

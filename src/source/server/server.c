@@ -15,10 +15,14 @@ static char *columns_sql(const TableSpec *spec, const GPtrArray *names, ColumnCh
         int position = column_position(column, names);
         g_autofree char *name = position >= 0 ? sql_identifier(names->pdata[position]) : g_strdup("NULL");
         g_string_append(sql, sql->len > 0 ? "," : "");
+        /* Beside one column of UTF-8, a checksum's bytes would be taken as text: MySQL then refuses those that are
+         * invalid, and MariaDB turns them all into question marks. */
+        g_string_append(sql, choice == OTHER_COLUMNS ? "CAST(" : "");
         if (column->needed_if != NULL && position >= 0)
             g_string_append_printf(sql, "IF(%s,%s,NULL)", column->needed_if, name);
         else
             g_string_append(sql, name);
+        g_string_append(sql, choice == OTHER_COLUMNS ? " AS BINARY)" : "");
     }
     return g_string_free(sql, FALSE);
 }
