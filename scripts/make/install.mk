@@ -28,4 +28,16 @@ deb: $(BUILD)/gpuledger
 	$(MAKE) --old-file=$< install PREFIX=/usr UNITDIR=/lib/systemd/system DESTDIR=$(BUILD)/deb/debian/gpuledger
 	scripts/deb/pack $(BUILD)/deb $(VERSION) "$(MAINTAINER)" $(BUILD)
 
-.PHONY: install uninstall deb
+# rpmbuild compiles afresh, with the distribution's flags, so this make's own settings are kept from it.
+RPM_SOURCES := Makefile README.md CHANGELOG.md config docs scripts sql src
+rpm:
+	rm -rf $(BUILD)/rpm && mkdir -p $(BUILD)/rpm/SOURCES
+	tar -czf $(BUILD)/rpm/SOURCES/gpuledger-$(VERSION).tar.gz --transform 's,^,gpuledger-$(VERSION)/,' \
+		--exclude=__pycache__ $(RPM_SOURCES)
+	sed "s/@VERSION@/$(VERSION)/; s/@DATE@/$$(LC_ALL=C date '+%a %b %d %Y')/" scripts/rpm/gpuledger.spec \
+		>$(BUILD)/rpm/gpuledger.spec
+	env -u BUILD -u MAKEFLAGS rpmbuild -ba --define '_topdir $(abspath $(BUILD))/rpm' --define "packager $(MAINTAINER)" \
+		$(RPMBUILD_FLAGS) $(BUILD)/rpm/gpuledger.spec
+	cp $(BUILD)/rpm/SRPMS/*.rpm $(BUILD)/rpm/RPMS/*/gpuledger-$(VERSION)-*.rpm $(BUILD)
+
+.PHONY: install uninstall deb rpm

@@ -180,13 +180,15 @@ class Rows(source_facts.TestCase):
     def test_an_edit_of_an_old_row_is_found_in_tables_of_utf8(self):
         """The last bytes of the two ends, 0x80 and 0x81, are both invalid as UTF-8."""
         site = one_job_site(self)
-        site.db.add_job(2, T0 + 40 * DAY, T0 + 40 * DAY + 10, "a1", "gres/gpu=1")
-        site.db.rolled_to(T0 + 41 * DAY)
+        # The newest rows are read each night, whatever their checksum.
+        for job in range(2, 32):
+            site.db.add_job(job, T0 + job * DAY, T0 + job * DAY + 10, "a1", "gres/gpu=1")
+        site.db.rolled_to(T0 + 32 * DAY)
         site.sql("ALTER TABLE {cluster}_job_table CONVERT TO CHARACTER SET utf8mb4")
         for seconds in 0x80, 0x81:
             site.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + seconds} WHERE id_job = 1")
             site.run("run")
-            self.assertEqual([row["gpu_seconds"] for row in site.rows("report", "--by", "job")], [3 * seconds, 10])
+            self.assertEqual(site.rows("report", "--by", "cluster")[0]["gpu_seconds"], 3 * seconds + 300)
 
     def test_horizon_is_the_newest_write(self):
         site = one_job_site(self)

@@ -26,8 +26,9 @@ def named_statements():
 
 def explained(text):
     """EXPLAIN prepares a statement without running it. Only the C code knows {columns}, so others stand for them."""
-    # An INSERT may name a column twice, so its list and its SELECT can repeat what comes before.
-    text = re.sub(r"(\w+), \{columns\}", r"\1, \1", text) if "INSERT" in text else text.replace("{columns}", "*")
+    # An INSERT may name a column twice, so it repeats one that both its tables have.
+    shared = "job" if "holding" in text else "cluster"
+    text = text.replace("{columns}", shared if "INSERT" in text else "*")
     return "".join(f"EXPLAIN {statement};\n" for statement in re.split(r"(?m);$", text) if statement.strip())
 
 
