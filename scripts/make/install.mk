@@ -34,8 +34,8 @@ rpm:
 	rm -rf $(BUILD)/rpm && mkdir -p $(BUILD)/rpm/SOURCES
 	tar -czf $(BUILD)/rpm/SOURCES/gpuledger-$(VERSION).tar.gz --transform 's,^,gpuledger-$(VERSION)/,' \
 		--exclude=__pycache__ $(RPM_SOURCES)
-	sed "s/@VERSION@/$(VERSION)/; s/@DATE@/$$(LC_ALL=C date '+%a %b %d %Y')/" scripts/rpm/gpuledger.spec \
-		>$(BUILD)/rpm/gpuledger.spec
+	sed -e "s/@VERSION@/$(VERSION)/; s/@DATE@/$$(LC_ALL=C date '+%a %b %d %Y')/" \
+		-e "s|@MAINTAINER@|$(subst &,\&,$(MAINTAINER))|" scripts/rpm/gpuledger.spec >$(BUILD)/rpm/gpuledger.spec
 	env -u BUILD -u MAKEFLAGS rpmbuild -ba --define '_topdir $(abspath $(BUILD))/rpm' --define "packager $(MAINTAINER)" \
 		$(RPMBUILD_FLAGS) $(BUILD)/rpm/gpuledger.spec
 	cp $(BUILD)/rpm/SRPMS/*.rpm $(BUILD)/rpm/RPMS/*/gpuledger-$(VERSION)-*.rpm $(BUILD)

@@ -1,4 +1,4 @@
-# `make rpm` fills in the version and the date. Keep the files and the user the same as in scripts/deb.
+# `make rpm` fills in the @NAMES@. Keep the files and the user the same as in scripts/deb.
 %global units %{_usr}/lib/systemd/system
 
 Name:           gpuledger
@@ -75,5 +75,5 @@ fi
 %dir %attr(750, gpuledger, gpuledger) %{_localstatedir}/lib/gpuledger
 
 %changelog
-* @DATE@ %{packager} - @VERSION@-1
+* @DATE@ @MAINTAINER@ - @VERSION@-1
 - CHANGELOG.md, in the package's documentation, lists the changes.

@@ -52,7 +52,8 @@ class Installed(harness.TestCase):
 
     def run_service(self):
         """Runs the unit's command as the unit's user. Returns what it printed."""
-        unit = dict(re.findall(r"(?m)^(\w+)=(.*)", (self.root / "usr/lib/systemd/system/gpuledger.service").read_text()))
+        text = (self.root / "usr/lib/systemd/system/gpuledger.service").read_text()
+        unit = dict(re.findall(r"(?m)^(\w+)=(.*)", text))
         return self.root.run(*unit["ExecStart"].split(), user=unit["User"], SOURCE_DATE_EPOCH=self.now)
 
     def assert_true_figures(self):
@@ -70,8 +71,8 @@ class Installed(harness.TestCase):
 class Rpm(Installed):
     def test_install_use_reinstall_and_remove(self):
         [package] = {*ROOT.glob("build/gpuledger-*.rpm")} - {*ROOT.glob("build/*.src.rpm")}
-        rpm = "rpm", "--dbpath=/run/rpm", "--nodeps"
-        install = *rpm, "--upgrade", self.root.take(package)
+        rpm = "rpm", "--dbpath=/run/rpm"
+        install = *rpm, "--upgrade", "--nodeps", self.root.take(package)
         self.root.run(*install)
         self.assertRegex(self.root.run("getent", "passwd", "gpuledger"), ":/var/lib/gpuledger:/usr/sbin/nologin\n")
         self.assertEqual(list((self.root / "etc/systemd/system").rglob("gpuledger*")), [])
@@ -81,7 +82,7 @@ class Rpm(Installed):
         listed = self.root.run(*rpm, "--query", "--list", "gpuledger").split()
         in_rpm = [name.removeprefix("/usr") for name in listed
                   if (self.root / name[1:]).is_file() and "/.build-id/" not in name]
-        self.assertIn("/share/man/man5/gpuledger.yaml.5.gz", in_rpm)
+        self.assertIn("/share/man/man1/gpuledger.1.gz", in_rpm)
         self.assertEqual(sorted(in_rpm), sorted(in_deb))
 
         self.configure()
@@ -131,7 +132,9 @@ class Upgrade(Installed):
         self.assertEqual(self.run_service(), "")
         self.assert_same_figures(before)
         self.assert_true_figures()
-        self.assertIn(digest, self.gpuledger("verify"))
+        self.assertIn("1 closed period check out", self.gpuledger("verify"))
+        self.assertEqual([(row["digest"], row["state"]) for row in self.rows("close", "--list")
+                          if row["action"] == "close"], [(digest, "in force")])
         self.assert_removal_keeps_the_books("dpkg", "--purge", "gpuledger")
 
 
