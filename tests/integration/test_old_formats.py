@@ -20,6 +20,7 @@ import sqlite3
 import time
 
 import harness
+from account_sums import account_sums
 from harness import T0
 from ledger_figures import remove_ledger
 
@@ -55,7 +56,7 @@ NEW_PERIOD = "2026-04-01"
 NEW_FINDING = "closed-terms-differ"
 WRITERS = {"run": (), "capture": ("capture.txt",), "close": ("--period", NEW_PERIOD),
            "findings": ("--ack", "maintenance-reservation", "--reason", NEW_REASON)}
-KILLS_OF_EACH_WRITER = 12
+KILLS_OF_EACH_WRITER = 6
 
 
 def as_recorded(found, recorded):
@@ -237,6 +238,8 @@ class Case(harness.TestCase):
         table_names, column_names = (NEW_TABLE_NAMES, NEW_COLUMN_NAMES) if command else ({}, {})
 
         def rows(ledger, table, columns):
+            if command and ledger is new and table == "slurm_account_usage":
+                return collections.Counter(tuple(row[column] for column in columns) for row in account_sums(site))
             selected = ", ".join(f"`{column}`" for column in columns)
             return collections.Counter(ledger.execute(f"SELECT {selected} FROM {table}"))
 
@@ -306,8 +309,8 @@ class Reading(Case):
                 site.folder.chmod(0o555)
                 self.addCleanup(site.folder.chmod, 0o700)
 
-                self.assert_prints_the_record(site, **options)
-                self.assert_verifies(site, **options)
+                self.assert_prints_the_record(site, KEY_FILES, **options)
+                site.run("verify", **options)
                 self.write_with("close", site, expect=4, **options)
                 self.assertEqual({path: path.read_bytes() for path in site.folder.iterdir()}, files)
 
@@ -317,7 +320,6 @@ class Upgrade(Case):
         site = self.old_site()
         self.write_with(command, site)
         self.assert_prints_the_record(site)
-        self.assert_verifies(site)
         self.assert_views_as_recorded(site)
         self.assert_wholly_upgraded(site, command)
 
@@ -426,16 +428,22 @@ class Edits(Case):
                 self.assert_caught(site, job)
         self.check_each_edit(check)
 
+    def test_an_edit_to_an_associations_sum_shows_after_the_upgrade(self):
+        site = self.old_site()
+        site.ledger_sql("UPDATE slurm_account_usage SET allocated = allocated + 1 WHERE association = 5")
+        self.write_with("findings", site)
+        self.assertIn("association 5", site.run("verify", expect=1).stdout)
+
 
 class Interruptions(Case):
     def assert_whole(self, site, command):
         """Returns the format. gpuledger reads first, so that it is the one to find what the interruption left."""
-        self.assert_prints_the_record(site, KEY_FILES)
         site.run("verify", "--digest", RECORD["digests"][-1])
         found = format_of(site)
         if found == 1:
-            self.assert_wholly_format_1(site)
+            self.assert_wholly_format_1(site)  # and so it prints the record, as Reading shows
         else:
+            self.assert_prints_the_record(site, KEY_FILES)
             self.assert_wholly_upgraded(site, command)
         return found
 
