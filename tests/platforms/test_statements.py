@@ -1,8 +1,10 @@
 """The SQLite whose shell $SQLITE names accepts the schema, every view and every named statement."""
 
+import lzma
 import os
 import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -10,9 +12,15 @@ SQL = Path(__file__).resolve().parents[2] / "sql"
 SCHEMA = "".join((SQL / f"schema/{part}.sql").read_text() for part in ("facts", "derived", "audit", "views"))
 
 
-def sqlite(script):
+def format_1_schema():
+    with tempfile.NamedTemporaryFile() as ledger:
+        Path(ledger.name).write_bytes(lzma.decompress((SQL.parent / "tests/data/format-1/ledger.db.xz").read_bytes()))
+        return subprocess.check_output([os.environ["SQLITE"], "-batch", ledger.name, ".schema"], text=True)
+
+
+def sqlite(script, schema=SCHEMA):
     """Returns what it printed, and its errors."""
-    result = subprocess.run([os.environ["SQLITE"], "-batch"], input=SCHEMA + script, capture_output=True, text=True)
+    result = subprocess.run([os.environ["SQLITE"], "-batch"], input=schema + script, capture_output=True, text=True)
     return result.stdout, result.stderr
 
 
@@ -38,7 +46,7 @@ class Statements(unittest.TestCase):
         self.assertGreater(len(statements), 100)
         for name, text in statements.items():
             with self.subTest(name):
-                program, errors = sqlite(explained(text))
+                program, errors = sqlite(explained(text), format_1_schema() if "format_1" in name else SCHEMA)
                 self.assertEqual(errors, "")
                 self.assertIn("Halt", program)
 
