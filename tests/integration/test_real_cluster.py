@@ -38,7 +38,7 @@ class RealCluster(harness.TestCase):
         cluster.db.sql(f"UPDATE {{cluster}}_last_ran_table SET hourly_rollup = {later}")
         cluster.run("sacctmgr", "-i", "rollup", iso(first_hour), iso(later))
         cls.env = {**cluster.env, "SOURCE_DATE_EPOCH": later + 60}
-        cls.window = "--from", iso(first_hour), "--to", iso(later)
+        cls.hours = range(first_hour, later, HOUR)
         cls.live.run("run", env=cls.env)
 
     def test_the_capture_places_the_job(self):
@@ -54,8 +54,11 @@ class RealCluster(harness.TestCase):
         self.assertEqual(check["detail"], "its totals equal the cluster's registration")
 
     def test_sreport_agrees(self):
-        rows = self.live.rows("reconcile", "--sreport", *self.window, env=self.env)
+        """sreport reports on an hour that has not ended only if it is asked for that hour alone."""
+        rows = [row for hour in self.hours for row in
+                self.live.rows("reconcile", "--sreport", "--from", iso(hour), "--to", iso(hour + HOUR), env=self.env)]
         self.assertEqual([row for row in rows if row["unexplained"]], [])
-        held = {"gres/gpu": 5, "gres/gpu:a100": 3, "gres/gpu:h100": 2}
-        self.assertEqual({row["tres"]: (row["ledger"], row["sreport"]) for row in rows if row["column"] == "allocated"},
-                         {tres: (count * self.seconds,) * 2 for tres, count in held.items()})
+        for tres, count in ("gres/gpu", 5), ("gres/gpu:a100", 3), ("gres/gpu:h100", 2):
+            for books in "ledger", "sreport":
+                total = sum(row[books] for row in rows if (row["tres"], row["column"]) == (tres, "allocated"))
+                self.assertEqual(total, count * self.seconds, (tres, books))
