@@ -72,25 +72,30 @@ static int compare_leftovers(const void *left, const void *right)
     return a->remainder != b->remainder ? COMPARE(b->remainder, a->remainder) : COMPARE(a->line, b->line);
 }
 
-int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)
+int64_t exact_round_towards(const Exact *lines, size_t count, int64_t total, int64_t *hundredths)
 {
     if (count == 0)
         return 0;
     g_autofree Leftover *leftovers = g_new(Leftover, count);
-    Exact sum = 0;
     int64_t given = 0;
     for (size_t i = 0; i < count; i++) {
         Exact remainder = (lines[i] % HUNDREDTH + HUNDREDTH) % HUNDREDTH;
         leftovers[i] = (Leftover){remainder, i};
         hundredths[i] = (int64_t)((lines[i] - remainder) / HUNDREDTH);
         given += hundredths[i];
-        sum += lines[i];
     }
     qsort(leftovers, count, sizeof *leftovers, compare_leftovers);
-    int64_t total = exact_round(sum);
-    for (size_t i = 0; i < count && given < total; i++, given++)
+    for (size_t i = 0; i < count && given < total && leftovers[i].remainder > 0; i++, given++)
         hundredths[leftovers[i].line]++;
-    return total;
+    return given;
+}
+
+int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)
+{
+    Exact sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += lines[i];
+    return exact_round_towards(lines, count, exact_round(sum), hundredths);
 }
 
 int64_t exact_round_each(const Exact *lines, size_t count, int64_t *hundredths, int64_t *difference)

@@ -41,6 +41,8 @@ int64_t exact_round(Exact value);
  * hundredths left over go to the lines with the largest remainders, earlier lines first. So `hundredths` adds up to the
  * total, which is returned, however the same usage is divided into lines. */
 int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths);
+/* The same, but it aims at `total`. Returns what the lines add up to, which is as near to that as they can get. */
+int64_t exact_round_towards(const Exact *lines, size_t count, int64_t total, int64_t *hundredths);
 /* Rounds each line by itself, for lines that must match a total printed elsewhere, such as an award's own statement.
  * Returns the same total as exact_round_lines(), and sets `difference` to that total less the rounded lines. */
 int64_t exact_round_each(const Exact *lines, size_t count, int64_t *hundredths, int64_t *difference);

@@ -1,22 +1,15 @@
 #include "base/rounding.h"
 
-#include "base/containers.h"
-
 typedef struct {
     Exact amount;
     int64_t hundredths;
+    size_t raised; /* in a table, this many of the lines with the amount get one more, from the first on */
+    size_t seen;   /* how many of them the current table has had */
 } Rounded;
 
 struct Rounding {
     GHashTable *known; /* a set of Rounded, by amount */
 };
-
-/* A line that may still go either way. */
-typedef struct {
-    size_t line;
-    Exact amount;
-    Exact gain; /* what rounding it to the nearest has added */
-} Candidate;
 
 static guint amount_hash(const void *key)
 {
@@ -46,73 +39,53 @@ static Rounded *find(const Rounding *rounding, Exact amount)
     return g_hash_table_lookup(rounding->known, &(Rounded){.amount = amount});
 }
 
+static Rounded *add(Rounding *rounding, Exact amount, int64_t hundredths)
+{
+    Rounded *rounded = g_new(Rounded, 1);
+    *rounded = (Rounded){.amount = amount, .hundredths = hundredths};
+    g_hash_table_add(rounding->known, rounded);
+    return rounded;
+}
+
 int64_t rounding_of(Rounding *rounding, Exact amount)
 {
-    Rounded *rounded = find(rounding, amount);
-    if (rounded == NULL) {
-        rounded = g_new(Rounded, 1);
-        *rounded = (Rounded){amount, exact_round(amount)};
-        g_hash_table_add(rounding->known, rounded);
-    }
-    return rounded->hundredths;
+    const Rounded *rounded = find(rounding, amount);
+    if (rounded == NULL)
+        rounded = add(rounding, amount, exact_round(amount));
+    return rounded->hundredths + (rounded->raised > 0);
 }
 
-/* The largest remainders of those that went down come first, and the smallest of those that went up come last. */
-static int compare_candidates(const void *left, const void *right)
-{
-    const Candidate *a = left, *b = right;
-    if (a->gain != b->gain)
-        return COMPARE(a->gain, b->gain);
-    return a->amount != b->amount ? COMPARE(b->amount, a->amount) : COMPARE(a->line, b->line);
-}
-
-static bool has_equal_neighbour(const Candidate *all, size_t count, size_t at)
-{
-    return (at > 0 && all[at - 1].amount == all[at].amount) || (at + 1 < count && all[at + 1].amount == all[at].amount);
-}
-
-static int64_t round_lines(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths, bool parts_equals)
+int64_t rounding_of_lines(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths)
 {
     Exact sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += lines[i];
     int64_t lacking = hundredths[count] = rounding_of(rounding, sum);
-    g_autoptr(GArray) candidates = g_array_new(FALSE, FALSE, sizeof(Candidate));
+
+    g_autofree size_t *free_lines = g_new(size_t, count);
+    g_autofree Exact *amounts = g_new(Exact, count);
+    size_t free_count = 0;
     for (size_t i = 0; i < count; i++) {
-        Candidate candidate = {i, lines[i], exact_round(lines[i]) * (EXACT_ONE / 100) - lines[i]};
-        if (candidate.gain != 0 && find(rounding, lines[i]) == NULL)
-            g_array_append_val(candidates, candidate);
+        Rounded *known = find(rounding, lines[i]);
+        if (known != NULL) {
+            hundredths[i] = known->hundredths + (known->seen++ < known->raised);
+            lacking -= hundredths[i];
+        } else {
+            amounts[free_count] = lines[i];
+            free_lines[free_count++] = i;
+        }
     }
-    for (size_t i = 0; i < count; i++) {
-        hundredths[i] = rounding_of(rounding, lines[i]);
-        lacking -= hundredths[i];
+    g_autofree int64_t *rounded = g_new(int64_t, free_count);
+    lacking -= exact_round_towards(amounts, free_count, lacking, rounded);
+
+    /* Among equal lines, those that went up come first. So the last one has the lower figure. */
+    for (size_t i = free_count; i-- > 0;) {
+        Rounded *known = find(rounding, amounts[i]);
+        known = known != NULL ? known : add(rounding, amounts[i], rounded[i]);
+        known->raised += rounded[i] > known->hundredths;
+        hundredths[free_lines[i]] = rounded[i];
     }
-    g_array_sort(candidates, compare_candidates);
-    const Candidate *all = (const Candidate *)(void *)candidates->data;
-    int step = lacking > 0 ? 1 : -1;
-    for (size_t i = 0; i < candidates->len && lacking != 0; i++) {
-        size_t at = step > 0 ? i : candidates->len - 1 - i;
-        bool has_equal = has_equal_neighbour(all, candidates->len, at);
-        if (all[at].gain * step > 0 || (has_equal && !parts_equals))
-            continue;
-        hundredths[all[at].line] += step;
-        find(rounding, all[at].amount)->hundredths += has_equal ? 0 : step;
-        lacking -= step;
-    }
-    /* Equals that may have been parted have no one value to remember. */
-    for (size_t at = 0; parts_equals && at < candidates->len; at++) {
-        if (has_equal_neighbour(all, candidates->len, at))
-            g_hash_table_remove(rounding->known, &(Rounded){.amount = all[at].amount});
-    }
+    for (size_t i = 0; i < count; i++)
+        find(rounding, lines[i])->seen = 0;
     return lacking;
-}
-
-int64_t rounding_of_lines(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths)
-{
-    return round_lines(rounding, lines, count, hundredths, false);
-}
-
-void rounding_of_lines_to_fit(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths)
-{
-    round_lines(rounding, lines, count, hundredths, true);
 }

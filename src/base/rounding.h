@@ -15,8 +15,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Rounding, rounding_free)
 
 /* As before, or else with halves going up. */
 int64_t rounding_of(Rounding *rounding, Exact amount);
-/* Sets `hundredths` for each line and then for their total. Amounts that are new, and that no other line has, go the
- * other way where that helps the lines to add up. Returns what the lines still lack of the total. */
+/* Sets `hundredths` for each line and then for their total. Amounts that are new follow exact_round_towards(), and the
+ * others read as before. Returns what the lines still lack of the total. */
 int64_t rounding_of_lines(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths);
-/* The same for a table that has no room for a rounding line: lines with equal amounts may then differ. */
-void rounding_of_lines_to_fit(Rounding *rounding, const Exact *lines, size_t count, int64_t *hundredths);

@@ -13,7 +13,7 @@ int64_t *round_seconds(const Document *document, const int64_t *seconds, size_t 
     for (size_t i = 0; i < count; i++)
         exact[i] = exact_product(seconds[i], DECIMAL_ONE);
     int64_t *rounded = g_new(int64_t, count + 1);
-    rounding_of_lines_to_fit(document->rounding, exact, count, rounded);
+    rounding_of_lines(document->rounding, exact, count, rounded);
     return rounded;
 }
 
@@ -27,7 +27,7 @@ int64_t *round_shares(const Document *document, const int64_t *seconds, size_t c
     for (size_t i = 0; i < count; i++)
         exact[i] = exact_product(seconds[i], DECIMAL_ONE) * HOUR_SECONDS * 10 / MAX(total, 1);
     int64_t *rounded = g_new(int64_t, count + 1);
-    rounding_of_lines_to_fit(document->rounding, exact, count, rounded);
+    rounding_of_lines(document->rounding, exact, count, rounded);
     return rounded;
 }
 
