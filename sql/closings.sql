@@ -103,6 +103,11 @@ SELECT :closing, job, position, {columns} FROM holding WHERE job = :job;
 SELECT span_to, account_name, user_name, qos_name, {columns} FROM closed_job
  WHERE closing = :closing AND cluster = :cluster AND began >= :from AND began < :to;
 
+-- name: job_by_identity
+SELECT span_to, account_name, user_name, qos_name, {columns} FROM closed_job INDEXED BY closed_job_by_id
+ WHERE job_id = :job_id AND closing = :closing AND cluster = :cluster AND time_submit = :submit
+   AND (array_id = 0 OR array_task = :task);
+
 -- name: earlier_jobs
 SELECT span_to, account_name, user_name, qos_name, {columns} FROM closed_job INDEXED BY closed_long_job
  WHERE closing = :closing AND cluster = :cluster AND relevant_until >= :time AND began < :time - 86400

@@ -35,6 +35,7 @@ DELETE FROM hour_evidence WHERE cluster = :cluster AND hour >= :from AND hour < 
 DELETE FROM day;
 DELETE FROM hour_evidence;
 DELETE FROM node_day;
+DELETE FROM down_day;
 DELETE FROM balance_hour WHERE cluster > 0;
 DELETE FROM balance_cause WHERE cluster > 0;
 
@@ -43,6 +44,9 @@ SELECT {columns} FROM node_day WHERE cluster = :cluster AND day >= :from AND day
 
 -- name: clear_sums
 DELETE FROM node_day WHERE cluster = :cluster AND day = :day;
+
+-- name: clear_down_hours
+DELETE FROM down_day WHERE cluster = :cluster AND day = :day;
 
 -- name: hours
 SELECT {columns} FROM balance_hour WHERE cluster = :cluster AND hour >= :from AND hour < :to ORDER BY hour, tres;

@@ -19,10 +19,30 @@ SELECT {columns} FROM job
    AND (relevant_until IS NOT NULL OR max(time_end, mod_time) >= :time)
    AND (:every_job OR release < 2011 OR tres IS NOT (SELECT id FROM tres_set WHERE text = ''));
 
--- name: by_job_id
--- This scans the table, since the parts of an array or a heterogeneous job have other job ids.
-SELECT {columns} FROM job NOT INDEXED
- WHERE cluster = :cluster AND :id IN (job_id, nullif(array_id, 0), nullif(het_id, 0));
+-- name: running_long
+-- The jobs that run at :time and began before :from, which is a day earlier.
+SELECT {columns} FROM job INDEXED BY long_job
+ WHERE cluster = :cluster AND relevant_until >= :time AND began < :from AND (time_end = 0 OR time_end > :time)
+   AND tres IS NOT (SELECT id FROM tres_set WHERE text = '');
+
+-- name: running_since
+SELECT {columns} FROM job INDEXED BY job_by_start
+ WHERE cluster = :cluster AND began >= :from AND began <= :time AND (time_end = 0 OR time_end > :time)
+   AND tres IS NOT (SELECT id FROM tres_set WHERE text = '');
+
+-- name: ids_named
+-- The rows of job 17, 17_3 or 17+1. The parts of an array or a heterogeneous job have other job ids.
+SELECT id FROM job NOT INDEXED
+ WHERE id IN (SELECT id FROM job INDEXED BY job_by_id WHERE :is_whole AND cluster = :cluster AND job_id = :id
+              UNION ALL
+              SELECT id FROM job INDEXED BY job_by_array
+               WHERE cluster = :cluster AND array_id = :id AND array_id != 0 AND array_task BETWEEN :first AND :last
+                 AND (:is_whole OR :is_task)
+              UNION ALL
+              SELECT id FROM job INDEXED BY job_by_het_id
+               WHERE cluster = :cluster AND het_id = :id AND het_id != 0 AND het_offset BETWEEN :first AND :last
+                 AND NOT :is_task)
+ ORDER BY began, db_inx < 0, db_inx;
 
 -- name: by_key
 SELECT {columns} FROM job WHERE cluster = :cluster AND db_inx = :key AND presence = 0;
@@ -39,7 +59,7 @@ SELECT id FROM job INDEXED BY job_by_id WHERE cluster = :cluster AND job_id = :j
 SELECT id FROM job INDEXED BY job_by_id
  WHERE cluster = :cluster AND job_id = :job_id AND (array_id = 0 OR array_task = :task)
 UNION ALL
-SELECT id FROM job INDEXED BY listed_task
+SELECT id FROM job INDEXED BY job_by_array
  WHERE cluster = :cluster AND array_id = :array_id AND array_task = :task AND presence = 4 AND array_id != 0
 UNION ALL
 SELECT id FROM job INDEXED BY job_by_start

@@ -60,6 +60,10 @@ CREATE TABLE hour_evidence (
     job_began INTEGER NOT NULL, job_ran INTEGER NOT NULL, longest_ended INTEGER NOT NULL,
     end_is_unknown INTEGER NOT NULL, PRIMARY KEY (cluster, hour)
 ) WITHOUT ROWID;
+CREATE TABLE down_day (
+    cluster INTEGER NOT NULL, day INTEGER NOT NULL, node INTEGER NOT NULL, hours INTEGER NOT NULL,
+    PRIMARY KEY (cluster, day, node)
+) WITHOUT ROWID;
 CREATE TABLE lost_window (
     cluster INTEGER NOT NULL, time_from INTEGER NOT NULL, time_to INTEGER NOT NULL CHECK (time_to > time_from),
     PRIMARY KEY (cluster, time_from)
@@ -103,7 +107,9 @@ DROP TABLE old_day;
 CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
 
 DROP INDEX job_by_key;
-CREATE INDEX listed_task ON job (cluster, array_id, array_task) WHERE presence = 4 AND array_id != 0;
+CREATE INDEX job_by_array ON job (cluster, array_id, array_task) WHERE array_id != 0;
+CREATE INDEX job_by_het_id ON job (cluster, het_id) WHERE het_id != 0;
+CREATE INDEX closed_job_by_id ON closed_job (job_id, closing);
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
 CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;
@@ -144,9 +150,11 @@ CREATE TABLE closed_figure (
 ) WITHOUT ROWID;
 CREATE TABLE closed_capture (
     cluster INTEGER NOT NULL, number INTEGER NOT NULL, position INT, job_id INT, time_submit INT, began INT,
-    nodelist TEXT, sealed INT, node INT, gres INT, type INT, count INT, indexes TEXT,
+    nodelist TEXT, sealed INT, node INT, gres INT, type INT, count INT, indexes TEXT, cpu_ids TEXT, memory_mb INT,
     PRIMARY KEY (cluster, number, position)
 ) WITHOUT ROWID;
+ALTER TABLE capture_gres ADD COLUMN cpu_ids TEXT;
+ALTER TABLE capture_gres ADD COLUMN memory_mb INTEGER;
 CREATE TABLE closed_step_list (closing INT, job INT, position INT, steps BLOB);
 CREATE INDEX closed_steps_by_job ON closed_step_list (closing, job, position);
 ALTER TABLE correction ADD COLUMN checksum INTEGER;

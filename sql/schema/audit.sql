@@ -81,7 +81,7 @@ CREATE TABLE closed_capture (
     cluster INTEGER NOT NULL,  -- closed_cluster
     number  INTEGER NOT NULL,  -- counts the captures
     position INT, job_id INT, time_submit INT, began INT, nodelist TEXT, sealed INT,
-    node INT, gres INT, type INT, count INT, indexes TEXT,
+    node INT, gres INT, type INT, count INT, indexes TEXT, cpu_ids TEXT, memory_mb INT,
     PRIMARY KEY (cluster, number, position)
 ) WITHOUT ROWID;
 
@@ -102,6 +102,7 @@ CREATE TABLE closed_job (
     requested_billing INT, gpu_use TEXT
 );
 CREATE INDEX closed_job_by_start ON closed_job (closing, cluster, began);
+CREATE INDEX closed_job_by_id ON closed_job (job_id, closing);
 CREATE INDEX closed_long_job ON closed_job (closing, cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
 
 CREATE TABLE closed_holding (

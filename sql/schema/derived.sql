@@ -111,6 +111,15 @@ CREATE TABLE node_day (
     PRIMARY KEY (cluster, day, node, gres, type)
 ) WITHOUT ROWID;
 
+-- When nodes were down, for the view occupancy_hourly: SQL cannot read the node list of a maintenance reservation.
+CREATE TABLE down_day (
+    cluster INTEGER NOT NULL,
+    day     INTEGER NOT NULL,  -- day.time_from
+    node    INTEGER NOT NULL,  -- name
+    hours   INTEGER NOT NULL,  -- bit N is set if the node was down at day + N * 3600
+    PRIMARY KEY (cluster, day, node)
+) WITHOUT ROWID;
+
 -- The reconciliation, hour by hour. For every hour, TRES and column,
 --     stored - ledger = sum of causes + unexplained
 -- Amounts are seconds of the TRES.

@@ -136,7 +136,8 @@ CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;  --
 -- The jobs of a window [from, to) either began in [from - 86400, to), or are long ones that are relevant until `from`.
 CREATE INDEX job_by_start ON job (cluster, began);
 CREATE INDEX long_job ON job (cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
-CREATE INDEX listed_task ON job (cluster, array_id, array_task) WHERE presence = 4 AND array_id != 0;
+CREATE INDEX job_by_array ON job (cluster, array_id, array_task) WHERE array_id != 0;
+CREATE INDEX job_by_het_id ON job (cluster, het_id) WHERE het_id != 0;
 CREATE INDEX job_resized ON job (cluster, job_id, time_end) WHERE state = 8192;
 
 -- A job's steps, packed: a row for each would take a third of the ledger. Each step is five numbers, as differences
@@ -348,6 +349,7 @@ CREATE TABLE capture (
     UNIQUE (job_id, time_submit, nodelist, cluster_name)
 );
 
+-- A node on which the job had only CPUs has a row with 0 GPUs.
 CREATE TABLE capture_gres (
     capture  INTEGER NOT NULL,
     position INTEGER NOT NULL,
@@ -356,5 +358,8 @@ CREATE TABLE capture_gres (
     type     INTEGER NOT NULL,  -- name; 0 if not shown
     count    INTEGER NOT NULL,  -- -1 if not shown
     indexes  TEXT,              -- Slurm's device indexes, such as 0-1,3; NULL if not shown
+    -- Of the whole node, and NULL if not shown or if format 1 stored the capture:
+    cpu_ids   TEXT,             -- Slurm's CPU ids, such as 0-3,8
+    memory_mb INTEGER,
     PRIMARY KEY (capture, position)
 ) WITHOUT ROWID;

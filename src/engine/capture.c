@@ -22,6 +22,12 @@ static CaptureOutcome store(Ledger *ledger, const Capture *capture, int64_t subm
     bool earlier_is_sealed = false;
     g_autoptr(GArray) earlier = ledger_find_capture(ledger, capture, submit, &earlier_is_sealed);
     bool agrees = earlier == NULL || captured_gres_equal(earlier, capture->gres);
+    /* A ledger of format 1 kept no CPUs or memory, and some JSON has none. */
+    if (earlier != NULL && agrees && earlier_is_sealed == capture->sealed &&
+        captured_detail_count(capture->gres) > captured_detail_count(earlier)) {
+        ledger_store_capture(ledger, capture, submit, now);
+        return CAPTURE_KNOWN;
+    }
     if (earlier != NULL && (earlier_is_sealed || !capture->sealed))
         return agrees ? CAPTURE_KNOWN : CAPTURE_REFUSED;
     ledger_store_capture(ledger, capture, submit, now);

@@ -8,6 +8,7 @@
 #include "ledger/derived/balances.h"
 #include "ledger/derived/daily_sums.h"
 #include "ledger/derived/days.h"
+#include "ledger/derived/down_hours.h"
 #include "ledger/derived/holdings.h"
 #include "ledger/facts/clusters.h"
 
@@ -49,6 +50,7 @@ static void balance_day(Recomputation *work, Window day)
     g_auto(DayFigures) figures = day_figures_make(work->walk, cluster, work->settings->tolerance, findings);
     DayBalance *balance = figures.balance;
     ledger_store_daily_sums(ledger, cluster, day, figures.sums);
+    ledger_store_down_hours(ledger, cluster, day, figures.facts.outages);
     ledger_store_balance(ledger, cluster, day, balance);
     if (!windows_overlap(work->covered, day))
         g_ptr_array_set_size(findings, 0);

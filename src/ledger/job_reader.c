@@ -263,7 +263,7 @@ void job_reader_earlier(JobReader *reader, int64_t time, GPtrArray *jobs)
               jobs);
 }
 
-void job_reader_with_id(JobReader *reader, uint32_t id, GPtrArray *jobs)
+void job_reader_select(JobReader *reader, const char *sql, const Parameter *parameters, GPtrArray *jobs)
 {
-    read_jobs(reader, sql_jobs_by_job_id, WITH(CLUSTER(reader->cluster), NUMBER("id", id)), jobs);
+    read_jobs(reader, sql, parameters, jobs);
 }

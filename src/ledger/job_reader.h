@@ -17,8 +17,8 @@ GPtrArray *jobs_new(void);
 void job_reader_began(JobReader *reader, Window window, GPtrArray *jobs);
 /* Those that began before `time` and may still be relevant to it. */
 void job_reader_earlier(JobReader *reader, int64_t time, GPtrArray *jobs);
-/* Today's rows whose job, array or heterogeneous id is `id`. */
-void job_reader_with_id(JobReader *reader, uint32_t id, GPtrArray *jobs);
+/* Those that the statement selects. */
+void job_reader_select(JobReader *reader, const char *sql, const Parameter *parameters, GPtrArray *jobs);
 
 /* Reads what another table stores under each job. */
 typedef struct {

@@ -48,22 +48,3 @@ void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, Jo
             ledger_visit_stored_jobs(ledger, &owner, owner.closing, *piece, parts, visit, context);
     }
 }
-
-void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, JobVisitor visit, void *context)
-{
-    g_autoptr(JobReader) reader = job_reader_new(ledger, cluster, 0, JOB_HOLDINGS);
-    g_autoptr(GPtrArray) jobs = jobs_new();
-    job_reader_earlier(reader, time, jobs);
-    job_reader_began(reader, (Window){time, time + 1}, jobs);
-    FOR_EACH_POINTER (const Job, job, jobs)
-        visit(job, job->span, context);
-}
-
-GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id)
-{
-    g_autoptr(JobReader) reader =
-        job_reader_new(ledger, cluster, 0, JOB_HOLDINGS | JOB_STEPS | JOB_CAPTURES | JOB_DETAILS);
-    GPtrArray *jobs = jobs_new();
-    job_reader_with_id(reader, id, jobs);
-    return jobs;
-}

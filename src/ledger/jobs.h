@@ -26,10 +26,3 @@ void ledger_visit_jobs(Ledger *ledger, const Cluster *cluster, Window window, Jo
 /* The same for the copy of the period closed as `closing`, or for today's rows if that is 0, whatever is covered. */
 void ledger_visit_stored_jobs(Ledger *ledger, const Cluster *cluster, int64_t closing, Window window, JobParts parts,
                               JobVisitor visit, void *context);
-
-/* Visits today's rows, with their holdings, that may be running at `time`. That includes the horizon itself, so
- * `counted` is the job's whole span and can be empty. */
-void ledger_visit_jobs_at(Ledger *ledger, const Cluster *cluster, int64_t time, JobVisitor visit, void *context);
-
-/* The Job of every row whose job, array or heterogeneous id is `id`, whole and by start. The caller owns the array. */
-GPtrArray *ledger_find_jobs(Ledger *ledger, const Cluster *cluster, uint32_t id);

@@ -22,5 +22,10 @@ void captures_append(GArray *captures, const GArray *more);
 
 /* Whether a capture with the row's job id and submit time, and with these nodes, can be trusted to be of that row. */
 bool capture_fits_row(const char *nodelist, bool sealed, const JobRow *row);
-/* Whether two arrays of CapturedGres are alike. */
+/* Whether two arrays of CapturedGres have the same GPUs, shards and MPS. */
 bool captured_gres_equal(const GArray *a, const GArray *b);
+/* How many of two things such an array shows: CPU ids, and memory. */
+int captured_detail_count(const GArray *gres);
+
+/* How many numbers a list of devices or CPUs such as 0-1,3 names; -1 if it is not such a list. */
+int64_t index_list_count(const char *text);

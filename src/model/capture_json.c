@@ -1,13 +1,14 @@
 #include "model/capture_json.h"
 
 #include "base/error.h"
+#include "model/cpus.h"
 
 json_t *capture_to_json(const Capture *capture)
 {
     json_t *items = json_array();
     FOR_EACH (const CapturedGres, item, capture->gres)
         json_array_append_new(
-            items, json_pack("[ss?s?ii]", item->node, item->type, item->indexes, (int)item->kind, item->count));
+            items, json_pack("[ss?s?iis?I]", item->node, item->type, item->indexes, (int)item->kind, item->count, item->cpu_ids, (json_int_t)item->memory_mb));
     return json_pack("{sI s[II] s[II] ss ss sb so}", "job", (json_int_t)capture->job_id, "submit",
                      (json_int_t)capture->submit[0], (json_int_t)capture->submit[1], "began",
                      (json_int_t)capture->began[0], (json_int_t)capture->began[1], "nodelist", capture->nodelist,
@@ -24,8 +25,13 @@ static bool item_unpack(json_t *packed, GArray *items)
     if (json_unpack(packed, "[sooii]", &node, &type, &indexes, &kind, &count) != 0 || kind < 0 ||
         kind >= GRES_KIND_COUNT || count < -1 || count > GRES_COUNT_LIMIT)
         return false;
+    /* An item may end before these two. */
+    const char *cpu_ids = json_string_value(json_array_get(packed, 5));
+    int64_t memory_mb = json_integer_value(json_array_get(packed, 6));
+    if ((cpu_ids != NULL && index_list_count(cpu_ids) <= 0) || memory_mb < 0 || memory_mb > CPU_COUNT_LIMIT)
+        return false;
     CapturedGres item = {g_intern_string(node), g_intern_string(json_string_value(type)),
-                         g_intern_string(json_string_value(indexes)), (GresKind)kind, count};
+                         g_intern_string(json_string_value(indexes)), (GresKind)kind, count, g_intern_string(cpu_ids), memory_mb};
     g_array_append_val(items, item);
     return true;
 }

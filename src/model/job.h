@@ -51,13 +51,16 @@ typedef struct {
     double busy_seconds;           /* those times their utilisation */
 } DailySum;
 
-/* One GRES item of one node in `scontrol -d show job`. */
+/* One GRES item of one node in `scontrol -d show job`. A node without any has an item of 0 GPUs, for its CPUs. */
 typedef struct {
     const char *node;    /* interned */
     const char *type;    /* interned; NULL if not shown */
     const char *indexes; /* interned; "0-1,3", or NULL if not shown */
     GresKind kind;
     int32_t count; /* -1 if not shown, as for MPS in 19.05 */
+    /* Of the whole node, so all its items have the same: */
+    const char *cpu_ids; /* interned; "0-3,8", or NULL if not shown */
+    int64_t memory_mb;   /* 0 if not shown, or if Slurm does not allocate memory */
 } CapturedGres;
 
 typedef enum {
@@ -134,6 +137,14 @@ bool job_row_holds_gres(const JobRow *row);
 typedef struct {
     char text[32];
 } JobLabel;
+
+/* A job as people name it. A plain id also takes all of an array or a heterogeneous job. */
+typedef struct {
+    const char *text; /* as it was typed */
+    uint32_t id;
+    char separator; /* _ before an array task, + before a heterogeneous part, or 0 */
+    uint32_t part;
+} JobId;
 
 /* The id as sacct prints it: 17, 17_3 or 17+1. */
 JobLabel job_row_label(const JobRow *row);

@@ -43,11 +43,10 @@ static void append_step_reason(GString *text, const Job *job, const Holding *hol
     g_string_append(text, "the steps on some of the job's nodes fit no other way");
 }
 
-static void append_reason(GString *text, const Job *job, const Holding *holding, uint32_t reason, Side side)
+static void append_reason(GString *text, const Job *job, const Holding *holding, HeldCount held, uint32_t reason, Side side)
 {
     static const char *const limits[] = {[SIDE_MIN] = "at most ", [SIDE_MAX] = "at least ", [SIDE_BOTH] = ""};
     int32_t bound = side == SIDE_MAX ? holding->on_node.max : holding->on_node.min;
-    HeldCount held = holdings_total(job->holdings, job->holding_count, holding->kind);
     int32_t total = count_clamp(side == SIDE_MAX ? held.max : held.min);
     const char *total_limit = held.min == held.max ? "" : side == SIDE_MAX ? limits[SIDE_MIN] : limits[SIDE_MAX];
     switch (reason) {
@@ -89,23 +88,23 @@ static void append_reason(GString *text, const Job *job, const Holding *holding,
     }
 }
 
-static void append_bounds(GString *text, const Job *job, const Holding *holding)
+static void append_bounds(GString *text, const Job *job, const Holding *holding, HeldCount held)
 {
     Bounds bounds = holding->on_node;
     uint32_t of_min = best_reason(holding->evidence);
     uint32_t of_max = best_reason(holding->evidence >> EVIDENCE_MAX_SHIFT);
     if (bounds_are_exact(bounds) && of_min == of_max) {
-        append_reason(text, job, holding, of_min, SIDE_BOTH);
+        append_reason(text, job, holding, held, of_min, SIDE_BOTH);
         return;
     }
     if (bounds.min > 0) {
         g_string_append_printf(text, "at least %" PRId32 ", as ", bounds.min);
-        append_reason(text, job, holding, of_min, SIDE_MIN);
+        append_reason(text, job, holding, held, of_min, SIDE_MIN);
     } else {
         g_string_append(text, "nothing proves that it holds any");
     }
     g_string_append_printf(text, "; at most %" PRId32 ", as ", bounds.max);
-    append_reason(text, job, holding, of_max, SIDE_MAX);
+    append_reason(text, job, holding, held, of_max, SIDE_MAX);
 }
 
 static const char *estimate_method(uint32_t evidence)
@@ -117,7 +116,7 @@ static const char *estimate_method(uint32_t evidence)
     return "fills the nodes in order with what was free, as the scheduler does";
 }
 
-char *reasoning_for_node(const Job *job, const Holding *holding, int32_t count)
+char *reasoning_for_node(const Job *job, const Holding *holding, int32_t count, HeldCount held)
 {
     if (holding->node == NULL)
         return g_strdup_printf("the job holds %" PRId32 " on unknown nodes: its node list cannot be read", count);
@@ -127,7 +126,7 @@ char *reasoning_for_node(const Job *job, const Holding *holding, int32_t count)
     if (holding->kind != GRES_GPU)
         g_string_append_printf(text, " of gres/%s", gres_kind_name(holding->kind));
     g_string_append(text, ": ");
-    append_bounds(text, job, holding);
+    append_bounds(text, job, holding, held);
     if (!exact)
         g_string_append_printf(text, "; the estimate %s", estimate_method(holding->evidence));
     return g_string_free(text, FALSE);

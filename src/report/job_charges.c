@@ -1,12 +1,8 @@
 #include "report/job_charges.h"
 
-#include "base/windows.h"
 #include "format/text.h"
-#include "ledger/audit/closings.h"
-#include "periods/sums.h"
+#include "periods/job_sums.h"
 #include "usage/rule_text.h"
-
-#include <inttypes.h>
 
 typedef struct {
     const char *award;
@@ -21,20 +17,14 @@ typedef struct {
     Charge weighted, cost;
 } RowCharge;
 
-static void row_charge_free(void *data)
-{
-    RowCharge *row = data;
-    g_array_unref(row->items);
-    g_hash_table_unref(row->effects);
-    g_ptr_array_unref(row->rules);
-    g_free(row);
-}
-
-/* The caller frees it. */
-static char *row_identity(const Job *job)
-{
-    return g_strdup_printf("%" PRIu32 " %" PRId64, job->row.id, job->row.submit);
-}
+struct JobCharges {
+    const BillingHistory *history;
+    Pseudonyms *pseudonyms;
+    UsageQuery query;
+    Usage *usage;
+    JobSums *sums;
+    RowCharge row; /* of the job that is being explained */
+};
 
 static void note_rule(RowCharge *row, const Rule *rule)
 {
@@ -42,11 +32,10 @@ static void note_rule(RowCharge *row, const Rule *rule)
         g_ptr_array_insert(row->rules, rule_is_bundle(rule) ? 0 : -1, (void *)rule);
 }
 
-static void add_part(const UsagePart *part, void *rows)
+static void add_part(const UsagePart *part, void *context)
 {
-    g_autofree char *identity = row_identity(part->job);
-    RowCharge *row = g_hash_table_lookup(rows, identity);
-    if (row == NULL || part->count == 0)
+    RowCharge *row = context;
+    if (part->count == 0)
         return;
     const Rate *rate = part->rate;
     const Quantity quantity = {rate->tres->kind, rate->is_blocked, part->count * window_seconds(part->window),
@@ -81,7 +70,7 @@ static json_t *decimal_to_json(Decimal value)
     return value != DECIMAL_NONE ? json_real((double)value / DECIMAL_ONE) : json_null();
 }
 
-static json_t *row_to_json(const RowCharge *row, const char *currency)
+static json_t *row_to_json(const RowCharge *row, const char *currency, Pseudonyms *pseudonyms)
 {
     if (!charge_applies(row->weighted))
         return json_null();
@@ -103,9 +92,11 @@ static json_t *row_to_json(const RowCharge *row, const char *currency)
     }
     FOR_EACH_POINTER (const Rule, rule, row->rules) {
         const RuleEffect *effect = g_hash_table_lookup(row->effects, rule);
+        if (rule_is_bundle(rule) && effect->gpu_seconds == 0)
+            continue;
         json_array_append_new(
             lines, json_pack("{s:s, s:s, s:s?, s:o, s:o, s:o}", "kind", rule_is_bundle(rule) ? "bundle" : "factor",
-                             "item", describe_rule(rule, NULL, true), "reason", rule->reason, "hours",
+                             "item", describe_rule(rule, pseudonyms, true), "reason", pseudonyms == NULL ? rule->reason : NULL, "hours",
                              amount_to_json(exact_product(effect->gpu_seconds, DECIMAL_ONE), rule_is_bundle(rule)),
                              "weighted_hours", amount_to_json(effect->weighted, true), "cost",
                              amount_to_json(effect->cost, has_cost)));
@@ -115,44 +106,41 @@ static json_t *row_to_json(const RowCharge *row, const char *currency)
                      amount_to_json(row->cost.amount, has_cost), "currency", currency);
 }
 
-json_t *job_charges_explain(const Selection *selection, const BillingHistory *history, const Cluster *cluster,
-                            const GPtrArray *jobs)
+JobCharges *job_charges_new(const Selection *selection, const BillingHistory *history, const Cluster *cluster)
 {
-    g_autoptr(GHashTable) rows = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, row_charge_free);
-    g_autoptr(GHashTable) labels = NULL;
-    g_autoptr(GArray) spans = windows_new(NO_TIME);
-    FOR_EACH_POINTER (const Job, job, jobs) {
-        RowCharge *row = g_new(RowCharge, 1);
-        *row = (RowCharge){g_array_new(FALSE, FALSE, sizeof(ItemLine)), rule_effects_new(), .rules = g_ptr_array_new()};
-        g_hash_table_insert(rows, row_identity(job), row);
-        name_set_add(&labels, job_row_label(&job->row).text);
-        /* A close may have had the job running for longer than it turned out to. */
-        g_autoptr(GArray) closings = ledger_closings(selection->ledger, (Window){job->span.to, job->span.to + 1});
-        if (billing_history_pricing(history, job->span).has_rates)
-            windows_add(spans,
-                        (Window){job->span.from,
-                                 closings->len > 0 ? g_array_index(closings, Closing, 0).window.to : job->span.to});
-    }
-    const UsageQuery query = {.keys = {KEY_AWARD, KEY_RATE},
-                              .key_count = 2,
-                              .filter = {.jobs = labels},
-                              .calendar = selection->settings->calendar,
-                              .billing = history,
-                              .visit_part = add_part,
-                              .context = rows};
-    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
-    g_ptr_array_add(sums, usage_new(&query));
-    FOR_EACH (const Window, span, spans)
-        sums_add_cluster(sums, selection->ledger, cluster, *span, false);
-    json_t *charges = json_array();
-    FOR_EACH_POINTER (const Job, job, jobs) {
-        g_autofree char *identity = row_identity(job);
-        Pricing pricing = billing_history_pricing(history, job->span);
-        json_array_append_new(charges,
-                              row_to_json(g_hash_table_lookup(rows, identity),
-                                          pricing.other_currency == NULL ? pricing.currency : "mixed currencies"));
-    }
+    JobCharges *charges = g_new(JobCharges, 1);
+    *charges = (JobCharges){.history = history,
+                            .pseudonyms = selection->pseudonyms,
+                            .query = {.keys = {KEY_AWARD, KEY_RATE},
+                                      .key_count = 2,
+                                      .calendar = selection->settings->calendar,
+                                      .billing = history,
+                                      .visit_part = add_part,
+                                      .context = &charges->row}};
+    charges->usage = usage_new(&charges->query);
+    charges->sums = job_sums_new(charges->usage, selection->ledger, cluster);
     return charges;
+}
+
+void job_charges_free(JobCharges *charges)
+{
+    usage_free(charges->usage);
+    job_sums_free(charges->sums);
+    g_free(charges);
+}
+
+json_t *job_charges_explain(JobCharges *charges, const Job *job)
+{
+    Pricing pricing = billing_history_pricing(charges->history, job->span);
+    if (!pricing.has_rates)
+        return json_null();
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(ItemLine));
+    g_autoptr(GHashTable) effects = rule_effects_new();
+    g_autoptr(GPtrArray) rules = g_ptr_array_new();
+    charges->row = (RowCharge){items, effects, .rules = rules};
+    job_sums_add(charges->sums, job);
+    return row_to_json(&charges->row, pricing.other_currency == NULL ? pricing.currency : "mixed currencies",
+                       charges->pseudonyms);
 }
 
 /* With two decimals, and more where it has them. */

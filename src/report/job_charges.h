@@ -4,9 +4,15 @@
 #include "model/job.h"
 #include "report/selection.h"
 
-/* For each Job of `jobs`, an object with its charge, or null if no rate applies to any of it. Closed periods give the
- * job as it was closed, as statements do. The caller owns the array. */
-json_t *job_charges_explain(const Selection *selection, const BillingHistory *history, const Cluster *cluster,
-                            const GPtrArray *jobs);
+typedef struct JobCharges JobCharges;
+
+/* Borrows its arguments. */
+JobCharges *job_charges_new(const Selection *selection, const BillingHistory *history, const Cluster *cluster);
+void job_charges_free(JobCharges *charges);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobCharges, job_charges_free)
+
+/* An object with the charge of one of the cluster's rows, or null if no rate applies to any of it. Closed periods give
+ * the job as it was closed, as statements do. The caller owns the result. */
+json_t *job_charges_explain(JobCharges *charges, const Job *job);
 /* Appends one such object as text. */
 void job_charge_print(const json_t *charge, GString *out);

@@ -2,35 +2,17 @@
 #include "slurm/job_records.h"
 
 #include "base/hostlist.h"
+#include "model/cpus.h"
 #include "slurm/gres_string.h"
 
 #include <string.h>
 
 /* Slurm prints indexes into a buffer of 128 characters, so a list near that length may be cut. */
-enum { CUT_INDEXES_LENGTH = 120, INDEX_LIMIT = 65535 };
+enum { CUT_INDEXES_LENGTH = 120, INDEXES_BUFFER_LENGTH = 128 };
 
 static const char bad_gres[] = "a GRES= list cannot be read";
 static const char bad_groups[] = "its Nodes= groups do not match its NodeList";
 static const char too_large[] = "the text has too many nodes; split it";
-
-/* How many indexes 0-1,3 names; -1 if it is not such a list. */
-static int64_t indexes_count(const char *text)
-{
-    g_auto(GStrv) ranges = g_strsplit(text, ",", -1);
-    int64_t count = 0;
-    int64_t high = -1;
-    for (char **range = ranges; *range != NULL; range++) {
-        char *dash = strchr(*range, '-');
-        int64_t low = 0;
-        if (dash != NULL)
-            *dash = '\0';
-        if (!g_ascii_string_to_signed(*range, 10, 0, INDEX_LIMIT, &low, NULL) || low <= high ||
-            !g_ascii_string_to_signed(dash != NULL ? dash + 1 : *range, 10, low, INDEX_LIMIT, &high, NULL))
-            return -1;
-        count += high - low + 1;
-    }
-    return count;
-}
 
 /* Since 23.11.2 shards and MPS show held/configured for each GPU of the node: 0/8,4/8 is index 1. */
 static const char *indexes_from_shares(const char *text)
@@ -53,7 +35,7 @@ static const char *indexes_from_shares(const char *text)
 /* Before 20.02 there is no count, so the number in gpu:2080(IDX:0-1) is a type. */
 static bool indexes_read(const char *list, bool shows_counts, CapturedGres *gres)
 {
-    int64_t listed = strcmp(list, "N/A") == 0 ? 0 : indexes_count(list);
+    int64_t listed = strcmp(list, "N/A") == 0 ? 0 : index_list_count(list);
     if (strlen(list) >= CUT_INDEXES_LENGTH)
         return gres->count >= 0;
     if (listed < 0)
@@ -94,7 +76,21 @@ static bool budget_spend(size_t *budget, size_t amount)
     return *budget > 0;
 }
 
-/* A group's GRES is that of each of its nodes. */
+/* CPUs and memory place no GPU, so a value that cannot be read is only left out. */
+static CapturedGres cpus_read(const JobBody *body, const NodeGres *group)
+{
+    CapturedGres item = {.kind = GRES_GPU};
+    size_t length = group->cpu_ids != NULL ? strlen(group->cpu_ids) : 0;
+    bool may_be_cut = !body->is_json && length >= CUT_INDEXES_LENGTH && length < INDEXES_BUFFER_LENGTH;
+    if (length > 0 && !may_be_cut && index_list_count(group->cpu_ids) > 0)
+        item.cpu_ids = g_intern_string(group->cpu_ids);
+    if (group->memory == NULL ||
+        !g_ascii_string_to_signed(group->memory, 10, 0, CPU_COUNT_LIMIT, &item.memory_mb, NULL))
+        item.memory_mb = 0;
+    return item;
+}
+
+/* A group's GRES, CPUs and memory are those of each of its nodes. */
 static const char *group_read(const JobBody *body, const NodeGres *group, size_t *budget, GPtrArray *nodes,
                               GArray *gres)
 {
@@ -114,9 +110,14 @@ static const char *group_read(const JobBody *body, const NodeGres *group, size_t
             return bad_gres;
         held_count += held[held_count].count != 0 ? 1 : 0;
     }
+    CapturedGres cpus = cpus_read(body, group);
+    if (held_count == 0 && (cpus.cpu_ids != NULL || cpus.memory_mb > 0))
+        held[held_count++] = cpus;
     for (guint node = first; node < nodes->len; node++) {
         for (size_t i = 0; i < held_count; i++) {
             held[i].node = nodes->pdata[node];
+            held[i].cpu_ids = cpus.cpu_ids;
+            held[i].memory_mb = cpus.memory_mb;
             g_array_append_val(gres, held[i]);
         }
     }
@@ -213,7 +214,10 @@ const char *job_body_read(const JobBody *body, const Calendar *calendar, const c
         if (fault != NULL)
             return fault;
     }
-    if (gres->len == 0)
+    bool holds_any = false;
+    FOR_EACH (const CapturedGres, item, gres)
+        holds_any |= item->count != 0;
+    if (!holds_any)
         return NULL;
     capture->nodelist = nodelist_match(body->nodelist, nodes, budget);
     if (capture->nodelist == NULL)

@@ -54,6 +54,10 @@ static void body_start(Scan *scan, const char *submit)
 static const char **body_field(JobBody *body, const char *key)
 {
     NodeGres *group = body->groups->len > 0 ? &g_array_index(body->groups, NodeGres, body->groups->len - 1) : NULL;
+    if (group != NULL && strcmp(key, "CPU_IDs") == 0)
+        return &group->cpu_ids;
+    if (group != NULL && strcmp(key, "Mem") == 0)
+        return &group->memory;
     if (group != NULL)
         return strcmp(key, "GRES") == 0 || strcmp(key, "GRES_IDX") == 0 ? &group->gres : NULL;
     const struct {

@@ -6,7 +6,7 @@
 
 typedef struct {
     const char *nodes;
-    const char *gres; /* NULL if the group has no GRES= */
+    const char *gres, *cpu_ids, *memory; /* each NULL if the group does not show it */
 } NodeGres;
 
 /* The values that follow one SubmitTime=, each NULL if it is absent. */
@@ -16,6 +16,7 @@ typedef struct {
     const char *tres, *job_gres;
     const char *state; /* `state` and `is_batch` come before SubmitTime= */
     bool is_batch;
+    bool is_json;
     bool shows_counts;  /* beside the indexes, as since 20.02. In text, JOB_GRES= came with them */
     GArray *groups;     /* NodeGres */
     bool has_all_parts; /* it has the keys that every release prints */

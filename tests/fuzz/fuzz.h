@@ -41,6 +41,6 @@ static inline void fuzz_check_capture(const Capture *capture)
     for (guint i = 0; i < capture->gres->len; i++) {
         const CapturedGres *item = &g_array_index(capture->gres, CapturedGres, i);
         g_assert(g_ptr_array_find(nodes, item->node, NULL));
-        g_assert(item->count > 0 || (item->count == -1 && item->kind != GRES_GPU));
+        g_assert(item->count >= 0 || (item->count == -1 && item->kind != GRES_GPU));
     }
 }

@@ -111,7 +111,7 @@ void job_add_captured(Job *job, const char *node, const char *type, int32_t coun
 {
     job->captured = g_renew(CapturedGres, job->captured, job->captured_count + 1);
     job->captured[job->captured_count++] =
-        (CapturedGres){g_intern_string(node), g_intern_string(type), g_intern_string(indexes), GRES_GPU, count};
+        (CapturedGres){g_intern_string(node), g_intern_string(type), g_intern_string(indexes), GRES_GPU, count, NULL, 0};
 }
 
 static int compare_jobs(gconstpointer left, gconstpointer right)

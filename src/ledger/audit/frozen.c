@@ -29,6 +29,8 @@ static const RowField CAPTURE_FIELDS[] = {
     NAME_FIELD(CaptureRow, item.type, "type"),
     FIELD(CaptureRow, item.count, "count"),
     INTERNED_FIELD(CaptureRow, item.indexes, "indexes"),
+    INTERNED_FIELD(CaptureRow, item.cpu_ids, "cpu_ids"),
+    FIELD(CaptureRow, item.memory_mb, "memory_mb", .storage = STORED_NULL_IF_ZERO),
 };
 static const RowLayout CAPTURES = {ROWS_OF(CaptureRow, CAPTURE_FIELDS), .table = "closed_capture",
                                    .extra = {"cluster", "number", "position"}};

@@ -10,6 +10,8 @@ static const RowField GRES_FIELDS[] = {
     INTERNED_FIELD(CapturedGres, indexes, "indexes"),
     FIELD(CapturedGres, kind, "gres", .limit = GRES_KIND_COUNT - 1),
     FIELD(CapturedGres, count, "count"),
+    INTERNED_FIELD(CapturedGres, cpu_ids, "cpu_ids"),
+    FIELD(CapturedGres, memory_mb, "memory_mb", .storage = STORED_NULL_IF_ZERO),
 };
 static const RowLayout GRES = {ROWS_OF(CapturedGres, GRES_FIELDS), .table = "capture_gres",
                                .extra = {"capture", "position"}};
