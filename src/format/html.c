@@ -118,7 +118,7 @@ void html_table(GString *page, const char *id, const Table *table)
         html_printf(page, "%s</th>", table->columns[i].heading);
     }
     g_string_append(page, "</tr></thead>\n<tbody>\n");
-    for (size_t row = 0; row < table->row_count; row++)
+    for (size_t row = 0; row < table_shown_row_count(table); row++)
         append_row(page, table, table_row(table, row), false);
     g_string_append(page, "</tbody>\n");
     if (table->total != NULL) {
@@ -127,4 +127,7 @@ void html_table(GString *page, const char *id, const Table *table)
         g_string_append(page, "</tfoot>\n");
     }
     g_string_append(page, "</table></div>\n");
+    g_autofree char *notice = table_cut_notice(table);
+    if (notice != NULL)
+        html_printf(page, "<p class=\"note\">%s</p>\n", notice);
 }

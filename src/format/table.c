@@ -31,54 +31,104 @@ void table_free(Table *table)
     g_free(table);
 }
 
-static void keep_cells(Table *table, const Cell *cells, size_t count, Cell *kept)
+static void keep_cells(Table *table, const Cell *cells, Cell *kept)
 {
-    g_assert(count == table->column_count);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < table->column_count; i++) {
         kept[i] = cells[i];
         if (cells[i].present && table->columns[i].kind == COLUMN_TEXT)
             kept[i].text = g_string_chunk_insert(table->texts, cells[i].text);
         else if (cells[i].present && table->columns[i].kind == COLUMN_JSON)
-            json_array_append_new(table->values, cells[i].json);
+            json_array_append(table->values, cells[i].json);
     }
+}
+
+static void release_cells(const Table *table, const Cell *cells)
+{
+    for (size_t i = 0; i < table->column_count; i++) {
+        if (cells[i].present && table->columns[i].kind == COLUMN_JSON)
+            json_decref(cells[i].json);
+    }
+}
+
+static void keep_row(Table *table, const Cell *cells)
+{
+    guint first = table->cells->len;
+    g_array_set_size(table->cells, first + (guint)table->column_count);
+    keep_cells(table, cells, &g_array_index(table->cells, Cell, first));
+    table->row_count++;
 }
 
 void table_add_row(Table *table, const Cell *cells, size_t count)
 {
-    g_assert(table->fill == NULL);
-    guint first = table->cells->len;
-    g_array_set_size(table->cells, first + (guint)count);
-    keep_cells(table, cells, count, &g_array_index(table->cells, Cell, first));
-    table->row_count++;
+    g_assert(count == table->column_count);
+    if (table->sink != NULL)
+        table->sink(table, table->added_count, cells, table->sink_context);
+    else
+        keep_row(table, cells);
+    table->added_count++;
+    release_cells(table, cells);
 }
 
 void table_set_total(Table *table, const Cell *cells, size_t count)
 {
+    g_assert(count == table->column_count);
     table->total = g_renew(Cell, table->total, count);
-    keep_cells(table, cells, count, table->total);
+    keep_cells(table, cells, table->total);
+    release_cells(table, cells);
 }
 
-void table_set_filler(Table *table, size_t row_count, RowFiller fill, void *context)
+void table_set_source(Table *table, RowSource source, void *context)
 {
-    g_assert(table->row_count == 0);
-    g_array_set_size(table->cells, (guint)table->column_count);
-    table->row_count = row_count;
-    table->fill = fill;
-    table->context = context;
+    table->source = source;
+    table->source_context = context;
+}
+
+static bool call_source(Table *table, RowSink sink, void *context, GError **error)
+{
+    RowSource source = table->source;
+    table->source = NULL;
+    table->sink = sink;
+    table->sink_context = context;
+    bool done = source == NULL || source(table, table->source_context, error);
+    table->sink = NULL;
+    return done;
+}
+
+bool table_drain(const Table *table, RowSink sink, void *context, GError **error)
+{
+    for (size_t row = 0; row < table->row_count; row++)
+        sink(table, row, table_row(table, row), context);
+    return call_source((Table *)table, sink, context, error);
+}
+
+static void keep_if_shown(const Table *table G_GNUC_UNUSED, size_t row, const Cell *cells, void *keeper)
+{
+    if (row < TABLE_SHOWN_ROW_LIMIT)
+        keep_row(keeper, cells);
+}
+
+bool table_fetch_shown_rows(Table *table, GError **error)
+{
+    return call_source(table, keep_if_shown, table, error);
 }
 
 size_t table_row_count(const Table *table)
 {
-    return table->row_count;
+    return table->added_count;
+}
+
+char *table_cut_notice(const Table *table)
+{
+    if (table->added_count <= TABLE_SHOWN_ROW_LIMIT)
+        return NULL;
+    return g_strdup_printf("Only the first %s of %s rows are shown%s. CSV and JSON have every row: see --format.",
+                           text_thousands(TABLE_SHOWN_ROW_LIMIT).text, text_thousands((int64_t)table->added_count).text,
+                           table->total != NULL ? ", but the total is of them all" : "");
 }
 
 const Cell *table_row(const Table *table, size_t row)
 {
-    if (table->fill == NULL)
-        return &g_array_index(table->cells, Cell, row * table->column_count);
-    Cell *cells = &g_array_index(table->cells, Cell, 0);
-    table->fill(row, cells, table->context);
-    return cells;
+    return &g_array_index(table->cells, Cell, row * table->column_count);
 }
 
 static int append_json(const char *bytes, size_t length, void *buffer)
@@ -130,18 +180,23 @@ const char *table_cell_text(const Table *table, const Column *column, Cell cell,
     g_assert_not_reached();
 }
 
+static bool write_text(const Table *table, json_t *extra, const char *format, FILE *stream, GError **error)
+{
+    if (strcmp(format, "json") == 0)
+        return table_write_json(table, extra, stream, error);
+    if (strcmp(format, "csv") == 0)
+        return table_write_csv(table, stream, error);
+    if (!table_fetch_shown_rows((Table *)table, error))
+        return false;
+    table_print_terminal(table, stream);
+    return true;
+}
+
 bool table_save(const Table *table, json_t *extra, TableTarget target, GError **error)
 {
     if (strcmp(target.format, "xlsx") == 0)
         return tables_save_workbook(&table, 1, target, error);
     g_autoptr(Output) output = output_open(target.path, error);
-    if (output == NULL)
-        return false;
-    if (strcmp(target.format, "json") == 0)
-        table_print_json(table, extra, output_stream(output));
-    else if (strcmp(target.format, "csv") == 0)
-        table_print_csv(table, output_stream(output));
-    else
-        table_print_terminal(table, output_stream(output));
-    return output_finish(output, error);
+    return output != NULL && write_text(table, extra, target.format, output_stream(output), error) &&
+           output_finish(output, error);
 }

@@ -100,12 +100,22 @@ void table_add_row(Table *table, const Cell *cells, size_t count);
 /* A last line for people; programs do not get it. Null cells stay empty, and a null first cell reads "Total". */
 void table_set_total(Table *table, const Cell *cells, size_t count);
 
-/* Sets one cell for each column. What the cells point to must last until the next call. */
-typedef void (*RowFiller)(size_t row, Cell *cells, void *context);
-/* Makes the rows on demand, in place of table_add_row(), so that a large result is not held twice. */
-void table_set_filler(Table *table, size_t row_count, RowFiller fill, void *context);
+/* Makes a table's rows with table_add_row(). It may also set the total, and add to the `extra` of table_save(). */
+typedef bool (*RowSource)(Table *table, void *context, GError **error);
+/* Streams the rows: table_save() and tables_save_workbook() call `source` once, and write each row as it is added.
+ * If `source` fails, so do they. */
+void table_set_source(Table *table, RowSource source, void *context);
 
+/* A terminal or a page shows no more rows than this, and then says how many there are. */
+enum { TABLE_SHOWN_ROW_LIMIT = 10000 };
+/* Calls the source, if there is one, and keeps the rows that are shown. It prepares for table_print_terminal() and
+ * html_table(). */
+bool table_fetch_shown_rows(Table *table, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+
+/* All that have been added, whether they are held or not. */
 size_t table_row_count(const Table *table);
+/* The sentence which says that not all rows are shown, or NULL if they are. The caller frees it. */
+char *table_cut_notice(const Table *table);
 
 /* Where and how to write. */
 typedef struct {
@@ -121,7 +131,8 @@ bool table_save(const Table *table, json_t *extra, TableTarget target, GError **
 bool tables_save_workbook(const Table *const *tables, size_t count, TableTarget target,
                           GError **error) G_GNUC_WARN_UNUSED_RESULT;
 
-/* These write one part of a longer output. output_finish() reports any write that failed. */
+/* These write the rows that a table holds, as one part of a longer output. output_finish() reports any write that
+ * failed. */
 void table_print_terminal(const Table *table, FILE *stream);
 void table_print_csv(const Table *table, FILE *stream);
 void table_print_json(const Table *table, json_t *extra, FILE *stream);

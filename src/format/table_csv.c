@@ -4,9 +4,16 @@
 
 #include <string.h>
 
+typedef struct {
+    FILE *stream;
+    GString *line, *buffer;
+} CsvWriter;
+
 /* NULL `cells` stand for the header. */
-static void print_line(const Table *table, const Cell *cells, GString *line, GString *buffer, FILE *stream)
+static void print_line(const Table *table, size_t row G_GNUC_UNUSED, const Cell *cells, void *context)
 {
+    const CsvWriter *writer = context;
+    GString *line = writer->line, *buffer = writer->buffer;
     const char *separator = "";
     g_string_truncate(line, 0);
     for (size_t i = 0; i < table->column_count; i++) {
@@ -22,16 +29,22 @@ static void print_line(const Table *table, const Cell *cells, GString *line, GSt
         else if (cells[i].present)
             g_string_append(line, table_cell_text(table, column, cells[i], false, buffer));
     }
-    fputs(g_string_append(line, "\r\n")->str, stream);
+    fputs(g_string_append(line, "\r\n")->str, writer->stream);
+}
+
+bool table_write_csv(const Table *table, FILE *stream, GError **error)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    g_autoptr(GString) buffer = g_string_new(NULL);
+    CsvWriter writer = {stream, line, buffer};
+    print_line(table, 0, NULL, &writer);
+    return table_drain(table, print_line, &writer, error);
 }
 
 void table_print_csv(const Table *table, FILE *stream)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
-    g_autoptr(GString) buffer = g_string_new(NULL);
-    print_line(table, NULL, line, buffer, stream);
-    for (size_t row = 0; row < table->row_count; row++)
-        print_line(table, table_row(table, row), line, buffer, stream);
+    g_assert(table->source == NULL);
+    table_write_csv(table, stream, NULL);
 }
 
 /* Appends the column if none has its name yet. */

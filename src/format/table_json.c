@@ -19,11 +19,19 @@ static void print_string(const char *text, FILE *stream)
     json_decref(value);
 }
 
+typedef struct {
+    FILE *stream;
+    GString *buffer;
+} JsonWriter;
+
 /* Numbers go out as text, which keeps a decimal exact. */
-static void print_row(const Table *table, const Cell *cells, GString *buffer, FILE *stream)
+static void print_row(const Table *table, size_t row, const Cell *cells, void *context)
 {
+    const JsonWriter *writer = context;
+    FILE *stream = writer->stream;
+    GString *buffer = writer->buffer;
     const char *separator = "\"";
-    fputc('{', stream);
+    fputs(row == 0 ? "\n  {" : ",\n  {", stream);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         if (!column_shows(column, FORMAT_JSON))
@@ -41,15 +49,13 @@ static void print_row(const Table *table, const Cell *cells, GString *buffer, FI
     fputc('}', stream);
 }
 
-void table_print_json(const Table *table, json_t *extra, FILE *stream)
+bool table_write_json(const Table *table, json_t *extra, FILE *stream, GError **error)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
     fputs("{\"rows\": [", stream);
-    for (size_t row = 0; row < table->row_count; row++) {
-        fputs(row == 0 ? "\n  " : ",\n  ", stream);
-        print_row(table, table_row(table, row), buffer, stream);
-    }
-    fputs(table->row_count > 0 ? "\n ]" : "]", stream);
+    if (!table_drain(table, print_row, &(JsonWriter){stream, buffer}, error))
+        return false;
+    fputs(table_row_count(table) > 0 ? "\n ]" : "]", stream);
 
     for (void *member = json_object_iter(extra); member != NULL; member = json_object_iter_next(extra, member)) {
         fputs(",\n ", stream);
@@ -58,6 +64,13 @@ void table_print_json(const Table *table, json_t *extra, FILE *stream)
         json_dumpf(json_object_iter_value(member), stream, TABLE_JSON_FLAGS);
     }
     fputs("}\n", stream);
+    return true;
+}
+
+void table_print_json(const Table *table, json_t *extra, FILE *stream)
+{
+    g_assert(table->source == NULL);
+    table_write_json(table, extra, stream, NULL);
 }
 
 static json_t *cell_value(const Table *table, const Column *column, Cell cell, GString *buffer)

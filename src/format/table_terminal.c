@@ -55,10 +55,13 @@ void table_print_terminal(const Table *table, FILE *stream)
     }
 
     g_autoptr(GString) buffer = g_string_new(NULL);
-    for (size_t row = 0; row < table->row_count; row++)
+    for (size_t row = 0; row < table_shown_row_count(table); row++)
         add_line(layout, table, table_row(table, row), buffer);
     if (table->total != NULL)
         add_line(layout, table, table->total, buffer);
     print_as_utf8(layout);
     scols_unref_table(layout);
+    g_autofree char *notice = table_cut_notice(table);
+    if (notice != NULL)
+        fprintf(stream, "%s\n", notice);
 }

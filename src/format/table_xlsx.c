@@ -15,6 +15,7 @@ bool tables_save_workbook(const Table *const *tables G_GNUC_UNUSED, size_t count
 
 #else
 
+#include <errno.h>
 #include <math.h>
 #include <string.h>
 #include <unistd.h>
@@ -37,6 +38,7 @@ typedef struct {
     SheetColumn *columns;
     lxw_col_t column_count;
     GString *buffer;
+    bool is_streamed;  /* the library is in its constant-memory mode */
     lxw_error failure; /* the first */
 } Sheet;
 
@@ -105,6 +107,18 @@ static void check(Sheet *sheet, lxw_error result)
         sheet->failure = result;
 }
 
+/* In its constant-memory mode, the library takes <r>...</r> for markup of its own and copies it into the file unescaped.
+ * It does escape the fragments of a rich string. */
+static lxw_error write_string(const Sheet *sheet, lxw_row_t row, lxw_col_t position, char *text, lxw_format *format)
+{
+    if (!sheet->is_streamed || !g_str_has_prefix(text, "<r>"))
+        return worksheet_write_string(sheet->sheet, row, position, text, format);
+    char bracket[] = "<";
+    lxw_rich_string_tuple *fragments[] = {&(lxw_rich_string_tuple){NULL, bracket},
+                                          &(lxw_rich_string_tuple){NULL, text + 1}, NULL};
+    return worksheet_write_rich_string(sheet->sheet, row, position, fragments, format);
+}
+
 static void write_text(Sheet *sheet, lxw_row_t row, lxw_col_t position, const char *text, lxw_format *format)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
@@ -117,7 +131,7 @@ static void write_text(Sheet *sheet, lxw_row_t row, lxw_col_t position, const ch
     if (length > CELL_TEXT_LIMIT)
         *g_utf8_offset_to_pointer(valid, CELL_TEXT_LIMIT) = '\0';
     sheet->columns[position].width = MAX(sheet->columns[position].width, length);
-    check(sheet, worksheet_write_string(sheet->sheet, row, position, valid, format));
+    check(sheet, write_string(sheet, row, position, valid, format));
 }
 
 static void write_cell(Sheet *sheet, lxw_row_t row, lxw_col_t position, Cell cell, lxw_format *format)
@@ -152,6 +166,13 @@ static void write_row(Sheet *sheet, lxw_row_t row, const Cell *cells)
     }
 }
 
+/* The rows that do not fit are only counted. */
+static void write_body_row(const Table *table G_GNUC_UNUSED, size_t row, const Cell *cells, void *sheet)
+{
+    if (row + 1 < SHEET_ROW_LIMIT)
+        write_row(sheet, (lxw_row_t)row + 1, cells);
+}
+
 static void add_column(Sheet *sheet, lxw_workbook *book, size_t index)
 {
     const Column *column = &sheet->table->columns[index];
@@ -181,7 +202,7 @@ static void lay_out(Sheet *sheet)
     worksheet_freeze_panes(sheet->sheet, 1, 0);
     worksheet_fit_to_pages(sheet->sheet, 1, 0);
     check(sheet, worksheet_repeat_rows(sheet->sheet, 0, 0));
-    check(sheet, worksheet_autofilter(sheet->sheet, 0, 0, (lxw_row_t)sheet->table->row_count,
+    check(sheet, worksheet_autofilter(sheet->sheet, 0, 0, (lxw_row_t)table_row_count(sheet->table),
                                       (lxw_col_t)(sheet->column_count - 1)));
 }
 
@@ -195,81 +216,93 @@ static lxw_worksheet *add_sheet(lxw_workbook *book, const char *title)
     return workbook_add_worksheet(book, usable ? name : NULL);
 }
 
-static lxw_error write_sheet(lxw_workbook *book, const Table *table)
+static bool fail(const char *cause, GError **error)
+{
+    return error_set(error, ERROR_LEDGER, "cannot build the workbook: %s\nhint: check that %s is writable and has room",
+                     cause, g_get_tmp_dir());
+}
+
+static bool check_library(lxw_error result, GError **error)
+{
+    return result == LXW_NO_ERROR || fail(lxw_strerror(result), error);
+}
+
+static bool check_row_count(const Table *table, GError **error)
+{
+    return 1 + table_row_count(table) + (table->total != NULL) <= SHEET_ROW_LIMIT ||
+           error_set(error, ERROR_INPUT,
+                     "%s rows do not fit on a sheet, which holds %s with its heading and total\n"
+                     "hint: use --format csv, a shorter window or fewer keys",
+                     text_thousands((int64_t)table_row_count(table)).text, text_thousands(SHEET_ROW_LIMIT).text);
+}
+
+static bool write_sheet(lxw_workbook *book, const Table *table, bool is_streamed, GError **error)
 {
     g_autofree SheetColumn *columns = g_new(SheetColumn, table->column_count);
     g_autoptr(GString) buffer = g_string_new(NULL);
-    Sheet sheet = {.table = table, .sheet = add_sheet(book, table->title), .columns = columns, .buffer = buffer};
+    Sheet sheet = {table, add_sheet(book, table->title), columns, .buffer = buffer, .is_streamed = is_streamed};
     if (sheet.sheet == NULL)
-        return LXW_ERROR_SHEETNAME_ALREADY_USED;
+        return fail("no sheet could be added", error);
     for (size_t i = 0; i < table->column_count; i++) {
         if (column_shows(&table->columns[i], FORMAT_XLSX))
             add_column(&sheet, book, i);
     }
-    for (size_t row = 0; row < table->row_count; row++)
-        write_row(&sheet, (lxw_row_t)row + 1, table_row(table, row));
+    if (!table_drain(table, write_body_row, &sheet, error) || !check_row_count(table, error))
+        return false;
     if (table->total != NULL)
-        write_row(&sheet, (lxw_row_t)table->row_count + 1, table->total);
+        write_row(&sheet, (lxw_row_t)table_row_count(table) + 1, table->total);
     lay_out(&sheet);
-    return sheet.failure;
+    return check_library(sheet.failure, error);
 }
 
-/* The library's constant-memory mode is not used, because it copies text like <r>...</r> into the XML unescaped. */
-static lxw_error write_workbook(const char *path, const Table *const *tables, size_t count, int64_t now)
+static bool write_workbook(const char *path, const Table *const *tables, size_t count, int64_t now, GError **error)
 {
-    lxw_workbook *book = workbook_new(path);
+    g_autofree char *folder = g_strdup(g_get_tmp_dir());
+    lxw_workbook_options options = {.tmpdir = folder};
+    for (size_t i = 0; i < count; i++)
+        options.constant_memory |= tables[i]->source != NULL;
+    lxw_workbook *book = workbook_new_opt(path, &options);
     if (book == NULL)
-        return LXW_ERROR_MEMORY_MALLOC_FAILED;
+        return check_library(LXW_ERROR_MEMORY_MALLOC_FAILED, error);
     char author[] = "gpuledger " GPULEDGER_VERSION;
     /* The library would replace a time of 0 by the current time. */
     lxw_doc_properties properties = {.author = author, .created = MAX(now, 1)};
-    lxw_error failure = workbook_set_properties(book, &properties);
-    for (size_t i = 0; i < count && failure == LXW_NO_ERROR; i++)
-        failure = write_sheet(book, tables[i]);
-    lxw_error closing = workbook_close(book);
-    return failure != LXW_NO_ERROR ? failure : closing;
+    bool done = check_library(workbook_set_properties(book, &properties), error);
+    for (size_t i = 0; i < count && done; i++)
+        done = write_sheet(book, tables[i], options.constant_memory, error);
+    if (done)
+        return check_library(workbook_close(book), error);
+    lxw_workbook_free(book);
+    return false;
 }
 
-/* The library writes only to a file that it can seek in, and the output may be a pipe. */
-static GMappedFile *build_workbook(const Table *const *tables, size_t count, int64_t now, GError **error)
+static bool copy_file(int descriptor, FILE *stream, GError **error)
 {
-    g_autofree char *path = NULL;
-    g_autoptr(GError) cause = NULL;
-    GMappedFile *bytes = NULL;
-    lxw_error failure = LXW_NO_ERROR;
-    int descriptor = g_file_open_tmp("gpuledger-XXXXXX.xlsx", &path, &cause);
-    if (descriptor >= 0) {
-        failure = write_workbook(path, tables, count, now);
-        if (failure == LXW_NO_ERROR)
-            bytes = g_mapped_file_new_from_fd(descriptor, FALSE, &cause);
-        close(descriptor);
-        unlink(path);
-    }
-    if (bytes == NULL)
-        error_set(error, ERROR_LEDGER, "cannot build the workbook: %s\nhint: check that %s is writable and has room",
-                  cause != NULL ? cause->message : lxw_strerror(failure), g_get_tmp_dir());
-    return bytes;
+    char block[BUFSIZ];
+    ssize_t length;
+    while ((length = read(descriptor, block, sizeof block)) > 0)
+        fwrite(block, 1, (size_t)length, stream);
+    return length == 0 || fail(g_strerror(errno), error);
 }
 
 bool tables_save_workbook(const Table *const *tables, size_t count, TableTarget target, GError **error)
 {
-    for (size_t i = 0; i < count; i++) {
-        if (1 + tables[i]->row_count + (tables[i]->total != NULL) > SHEET_ROW_LIMIT)
-            return error_set(error, ERROR_INPUT,
-                             "%s rows do not fit on a sheet, which holds %s with its heading and total\n"
-                             "hint: use --format csv, a shorter window or fewer keys",
-                             text_thousands((int64_t)tables[i]->row_count).text, text_thousands(SHEET_ROW_LIMIT).text);
-    }
     g_autoptr(Output) output = output_open(target.path, error);
     if (output == NULL)
         return false;
     if (isatty(fileno(output_stream(output))))
         return error_set(error, ERROR_INPUT, "a workbook cannot be shown on a terminal\nhint: add --output FILE.xlsx");
-    g_autoptr(GMappedFile) bytes = build_workbook(tables, count, target.now, error);
-    if (bytes == NULL)
-        return false;
-    fwrite(g_mapped_file_get_contents(bytes), 1, g_mapped_file_get_length(bytes), output_stream(output));
-    return output_finish(output, error);
+    /* The library writes only to a file that it can seek in, and the output may be a pipe. */
+    g_autofree char *path = NULL;
+    g_autoptr(GError) cause = NULL;
+    int descriptor = g_file_open_tmp("gpuledger-XXXXXX.xlsx", &path, &cause);
+    if (descriptor < 0)
+        return fail(cause->message, error);
+    bool done = write_workbook(path, tables, count, target.now, error);
+    unlink(path);
+    done = done && copy_file(descriptor, output_stream(output), error);
+    close(descriptor);
+    return done && output_finish(output, error);
 }
 
 #endif

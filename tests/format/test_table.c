@@ -141,19 +141,72 @@ static void test_people_and_programs_get_their_own_columns(void **state)
     json_decref(want);
 }
 
-static void fill_with_row_number(size_t row, Cell *cells, void *context)
+typedef struct {
+    int64_t row_count;
+    bool fails;
+    bool are_null; /* which is quick to write */
+} Numbers;
+
+static bool add_numbers(Table *table, void *context, GError **error)
 {
-    (void)context;
-    cells[0] = cell_int((int64_t)row);
+    const Numbers *numbers = context;
+    for (int64_t row = 0; row < numbers->row_count; row++)
+        TABLE_ADD_ROW(table, numbers->are_null ? cell_null() : cell_int(row));
+    table_set_total(table, (Cell[]){cell_int(-1)}, 1);
+    return !numbers->fails || error_set(error, ERROR_LEDGER, "the source failed");
+}
+
+/* What saving leaves in a file that held "before". */
+static char *saved_numbers(Numbers numbers, const char *format, GError **error)
+{
+    g_autofree char *folder = g_dir_make_tmp(NULL, NULL);
+    g_autofree char *path = g_build_filename(folder, "table", NULL);
+    assert_true(g_file_set_contents(path, "before", -1, NULL));
+    g_autoptr(Table) table = table_new(NULL, &(Column){.name = "n", .kind = COLUMN_ID}, 1, NULL);
+    table_set_source(table, add_numbers, &numbers);
+    assert_int_equal(table_save(table, NULL, (TableTarget){format, path, 1}, error), error == NULL);
+    char *text = NULL;
+    assert_true(g_file_get_contents(path, &text, NULL, NULL));
+    assert_int_equal(remove(path), 0);
+    assert_int_equal(remove(folder), 0);
+    return text;
+}
+
+static void test_a_source_gives_the_rows(void **state)
+{
+    (void)state;
+    g_autofree char *csv = saved_numbers((Numbers){2}, "csv", NULL);
+    assert_string_equal(csv, "n\r\n0\r\n1\r\n");
+    g_autofree char *json = saved_numbers((Numbers){2}, "json", NULL);
+    assert_string_equal(json, "{\"rows\": [\n  {\"n\": 0},\n  {\"n\": 1}\n ]}\n");
+}
+
+static void test_a_terminal_says_that_it_leaves_rows_out(void **state)
+{
+    (void)state;
+    g_autofree char *whole = saved_numbers((Numbers){10000}, "table", NULL);
+    assert_true(g_str_has_suffix(whole, "9999\n  -1\n"));
+    g_autofree char *cut = saved_numbers((Numbers){10001}, "table", NULL);
+    assert_non_null(g_strrstr(cut, "9999\n  -1\nOnly the first 10,000 of 10,001 rows are shown"));
+}
+
+static void test_a_source_that_fails_leaves_the_file_as_it_was(void **state)
+{
+    static const char *const formats[] = {"table", "csv", "json", "xlsx"};
+    (void)state;
+    for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *text = saved_numbers((Numbers){5000, true}, formats[i], &error);
+        assert_string_equal(text, "before");
+    }
 }
 
 static void test_a_workbook_is_refused_past_the_row_limit(void **state)
 {
     (void)state;
-    g_autoptr(Table) table = table_new(NULL, &(Column){.name = "n", .kind = COLUMN_ID}, 1, NULL);
-    table_set_filler(table, 1048576, fill_with_row_number, NULL);
     g_autoptr(GError) error = NULL;
-    assert_false(table_save(table, NULL, (TableTarget){"xlsx", "/dev/null", 1}, &error));
+    g_autofree char *text = saved_numbers((Numbers){1048575, .are_null = true}, "xlsx", &error);
+    assert_string_equal(text, "before");
     assert_int_equal(error->code, ERROR_INPUT);
     assert_non_null(g_strrstr(error->message, "hint: use --format csv"));
 }
@@ -198,6 +251,9 @@ int main(void)
         cmocka_unit_test(test_each_kind_in_each_format),
         cmocka_unit_test(test_names_stay_text),
         cmocka_unit_test(test_people_and_programs_get_their_own_columns),
+        cmocka_unit_test(test_a_source_gives_the_rows),
+        cmocka_unit_test(test_a_terminal_says_that_it_leaves_rows_out),
+        cmocka_unit_test(test_a_source_that_fails_leaves_the_file_as_it_was),
         cmocka_unit_test(test_a_workbook_is_refused_past_the_row_limit),
         cmocka_unit_test(test_hours_round_halves_away_from_zero),
         cmocka_unit_test(test_terminal_text_has_no_controls),

@@ -290,12 +290,18 @@ static Cell row_cell(UsageTable *view, size_t row, Field field)
     }
 }
 
-static void fill_row(size_t row, Cell *cells, void *context)
+static bool add_rows(Table *table, void *context, GError **error G_GNUC_UNUSED)
 {
     UsageTable *view = context;
-    for (guint i = 0; i < view->fields->len; i++)
-        cells[i] =
-            row < view->groups->len ? row_cell(view, row, g_array_index(view->fields, Field, i)) : view->rounding[i];
+    g_autofree Cell *cells = g_new(Cell, view->fields->len);
+    for (guint row = 0; row < view->groups->len; row++) {
+        for (guint i = 0; i < view->fields->len; i++)
+            cells[i] = row_cell(view, row, g_array_index(view->fields, Field, i));
+        table_add_row(table, cells, view->fields->len);
+    }
+    if (view->rounding != NULL)
+        table_add_row(table, view->rounding, view->fields->len);
+    return true;
 }
 
 static void set_total(UsageTable *view, const UsageGroup *total)
@@ -358,7 +364,7 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
     bool is_terminal = strcmp(format, "table") == 0;
     if (rows_are_awards(view) && (is_terminal || strcmp(format, "xlsx") == 0))
         view->rounding = rounding_row(view, is_terminal);
-    table_set_filler(view->table, view->groups->len + (view->rounding != NULL), fill_row, view);
+    table_set_source(view->table, add_rows, view);
     /* Steps overlap, so their sum would mean nothing. */
     if (view->groups->len > 1 && !usage_query_has(view->query, KEY_STEP))
         set_total(view, &total);
