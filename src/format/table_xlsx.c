@@ -202,8 +202,6 @@ static void lay_out(Sheet *sheet)
     worksheet_freeze_panes(sheet->sheet, 1, 0);
     worksheet_fit_to_pages(sheet->sheet, 1, 0);
     check(sheet, worksheet_repeat_rows(sheet->sheet, 0, 0));
-    check(sheet, worksheet_autofilter(sheet->sheet, 0, 0, (lxw_row_t)table_row_count(sheet->table),
-                                      (lxw_col_t)(sheet->column_count - 1)));
 }
 
 /* A title that Excel would refuse, such as a repeated one, gives way to Sheet1, Sheet2 and so on. */
@@ -249,8 +247,11 @@ static bool write_sheet(lxw_workbook *book, const Table *table, bool is_streamed
     }
     if (!table_drain(table, write_body_row, &sheet, error) || !check_row_count(table, error))
         return false;
+    /* Before the total, since a streamed sheet cannot go back to an earlier row. */
+    lxw_row_t last = (lxw_row_t)table_row_count(table);
+    check(&sheet, worksheet_autofilter(sheet.sheet, 0, 0, last, (lxw_col_t)(sheet.column_count - 1)));
     if (table->total != NULL)
-        write_row(&sheet, (lxw_row_t)table_row_count(table) + 1, table->total);
+        write_row(&sheet, last + 1, table->total);
     lay_out(&sheet);
     return check_library(sheet.failure, error);
 }
