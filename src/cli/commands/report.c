@@ -202,7 +202,7 @@ const Command command_report = {
         "Keys: cluster node type account user partition qos job step award hour day month basis state wckey funder pi\n"
         "An award's label is a key too: label:NAME",
     .common = TAKES_WINDOW | TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
-    .formats = "table,csv,json,xlsx",
+    .formats = "table,csv,json,xlsx,html",
     .options = entries,
     .run = run,
 };

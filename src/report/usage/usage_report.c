@@ -4,6 +4,7 @@
 #include "periods/sums.h"
 #include "report/usage/cpus.h"
 #include "report/usage/notes.h"
+#include "report/usage/usage_page.h"
 #include "report/usage/usage_table.h"
 
 static void add_award_ids(GHashTable **ids, const Billing *billing)
@@ -115,14 +116,21 @@ static bool save_workbook(const Table *table, const ReportNotes *notes, TableTar
 }
 
 /* A table and CSV have no room for notes, so theirs go to stderr. Missing time goes there in any format. */
-static bool save(const Selection *selection, const Table *table, const ReportNotes *notes, GError **error)
+static bool save(const Selection *selection, const UsageQuery *query, Table *table, const ReportNotes *notes,
+                 GError **error)
 {
     const ReportSettings *settings = selection->settings;
     TableTarget target = settings->target;
-    bool is_workbook = selection_has_format(selection, "xlsx");
-    if (!(is_workbook ? save_workbook(table, notes, target, error) : table_save(table, notes->members, target, error)))
+    bool is_workbook = selection_has_format(selection, "xlsx"), is_page = selection_has_format(selection, "html");
+    if (!(is_workbook ? save_workbook(table, notes, target, error)
+          : is_page   ? usage_page_save(selection, query, table, notes, error)
+                      : table_save(table, notes->members, target, error)))
         return false;
-    if (is_workbook || selection_has_format(selection, "json")) {
+    /* The table's own last line says so too, but a pipe into grep would hide it. */
+    if ((is_page || selection_has_format(selection, "table")) && table_row_count(table) > TABLE_SHOWN_ROW_LIMIT)
+        settings->note("only %s of the rows are shown; --format csv gives them all",
+                       text_thousands(TABLE_SHOWN_ROW_LIMIT).text);
+    if (is_workbook || is_page || selection_has_format(selection, "json")) {
         selection_note_gaps(selection);
         return true;
     }
@@ -157,7 +165,8 @@ static bool add_up_and_save(const Selection *selection, const UsageRequest *requ
         usage_table_new(usage, selection->settings->target.format, with_cost, pricing->currency, request->shows_tres);
     if (usage_groups(usage)->len == 0)
         explain_emptiness(&notes, selection, &query->filter);
-    if (selection_has_format(selection, "table") && usage_table_has_estimates(view))
+    bool is_read_as_text = selection_has_format(selection, "table") || selection_has_format(selection, "html");
+    if (is_read_as_text && usage_table_has_estimates(view))
         report_notes_add(&notes, "~ marks an estimate: the true figure lies between the bounds beside it");
     if (usage_query_has(query, KEY_STEP))
         explain_steps(&notes, sums->pdata[1]);
@@ -171,7 +180,7 @@ static bool add_up_and_save(const Selection *selection, const UsageRequest *requ
         json_object_set_new(notes.members, "currency", json_pack("s?", pricing->currency));
     if (query->priced && pricing->other_currency != NULL)
         report_notes_add(&notes, "no cost is shown, since the window's periods have different currencies");
-    return save(selection, usage_table_get(view), &notes, error);
+    return save(selection, query, usage_table_get(view), &notes, error);
 }
 
 bool usage_report_save(const Selection *selection, const UsageRequest *request, GError **error)

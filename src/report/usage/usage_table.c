@@ -361,9 +361,9 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
     add_measurements(view, &total);
     view->table =
         table_new("Usage", &g_array_index(view->columns, Column, 0), view->columns->len, view->query->calendar);
-    bool is_terminal = strcmp(format, "table") == 0;
-    if (rows_are_awards(view) && (is_terminal || strcmp(format, "xlsx") == 0))
-        view->rounding = rounding_row(view, is_terminal);
+    bool rounds_hours = strcmp(format, "table") == 0 || strcmp(format, "html") == 0;
+    if (rows_are_awards(view) && (rounds_hours || strcmp(format, "xlsx") == 0))
+        view->rounding = rounding_row(view, rounds_hours);
     table_set_source(view->table, add_rows, view);
     /* Steps overlap, so their sum would mean nothing. */
     if (view->groups->len > 1 && !usage_query_has(view->query, KEY_STEP))
@@ -382,7 +382,7 @@ void usage_table_free(UsageTable *view)
     g_free(view);
 }
 
-const Table *usage_table_get(const UsageTable *view)
+Table *usage_table_get(const UsageTable *view)
 {
     return view->table;
 }

@@ -18,6 +18,6 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
 void usage_table_free(UsageTable *view);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(UsageTable, usage_table_free)
 
-const Table *usage_table_get(const UsageTable *view);
+Table *usage_table_get(const UsageTable *view);
 /* Whether any row's bounds differ. */
 bool usage_table_has_estimates(const UsageTable *view);
