@@ -5,6 +5,7 @@ _gpuledger_words() {
     local program=$1 command=$2 option=$3
     case $option in
     --period) echo yesterday last-month ;;
+    --every) echo 5m 15m 1h 6h 1d ;;
     --severity) echo notice warning error ;;
     --format)
         "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|xlsx|xdmod'
@@ -13,7 +14,7 @@ _gpuledger_words() {
         case $command in
         report) "$program" report --help | sed -n 's/^Keys: //p' ;;
         reconcile) echo day hour ;;
-        occupancy) echo node type partition ;;
+        occupancy) echo node type partition job ;;
         esac
         ;;
     esac

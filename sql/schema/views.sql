@@ -100,6 +100,48 @@ SELECT part.cluster, part.day AS time, (SELECT text FROM name WHERE id = period.
                                  AND item.time_from = +period.time_from AND item.gres = 0
  GROUP BY part.cluster, part.day, period.node, item.type;
 
+-- What was installed and what each job held, as each covered hour began. Shards and MPS go without a type.
+CREATE VIEW internal_hour_start AS
+SELECT part.cluster_id, part.cluster, part.day, part.hour, period.node, item.gres, (item.gres = 0) * item.type AS type,
+       (period.origin IN (0, 1)) * item.count AS installed, 0 AS held, 0 AS held_min, 0 AS held_max
+  FROM internal_covered_hour AS part
+ CROSS JOIN node_period AS period ON period.cluster = part.cluster_id
+                                 AND period.time_from <= part.time_from AND period.time_to > part.time_from
+ CROSS JOIN node_capacity AS item ON item.cluster = period.cluster AND item.node = period.node
+                                 AND item.time_from = +period.time_from AND item.count > 0
+ WHERE part.time_from = part.hour
+UNION ALL
+SELECT part.cluster_id, part.cluster, part.day, part.hour, holding.node, holding.gres, (holding.gres = 0) * holding.type,
+       0, +holding.count, coalesce(count_min, count), coalesce(count_max, count)
+  FROM internal_covered_hour AS part
+ CROSS JOIN job ON job.id IN (
+           SELECT id FROM job
+            WHERE cluster = part.cluster_id AND began >= part.time_from - 86400 AND began <= part.time_from
+              AND (time_end = 0 OR time_end > part.time_from)
+           UNION ALL
+           SELECT id FROM job INDEXED BY long_job
+            WHERE cluster = part.cluster_id AND relevant_until >= part.time_from AND began < part.time_from - 86400)
+ CROSS JOIN holding ON holding.job = job.id
+ WHERE part.time_from = part.hour AND (job.time_end = 0 OR job.time_end > part.time_from);
+
+-- After a migration, down_day is incomplete until a run has filled it.
+CREATE VIEW occupancy_hourly AS
+SELECT cluster, time, day, (SELECT text FROM name WHERE id = node) AS node,
+       (SELECT partitions FROM node_period
+         WHERE cluster = cluster_id AND node = sums.node AND time_from <= time AND time_to > time) AS partitions,
+       CASE gres WHEN 0 THEN 'gpu' WHEN 1 THEN 'shard' ELSE 'mps' END AS gres,
+       (SELECT text FROM name WHERE id = type) AS type, held, held_min,
+       CASE WHEN installed >= max(held, 1) THEN min(held_max, installed) ELSE held_max END AS held_max,
+       is_down * max(installed - held, 0) AS down, (1 - is_down) * max(nullif(installed, 0) - held, 0) AS free,
+       nullif(installed, 0) AS capacity
+  FROM (SELECT cluster_id, cluster, hour AS time, day, node, gres, type, sum(installed) AS installed, sum(held) AS held,
+               sum(held_min) AS held_min, sum(held_max) AS held_max,
+               (SELECT coalesce((SELECT (hours >> (start.hour - start.day) / 3600) & 1 FROM down_day
+                                  WHERE cluster = cluster_id AND day = start.day AND node = start.node), 0)
+                  FROM cluster WHERE id = cluster_id AND NOT migrated) AS is_down
+          FROM internal_hour_start AS start
+         GROUP BY cluster_id, cluster, day, hour, node, gres, type) AS sums;
+
 CREATE VIEW coverage_daily AS
 SELECT cluster, day AS time, sum(time_to - time_from) AS seconds
   FROM internal_covered_day

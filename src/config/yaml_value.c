@@ -1,5 +1,6 @@
 #include "config/yaml_file.h"
 
+#include "base/duration.h"
 #include "base/error.h"
 #include "base/window.h"
 
@@ -206,20 +207,6 @@ bool yaml_read_bool(const YamlValue *value, bool *flag, GError **error)
     return true;
 }
 
-/* 0 for an unknown unit. */
-static int64_t unit_seconds(const char *unit)
-{
-    static const struct {
-        const char *name;
-        int64_t seconds;
-    } units[] = {{"seconds", 1}, {"minutes", 60}, {"hours", HOUR_SECONDS}, {"days", DAY_SECONDS}};
-    for (size_t i = 0; i < G_N_ELEMENTS(units); i++) {
-        if (g_ascii_strncasecmp(unit, units[i].name, strlen(unit)) == 0)
-            return units[i].seconds;
-    }
-    return 0;
-}
-
 bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, GError **error)
 {
     const char *text = NULL;
@@ -227,15 +214,13 @@ bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, G
         return false;
     if (text == NULL)
         return true;
-    char *unit = NULL;
-    int64_t number = g_ascii_strtoll(text, &unit, 10);
-    int64_t scale = unit_seconds(unit + strspn(unit, " "));
-    if (!g_ascii_isdigit(text[0]) || scale == 0 || number > G_MAXINT32 / scale || number * scale < min)
+    int64_t read = 0;
+    if (!duration_parse(text, &read) || read < min)
         return yaml_fail(value, error,
                          "'%s' must be from %" PRId64 " to %d seconds, not '%s'\nhint: write a whole number of "
                          "seconds, or one with a unit, as in 15m, 12h or 30d",
                          value->key, min, G_MAXINT32, text);
-    *seconds = number * scale;
+    *seconds = read;
     return true;
 }
 

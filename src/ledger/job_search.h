@@ -23,5 +23,6 @@ typedef struct ClosedJobs ClosedJobs;
 /* `frozen` is a cluster from ledger_parts() that has a `closing`. */
 ClosedJobs *closed_jobs_new(Ledger *ledger, const Cluster *frozen);
 void closed_jobs_free(ClosedJobs *closed);
-/* The copy of one of today's rows, with its holdings, details and suspensions; or NULL. It lasts until the next call. */
+/* The copy of one of today's rows, with its holdings, details and suspensions; or NULL. It lasts until the next call.
+ */
 const Job *closed_jobs_find(ClosedJobs *closed, const JobRow *row);

@@ -7,8 +7,8 @@ json_t *capture_to_json(const Capture *capture)
 {
     json_t *items = json_array();
     FOR_EACH (const CapturedGres, item, capture->gres)
-        json_array_append_new(
-            items, json_pack("[ss?s?iis?I]", item->node, item->type, item->indexes, (int)item->kind, item->count, item->cpu_ids, (json_int_t)item->memory_mb));
+        json_array_append_new(items, json_pack("[ss?s?iis?I]", item->node, item->type, item->indexes, (int)item->kind,
+                                               item->count, item->cpu_ids, (json_int_t)item->memory_mb));
     return json_pack("{sI s[II] s[II] ss ss sb so}", "job", (json_int_t)capture->job_id, "submit",
                      (json_int_t)capture->submit[0], (json_int_t)capture->submit[1], "began",
                      (json_int_t)capture->began[0], (json_int_t)capture->began[1], "nodelist", capture->nodelist,
@@ -30,8 +30,13 @@ static bool item_unpack(json_t *packed, GArray *items)
     int64_t memory_mb = json_integer_value(json_array_get(packed, 6));
     if ((cpu_ids != NULL && index_list_count(cpu_ids) <= 0) || memory_mb < 0 || memory_mb > CPU_COUNT_LIMIT)
         return false;
-    CapturedGres item = {g_intern_string(node), g_intern_string(json_string_value(type)),
-                         g_intern_string(json_string_value(indexes)), (GresKind)kind, count, g_intern_string(cpu_ids), memory_mb};
+    CapturedGres item = {g_intern_string(node),
+                         g_intern_string(json_string_value(type)),
+                         g_intern_string(json_string_value(indexes)),
+                         (GresKind)kind,
+                         count,
+                         g_intern_string(cpu_ids),
+                         memory_mb};
     g_array_append_val(items, item);
     return true;
 }

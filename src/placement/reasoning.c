@@ -43,7 +43,8 @@ static void append_step_reason(GString *text, const Job *job, const Holding *hol
     g_string_append(text, "the steps on some of the job's nodes fit no other way");
 }
 
-static void append_reason(GString *text, const Job *job, const Holding *holding, HeldCount held, uint32_t reason, Side side)
+static void append_reason(GString *text, const Job *job, const Holding *holding, HeldCount held, uint32_t reason,
+                          Side side)
 {
     static const char *const limits[] = {[SIDE_MIN] = "at most ", [SIDE_MAX] = "at least ", [SIDE_BOTH] = ""};
     int32_t bound = side == SIDE_MAX ? holding->on_node.max : holding->on_node.min;

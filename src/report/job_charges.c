@@ -95,11 +95,12 @@ static json_t *row_to_json(const RowCharge *row, const char *currency, Pseudonym
         if (rule_is_bundle(rule) && effect->gpu_seconds == 0)
             continue;
         json_array_append_new(
-            lines, json_pack("{s:s, s:s, s:s?, s:o, s:o, s:o}", "kind", rule_is_bundle(rule) ? "bundle" : "factor",
-                             "item", describe_rule(rule, pseudonyms, true), "reason", pseudonyms == NULL ? rule->reason : NULL, "hours",
-                             amount_to_json(exact_product(effect->gpu_seconds, DECIMAL_ONE), rule_is_bundle(rule)),
-                             "weighted_hours", amount_to_json(effect->weighted, true), "cost",
-                             amount_to_json(effect->cost, has_cost)));
+            lines,
+            json_pack("{s:s, s:s, s:s?, s:o, s:o, s:o}", "kind", rule_is_bundle(rule) ? "bundle" : "factor", "item",
+                      describe_rule(rule, pseudonyms, true), "reason", pseudonyms == NULL ? rule->reason : NULL,
+                      "hours", amount_to_json(exact_product(effect->gpu_seconds, DECIMAL_ONE), rule_is_bundle(rule)),
+                      "weighted_hours", amount_to_json(effect->weighted, true), "cost",
+                      amount_to_json(effect->cost, has_cost)));
     }
     return json_pack("{s:o, s:o, s:o, s:o, s:s?}", "lines", lines, "list_cost", amount_to_json(list, has_cost),
                      "weighted_hours", amount_to_json(row->weighted.amount, true), "cost",

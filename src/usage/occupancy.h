@@ -1,4 +1,4 @@
-/* occupancy.h: what one cluster's nodes held, had down and had free at one moment. */
+/* occupancy.h: what one cluster's nodes held, had down and had free at given moments. */
 #pragma once
 
 #include "model/inventory.h"
@@ -18,14 +18,11 @@ typedef struct {
 
 typedef struct Occupancy Occupancy;
 
-/* Borrows its arguments. `outages` is from outages_by_node(), and `mig_shares` is as in UsageQuery. */
-Occupancy *occupancy_new(const Inventory *inventory, GHashTable *outages, int64_t time, OccupancyKey key,
-                         GHashTable *mig_shares);
+/* Borrows its arguments. `nodes` is a set as in UsageFilter, or NULL for all, and `mig_shares` is as in UsageQuery. */
+Occupancy *occupancy_new(const Inventory *inventory, OccupancyKey key, GHashTable *nodes, GHashTable *mig_shares);
 void occupancy_free(Occupancy *occupancy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Occupancy, occupancy_free)
 
-/* Ignores a job that is not running at that time. One without an end still is. */
-void occupancy_add_job(Occupancy *occupancy, const Job *job);
-
-/* Call it once. The OccupancyRow elements, by name and kind, stay the occupancy's. */
-const GPtrArray *occupancy_finish(Occupancy *occupancy);
+/* `jobs` are those that run at `time`, and `outages` is from outages_by_node(). The OccupancyRow elements are by name
+ * and kind, and last until the next call. */
+const GPtrArray *occupancy_at(Occupancy *occupancy, int64_t time, const GPtrArray *jobs, GHashTable *outages);

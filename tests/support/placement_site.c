@@ -110,8 +110,8 @@ void job_add_step(Job *job, int32_t id, const char *nodes, const char *tres, Win
 void job_add_captured(Job *job, const char *node, const char *type, int32_t count, const char *indexes)
 {
     job->captured = g_renew(CapturedGres, job->captured, job->captured_count + 1);
-    job->captured[job->captured_count++] =
-        (CapturedGres){g_intern_string(node), g_intern_string(type), g_intern_string(indexes), GRES_GPU, count, NULL, 0};
+    job->captured[job->captured_count++] = (CapturedGres){
+        g_intern_string(node), g_intern_string(type), g_intern_string(indexes), GRES_GPU, count, NULL, 0};
 }
 
 static int compare_jobs(gconstpointer left, gconstpointer right)

@@ -33,11 +33,11 @@ const Command command_explain = {
     .operands = "JOB",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "Show where a job's GPUs were, the evidence, and its charge",
+    .summary = "Show where a job's GPUs and CPUs were, the evidence, and its charge",
     .examples = "  gpuledger explain 4217\n"
                 "  gpuledger explain 4217_3\n"
                 "  gpuledger explain 4217+1 --format json",
-    .common = TAKES_CLUSTER | TAKES_OUTPUT,
+    .common = TAKES_CLUSTER | TAKES_OUTPUT | TAKES_PSEUDONYMS,
     .formats = "table,json,text",
     .run = run,
 };

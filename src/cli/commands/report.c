@@ -1,5 +1,5 @@
-#include "base/hostlist.h"
 #include "cli/command.h"
+#include "cli/node_option.h"
 #include "report/usage/cpus.h"
 #include "report/usage/usage_report.h"
 #include "report/usage/usage_table.h"
@@ -101,22 +101,6 @@ static bool read_names(char *const *values, const char *option, GHashTable **set
     return ok;
 }
 
-static bool read_nodes(char *const *hostlists, GHashTable **set, GError **error)
-{
-    for (; hostlists != NULL && *hostlists != NULL; hostlists++) {
-        g_autoptr(GPtrArray) names = g_ptr_array_new();
-        if (!hostlist_expand(*hostlists, names, error)) {
-            g_prefix_error(error, "--nodes: ");
-            return false;
-        }
-        if (names->len == 0)
-            return error_set(error, ERROR_INPUT, "--nodes is empty\nhint: give a host list such as 'a[01-04],gpu7'");
-        for (guint i = 0; i < names->len; i++)
-            name_set_add(set, names->pdata[i]);
-    }
-    return true;
-}
-
 static bool read_jobs(char *const *values, GHashTable **set, GError **error)
 {
     g_autoptr(GPtrArray) ids = g_ptr_array_new();
@@ -164,7 +148,7 @@ static bool read_query(UsageQuery *query, GError **error)
     UsageFilter *filter = &query->filter;
     filter->with_subaccounts = options.with_subaccounts;
     filter->without_steps = options.without_steps;
-    return read_keys(options.keys, query, error) && read_nodes(options.nodes, &filter->nodes, error) &&
+    return read_keys(options.keys, query, error) && node_option_read(options.nodes, &filter->nodes, error) &&
            read_names(options.types, "type", &filter->types, error) &&
            read_names(options.accounts, "account", &filter->accounts, error) &&
            read_names(options.users, "user", &filter->users, error) &&
