@@ -173,6 +173,57 @@ def bench_site(binary: Path, site: Site) -> None:
     show_memory(first, night, *queries)
 
 
+def priced_books(binary: Path, site: Site) -> Books:
+    """With rates, so that `explain` works out a charge too."""
+    books = Books(binary, site)
+    rates = [{"type": name, "price": "1.20"} for name in ("a100", "h100", "l40s")]
+    books.config.write_text(json.dumps({**json.loads(books.config.read_text()), "rates": rates}))
+    books.first_run()
+    return books
+
+
+def bench_questions(binary: Path, site: Site) -> None:
+    print(f"\nAn operator's questions about {site.size * site.days:,} jobs", flush=True)
+    site.prepare()
+    books = priced_books(binary, site)
+    longest = site.sql(f"SELECT id_job {GPU_JOBS} AND time_end > 0 ORDER BY time_end - time_start DESC LIMIT 1")[0]
+    noon = time.strftime("%FT%TZ", time.gmtime(START + site.days // 2 * DAY + DAY // 2))
+    questions = {"explain of the longest job": (f"explain {longest}", 0.05),
+                 "occupancy --at": (f"occupancy --at {noon}", 0.05),
+                 "occupancy --at --by job": (f"occupancy --at {noon} --by job", 0.05),
+                 "occupancy --every 15m --by type": ("occupancy --every 15m --by type --format csv", None),
+                 "occupancy --every 1h, as charts of nodes": ("occupancy --every 1h --format html", None)}
+    floor, *costs = in_turns(partial(stream_floor, site),
+                             *(partial(measure, books.command(*words.split())) for words, _ in questions.values()))
+    show("the floor", f"{floor.seconds:.2f} s")
+    for (name, (_, target)), cost in zip(questions.items(), costs):
+        show_time(name, cost, floor, "the floor", target)
+    show_memory(*costs)
+
+
+def bench_explain_growth(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
+    """Each shape turns a generated site into one whose job 1 is huge."""
+    print("\nexplain of huge jobs", flush=True)
+    steps = """INSERT IGNORE INTO dragon_step_table (job_db_inx, id_step, step_name, state, time_start, time_end,
+                                                     nodelist, nodes_alloc, task_cnt, tres_alloc)
+               SELECT job_db_inx, seq, step_name, state, time_start + seq, time_start + seq + 1, nodelist, nodes_alloc,
+                      task_cnt, tres_alloc
+                 FROM dragon_step_table, seq_1_to_50000 WHERE id_step = 0 AND seq < nodes_alloc * 5 / 4"""
+    tasks = "UPDATE dragon_job_table SET id_array_job = 1, id_array_task = id_job"
+    shapes = {"5,000 steps on 4,000 nodes": ("wide", 4000, 2, steps), "an array of 200,000": ("array", 200000, 1, tasks)}
+    costs: list[Cost] = []
+    for name, (workload, size, days, change) in shapes.items():
+        ledgers = []
+        for site in make_site(workload, size // 10, days), make_site(workload, size, days):
+            site.prepare()
+            site.sql(change)
+            ledgers.append(priced_books(binary, site))
+        for form in "text", "json":
+            costs += in_turns(*(partial(measure, books.command("explain", "1", "--format", form)) for books in ledgers))
+            show_time(f"{name}, as {form}", costs[-1], costs[-2], "a tenth of the size", 12)
+    show_memory(*costs)
+
+
 def many_terms(days: int) -> dict[str, object]:
     """2,000 awards with grants, which follow one another on each of the site's accounts, and 50 factors."""
     step = days * DAY // (2000 // ACCOUNTS)
@@ -322,7 +373,8 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes",
+                                                     "questions", "explain"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
@@ -355,6 +407,10 @@ def main() -> None:
             bench_cpus(binary, site)
         if "charging" in options.parts:
             bench_charging(binary, site)
+        if "questions" in options.parts:
+            bench_questions(binary, site)
+        if "explain" in options.parts:
+            bench_explain_growth(binary, make_site)
         if "site" in options.parts:
             bench_site(binary, site)
         if "tenfold" in options.parts:

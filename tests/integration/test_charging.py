@@ -82,6 +82,8 @@ class Charges(ChargingCase):
         self.assertEqual(self.by(site, "node"), {"a1": 9})
         self.assertEqual([(row["kind"], row["gpu_hours"], row["cost"]) for row in site.json("statement")["bill"]],
                          [("list", 6, 6), ("bundle", 3, 3)])
+        self.assertEqual([[(line["kind"], line["cost"]) for line in site.rows("explain", job)[0]["charge"]["lines"]]
+                          for job in "13"], [[("list", 1), ("bundle", 2)], [("list", 2)]])
         self.check_evidence(site)
 
     def test_jobs_without_gpus_pay_for_cpus_memory_and_billing(self):

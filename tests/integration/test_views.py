@@ -99,6 +99,7 @@ class Recordings(harness.TestCase):
 
     def test_views_seek_instead_of_scanning(self):
         for view, seek in (("usage_hourly", r"job_by_start \(cluster=\? AND began>\? AND began<\?"),
+                           ("occupancy_hourly", r"job_by_start \(cluster=\? AND began>\? AND began<\?"),
                            ("usage_daily", r"node_day USING PRIMARY KEY \(cluster=\? AND day=\?")):
             plan = select(self.week, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {IN_WINDOW}")
             self.assertRegex(" ".join(step["detail"] for step in plan), seek)
@@ -145,6 +146,11 @@ class Recordings(harness.TestCase):
         by_node = {(row["node"], row["type"]): row for row in panels.pop("GPU-hours by node and type")}
         for key, seconds in recording.true_seconds("node", "type").items():
             self.assertTrue(by_node[key]["at_least"] <= seconds / HOUR <= by_node[key]["at_most"], key)
+        for title, gres, installed in ("GPUs", "gpu", 75), ("Shards", "shard", 48):
+            rows = panels.pop(f"{title} held, down and free")
+            self.assertEqual([(row["time"], row["held"], row["held"] + row["down"] + row["free"]) for row in rows],
+                             [(time, recording.true_seconds(gres=gres, start=time, end=time + 1), installed)
+                              for time in range(recording.start, recording.end, HOUR)])
         self.assertEqual(panels, {}, "a panel has no check")
 
 

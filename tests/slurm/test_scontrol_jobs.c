@@ -41,6 +41,8 @@ static char *describe(const char *text, GError **error)
             g_string_append_printf(words, "/%" PRId64, capture->submit[1]);
         for (guint j = 0; j < capture->gres->len; j++) {
             const CapturedGres *item = &g_array_index(capture->gres, CapturedGres, j);
+            if (item->count == 0)
+                continue;
             g_string_append_printf(words, " %s:%s:%s:%d", item->node, gres_kind_name(item->kind),
                                    item->type != NULL ? item->type : "", item->count);
             if (item->indexes != NULL)
@@ -230,6 +232,56 @@ static void test_json(void **state)
     TEXT_CASES_CHECK(cases, describe_json);
 }
 
+/* Each item as node:GPUs:CPU ids:MB. */
+static char *describe_cpus(const char *text, GError **error)
+{
+    g_autofree char *quoted = g_strdelimit(g_strdup(text), "'", '"');
+    g_autoptr(Calendar) calendar = calendar_new("UTC", NULL);
+    g_autoptr(JobText) jobs = scontrol_jobs_parse(&(JobTextOrigin){"jobs", calendar, "", NULL}, quoted, error);
+    GString *words = g_string_new("");
+    FOR_EACH (const Capture, capture, jobs->captures) {
+        FOR_EACH (const CapturedGres, item, capture->gres)
+            g_string_append_printf(words, "%s:%d:%s:%" PRId64 ";", item->node, item->count,
+                                   item->cpu_ids != NULL ? item->cpu_ids : "", item->memory_mb);
+    }
+    return g_string_free(words, FALSE);
+}
+
+#define GROUPS(groups) HEAD(1, "x") BODY("a[1-2]", "TRES=gres/gpu=4", groups) TAIL
+#define SIXTY_CHARACTERS(n)                                                                                            \
+#n "01," #n "03," #n "05," #n "07," #n "09," #n "11," #n "13," #n "15," #n "17," #n "19," #n "21," #n "23," #n     \
+       "25," #n "27," #n "29,"
+#define CORES(a, b) "{'cores': [{'status': ['" a "ALLOCATED']}, {'status': ['" b "ALLOCATED']}]}"
+#define JSON_NODES(select, cpus)                                                                                       \
+    JOBS(RUNS                                                                                                          \
+         "'gres_detail': ['gpu:4', ''], 'job_resources': {'select_type': ['" select                                    \
+         "'], 'nodes': {'allocation': [{'name': 'a1', 'cpus': {'count': " #cpus                                        \
+         "}, 'memory': {'allocated': 500}, 'sockets': [" CORES("", "UN") ", " CORES("", "") "]}, {'name': 'a2'}]}}")
+
+static void test_cpus_and_memory(void **state)
+{
+    (void)state;
+    static const TextCase cases[] = {
+        {"a group's are those of each node", GROUPS(" Nodes=a[1-2] CPU_IDs=0-3,8 Mem=16000 GRES=gpu:2"),
+         "a1:2:0-3,8:16000;a2:2:0-3,8:16000;"},
+        {"a node without GPUs", GROUPS(" Nodes=a1 CPU_IDs=1 Mem=0 GRES=gpu:4 Nodes=a2 CPU_IDs=2-5 Mem=7 GRES="),
+         "a1:4:1:0;a2:0:2-5:7;"},
+        {"a job without GPUs", HEAD(1, "x") BODY("a1", "TRES=cpu=1", GROUP("a1", "")) TAIL, ""},
+        {"values that cannot be read", GROUPS(" Nodes=a[1-2] CPU_IDs=3-1 Mem=-5 GRES=gpu:2"), "a1:2::0;a2:2::0;"},
+        {"a list that filled scontrol's buffer",
+         GROUPS(" Nodes=a[1-2] CPU_IDs=" SIXTY_CHARACTERS(1) SIXTY_CHARACTERS(2) "301,303 Mem=1 GRES=gpu:2"),
+         "a1:2::1;a2:2::1;"},
+        {"JSON", JSON_NODES("CR_CORE_MEMORY", 3), "a1:4:0,2-3:500;"},
+        {"JSON with two threads a core", JSON_NODES("CORE", 6), "a1:4:0-1,4-7:500;"},
+        {"JSON where a job may have part of a core", JSON_NODES("CPU", 3), "a1:4::500;"},
+        {"JSON of v0.0.39",
+         JOBS(RUNS UNEVEN
+              "'job_resources': {'allocated_nodes': [{'nodename': 'a2', 'memory_allocated': 9}, {'nodename': 'a1'}]}"),
+         "a2:1::9;a1:3::0;"},
+    };
+    TEXT_CASES_CHECK(cases, describe_cpus);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -239,6 +291,7 @@ int main(void)
         cmocka_unit_test(test_users_text_places_nothing),
         cmocka_unit_test(test_a_seal_defeats_flawless_copies),
         cmocka_unit_test(test_json),
+        cmocka_unit_test(test_cpus_and_memory),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

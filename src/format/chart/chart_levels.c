@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { LEFT = 270, NAME_LIMIT = 17, TIME_AXIS_HEIGHT = 36, TIME_LABEL_LIMIT = 8, LABEL_HALF_WIDTH = 56 };
+enum { LEFT = 270, NAME_LIMIT = 17, TIME_AXIS_HEIGHT = 36, TIME_LABEL_LIMIT = 8, LABEL_HALF_WIDTH = 62 };
 /* Many rows are thin strips. They go into several drawings, so that a printed page can break between them. */
 enum { TALL_ROW_LIMIT = 6, TALL_ROW = 150, THIN_ROW = 48, ROW_GAP = 20, THIN_ROWS_IN_DRAWING = 16 };
 
@@ -105,12 +105,14 @@ static void draw_time_axis(GString *page, const Layout *layout, int bottom)
     for (int64_t time = calendar_period(chart->calendar, grain, chart->window.from).from; time < chart->window.to;) {
         int x = scale_position(&layout->x, (double)time);
         if (time >= chart->window.from && x + LABEL_HALF_WIDTH <= CHART_WIDTH) {
-            /* Of 2026-03-27T14:00:00, the part 03-27 14:00. */
             g_autofree char *clock =
-                g_strdelimit(g_strndup(calendar_format_local(chart->calendar, time).text + 5, 11), "T", ' ');
+                g_strndup(calendar_format_local(chart->calendar, time).text + strlen("2026-03-27T"), strlen("14:00"));
             g_string_append_printf(page, "<path class=\"axis\" d=\"M%d %dv9\"/>\n", x, bottom);
             chart_label(page, x, bottom + TIME_AXIS_HEIGHT - 6, "middle",
-                        is_within_day ? clock : calendar_format_period(chart->calendar, grain, time).text, G_MAXINT);
+                        is_within_day && !g_str_equal(clock, "00:00")
+                            ? clock
+                            : calendar_format_period(chart->calendar, grain, time).text,
+                        G_MAXINT);
         }
         for (int64_t i = 0; i < spacing.count; i++)
             time = is_within_day ? time + spacing.unit_seconds : calendar_period(chart->calendar, grain, time).to;

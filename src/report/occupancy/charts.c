@@ -41,6 +41,8 @@ static int compare_series(gconstpointer a, gconstpointer b)
 
 static const char *shown_name(const Charts *charts, const Series *series)
 {
+    if (charts->key == OCCUPANCY_BY_TYPE && series->sum.kind != GRES_GPU)
+        return "all types";
     Pseudonyms *pseudonyms = charts->key == OCCUPANCY_BY_PARTITION ? charts->selection->pseudonyms : NULL;
     return series->name != NULL ? pseudonym_if_user(pseudonyms, series->name)
                                 : occupancy_key_column(charts->key).if_null;
@@ -130,6 +132,7 @@ static void add_row(Charts *charts, size_t column, const OccupancyRow *row)
     if (series == NULL) {
         series = g_malloc0(sizeof(Series) + charts->column_count * sizeof(Level));
         series->name = row->name;
+        series->sum.kind = row->kind;
         series->least_free = INT64_MAX;
         g_hash_table_insert(charts->series[row->kind], (gpointer)row->name, series);
     }

@@ -15,15 +15,25 @@ static bool check_moments(const Selection *selection, const OccupancyRequest *re
                      text_thousands(count).text, text_thousands(OCCUPANCY_MOMENT_LIMIT).text);
 }
 
+/* 2026-03-27 14:00, with seconds only if it has any. */
+static TimeText clock_time(const Calendar *calendar, int64_t time)
+{
+    TimeText local = calendar_format_local(calendar, time);
+    if (g_str_has_suffix(g_strdelimit(local.text, "T", ' '), ":00"))
+        local.text[strlen("2026-03-27 14:00")] = '\0';
+    return local;
+}
+
 /* The caller frees it. */
 static char *describe_time(const Selection *selection, const OccupancyRequest *request)
 {
     const Calendar *calendar = selection->settings->calendar;
     if (request->every != 0)
-        return g_strdup_printf("From %s to %s", calendar_format(calendar, selection->window.from).text,
-                               calendar_format(calendar, selection->window.to).text);
-    return g_strconcat("At ", request->at != NULL ? calendar_format(calendar, *request->at).text : "the newest moment",
-                       NULL);
+        return g_strdup_printf("%s to %s (%s)", clock_time(calendar, selection->window.from).text,
+                               clock_time(calendar, selection->window.to).text, calendar_zone(calendar));
+    if (request->at != NULL)
+        return g_strdup_printf("%s (%s)", clock_time(calendar, *request->at).text, calendar_zone(calendar));
+    return g_strdup("The newest moment in the ledger");
 }
 
 static void append_scope(GString *page, const Selection *selection, const OccupancyRequest *request)
@@ -40,8 +50,7 @@ static void append_scope(GString *page, const Selection *selection, const Occupa
     FOR_EACH (const CoverageGap, gap, selection->gaps) {
         if (request->every != 0)
             strings_add(cautions, "The ledger has no figures for %s from %s to %s.", gap->cluster,
-                        calendar_format(calendar, gap->window.from).text,
-                        calendar_format(calendar, gap->window.to).text);
+                        clock_time(calendar, gap->window.from).text, clock_time(calendar, gap->window.to).text);
     }
     html_cautions(page, cautions);
 }

@@ -74,6 +74,9 @@ static void add_jobs(const Moment *moment, void *context)
     FOR_EACH_POINTER (const Job, job, moment->jobs)
         list_lines(job, filling->rows->request->nodes, lines);
     g_array_sort(lines, compare_lines);
+    const Selection *selection = filling->rows->selection;
+    if (lines->len == 0 && filling->rows->request->every == 0 && selection_has_format(selection, "table"))
+        selection->settings->note("no job of %s held GPUs, shards or MPS there at that moment", moment->cluster);
     FOR_EACH (const JobLine, line, lines) {
         const Job *job = line->job;
         const Holding *holding = line->holding;
