@@ -100,29 +100,30 @@ SELECT part.cluster, part.day AS time, (SELECT text FROM name WHERE id = period.
                                  AND item.time_from = +period.time_from AND item.gres = 0
  GROUP BY part.cluster, part.day, period.node, item.type;
 
--- What was installed and what each job held, as each covered hour began. Shards and MPS go without a type.
+-- As each covered hour began: a row for each GRES and type that a node had, and one for each holding of a running job.
+-- Shards and MPS go without a type. A UNION ALL would be plainer, but SQLite would not take a condition on the time into
+-- it through a GROUP BY. So each side of the join looks for cluster 0, which does not exist, when it is the other's turn.
 CREATE VIEW internal_hour_start AS
-SELECT part.cluster_id, part.cluster, part.day, part.hour, period.node, item.gres, (item.gres = 0) * item.type AS type,
-       (period.origin IN (0, 1)) * item.count AS installed, 0 AS held, 0 AS held_min, 0 AS held_max
+SELECT part.cluster_id, part.cluster, part.day, part.hour, coalesce(item.node, holding.node) AS node,
+       coalesce(item.gres, holding.gres) AS gres,
+       coalesce((item.gres = 0) * item.type, (holding.gres = 0) * holding.type) AS type,
+       coalesce((period.origin IN (0, 1)) * item.count, 0) AS installed, coalesce(holding.count, 0) AS held,
+       coalesce(count_min, holding.count, 0) AS held_min, coalesce(count_max, holding.count, 0) AS held_max
   FROM internal_covered_hour AS part
- CROSS JOIN node_period AS period ON period.cluster = part.cluster_id
+ CROSS JOIN (SELECT 1 AS of_nodes, 0 AS of_jobs UNION SELECT 0, 1) AS turn
+  LEFT JOIN node_period AS period ON period.cluster = of_nodes * part.cluster_id
                                  AND period.time_from <= part.time_from AND period.time_to > part.time_from
- CROSS JOIN node_capacity AS item ON item.cluster = period.cluster AND item.node = period.node
-                                 AND item.time_from = +period.time_from AND item.count > 0
- WHERE part.time_from = part.hour
-UNION ALL
-SELECT part.cluster_id, part.cluster, part.day, part.hour, holding.node, holding.gres, (holding.gres = 0) * holding.type,
-       0, +holding.count, coalesce(count_min, count), coalesce(count_max, count)
-  FROM internal_covered_hour AS part
- CROSS JOIN job ON job.id IN (
+  LEFT JOIN node_capacity AS item ON item.cluster = +period.cluster AND item.node = period.node
+                                 AND item.time_from = +period.time_from
+  LEFT JOIN holding ON holding.job IN (
            SELECT id FROM job
-            WHERE cluster = part.cluster_id AND began >= part.time_from - 86400 AND began <= part.time_from
+            WHERE cluster = of_jobs * part.cluster_id AND began >= part.time_from - 86400 AND began <= part.time_from
               AND (time_end = 0 OR time_end > part.time_from)
            UNION ALL
            SELECT id FROM job INDEXED BY long_job
-            WHERE cluster = part.cluster_id AND relevant_until >= part.time_from AND began < part.time_from - 86400)
- CROSS JOIN holding ON holding.job = job.id
- WHERE part.time_from = part.hour AND (job.time_end = 0 OR job.time_end > part.time_from);
+            WHERE cluster = of_jobs * part.cluster_id AND relevant_until >= part.time_from
+              AND began < part.time_from - 86400 AND (time_end = 0 OR time_end > part.time_from))
+ WHERE part.time_from = part.hour AND coalesce(item.count > 0, holding.job IS NOT NULL);
 
 -- After a migration, down_day is incomplete until a run has filled it.
 CREATE VIEW occupancy_hourly AS

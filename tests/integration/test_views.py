@@ -1,7 +1,9 @@
 """The SQL views and the Grafana dashboard's queries, against the recordings' truth and real sreport."""
 
+import contextlib
 import json
 import re
+import sqlite3
 import subprocess
 
 import harness
@@ -99,10 +101,19 @@ class Recordings(harness.TestCase):
 
     def test_views_seek_instead_of_scanning(self):
         for view, seek in (("usage_hourly", r"job_by_start \(cluster=\? AND began>\? AND began<\?"),
-                           ("occupancy_hourly", r"job_by_start \(cluster=\? AND began>\? AND began<\?"),
                            ("usage_daily", r"node_day USING PRIMARY KEY \(cluster=\? AND day=\?")):
             plan = select(self.week, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {IN_WINDOW}")
             self.assertRegex(" ".join(step["detail"] for step in plan), seek)
+
+    def test_an_hour_of_occupancy_costs_a_small_part_of_the_week(self):
+        steps = []
+        with contextlib.closing(sqlite3.connect(self.week.ledger)) as ledger:
+            for length in HOUR, 7 * DAY:
+                steps.append([])
+                ledger.set_progress_handler(lambda: steps[-1].append(1), 100)
+                start = self.week.recording.start + DAY
+                ledger.execute(f"SELECT sum(free) FROM occupancy_hourly WHERE time >= {start} AND time < {start + length}")
+        self.assertLess(20 * len(steps[0]), len(steps[1]))
 
     def test_the_manual_lists_every_column_and_its_examples_return_rows(self):
         page = (harness.ROOT / "docs/reference/views.md").read_text()
