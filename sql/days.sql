@@ -45,6 +45,9 @@ SELECT {columns} FROM node_day WHERE cluster = :cluster AND day >= :from AND day
 -- name: clear_sums
 DELETE FROM node_day WHERE cluster = :cluster AND day = :day;
 
+-- name: down_hours
+SELECT {columns} FROM down_day WHERE cluster = :cluster AND day = :day;
+
 -- name: clear_down_hours
 DELETE FROM down_day WHERE cluster = :cluster AND day = :day;
 

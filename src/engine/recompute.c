@@ -70,6 +70,7 @@ static void clear_day(Recomputation *work, Window day)
     g_autoptr(DayBalance) no_balance = day_balance_new();
     g_autoptr(GPtrArray) no_findings = findings_new();
     ledger_store_daily_sums(work->ledger, work->cluster, day, no_sums);
+    ledger_store_down_hours(work->ledger, work->cluster, day, no_sums);
     ledger_store_balance(work->ledger, work->cluster, day, no_balance);
     ledger_replace_findings(work->ledger, work->cluster, SCOPE_BALANCE, day.from, no_findings, work->settings->now);
     ledger_mark_up_to_date(work->ledger, work->cluster, day, no_balance);

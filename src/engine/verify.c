@@ -8,6 +8,7 @@
 #include "ledger/derived/balances.h"
 #include "ledger/derived/daily_sums.h"
 #include "ledger/derived/days.h"
+#include "ledger/derived/down_hours.h"
 #include "ledger/facts/account_usage.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/job_rows.h"
@@ -145,6 +146,9 @@ static void check_figures(Verifier *verifier, DayWalk *walk)
     ledger_visit_daily_sums(ledger, cluster, facts->day, compare_sum, &comparison);
     if (comparison.differs || g_hash_table_size(figures.sums) > 0)
         add_fault(verifier, "%s, %s: the sums per node are not those of the day's jobs", cluster->name, day.text);
+    if (!cluster->migrated && !ledger_down_hours_match(ledger, cluster, facts->day, facts->outages))
+        add_fault(verifier, "%s, %s: the hours in which nodes were down are not those that the facts give",
+                  cluster->name, day.text);
     g_autoptr(DayBalance) stored = ledger_balance(ledger, cluster, facts->day);
     if (!day_balances_equal(stored, figures.balance))
         add_fault(verifier, "%s, %s: the reconciliation is not the one that the facts give", cluster->name, day.text);

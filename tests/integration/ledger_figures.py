@@ -8,6 +8,7 @@ QUERIES = {
     "steps": "SELECT db_inx FROM step_list JOIN job ON id = job ORDER BY 1",
     "sums": f"""SELECT day, {NAME('node')} AS n, gres, {NAME('type')} AS t, seconds, seconds_min, seconds_max
                   FROM node_day ORDER BY 1, 2, 3, 4""",
+    "down": f"SELECT day, {NAME('node')} AS n, hours FROM down_day ORDER BY 1, 2",
     "hours": f"""SELECT hour, {NAME('tres')} AS t, ledger_allocated, ledger_down, ledger_reported, stored_allocated,
                         stored_reported FROM balance_hour ORDER BY 1, 2""",
     "causes": f"""SELECT hour, {NAME('tres')} AS t, {NAME('cause')} AS c, subject, allocated, down, idle, reported

@@ -84,6 +84,7 @@ class Verify(harness.TestCase):
             "UPDATE account_usage_list SET time_start = time_start + 1": "is not as a run wrote it",
             "UPDATE account_usage_list SET sums = x'ff'": "damaged",
             "UPDATE node_day SET seconds = seconds + 1 WHERE day = 1774821600": "2026-03-30",
+            "DELETE FROM down_day WHERE day = 1774821600": "2026-03-30: the hours in which nodes were down",
             "UPDATE balance_hour SET ledger_allocated = 0 WHERE hour = 1774825200": "2026-03-30",
             "UPDATE slurm_usage SET allocated = allocated + 1 WHERE grain = 0 AND time_start = 1774825200": "2026-03-30",
             "UPDATE event SET time_end = time_end + 600 WHERE node != 0": "reconciliation",

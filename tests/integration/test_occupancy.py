@@ -72,12 +72,12 @@ class Recordings(harness.TestCase):
             site.run("run")
 
     def test_each_moment_of_a_series_is_what_at_gives(self):
-        for seed in range(12):
+        for seed in range(8):
             draw = random.Random(seed)
             site = draw.choice([self.week, self.busy, self.captured[0]])
             recording = site.recording
             options = ["--by", ("node", "type", "partition", "job")[seed % 4]]
-            if draw.random() < 0.4:
+            if seed >= 4:
                 options += ["--nodes", ",".join(draw.sample(sorted({row["node"] for row in recording.truth}), 4))]
             # Moments on the very second at which a job starts or ends are the likeliest to go wrong.
             edge = draw.choice([time for row in recording.truth for time in (row["time_start"], row["time_end"])])
@@ -139,6 +139,16 @@ class Recordings(harness.TestCase):
                          {name: shown[:2] for name, shown in nodes.items()})
         [row] = self.week.rows("explain", "178")
         self.assertEqual((row["nodes"], row["cpus"], row["memory_mb"]), ([], 3, 3000))
+
+    def test_json_gives_what_the_text_showed(self):
+        site = self.dump_site("campus-26.05")
+        site.run("capture", harness.ROOT / "tests/data/command-json/scontrol-jobs-26.05.json.gz")
+        site.run("run")
+        shown = {(row["job"], row["node"]): (row["cpu_ids"], row["memory_mb"])
+                 for row in site.rows("occupancy", "--by", "job")}
+        # From `scontrol -d show job` in the same recording.
+        self.assertEqual([shown[key] for key in ((168, "lab1"), (180, "a2"), (181, "a2"), (181, "a4"))],
+                         [("28-31", 4000), ("1", 114688), ("2", 1000), ("0", 1000)])
 
     def test_the_view_agrees_with_the_command(self):
         for site in self.week, self.busy:

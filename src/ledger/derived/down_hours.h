@@ -5,3 +5,5 @@
 
 /* Replaces the day's. `outages` is a table from a node to its Outage elements. */
 void ledger_store_down_hours(Ledger *ledger, const Cluster *cluster, Window day, GHashTable *outages);
+/* Whether it has just what that would store. */
+bool ledger_down_hours_match(Ledger *ledger, const Cluster *cluster, Window day, GHashTable *outages);
