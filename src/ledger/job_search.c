@@ -2,7 +2,8 @@
 
 #include "ledger/job_reader.h"
 
-void ledger_visit_rows_of_job(Ledger *ledger, const Cluster *cluster, JobId wanted, JobVisitor visit, void *context)
+size_t ledger_visit_rows_of_job(Ledger *ledger, const Cluster *cluster, JobId wanted, size_t limit, JobVisitor visit,
+                                void *context)
 {
     bool is_whole = wanted.separator == 0;
     g_autoptr(GArray) ids =
@@ -10,16 +11,15 @@ void ledger_visit_rows_of_job(Ledger *ledger, const Cluster *cluster, JobId want
                       WITH(CLUSTER(cluster), NUMBER("id", wanted.id), NUMBER("is_whole", is_whole),
                            NUMBER("is_task", wanted.separator == '_'), NUMBER("first", is_whole ? 0 : wanted.part),
                            NUMBER("last", is_whole ? UINT32_MAX : wanted.part)));
-    if (ids->len == 0)
-        return;
     g_autoptr(JobReader) reader =
         job_reader_new(ledger, cluster, 0, JOB_HOLDINGS | JOB_STEPS | JOB_CAPTURES | JOB_DETAILS | JOB_SUSPENSIONS);
-    FOR_EACH (const int64_t, id, ids) {
+    for (guint i = 0; i < MIN(ids->len, limit); i++) {
         g_autoptr(GPtrArray) jobs = jobs_new();
-        job_reader_select(reader, sql_jobs_by_id, WITH(NUMBER("job", *id)), jobs);
+        job_reader_select(reader, sql_jobs_by_id, WITH(NUMBER("job", g_array_index(ids, int64_t, i))), jobs);
         FOR_EACH_POINTER (const Job, job, jobs)
             visit(job, job->span, context);
     }
+    return ids->len;
 }
 
 struct JobSweep {

@@ -3,8 +3,10 @@
 
 #include "ledger/jobs.h"
 
-/* Visits today's rows of the job one at a time, whole and by start. `counted` is a row's span, and can be empty. */
-void ledger_visit_rows_of_job(Ledger *ledger, const Cluster *cluster, JobId wanted, JobVisitor visit, void *context);
+/* Visits today's rows of the job one at a time, whole and by start. `counted` is a row's span, and can be empty.
+ * It stops after `limit` rows, and returns how many there are in all. */
+size_t ledger_visit_rows_of_job(Ledger *ledger, const Cluster *cluster, JobId wanted, size_t limit, JobVisitor visit,
+                                void *context);
 
 /* Today's jobs with GPUs, shards or MPS that run at each of a series of moments. It reads no row twice. */
 typedef struct JobSweep JobSweep;

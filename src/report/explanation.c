@@ -1,5 +1,6 @@
 #include "report/explanation.h"
 
+#include "format/json_text.h"
 #include "format/output.h"
 #include "ledger/job_search.h"
 #include "placement/reasoning.h"
@@ -14,6 +15,8 @@
 /* A step is wide if it has more holdings than this. Thousands of steps on thousands of nodes would make gigabytes, so a
  * row lists only so many holdings of its wide steps. */
 enum { NARROW_STEP_HOLDINGS = 16, WIDE_HOLDINGS_LIMIT = 50000 };
+
+enum { ROW_DEPTH = 2, STEP_DEPTH = 4 }; /* in JSON */
 
 /* Rows and steps are written one at a time, since an array can have millions of them. */
 typedef struct {
@@ -208,14 +211,6 @@ static json_t *explain_row(const Writer *writer, const Job *job, StepPlacer *pla
     return object;
 }
 
-/* Appends `value` at the depth that `indent` gives. */
-static void append_json(GString *out, const json_t *value, const char *indent)
-{
-    g_autofree char *json = json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
-    for (char *rest = json, *line; (line = strsep(&rest, "\n")) != NULL;)
-        g_string_append(g_string_append(g_string_append_c(out, '\n'), indent), line);
-}
-
 static void flush(const Writer *writer, GString *out)
 {
     fputs(out->str, writer->stream);
@@ -233,10 +228,12 @@ static size_t write_steps(const Writer *writer, const Job *job, StepPlacer *plac
         if (window_seconds(step_window(job, step)) == 0 && step->job_key != job->row.key)
             continue;
         json_t *object = explain_step(writer, &steps, step);
-        if (writer->is_json)
-            append_json(g_string_append(out, count > 0 ? "," : ""), object, "        ");
-        else
+        if (writer->is_json) {
+            json_text_new_line(g_string_append(out, count > 0 ? "," : ""), STEP_DEPTH);
+            json_text_append(out, object, STEP_DEPTH);
+        } else {
             explanation_print_step(object, count == 0, out);
+        }
         json_decref(object);
         flush(writer, out);
         count++;
@@ -251,8 +248,8 @@ static void write_row(const Job *job, G_GNUC_UNUSED Window counted, void *contex
     g_autoptr(GString) out = g_string_sized_new(4096);
     json_t *row = explain_row(writer, job, placer);
     if (writer->is_json) {
-        append_json(g_string_append(out, writer->row_count == 0 ? "{\n  \"rows\": [" : ","), row, "    ");
-        g_string_truncate(out, out->len - strlen("\n    }"));
+        g_string_append(out, writer->row_count == 0 ? "{\n  \"rows\": [\n    {" : ",\n    {");
+        json_text_append_members(out, row, ROW_DEPTH);
         write_steps(writer, job, placer, g_string_append(out, ",\n      \"steps\": ["));
         g_string_append(out, "\n      ]\n    }");
     } else {
@@ -273,11 +270,14 @@ bool explanation_save(const Selection *selection, JobId wanted, GError **error)
         return false;
     Writer writer = {selection, selection->settings->calendar, output_stream(output),
                      .is_json = selection_has_format(selection, "json")};
+    size_t limit = writer.is_json ? SIZE_MAX : TABLE_SHOWN_ROW_LIMIT;
+    size_t found = 0;
     FOR_EACH (const Cluster, cluster, selection->clusters) {
         g_autoptr(JobCharges) charges = job_charges_new(selection, history, cluster);
         writer.cluster = cluster->name;
         writer.charges = charges;
-        ledger_visit_rows_of_job(selection->ledger, cluster, wanted, write_row, &writer);
+        found +=
+            ledger_visit_rows_of_job(selection->ledger, cluster, wanted, limit - writer.row_count, write_row, &writer);
     }
     if (!ledger_check(selection->ledger, error))
         return false;
@@ -286,6 +286,11 @@ bool explanation_save(const Selection *selection, JobId wanted, GError **error)
                          "the ledger has no job %s\nhint: it keeps jobs that started and held GPUs, shards or MPS, "
                          "or with `cpu_jobs` all that started, as of the last `gpuledger run`",
                          wanted.text);
+    if (found > writer.row_count)
+        (void)fprintf(writer.stream,
+                      "\nThese are the first %s of %s rows. --format json has them all, and `gpuledger explain %" PRIu32
+                      "_TASK` shows one task.\n",
+                      text_thousands((int64_t)writer.row_count).text, text_thousands((int64_t)found).text, wanted.id);
     fputs(writer.is_json ? "\n  ]\n}\n" : "", writer.stream);
     return output_finish(output, error);
 }

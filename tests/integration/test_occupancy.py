@@ -259,7 +259,8 @@ class RowsByHand(harness.TestCase):
 
     def test_explain_of_wide_steps_arrays_and_heterogeneous_jobs(self):
         site = self.new_site("n[1-1000]", "n[1-1000]", 4000)
-        key = site.db.add_job(1, T0, T0 + HOUR, "n[1-1000]", "gres/gpu=4000")
+        name = 'a "b" \\ \n\x1b é'
+        key = site.db.add_job(1, T0, T0 + HOUR, "n[1-1000]", "gres/gpu=4000", job_name=name)
         for step in range(60):
             site.db.add_step(key, step, T0 + step, T0 + step + 1, "n[1-1000]", f"gres/gpu={2000 if step else 1000}")
         site.db.add_step(key, 60, T0 + 60, T0 + 61, "n[1-20]", "gres/gpu=20")
@@ -268,8 +269,18 @@ class RowsByHand(harness.TestCase):
             site.db.add_job(job, T0 + HOUR + task, T0 + 2 * HOUR, "n1", "gres/gpu=1", id_array_job=11, id_array_task=task)
             site.db.add_job(job + 10, T0 + HOUR + task, T0 + 2 * HOUR, "n2", "gres/gpu=1", het_job_id=21,
                             het_job_offset=task)
+        site.db.add_job(100, T0 + 3 * HOUR, T0 + 3 * HOUR + 1, "n1", "gres/gpu=1", id_array_job=100, id_array_task=0)
+        site.sql("""INSERT INTO {cluster}_job_table (id_job, id_array_job, id_array_task, time_submit, time_start, time_end,
+                        id_assoc, id_user, id_group, id_qos, id_resv, id_wckey, het_job_id, het_job_offset, job_name, `partition`, priority,
+                        cpus_req, state, nodes_alloc, nodelist, tres_alloc, kill_requid, state_reason_prev)
+                    SELECT 100 + seq, 100, seq, time_submit, time_start + seq, time_end + seq, id_assoc, 1, 1, 1, 0, 0, 0,
+                           het_job_offset, '', 'gpu', 0, 1, state, 1, nodelist, tres_alloc, 0, 0
+                      FROM {cluster}_job_table, seq_1_to_10001 WHERE id_job = 100""")
         site.run("run")
-        steps = site.rows("explain", "1")[0]["steps"]
+        self.assertRegex(site.run("explain", "100").stdout[-900:], r"(?s)Job 100_9999 .*first 10,000 of 10,002 rows")
+        [row] = site.rows("explain", "1")
+        steps = row["steps"]
+        self.assertEqual(row["name"], name)
         self.assertEqual([step["gpu_seconds"] for step in steps], [1000] + [2000] * 59 + [20, 3])
         self.assertEqual([step["same_as_step"] for step in steps], [None, None] + ["1"] * 58 + [None, None])
         self.assertEqual([len(step["holdings"] or []) for step in steps], [1000] * 50 + [0] * 11 + [1])
