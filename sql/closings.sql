@@ -104,9 +104,10 @@ SELECT span_to, account_name, user_name, qos_name, {columns} FROM closed_job
  WHERE closing = :closing AND cluster = :cluster AND began >= :from AND began < :to;
 
 -- name: job_by_identity
+-- Without JobIDRaw, sacct gives all tasks their array's id.
 SELECT span_to, account_name, user_name, qos_name, {columns} FROM closed_job INDEXED BY closed_job_by_id
  WHERE job_id = :job_id AND closing = :closing AND cluster = :cluster AND time_submit = :submit
-   AND (array_id = 0 OR array_task = :task);
+   AND array_task IN (0, :task) AND (array_id = 0 OR array_task = :task);
 
 -- name: earlier_jobs
 SELECT span_to, account_name, user_name, qos_name, {columns} FROM closed_job INDEXED BY closed_long_job

@@ -109,7 +109,7 @@ CREATE INDEX day_stale ON day (cluster, time_from) WHERE stale > 0;
 DROP INDEX job_by_key;
 CREATE INDEX job_by_array ON job (cluster, array_id, array_task) WHERE array_id != 0;
 CREATE INDEX job_by_het_id ON job (cluster, het_id) WHERE het_id != 0;
-CREATE INDEX closed_job_by_id ON closed_job (job_id, closing);
+CREATE INDEX closed_job_by_id ON closed_job (job_id, array_task, closing);
 CREATE INDEX job_by_id ON job (cluster, job_id);
 CREATE UNIQUE INDEX job_by_key ON job (cluster, db_inx) WHERE presence = 0;
 CREATE INDEX job_by_former_key ON job (cluster, db_inx) WHERE presence != 0;

@@ -102,7 +102,7 @@ CREATE TABLE closed_job (
     requested_billing INT, gpu_use TEXT
 );
 CREATE INDEX closed_job_by_start ON closed_job (closing, cluster, began);
-CREATE INDEX closed_job_by_id ON closed_job (job_id, closing);
+CREATE INDEX closed_job_by_id ON closed_job (job_id, array_task, closing);
 CREATE INDEX closed_long_job ON closed_job (closing, cluster, relevant_until, began) WHERE relevant_until IS NOT NULL;
 
 CREATE TABLE closed_holding (

@@ -36,7 +36,7 @@ def numbers(ranges):
 def scontrol_showed(name):
     """For each job, when each of its allocations began, and each node's CPU_IDs, Mem and GRES in it."""
     recording, jobs = harness.Recording(name), {}
-    for job, text in re.findall(r"^JobId=(\d+)(.*?)(?=^JobId=|\Z)", recording.text("scontrol-jobs.txt.gz"), re.M | re.S):
+    for job, text in re.findall(r"(?ms)^JobId=(\d+)(.*?)(?=^JobId=|\Z)", recording.text("scontrol-jobs.txt.gz")):
         began = max(datetime.fromisoformat(time).replace(tzinfo=ZoneInfo(recording.timezone)).timestamp()
                     for time in re.findall(r"\b(?:Start|Resize)Time=(\S+)", text))
         groups = re.findall(r" Nodes=(\S+) CPU_IDs=(\S+) Mem=(\d+) GRES=(\S*)", text)
@@ -166,7 +166,7 @@ class Recordings(harness.TestCase):
 
     def test_the_page_has_a_chart_and_the_true_means(self):
         site = self.captured[0]
-        page = site.run("occupancy", *site.recording.window, "--every", "10m", "--by", "type", "--format", "html").stdout
+        page = site.run("occupancy", *site.recording.window, "--every", "10m", "--by", "type", "--format=html").stdout
         moments = range(site.recording.start, site.recording.end, 600)
         truth = true_held(site.recording, moments, "gres", "type")
         held = [truth.get((time, "gpu", "h100"), 0) for time in moments]
@@ -202,7 +202,7 @@ class Recordings(harness.TestCase):
             examples = re.findall(r"^\$ gpuledger (.*)\n((?:(?!```|\$ ).*\n)*)", text, re.M)
             self.assertTrue(examples)
             for command, shown in examples:
-                pattern = "".join(r"(.*\n)*" if line == "..." else re.escape(line + "\n") for line in shown.splitlines())
+                pattern = r"(.*\n)*".join(map(re.escape, shown.split("...\n")))
                 self.assertRegex(site.run(*shlex.split(command)).stdout, rf"\A{pattern}\Z")
 
 
@@ -266,16 +266,17 @@ class RowsByHand(harness.TestCase):
         site.db.add_step(key, 60, T0 + 60, T0 + 61, "n[1-20]", "gres/gpu=20")
         site.db.add_step(key, 61, T0 + 61, T0 + 62, "n1", "gres/gpu=3")
         for job, task in (12, 0), (13, 1), (11, 2):
-            site.db.add_job(job, T0 + HOUR + task, T0 + 2 * HOUR, "n1", "gres/gpu=1", id_array_job=11, id_array_task=task)
+            site.db.add_job(job, T0 + HOUR + task, T0 + 2 * HOUR, "n1", "gres/gpu=1", id_array_job=11,
+                            id_array_task=task)
             site.db.add_job(job + 10, T0 + HOUR + task, T0 + 2 * HOUR, "n2", "gres/gpu=1", het_job_id=21,
                             het_job_offset=task)
         site.db.add_job(100, T0 + 3 * HOUR, T0 + 3 * HOUR + 1, "n1", "gres/gpu=1", id_array_job=100, id_array_task=0)
-        site.sql("""INSERT INTO {cluster}_job_table (id_job, id_array_job, id_array_task, time_submit, time_start, time_end,
-                        id_assoc, id_user, id_group, id_qos, id_resv, id_wckey, het_job_id, het_job_offset, job_name, `partition`, priority,
-                        cpus_req, state, nodes_alloc, nodelist, tres_alloc, kill_requid, state_reason_prev)
-                    SELECT 100 + seq, 100, seq, time_submit, time_start + seq, time_end + seq, id_assoc, 1, 1, 1, 0, 0, 0,
-                           het_job_offset, '', 'gpu', 0, 1, state, 1, nodelist, tres_alloc, 0, 0
-                      FROM {cluster}_job_table, seq_1_to_10001 WHERE id_job = 100""")
+        site.sql("""CREATE TEMPORARY TABLE task SELECT job.*, seq FROM {cluster}_job_table AS job, seq_1_to_10001
+                     WHERE id_job = 100;
+                    UPDATE task SET job_db_inx = 100 + seq, id_job = 100 + seq, id_array_task = seq,
+                                    time_start = time_start + seq, time_end = time_end + seq;
+                    ALTER TABLE task DROP seq;
+                    INSERT INTO {cluster}_job_table SELECT * FROM task""")
         site.run("run")
         self.assertRegex(site.run("explain", "100").stdout[-900:], r"(?s)Job 100_9999 .*first 10,000 of 10,002 rows")
         [row] = site.rows("explain", "1")
