@@ -4,7 +4,7 @@
 _gpuledger_words() {
     local program=$1 command=$2 option=$3
     case $option in
-    --period) echo yesterday last-month ;;
+    --period) echo yesterday last-month last-quarter last-year ;;
     --every) echo 5m 15m 1h 6h 1d ;;
     --severity) echo notice warning error ;;
     --format)

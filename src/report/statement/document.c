@@ -64,6 +64,15 @@ SpanText describe_span(const Calendar *calendar, Window window)
     return span;
 }
 
+SpanText describe_range(int64_t min, int64_t max)
+{
+    const int64_t hundredth = HOUR_SECONDS / 100;
+    SpanText range;
+    g_snprintf(range.text, sizeof range.text, "%s to %s", text_decimal(min / hundredth, 2, true).text,
+               text_decimal((max + hundredth - 1) / hundredth, 2, true).text);
+    return range;
+}
+
 const char *shown_pi(const Statement *statement, const Award *award)
 {
     /* The funder knows who the PI is, so the PI's pseudonym here would give that user's lines away. */
@@ -72,7 +81,7 @@ const char *shown_pi(const Statement *statement, const Award *award)
 
 const char *shown_funder(const Statement *statement)
 {
-    if (statement_is_for_facility(statement) || statement->awards->len == 0)
+    if (!statement_is_for_awards(statement) || statement->awards->len == 0)
         return statement->request.scope.funder;
     return ((const AwardLine *)statement->awards->pdata[0])->award->funder;
 }
@@ -107,10 +116,14 @@ static Table *totals_table(const Document *document)
     const Bill weighted = bill_of(statement, UNIT_WEIGHTED_HOURS), cost = bill_of(statement, UNIT_MONEY);
     bool has_weighted = statement_has_bill(statement, UNIT_WEIGHTED_HOURS),
          has_cost = statement_has_bill(statement, UNIT_MONEY);
+    const CapacityLine capacity = statement_capacity(statement);
+    unsigned with_capacity = shown_if(statement_has_capacity(statement));
     const Column columns[] = {
         {"facility", "Facility", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"award", "Award", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"funder", "Funder", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"account", "Account", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"nodes", "Nodes", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"period", "Period", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
         {"from", "From", .kind = COLUMN_TIME},
         {"to", "Up to", .kind = COLUMN_TIME},
@@ -142,6 +155,9 @@ static Table *totals_table(const Document *document)
         {"jobs", "Jobs", .kind = COLUMN_INTEGER},
         {"allocations", "Allocations", .kind = COLUMN_INTEGER},
         {"users", "Users", .kind = COLUMN_INTEGER},
+        {"utilisation_percent", "Utilisation", COLUMN_PERCENT, with_capacity, .places = 1},
+        {"availability_percent", "Availability", COLUMN_PERCENT, with_capacity, .places = 1},
+        {"scheduled_availability_percent", "Availability as scheduled", COLUMN_PERCENT, with_capacity, .places = 1},
         {"cpu_seconds", "CPU-seconds", COLUMN_INTEGER, .formats = statement->cpus != NULL ? 0 : FORMATS_NONE},
         {"cpu_utilisation_percent", "CPU utilisation", COLUMN_PERCENT,
          statement->cpus != NULL ? FORMATS_FOR_PROGRAMS : FORMATS_NONE, .places = 1},
@@ -152,12 +168,13 @@ static Table *totals_table(const Document *document)
     Table *table = table_new("Totals", columns, G_N_ELEMENTS(columns), statement->calendar);
     TABLE_ADD_ROW(
         table, cell_text(statement->settings->facility), cell_text(request->scope.award),
-        cell_text(shown_funder(statement)), cell_text(statement->settings->period), cell_int(statement->window.from),
-        cell_int(statement->window.to), cell_text(calendar_zone(statement->calendar)),
-        cell_text(statement->closed ? "closed" : "provisional"), cell_text(digests), cell_bool(request->restated),
-        cell_int(total->seconds[GRES_GPU]), cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))),
-        cell_int(gpus.min), cell_int(gpus.max), cell_int(total->seconds[GRES_SHARD]),
-        cell_int(total->seconds[GRES_MPS]), cell_if(charge_applies(total->weighted), total->weighted.amount),
+        cell_text(shown_funder(statement)), cell_text(statement->account), cell_text(statement->node_list),
+        cell_text(statement->settings->period), cell_int(statement->window.from), cell_int(statement->window.to),
+        cell_text(calendar_zone(statement->calendar)), cell_text(statement->closed ? "closed" : "provisional"),
+        cell_text(digests), cell_bool(request->restated), cell_int(total->seconds[GRES_GPU]),
+        cell_int(exact_round(exact_product(total->seconds[GRES_GPU], DECIMAL_ONE))), cell_int(gpus.min),
+        cell_int(gpus.max), cell_int(total->seconds[GRES_SHARD]), cell_int(total->seconds[GRES_MPS]),
+        cell_if(charge_applies(total->weighted), total->weighted.amount),
         cell_if(charge_applies(total->cost), total->cost.amount), cell_if(true, total->card_hours),
         has_weighted ? cell_int(weighted.list) : cell_null(), has_weighted ? cell_int(weighted.due) : cell_null(),
         has_cost ? cell_int(cost.list) : cell_null(), has_cost ? cell_int(cost.due) : cell_null(),
@@ -167,6 +184,8 @@ static Table *totals_table(const Document *document)
         cell_if(charge_applies(total->cost), statement->cost_range.max), cell_text(statement->currency),
         cell_int(total->weighted.left_out_gpu_seconds), cell_int(total->cost.left_out_gpu_seconds),
         cell_int(statement->jobs), cell_int(statement->allocations), cell_int(statement->users->len),
+        cell_real(capacity_utilisation(&capacity)), cell_real(capacity_availability(&capacity)),
+        cell_real(capacity_scheduled_availability(&capacity)),
         cell_int(statement->cpus != NULL ? statement->cpus->seconds : 0),
         cell_real(statement_cpu_utilisation(statement)), cell_text(GPULEDGER_VERSION),
         cell_int(statement->settings->now));
@@ -208,12 +227,15 @@ Document *document_new(const Statement *statement)
     };
     document->totals = totals_table(document);
     document_add_usage(document);
-    if (statement_is_for_facility(statement))
+    if (statement_has_capacity(statement))
         document_add_capacity(document);
+    if (statement_is_for_facility(statement))
+        document_add_job_mix(document);
     document_add_cpus(document);
     document_add_assurance(document);
-    if (statement_is_for_facility(statement))
+    if (statement_has_capacity(statement))
         document_add_nodes(document);
+    document_add_previous(document);
     document_add_prose(document);
     return document;
 }
