@@ -7,8 +7,9 @@ _gpuledger_words() {
     --period) echo yesterday last-month last-quarter last-year ;;
     --every) echo 5m 15m 1h 6h 1d ;;
     --severity) echo notice warning error ;;
+    --each) echo award account ;;
     --format)
-        "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|xlsx|xdmod'
+        "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|pdf|xlsx|xdmod'
         ;;
     --by)
         case $command in

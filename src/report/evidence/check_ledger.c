@@ -211,14 +211,15 @@ static bool compare_with(LedgerComparison *comparison, const ReportSettings *set
     const StatementRequest request = {{award, award == NULL ? funder : NULL},
                                       settings->restated,
                                       json_string_value(json_object_get(folder->statement, "account")),
-                                      json_string_value(json_object_get(folder->statement, "nodes"))};
+                                      json_string_value(json_object_get(folder->statement, "nodes")),
+                                      NULL};
     g_autoptr(Selection) selection = selection_open(settings, LEDGER_READ, error);
     g_autoptr(Statement) statement = selection != NULL ? statement_new(selection, &request, error) : NULL;
     if (statement == NULL)
         return false;
     job_lines_visit(selection, statement, add_ledger_line, comparison);
     report_days(comparison, settings->pseudonyms, !is_rebuilt || !settings->pseudonyms);
-    g_autoptr(Document) document = document_new(statement);
+    g_autoptr(Document) document = document_new(statement, (Presentation){0});
     g_autoptr(json_t) in_ledger = document_to_json(document);
     compare_figures(folder, in_ledger, is_rebuilt);
     if (is_rebuilt)

@@ -85,8 +85,7 @@ static void add_waits(Document *document)
         is_estimated ? " A range allows for the jobs whose GPU type is an estimate." : "", NULL);
 }
 
-static void fill_size(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
-                      GStringChunk *scratch)
+static void fill_size(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const SizeLine *size = (const SizeLine *)line;
     g_autofree char *name = size->gpus_min < size->gpus_max
@@ -97,7 +96,7 @@ static void fill_size(G_GNUC_UNUSED const Statement *statement, const UsageLine 
     cells[2] = cell_int(size->gpus_max);
 }
 
-static void fill_state(G_GNUC_UNUSED const Statement *statement, const UsageLine *line, Cell *cells,
+static void fill_state(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
                        G_GNUC_UNUSED GStringChunk *scratch)
 {
     static const char *const meanings[][2] = {

@@ -13,8 +13,9 @@
 typedef struct {
     AwardScope scope;
     bool restated;
-    const char *account; /* with its sub-accounts */
-    const char *nodes;   /* a host list */
+    const char *account;     /* with its sub-accounts */
+    const char *nodes;       /* a host list */
+    GHashTable *comparisons; /* NULL, or from sreport_comparisons_new(), for statements that are to share them */
 } StatementRequest;
 
 typedef struct {
@@ -113,7 +114,8 @@ typedef struct {
 /* The Allocated column of gres/gpu, for the whole of the statement's clusters. */
 typedef struct {
     bool available;
-    Window window; /* the covered part of the statement's, in whole hours */
+    bool is_partial; /* slurmdbd has no sums for some of the time */
+    Window window;   /* the covered part of the statement's, in whole hours */
     int64_t ledger, sreport, unexplained;
     GArray *causes; /* WaterfallStep, named by the cause's id, largest first */
 } SreportComparison;
@@ -209,6 +211,8 @@ typedef struct Statement {
  * ERROR_INPUT. */
 Statement *statement_new(const Selection *selection, const StatementRequest *request,
                          GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* The comparison with sreport is the same for all statements of one time and the same clusters. The caller owns it. */
+GHashTable *sreport_comparisons_new(void);
 void statement_free(Statement *statement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Statement, statement_free)
 
