@@ -1,8 +1,9 @@
 -- Local days: which of them are stale, their sums for each node, and their reconciliation hour by hour.
 
 -- name: stale
--- The condition `stale > 0` lets SQLite use the index of stale days.
-SELECT time_from, time_to FROM day WHERE cluster = :cluster AND stale > 0 AND stale >= :stale ORDER BY time_from;
+-- The condition `stale > 0` lets SQLite use the index of stale days, which it would not choose by itself.
+SELECT time_from, time_to FROM day INDEXED BY day_stale
+ WHERE cluster = :cluster AND stale > 0 AND stale >= :stale ORDER BY time_from;
 
 -- name: mark_stale
 INSERT INTO day (cluster, time_from, time_to, stale) VALUES (:cluster, :from, :to, :stale)
@@ -35,6 +36,7 @@ DELETE FROM hour_evidence WHERE cluster = :cluster AND hour >= :from AND hour < 
 DELETE FROM day;
 DELETE FROM hour_evidence;
 DELETE FROM node_day;
+DELETE FROM down_day;
 DELETE FROM balance_hour WHERE cluster > 0;
 DELETE FROM balance_cause WHERE cluster > 0;
 
@@ -43,6 +45,12 @@ SELECT {columns} FROM node_day WHERE cluster = :cluster AND day >= :from AND day
 
 -- name: clear_sums
 DELETE FROM node_day WHERE cluster = :cluster AND day = :day;
+
+-- name: down_hours
+SELECT {columns} FROM down_day WHERE cluster = :cluster AND day = :day;
+
+-- name: clear_down_hours
+DELETE FROM down_day WHERE cluster = :cluster AND day = :day;
 
 -- name: hours
 SELECT {columns} FROM balance_hour WHERE cluster = :cluster AND hour >= :from AND hour < :to ORDER BY hour, tres;

@@ -129,6 +129,7 @@ class Schemas(source_facts.TestCase):
             (2505, 11008, "job", "ADD segment_size smallint; ALTER TABLE {cluster}_assoc_table DROP lft, DROP rgt"),
             (2511, 11264, "job", "COMMENT ''"),
             (2605, 11520, "job", "ADD sluid bigint unsigned"),
+            (2611, 11776, "job", "COMMENT ''"),
         ]
         for release, protocol, table, change in upgrades:
             with self.subTest(release):
@@ -176,6 +177,19 @@ class Rows(source_facts.TestCase):
                 found = site.ledger_sql("SELECT subject FROM finding WHERE id = 'bad-row'")
                 self.assertEqual({row["subject"] for row in found}, subjects)
                 self.assertEqual(site.ledger_sql("SELECT horizon FROM cluster"), [{"horizon": T0 + HOUR}])
+
+    def test_an_edit_of_an_old_row_is_found_in_tables_of_utf8(self):
+        """The last bytes of the two ends, 0x80 and 0x81, are both invalid as UTF-8."""
+        site = one_job_site(self)
+        # The newest rows are read each night, whatever their checksum.
+        for job in range(2, 32):
+            site.db.add_job(job, T0 + job * DAY, T0 + job * DAY + 10, "a1", "gres/gpu=1")
+        site.db.rolled_to(T0 + 32 * DAY)
+        site.sql("ALTER TABLE {cluster}_job_table CONVERT TO CHARACTER SET utf8mb4")
+        for seconds in 0x80, 0x81:
+            site.sql(f"UPDATE {{cluster}}_job_table SET time_end = {T0 + seconds} WHERE id_job = 1")
+            site.run("run")
+            self.assertEqual(site.rows("report", "--by", "cluster")[0]["gpu_seconds"], 3 * seconds + 300)
 
     def test_horizon_is_the_newest_write(self):
         site = one_job_site(self)
