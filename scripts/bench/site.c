@@ -35,7 +35,7 @@ void site_begin(Site *site)
 {
     site->allocated = g_new0(int64_t, (size_t)(site->until - SITE_START) / HOUR * USERS * TRES_COUNT);
     for (int i = 0; i < POOL_COUNT; i++)
-        site->pools[i].gpu_seconds = g_new0(int64_t, (size_t)site->pools[i].nodes);
+        site->pools[i].gpu_seconds = g_new0(int64_t, (size_t)site->pools[i].nodes + 1);
     site->jobs = file_begin("dragon_job_table.tsv",
                             "job_db_inx,id_job,id_assoc,id_user,id_group,id_qos,account,partition,job_name,cpus_req,"
                             "state,flags,het_job_offset,timelimit,time_submit,time_eligible,time_start,time_end,"
@@ -78,6 +78,8 @@ static Holding holding_new(const Site *site, const Job *job, int first, int coun
         holding.amounts[FIRST_TYPE + job->pool] = holding.amounts[GPUS] += share->gpus;
     }
     g_string_append(holding.nodelist, count > 1 ? "]" : "");
+    if (job->false_nodelist != NULL)
+        g_string_assign(holding.nodelist, job->false_nodelist);
     holding.tres = tres_format(holding.amounts);
     return holding;
 }
@@ -133,8 +135,11 @@ void site_add_job(Site *site, const Job *job)
     site->last_key++;
     g_auto(Holding) whole = holding_new(site, job, 0, job->share_count);
     int64_t end = MIN(job->end, site->until);
-    for (int i = 0; i < job->share_count; i++)
-        site->pools[job->pool].gpu_seconds[job->shares[i].node] += job->shares[i].gpus * (end - job->start);
+    const Pool *pool = &site->pools[job->pool];
+    for (int i = 0; i < job->share_count; i++) {
+        int node = job->false_nodelist != NULL ? pool->nodes : job->shares[i].node;
+        pool->gpu_seconds[node] += job->shares[i].gpus * (end - job->start);
+    }
     for (int64_t hour = job->start - job->start % HOUR; hour < end; hour += HOUR) {
         for (int i = 0; i < TRES_COUNT; i++)
             allocated_at(site, hour, job->user)[i] +=
@@ -142,7 +147,8 @@ void site_add_job(Site *site, const Job *job)
     }
     if (job->end > site->since) {
         job_write(site, job, &whole);
-        steps_write(site, job, &whole);
+        if (!job->without_steps)
+            steps_write(site, job, &whole);
     }
 }
 
@@ -247,6 +253,7 @@ static void nodes_write(const Site *site)
                 pool->gpus_each);
         for (int node = 0; node < pool->nodes; node++)
             fprintf(truth, "%c%04d,%s,%" PRId64 "\n", pool->prefix, node, pool->type, pool->gpu_seconds[node]);
+        fprintf(truth, ",%s,%" PRId64 "\n", pool->type, pool->gpu_seconds[pool->nodes]);
     }
     fputc('\n', event);
     file_finish(tres);

@@ -14,7 +14,7 @@ typedef struct {
     char prefix;
     const char *type;
     int nodes, gpus_each;
-    int64_t *gpu_seconds; /* of each node: the truth */
+    int64_t *gpu_seconds; /* of each node, and then of the jobs with a false node list: the truth */
 } Pool;
 
 /* A job's GPUs on one node. */
@@ -30,6 +30,8 @@ typedef struct {
     bool asked_per_node;
     int srun_steps;    /* besides the batch and extern steps */
     bool narrow_steps; /* each is a slice of time on one node, not the whole job */
+    bool without_steps; /* not even a batch step, which would show the first node's GPUs */
+    const char *false_nodelist; /* unless NULL, it stands in the job's row and in its steps' */
 } Job;
 
 typedef struct {

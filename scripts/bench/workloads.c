@@ -1,5 +1,5 @@
 /* bench-site WORKLOAD SIZE SINCE UNTIL: writes a site (site.h) as it was between those two days. */
-#include "site.h"
+#include "crowds.h"
 
 #include <err.h>
 #include <math.h>
@@ -114,6 +114,19 @@ static void array_run(Site *site, int tasks)
     }
 }
 
+/* Two-node jobs whose rows name 250,000 nodes, and no two rows the same ones. */
+static void false_lists_run(Site *site, int jobs)
+{
+    for (int i = 0; i < jobs; i++) {
+        g_autofree char *nodelist = g_strdup_printf("r%dn[1-500]x[1-500]", i);
+        site_add_job(site, &(Job){.start = SITE_START + i / 4,
+                                  .end = SITE_START + i / 4 + 1,
+                                  .shares = (Share[]){{0, 1}, {1, 1}},
+                                  .share_count = 2,
+                                  .false_nodelist = nodelist});
+    }
+}
+
 static int number_parse(const char *text, int least, int most)
 {
     gint64 number = 0;
@@ -128,7 +141,7 @@ int main(int argc, char **argv)
     if (argc != 5)
         errx(EXIT_FAILURE,
              "usage: bench-site WORKLOAD SIZE SINCE UNTIL\n"
-             "SIZE is jobs a day for mix and spanning, nodes for wide and open, or else steps or array tasks");
+             "SIZE is jobs a day for mix and spanning, nodes for wide and open, or else steps or jobs");
     const char *workload = argv[1];
     int size = number_parse(argv[2], 1, 300000);
     Site site = {
@@ -151,6 +164,14 @@ int main(int argc, char **argv)
         lone_job_run(&site, WIDEST_JOB, site.until, size);
     else if (strcmp(workload, "array") == 0)
         array_run(&site, size);
+    else if (strcmp(workload, "lists") == 0)
+        false_lists_run(&site, size);
+    else if (strcmp(workload, "beside") == 0)
+        beside_long_jobs_run(&site, size);
+    else if (strcmp(workload, "staggered") == 0)
+        staggered_jobs_run(&site, size);
+    else if (strcmp(workload, "chain") == 0)
+        chain_run(&site, size);
     else
         errx(EXIT_FAILURE, "no workload is called %s", workload);
     site_finish(&site);

@@ -238,7 +238,7 @@ static void apply_limit(const Sweep *sweep, const TimedLoad *newest)
     else
         network_add_sum(solver->network, network_add_variable(solver->network, at_most(room), EVIDENCE_NEIGHBOURS),
                         terms, solver->terms->len, EVIDENCE_NEIGHBOURS, RANK_NEIGHBOURS);
-    if (!network_commit(solver->network, checkpoint) && sweep->purpose == SWEEP_PROVE)
+    if (network_attempt(solver->network, checkpoint) == ATTEMPT_CONTRADICTED && sweep->purpose == SWEEP_PROVE)
         report_overload(sweep, newest, (int64_t)newest->capacity + 1);
 }
 
@@ -268,6 +268,7 @@ static void sweep_resource(Capacity *capacity, const Resource *resource, Purpose
 
 static void sweep_resources(Capacity *capacity, Purpose purpose)
 {
+    network_renew_allowance(capacity->solver->network);
     FOR_EACH_POINTER (const Resource, resource, capacity->resources) {
         if (purpose == SWEEP_CHECK || resource->has_inexact_loads)
             sweep_resource(capacity, resource, purpose);

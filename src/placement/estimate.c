@@ -1,13 +1,12 @@
 /* Estimates the counts that the evidence leaves open, by following what Slurm's scheduler does. */
 #include "placement/capacity.h"
+#include "placement/repair.h"
 
 #include <string.h>
 
 enum {
-    DEAD_END_LIMIT = 200,    /* how many wrong guesses one job may make */
-    RETRY_LIMIT = 24,        /* how often one job may displace others */
-    ROUNDS_LIMIT = 12,       /* a day may make this many estimates for each job, */
-    SPARE_ESTIMATES = 20000, /* and this many more in all */
+    DEAD_END_LIMIT = 200, /* how many wrong guesses one job may make */
+    RETRY_LIMIT = 24,     /* how often one job may displace others */
 };
 
 /* The scheduler gives a per-node request the same count on every node. */
@@ -27,7 +26,7 @@ static bool try_even(Solver *solver, Allocation *allocation)
         if (network_bounds(solver->network, count).max > 0)
             network_restrict(solver->network, count, exactly(each), 0);
     }
-    return network_commit(solver->network, checkpoint);
+    return network_attempt(solver->network, checkpoint) == ATTEMPT_COMMITTED;
 }
 
 /* A node most likely has only the types that other jobs had there. */
@@ -206,12 +205,12 @@ static guint displace(Solver *solver, Allocation **order, const Checkpoint *befo
 static void estimate_in_turn(Solver *solver, Allocation **order, guint count)
 {
     g_autofree Checkpoint *before = g_new(Checkpoint, count);
-    int64_t budget = (int64_t)count * ROUNDS_LIMIT + SPARE_ESTIMATES;
-    for (guint next = 0; next < count; next++, budget--) {
+    network_renew_allowance(solver->network);
+    for (guint next = 0; next < count; next++) {
         before[next] = network_checkpoint(solver->network);
         if (try_estimate(solver, order[next]))
             continue;
-        if (budget > 0 && order[next]->retries < RETRY_LIMIT)
+        if (network_has_allowance(solver->network) && order[next]->retries < RETRY_LIMIT)
             next = displace(solver, order, before, next);
         else
             force_estimate(solver, order[next]);
@@ -226,8 +225,12 @@ void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocatio
             g_ptr_array_add(inexact, allocations->pdata[i]);
     }
     capacity_assume(capacity, true);
+    network_renew_allowance(solver->network);
     for (guint i = 0; i < inexact->len; i++)
         apply_hints(solver, inexact->pdata[i]);
+    Checkpoint hinted = network_checkpoint(solver->network);
+    g_autofree BoundsAndEvidence *allowed = network_snapshot(solver->network);
     capacity_assume(capacity, false);
     estimate_in_turn(solver, (Allocation **)inexact->pdata, inexact->len);
+    repair_overfilled_nodes(solver->network, hinted, allowed, inexact);
 }

@@ -7,9 +7,17 @@
 enum { VISITS_PER_SUM = 256 };
 enum { PROBE_LIMIT = 8 };
 
+/* Work is counted in the terms that are looked at. */
+enum {
+    ALLOWANCE_PER_TERM = 16,
+    SPARE_ALLOWANCE = 1000000, /* so that a small network is searched in full */
+    NEARBY_WORK = 256,         /* what an attempt may always take */
+};
+
 typedef struct {
     BoundsAndEvidence known;
     uint32_t last_term; /* the head of the list of its terms */
+    uint32_t term_count;
 } VariableState;
 
 typedef struct {
@@ -36,6 +44,8 @@ typedef struct {
 struct Network {
     GArray *variables, *terms, *sums, *changes, *queue;
     bool contradicted;
+    int64_t work, wasted; /* what has led to the present state, and what this stage has rolled back */
+    int64_t work_limit;   /* of the commit that is under way */
 };
 
 static VariableState *state_of(const Network *network, Variable variable)
@@ -61,6 +71,7 @@ Network *network_new(void)
     network->sums = g_array_new(FALSE, FALSE, sizeof(Sum));
     network->changes = g_array_new(FALSE, FALSE, sizeof(Change));
     network->queue = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    network->work_limit = INT64_MAX;
     return network;
 }
 
@@ -76,7 +87,7 @@ void network_free(Network *network)
 
 Variable network_add_variable(Network *network, Bounds bounds, uint16_t evidence)
 {
-    VariableState state = {{bounds, bounds.min > 0 ? evidence : 0, evidence}, NO_TERM};
+    VariableState state = {{bounds, bounds.min > 0 ? evidence : 0, evidence}, NO_TERM, 0};
     g_array_append_val(network->variables, state);
     return network->variables->len - 1;
 }
@@ -100,6 +111,7 @@ void network_add_sum(Network *network, Variable total, const Variable *parts, si
         VariableState *state = state_of(network, variable);
         *term_at(network, sum.total_term + i) = (Term){variable, network->sums->len, state->last_term};
         state->last_term = sum.total_term + i;
+        state->term_count++;
         if (i > 0) {
             sum.min += state->known.bounds.min;
             sum.max += state->known.bounds.max;
@@ -150,6 +162,9 @@ static void narrow(Network *network, Variable variable, int64_t min, int64_t max
         known.max_evidence = max < known.bounds.max ? evidence : known.max_evidence | confirming;
         known.bounds.max = (int32_t)max;
     }
+    network->work += state_of(network, variable)->term_count;
+    if (network->work > network->work_limit)
+        return;
     g_array_append_val(network->changes, change);
     assign(network, variable, known, true);
 }
@@ -165,6 +180,9 @@ static void visit(Network *network, Sum *sum)
     narrow(network, terms[0].variable, sum->min, sum->max, sum->evidence, 0);
     Bounds total = network_bounds(network, terms[0].variable);
     if (network->contradicted || MIN(total.max - sum->min, sum->max - total.min) >= sum->widest)
+        return;
+    network->work += sum->part_count;
+    if (network->work > network->work_limit)
         return;
     int32_t widest = 0;
     for (uint32_t i = 1; i <= sum->part_count; i++) {
@@ -186,13 +204,15 @@ static void clear_queue(Network *network, guint from)
 
 Checkpoint network_checkpoint(const Network *network)
 {
-    return (Checkpoint){network->variables->len, network->sums->len, network->terms->len, network->changes->len};
+    return (Checkpoint){network->variables->len, network->sums->len, network->terms->len, network->changes->len,
+                        network->work};
 }
 
-bool network_commit(Network *network, Checkpoint checkpoint)
+static Attempt commit_within(Network *network, Checkpoint checkpoint, int64_t work_limit)
 {
+    network->work_limit = work_limit;
     guint next = 0;
-    while (next < network->queue->len && !network->contradicted) {
+    while (next < network->queue->len && !network->contradicted && network->work <= work_limit) {
         Sum *sum = sum_at(network, g_array_index(network->queue, uint32_t, next++));
         sum->queued = false;
         visit(network, sum);
@@ -200,10 +220,37 @@ bool network_commit(Network *network, Checkpoint checkpoint)
             network->contradicted = true;
     }
     clear_queue(network, next);
-    if (!network->contradicted)
-        return true;
+    network->work_limit = INT64_MAX;
+    if (!network->contradicted && network->work <= work_limit)
+        return ATTEMPT_COMMITTED;
+    Attempt failure = network->contradicted ? ATTEMPT_CONTRADICTED : ATTEMPT_ABANDONED;
     network_roll_back(network, checkpoint);
-    return false;
+    return failure;
+}
+
+bool network_commit(Network *network, Checkpoint checkpoint)
+{
+    return commit_within(network, checkpoint, INT64_MAX) == ATTEMPT_COMMITTED;
+}
+
+static int64_t allowance(const Network *network)
+{
+    return SPARE_ALLOWANCE + (int64_t)network->terms->len * ALLOWANCE_PER_TERM - network->wasted;
+}
+
+void network_renew_allowance(Network *network)
+{
+    network->wasted = 0;
+}
+
+bool network_has_allowance(const Network *network)
+{
+    return allowance(network) > 0;
+}
+
+Attempt network_attempt(Network *network, Checkpoint checkpoint)
+{
+    return commit_within(network, checkpoint, network->work + MAX(allowance(network), NEARBY_WORK));
 }
 
 void network_roll_back(Network *network, Checkpoint checkpoint)
@@ -213,8 +260,13 @@ void network_roll_back(Network *network, Checkpoint checkpoint)
         const Change *change = &g_array_index(network->changes, Change, i);
         assign(network, change->variable, change->before, false);
     }
-    for (guint i = network->terms->len; i-- > checkpoint.terms;)
-        state_of(network, term_at(network, i)->variable)->last_term = term_at(network, i)->previous_term;
+    for (guint i = network->terms->len; i-- > checkpoint.terms;) {
+        VariableState *state = state_of(network, term_at(network, i)->variable);
+        state->last_term = term_at(network, i)->previous_term;
+        state->term_count--;
+    }
+    network->wasted += network->work - checkpoint.work;
+    network->work = checkpoint.work;
     g_array_set_size(network->changes, checkpoint.changes);
     g_array_set_size(network->terms, checkpoint.terms);
     g_array_set_size(network->sums, checkpoint.sums);
@@ -242,12 +294,16 @@ bool network_has_neighbours(const Network *network, Variable variable)
 static bool rule_out(Network *network, Variable variable, int32_t value, uint16_t evidence)
 {
     Bounds bounds = network_bounds(network, variable);
+    if (bounds_are_exact(bounds))
+        return false;
     Checkpoint checkpoint = network_checkpoint(network);
-    if (bounds_are_exact(bounds) || network_try(network, variable, exactly(value), 0)) {
+    network_restrict(network, variable, exactly(value), 0);
+    if (network_attempt(network, checkpoint) != ATTEMPT_CONTRADICTED) {
         network_roll_back(network, checkpoint);
         return false;
     }
-    return network_try(network, variable, value == bounds.min ? at_least(value + 1) : at_most(value - 1), evidence);
+    network_restrict(network, variable, value == bounds.min ? at_least(value + 1) : at_most(value - 1), evidence);
+    return network_attempt(network, checkpoint) == ATTEMPT_COMMITTED;
 }
 
 void network_probe(Network *network, Variable variable, uint16_t evidence)
@@ -259,6 +315,11 @@ void network_probe(Network *network, Variable variable, uint16_t evidence)
         continue;
 }
 
+void network_overrule(Network *network, Variable variable, int32_t count)
+{
+    assign(network, variable, (BoundsAndEvidence){exactly(count), 0, 0}, false);
+}
+
 void network_drop_sums(Network *network, Variable variable, Rank rank)
 {
     uint32_t term = state_of(network, variable)->last_term;
@@ -266,6 +327,17 @@ void network_drop_sums(Network *network, Variable variable, Rank rank)
         Sum *sum = sum_at(network, term_at(network, term)->sum);
         sum->dropped = sum->dropped || sum->rank >= rank;
     }
+}
+
+SumOutline network_sum(const Network *network, uint32_t sum)
+{
+    const Sum *added = sum_at(network, sum);
+    return (SumOutline){term_at(network, added->total_term)->variable, added->part_count, added->evidence};
+}
+
+Variable network_sum_part(const Network *network, uint32_t sum, uint32_t part)
+{
+    return term_at(network, sum_at(network, sum)->total_term + 1 + part)->variable;
 }
 
 Bounds network_bounds(const Network *network, Variable variable)

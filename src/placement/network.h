@@ -20,6 +20,7 @@ typedef enum { RANK_TOTALS, RANK_TYPES, RANK_STEPS, RANK_NEIGHBOURS } Rank;
 
 typedef struct {
     guint variables, sums, terms, changes;
+    int64_t work;
 } Checkpoint;
 
 Network *network_new(void);
@@ -39,13 +40,38 @@ bool network_commit(Network *network, Checkpoint checkpoint);
 void network_roll_back(Network *network, Checkpoint checkpoint);
 /* network_restrict() and network_commit() in one. */
 bool network_try(Network *network, Variable variable, Bounds bounds, uint16_t evidence);
+
+/* Work that is rolled back is wasted. One change can reach the whole network, so a stage of the solution may waste only
+ * in proportion to the network's size. This begins a stage. */
+void network_renew_allowance(Network *network);
+bool network_has_allowance(const Network *network);
+
+typedef enum { ATTEMPT_COMMITTED, ATTEMPT_CONTRADICTED, ATTEMPT_ABANDONED } Attempt;
+
+/* network_commit() for what can be done without. Once the allowance is spent, a change that reaches far is abandoned
+ * and rolled back. */
+Attempt network_attempt(Network *network, Checkpoint checkpoint);
+
 /* Whether a sum ties the count to that of another job. */
 bool network_has_neighbours(const Network *network, Variable variable);
 /* Moves the bounds past the values that turn out impossible when tried. This finds what narrowing one sum at a time
  * misses where several jobs compete for several nodes. */
 void network_probe(Network *network, Variable variable, uint16_t evidence);
+/* Sets the count whatever the sums say. After this the network can only be read, or overruled again. */
+void network_overrule(Network *network, Variable variable, int32_t count);
 /* Gives up, for good, the sums of at least that rank in which `unknown` takes part. */
 void network_drop_sums(Network *network, Variable variable, Rank rank);
+
+/* A sum as it was added. */
+typedef struct {
+    Variable total;
+    uint32_t part_count;
+    uint16_t evidence;
+} SumOutline;
+
+/* Sums are numbered from 0 in the order in which they were added, so a Checkpoint has their count. */
+SumOutline network_sum(const Network *network, uint32_t sum);
+Variable network_sum_part(const Network *network, uint32_t sum, uint32_t part);
 
 Bounds network_bounds(const Network *network, Variable variable);
 /* A copy of the present bounds and evidence of every variable, which the caller frees. */

@@ -206,6 +206,7 @@ static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
 static void prove(DaySolution *solution)
 {
     capacity_prove(solution->capacity);
+    network_renew_allowance(solution->solver.network);
     FOR_EACH_POINTER (const Allocation, allocation, solution->allocations) {
         if (allocation->job->span.from >= solution->day.to)
             break;

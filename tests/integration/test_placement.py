@@ -19,10 +19,11 @@ class Accuracy(harness.TestCase):
                 self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
                 lines = [line.strip("| ").split(" | ") for line in result.stdout.splitlines()[2:]]
                 scores = {line[1]: [float(cell.rstrip("%")) for cell in line[2:]] for line in lines}
-                misplaced, _, proved, _ = scores["inventory"]
+                misplaced, _, proved, _, overfilled = scores["inventory"]
+                self.assertEqual(overfilled, 0)
                 self.assertLess(misplaced, 1)
                 self.assertGreaterEqual(proved, 70 if "19.05" in name else 90)
-                self.assertEqual(scores["captures"], [0, 0, 100, 0])
+                self.assertEqual(scores["captures"], [0, 0, 100, 0, 0])
 
 
 class RecordedWeek(harness.TestCase):

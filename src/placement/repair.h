@@ -1,0 +1,9 @@
+/* repair.h: moves estimated GPUs among each job's nodes until no node is overfilled. */
+#pragma once
+
+#include "placement/allocation.h"
+
+/* Every count of `allocations` has been estimated. `allowed` is a snapshot from before that, taken at `checkpoint`. The
+ * counts stay within its bounds, and are made to meet its capacity limits as far as a search of linear length can. */
+void repair_overfilled_nodes(Network *network, Checkpoint checkpoint, const BoundsAndEvidence *allowed,
+                             const GPtrArray *allocations);
