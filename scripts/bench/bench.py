@@ -19,7 +19,9 @@ from pathlib import Path
 
 import listings
 from archives import purged_copy
+from associations import dump_with_idle_associations
 from database import DAY, START, Site, cache_for, running_server
+from overfill import overfilled_nodes
 
 ROUNDS = 5
 GPU_JOBS = "FROM dragon_job_table WHERE tres_alloc LIKE '%1001=%'"
@@ -28,14 +30,20 @@ FLOOR = ("SELECT job_db_inx, id_job, id_assoc, id_user, id_resv, account, `parti
          "SELECT job_db_inx, id_step, time_start, time_end, nodelist, tres_alloc FROM dragon_step_table")
 ACCOUNTS = 40  # as in site.h
 QUERIES = {"report --by node,type": 0.25, "reconcile": 0.25, "statement --format html": 1}  # with their targets
-# Each as a workload with its size and days, at half and at full scale.
+# Each as a workload with its size and days, at a tenth and at full scale.
 SHAPES = {
-    "a job on 4,000 nodes": [("wide", 2000, 1), ("wide", 4000, 1)],
-    "a job with 40,000 steps": [("steps", 20000, 1), ("steps", 40000, 1)],
-    "100,000 one-second tasks on a node": [("array", 50000, 1), ("array", 100000, 1)],
-    "a job open for a year": [("open", 16, 182), ("open", 16, 365)],
-    "100,000 jobs that all span nodes": [("spanning", 5000, 10), ("spanning", 5000, 20)],
+    "a job on 4,000 nodes": [("wide", 400, 1), ("wide", 4000, 1)],
+    "a job with 40,000 steps": [("steps", 4000, 1), ("steps", 40000, 1)],
+    "100,000 one-second tasks on a node": [("array", 10000, 1), ("array", 100000, 1)],
+    "a job open for a year": [("open", 16, 36), ("open", 16, 365)],
+    "100,000 jobs that all span nodes": [("spanning", 5000, 2), ("spanning", 5000, 20)],
+    "50,000 short jobs beside three long ones": [("beside", 5000, 6), ("beside", 50000, 6)],
+    "50,000 jobs among long ones that change": [("staggered", 5000, 6), ("staggered", 50000, 6)],
+    "50,000 jobs that each decide the next": [("chain", 5000, 1), ("chain", 50000, 1)],
+    "20,000 rows that name 250,000 nodes each": [("lists", 2000, 1), ("lists", 20000, 1)],
 }
+IDLE_ASSOCIATIONS = 500
+GPUS_BY_PREFIX: dict[str, dict[str | None, int]] = {"a": {"a100": 4}, "h": {"h100": 8}, "l": {"l40s": 4}}  # as in workloads.c
 
 
 @dataclass
@@ -128,7 +136,7 @@ class Books:
             surplus[row["type"]] += row["gpu_seconds"]
         with (self.site.folder / "truth.csv").open() as file:
             for true in csv.DictReader(file):
-                seconds, row = int(true["gpu_seconds"]), counted.get((true["node"], true["type"]), {})
+                seconds, row = int(true["gpu_seconds"]), counted.get((true["node"] or None, true["type"]), {})
                 surplus[true["type"]] -= seconds
                 if not row.get("gpu_seconds_min", 0) <= seconds <= row.get("gpu_seconds_max", 0):
                     raise SystemExit(f"{self.site.name}: the truth {true} is outside the bounds of {row}")
@@ -309,14 +317,24 @@ def bench_cpus(binary: Path, site: Site) -> None:
 
 
 def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> None:
-    print("\nHard shapes: the first run. Linear growth is 2 x, or less where start-up dominates", flush=True)
+    print("\nHard shapes: the first run. Linear growth is 10 x, or less where start-up dominates", flush=True)
     costs: list[Cost] = []
+
+    def compare(name: str, both: list[Books]) -> None:
+        costs.extend(in_turns(*(books.first_run for books in both)))
+        show_time(name, costs[-1], costs[-2], "a tenth of the size", 15)
+        for books in both:
+            if overfilled := overfilled_nodes(books.ledger, lambda node: GPUS_BY_PREFIX[node[0]]):
+                raise SystemExit(f"{books.site.name}: best counts overfill {', '.join(sorted(overfilled))}")
+
     for name, sizes in SHAPES.items():
         sites = [make_site(*size) for size in sizes]
         for site in sites:
             site.prepare()
-        costs += in_turns(*(Books(binary, site).first_run for site in sites))
-        show_time(name, costs[-1], costs[-2], "half the size", 2.5)
+        compare(name, [Books(binary, site) for site in sites])
+    sites = [make_site(*size) for size in SHAPES["a job open for a year"]]
+    compare(f"a dump with a year of {IDLE_ASSOCIATIONS} associations",
+            [Books(binary, site, {"dump": str(dump_with_idle_associations(site, IDLE_ASSOCIATIONS))}) for site in sites])
     show_memory(*costs)
 
 

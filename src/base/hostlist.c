@@ -135,9 +135,34 @@ static bool hostlist_refuse(const char *text, const char *reason, GError **error
                      reason);
 }
 
+static bool means_no_nodes(const char *text)
+{
+    return strcmp(text, "(null)") == 0 || strcmp(text, "None assigned") == 0;
+}
+
+/* Returns what is wrong with the list, or NULL. */
+static const char *hostlist_measure(const char *text, uint64_t *total)
+{
+    *total = 0;
+    for (const char *cursor = text; *(cursor += strspn(cursor, separators)) != '\0';) {
+        uint64_t count = 0;
+        const char *fault = pattern_measure(&cursor, &count);
+        if (fault != NULL)
+            return fault;
+        *total += count;
+    }
+    return NULL;
+}
+
+int64_t hostlist_count(const char *text)
+{
+    uint64_t total = 0;
+    return means_no_nodes(text) || hostlist_measure(text, &total) == NULL ? (int64_t)total : -1;
+}
+
 bool hostlist_expand(const char *text, GPtrArray *names, GError **error)
 {
-    if (strcmp(text, "(null)") == 0 || strcmp(text, "None assigned") == 0)
+    if (means_no_nodes(text))
         return true;
     size_t plain = name_span(text);
     if (text[plain] == '\0' && plain > 0 && plain <= NAME_LIMIT) {
@@ -146,16 +171,12 @@ bool hostlist_expand(const char *text, GPtrArray *names, GError **error)
     }
 
     uint64_t total = 0;
-    for (const char *cursor = text; *(cursor += strspn(cursor, separators)) != '\0';) {
-        uint64_t count = 0;
-        const char *fault = pattern_measure(&cursor, &count);
-        if (fault != NULL)
-            return hostlist_refuse(text, fault, error);
-        total += count;
-        if (total > HOSTLIST_NODE_LIMIT) {
-            g_autofree char *reason = g_strdup_printf("it has more than %d nodes", HOSTLIST_NODE_LIMIT);
-            return hostlist_refuse(text, reason, error);
-        }
+    const char *fault = hostlist_measure(text, &total);
+    if (fault != NULL)
+        return hostlist_refuse(text, fault, error);
+    if (total > HOSTLIST_NODE_LIMIT) {
+        g_autofree char *reason = g_strdup_printf("it has more than %d nodes", HOSTLIST_NODE_LIMIT);
+        return hostlist_refuse(text, reason, error);
     }
 
     char name[NAME_LIMIT + 1];

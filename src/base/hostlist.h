@@ -3,6 +3,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Interned names are never freed, so a fuzzer would fill its memory with the real limit. */
 #ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
@@ -14,6 +15,10 @@ enum { HOSTLIST_NODE_LIMIT = 262144 };
 /* Appends the names, interned, in the list's order and with its duplicates. "", "(null)" and "None assigned" hold
  * none. A malformed list, or one past the limit, is an ERROR_INPUT and appends nothing. */
 bool hostlist_expand(const char *text, GPtrArray *names, GError **error);
+
+/* How many names that would append, or -1 for a malformed list. Past the limit, it is some larger number. The time
+ * depends only on the length of the text. */
+int64_t hostlist_count(const char *text);
 
 /* The shortest usual form of `names`, in their order. The caller frees it. */
 char *hostlist_compress(const char *const *names, size_t count);

@@ -7,6 +7,7 @@
 #include "ledger/facts/events.h"
 #include "ledger/facts/job_rows.h"
 #include "model/cluster_choice.h"
+#include "model/node_lists.h"
 
 enum { SAMPLE_JOBS = 20 };
 
@@ -50,7 +51,7 @@ static bool shares_nodes(const Matching *work, const SourceCluster *in_source, c
     g_autoptr(GArray) events = ledger_cluster_events(work->ledger, known);
     const char *last = "";
     FOR_EACH (const EventRow, event, events)
-        last = *event->cluster_nodes != '\0' ? event->cluster_nodes : last;
+        last = *registration_nodelist(event) != '\0' ? event->cluster_nodes : last;
     g_autoptr(GPtrArray) before = g_ptr_array_new();
     g_autoptr(GPtrArray) now = g_ptr_array_new();
     if (in_source->nodes == NULL || !hostlist_expand(last, before, NULL) ||

@@ -6,6 +6,7 @@
 #include "ledger/facts/job_columns.h"
 #include "ledger/facts/steps.h"
 #include "model/cpus.h"
+#include "model/node_lists.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -194,7 +195,7 @@ static void sort_jobs(Job **jobs, size_t count, int (*compare)(const void *, con
 
 static JobSize size_of(const JobRow *row)
 {
-    return (JobSize){g_intern_string(row->nodelist), row->tres, row->start < row->submit};
+    return (JobSize){g_intern_string(job_row_nodelist(row)), row->tres, row->start < row->submit};
 }
 
 /* Sets what the job's other rows tell. Slurm files a resized job's steps under its earlier rows, so it also adds those.

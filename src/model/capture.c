@@ -1,6 +1,7 @@
 #include "model/capture.h"
 
 #include "base/hostlist.h"
+#include "model/node_lists.h"
 
 #include <string.h>
 
@@ -42,7 +43,7 @@ bool capture_fits_row(const char *nodelist, bool sealed, const JobRow *row)
         return false;
     if (g_strcmp0(nodelist, row->nodelist) == 0)
         return true;
-    g_autofree char *canonical = hostlist_canonical(row->nodelist);
+    g_autofree char *canonical = hostlist_canonical(job_row_nodelist(row));
     return canonical != NULL && g_strcmp0(nodelist, canonical) == 0;
 }
 

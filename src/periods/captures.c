@@ -3,6 +3,7 @@
 #include "base/hostlist.h"
 #include "ledger/facts/captures.h"
 #include "ledger/jobs.h"
+#include "model/node_lists.h"
 #include "periods/records.h"
 #include "placement/placement.h"
 
@@ -24,7 +25,7 @@ static void pass_on(const Capture *capture, void *context)
 
 static void visit_job(const Job *job, G_GNUC_UNUSED Window counted, void *walk)
 {
-    g_autofree char *nodelist = job->captured_count > 0 ? hostlist_canonical(job->row.nodelist) : NULL;
+    g_autofree char *nodelist = job->captured_count > 0 ? hostlist_canonical(job_row_nodelist(&job->row)) : NULL;
     if (nodelist == NULL)
         return;
     g_autoptr(GArray) gres = g_array_new(FALSE, FALSE, sizeof(CapturedGres));

@@ -224,6 +224,7 @@ void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocatio
         if (!allocation_is_exact(solver, allocations->pdata[i]))
             g_ptr_array_add(inexact, allocations->pdata[i]);
     }
+    extern uint32_t FIRST; FIRST=network_checkpoint(solver->network).sums;
     capacity_assume(capacity, true);
     network_renew_allowance(solver->network);
     for (guint i = 0; i < inexact->len; i++)

@@ -1,5 +1,8 @@
 #include "placement/holdings.h"
 
+#include "model/node_lists.h"
+
+#include <inttypes.h>
 #include <stdlib.h>
 
 /* Slurm deals a node's shards or MPS evenly over its GPUs unless gres.conf says otherwise. */
@@ -170,7 +173,12 @@ void holdings_check_nodes(const Solver *solver, const Job *job)
         int64_t at_stake = holding->kind == GRES_GPU ? holding->count * window_seconds(job->span) : 0;
         if (holding->count == 0 || window_seconds(job->span) == 0)
             continue;
-        if (holding->node == NULL)
+        if (holding->node == NULL && job_row_nodelist(&job->row) != job->row.nodelist)
+            conflicts_add(solver->conflicts, FINDING_NODELIST_UNREADABLE, job, NULL, at_stake,
+                          "has a node list (\"%.80s\") that is far longer than its node count of %" PRIu32
+                          "; its total is kept without a node",
+                          job->row.nodelist, job->row.node_count);
+        else if (holding->node == NULL)
             conflicts_add(solver->conflicts, FINDING_NODELIST_UNREADABLE, job, NULL, at_stake,
                           "has a node list that is empty, malformed or too long (\"%.80s\"); its total is kept "
                           "without a node",
@@ -180,5 +188,20 @@ void holdings_check_nodes(const Solver *solver, const Job *job)
                   inventory_node_at(solver->inventory, holding->node, job->span.from) == NULL))
             conflicts_add(solver->conflicts, FINDING_NODE_NOT_IN_INVENTORY, job, holding->node, at_stake,
                           "ran on %s, which the inventory does not list for that time", holding->node);
+    }
+}
+
+void holdings_check_step_nodes(const Solver *solver, const Job *job)
+{
+    for (size_t i = 0; i < job->step_count; i++) {
+        const StepRow *step = &job->steps[i];
+        bool is_repeated = i > 0 && step->nodelist == step[-1].nodelist;
+        if (is_repeated || strcmp(step->nodelist, job->row.nodelist) == 0 || step_nodelist(job, step) == step->nodelist)
+            continue;
+        conflicts_add(solver->conflicts, FINDING_NODELIST_UNREADABLE, job, NULL, 0,
+                      "has a step %s whose node list (\"%.80s\") is far longer than the job's node count of %" PRIu32
+                      "; that list is not used",
+                      step_row_label(step).text, step->nodelist, job->row.node_count);
+        return;
     }
 }

@@ -15,3 +15,5 @@ void holdings_sort(Holding *holdings, size_t count);
 
 /* Reports the nodes on which the job holds something, and that the inventory lacks. */
 void holdings_check_nodes(const Solver *solver, const Job *job);
+/* Reports a step whose node list is far too long. */
+void holdings_check_step_nodes(const Solver *solver, const Job *job);

@@ -1,6 +1,7 @@
 #include "placement/nodes.h"
 
 #include "base/hostlist.h"
+#include "model/node_lists.h"
 
 enum { SEARCHED_LIST_LIMIT = 16, PLAIN_NAME_LIMIT = 64 };
 
@@ -91,7 +92,7 @@ const char *job_only_node(Job *job)
 const NodeList *job_nodes(Job *job)
 {
     if (job->placement_memo == NULL || job->free_placement_memo == keep_name) {
-        job->placement_memo = node_list_new(job->row.nodelist);
+        job->placement_memo = node_list_new(job_row_nodelist(&job->row));
         job->free_placement_memo = (GDestroyNotify)node_list_free;
     }
     return job->placement_memo;

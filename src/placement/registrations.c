@@ -1,6 +1,7 @@
 #include "placement/registrations.h"
 
 #include "base/windows.h"
+#include "model/node_lists.h"
 #include "placement/counts.h"
 
 #include <string.h>
@@ -33,7 +34,7 @@ static void read_memberships(Registrations *registrations, const GPtrArray *rows
         if (strcmp(row->cluster_nodes, listed_text) == 0)
             continue;
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-        if (!hostlist_expand(row->cluster_nodes, nodes, NULL) || nodes->len == 0)
+        if (!hostlist_expand(registration_nodelist(row), nodes, NULL) || nodes->len == 0)
             continue;
         if (listed->len > 0) {
             add_membership(registrations, listed, (Window){since, row->start});

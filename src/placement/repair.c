@@ -1,13 +1,17 @@
 /* The breakout method of local search. Each limit has a weight. One GPU at a time leaves an overfilled node, if the
  * limits that this relieves outweigh those that it breaks. Where no such move exists, the limit gains weight. */
 #include "placement/repair.h"
+#include <unistd.h>
 
 enum {
     WORK_PER_TERM = 200,
     SPARE_WORK = 1000000,
-    WEIGHT_LIMIT = 4096, /* a limit that is still broken then is taken to be impossible */
+    WEIGHT_LIMIT = 1 << 29, /* a limit that is still broken then is taken to be impossible */
 };
 
+uint32_t FIRST;
+static int STEP, GROW, SIDE, RESET, DIV;
+static int ev(const char*n,int d){return getenv(n)?atoi(getenv(n)):d;}
 /* What some jobs may hold together on one node at one time. */
 typedef struct {
     uint32_t sum;   /* in the network */
@@ -133,15 +137,16 @@ typedef struct {
 static void consider_moves_from(Repair *repair, Allocation *allocation, Place from, Choice *choice)
 {
     repair->work_left -= allocation->parts->len;
+    bool side = SIDE && g_rand_int_range(repair->random,0,100) < SIDE;
     for (const NodeTotal *node = allocation->on_nodes; node < allocation->on_nodes + allocation->nodes->count; node++) {
         for (uint32_t i = 0; i < node->part_count; i++) {
             Place to = {node, &node_parts(allocation, node)[i]};
             int64_t gain = 0;
             if (to.part == from.part || !appraise(repair, allocation, from, to, -1, &gain) ||
-                !appraise(repair, allocation, to, from, 1, &gain) || gain <= 0)
+                !appraise(repair, allocation, to, from, 1, &gain) || gain < (side ? 0 : 1))
                 continue;
             /* An even spread is likelier than any other estimate, so it is the last to be given up. */
-            gain = 2 * gain - ((allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0);
+            gain = 2 + 2 * gain - ((allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0);
             if (gain > choice->gain)
                 *choice = (Choice){{allocation, from, to}, gain, 1};
             else if (gain == choice->gain && g_rand_int_range(repair->random, 0, ++choice->equals) == 0)
@@ -172,7 +177,7 @@ static Move best_move(Repair *repair, const Limit *limit)
 static void search(Repair *repair)
 {
     g_autoptr(GArray) since_best = g_array_new(FALSE, FALSE, sizeof(Move));
-    int64_t least_excess = repair->excess;
+    int64_t least_excess = repair->excess, last=repair->work_left; STEP=ev("STEP",1); GROW=ev("GROW",1<<30); SIDE=ev("SIDE",0); RESET=ev("RESET",0); DIV=ev("DIV",2);
     for (Limit *limit; repair->work_left > 0 && (limit = g_queue_pop_head(&repair->broken)) != NULL;) {
         Move move = limit->excess > 0 ? best_move(repair, limit) : (Move){0};
         if (move.allocation != NULL) {
@@ -181,8 +186,11 @@ static void search(Repair *repair)
         }
         limit->is_queued = false;
         weigh(repair, limit, -1);
-        limit->weight += move.allocation == NULL && limit->excess > 0;
+        if (move.allocation == NULL && limit->excess > 0) limit->weight += STEP + limit->weight / GROW;
         weigh(repair, limit, 1);
+        if (RESET && last - repair->work_left > (int64_t)RESET * repair->limits->len) { 
+            FOR_EACH (Limit, each, repair->limits) if (each->weight > 1) { weigh(repair, each, -1); each->weight = 1 + (each->weight-1) / DIV; weigh(repair, each, 1); }
+            last = repair->work_left; }
         if (repair->excess < least_excess) {
             least_excess = repair->excess;
             g_array_set_size(since_best, 0);
@@ -198,7 +206,7 @@ static void search(Repair *repair)
 static bool find_limits(Repair *repair, uint32_t sum_count)
 {
     bool is_broken = false;
-    for (uint32_t sum = 0; sum < sum_count; sum++) {
+    for (uint32_t sum = FIRST; sum < sum_count; sum++) {
         SumOutline outline = network_sum(repair->network, sum);
         if (outline.evidence != EVIDENCE_NEIGHBOURS)
             continue;
@@ -266,7 +274,7 @@ void repair_overfilled_nodes(Network *network, Checkpoint checkpoint, const Boun
 {
     g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(Limit));
     Repair repair = {network, allowed, .limits = limits,
-                     .work_left = SPARE_WORK + (int64_t)checkpoint.terms * WORK_PER_TERM};
+                     .work_left = SPARE_WORK + (int64_t)checkpoint.terms * ev("WORK",200)};
     if (!find_limits(&repair, checkpoint.sums))
         return;
     g_autofree Count *counts = repair.counts = g_new0(Count, checkpoint.variables);
@@ -277,7 +285,8 @@ void repair_overfilled_nodes(Network *network, Checkpoint checkpoint, const Boun
         index_allocation(&repair, allocation);
     int64_t e0=repair.excess, w0=repair.work_left;
     search(&repair);
-    if(getenv("DBG")) g_printerr("terms %u excess %ld -> %ld work %ld of %ld\n",checkpoint.terms,e0,repair.excess,w0-repair.work_left,w0);
+    if(getenv("DBG")) g_printerr("[%ld>%ld w%ld] ",e0,repair.excess,(w0-repair.work_left)/checkpoint.terms);
+    if(getenv("ONE")) _exit(9);
     g_queue_clear(&repair.broken);
     FOR_EACH_POINTER (Allocation, allocation, allocations) {
         if (!is_even(&repair, allocation))

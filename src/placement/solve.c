@@ -55,6 +55,12 @@ static void add_final_loads(DaySolution *solution, const Job *job)
     }
 }
 
+static void watch_node(DaySolution *solution, const char *node, int64_t until)
+{
+    capacity_watch(solution->capacity, node, until);
+    solution->watched_until = MAX(solution->watched_until, until);
+}
+
 static void add_loads(DaySolution *solution, const Allocation *allocation)
 {
     const Job *job = allocation->job;
@@ -70,9 +76,7 @@ static void add_loads(DaySolution *solution, const Allocation *allocation)
         if (watch && on_node->period != NULL &&
             (on_node->part_count > 1 || !bounds_are_exact(network_bounds(solution->solver.network, on_node->count)))) {
             /* One second more takes in the row that follows a resize. */
-            int64_t until = job->span.to + (job->row.state == JOB_STATE_RESIZING);
-            capacity_watch(solution->capacity, on_node->node, until);
-            solution->watched_until = MAX(solution->watched_until, until);
+            watch_node(solution, on_node->node, job->span.to + (job->row.state == JOB_STATE_RESIZING));
         }
     }
 }
@@ -160,6 +164,23 @@ static bool is_past_lookahead(const DaySolution *solution, const Job *job, bool 
     return solution->watched_until <= (among_nearest ? solution->day.to : job->span.from);
 }
 
+/* The day's estimates are final, and must leave room for later jobs on their nodes. How much room such a job needs
+ * there depends on its other nodes, so those are watched too. `later` begins with the first job after the day. */
+static void watch_nodes_of_neighbours(DaySolution *solution, Job *const *later, size_t count)
+{
+    g_autoptr(GPtrArray) neighbours = g_ptr_array_new();
+    for (size_t i = 0; i < count && !is_past_lookahead(solution, later[i], false); i++) {
+        if (later[i]->row.node_count > 1 && job_row_holds_gres(&later[i]->row) &&
+            shares_a_watched_node(solution, later[i]))
+            g_ptr_array_add(neighbours, later[i]);
+    }
+    FOR_EACH_POINTER (Job, job, neighbours) {
+        const NodeList *nodes = job_nodes(job);
+        for (uint32_t i = 0; i < nodes->count; i++)
+            watch_node(solution, nodes->names[i], job->span.to);
+    }
+}
+
 /* A week of jobs does not fit in the processor's cache, and without this most of the time goes on waiting for
  * memory. */
 static void prefetch(Job *const *jobs, size_t index, size_t job_count)
@@ -188,6 +209,8 @@ static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
                 remember_resize(solution, job);
             continue;
         }
+        if (job->span.from >= day.to && i > 0 && jobs[i - 1]->span.from < day.to)
+            watch_nodes_of_neighbours(solution, jobs + i, job_count - i);
         if (job->span.from < day.to) {
             g_clear_pointer(&job->holdings, g_free);
             job->holding_count = 0;
@@ -200,6 +223,8 @@ static void add_jobs(DaySolution *solution, Job *const *jobs, size_t job_count)
         }
         if (!add_plain_job(solution, job))
             add_allocations(solution, job);
+        if (job->span.from < day.to)
+            holdings_check_step_nodes(&solution->solver, job);
     }
 }
 

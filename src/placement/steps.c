@@ -1,5 +1,6 @@
 #include "placement/steps.h"
 
+#include "model/node_lists.h"
 #include "placement/holdings.h"
 
 #include <string.h>
@@ -34,7 +35,7 @@ static void index_nodes(StepPlacer *placer)
     if (placer->nodes != NULL)
         return;
     const Job *job = placer->job;
-    placer->nodes = node_list_new(job->row.nodelist);
+    placer->nodes = node_list_new(job_row_nodelist(&job->row));
     placer->ranges = g_new0(HoldingRange, (size_t)placer->nodes->count * GRES_KIND_COUNT);
     placer->positions = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     placer->holdings = g_array_new(FALSE, FALSE, sizeof(Holding));
@@ -60,12 +61,12 @@ void step_placer_free(StepPlacer *placer)
     g_free(placer);
 }
 
-static void select_nodes(StepPlacer *placer, const char *nodelist)
+static void select_nodes(StepPlacer *placer, const StepRow *step)
 {
-    if (g_strcmp0(placer->selected, nodelist) == 0)
+    if (g_strcmp0(placer->selected, step->nodelist) == 0)
         return;
-    placer->selected = nodelist;
-    placer->lost = node_list_select(placer->nodes, nodelist, placer->positions);
+    placer->selected = step->nodelist;
+    placer->lost = node_list_select(placer->nodes, step_nodelist(placer->job, step), placer->positions);
     if (placer->nodes->names[0] == NULL) { /* the job's total has no node, so neither has the step's */
         g_array_append_vals(placer->positions, &(uint32_t){0}, 1);
         placer->lost = 0;
@@ -255,7 +256,7 @@ static void place(StepPlacer *placer, const StepRow *step)
 {
     GArray *holdings = placer->holdings;
     g_array_set_size(holdings, 0);
-    select_nodes(placer, step->nodelist);
+    select_nodes(placer, step);
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         place_kind(placer, step, kind);
     guint kept = 0;
@@ -307,7 +308,7 @@ static void find_used_nodes(StepPlacer *placer)
     for (size_t i = 0; i < job->step_count && unused > 0; i++) {
         if (!ran_during_row(job, &job->steps[i]) || !g_hash_table_add(seen, (gpointer)job->steps[i].nodelist))
             continue;
-        select_nodes(placer, job->steps[i].nodelist);
+        select_nodes(placer, &job->steps[i]);
         FOR_EACH (const uint32_t, position, placer->positions) {
             bool *used = &placer->used[*position];
             unused -= !*used;

@@ -39,6 +39,8 @@ static void add_cause(DayBalance *balance, const Worksheet *sheet, const Hour *h
 DayBalance *reconcile_day(const DayFacts *facts, int64_t tolerance, GPtrArray *findings)
 {
     g_autoptr(Worksheet) sheet = replay_day(facts);
+    if (findings != NULL)
+        day_findings_of_node_lists(facts, findings);
     if (findings != NULL && check_zone_of_hours(facts, findings)) {
         day_findings_of_causes(sheet, findings);
         day_findings_of_remainders(sheet, tolerance, findings);

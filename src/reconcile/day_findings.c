@@ -1,7 +1,10 @@
 #include "reconcile/day_findings.h"
 
+#include "model/node_lists.h"
 #include "reconcile/replay/association_hour.h"
 #include "reconcile/replay/rollup.h"
+
+#include <inttypes.h>
 
 /* Idle follows from the other columns, so it comes last. */
 static const UsageColumn columns_by_interest[COLUMN_COUNT] = {COLUMN_ALLOCATED, COLUMN_DOWN, COLUMN_PLANNED_DOWN,
@@ -251,5 +254,32 @@ void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrA
             if (window_seconds(stretch.window) > 0)
                 stretch_report(&stretch, sheet, kind, tolerance, findings);
         }
+    }
+}
+
+static void report_node_list(const DayFacts *facts, const char *subject, const char *nodelist, int64_t cpus,
+                             GPtrArray *findings)
+{
+    finding_advise(findings_add(findings, finding_kind(FINDING_NODELIST_UNREADABLE), subject, facts->day, 0,
+                                "the %s has a node list (\"%.80s\") with far more nodes than its %" PRId64
+                                " CPUs; that list is not used",
+                                subject, nodelist, cpus),
+                   NULL);
+}
+
+void day_findings_of_node_lists(const DayFacts *facts, GPtrArray *findings)
+{
+    FOR_EACH (const EventRow, event, facts->events) {
+        if (registration_nodelist(event) == event->cluster_nodes)
+            continue;
+        g_autofree char *subject =
+            g_strconcat("registration of ", calendar_format(facts->calendar, event->start).text, NULL);
+        report_node_list(facts, subject, event->cluster_nodes, event->counts.cpus, findings);
+    }
+    FOR_EACH (const ReservationRow, row, facts->reservations) {
+        if (reservation_nodelist(row) == row->nodelist)
+            continue;
+        g_autofree char *subject = g_strconcat("reservation ", row->name, NULL);
+        report_node_list(facts, subject, row->nodelist, row->cpus, findings);
     }
 }

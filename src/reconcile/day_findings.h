@@ -5,6 +5,8 @@
 
 /* One finding for each cause and kind of GRES. */
 void day_findings_of_causes(const Worksheet *sheet, GPtrArray *findings);
+/* One for each registration and reservation whose node list is not believed. */
+void day_findings_of_node_lists(const DayFacts *facts, GPtrArray *findings);
 /* One for each kind of GRES and stretch of hours whose remainder exceeds `tolerance` seconds. */
 void day_findings_of_remainders(const Worksheet *sheet, int64_t tolerance, GPtrArray *findings);
 /* One for each kind of GRES for which associations were charged more than their jobs explain, in hours that have a

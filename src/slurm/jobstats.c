@@ -2,6 +2,7 @@
 
 #include "base/hostlist.h"
 #include "model/gpu_use.h"
+#include "model/node_lists.h"
 
 #include <jansson.h>
 #include <string.h>
@@ -68,7 +69,7 @@ static bool node_read(json_t *node, NodeGpuUse *use)
 static char *nodes_read(json_t *nodes, const JobRow *row)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    if (nodes == NULL || !hostlist_expand(row->nodelist, names, NULL) || names->len != json_object_size(nodes))
+    if (nodes == NULL || !hostlist_expand(job_row_nodelist(row), names, NULL) || names->len != json_object_size(nodes))
         return NULL;
     hostlist_sort((const char **)names->pdata, names->len);
     GString *text = g_string_new("");

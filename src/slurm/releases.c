@@ -1,6 +1,7 @@
 #include "slurm/releases.h"
 
 #include "base/hostlist.h"
+#include "model/node_lists.h"
 
 /* Each release, oldest first, with its protocol version and a column that it was the first to have. Columns tell more
  * than convert_version_table, which has not changed since 24.11. A new release needs a row here. */
@@ -194,7 +195,9 @@ void job_apply_release_rules(Job *job)
     const JobRow *row = &job->row;
     job->may_have_true_types = release_follows(row->release, RULE_TRUE_TYPES);
     Release oldest = job_row_oldest_release(row);
-    JobSize size = {row->nodelist, row->tres, row->start < row->submit};
+    /* Only a resized job's list is read, and most jobs are spared the check of its length. */
+    bool was_resized = job->earlier_size_count > 0 || job->later_size.tres != NULL || row->start < row->submit;
+    JobSize size = {was_resized ? job_row_nodelist(row) : "", row->tres, row->start < row->submit};
     bool kept = release_follows(oldest, RULE_SHRINK_KEEPS_TOTAL) && kept_old_total(job, size);
     job->total_is_limit = kept || (release_follows(oldest, RULE_RESIZE_OVERWRITES_TOTAL) && got_later_total(job, size));
     /* scontrol then pairs the job's nodes with what its first nodes had at the start. */

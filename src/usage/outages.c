@@ -1,6 +1,7 @@
 #include "usage/outages.h"
 
 #include "base/hostlist.h"
+#include "model/node_lists.h"
 
 /* The start or the end of one event or reservation. */
 typedef struct {
@@ -62,7 +63,7 @@ GHashTable *outages_by_node(const GArray *events, const GArray *reservations)
     }
     FOR_EACH (const ReservationRow, row, reservations) {
         g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-        if (!reservation_is_maintenance(row) || !hostlist_expand(row->nodelist, nodes, NULL))
+        if (!reservation_is_maintenance(row) || !hostlist_expand(reservation_nodelist(row), nodes, NULL))
             continue;
         for (guint n = 0; n < nodes->len; n++)
             add_edges(by_node, nodes->pdata[n], reservation_window(row), row, false);

@@ -56,6 +56,16 @@ static char *compress(const char *text, GError **error)
     return hostlist_compress((const char *const *)names, g_strv_length(names));
 }
 
+static void test_lists_are_counted_without_expanding(void **state)
+{
+    (void)state;
+    assert_int_equal(hostlist_count("a[01-04,7],b,b"), 7);
+    assert_int_equal(hostlist_count("n[1-500]x[1-500]"), 250000);
+    assert_true(hostlist_count("n[1-999999999999]x[1-999999999999]") > HOSTLIST_NODE_LIMIT);
+    assert_int_equal(hostlist_count("None assigned"), 0);
+    assert_int_equal(hostlist_count("a[1-"), -1);
+}
+
 static void test_names_compress(void **state)
 {
     (void)state;
@@ -98,6 +108,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_lists_expand),
+        cmocka_unit_test(test_lists_are_counted_without_expanding),
         cmocka_unit_test(test_names_compress),
         cmocka_unit_test(test_one_set_has_one_spelling),
         cmocka_unit_test(test_compressing_loses_nothing),

@@ -6,12 +6,31 @@
 #include "model/capture.h"
 #include "slurm/node_table.h"
 
+#include <string.h>
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* The input up to its first NUL. The caller frees it. */
 static inline char *fuzz_text(const uint8_t *data, size_t size)
 {
     return g_strndup(size > 0 ? (const char *)data : "", size);
+}
+
+/* The input as a stream. Small steps put the edge of a reader's buffer inside every kind of token. */
+typedef struct {
+    const uint8_t *data;
+    size_t size;
+    size_t step;
+} FuzzStream;
+
+static inline gssize fuzz_stream_read(void *context, char *buffer, size_t size, G_GNUC_UNUSED GError **error)
+{
+    FuzzStream *stream = context;
+    size_t length = MIN(MIN(size, stream->step), stream->size);
+    memcpy(buffer, stream->data, length);
+    stream->data += length;
+    stream->size -= length;
+    return (gssize)length;
 }
 
 /* A parser either succeeds or says why it did not. */

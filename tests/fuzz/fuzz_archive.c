@@ -4,23 +4,10 @@
 #include <string.h>
 
 typedef struct {
-    const uint8_t *data;
-    size_t size;
-    size_t step; /* small reads put the buffer's edge inside every kind of field */
+    FuzzStream stream;
     size_t width;
     uint32_t records;
 } Input;
-
-static gssize input_read(void *context, char *buffer, size_t size, GError **error)
-{
-    (void)error;
-    Input *input = context;
-    size_t length = MIN(MIN(size, input->step), input->size);
-    memcpy(buffer, input->data, length);
-    input->data += length;
-    input->size -= length;
-    return (gssize)length;
-}
 
 static bool record_visit(void *context, const char *const *values, GError **error)
 {
@@ -34,7 +21,7 @@ static bool record_visit(void *context, const char *const *values, GError **erro
 
 static bool read_archive(Input input, bool wants_values)
 {
-    g_autoptr(ArchiveReader) reader = archive_reader_new(input_read, &input);
+    g_autoptr(ArchiveReader) reader = archive_reader_new(fuzz_stream_read, &input.stream);
     g_autoptr(GError) error = NULL;
     ArchiveHeader header;
     bool is_whole = archive_read_header(reader, &header, &error);
@@ -49,14 +36,14 @@ static bool read_archive(Input input, bool wants_values)
         visitor.wanted[input.width] = wants_values;
     is_whole = archive_read_records(reader, header.count, &visitor, &error);
     fuzz_check_outcome(is_whole, error);
-    g_assert(!is_whole || (input.records == header.count && input.size == 0));
+    g_assert(!is_whole || (input.records == header.count && input.stream.size == 0));
     return is_whole;
 }
 
 /* A damaged file adds nothing only if the pass that checks it agrees with the pass that reads it. */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    bool is_checked = read_archive((Input){data, size, .step = size}, false);
-    g_assert(is_checked == read_archive((Input){data, size, .step = size % 13 + 1}, true));
+    bool is_checked = read_archive((Input){.stream = {data, size, size}}, false);
+    g_assert(is_checked == read_archive((Input){.stream = {data, size, size % 13 + 1}}, true));
     return 0;
 }

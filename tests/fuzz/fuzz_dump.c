@@ -4,22 +4,9 @@
 #include <string.h>
 
 typedef struct {
-    const uint8_t *data;
-    size_t size;
-    size_t step; /* small reads put the buffer's edge inside every kind of token */
+    FuzzStream stream;
     size_t width;
 } Input;
-
-static gssize input_read(void *context, char *buffer, size_t size, GError **error)
-{
-    (void)error;
-    Input *input = context;
-    size_t length = MIN(MIN(size, input->step), input->size);
-    memcpy(buffer, input->data, length);
-    input->data += length;
-    input->size -= length;
-    return (gssize)length;
-}
 
 static bool table_visit(void *context, const char *database, const char *table, const GPtrArray *columns,
                         GError **error)
@@ -52,11 +39,11 @@ static bool row_visit(void *context, const DumpValue *values, GError **error)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    Input input = {.data = data, .size = size, .step = size % 2 == 0 ? size : size % 13 + 1};
+    Input input = {.stream = {data, size, size % 2 == 0 ? size : size % 13 + 1}};
     DumpVisitor visitor = {table_visit, insert_visit, row_visit, &input};
     bool has_ending = false;
     g_autoptr(GError) error = NULL;
-    bool read = dump_parse(input_read, &input, &visitor, &has_ending, &error);
+    bool read = dump_parse(fuzz_stream_read, &input.stream, &visitor, &has_ending, &error);
     fuzz_check_outcome(read, error);
     return 0;
 }

@@ -94,6 +94,7 @@ Job *placement_site_job(PlacementSite *site, const char *nodes, const char *tres
                         .end = span.to,
                         .tres = short_tres(tres),
                         .nodelist = g_intern_string(nodes),
+                        .node_count = (uint32_t)CLAMP(hostlist_count(nodes), 0, HOSTLIST_NODE_LIMIT),
                         .flags = JOB_FLAG_START_RECEIVED,
                         .release = 2205};
     return job;

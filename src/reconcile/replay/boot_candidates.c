@@ -1,6 +1,7 @@
 #include "reconcile/replay/boot_candidates.h"
 
 #include "base/hostlist.h"
+#include "model/node_lists.h"
 #include "reconcile/replay/worksheet.h"
 
 /* Slurm sets a job's start at its next periodic check, so another job can run first on a node that has just come up. */
@@ -87,7 +88,7 @@ static void consider(const NodeHistory *history, const Job *job, GArray *candida
     if (last_hour_end <= day.from || earliest >= last_hour_end || !job_row_holds_gres(row))
         return;
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    (void)hostlist_expand(row->nodelist, nodes, NULL);
+    (void)hostlist_expand(job_row_nodelist(row), nodes, NULL);
     BootCandidate found = {job, TIME_MAX, TIME_MAX, false};
     FOR_EACH_POINTER (const char, node, nodes) {
         BootCandidate on_node = {job, earliest, earliest, false};

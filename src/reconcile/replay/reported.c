@@ -1,4 +1,5 @@
 /* The Reported column: the GPUs of the registered nodes. */
+#include "model/node_lists.h"
 #include "reconcile/replay/replay.h"
 
 /* What is known of the nodes of one registration, in seconds of one TRES. */
@@ -74,7 +75,7 @@ static int64_t best_capacity(KnownCapacity tally, int64_t registered)
 static void account_registration(Worksheet *sheet, const EventRow *registration, Window own)
 {
     g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    bool has_nodes = hostlist_expand(registration->cluster_nodes, nodes, NULL) && nodes->len > 0;
+    bool has_nodes = hostlist_expand(registration_nodelist(registration), nodes, NULL) && nodes->len > 0;
     g_autofree KnownCapacity *steady = g_new0(KnownCapacity, sheet->tres_count);
     g_autofree KnownCapacity *tallies = g_new0(KnownCapacity, sheet->tres_count);
     tally_steady_nodes(sheet, nodes, window_intersect(own, sheet->facts->day), steady);

@@ -1,6 +1,7 @@
 #include "reconcile/replay/worksheet.h"
 
 #include "model/horizon.h"
+#include "model/node_lists.h"
 #define STORED_LIMIT INT64_C(10000000000000)
 
 int64_t stored_amount(const Tres *tres, int64_t seconds)
@@ -178,7 +179,7 @@ static void add_reservation(Worksheet *sheet, const ReservationRow *row)
 
     /* A list that cannot be read holds no nodes for slurmdbd either. */
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    (void)hostlist_expand(row->nodelist, names, NULL);
+    (void)hostlist_expand(reservation_nodelist(row), names, NULL);
     for (guint i = 0; i < names->len; i++) {
         if (g_hash_table_add(reservation->node_set, names->pdata[i]))
             g_ptr_array_add(reservation->nodes, names->pdata[i]);

@@ -75,9 +75,7 @@ static bool has_its_nodes(const Search *search)
         return nodes.length > 0 || tres.length == 0;
     g_autofree char *list = g_strndup(nodes.text, nodes.length), *counts = g_strndup(tres.text, tres.length);
     const char *count = strstr(counts, "node=");
-    g_autoptr(GPtrArray) names = g_ptr_array_new();
-    return count == NULL ||
-           (hostlist_expand(list, names, NULL) && names->len == g_ascii_strtoull(count + strlen("node="), NULL, 10));
+    return count == NULL || hostlist_count(list) == g_ascii_strtoll(count + strlen("node="), NULL, 10);
 }
 
 static bool delimiter_is_in_values(const Layout *layout)

@@ -118,12 +118,13 @@ static uint32_t exit_status(const char *text)
     return signal != 0 ? signal & SIGNAL_MASK : (status & STATUS_MASK) << STATUS_SHIFT;
 }
 
-static uint32_t count_nodes(const char *nodelist)
+/* For a row whose TRES do not say. Each node gives the job a CPU. */
+static uint32_t count_nodes(const char *nodelist, int64_t cpus)
 {
     if (strpbrk(nodelist, ",[") == NULL)
         return *nodelist != '\0';
-    g_autoptr(GPtrArray) nodes = g_ptr_array_new();
-    return hostlist_expand(nodelist, nodes, NULL) ? nodes->len : 0;
+    int64_t count = hostlist_count(nodelist);
+    return count <= HOSTLIST_NODE_LIMIT ? number_or_zero(cpus > 0 ? MIN(count, cpus) : count) : 0;
 }
 
 static void describe_owner(const ListingFields fields, SacctJob *job)
@@ -157,7 +158,7 @@ static void describe_job(ListingReader *reader, const ListingFields fields, Tres
     row->time_limit =
         number_or_zero(fields[FIELD_TIME_LIMIT_RAW] != NULL ? value_count(fields[FIELD_TIME_LIMIT_RAW])
                                                             : value_seconds(fields[FIELD_TIME_LIMIT]) / 60);
-    row->node_count = held.nodes > 0 ? number_or_zero(held.nodes) : count_nodes(row->nodelist);
+    row->node_count = held.nodes > 0 ? number_or_zero(held.nodes) : count_nodes(row->nodelist, held.cpus);
     row->cpus = number_or_zero(held.cpus);
     row->memory_mb = held.memory_mb;
     row->billing = held.billing;

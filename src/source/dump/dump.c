@@ -3,8 +3,11 @@
 #include "base/error.h"
 #include "source/database/collector.h"
 #include "source/dump/dump_file.h"
+#include "source/dump/usage_sorter.h"
 
 #include <string.h>
+
+enum { USAGE_ROWS_IN_MEMORY = 400000 };
 
 typedef struct {
     Catalog *catalog;
@@ -36,6 +39,7 @@ typedef struct {
     size_t width;
     bool last_table_is_read;     /* first pass */
     const GPtrArray *collectors; /* later passes */
+    UsageSorter *account_usage;  /* later passes */
     guint kinds;                 /* later passes: a bit for each TableKind to deliver */
 } Pass;
 
@@ -243,6 +247,16 @@ static bool deliver_insert(void *context, const char *database, const char *tabl
     return true;
 }
 
+static bool put_off_account_usage(const Pass *pass, Collector *collector, GError **error)
+{
+    FOR_EACH (const AccountUsageRow, row, collector->batch->account_usage) {
+        if (!usage_sorter_add(pass->account_usage, row, collector, error))
+            return false;
+    }
+    g_array_set_size(collector->batch->account_usage, 0);
+    return true;
+}
+
 static bool deliver_row(void *context, const DumpValue *values, GError **error)
 {
     Pass *pass = context;
@@ -255,20 +269,29 @@ static bool deliver_row(void *context, const DumpValue *values, GError **error)
         if (layout->cluster != NULL && layout->cluster != collector->cluster.name)
             continue;
         collector->progress = MAX(collector->progress, dump_file_progress(pass->dump->file));
-        if (!collector_add(collector, layout->kind, fields, error))
+        if (!collector_add(collector, layout->kind, fields, error) ||
+            (layout->kind >= TABLE_ACCOUNT_USAGE_HOUR && !put_off_account_usage(pass, collector, error)))
             return false;
     }
     return true;
 }
 
+static bool deliver_account_usage(const AccountUsageRow *row, void *owner, GError **error)
+{
+    Collector *collector = owner;
+    g_array_append_vals(collector->batch->account_usage, row, 1);
+    return collector->batch->account_usage->len < BATCH_ROW_LIMIT || collector_flush(collector, error);
+}
+
 static bool deliver(Dump *dump, const GPtrArray *collectors, guint kinds, GError **error)
 {
-    Pass pass = {.dump = dump, .collectors = collectors, .kinds = kinds};
+    g_autoptr(UsageSorter) account_usage = usage_sorter_new(USAGE_ROWS_IN_MEMORY);
+    Pass pass = {.dump = dump, .collectors = collectors, .account_usage = account_usage, .kinds = kinds};
     bool has_ending = false;
     bool parsed =
         dump_file_parse(dump->file, &(DumpVisitor){skip_table, deliver_insert, deliver_row, &pass}, &has_ending, error);
     g_free(pass.laid_out);
-    return parsed;
+    return parsed && usage_sorter_visit(account_usage, deliver_account_usage, error);
 }
 
 static bool dump_read(void *self, const SourceRead *read, GError **error)

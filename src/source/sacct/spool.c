@@ -1,9 +1,9 @@
 /* Only this process reads the file, so the structs are written as they are, with their pointers to interned values. */
 #include "source/sacct/spool.h"
 
-#include <errno.h>
+#include "base/temporary_file.h"
+
 #include <stdio.h>
-#include <unistd.h>
 
 struct Spool {
     FILE *file;
@@ -17,21 +17,11 @@ typedef struct {
     size_t text_size;
 } Header;
 
-static bool fail(GError **error)
-{
-    return error_set(error, ERROR_SOURCE, "cannot use a temporary file in %s: %s\nhint: make room there, or set TMPDIR",
-                     g_get_tmp_dir(), g_strerror(errno));
-}
-
 Spool *spool_new(GError **error)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "gpuledger-XXXXXX", NULL);
-    int descriptor = g_mkstemp(path);
-    FILE *file = descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w+") : NULL;
-    if (file == NULL) {
-        fail(error);
+    FILE *file = temporary_file_open(error);
+    if (file == NULL)
         return NULL;
-    }
     Spool *spool = g_new(Spool, 1);
     *spool = (Spool){file, .text = g_string_new(""), .steps = g_array_new(FALSE, FALSE, sizeof(StepRow))};
     return spool;
@@ -87,7 +77,7 @@ bool spool_write(Spool *spool, const SacctJob *job, GError **error)
     return (fwrite(&header, sizeof header, 1, spool->file) == 1 &&
             (steps == 0 || fwrite(job->steps, sizeof(StepRow), steps, spool->file) == steps) &&
             fwrite(spool->text->str, header.text_size, 1, spool->file) == 1) ||
-           fail(error);
+           temporary_file_fail(error);
 }
 
 int64_t spool_size(const Spool *spool)
@@ -98,7 +88,7 @@ int64_t spool_size(const Spool *spool)
 bool spool_seek(Spool *spool, int64_t offset, GError **error)
 {
     spool->offset = offset;
-    return fseeko(spool->file, offset, SEEK_SET) == 0 || fail(error);
+    return fseeko(spool->file, offset, SEEK_SET) == 0 || temporary_file_fail(error);
 }
 
 int64_t spool_offset(const Spool *spool)
@@ -110,13 +100,13 @@ bool spool_read(Spool *spool, SacctJob *job, GError **error)
 {
     Header header;
     if (fread(&header, sizeof header, 1, spool->file) != 1)
-        return fail(error);
+        return temporary_file_fail(error);
     guint count = header.job.listed.step_count;
     StepRow *steps = (void *)g_array_set_size(spool->steps, count)->data;
     g_string_set_size(spool->text, header.text_size);
     if ((count > 0 && fread(steps, sizeof *steps, count, spool->file) != count) ||
         fread(spool->text->str, header.text_size, 1, spool->file) != 1)
-        return fail(error);
+        return temporary_file_fail(error);
     spool->offset += record_size(&header);
     *job = header.job;
     job->steps = steps;

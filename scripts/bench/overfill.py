@@ -3,7 +3,9 @@
 import contextlib
 import sqlite3
 from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
+from typing import Optional
 
 # A job's end can be stored a second after its successor's start, so its last second is left out.
 CHANGES = """
@@ -17,8 +19,8 @@ CHANGES = """
      ORDER BY time, change"""
 
 
-def overfilled_nodes(ledger: Path, gpus: dict[str, dict[str | None, int]]) -> set[str]:
-    """`gpus` has each node's true count of each type. Neither that of a named type nor their sum may be exceeded."""
+def overfilled_nodes(ledger: Path, gpus: Callable[[str], dict[Optional[str], int]]) -> set[str]:
+    """`gpus` gives a node's true count of each type. Neither that of a named type nor their sum may be exceeded."""
     in_all: Counter[str] = Counter()
     of_type: Counter[tuple[str, str]] = Counter()
     overfilled = set()
@@ -26,7 +28,7 @@ def overfilled_nodes(ledger: Path, gpus: dict[str, dict[str | None, int]]) -> se
         for node, gpu_type, change in connection.execute(CHANGES):
             in_all[node] += change
             of_type[node, gpu_type] += change
-            if in_all[node] > sum(gpus[node].values()) or (
-                    gpu_type is not None and of_type[node, gpu_type] > gpus[node].get(gpu_type, 0)):
+            if in_all[node] > sum(gpus(node).values()) or (
+                    gpu_type is not None and of_type[node, gpu_type] > gpus(node).get(gpu_type, 0)):
                 overfilled.add(node)
     return overfilled
