@@ -7,14 +7,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Optional
 
-# A job's end can be stored a second after its successor's start, so its last second is left out.
 CHANGES = """
     WITH held AS (SELECT node, type, count, began, time_end FROM holding JOIN job ON job.id = holding.job
-                   WHERE gres = 0 AND count > 0 AND (time_end = 0 OR time_end - 1 > began))
+                   WHERE gres = 0 AND count > 0 AND (time_end = 0 OR time_end > began))
     SELECT node.text, (SELECT text FROM name WHERE id = type), change
       FROM (SELECT node, type, began AS time, count AS change FROM held
             UNION ALL
-            SELECT node, type, time_end - 1, -count FROM held WHERE time_end != 0) AS changes
+            SELECT node, type, time_end, -count FROM held WHERE time_end != 0) AS changes
       JOIN name AS node ON node.id = changes.node
      ORDER BY time, change"""
 

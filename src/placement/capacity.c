@@ -36,6 +36,7 @@ struct Capacity {
     GPtrArray *resources; /* in order of first use, so that no result depends on hashing */
     GArray *heap;         /* ActiveLoad, the first to end on top */
     bool has_observed_capacities;
+    bool has_unmet_limit; /* in the latest sweep */
 };
 
 /* A sweep goes through a resource's loads in order of time, to report overloads, prove bounds or limit estimates. */
@@ -64,6 +65,7 @@ Capacity *capacity_new(Solver *solver, int64_t known_until)
                            g_hash_table_new(NULL, NULL),
                            g_ptr_array_new_with_free_func(resource_free),
                            g_array_new(FALSE, FALSE, sizeof(ActiveLoad)),
+                           false,
                            false};
     return capacity;
 }
@@ -219,9 +221,12 @@ static void report_overload(const Sweep *sweep, const TimedLoad *newest, int64_t
 /* Limits the sum of the active loads to the capacity. `newest` is the one that started last. */
 static void apply_limit(const Sweep *sweep, const TimedLoad *newest)
 {
-    if (sweep->min > newest->capacity || sweep->max <= newest->capacity ||
-        newest->capacity_is_proved == (sweep->purpose == SWEEP_ASSUME_OBSERVED))
+    if (sweep->max <= newest->capacity || newest->capacity_is_proved == (sweep->purpose == SWEEP_ASSUME_OBSERVED))
         return;
+    if (sweep->min > newest->capacity) {
+        sweep->capacity->has_unmet_limit = true;
+        return;
+    }
     Solver *solver = sweep->capacity->solver;
     int32_t room = newest->capacity;
     g_array_set_size(solver->terms, 0);
@@ -238,7 +243,9 @@ static void apply_limit(const Sweep *sweep, const TimedLoad *newest)
     else
         network_add_sum(solver->network, network_add_variable(solver->network, at_most(room), EVIDENCE_NEIGHBOURS),
                         terms, solver->terms->len, EVIDENCE_NEIGHBOURS, RANK_NEIGHBOURS);
-    if (network_attempt(solver->network, checkpoint) == ATTEMPT_CONTRADICTED && sweep->purpose == SWEEP_PROVE)
+    Attempt attempt = network_attempt(solver->network, checkpoint);
+    sweep->capacity->has_unmet_limit |= attempt != ATTEMPT_COMMITTED;
+    if (attempt == ATTEMPT_CONTRADICTED && sweep->purpose == SWEEP_PROVE)
         report_overload(sweep, newest, (int64_t)newest->capacity + 1);
 }
 
@@ -281,8 +288,10 @@ void capacity_prove(Capacity *capacity)
     sweep_resources(capacity, SWEEP_PROVE);
 }
 
-void capacity_assume(Capacity *capacity, bool known_size)
+bool capacity_assume(Capacity *capacity, bool known_size)
 {
+    capacity->has_unmet_limit = false;
     if (known_size || capacity->has_observed_capacities)
         sweep_resources(capacity, known_size ? SWEEP_ASSUME : SWEEP_ASSUME_OBSERVED);
+    return !capacity->has_unmet_limit;
 }

@@ -29,8 +29,8 @@ bool capacity_is_watched(const Capacity *capacity, const char *node, int64_t tim
 /* Reports the nodes that are over capacity, and adds the limits of the other nodes to the network. */
 void capacity_prove(Capacity *capacity);
 /* Adds limits that keep the estimates within each node's capacity, where they can be met. `known_size` chooses between
- * the nodes of known size and those that have only an observed capacity. */
-void capacity_assume(Capacity *capacity, bool known_size);
+ * the nodes of known size and those that have only an observed capacity. Returns whether all could be. */
+bool capacity_assume(Capacity *capacity, bool known_size);
 
 /* Picks the likeliest counts within the proved bounds and the nodes' capacity. `allocations` are ordered by start. */
 void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocations);

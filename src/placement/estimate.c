@@ -224,8 +224,11 @@ void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocatio
         if (!allocation_is_exact(solver, allocations->pdata[i]))
             g_ptr_array_add(inexact, allocations->pdata[i]);
     }
-    extern uint32_t FIRST; FIRST=network_checkpoint(solver->network).sums;
-    capacity_assume(capacity, true);
+    if (inexact->len == 0)
+        return;
+    /* The assumed limits are at least as tight as the proved ones, which matter only if one of them cannot be met. */
+    uint32_t proved_sums = network_checkpoint(solver->network).sums;
+    uint32_t first_limit = capacity_assume(capacity, true) ? proved_sums : 0;
     network_renew_allowance(solver->network);
     for (guint i = 0; i < inexact->len; i++)
         apply_hints(solver, inexact->pdata[i]);
@@ -233,5 +236,5 @@ void estimate_all(Solver *solver, Capacity *capacity, const GPtrArray *allocatio
     g_autofree BoundsAndEvidence *allowed = network_snapshot(solver->network);
     capacity_assume(capacity, false);
     estimate_in_turn(solver, (Allocation **)inexact->pdata, inexact->len);
-    repair_overfilled_nodes(solver->network, hinted, allowed, inexact);
+    repair_overfilled_nodes(solver->network, hinted, allowed, first_limit, inexact);
 }

@@ -1,22 +1,19 @@
 /* The breakout method of local search. Each limit has a weight. One GPU at a time leaves an overfilled node, if the
  * limits that this relieves outweigh those that it breaks. Where no such move exists, the limit gains weight. */
 #include "placement/repair.h"
-#include <unistd.h>
 
 enum {
-    WORK_PER_TERM = 200,
-    SPARE_WORK = 1000000,
-    WEIGHT_LIMIT = 1 << 29, /* a limit that is still broken then is taken to be impossible */
+    WORK_PER_TERM = 200,  /* the search ends after this much for each term of the network, */
+    STALL_PER_TERM = 50,  /* or after this much without progress, */
+    SPARE_WORK = 1000000, /* and has this much more for both */
+    STUCK_LIMIT = 4096,   /* a limit that no move has helped this often is taken to be impossible */
 };
 
-uint32_t FIRST;
-static int STEP, GROW, SIDE, RESET, DIV;
-static int ev(const char*n,int d){return getenv(n)?atoi(getenv(n)):d;}
 /* What some jobs may hold together on one node at one time. */
 typedef struct {
     uint32_t sum;   /* in the network */
     int32_t excess; /* 0 if the node is just full */
-    int32_t weight;
+    int32_t stuck;  /* how often no move was worth making */
     bool is_queued;
 } Limit;
 
@@ -49,12 +46,18 @@ typedef struct {
     GQueue broken;  /* Limit */
     GRand *random;  /* with a fixed seed, for ties */
     int64_t excess; /* of the broken limits together */
-    int64_t work_left;
+    int64_t work;
 } Repair;
 
 static int32_t count_of(const Repair *repair, Variable variable)
 {
     return network_bounds(repair->network, variable).min;
+}
+
+/* Moving a long job breaks hundreds of limits that are easy to mend. The square lets a hard one outweigh them soon. */
+static int64_t weight_of(const Limit *limit)
+{
+    return 1 + INT64_C(4) * limit->stuck * limit->stuck;
 }
 
 /* Enters the limit in the figures of its variables, or with a `sign` of -1 takes it out. */
@@ -65,12 +68,12 @@ static void weigh(Repair *repair, Limit *limit, int sign)
     uint32_t part_count = network_sum(repair->network, limit->sum).part_count;
     for (uint32_t i = 0; i < part_count; i++) {
         Count *count = &repair->counts[network_sum_part(repair->network, limit->sum, i)];
-        count->harm += (int64_t)sign * limit->weight;
-        count->relief += limit->excess > 0 ? sign * limit->weight : 0;
+        count->harm += sign * weight_of(limit);
+        count->relief += limit->excess > 0 ? sign * weight_of(limit) : 0;
     }
     repair->excess += (int64_t)sign * limit->excess;
-    repair->work_left -= part_count;
-    if (sign > 0 && limit->excess > 0 && !limit->is_queued && limit->weight < WEIGHT_LIMIT) {
+    repair->work += part_count;
+    if (sign > 0 && limit->excess > 0 && !limit->is_queued && limit->stuck < STUCK_LIMIT) {
         limit->is_queued = true;
         g_queue_push_tail(&repair->broken, limit);
     }
@@ -112,7 +115,7 @@ static void change_counts(Repair *repair, const Allocation *allocation, Place pl
     for (size_t i = variables_at(allocation, place, other, variables); i-- > 0;) {
         const Count *count = &repair->counts[variables[i]];
         network_overrule(repair->network, variables[i], count_of(repair, variables[i]) + change);
-        repair->work_left -= count->use_count;
+        repair->work += count->use_count;
         for (uint32_t use = 0; use < count->use_count; use++) {
             Limit *limit = repair->uses[count->first_use + use];
             weigh(repair, limit, -1);
@@ -136,17 +139,16 @@ typedef struct {
 
 static void consider_moves_from(Repair *repair, Allocation *allocation, Place from, Choice *choice)
 {
-    repair->work_left -= allocation->parts->len;
-    bool side = SIDE && g_rand_int_range(repair->random,0,100) < SIDE;
+    repair->work += allocation->parts->len;
     for (const NodeTotal *node = allocation->on_nodes; node < allocation->on_nodes + allocation->nodes->count; node++) {
         for (uint32_t i = 0; i < node->part_count; i++) {
             Place to = {node, &node_parts(allocation, node)[i]};
             int64_t gain = 0;
             if (to.part == from.part || !appraise(repair, allocation, from, to, -1, &gain) ||
-                !appraise(repair, allocation, to, from, 1, &gain) || gain < (side ? 0 : 1))
+                !appraise(repair, allocation, to, from, 1, &gain) || gain <= 0)
                 continue;
             /* An even spread is likelier than any other estimate, so it is the last to be given up. */
-            gain = 2 + 2 * gain - ((allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0);
+            gain = 2 * gain - ((allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0);
             if (gain > choice->gain)
                 *choice = (Choice){{allocation, from, to}, gain, 1};
             else if (gain == choice->gain && g_rand_int_range(repair->random, 0, ++choice->equals) == 0)
@@ -174,11 +176,13 @@ static Move best_move(Repair *repair, const Limit *limit)
 }
 
 /* Ends in the best state that it has met. */
-static void search(Repair *repair)
+static void search(Repair *repair, int64_t terms)
 {
     g_autoptr(GArray) since_best = g_array_new(FALSE, FALSE, sizeof(Move));
-    int64_t least_excess = repair->excess, last=repair->work_left; STEP=ev("STEP",1); GROW=ev("GROW",1<<30); SIDE=ev("SIDE",0); RESET=ev("RESET",0); DIV=ev("DIV",2);
-    for (Limit *limit; repair->work_left > 0 && (limit = g_queue_pop_head(&repair->broken)) != NULL;) {
+    int64_t least_excess = repair->excess;
+    int64_t work_limit = SPARE_WORK + terms * WORK_PER_TERM, patience = SPARE_WORK + terms * STALL_PER_TERM;
+    int64_t stop_at = patience;
+    for (Limit *limit; repair->work < stop_at && (limit = g_queue_pop_head(&repair->broken)) != NULL;) {
         Move move = limit->excess > 0 ? best_move(repair, limit) : (Move){0};
         if (move.allocation != NULL) {
             make_move(repair, move);
@@ -186,13 +190,11 @@ static void search(Repair *repair)
         }
         limit->is_queued = false;
         weigh(repair, limit, -1);
-        if (move.allocation == NULL && limit->excess > 0) limit->weight += STEP + limit->weight / GROW;
+        limit->stuck += move.allocation == NULL && limit->excess > 0;
         weigh(repair, limit, 1);
-        if (RESET && last - repair->work_left > (int64_t)RESET * repair->limits->len) { 
-            FOR_EACH (Limit, each, repair->limits) if (each->weight > 1) { weigh(repair, each, -1); each->weight = 1 + (each->weight-1) / DIV; weigh(repair, each, 1); }
-            last = repair->work_left; }
         if (repair->excess < least_excess) {
             least_excess = repair->excess;
+            stop_at = MIN(repair->work + patience, work_limit);
             g_array_set_size(since_best, 0);
         }
     }
@@ -203,14 +205,14 @@ static void search(Repair *repair)
 }
 
 /* Returns whether any is broken. */
-static bool find_limits(Repair *repair, uint32_t sum_count)
+static bool find_limits(Repair *repair, uint32_t first_sum, uint32_t sum_count)
 {
     bool is_broken = false;
-    for (uint32_t sum = FIRST; sum < sum_count; sum++) {
+    for (uint32_t sum = first_sum; sum < sum_count; sum++) {
         SumOutline outline = network_sum(repair->network, sum);
         if (outline.evidence != EVIDENCE_NEIGHBOURS)
             continue;
-        Limit limit = {sum, -repair->allowed[outline.total].bounds.max, .weight = 1};
+        Limit limit = {sum, .excess = -repair->allowed[outline.total].bounds.max};
         for (uint32_t i = 0; i < outline.part_count; i++)
             limit.excess += count_of(repair, network_sum_part(repair->network, sum, i));
         is_broken = is_broken || limit.excess > 0;
@@ -219,20 +221,26 @@ static bool find_limits(Repair *repair, uint32_t sum_count)
     return is_broken;
 }
 
-static void index_sums(Repair *repair, Checkpoint checkpoint)
+static void find_ties(const Repair *repair, uint32_t sum_count)
 {
-    for (uint32_t sum = 0; sum < checkpoint.sums; sum++) {
+    for (uint32_t sum = 0; sum < sum_count; sum++) {
         SumOutline outline = network_sum(repair->network, sum);
-        bool ties = (outline.evidence & (EVIDENCE_STEP | EVIDENCE_RESIZE)) != 0;
-        repair->counts[outline.total].is_tied |= ties;
-        for (uint32_t i = 0; i < outline.part_count; i++) {
-            Count *count = &repair->counts[network_sum_part(repair->network, sum, i)];
-            count->is_tied |= ties;
-            count->first_use += outline.evidence == EVIDENCE_NEIGHBOURS;
-        }
+        if ((outline.evidence & (EVIDENCE_STEP | EVIDENCE_RESIZE)) == 0)
+            continue;
+        repair->counts[outline.total].is_tied = true;
+        for (uint32_t i = 0; i < outline.part_count; i++)
+            repair->counts[network_sum_part(repair->network, sum, i)].is_tied = true;
     }
-    /* Each `first_use` goes from the number of its uses to their end, and then back to their start as they are filled. */
-    for (Variable variable = 1; variable < checkpoint.variables; variable++)
+}
+
+/* Each `first_use` goes from the number of its uses to their end, and then back to their start as they are filled. */
+static void index_limits(Repair *repair, Variable variable_count)
+{
+    FOR_EACH (const Limit, limit, repair->limits) {
+        for (uint32_t i = network_sum(repair->network, limit->sum).part_count; i-- > 0;)
+            repair->counts[network_sum_part(repair->network, limit->sum, i)].first_use++;
+    }
+    for (Variable variable = 1; variable < variable_count; variable++)
         repair->counts[variable].first_use += repair->counts[variable - 1].first_use;
     FOR_EACH (Limit, limit, repair->limits) {
         for (uint32_t i = network_sum(repair->network, limit->sum).part_count; i-- > 0;) {
@@ -270,23 +278,20 @@ static bool is_even(const Repair *repair, const Allocation *allocation)
 }
 
 void repair_overfilled_nodes(Network *network, Checkpoint checkpoint, const BoundsAndEvidence *allowed,
-                             const GPtrArray *allocations)
+                             uint32_t first_limit, const GPtrArray *allocations)
 {
     g_autoptr(GArray) limits = g_array_new(FALSE, FALSE, sizeof(Limit));
-    Repair repair = {network, allowed, .limits = limits,
-                     .work_left = SPARE_WORK + (int64_t)checkpoint.terms * ev("WORK",200)};
-    if (!find_limits(&repair, checkpoint.sums))
+    Repair repair = {network, allowed, .limits = limits};
+    if (!find_limits(&repair, first_limit, checkpoint.sums))
         return;
     g_autofree Count *counts = repair.counts = g_new0(Count, checkpoint.variables);
     g_autofree Limit **uses = repair.uses = g_new(Limit *, checkpoint.terms);
     g_autoptr(GRand) random = repair.random = g_rand_new_with_seed(1);
-    index_sums(&repair, checkpoint);
+    find_ties(&repair, checkpoint.sums);
+    index_limits(&repair, checkpoint.variables);
     FOR_EACH_POINTER (Allocation, allocation, allocations)
         index_allocation(&repair, allocation);
-    int64_t e0=repair.excess, w0=repair.work_left;
-    search(&repair);
-    if(getenv("DBG")) g_printerr("[%ld>%ld w%ld] ",e0,repair.excess,(w0-repair.work_left)/checkpoint.terms);
-    if(getenv("ONE")) _exit(9);
+    search(&repair, checkpoint.terms);
     g_queue_clear(&repair.broken);
     FOR_EACH_POINTER (Allocation, allocation, allocations) {
         if (!is_even(&repair, allocation))

@@ -41,8 +41,85 @@ static void test_large_shapes(void **state)
     assert_int_equal(site->findings->len, 0);
 }
 
+/* Each job fills what the one before leaves, so a guess about any of them reaches all the others. */
+static void test_a_chain_of_jobs(void **state)
+{
+    (void)state;
+    g_autoptr(PlacementSite) site = placement_site_new();
+    placement_site_describe(site, "t[1-2]", "gpu:a100=8", 0);
+    for (int64_t i = 0; i < 10000; i++)
+        placement_site_job(site, "t[1-2]", i % 2 ? "gpu=9" : "gpu=7", (Window){4 * i + 1, 4 * i + 9});
+    placement_site_solve(site);
+    for (guint i = 1; i < site->jobs->len; i++) {
+        const Job *earlier = site->jobs->pdata[i - 1], *job = site->jobs->pdata[i];
+        assert_int_equal(job->holdings[0].bounds.min, i % 2 ? 2 : 1);
+        assert_int_equal(job->holdings[0].bounds.max, i % 2 ? 7 : 6);
+        assert_int_equal(earlier->holdings[0].count + job->holdings[0].count, 8);
+    }
+}
+
+enum { CROWD_NODES = 32, CROWD_GPUS = 8, CROWD_JOBS = 2400, CROWD_INTERVAL = 100 };
+
+/* GPUs in use, by node and interval. */
+typedef int Use[CROWD_NODES][CROWD_JOBS];
+
+static void use_add(Use use, int node, Window span, int count)
+{
+    for (int64_t at = span.from / CROWD_INTERVAL; at < MIN(span.to / CROWD_INTERVAL, CROWD_JOBS); at++)
+        use[node][at] += count;
+}
+
+/* One job in 200 is long and wide. Each takes a few of what is free on nodes picked at random. */
+static void add_to_crowd(PlacementSite *site, GRand *random, int number, Use truth, int held[CROWD_NODES])
+{
+    bool is_long = number % 200 == 0;
+    int64_t length = is_long ? 700 : g_rand_int_range(random, 1, 28);
+    Window span = {(int64_t)number * CROWD_INTERVAL, (number + length) * CROWD_INTERVAL};
+    g_autoptr(GString) nodes = g_string_new("");
+    int total = 0;
+    for (int node = 0; node < CROWD_NODES; node++) {
+        int wanted = g_rand_int_range(random, 1, 5), idle = CROWD_GPUS - truth[node][number];
+        if (g_rand_int_range(random, 0, is_long ? 3 : 10) > 0 || idle == 0)
+            continue;
+        total += held[node] = MIN(wanted, idle);
+        use_add(truth, node, span, held[node]);
+        g_string_append_printf(nodes, "%sc%d", nodes->len > 0 ? "," : "", node);
+    }
+    g_autofree char *tres = g_strdup_printf("gpu=%d", total);
+    placement_site_job(site, nodes->str, tres, span);
+}
+
+/* Too many guesses go wrong here to be taken back one by one, and the long jobs bind the days that follow. */
+static void test_a_crowd_beside_long_jobs_overfills_no_node(void **state)
+{
+    (void)state;
+    static Use truth, best;
+    static int held[CROWD_JOBS][CROWD_NODES];
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(PlacementSite) site = placement_site_new();
+    placement_site_describe(site, "c[0-31]", "gpu:a100=8", 0);
+    for (int i = 0; i < CROWD_JOBS; i++)
+        add_to_crowd(site, random, i, truth, held[i]);
+    placement_site_solve(site);
+    for (int i = 0; i < CROWD_JOBS; i++) {
+        const Job *job = site->jobs->pdata[i];
+        assert_true(job_holdings_add_up(job));
+        for (size_t k = 0; k < job->holding_count; k++) {
+            const Holding *holding = &job->holdings[k];
+            int node = (int)g_ascii_strtoll(holding->node + 1, NULL, 10);
+            assert_in_range(held[i][node], holding->bounds.min, holding->bounds.max);
+            use_add(best, node, job->span, holding->count);
+            assert_in_range(best[node][i], 0, CROWD_GPUS);
+        }
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_large_shapes)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_large_shapes),
+        cmocka_unit_test(test_a_chain_of_jobs),
+        cmocka_unit_test(test_a_crowd_beside_long_jobs_overfills_no_node),
+    };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
