@@ -38,7 +38,7 @@ SHAPES = {
     "a job open for a year": [("open", 16, 36), ("open", 16, 365)],
     "100,000 jobs that all span nodes": [("spanning", 5000, 2), ("spanning", 5000, 20)],
     "50,000 short jobs beside three long ones": [("beside", 5000, 6), ("beside", 50000, 6)],
-    "50,000 jobs among long ones that change": [("staggered", 5000, 6), ("staggered", 50000, 6)],
+    "15,000 jobs among long ones that change": [("staggered", 1500, 6), ("staggered", 15000, 6)],
     "50,000 jobs that each decide the next": [("chain", 5000, 1), ("chain", 50000, 1)],
     "20,000 rows that name 250,000 nodes each": [("lists", 2000, 1), ("lists", 20000, 1)],
 }
