@@ -28,9 +28,9 @@ typedef struct {
     const Share *shares; /* by node; none for a job without GPUs */
     int share_count;
     bool asked_per_node;
-    int srun_steps;    /* besides the batch and extern steps */
-    bool narrow_steps; /* each is a slice of time on one node, not the whole job */
-    bool without_steps; /* not even a batch step, which would show the first node's GPUs */
+    int srun_steps;             /* besides the batch and extern steps */
+    bool narrow_steps;          /* each is a slice of time on one node, not the whole job */
+    bool without_steps;         /* not even a batch step, which would show the first node's GPUs */
     const char *false_nodelist; /* unless NULL, it stands in the job's row and in its steps' */
 } Job;
 

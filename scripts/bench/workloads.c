@@ -139,9 +139,8 @@ static int number_parse(const char *text, int least, int most)
 int main(int argc, char **argv)
 {
     if (argc != 5)
-        errx(EXIT_FAILURE,
-             "usage: bench-site WORKLOAD SIZE SINCE UNTIL\n"
-             "SIZE is jobs a day for mix and spanning, nodes for wide and open, or else steps or jobs");
+        errx(EXIT_FAILURE, "usage: bench-site WORKLOAD SIZE SINCE UNTIL\n"
+                           "SIZE is jobs a day for mix and spanning, nodes for wide and open, or else steps or jobs");
     const char *workload = argv[1];
     int size = number_parse(argv[2], 1, 300000);
     Site site = {

@@ -187,7 +187,8 @@ static void read_step(StepReader *reader)
     bool total_is_known = !allocation->job->total_is_limit;
     reader->on_all_nodes = total_is_known && strcmp(step->nodelist, allocation->job->row.nodelist) == 0;
     if (!reader->on_all_nodes) {
-        uint32_t foreign_nodes = node_list_select(allocation->nodes, step_nodelist(allocation->job, step), reader->solver->positions);
+        uint32_t foreign_nodes =
+            node_list_select(allocation->nodes, step_nodelist(allocation->job, step), reader->solver->positions);
         reader->node_visits += reader->solver->positions->len + foreign_nodes;
         if (foreign_nodes > 0)
             return;
