@@ -2,11 +2,13 @@
  * limits that this relieves outweigh those that it breaks. Where no such move exists, the limit gains weight. */
 #include "placement/repair.h"
 
+/* Work is in units for each term of the network. */
 enum {
-    WORK_PER_TERM = 200,  /* the search ends after this much for each term of the network, */
-    STALL_PER_TERM = 50,  /* or after this much without progress, */
-    SPARE_WORK = 1000000, /* and has this much more for both */
-    STUCK_LIMIT = 4096,   /* a limit that no move has helped this often is taken to be impossible */
+    WORK_LIMIT = 600,
+    PATIENCE = 200,     /* the search ends sooner if it makes no progress for this long */
+    MEMORY = 20,        /* the weights fade this often */
+    LEAST_TERMS = 5000, /* a smaller network counts as this large */
+    STUCK_LIMIT = 4096, /* a limit that no move has helped this often is taken to be impossible */
 };
 
 /* What some jobs may hold together on one node at one time. */
@@ -175,13 +177,24 @@ static Move best_move(Repair *repair, const Limit *limit)
     return choice.move;
 }
 
+/* Otherwise the limits that were hard to meet long ago would bar the way. */
+static void fade_weights(Repair *repair)
+{
+    FOR_EACH (Limit, limit, repair->limits) {
+        if (limit->stuck == 0)
+            continue;
+        weigh(repair, limit, -1);
+        limit->stuck = limit->stuck * 3 / 4;
+        weigh(repair, limit, 1);
+    }
+}
+
 /* Ends in the best state that it has met. */
 static void search(Repair *repair, int64_t terms)
 {
     g_autoptr(GArray) since_best = g_array_new(FALSE, FALSE, sizeof(Move));
     int64_t least_excess = repair->excess;
-    int64_t work_limit = SPARE_WORK + terms * WORK_PER_TERM, patience = SPARE_WORK + terms * STALL_PER_TERM;
-    int64_t stop_at = patience;
+    int64_t stop_at = PATIENCE * terms, fade_at = MEMORY * terms;
     for (Limit *limit; repair->work < stop_at && (limit = g_queue_pop_head(&repair->broken)) != NULL;) {
         Move move = limit->excess > 0 ? best_move(repair, limit) : (Move){0};
         if (move.allocation != NULL) {
@@ -192,9 +205,13 @@ static void search(Repair *repair, int64_t terms)
         weigh(repair, limit, -1);
         limit->stuck += move.allocation == NULL && limit->excess > 0;
         weigh(repair, limit, 1);
+        if (repair->work >= fade_at) {
+            fade_weights(repair);
+            fade_at = repair->work + MEMORY * terms;
+        }
         if (repair->excess < least_excess) {
             least_excess = repair->excess;
-            stop_at = MIN(repair->work + patience, work_limit);
+            stop_at = MIN(repair->work + PATIENCE * terms, WORK_LIMIT * terms);
             g_array_set_size(since_best, 0);
         }
     }
@@ -291,7 +308,7 @@ void repair_overfilled_nodes(Network *network, Checkpoint checkpoint, const Boun
     index_limits(&repair, checkpoint.variables);
     FOR_EACH_POINTER (Allocation, allocation, allocations)
         index_allocation(&repair, allocation);
-    search(&repair, checkpoint.terms);
+    search(&repair, MAX(checkpoint.terms, LEAST_TERMS));
     g_queue_clear(&repair.broken);
     FOR_EACH_POINTER (Allocation, allocation, allocations) {
         if (!is_even(&repair, allocation))

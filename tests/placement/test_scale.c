@@ -58,7 +58,7 @@ static void test_a_chain_of_jobs(void **state)
     }
 }
 
-enum { CROWD_NODES = 32, CROWD_GPUS = 8, CROWD_JOBS = 2400, CROWD_INTERVAL = 100 };
+enum { CROWD_NODES = 64, CROWD_GPUS = 8, CROWD_JOBS = 4000, CROWD_INTERVAL = 80 };
 
 /* GPUs in use, by node and interval. */
 typedef int Use[CROWD_NODES][CROWD_JOBS];
@@ -69,18 +69,20 @@ static void use_add(Use use, int node, Window span, int count)
         use[node][at] += count;
 }
 
-/* One job in 200 is long and wide. Each takes a few of what is free on nodes picked at random. */
+/* One job in 300 is long and wide. Each takes a few of what is free on nodes picked at random. */
 static void add_to_crowd(PlacementSite *site, GRand *random, int number, Use truth, int held[CROWD_NODES])
 {
-    bool is_long = number % 200 == 0;
-    int64_t length = is_long ? 700 : g_rand_int_range(random, 1, 28);
+    bool is_long = number % 300 == 0;
+    int64_t length = is_long ? 1600 : g_rand_int_range(random, 1, 20);
     Window span = {(int64_t)number * CROWD_INTERVAL, (number + length) * CROWD_INTERVAL};
     g_autoptr(GString) nodes = g_string_new("");
     int total = 0;
-    for (int node = 0; node < CROWD_NODES; node++) {
-        int wanted = g_rand_int_range(random, 1, 5), idle = CROWD_GPUS - truth[node][number];
-        if (g_rand_int_range(random, 0, is_long ? 3 : 10) > 0 || idle == 0)
+    for (int width = is_long ? 16 : g_rand_int_range(random, 2, 5); width > 0;) {
+        int node = g_rand_int_range(random, 0, CROWD_NODES);
+        int wanted = g_rand_int_range(random, 1, is_long ? 5 : 9), idle = CROWD_GPUS - truth[node][number];
+        if (idle == 0 || held[node] > 0)
             continue;
+        width--;
         total += held[node] = MIN(wanted, idle);
         use_add(truth, node, span, held[node]);
         g_string_append_printf(nodes, "%sc%d", nodes->len > 0 ? "," : "", node);
@@ -97,7 +99,7 @@ static void test_a_crowd_beside_long_jobs_overfills_no_node(void **state)
     static int held[CROWD_JOBS][CROWD_NODES];
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(PlacementSite) site = placement_site_new();
-    placement_site_describe(site, "c[0-31]", "gpu:a100=8", 0);
+    placement_site_describe(site, "c[0-63]", "gpu:a100=8", 0);
     for (int i = 0; i < CROWD_JOBS; i++)
         add_to_crowd(site, random, i, truth, held[i]);
     placement_site_solve(site);
