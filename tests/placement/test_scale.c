@@ -69,7 +69,7 @@ static void use_add(Use use, int node, Window span, int count)
         use[node][at] += count;
 }
 
-/* One job in 300 is long and wide. Each takes a few of what is free on nodes picked at random. */
+/* One job in 300 is long and wide. Each takes some of what is free on nodes picked at random. */
 static void add_to_crowd(PlacementSite *site, GRand *random, int number, Use truth, int held[CROWD_NODES])
 {
     bool is_long = number % 300 == 0;
