@@ -5,11 +5,16 @@
 /* Work is in units for each term of the network. */
 enum {
     WORK_LIMIT = 600,
-    PATIENCE = 200,     /* the search ends sooner if it makes no progress for this long */
+    PATIENCE = 200,     /* without progress for this long, the search begins to kick, */
+    KICKING = 100,      /* and ends after this much more */
     MEMORY = 20,        /* the weights fade this often */
     LEAST_TERMS = 5000, /* a smaller network counts as this large */
     STUCK_LIMIT = 4096, /* a limit that no move has helped this often is taken to be impossible */
 };
+
+/* A move that breaks several limits never outweighs those that break one, yet may be the only way out. So in the end a
+ * limit that has often been stuck sometimes makes a move at random, a kick, which stands for a while. */
+enum { KICK_AFTER_STUCK = 16, KICK_ODDS = 50, KICK_TURNS = 100 };
 
 /* What some jobs may hold together on one node at one time. */
 typedef struct {
@@ -25,6 +30,7 @@ typedef struct {
     const NodeTotal *on_node;
     uint32_t first_use, use_count; /* in Repair.uses */
     int64_t relief, harm;          /* the weights of its limits that are broken, and that one more would exceed */
+    int64_t kept_until;            /* it may not fall before this turn */
     bool is_tied;                  /* to other counts, by a step or a resize */
 } Count;
 
@@ -48,7 +54,8 @@ typedef struct {
     GQueue broken;  /* Limit */
     GRand *random;  /* with a fixed seed, for ties */
     int64_t excess; /* of the broken limits together */
-    int64_t work;
+    int64_t work, turn;
+    int64_t kicks_from; /* in work */
 } Repair;
 
 static int32_t count_of(const Repair *repair, Variable variable)
@@ -104,6 +111,8 @@ static bool appraise(const Repair *repair, const Allocation *allocation, Place p
     for (size_t i = variables_at(allocation, place, other, variables); i-- > 0;) {
         const Count *count = &repair->counts[variables[i]];
         Bounds allowed = repair->allowed[variables[i]].bounds;
+        if (change < 0 && repair->turn < count->kept_until)
+            return false;
         if (count->is_tied || count_of(repair, variables[i]) == (change < 0 ? allowed.min : allowed.max))
             return false;
         *gain += change < 0 ? count->relief : -count->harm;
@@ -137,6 +146,7 @@ typedef struct {
     Move move;
     int64_t gain;
     int32_t equals; /* how many moves have had that gain */
+    bool is_kick;   /* any move is as good as another */
 } Choice;
 
 static void consider_moves_from(Repair *repair, Allocation *allocation, Place from, Choice *choice)
@@ -147,12 +157,12 @@ static void consider_moves_from(Repair *repair, Allocation *allocation, Place fr
             Place to = {node, &node_parts(allocation, node)[i]};
             int64_t gain = 0;
             if (to.part == from.part || !appraise(repair, allocation, from, to, -1, &gain) ||
-                !appraise(repair, allocation, to, from, 1, &gain) || gain <= 0)
+                !appraise(repair, allocation, to, from, 1, &gain) || (gain <= 0 && !choice->is_kick))
                 continue;
             /* An even spread is likelier than any other estimate, so it is the last to be given up. */
-            gain = 2 * gain - ((allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0);
+            gain = choice->is_kick ? 1 : 2 * gain - ((allocation->estimate & EVIDENCE_ESTIMATE_EVEN) != 0);
             if (gain > choice->gain)
-                *choice = (Choice){{allocation, from, to}, gain, 1};
+                *choice = (Choice){{allocation, from, to}, gain, 1, choice->is_kick};
             else if (gain == choice->gain && g_rand_int_range(repair->random, 0, ++choice->equals) == 0)
                 choice->move = (Move){allocation, from, to};
         }
@@ -162,7 +172,9 @@ static void consider_moves_from(Repair *repair, Allocation *allocation, Place fr
 /* Its allocation is NULL if no move gains anything. */
 static Move best_move(Repair *repair, const Limit *limit)
 {
-    Choice choice = {0};
+    Choice choice = {.is_kick = repair->work >= repair->kicks_from && limit->stuck >= KICK_AFTER_STUCK &&
+                                g_rand_int_range(repair->random, 0, KICK_ODDS) == 0};
+    repair->turn++;
     for (uint32_t i = network_sum(repair->network, limit->sum).part_count; i-- > 0;) {
         Variable variable = network_sum_part(repair->network, limit->sum, i);
         const Count *count = &repair->counts[variable];
@@ -174,6 +186,8 @@ static Move best_move(Repair *repair, const Limit *limit)
                 consider_moves_from(repair, count->allocation, from, &choice);
         }
     }
+    if (choice.is_kick && choice.move.allocation != NULL)
+        repair->counts[choice.move.to.part->count].kept_until = repair->turn + KICK_TURNS;
     return choice.move;
 }
 
@@ -194,8 +208,10 @@ static void search(Repair *repair, int64_t terms)
 {
     g_autoptr(GArray) since_best = g_array_new(FALSE, FALSE, sizeof(Move));
     int64_t least_excess = repair->excess;
-    int64_t stop_at = PATIENCE * terms, fade_at = MEMORY * terms;
-    for (Limit *limit; repair->work < stop_at && (limit = g_queue_pop_head(&repair->broken)) != NULL;) {
+    int64_t fade_at = MEMORY * terms;
+    repair->kicks_from = PATIENCE * terms;
+    for (Limit *limit;
+         repair->work < repair->kicks_from + KICKING * terms && (limit = g_queue_pop_head(&repair->broken)) != NULL;) {
         Move move = limit->excess > 0 ? best_move(repair, limit) : (Move){0};
         if (move.allocation != NULL) {
             make_move(repair, move);
@@ -211,7 +227,7 @@ static void search(Repair *repair, int64_t terms)
         }
         if (repair->excess < least_excess) {
             least_excess = repair->excess;
-            stop_at = MIN(repair->work + PATIENCE * terms, WORK_LIMIT * terms);
+            repair->kicks_from = MIN(repair->work + PATIENCE * terms, WORK_LIMIT * terms);
             g_array_set_size(since_best, 0);
         }
     }
