@@ -5,15 +5,17 @@ _gpuledger_words() {
     local program=$1 command=$2 option=$3
     case $option in
     --period) echo yesterday last-month last-quarter last-year ;;
+    --every) echo 5m 15m 1h 6h 1d ;;
     --severity) echo notice warning error ;;
+    --each) echo award account ;;
     --format)
-        "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|xlsx|xdmod'
+        "$program" "$command" --help | sed -n 's/^ *--format=FORMAT//p' | grep -owE 'table|csv|json|html|pdf|xlsx|xdmod'
         ;;
     --by)
         case $command in
         report) "$program" report --help | sed -n 's/^Keys: //p' ;;
         reconcile) echo day hour ;;
-        occupancy) echo node type partition ;;
+        occupancy) echo node type partition job ;;
         esac
         ;;
     esac

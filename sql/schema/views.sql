@@ -100,6 +100,49 @@ SELECT part.cluster, part.day AS time, (SELECT text FROM name WHERE id = period.
                                  AND item.time_from = +period.time_from AND item.gres = 0
  GROUP BY part.cluster, part.day, period.node, item.type;
 
+-- As each covered hour began: a row for each GRES and type that a node had, and one for each holding of a running job.
+-- Shards and MPS go without a type. A UNION ALL would be plainer, but SQLite would not take a condition on the time into
+-- it through a GROUP BY. So each side of the join looks for cluster 0, which does not exist, when it is the other's turn.
+CREATE VIEW internal_hour_start AS
+SELECT part.cluster_id, part.cluster, part.day, part.hour, coalesce(item.node, holding.node) AS node,
+       coalesce(item.gres, holding.gres) AS gres,
+       coalesce((item.gres = 0) * item.type, (holding.gres = 0) * holding.type) AS type,
+       coalesce((period.origin IN (0, 1)) * item.count, 0) AS installed, coalesce(holding.count, 0) AS held,
+       coalesce(count_min, holding.count, 0) AS held_min, coalesce(count_max, holding.count, 0) AS held_max
+  FROM internal_covered_hour AS part
+ CROSS JOIN (SELECT 1 AS of_nodes, 0 AS of_jobs UNION SELECT 0, 1) AS turn
+  LEFT JOIN node_period AS period ON period.cluster = of_nodes * part.cluster_id
+                                 AND period.time_from <= part.time_from AND period.time_to > part.time_from
+  LEFT JOIN node_capacity AS item ON item.cluster = +period.cluster AND item.node = period.node
+                                 AND item.time_from = +period.time_from
+  LEFT JOIN holding ON holding.job IN (
+           SELECT id FROM job
+            WHERE cluster = of_jobs * part.cluster_id AND began >= part.time_from - 86400 AND began <= part.time_from
+              AND (time_end = 0 OR time_end > part.time_from)
+           UNION ALL
+           SELECT id FROM job INDEXED BY long_job
+            WHERE cluster = of_jobs * part.cluster_id AND relevant_until >= part.time_from
+              AND began < part.time_from - 86400 AND (time_end = 0 OR time_end > part.time_from))
+ WHERE part.time_from = part.hour AND coalesce(item.count > 0, holding.job IS NOT NULL);
+
+-- After a migration, down_day is incomplete until a run has filled it.
+CREATE VIEW occupancy_hourly AS
+SELECT cluster, time, day, (SELECT text FROM name WHERE id = node) AS node,
+       (SELECT partitions FROM node_period
+         WHERE cluster = cluster_id AND node = sums.node AND time_from <= time AND time_to > time) AS partitions,
+       CASE gres WHEN 0 THEN 'gpu' WHEN 1 THEN 'shard' ELSE 'mps' END AS gres,
+       (SELECT text FROM name WHERE id = type) AS type, held, held_min,
+       CASE WHEN installed >= max(held, 1) THEN min(held_max, installed) ELSE held_max END AS held_max,
+       is_down * max(installed - held, 0) AS down, (1 - is_down) * max(nullif(installed, 0) - held, 0) AS free,
+       nullif(installed, 0) AS capacity
+  FROM (SELECT cluster_id, cluster, hour AS time, day, node, gres, type, sum(installed) AS installed, sum(held) AS held,
+               sum(held_min) AS held_min, sum(held_max) AS held_max,
+               (SELECT coalesce((SELECT (hours >> (start.hour - start.day) / 3600) & 1 FROM down_day
+                                  WHERE cluster = cluster_id AND day = start.day AND node = start.node), 0)
+                  FROM cluster WHERE id = cluster_id AND NOT migrated) AS is_down
+          FROM internal_hour_start AS start
+         GROUP BY cluster_id, cluster, day, hour, node, gres, type) AS sums;
+
 CREATE VIEW coverage_daily AS
 SELECT cluster, day AS time, sum(time_to - time_from) AS seconds
   FROM internal_covered_day

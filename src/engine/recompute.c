@@ -8,6 +8,7 @@
 #include "ledger/derived/balances.h"
 #include "ledger/derived/daily_sums.h"
 #include "ledger/derived/days.h"
+#include "ledger/derived/down_hours.h"
 #include "ledger/derived/holdings.h"
 #include "ledger/facts/clusters.h"
 
@@ -49,6 +50,7 @@ static void balance_day(Recomputation *work, Window day)
     g_auto(DayFigures) figures = day_figures_make(work->walk, cluster, work->settings->tolerance, findings);
     DayBalance *balance = figures.balance;
     ledger_store_daily_sums(ledger, cluster, day, figures.sums);
+    ledger_store_down_hours(ledger, cluster, day, figures.facts.outages);
     ledger_store_balance(ledger, cluster, day, balance);
     if (!windows_overlap(work->covered, day))
         g_ptr_array_set_size(findings, 0);
@@ -68,6 +70,7 @@ static void clear_day(Recomputation *work, Window day)
     g_autoptr(DayBalance) no_balance = day_balance_new();
     g_autoptr(GPtrArray) no_findings = findings_new();
     ledger_store_daily_sums(work->ledger, work->cluster, day, no_sums);
+    ledger_store_down_hours(work->ledger, work->cluster, day, no_sums);
     ledger_store_balance(work->ledger, work->cluster, day, no_balance);
     ledger_replace_findings(work->ledger, work->cluster, SCOPE_BALANCE, day.from, no_findings, work->settings->now);
     ledger_mark_up_to_date(work->ledger, work->cluster, day, no_balance);

@@ -136,7 +136,8 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
 {
     int64_t until = TIME_MAX;
     const Billing *closed = billing_history_at(question->history, window.from, &until);
-    if (billing_same_within(closed, question->configured, window))
+    if (question->job_cache != NULL ? job_cache_same_terms(question->job_cache, closed, question->configured, window)
+                                    : billing_same_within(closed, question->configured, window))
         return NULL;
 
     g_autoptr(BillingHistory) configured = billing_history_new(question->configured);
@@ -153,7 +154,7 @@ char *terms_difference(Ledger *ledger, const TermsQuestion *question, Window win
     query.billing = configured;
     g_ptr_array_add(sums, usage_new(&query));
     FOR_EACH (const Cluster, cluster, question->clusters)
-        sums_add_cluster(sums, ledger, cluster, window, false);
+        sums_add_cached(sums, ledger, question->job_cache, cluster, window, false);
     if (!sums_equal(sums->pdata[0], sums->pdata[1]))
         return describe_sums(sums->pdata[0], sums->pdata[1]);
     if (closed->currency != question->configured->currency && charge_applies(usage_total(sums->pdata[0]).cost))

@@ -1,7 +1,9 @@
 """The SQL views and the Grafana dashboard's queries, against the recordings' truth and real sreport."""
 
+import contextlib
 import json
 import re
+import sqlite3
 import subprocess
 
 import harness
@@ -103,6 +105,16 @@ class Recordings(harness.TestCase):
             plan = select(self.week, f"EXPLAIN QUERY PLAN SELECT * FROM {view} WHERE {IN_WINDOW}")
             self.assertRegex(" ".join(step["detail"] for step in plan), seek)
 
+    def test_an_hour_of_occupancy_costs_a_small_part_of_the_week(self):
+        steps = []
+        with contextlib.closing(sqlite3.connect(self.week.ledger)) as ledger:
+            for length in HOUR, 7 * DAY:
+                steps.append([])
+                ledger.set_progress_handler(lambda: steps[-1].append(1), 100)
+                start = self.week.recording.start + DAY
+                ledger.execute(f"SELECT sum(free) FROM occupancy_hourly WHERE time >= {start} AND time < {start + length}")
+        self.assertLess(20 * len(steps[0]), len(steps[1]))
+
     def test_the_manual_lists_every_column_and_its_examples_return_rows(self):
         page = (harness.ROOT / "docs/reference/views.md").read_text()
         for view in select(self.week, "SELECT name FROM sqlite_master WHERE type = 'view'"):
@@ -145,6 +157,11 @@ class Recordings(harness.TestCase):
         by_node = {(row["node"], row["type"]): row for row in panels.pop("GPU-hours by node and type")}
         for key, seconds in recording.true_seconds("node", "type").items():
             self.assertTrue(by_node[key]["at_least"] <= seconds / HOUR <= by_node[key]["at_most"], key)
+        for title, gres, installed in ("GPUs", "gpu", 75), ("Shards", "shard", 48):
+            rows = panels.pop(f"{title} held, down and free")
+            self.assertEqual([(row["time"], row["held"], row["held"] + row["down"] + row["free"]) for row in rows],
+                             [(time, recording.true_seconds(gres=gres, start=time, end=time + 1), installed)
+                              for time in range(recording.start, recording.end, HOUR)])
         self.assertEqual(panels, {}, "a panel has no check")
 
 

@@ -29,6 +29,8 @@ static const RowField CAPTURE_FIELDS[] = {
     NAME_FIELD(CaptureRow, item.type, "type"),
     FIELD(CaptureRow, item.count, "count"),
     INTERNED_FIELD(CaptureRow, item.indexes, "indexes"),
+    INTERNED_FIELD(CaptureRow, item.cpu_ids, "cpu_ids"),
+    FIELD(CaptureRow, item.memory_mb, "memory_mb", .storage = STORED_NULL_IF_ZERO),
 };
 static const RowLayout CAPTURES = {ROWS_OF(CaptureRow, CAPTURE_FIELDS), .table = "closed_capture",
                                    .extra = {"cluster", "number", "position"}};
@@ -42,7 +44,7 @@ static void add_part(GArray *parts, LedgerPart part)
 GArray *ledger_parts(Ledger *ledger, const Cluster *cluster, Window window, bool restated)
 {
     GArray *parts = g_array_new(FALSE, FALSE, sizeof(LedgerPart));
-    g_autoptr(GArray) closings = ledger_closings(ledger, restated || cluster->closing != 0 ? NO_TIME : window);
+    g_autoptr(GArray) closings = ledger_closed_windows(ledger, restated || cluster->closing != 0 ? NO_TIME : window);
     const char *zone = ledger_timezone(ledger);
     FOR_EACH (const Closing, closing, closings) {
         Window closed = window_intersect(closing->window, window);
