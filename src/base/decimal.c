@@ -61,12 +61,13 @@ int64_t exact_round(Exact value)
     return (int64_t)((value + (value < 0 ? -HUNDREDTH : HUNDREDTH) / 2) / HUNDREDTH);
 }
 
-typedef struct {
-    Exact remainder;
-    size_t line;
-} Leftover;
+Exact exact_remainder(Exact value)
+{
+    Exact remainder = value % HUNDREDTH;
+    return remainder < 0 ? remainder + HUNDREDTH : remainder;
+}
 
-static int compare_leftovers(const void *left, const void *right)
+int leftover_compare(const void *left, const void *right)
 {
     const Leftover *a = left, *b = right;
     return a->remainder != b->remainder ? COMPARE(b->remainder, a->remainder) : COMPARE(a->line, b->line);
@@ -80,13 +81,13 @@ int64_t exact_round_lines(const Exact *lines, size_t count, int64_t *hundredths)
     Exact sum = 0;
     int64_t given = 0;
     for (size_t i = 0; i < count; i++) {
-        Exact remainder = (lines[i] % HUNDREDTH + HUNDREDTH) % HUNDREDTH;
+        Exact remainder = exact_remainder(lines[i]);
         leftovers[i] = (Leftover){remainder, i};
         hundredths[i] = (int64_t)((lines[i] - remainder) / HUNDREDTH);
         given += hundredths[i];
         sum += lines[i];
     }
-    qsort(leftovers, count, sizeof *leftovers, compare_leftovers);
+    qsort(leftovers, count, sizeof *leftovers, leftover_compare);
     int64_t total = exact_round(sum);
     for (size_t i = 0; i < count && given < total; i++, given++)
         hundredths[leftovers[i].line]++;

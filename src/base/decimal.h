@@ -37,6 +37,17 @@ static inline Exact exact_product(int64_t seconds, Decimal per_hour)
 /* To hundredths, halves away from zero. */
 int64_t exact_round(Exact value);
 
+/* What rounding down to hundredths leaves. */
+Exact exact_remainder(Exact value);
+
+typedef struct {
+    Exact remainder;
+    size_t line;
+} Leftover;
+
+/* The order in which lines are rounded up. */
+int leftover_compare(const void *left, const void *right);
+
 /* The rounding rule: the total is exact_round() of the exact sum. Each line is rounded down to hundredths, and the
  * hundredths left over go to the lines with the largest remainders, earlier lines first. So `hundredths` adds up to the
  * total, which is returned, however the same usage is divided into lines. */

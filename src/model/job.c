@@ -1,5 +1,7 @@
 #include "model/job.h"
 
+#include "base/number_text.h"
+
 #include <inttypes.h>
 
 void job_free(Job *job)
@@ -57,7 +59,7 @@ JobLabel job_row_label(const JobRow *row)
     else if (row->het_id != 0)
         g_snprintf(label.text, sizeof label.text, "%" PRIu32 "+%" PRIu32, row->het_id, row->het_offset);
     else
-        g_snprintf(label.text, sizeof label.text, "%" PRIu32, row->id);
+        g_stpcpy(label.text, text_decimal(row->id, 0, false).text);
     return label;
 }
 

@@ -226,7 +226,8 @@ static void place_kind(StepPlacer *placer, const StepRow *step, GresKind kind)
         return;
     Holding *holdings = &g_array_index(placer->holdings, Holding, first);
 
-    /* Where the job's total is in doubt, so is that of a step that has all of it, or that lost nodes. */
+    /* Where the job's total is in doubt, so is that of a step that has all of it. So is that of any step that lost
+     * nodes. */
     HeldCount of_job = holdings_total(job->holdings, job->holding_count, kind);
     bool is_in_doubt = of_job.min < of_job.max;
     bool complete = placer->lost == 0;
@@ -247,7 +248,7 @@ static void place_kind(StepPlacer *placer, const StepRow *step, GresKind kind)
     }
     bound_nodes(holdings, count, room, total, complete);
     bound_types(holdings, count, typed ? step->tres : NULL, total, complete);
-    if (is_in_doubt)
+    if (is_in_doubt || !complete)
         holdings_set_total_bounds(holdings, count, complete ? exactly(total) : at_most(total));
 }
 

@@ -6,30 +6,32 @@
 enum { REQUEUE_WITHIN = DAY_SECONDS };
 
 struct JobIdentities {
-    GHashTable *by_id; /* id to the first of its namesakes */
-    GStringChunk *texts;
+    GArray *jobs; /* JobIdentity, which own their texts */
 };
 
-static void namesakes_free(void *first)
+static void identity_clear(void *identity)
 {
-    for (JobIdentity *identity = first, *next; identity != NULL; identity = next) {
-        next = identity->namesake;
-        g_free(identity);
-    }
+    g_free((char *)((JobIdentity *)identity)->label);
+    g_free((char *)((JobIdentity *)identity)->name);
 }
 
 JobIdentities *job_identities_new(void)
 {
     JobIdentities *identities = g_new(JobIdentities, 1);
-    *identities = (JobIdentities){g_hash_table_new_full(NULL, NULL, NULL, namesakes_free), g_string_chunk_new(4096)};
+    identities->jobs = g_array_new(FALSE, FALSE, sizeof(JobIdentity));
+    g_array_set_clear_func(identities->jobs, identity_clear);
     return identities;
 }
 
 void job_identities_free(JobIdentities *identities)
 {
-    g_hash_table_unref(identities->by_id);
-    g_string_chunk_free(identities->texts);
+    g_array_unref(identities->jobs);
     g_free(identities);
+}
+
+void job_identities_clear(JobIdentities *identities)
+{
+    g_array_set_size(identities->jobs, 0);
 }
 
 Window job_row_life(const Job *job)
@@ -39,34 +41,28 @@ Window job_row_life(const Job *job)
     return (Window){submitted, goes_on ? TIME_MAX : job->span.to + REQUEUE_WITHIN};
 }
 
-const JobIdentity *job_identities_get(JobIdentities *identities, const char *cluster, const Job *job)
+JobIdentity job_row_identity(const char *cluster, const Job *job, const JobLabel *label)
 {
     Window life = job_row_life(job);
-    JobIdentity *last = NULL;
-    JobIdentity *identity = g_hash_table_lookup(identities->by_id, GUINT_TO_POINTER(job->row.id));
-    for (; identity != NULL; last = identity, identity = identity->namesake) {
-        if (identity->cluster != cluster || identity->user != job->user || window_overlap(identity->life, life) == 0)
+    return (JobIdentity){cluster, job->user, label->text, job->row.name, life.from, life, job->row.id};
+}
+
+const JobIdentity *job_identities_get(JobIdentities *identities, const JobIdentity *row)
+{
+    FOR_EACH (JobIdentity, job, identities->jobs) {
+        if (job->cluster != row->cluster || job->user != row->user || window_overlap(job->life, row->life) == 0)
             continue;
         /* The newest row alone says whether another can follow. */
-        if (life.from > identity->life.from)
-            identity->life.to = life.to;
-        identity->life.from = MIN(identity->life.from, life.from);
-        return identity;
+        if (row->life.from > job->life.from)
+            job->life.to = row->life.to;
+        job->life.from = MIN(job->life.from, row->life.from);
+        return job;
     }
-    identity = g_new(JobIdentity, 1);
-    *identity = (JobIdentity){
-        .cluster = cluster,
-        .user = job->user,
-        .label = g_string_chunk_insert(identities->texts, job_row_label(&job->row).text),
-        .name = g_string_chunk_insert(identities->texts, job->row.name),
-        .life = life,
-        .id = job->row.id,
-    };
-    if (last != NULL)
-        last->namesake = identity;
-    else
-        g_hash_table_insert(identities->by_id, GUINT_TO_POINTER(identity->id), identity);
-    return identity;
+    JobIdentity job = *row;
+    job.label = g_strdup(row->label);
+    job.name = g_strdup(row->name);
+    g_array_append_val(identities->jobs, job);
+    return &g_array_index(identities->jobs, JobIdentity, identities->jobs->len - 1);
 }
 
 int job_identity_compare(const JobIdentity *a, const JobIdentity *b)
@@ -75,5 +71,5 @@ int job_identity_compare(const JobIdentity *a, const JobIdentity *b)
         return COMPARE(a->id, b->id);
     if (a->cluster != b->cluster)
         return strcmp(a->cluster, b->cluster);
-    return a->life.from != b->life.from ? COMPARE(a->life.from, b->life.from) : g_strcmp0(a->user, b->user);
+    return a->submitted != b->submitted ? COMPARE(a->submitted, b->submitted) : g_strcmp0(a->user, b->user);
 }

@@ -1,7 +1,11 @@
 #include "base/strings.h"
+#include "usage/sorted_groups.h"
 #include "usage/usage_private.h"
 
 #include <string.h>
+
+/* How many groups a query that streams holds at a time. */
+enum { HELD_GROUP_LIMIT = 65536 };
 
 G_STATIC_ASSERT(sizeof(UsageValue) == sizeof(int64_t));
 
@@ -20,11 +24,28 @@ static gboolean groups_equal(const void *left, const void *right)
     return memcmp(a->values, b->values, a->value_count * sizeof(UsageValue)) == 0;
 }
 
-static UsageGroup *group_new(size_t value_count)
+UsageGroup *usage_group_new(size_t value_count)
 {
     UsageGroup *group = g_malloc0(sizeof(UsageGroup) + value_count * sizeof(UsageValue));
     group->value_count = value_count;
     return group;
+}
+
+void usage_group_add(UsageGroup *sum, const UsageGroup *more)
+{
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
+        sum->held[kind].seconds += more->held[kind].seconds;
+        sum->held[kind].min += more->held[kind].min;
+        sum->held[kind].max += more->held[kind].max;
+    }
+    sum->gpu_equivalent_seconds += more->gpu_equivalent_seconds;
+    sum->unknown_share_seconds += more->unknown_share_seconds;
+    sum->measured_gpu_seconds += more->measured_gpu_seconds;
+    sum->busy_gpu_seconds += more->busy_gpu_seconds;
+    sum->weighted = charge_sum(sum->weighted, more->weighted);
+    sum->card_hours += more->card_hours;
+    sum->cost = charge_sum(sum->cost, more->cost);
+    cpu_seconds_add(&sum->cpus, &more->cpus);
 }
 
 static void group_free(gpointer group)
@@ -74,10 +95,11 @@ Usage *usage_new(const UsageQuery *query)
     for (size_t i = 0; i < query->key_count; i++)
         usage->has[query->keys[i]] = true;
     usage->members = g_array_new(FALSE, FALSE, sizeof(GroupMember));
-    usage->probe = group_new(query->key_count);
+    usage->probe = usage_group_new(query->key_count);
     usage->index = g_hash_table_new(group_hash, groups_equal);
     usage->groups = g_ptr_array_new_with_free_func(group_free);
-    usage->jobs = job_identities_new();
+    usage->sorted = query->streams ? sorted_groups_new(&usage->query) : NULL;
+    g_assert(query->streams || !usage->has[KEY_JOB]);
     usage->job_count = job_count_new();
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         usage->types[kind] = g_hash_table_new_full(NULL, NULL, NULL, type_state_free);
@@ -95,7 +117,7 @@ void usage_free(Usage *usage)
     g_free(usage->probe);
     g_clear_pointer(&usage->index, g_hash_table_unref);
     g_ptr_array_unref(usage->groups);
-    job_identities_free(usage->jobs);
+    g_clear_pointer(&usage->sorted, sorted_groups_free);
     job_count_free(usage->job_count);
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
         g_hash_table_unref(usage->types[kind]);
@@ -174,19 +196,42 @@ void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *p
         usage->subtree = terms_finder_new(usage->subtree_history, cluster, parents);
 }
 
+void usage_hand_over(Usage *usage)
+{
+    FOR_EACH_POINTER (const UsageGroup, group, usage->groups) {
+        usage_group_add(&usage->handed_over, group);
+        sorted_groups_add(usage->sorted, usage->has[KEY_JOB] ? &usage->row : NULL, group);
+    }
+    if (usage->index != NULL && g_hash_table_size(usage->index) > 0)
+        g_hash_table_remove_all(usage->index);
+    g_ptr_array_set_size(usage->groups, 0);
+}
+
+/* The first group is not in the index. With KEY_JOB it is mostly the only one, and an index costs more than it does. */
+static UsageGroup *find_group(const Usage *usage)
+{
+    if (usage->groups->len == 0)
+        return NULL;
+    UsageGroup *first = usage->groups->pdata[0];
+    return groups_equal(first, usage->probe) ? first : g_hash_table_lookup(usage->index, usage->probe);
+}
+
 UsageGroup *usage_current_group(Usage *usage)
 {
     size_t count = usage->query.key_count;
     for (size_t i = 0; i < count; i++)
         usage->probe->values[i] = usage->current[usage->query.keys[i]];
-    UsageGroup *group = g_hash_table_lookup(usage->index, usage->probe);
-    if (group == NULL) {
-        group = usage->probe;
-        group->slots = usage->query.timeline != NULL ? g_new0(int64_t, usage->query.timeline->count) : NULL;
-        usage->probe = group_new(count);
+    UsageGroup *group = find_group(usage);
+    if (group != NULL)
+        return group;
+    if (usage->sorted != NULL && usage->groups->len == HELD_GROUP_LIMIT)
+        usage_hand_over(usage);
+    group = usage->probe;
+    group->slots = usage->query.timeline != NULL ? g_new0(int64_t, usage->query.timeline->count) : NULL;
+    usage->probe = usage_group_new(count);
+    if (usage->groups->len > 0)
         g_hash_table_add(usage->index, group);
-        g_ptr_array_add(usage->groups, group);
-    }
+    g_ptr_array_add(usage->groups, group);
     return group;
 }
 
@@ -228,22 +273,19 @@ const GPtrArray *usage_groups(Usage *usage)
     return usage->groups;
 }
 
+SortedGroups *usage_sorted_groups(Usage *usage)
+{
+    usage_groups(usage);
+    usage_hand_over(usage);
+    return usage->sorted;
+}
+
 UsageGroup usage_total(Usage *usage)
 {
-    UsageGroup total = {0};
+    UsageGroup total = usage->handed_over;
     const GPtrArray *groups = usage_groups(usage);
-    FOR_EACH_POINTER (const UsageGroup, group, groups) {
-        for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
-            total.held[kind].seconds += group->held[kind].seconds;
-        total.gpu_equivalent_seconds += group->gpu_equivalent_seconds;
-        total.unknown_share_seconds += group->unknown_share_seconds;
-        total.measured_gpu_seconds += group->measured_gpu_seconds;
-        total.busy_gpu_seconds += group->busy_gpu_seconds;
-        total.weighted = charge_sum(total.weighted, group->weighted);
-        total.card_hours += group->card_hours;
-        total.cost = charge_sum(total.cost, group->cost);
-        cpu_seconds_add(&total.cpus, &group->cpus);
-    }
+    FOR_EACH_POINTER (const UsageGroup, group, groups)
+        usage_group_add(&total, group);
     const UsageFilter *filter = &usage->query.filter;
     bool takes_whole_jobs =
         filter->nodes == NULL && filter->types == NULL && filter->outages == NULL && !filter->without_steps;

@@ -35,6 +35,7 @@ typedef struct {
     bool priced;
     bool sums_rules; /* for usage_rule_effects(); needs `priced` */
     bool counts_jobs;
+    bool streams;             /* for usage_sorted_groups(). KEY_JOB needs it; counting jobs and a timeline rule it out */
     bool counts_cpus;         /* no key or filter may then take a part of a job's nodes, types or steps */
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
     Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
@@ -63,7 +64,11 @@ typedef struct {
     UsageValue values[]; /* one for each of the query's keys */
 } UsageGroup;
 
+/* Adds up seconds, bounds and charges. */
+void usage_group_add(UsageGroup *sum, const UsageGroup *more);
+
 typedef struct Usage Usage;
+typedef struct SortedGroups SortedGroups;
 
 Usage *usage_new(const UsageQuery *query);
 void usage_free(Usage *usage);
@@ -94,6 +99,8 @@ void usage_add_daily_sum(Usage *usage, const DailySum *sum);
 
 /* The UsageGroup elements in natural order, null values last. They stay the sum's. Add nothing afterwards. */
 const GPtrArray *usage_groups(Usage *usage);
+/* The same for a query that streams, whose memory does not grow with its groups: see sorted_groups.h. */
+SortedGroups *usage_sorted_groups(Usage *usage);
 /* The sum of the groups' seconds and charges. Its bounds take in only the jobs whose totals are estimates, and are
  * equal to the best figure if the filter takes parts of jobs, by node or type. */
 UsageGroup usage_total(Usage *usage);

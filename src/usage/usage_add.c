@@ -2,6 +2,7 @@
 #include "placement/steps.h"
 #include "usage/daily_sums.h"
 #include "usage/outages.h"
+#include "usage/sorted_groups.h"
 #include "usage/usage_private.h"
 
 /* Sets the hour, day and month that hold `time`, and lowers `*until` to the first of their ends. */
@@ -209,8 +210,11 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
         current[KEY_STATE].name = g_intern_static_string(job_trait(job, TRAIT_STATE));
     if (usage->has[KEY_WCKEY])
         current[KEY_WCKEY].name = pseudonym_of_text(pseudonyms, g_intern_string(job_trait(job, TRAIT_WCKEY)));
-    if (usage->has[KEY_JOB])
-        current[KEY_JOB].job = job_identities_get(usage->jobs, current[KEY_CLUSTER].name, job);
+    JobLabel label;
+    if (usage->has[KEY_JOB]) {
+        label = job_row_label(&job->row);
+        usage->row = job_row_identity(current[KEY_CLUSTER].name, job, &label);
+    }
 
     usage->job = job;
     usage->job_class = usage->finder != NULL ? terms_finder_class(usage->finder, job) : NULL;
@@ -224,6 +228,10 @@ void usage_add_job(Usage *usage, const Job *job, Window counted)
     usage->uncounted_jobs += usage->is_uncounted;
     if (usage->query.counts_jobs && usage->first_group != NULL)
         job_count_add(usage->job_count, job, &usage->first_group->counted);
+    if (usage->has[KEY_JOB] && usage->groups->len == 0)
+        sorted_groups_add(usage->sorted, &usage->row, NULL);
+    else if (usage->has[KEY_JOB])
+        usage_hand_over(usage);
 }
 
 void usage_add_daily_sum(Usage *usage, const DailySum *sum)

@@ -22,7 +22,9 @@ struct Usage {
     UsageGroup *probe; /* holds the values to look up, and becomes the next new group */
     GHashTable *index; /* of `groups`; NULL once they are sorted */
     GPtrArray *groups;
-    JobIdentities *jobs;
+    SortedGroups *sorted;   /* NULL unless the query streams */
+    UsageGroup handed_over; /* the sum of what has gone there */
+    JobIdentity row;        /* with KEY_JOB: the job in hand, whose groups are the only ones held */
     JobCount *job_count;
     UsageGroup *first_group;               /* that the job in hand has added to, or NULL */
     GHashTable *types[GRES_KIND_COUNT];    /* type to TypeState */
@@ -44,7 +46,10 @@ struct Usage {
     TermsFinder *subtree;
 };
 
-/* The group of `usage->current`, made if need be. */
+UsageGroup *usage_group_new(size_t value_count);
+/* Moves the groups to `usage->sorted`. */
+void usage_hand_over(Usage *usage);
+/* The group of `usage->current`, made if need be. If the query streams, it lasts only until the next call. */
 UsageGroup *usage_current_group(Usage *usage);
 TypeState *usage_type_state(Usage *usage, GresKind kind, const char *type);
 

@@ -176,9 +176,11 @@ static void test_rows_of_one_id_are_one_job_unless_the_id_was_recycled(void **st
         Job second = {.row = {.id = 7, .name = "", .submit = again, .state = COMPLETED},
                       .span = {again, again + 60},
                       .user = g_intern_string(cases[i].second_user)};
-        const JobIdentity *earlier = job_identities_get(identities, g_intern_string("dragon"), &first);
-        if ((earlier == job_identities_get(identities, g_intern_string(cases[i].second_cluster), &second)) !=
-            cases[i].same)
+        JobLabel label = {"7"};
+        JobIdentity row = job_row_identity(g_intern_string("dragon"), &first, &label);
+        JobIdentity earlier = *job_identities_get(identities, &row);
+        row = job_row_identity(g_intern_string(cases[i].second_cluster), &second, &label);
+        if ((job_identity_compare(&earlier, job_identities_get(identities, &row)) == 0) != cases[i].same)
             fail_msg("%s", cases[i].name);
     }
 }

@@ -6,6 +6,7 @@
 #include "report/usage/notes.h"
 #include "report/usage/usage_page.h"
 #include "report/usage/usage_table.h"
+#include "usage/sorted_groups.h"
 
 static void add_award_ids(GHashTable **ids, const Billing *billing)
 {
@@ -68,6 +69,7 @@ static Usage *sum_without_steps(const UsageQuery *by_step)
 {
     UsageQuery query = *by_step;
     query.key_count = 0;
+    query.streams = false;
     query.filter.without_steps = true;
     return usage_new(&query);
 }
@@ -163,7 +165,7 @@ static bool add_up_and_save(const Selection *selection, const UsageRequest *requ
     bool with_cost = query->priced && pricing->has_prices && pricing->other_currency == NULL;
     g_autoptr(UsageTable) view =
         usage_table_new(usage, selection->settings->target.format, with_cost, pricing->currency, request->shows_tres);
-    if (usage_groups(usage)->len == 0)
+    if (sorted_groups_are_none(usage_sorted_groups(usage)))
         explain_emptiness(&notes, selection, &query->filter);
     bool is_read_as_text = selection_has_format(selection, "table") || selection_has_format(selection, "html");
     if (is_read_as_text && usage_table_has_estimates(view))
@@ -191,6 +193,7 @@ bool usage_report_save(const Selection *selection, const UsageRequest *request, 
     query.calendar = settings->calendar;
     query.mig_shares = settings->mig_shares;
     query.billing = history;
+    query.streams = true;
     query.pseudonyms = selection->pseudonyms;
     if (history == NULL || !check_awards(&query, settings->billing, selection->window, error) ||
         !check_labels(&query, error))

@@ -1,6 +1,8 @@
 #include "report/usage/usage_table.h"
 
+#include "base/line_rounding.h"
 #include "report/usage/cpus.h"
+#include "usage/sorted_groups.h"
 
 #include <string.h>
 
@@ -61,19 +63,25 @@ typedef struct {
     size_t index; /* a key's position, a GresKind, or an index of CPU_COLUMNS */
 } Field;
 
-/* Hundredths. The lines and the difference add up to the total. */
+/* Hundredths of weighted hours and of cost. */
 typedef struct {
-    int64_t *lines, difference, total;
-} Rounded;
+    int64_t weighted, cost;
+} Charged;
 
 struct UsageTable {
     const UsageQuery *query;
-    const GPtrArray *groups;
+    SortedGroups *groups;
+    BoundedSeconds total_held[GRES_KIND_COUNT];
     bool estimated[GRES_KIND_COUNT];
-    Rounded weighted, cost;
-    Cell *rounding; /* a last row, or NULL */
+    bool has_rounding_row, rounds_hours;
     GArray *columns, *fields;
     Table *table;
+    /* While the rows are written: */
+    LineRounding *weighted, *cost; /* NULL if each line is rounded by itself */
+    UsageGroup *sum;               /* of the rows so far */
+    Charged charged;               /* likewise, as they were rounded */
+    int64_t hundredths[GRES_KIND_COUNT];
+    Cell *cells;
     /* What the cells of the current row point to: */
     JobLabel step;
     TimeText hour;
@@ -159,34 +167,13 @@ static bool rows_are_awards(const UsageTable *view)
     return view->query->key_count == 1 && view->query->keys[0] == KEY_AWARD;
 }
 
-static Exact exact_value(const UsageGroup *group, Field field)
-{
-    if (field.kind == FIELD_HELD)
-        return exact_product(group->held[field.index].seconds, DECIMAL_ONE);
-    return field.kind == FIELD_COST ? group->cost.amount : group->weighted.amount;
-}
-
-static Rounded round_lines(const UsageTable *view, Field field)
-{
-    const GPtrArray *groups = view->groups;
-    g_autofree Exact *exact = g_new(Exact, groups->len + 1);
-    for (guint i = 0; i < groups->len; i++)
-        exact[i] = exact_value(groups->pdata[i], field);
-    Rounded rounded = {.lines = g_new(int64_t, groups->len + 1)};
-    rounded.total = rows_are_awards(view) ? exact_round_each(exact, groups->len, rounded.lines, &rounded.difference)
-                                          : exact_round_lines(exact, groups->len, rounded.lines);
-    return rounded;
-}
-
 static void add_charges(UsageTable *view, const UsageGroup *total, bool with_cost, const char *currency)
 {
     int64_t unrated = total->weighted.left_out_gpu_seconds;
-    view->weighted = round_lines(view, (Field){FIELD_WEIGHTED, 0});
     add(view, FIELD_WEIGHTED, 0, (Column){"weighted_hours", "Weighted hours", COLUMN_DECIMAL, 0, 2, "no rate"});
     add(view, FIELD_UNRATED, 0, seconds_column("unrated_gpu_seconds", "Unrated GPU-hours", unrated > 0));
     if (!with_cost)
         return;
-    view->cost = round_lines(view, (Field){FIELD_COST, 0});
     g_autofree char *heading = currency != NULL ? g_strdup_printf("Cost (%s)", currency) : g_strdup("Cost");
     add(view, FIELD_COST, 0, (Column){"cost", g_intern_string(heading), COLUMN_DECIMAL, 0, 2, "no price"});
     add(view, FIELD_UNPRICED, 0,
@@ -225,7 +212,7 @@ static Cell busy_cell(const UsageGroup *group, double unit)
 }
 
 /* The fields that also have a total. */
-static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int64_t cost)
+static Cell sum_cell(const UsageGroup *group, Field field, Charged charged)
 {
     switch (field.kind) {
     case FIELD_HELD:
@@ -238,11 +225,11 @@ static Cell sum_cell(const UsageGroup *group, Field field, int64_t weighted, int
     case FIELD_UNKNOWN_SHARE:
         return cell_int(group->unknown_share_seconds);
     case FIELD_WEIGHTED:
-        return unless_all_left_out(group, charge_applies(group->weighted), cell_int(weighted));
+        return unless_all_left_out(group, charge_applies(group->weighted), cell_int(charged.weighted));
     case FIELD_UNRATED:
         return cell_int(group->weighted.left_out_gpu_seconds);
     case FIELD_COST:
-        return unless_all_left_out(group, charge_applies(group->cost), cell_int(cost));
+        return unless_all_left_out(group, charge_applies(group->cost), cell_int(charged.cost));
     case FIELD_UNPRICED:
         return cell_int(group->cost.left_out_gpu_seconds);
     case FIELD_MEASURED:
@@ -267,9 +254,8 @@ static Cell bounds_cell(BoundedSeconds held, FieldKind kind)
     return cell_int(kind == FIELD_MIN ? held.min : held.max);
 }
 
-static Cell row_cell(UsageTable *view, size_t row, Field field)
+static Cell row_cell(UsageTable *view, const UsageGroup *group, Field field, Charged charged)
 {
-    const UsageGroup *group = view->groups->pdata[row];
     switch (field.kind) {
     case FIELD_KEY:
         return key_cell(view, view->query->keys[field.index], group->values[field.index]);
@@ -285,55 +271,106 @@ static Cell row_cell(UsageTable *view, size_t row, Field field)
     case FIELD_MAX:
         return bounds_cell(group->held[field.index], field.kind);
     default:
-        return sum_cell(group, field, view->weighted.lines != NULL ? view->weighted.lines[row] : 0,
-                        view->cost.lines != NULL ? view->cost.lines[row] : 0);
+        return sum_cell(group, field, charged);
     }
 }
 
-static bool add_rows(Table *table, void *context, GError **error G_GNUC_UNUSED)
+static Charged round_charges(const UsageGroup *group)
+{
+    return (Charged){exact_round(group->weighted.amount), exact_round(group->cost.amount)};
+}
+
+static int64_t round_hours(const UsageGroup *group, size_t kind)
+{
+    return exact_round(exact_product(group->held[kind].seconds, DECIMAL_ONE));
+}
+
+static Charged round_line(UsageTable *view, const UsageGroup *group)
+{
+    if (view->weighted != NULL)
+        return (Charged){line_rounding_next(view->weighted, group->weighted.amount),
+                         line_rounding_next(view->cost, group->cost.amount)};
+    if (!rows_are_awards(view))
+        return (Charged){0, 0};
+    Charged charged = round_charges(group);
+    view->charged = (Charged){view->charged.weighted + charged.weighted, view->charged.cost + charged.cost};
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        view->hundredths[kind] += round_hours(group, kind);
+    return charged;
+}
+
+static void add_row(const UsageGroup *group, void *context)
 {
     UsageTable *view = context;
-    g_autofree Cell *cells = g_new(Cell, view->fields->len);
-    for (guint row = 0; row < view->groups->len; row++) {
-        for (guint i = 0; i < view->fields->len; i++)
-            cells[i] = row_cell(view, row, g_array_index(view->fields, Field, i));
-        table_add_row(table, cells, view->fields->len);
-    }
-    if (view->rounding != NULL)
-        table_add_row(table, view->rounding, view->fields->len);
-    return true;
+    Charged charged = round_line(view, group);
+    for (guint i = 0; i < view->fields->len; i++)
+        view->cells[i] = row_cell(view, group, g_array_index(view->fields, Field, i), charged);
+    table_add_row(view->table, view->cells, view->fields->len);
+    usage_group_add(view->sum, group);
 }
 
-static void set_total(UsageTable *view, const UsageGroup *total)
+/* The sum of the rows has looser bounds than the total, but the same rounding errors whatever the order of the jobs. */
+static void set_total(UsageTable *view)
 {
-    g_autofree Cell *cells = g_new(Cell, view->fields->len);
+    const BoundedSeconds *held = view->total_held;
     for (guint i = 0; i < view->fields->len; i++) {
         Field field = g_array_index(view->fields, Field, i);
         bool is_bound = field.kind == FIELD_ESTIMATE_MARK || field.kind == FIELD_MIN || field.kind == FIELD_MAX;
-        cells[i] = is_bound && total->held[field.index].min != total->held[field.index].max
-                       ? bounds_cell(total->held[field.index], field.kind)
-                       : sum_cell(total, field, view->weighted.total, view->cost.total);
+        view->cells[i] = is_bound && held[field.index].min != held[field.index].max
+                             ? bounds_cell(held[field.index], field.kind)
+                             : sum_cell(view->sum, field, round_charges(view->sum));
     }
-    table_set_total(view->table, cells, view->fields->len);
+    table_set_total(view->table, view->cells, view->fields->len);
 }
 
-/* The row that makes the awards add up to the total, or NULL if they do. A workbook's hours are not rounded. */
-static Cell *rounding_row(const UsageTable *view, bool rounds_hours)
+/* The row that makes the awards add up to the total, unless they do. A workbook's hours are not rounded. */
+static void add_rounding_row(UsageTable *view)
 {
-    g_autofree Cell *cells = g_new(Cell, view->fields->len);
+    Charged total = round_charges(view->sum);
+    Charged difference = {total.weighted - view->charged.weighted, total.cost - view->charged.cost};
     bool needed = false;
     for (guint i = 0; i < view->fields->len; i++) {
         Field field = g_array_index(view->fields, Field, i);
-        cells[i] = sum_cell(&(UsageGroup){0}, field, view->weighted.difference, view->cost.difference);
-        if (field.kind == FIELD_HELD && rounds_hours) {
-            Rounded hours = round_lines(view, field);
-            cells[i] = cell_int(hours.difference * (HOUR_SECONDS / 100));
-            g_free(hours.lines);
-        }
-        needed |= cells[i].integer != 0;
+        view->cells[i] = sum_cell(&(UsageGroup){0}, field, difference);
+        if (field.kind == FIELD_HELD && view->rounds_hours)
+            view->cells[i] =
+                cell_int((round_hours(view->sum, field.index) - view->hundredths[field.index]) * (HOUR_SECONDS / 100));
+        needed |= view->cells[i].integer != 0;
     }
-    cells[0] = cell_text("(rounding)");
-    return needed ? g_steal_pointer(&cells) : NULL;
+    view->cells[0] = cell_text("(rounding)");
+    if (needed)
+        table_add_row(view->table, view->cells, view->fields->len);
+}
+
+static void note_charges(const UsageGroup *group, void *context)
+{
+    const UsageTable *view = context;
+    line_rounding_add(view->weighted, group->weighted.amount);
+    line_rounding_add(view->cost, group->cost.amount);
+}
+
+/* Which lines are rounded up depends on all the others, so that takes a pass of its own. */
+static bool prepare_rounding(UsageTable *view, GError **error)
+{
+    if (!view->query->priced || rows_are_awards(view))
+        return true;
+    view->weighted = line_rounding_new();
+    view->cost = line_rounding_new();
+    return sorted_groups_visit(view->groups, note_charges, view, error) &&
+           line_rounding_finish(view->weighted, error) && line_rounding_finish(view->cost, error);
+}
+
+static bool add_rows(Table *table, void *context, GError **error)
+{
+    UsageTable *view = context;
+    if (!prepare_rounding(view, error) || !sorted_groups_visit(view->groups, add_row, view, error))
+        return false;
+    /* Steps overlap, so their sum would mean nothing. */
+    if (table_row_count(table) > 1 && !usage_query_has(view->query, KEY_STEP))
+        set_total(view);
+    if (view->has_rounding_row)
+        add_rounding_row(view);
+    return true;
 }
 
 UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, const char *currency,
@@ -341,15 +378,14 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
 {
     UsageTable *view = g_new0(UsageTable, 1);
     view->query = usage_query(usage);
-    view->groups = usage_groups(usage);
+    view->groups = usage_sorted_groups(usage);
     view->columns = g_array_new(FALSE, FALSE, sizeof(Column));
     view->fields = g_array_new(FALSE, FALSE, sizeof(Field));
-    FOR_EACH_POINTER (const UsageGroup, group, view->groups) {
-        for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
-            view->estimated[kind] |= group->held[kind].min != group->held[kind].max;
-    }
+    for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++)
+        view->estimated[kind] = sorted_groups_have_estimates(view->groups, kind);
 
     UsageGroup total = usage_total(usage);
+    memcpy(view->total_held, total.held, sizeof total.held);
     add_keys(view);
     add_amounts(view, &total);
     for (size_t i = 0; i < CPU_COLUMN_COUNT; i++) {
@@ -361,13 +397,11 @@ UsageTable *usage_table_new(Usage *usage, const char *format, bool with_cost, co
     add_measurements(view, &total);
     view->table =
         table_new("Usage", &g_array_index(view->columns, Column, 0), view->columns->len, view->query->calendar);
-    bool rounds_hours = strcmp(format, "table") == 0 || strcmp(format, "html") == 0;
-    if (rows_are_awards(view) && (rounds_hours || strcmp(format, "xlsx") == 0))
-        view->rounding = rounding_row(view, rounds_hours);
+    view->rounds_hours = strcmp(format, "table") == 0 || strcmp(format, "html") == 0;
+    view->has_rounding_row = rows_are_awards(view) && (view->rounds_hours || strcmp(format, "xlsx") == 0);
+    view->sum = g_new0(UsageGroup, 1);
+    view->cells = g_new(Cell, view->fields->len);
     table_set_source(view->table, add_rows, view);
-    /* Steps overlap, so their sum would mean nothing. */
-    if (view->groups->len > 1 && !usage_query_has(view->query, KEY_STEP))
-        set_total(view, &total);
     return view;
 }
 
@@ -376,9 +410,10 @@ void usage_table_free(UsageTable *view)
     table_free(view->table);
     g_array_unref(view->columns);
     g_array_unref(view->fields);
-    g_free(view->weighted.lines);
-    g_free(view->cost.lines);
-    g_free(view->rounding);
+    g_clear_pointer(&view->weighted, line_rounding_free);
+    g_clear_pointer(&view->cost, line_rounding_free);
+    g_free(view->sum);
+    g_free(view->cells);
     g_free(view);
 }
 
