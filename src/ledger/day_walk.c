@@ -6,7 +6,7 @@
 #include "ledger/facts/events.h"
 #include "ledger/facts/nodes.h"
 #include "ledger/facts/slurm_usage.h"
-#include "ledger/job_reader.h"
+#include "ledger/job_feed.h"
 #include "ledger/read_ahead.h"
 
 struct DayWalk {
@@ -15,6 +15,7 @@ struct DayWalk {
     JobParts parts;
     ReadAhead *ahead; /* or NULL */
     int lookahead_days;
+    JobFeed *feed; /* or NULL */
     GPtrArray *jobs;
     int64_t loaded_to; /* jobs that began before this have been read */
     Inventory *inventory;
@@ -58,6 +59,19 @@ void day_walk_read_ahead(DayWalk *walk)
     walk->ahead = read_ahead_new(walk->ledger, walk->facts.cluster, walk->parts);
 }
 
+static int64_t end_of_lookahead(const DayWalk *walk, int64_t time)
+{
+    for (int i = 0; i < walk->lookahead_days; i++)
+        time = calendar_period(walk->facts.calendar, GRAIN_DAY, time).to;
+    return time;
+}
+
+void day_walk_plan(DayWalk *walk, Window days)
+{
+    days.to = end_of_lookahead(walk, days.to);
+    walk->feed = job_feed_new(walk->ledger, walk->facts.cluster, 0, walk->parts, days);
+}
+
 /* Moves the jobs that began before `time`, and are no longer relevant to it, to `dropped`. */
 static void drop_jobs_before(DayWalk *walk, int64_t time, GPtrArray *dropped)
 {
@@ -85,6 +99,7 @@ static void clear_facts(DayWalk *walk)
 void day_walk_free(DayWalk *walk)
 {
     read_ahead_free(walk->ahead);
+    g_clear_pointer(&walk->feed, job_feed_free);
     clear_facts(walk);
     g_ptr_array_set_free_func(walk->jobs, (GDestroyNotify)job_free);
     g_ptr_array_unref(walk->jobs);
@@ -117,10 +132,10 @@ DayJobs day_walk_move(DayWalk *walk, Window day)
         walk->loaded_to = day.from;
     }
 
-    Window needed = {walk->loaded_to, day.to};
-    for (int i = 0; i < walk->lookahead_days; i++)
-        needed.to = calendar_period(walk->facts.calendar, GRAIN_DAY, needed.to).to;
-    if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
+    Window needed = {walk->loaded_to, end_of_lookahead(walk, day.to)};
+    if (walk->feed != NULL)
+        job_feed_take(walk->feed, needed, walk->jobs);
+    else if (walk->ahead == NULL || !read_ahead_take(walk->ahead, needed, walk->jobs))
         job_reader_began(walk->reader, needed, walk->jobs);
     walk->loaded_to = needed.to;
     if (walk->ahead != NULL)

@@ -16,6 +16,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DayWalk, day_walk_free)
  * and their captures first, and do not change them during the walk. */
 void day_walk_read_ahead(DayWalk *walk);
 
+/* For a walk that changes nothing, and will move only within `days`: their jobs are then read on two cores. The ledger
+ * knows of a failure on the other core only once the walk is freed. */
+void day_walk_plan(DayWalk *walk, Window days);
+
 /* By start and then key. A caller may change their holdings; the next days then see the change. */
 typedef struct {
     Job *const *jobs;

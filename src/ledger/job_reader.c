@@ -28,6 +28,8 @@ struct JobReader {
 
 JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closing, JobParts parts)
 {
+    if (parts & (JOB_DETAILS | JOB_STEPS))
+        parts &= ~(JobParts)(JOB_ONLY_FOR_SUMS | JOB_ONLY_FOR_REPLAY);
     JobReader *reader = g_new(JobReader, 1);
     *reader = (JobReader){
         .ledger = ledger,
@@ -133,9 +135,9 @@ static Job *read_job(const JobReader *reader, Query *query)
     job->ledger_id = stored.id;
     job->span = job_row_span(&stored.row, reader->cluster->horizon);
     job->presence = stored.presence;
-    if (reader->closing == 0) {
+    if (reader->closing == 0 && (reader->parts & JOB_ONLY_FOR_REPLAY) == 0) {
         name_owner(reader, job);
-    } else {
+    } else if (reader->closing != 0) {
         int64_t span_to = query_int(query, "span_to");
         job->span.to = CLAMP(span_to, 0, TIME_MAX);
         job->account = ledger_name(reader->ledger, query_int(query, "account_name"));
@@ -218,10 +220,19 @@ static void follow_resizes(const JobReader *reader, Job *job)
         job->later_size = size_of(&later.row);
 }
 
+static const RowLayout *layout_for(JobParts parts)
+{
+    if (parts & JOB_ONLY_FOR_SUMS)
+        return parts & JOB_LABELS ? &JOB_ROWS_FOR_LABELLED_SUMS : &JOB_ROWS_FOR_SUMS;
+    if (parts & JOB_ONLY_FOR_REPLAY)
+        return &JOB_ROWS_FOR_REPLAY;
+    return parts & JOB_DETAILS ? &JOB_ROWS_IN_DETAIL : &JOB_ROWS_FOR_FIGURES;
+}
+
 static void read_jobs(JobReader *reader, const char *sql, const Parameter *parameters, GPtrArray *jobs)
 {
     guint first = jobs->len;
-    const RowLayout *layout = reader->parts & JOB_DETAILS ? &JOB_ROWS : &JOB_ROWS_FOR_FIGURES;
+    const RowLayout *layout = layout_for(reader->parts);
     for (Query *query = query_start(reader->ledger, sql, layout, parameters); query_next(query, NULL);)
         g_ptr_array_add(jobs, read_job(reader, query));
     size_t count = jobs->len - first;
@@ -231,7 +242,7 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
     Job **added = (Job **)jobs->pdata + first;
     sort_jobs(added, count, compare_ledger_ids);
     if (reader->parts & JOB_HOLDINGS)
-        ledger_attach_holdings(reader->ledger, reader->closing, added, count);
+        ledger_attach_holdings(reader->ledger, reader->closing, reader->parts, added, count);
     if (reader->parts & JOB_STEPS)
         ledger_attach_steps(reader->ledger, reader->closing, added, count);
     if (reader->parts & JOB_SUSPENSIONS)

@@ -69,6 +69,7 @@ static void connect_to_file(Ledger *ledger)
         ledger_fail_in_sqlite(ledger);
         return;
     }
+    ledger_define_functions(ledger);
     sqlite3_busy_timeout(ledger->database, BUSY_WAIT_MS);
     /* Left in place for readers who may not create files beside the ledger. */
     int keep_log_files = 1;
@@ -118,6 +119,8 @@ static void read_upgraded_copy(Ledger *ledger, int64_t format)
                     "cannot make the temporary copy through which format %" PRId64 " is read: %s\n"
                     "hint: set SQLITE_TMPDIR to a folder with room for the ledger, or let `gpuledger run` upgrade it",
                     format, sqlite3_errstr(result));
+    g_clear_pointer(&ledger->twin, ledger_close);
+    ledger_define_functions(ledger);
     ledger->access = LEDGER_AMEND;
     query_script(ledger, "BEGIN");
     ledger_upgrade(ledger, format);
@@ -166,10 +169,44 @@ static int64_t begin_reading(Ledger *ledger)
     return format;
 }
 
+static int64_t data_version(Ledger *ledger)
+{
+    return query_number(ledger, "PRAGMA data_version", NULL, -1);
+}
+
+/* It is opened before the ledger begins to read. So if it later finds that nothing has been committed since, the two see
+ * the same. */
+static Ledger *twin_new(const char *path)
+{
+    Ledger *twin = ledger_new(path, LEDGER_READ);
+    connect_to_file(twin);
+    twin->data_version = data_version(twin);
+    return twin;
+}
+
+Ledger *ledger_borrow_twin(Ledger *ledger)
+{
+    Ledger *twin = g_steal_pointer(&ledger->twin);
+    if (twin != NULL && twin->failure == NULL && sqlite3_get_autocommit(twin->database))
+        query_script(twin, "BEGIN");
+    if (twin != NULL && data_version(twin) == twin->data_version && twin->failure == NULL)
+        return twin;
+    ledger_close(twin);
+    return NULL;
+}
+
+void ledger_return_twin(Ledger *ledger, Ledger *twin)
+{
+    if (twin->failure != NULL && ledger->failure == NULL)
+        ledger->failure = g_error_copy(twin->failure);
+    ledger->twin = twin;
+}
+
 Ledger *ledger_open(const char *path, LedgerAccess access, GError **error)
 {
     g_autoptr(Ledger) ledger = ledger_new(path, access);
     if (access == LEDGER_READ) {
+        ledger->twin = twin_new(path);
         int64_t format = begin_reading(ledger);
         if (ledger->failure == NULL && format < LEDGER_FORMAT)
             read_upgraded_copy(ledger, format);
@@ -203,6 +240,7 @@ void ledger_close(Ledger *ledger)
 {
     if (ledger == NULL)
         return;
+    ledger_close(ledger->twin);
     ledger->waiting = NULL;
     g_hash_table_unref(ledger->inserters);
     g_hash_table_unref(ledger->queries);

@@ -57,16 +57,20 @@ static void add_part(const GPtrArray *sums, Ledger *ledger, const Cluster *clust
     JobParts details = JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0);
     bool by_days = true;
     bool takes_every_job = false;
+    bool only_sums = true;
     FOR_EACH_POINTER (Usage, usage, sums) {
         if (is_first)
             usage_begin_cluster(usage, cluster, parents);
         usage_change_accounts(usage, &part->cluster, parents);
         details |= usage_needs_steps(usage) ? JOB_STEPS : 0;
         details |= usage_needs_details(usage) ? JOB_DETAILS : 0;
+        details |= usage_needs_labels(usage) ? JOB_LABELS : 0;
+        only_sums = only_sums && usage_query(usage)->streams;
         takes_every_job |= usage_takes_every_job(usage);
         by_days = by_days && takes_daily_sums(usage, part);
     }
     g_autoptr(GArray) left = windows_new(part->window);
+    details |= only_sums ? JOB_ONLY_FOR_SUMS : 0;
     details |= takes_every_job ? JOB_SUSPENSIONS : 0;
     if (takes_every_job)
         add_every_job(sums, ledger, part, details, left);

@@ -150,6 +150,11 @@ bool usage_needs_steps(const Usage *usage)
     return usage->has[KEY_STEP] || usage->query.filter.without_steps;
 }
 
+bool usage_needs_labels(const Usage *usage)
+{
+    return usage->has[KEY_JOB] || usage->query.filter.jobs != NULL;
+}
+
 bool usage_needs_details(const Usage *usage)
 {
     return usage->has[KEY_WCKEY] || usage_takes_every_job(usage) ||

@@ -78,6 +78,8 @@ const UsageQuery *usage_query(const Usage *usage);
 bool usage_query_has(const UsageQuery *query, UsageKey key);
 /* Whether jobs must come with their steps. */
 bool usage_needs_steps(const Usage *usage);
+/* Whether jobs must come with their names and labels. */
+bool usage_needs_labels(const Usage *usage);
 /* Whether jobs must come with their details. Ask after usage_begin_cluster(). */
 bool usage_needs_details(const Usage *usage);
 /* Whether it counts or charges CPUs, memory or billing. Jobs then need their suspensions, and those without GPUs count.

@@ -26,6 +26,11 @@ static const RowField FIELDS[] = {
     INTERNED_FIELD(Holding, indexes, "indexes"),
 };
 static const RowLayout HOLDINGS = {ROWS_OF(Holding, FIELDS), .table = "holding", .extra = {"job", "position"}};
+static const RowLayout WHOLE = {ROWS_OF(Holding, FIELDS), .is_bundled = true};
+static const RowLayout FOR_SUMS = {ROWS_OF(Holding, FIELDS), .is_bundled = true, .left_out = " evidence indexes "};
+static const RowLayout FOR_REPLAY = {
+    ROWS_OF(Holding, FIELDS), .is_bundled = true,
+    .left_out = " basis evidence count_min count_max node_min node_max gpu_share is_measured busy_gpus indexes "};
 
 /* Most bounds equal the count. Those are stored as NULL, which takes no space. */
 static void replace_bounds(Holding *holding, int32_t old, int32_t new)
@@ -41,14 +46,16 @@ static void read_holding(Query *query, Job *job, G_GNUC_UNUSED void *context)
     if ((job->holding_count & (job->holding_count - 1)) == 0)
         job->holdings = g_renew(Holding, job->holdings, MAX(1, 2 * job->holding_count));
     Holding *holding = &job->holdings[job->holding_count++];
+    *holding = (Holding){0};
     query_read(query, holding);
     replace_bounds(holding, AMOUNT_UNKNOWN, holding->count);
 }
 
-void ledger_attach_holdings(Ledger *ledger, int64_t closing, Job *const *jobs, size_t count)
+void ledger_attach_holdings(Ledger *ledger, int64_t closing, JobParts parts, Job *const *jobs, size_t count)
 {
+    const RowLayout *layout = parts & JOB_ONLY_FOR_SUMS ? &FOR_SUMS : parts & JOB_ONLY_FOR_REPLAY ? &FOR_REPLAY : &WHOLE;
     const char *sql = closing == 0 ? sql_jobs_holdings : sql_closings_holdings;
-    jobs_read_parts(ledger, &(PartQuery){sql, &HOLDINGS, closing, read_holding, NULL}, jobs, count);
+    jobs_read_parts(ledger, &(PartQuery){sql, layout, closing, read_holding, NULL}, jobs, count);
 }
 
 void ledger_store_holdings(Ledger *ledger, const Job *job, bool replaces)

@@ -63,7 +63,18 @@ static const RowField FIELDS[] = {
 enum { FIRST_FROM_SLURM = 4, FIRST_DETAIL = 29, END_FROM_SLURM = G_N_ELEMENTS(FIELDS) - 5 };
 
 const RowLayout JOB_ROWS = {ROWS_OF(StoredJob, FIELDS), .table = "job"};
-const RowLayout JOB_ROWS_FOR_FIGURES = {sizeof(StoredJob), FIELDS, .field_count = FIRST_DETAIL};
+
+#define FIGURES_WITHOUT(columns)                                                                                       \
+    {sizeof(StoredJob), FIELDS, .field_count = FIRST_DETAIL, .is_bundled = true, .left_out = (columns)}
+#define NOT_SUMMED                                                                                                     \
+    " presence release time_eligible mod_time nodelist reservation flags time_limit node_count request_shape gpu_use "
+
+const RowLayout JOB_ROWS_IN_DETAIL = {ROWS_OF(StoredJob, FIELDS), .is_bundled = true};
+const RowLayout JOB_ROWS_FOR_FIGURES = FIGURES_WITHOUT(NULL);
+const RowLayout JOB_ROWS_FOR_LABELLED_SUMS = FIGURES_WITHOUT(NOT_SUMMED);
+const RowLayout JOB_ROWS_FOR_SUMS = FIGURES_WITHOUT(NOT_SUMMED "job_name array_id array_task het_id het_offset ");
+const RowLayout JOB_ROWS_FOR_REPLAY =
+    FIGURES_WITHOUT(" job_name account partition_name uid qos time_limit node_count request_shape gpu_use ");
 
 /* One step of FNV-1a. */
 static uint32_t mix(uint32_t checksum, int64_t value)

@@ -28,8 +28,18 @@ struct Ledger {
     Dictionary names, tres_sets;
     GHashTable *tres_by_name;
     Calendar *calendar;
+    Ledger *twin;         /* see ledger_borrow_twin(); NULL if there is none, and while it is out */
+    int64_t data_version; /* of a twin: SQLite's count of commits when it was opened */
 };
 
+/* A second connection that sees just what `ledger` sees, for another thread. NULL if the ledger is open for writing, if
+ * a run has committed since it was opened, or if the twin is already out. */
+Ledger *ledger_borrow_twin(Ledger *ledger);
+/* The twin's failure becomes the ledger's. */
+void ledger_return_twin(Ledger *ledger, Ledger *twin);
+
+/* Adds the SQL functions that queries rely on. */
+void ledger_define_functions(Ledger *ledger);
 /* Records SQLite's latest error as the ledger's failure. */
 void ledger_fail_in_sqlite(Ledger *ledger);
 /* NULL if it cannot be prepared. */

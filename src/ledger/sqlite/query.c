@@ -3,14 +3,25 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Stands for NULL in a bundle. A layout that is bundled takes this number for NULL only where it allows for NULL. */
+#define NULL_IN_BUNDLE INT64_MIN
+
+typedef struct {
+    const RowField *field;
+    int position; /* among the result's columns, unless it is in the bundle */
+} FieldPlace;
+
 struct Query {
     const char *sql; /* these two are its key */
     const RowLayout *layout;
     Ledger *ledger;
-    sqlite3_stmt *statement;        /* NULL if it could not be prepared */
-    GPtrArray *columns;             /* the names of the result's columns */
-    int positions[ROW_FIELD_LIMIT]; /* of the layout's fields among those */
-    GStringChunk *kept_text;        /* for query_one() */
+    sqlite3_stmt *statement; /* NULL if it could not be prepared */
+    GPtrArray *columns;      /* the names of the result's columns */
+    GStringChunk *kept_text; /* for query_one() */
+    /* The layout's fields that are read. Those of the bundle come first. */
+    FieldPlace places[ROW_FIELD_LIMIT];
+    size_t place_count, bundled_count;
+    int bundle_position;
 };
 
 static void query_free(gpointer data)
@@ -46,25 +57,72 @@ static int column_position(const Query *query, const char *column)
     return 0;
 }
 
+/* The SQL function bundle(): its arguments as an array of int64_t. */
+static void bundle_integers(sqlite3_context *context, int count, sqlite3_value **values)
+{
+    int64_t bundle[ROW_FIELD_LIMIT];
+    count = MIN(count, ROW_FIELD_LIMIT);
+    for (int i = 0; i < count; i++)
+        bundle[i] = sqlite3_value_type(values[i]) == SQLITE_NULL ? NULL_IN_BUNDLE : sqlite3_value_int64(values[i]);
+    sqlite3_result_blob(context, bundle, count * (int)sizeof *bundle, SQLITE_TRANSIENT);
+}
+
+void ledger_define_functions(Ledger *ledger)
+{
+    if (sqlite3_create_function(ledger->database, "bundle", -1, SQLITE_UTF8, NULL, bundle_integers, NULL, NULL) !=
+        SQLITE_OK)
+        ledger_fail_in_sqlite(ledger);
+}
+
+static bool is_stored_as_integer(const RowField *field)
+{
+    return field->type <= MEMBER_BOOL || field->type == MEMBER_TRES || field->type == MEMBER_TRES_SET ||
+           (field->type == MEMBER_TEXT && field->storage == STORED_AS_NAME);
+}
+
+/* Adds the fields that are in the bundle, or those that are not. */
+static void add_places(Query *query, bool of_bundle, GString *columns)
+{
+    const RowLayout *layout = query->layout;
+    for (const RowField *field = layout->fields; field < layout->fields + layout->field_count; field++) {
+        g_autofree char *word = g_strconcat(" ", field->column, " ", NULL);
+        if ((layout->is_bundled && is_stored_as_integer(field)) != of_bundle ||
+            (layout->left_out != NULL && strstr(layout->left_out, word) != NULL))
+            continue;
+        g_string_append_printf(columns, "%s%s", query->place_count > 0 ? ", " : "", field->column);
+        query->places[query->place_count++].field = field;
+    }
+}
+
+/* What {columns} stands for. The caller frees it. */
+static char *choose_columns(Query *query)
+{
+    GString *columns = g_string_new("");
+    if (query->layout != NULL && query->layout->is_bundled) {
+        add_places(query, true, g_string_append(columns, "bundle("));
+        g_string_append(columns, ") AS bundle");
+        query->bundled_count = query->place_count;
+    }
+    if (query->layout != NULL)
+        add_places(query, false, columns);
+    return g_string_free(columns, FALSE);
+}
+
 static Query *query_new(Ledger *ledger, const char *sql, const RowLayout *layout)
 {
-    g_autoptr(GString) columns = g_string_new("");
-    for (size_t i = 0; layout != NULL && i < layout->field_count; i++)
-        g_string_append_printf(columns, "%s%s", i > 0 ? ", " : "", layout->fields[i].column);
-    g_auto(GStrv) parts = g_strsplit(sql, "{columns}", -1);
-    g_autofree char *text = g_strjoinv(columns->str, parts);
-
     Query *query = g_new(Query, 1);
-    *query = (Query){sql,
-                     layout,
-                     ledger,
-                     ledger_prepare(ledger, text),
-                     g_ptr_array_new_with_free_func(g_free),
+    *query = (Query){sql, layout, ledger, .columns = g_ptr_array_new_with_free_func(g_free),
                      .kept_text = g_string_chunk_new(256)};
+    g_autofree char *columns = choose_columns(query);
+    g_auto(GStrv) parts = g_strsplit(sql, "{columns}", -1);
+    g_autofree char *text = g_strjoinv(columns, parts);
+    query->statement = ledger_prepare(ledger, text);
     for (int i = 0; i < sqlite3_column_count(query->statement); i++)
         g_ptr_array_add(query->columns, g_strdup(sqlite3_column_name(query->statement, i)));
-    for (size_t i = 0; layout != NULL && query->columns->len > 0 && i < layout->field_count; i++)
-        query->positions[i] = column_position(query, layout->fields[i].column);
+    if (query->bundled_count > 0)
+        query->bundle_position = column_position(query, "bundle");
+    for (size_t i = query->bundled_count; query->columns->len > 0 && i < query->place_count; i++)
+        query->places[i].position = column_position(query, query->places[i].field->column);
     return query;
 }
 
@@ -88,54 +146,73 @@ Query *query_start(Ledger *ledger, const char *sql, const RowLayout *layout, con
     return query;
 }
 
-static inline int64_t read_number(Query *query, const RowField *field, int position)
+static inline void set_integer(Query *query, const RowField *field, void *row, int64_t value, bool is_null)
 {
-    if (field->storage == STORED_NULL_IF_UNKNOWN && sqlite3_column_type(query->statement, position) == SQLITE_NULL)
-        return AMOUNT_UNKNOWN;
-    int64_t value = sqlite3_column_int64(query->statement, position);
-    if (field->limit == 0 || (value >= 0 && value <= field->limit))
-        return value;
-    ledger_fail(query->ledger, "column %s holds the impossible value %" PRId64 "\nhint: restore it from a backup",
-                field->column, value);
-    return 0;
+    if (is_null) {
+        value = field->storage == STORED_NULL_IF_UNKNOWN ? AMOUNT_UNKNOWN : 0;
+    } else if (field->limit != 0 && (value < 0 || value > field->limit)) {
+        ledger_fail(query->ledger, "column %s holds the impossible value %" PRId64 "\nhint: restore it from a backup",
+                    field->column, value);
+        value = 0;
+    }
+    void *member = (char *)row + field->offset;
+    if (field->type == MEMBER_UINT32 || field->type == MEMBER_INT32)
+        *(uint32_t *)member = (uint32_t)value;
+    else if (field->type == MEMBER_INT64)
+        *(int64_t *)member = value;
+    else if (field->type == MEMBER_TEXT)
+        *(const char **)member = ledger_name(query->ledger, value);
+    else if (field->type == MEMBER_BOOL)
+        *(bool *)member = value != 0;
+    else if (field->type == MEMBER_TRES)
+        *(const Tres **)member = ledger_tres(query->ledger, value);
+    else if (value == AMOUNT_UNKNOWN && field->storage == STORED_NULL_IF_UNKNOWN)
+        *(const TresSet **)member = NULL;
+    else
+        *(const TresSet **)member = ledger_tres_set(query->ledger, value);
 }
 
 static const char *read_text(Query *query, const RowField *field, int position)
 {
-    if (field->storage == STORED_AS_NAME)
-        return ledger_name(query->ledger, sqlite3_column_int64(query->statement, position));
     const char *text = (const char *)sqlite3_column_text(query->statement, position);
     if (field->storage == STORED_INTERNED)
         return g_intern_string(text);
     return text == NULL && field->storage == STORED_AS_IS ? "" : text;
 }
 
+static void read_column(Query *query, const RowField *field, int position, void *row)
+{
+    void *member = (char *)row + field->offset;
+    if (is_stored_as_integer(field)) {
+        bool is_null =
+            field->storage == STORED_NULL_IF_UNKNOWN && sqlite3_column_type(query->statement, position) == SQLITE_NULL;
+        set_integer(query, field, row, is_null ? 0 : sqlite3_column_int64(query->statement, position), is_null);
+    } else if (field->type == MEMBER_TEXT) {
+        *(const char **)member = read_text(query, field, position);
+    } else if (field->type == MEMBER_DOUBLE) {
+        *(double *)member = sqlite3_column_double(query->statement, position);
+    } else if (field->type == MEMBER_OWNED_TEXT) {
+        *(char **)member = g_strdup(read_text(query, field, position));
+    }
+}
+
+static void read_bundle(Query *query, void *row)
+{
+    const char *bundle = sqlite3_column_blob(query->statement, query->bundle_position);
+    for (size_t i = 0; i < query->bundled_count; i++) {
+        int64_t value;
+        memcpy(&value, bundle + i * sizeof value, sizeof value);
+        const RowField *field = query->places[i].field;
+        set_integer(query, field, row, value, value == NULL_IN_BUNDLE && field->storage != STORED_AS_IS);
+    }
+}
+
 void query_read(Query *query, void *row)
 {
-    for (size_t i = 0; i < query->layout->field_count; i++) {
-        const RowField *field = &query->layout->fields[i];
-        int position = query->positions[i];
-        void *member = (char *)row + field->offset;
-        if (field->type == MEMBER_UINT32 || field->type == MEMBER_INT32) {
-            *(uint32_t *)member = (uint32_t)read_number(query, field, position);
-        } else if (field->type == MEMBER_INT64) {
-            *(int64_t *)member = read_number(query, field, position);
-        } else if (field->type == MEMBER_TEXT) {
-            *(const char **)member = read_text(query, field, position);
-        } else if (field->type == MEMBER_TRES_SET) {
-            int64_t id = read_number(query, field, position);
-            bool is_null = id == AMOUNT_UNKNOWN && field->storage == STORED_NULL_IF_UNKNOWN;
-            *(const TresSet **)member = is_null ? NULL : ledger_tres_set(query->ledger, id);
-        } else if (field->type == MEMBER_DOUBLE) {
-            *(double *)member = sqlite3_column_double(query->statement, position);
-        } else if (field->type == MEMBER_TRES) {
-            *(const Tres **)member = ledger_tres(query->ledger, read_number(query, field, position));
-        } else if (field->type == MEMBER_BOOL) {
-            *(bool *)member = read_number(query, field, position) != 0;
-        } else if (field->type == MEMBER_OWNED_TEXT) {
-            *(char **)member = g_strdup(read_text(query, field, position));
-        }
-    }
+    if (query->bundled_count > 0)
+        read_bundle(query, row);
+    for (size_t i = query->bundled_count; i < query->place_count; i++)
+        read_column(query, query->places[i].field, query->places[i].position, row);
 }
 
 bool query_next(Query *query, void *row)

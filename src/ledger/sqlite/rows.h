@@ -58,6 +58,9 @@ typedef struct {
     size_t row_size;
     const RowField *fields;
     size_t field_count;
+    /* Only for queries that read very many rows, and that name no column of the layout themselves: */
+    bool is_bundled;      /* the integers come as one value, since SQLite is slow to hand out many */
+    const char *left_out; /* columns that are not read, each between spaces; or NULL */
     /* Only for ledger_insert(): */
     const char *table;
     const char *extra[EXTRA_COLUMN_LIMIT]; /* integer columns that the struct has no member for, such as the cluster */

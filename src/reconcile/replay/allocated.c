@@ -61,8 +61,11 @@ static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, siz
 
 void allocated_sum(Worksheet *sheet)
 {
+    sheet->job_times = g_new(JobTimes, sheet->facts->job_count);
+    sheet->job_cells = g_new0(JobCell, sheet->facts->job_count * sheet->tres_count);
     for (size_t i = 0; i < sheet->facts->job_count; i++) {
         const Job *job = sheet->facts->jobs[i];
+        sheet->job_times[i] = (JobTimes){job->row.start, job->row.end != 0 ? job->row.end : TIME_MAX};
         if (job->row.tres->length == 0)
             continue;
         HourRange range = job_hours(sheet, job);
@@ -70,6 +73,7 @@ void allocated_sum(Worksheet *sheet)
         for (size_t t = 0; t < sheet->tres_count; t++) {
             HeldCount held = job_held(job, sheet->tres[t]);
             int64_t recorded = tres_set_count(job->row.tres, sheet->tres[t]);
+            sheet->job_cells[i * sheet->tres_count + t] = (JobCell){held.best, recorded};
             if (held.best != 0 || held.max != 0 || recorded != 0)
                 sum_job(sheet, job, range, t, held, recorded);
             regular = regular && held.best == recorded;

@@ -86,6 +86,45 @@ static void add_job(Replay *replay, const Job *job)
     }
 }
 
+/* A quicker add_job() for the usual job: one that the rollup saw as it is today, and for the time that the ledger
+ * counts. False, with nothing added, for any other. */
+static bool add_usual_job(Replay *replay, const Job *job, const JobCell *counts)
+{
+    const Worksheet *sheet = replay->sheet;
+    Window rolled = rollup_job_window(replay->hour, &job->row);
+    Window counted = window_intersect(job_counted_span(sheet, job), replay->hour->window);
+    if (window_seconds(rolled) == 0 || rolled.from != counted.from || rolled.to != counted.to)
+        return false;
+    AssociationHour *association = association_of(replay, job->row.association);
+    note_first_job(sheet, association, &job->row);
+    g_ptr_array_add(replay->jobs, (gpointer)job);
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        if (counts[t].held == 0 && counts[t].recorded == 0)
+            continue;
+        int64_t seconds = job_held_seconds(job, sheet->tres[t]->kind, counted);
+        association->cells[t].ledger += counts[t].held * seconds;
+        association->cells[t].jobs += counts[t].recorded * seconds;
+        if (counts[t].held != counts[t].recorded)
+            job_enter_causes(sheet, replay->hour, job, t, false, association->entries);
+    }
+    return true;
+}
+
+static void add_jobs(Replay *replay)
+{
+    const Worksheet *sheet = replay->sheet;
+    Window hour = replay->hour->window;
+    bool has_late_jobs = g_hash_table_size(replay->late_jobs) > 0;
+    for (size_t i = 0; sheet->tres_count > 0 && i < sheet->facts->job_count; i++) {
+        const Job *job = sheet->facts->jobs[i];
+        bool is_late = has_late_jobs && g_hash_table_contains(replay->late_jobs, job);
+        if (sheet->job_times[i].start >= hour.to || (sheet->job_times[i].end <= hour.from && !is_late))
+            continue;
+        if (is_late || !add_usual_job(replay, job, &sheet->job_cells[i * sheet->tres_count]))
+            add_job(replay, job);
+    }
+}
+
 /* For each job in a reservation, slurmdbd takes off the reservation's whole count rather than the job's own. */
 static int64_t reservation_idle_seconds(const Replay *replay, const Reservation *reservation, TresCount reserved)
 {
@@ -275,10 +314,7 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
         Candidate *candidate = &g_array_index(hour->late, Candidate, i);
         g_hash_table_insert(late_jobs, (gpointer)candidate->job, candidate);
     }
-    for (size_t i = 0; i < sheet->facts->job_count; i++) {
-        if (sheet->facts->jobs[i]->row.start < hour->window.to)
-            add_job(&replay, sheet->facts->jobs[i]);
-    }
+    add_jobs(&replay);
     FOR_EACH (BootWait, wait, hour->waits) {
         g_hash_table_insert(waits, (gpointer)wait->job, wait);
         add_job(&replay, wait->job);

@@ -92,6 +92,16 @@ typedef struct {
     bool jobs_purged;
 } Hour;
 
+/* How many of one TRES a job held by the ledger, and by its own row. */
+typedef struct {
+    int64_t held, recorded;
+} JobCell;
+
+/* What a search through the day's jobs needs of each, without a look at the Job itself. */
+typedef struct {
+    int64_t start, end; /* the row's; TIME_MAX for no end */
+} JobTimes;
+
 typedef struct {
     const DayFacts *facts;
     const Tres **tres; /* in the order of tres_compare() */
@@ -100,6 +110,8 @@ typedef struct {
     size_t hour_count;
     GPtrArray *reservations;   /* Reservation */
     GPtrArray *irregular_jobs; /* each Job that the rollup may count otherwise than the ledger */
+    JobTimes *job_times;       /* for each of DayFacts.jobs; allocated_sum() sets these two */
+    JobCell *job_cells;        /* likewise, one for each TRES */
 } Worksheet;
 
 /* Sorts the day's rows into its hours. Borrows `facts`. */

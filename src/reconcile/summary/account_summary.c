@@ -271,7 +271,7 @@ static void add_period_gap(AccountSummary *accounts, const Tally *gap, int64_t p
     }
 }
 
-void account_summary_complete(AccountSummary *accounts, const GArray *rows)
+void account_summary_add_rows(AccountSummary *accounts, const GArray *rows)
 {
     FOR_EACH (const AccountUsageRow, row, rows) {
         Tally *tally = period_tally(accounts, row);
@@ -279,6 +279,16 @@ void account_summary_complete(AccountSummary *accounts, const GArray *rows)
         tally->row_modified = MAX(tally->row_modified, row->modified);
         tally->has_row = true;
     }
+    /* Nearly all rows agree with their hours, and a year has millions. */
+    FOR_EACH (const AccountUsageRow, row, rows) {
+        const Tally *tally = period_tally(accounts, row);
+        if (tally->amount == 0)
+            g_hash_table_remove(accounts->periods, tally);
+    }
+}
+
+void account_summary_complete(AccountSummary *accounts)
+{
     int64_t purged_to = complete_allocated(accounts);
     g_autoptr(GArray) gaps = nonzero_tallies(accounts->periods);
     for (guint i = 0; i < gaps->len; i++)

@@ -13,5 +13,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(AccountSummary, account_summary_free)
 
 /* Call it for each covered day, in order. */
 void account_summary_add_day(AccountSummary *accounts, const DayFacts *facts);
-/* Call it last, with the window's AccountUsageRow elements from the table that sreport reads. */
-void account_summary_complete(AccountSummary *accounts, const GArray *rows);
+/* Takes the AccountUsageRow elements of whole periods from the table that sreport reads, once their days are added. */
+void account_summary_add_rows(AccountSummary *accounts, const GArray *rows);
+void account_summary_complete(AccountSummary *accounts);

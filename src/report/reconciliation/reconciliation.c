@@ -27,7 +27,7 @@ typedef struct {
     const Cluster *cluster;
     ClusterSummary *summary;
     UsageTables *tables;
-    const GArray *associations, *account_rows;
+    const GArray *associations;
     /* Where the window has time that was read from sacct: */
     const Forecast *forecast;
     Doubts doubts;
@@ -78,9 +78,33 @@ ClusterSummary *reconcile_part(const Selection *selection, const LedgerPart *par
     return summary;
 }
 
-static void add_account_day(const DayFacts *facts, void *accounts)
+typedef struct {
+    const Work *work;
+    AccountSummary *accounts;
+    int64_t rows_to; /* the table's rows before this have been added */
+} AccountWalk;
+
+/* Adds the table's rows of the days or months that are over at `time`, one period after another. */
+static void add_account_rows(AccountWalk *walk, int64_t time)
 {
-    account_summary_add_day(accounts, facts);
+    const Work *work = walk->work;
+    const ClusterSummary *summary = work->summary;
+    while (walk->rows_to < summary->window.to) {
+        Window period = calendar_period(work->tables->calendar, MAX(summary->table, GRAIN_DAY), walk->rows_to);
+        if (period.to > time)
+            return;
+        g_autoptr(GArray) rows = ledger_account_usage(work->ledger, work->cluster, summary->table,
+                                                      window_intersect(period, summary->window));
+        account_summary_add_rows(walk->accounts, rows);
+        walk->rows_to = period.to;
+    }
+}
+
+static void add_account_day(const DayFacts *facts, void *context)
+{
+    AccountWalk *walk = context;
+    account_summary_add_day(walk->accounts, facts);
+    add_account_rows(walk, facts->day.to);
 }
 
 /* The ledger stores no balances for accounts or CPUs, and no forecasts, so for those each day is replayed now. */
@@ -97,8 +121,10 @@ static void add_lines(const Work *work)
         return;
     }
     g_autoptr(AccountSummary) accounts = account_summary_new(summary, work->tables, work->associations);
-    days_visit(work->ledger, summary, work->forecast, add_account_day, accounts);
-    account_summary_complete(accounts, work->account_rows);
+    AccountWalk walk = {work, accounts, summary->window.from};
+    days_visit(work->ledger, summary, work->forecast, add_account_day, &walk);
+    add_account_rows(&walk, INT64_MAX);
+    account_summary_complete(accounts);
 }
 
 static char *tres_names(const ClusterSummary *summary)
@@ -133,9 +159,12 @@ static bool take_report(const Work *work, const PrintedReport *report, bool is_c
     PrintedReport checkable = *report;
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
         checkable.has_column[column] &= column_can_be_checked(column, work->doubts);
+    ClusterSummary *summary = work->summary;
+    g_autoptr(GArray) account_rows = work->result->request.accounts
+                                         ? ledger_account_usage(work->ledger, work->cluster, summary->table, summary->window)
+                                         : NULL;
     return cluster_summary_take_printed(
-        work->summary, work->tables,
-        &(Printed){&checkable, is_complete, clusters, work->associations, work->account_rows}, error);
+        summary, work->tables, &(Printed){&checkable, is_complete, clusters, work->associations, account_rows}, error);
 }
 
 /* sreport succeeds even if it may show the user nothing, which must not pass for agreement. */
@@ -250,9 +279,6 @@ static bool compare(Work work, const PrintedReport *file, PrintedReport **asked,
     ClusterSummary *summary = work.summary;
     g_autoptr(UsageTables) tables = ledger_usage_tables(work.ledger, work.cluster, summary->window);
     g_autoptr(GArray) associations = request->accounts ? ledger_associations(work.ledger, work.cluster) : NULL;
-    g_autoptr(GArray) account_rows =
-        request->accounts ? ledger_account_usage(work.ledger, work.cluster, summary->table, summary->window) : NULL;
-    work.account_rows = account_rows;
     work.tables = tables;
     work.associations = associations;
     add_lines(&work);
