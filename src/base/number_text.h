@@ -19,3 +19,7 @@ NumberText text_decimal(int64_t units, int places, bool grouped);
 NumberText text_real(double value, int places, bool grouped);
 /* "1 error" or "1,234 errors", for a noun whose plural ends in s. */
 NumberText text_count(int64_t count, const char *noun);
+
+/* As text_decimal() and text_real(), into room for a NumberText. They return where the text ends. */
+char *text_write_decimal(char *text, int64_t units, int places, bool grouped);
+char *text_write_real(char *text, double value, int places, bool grouped);

@@ -15,6 +15,7 @@ Table *table_new(const char *title, const Column *columns, size_t column_count, 
     table->cells = g_array_new(FALSE, TRUE, sizeof(Cell));
     table->texts = g_string_chunk_new(4096);
     table->values = json_array();
+    table->buffer = g_string_new(NULL);
     return table;
 }
 
@@ -28,6 +29,7 @@ void table_free(Table *table)
     g_array_unref(table->cells);
     g_string_chunk_free(table->texts);
     json_decref(table->values);
+    g_string_free(table->buffer, TRUE);
     g_free(table);
 }
 
@@ -178,6 +180,23 @@ const char *table_cell_text(const Table *table, const Column *column, Cell cell,
         return buffer->str;
     }
     g_assert_not_reached();
+}
+
+/* Large tables are mostly numbers, so those are written in place. */
+void table_append_cell(const Table *table, const Column *column, Cell cell, GString *line)
+{
+    ColumnKind kind = column->kind;
+    bool is_whole = kind == COLUMN_ID || kind == COLUMN_INTEGER || kind == COLUMN_SECONDS;
+    if (!is_whole && kind != COLUMN_REAL) {
+        g_string_append(line, table_cell_text(table, column, cell, false, table->buffer));
+        return;
+    }
+    size_t length = line->len;
+    if (line->allocated_len <= length + sizeof(NumberText))
+        g_string_set_size(line, length + sizeof(NumberText));
+    char *end = is_whole ? text_write_decimal(line->str + length, cell.integer, 0, false)
+                         : text_write_real(line->str + length, cell.real, column->places, false);
+    line->len = (size_t)(end - line->str);
 }
 
 static bool write_text(const Table *table, json_t *extra, const char *format, FILE *stream, GError **error)

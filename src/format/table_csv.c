@@ -14,22 +14,25 @@ static void print_line(const Table *table, size_t row G_GNUC_UNUSED, const Cell 
 {
     const CsvWriter *writer = context;
     GString *line = writer->line, *buffer = writer->buffer;
-    const char *separator = "";
+    bool is_first = true;
     g_string_truncate(line, 0);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         if (!column_shows(column, FORMAT_CSV))
             continue;
-        g_string_append(line, separator);
-        separator = ",";
+        if (!is_first)
+            g_string_append_c(line, ',');
+        is_first = false;
         if (cells == NULL)
             csv_append_text(line, column->name);
         else if (cells[i].present && (column->kind == COLUMN_TEXT || column->kind == COLUMN_JSON))
             csv_append_text(line, table_cell_text(table, column, cells[i], false, buffer));
         else if (cells[i].present)
-            g_string_append(line, table_cell_text(table, column, cells[i], false, buffer));
+            table_append_cell(table, column, cells[i], line);
     }
-    fputs(g_string_append(line, "\r\n")->str, writer->stream);
+    g_string_append_c(line, '\r');
+    g_string_append_c(line, '\n');
+    fwrite(line->str, 1, line->len, writer->stream);
 }
 
 bool table_write_csv(const Table *table, FILE *stream, GError **error)

@@ -19,41 +19,63 @@ static void print_string(const char *text, FILE *stream)
     json_decref(value);
 }
 
+static bool needs_no_escapes(const char *text)
+{
+    for (; *text != '\0'; text++) {
+        if (!g_ascii_isprint(*text) || *text == '"' || *text == '\\')
+            return false;
+    }
+    return true;
+}
+
+static void append_string(GString *line, const char *text)
+{
+    if (needs_no_escapes(text)) {
+        g_string_append_c(line, '"');
+        g_string_append(line, text);
+        g_string_append_c(line, '"');
+        return;
+    }
+    json_t *value = string_value(text);
+    g_autofree char *escaped = json_dumps(value, TABLE_JSON_FLAGS);
+    g_string_append(line, escaped);
+    json_decref(value);
+}
+
 typedef struct {
     FILE *stream;
-    GString *buffer;
+    GString *line, *buffer;
 } JsonWriter;
 
 /* Numbers go out as text, which keeps a decimal exact. */
 static void print_row(const Table *table, size_t row, const Cell *cells, void *context)
 {
     const JsonWriter *writer = context;
-    FILE *stream = writer->stream;
-    GString *buffer = writer->buffer;
+    GString *line = g_string_assign(writer->line, row == 0 ? "\n  {" : ",\n  {");
     const char *separator = "\"";
-    fputs(row == 0 ? "\n  {" : ",\n  {", stream);
     for (size_t i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         if (!column_shows(column, FORMAT_JSON))
             continue;
-        fputs(separator, stream);
-        fputs(column->name, stream);
-        fputs("\": ", stream);
+        g_string_append(g_string_append(g_string_append(line, separator), column->name), "\": ");
         separator = ", \"";
-        const char *text = cells[i].present ? table_cell_text(table, column, cells[i], false, buffer) : "null";
-        if (cells[i].present && is_json_string(column->kind))
-            print_string(text, stream);
+        if (!cells[i].present)
+            g_string_append(line, "null");
+        else if (is_json_string(column->kind))
+            append_string(line, table_cell_text(table, column, cells[i], false, writer->buffer));
         else
-            fputs(text, stream);
+            table_append_cell(table, column, cells[i], line);
     }
-    fputc('}', stream);
+    g_string_append_c(line, '}');
+    fwrite(line->str, 1, line->len, writer->stream);
 }
 
 bool table_write_json(const Table *table, json_t *extra, FILE *stream, GError **error)
 {
     g_autoptr(GString) buffer = g_string_new(NULL);
+    g_autoptr(GString) line = g_string_new(NULL);
     fputs("{\"rows\": [", stream);
-    if (!table_drain(table, print_row, &(JsonWriter){stream, buffer}, error))
+    if (!table_drain(table, print_row, &(JsonWriter){stream, line, buffer}, error))
         return false;
     fputs(table_row_count(table) > 0 ? "\n ]" : "]", stream);
 

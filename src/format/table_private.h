@@ -24,6 +24,7 @@ struct Table {
 
     GStringChunk *texts;
     json_t *values; /* keeps the cells' JSON alive */
+    GString *buffer; /* for table_append_cell() */
 };
 
 static inline bool column_shows(const Column *column, TableFormat format)
@@ -44,5 +45,7 @@ static inline size_t table_shown_row_count(const Table *table)
     return MIN(table->row_count, (size_t)TABLE_SHOWN_ROW_LIMIT);
 }
 
+/* Appends a cell that is not null as programs get it, unescaped. */
+void table_append_cell(const Table *table, const Column *column, Cell cell, GString *line);
 /* A cell that is not null, as unescaped text. The result lasts until `buffer` is next used. */
 const char *table_cell_text(const Table *table, const Column *column, Cell cell, bool for_people, GString *buffer);

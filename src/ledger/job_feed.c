@@ -4,10 +4,12 @@
 
 #include "ledger/sqlite/connection.h"
 
-/* Small enough that a slice's jobs stay in the processor's cache. */
-enum { SLICE_SECONDS = 3 * HOUR_SECONDS };
-/* How many slices may be held at once: a day and a half, since a caller may work on a whole day at a time. */
-enum { SLICES_AHEAD = 12 };
+/* A slice is made longer or shorter so that it has about this many jobs, which stay in the processor's cache. */
+enum { SLICE_JOBS = 250, SHORTEST_SLICE = 60, LONGEST_SLICE = 6 * HOUR_SECONDS };
+/* How many slices may be held at once. That is a day of a busy cluster, which is what some callers take at a time. */
+enum { SLICES_AHEAD = 48 };
+/* For a shorter window, a second connection costs more than it saves. */
+enum { SHORTEST_SHARED_WINDOW = 2 * DAY_SECONDS };
 
 /* The two threads' allocators would wait for each other if one freed what the other made. So each has its own jobs. */
 typedef struct {
@@ -22,7 +24,6 @@ typedef struct {
 } Slice;
 
 struct JobFeed {
-    Window window;
     Side own, helper;
     GThread *thread; /* NULL without a twin */
     Slice current;   /* the one that the caller has */
@@ -30,26 +31,31 @@ struct JobFeed {
 
     GMutex lock; /* for the rest, and for the `spent` arrays */
     GCond changed;
-    int64_t count, claimed, given; /* of slices */
-    Slice ahead[SLICES_AHEAD];     /* by number, modulo the size */
+    Window unclaimed;
+    int64_t slice_seconds;
+    int64_t claimed, given;    /* how many slices */
+    Slice ahead[SLICES_AHEAD]; /* by number, modulo the size */
 };
 
 static bool can_claim(const JobFeed *feed)
 {
-    return feed->claimed < MIN(feed->count, feed->given + SLICES_AHEAD);
+    return window_seconds(feed->unclaimed) > 0 && feed->claimed < feed->given + SLICES_AHEAD;
 }
 
 /* Call it with the lock, which it lets go of while it reads. */
 static void read_slice(JobFeed *feed, Side *side)
 {
     int64_t number = feed->claimed++;
+    Window window = {feed->unclaimed.from, MIN(feed->unclaimed.from + feed->slice_seconds, feed->unclaimed.to)};
+    feed->unclaimed.from = window.to;
     GPtrArray *spent = side->spent->len > 0 ? g_ptr_array_remove_index_fast(side->spent, 0) : NULL;
     g_mutex_unlock(&feed->lock);
     g_clear_pointer(&spent, g_ptr_array_unref);
     GPtrArray *jobs = jobs_new();
-    int64_t from = feed->window.from + number * SLICE_SECONDS;
-    job_reader_began(side->reader, (Window){from, MIN(from + SLICE_SECONDS, feed->window.to)}, jobs);
+    job_reader_began(side->reader, window, jobs);
     g_mutex_lock(&feed->lock);
+    int64_t fitting = window_seconds(window) * SLICE_JOBS / MAX(jobs->len, SLICE_JOBS / 2);
+    feed->slice_seconds = CLAMP(fitting, SHORTEST_SLICE, LONGEST_SLICE);
     feed->ahead[number % SLICES_AHEAD] = (Slice){jobs, side};
     g_cond_broadcast(&feed->changed);
 }
@@ -58,7 +64,7 @@ static gpointer help(gpointer data)
 {
     JobFeed *feed = data;
     g_mutex_lock(&feed->lock);
-    while (feed->claimed < feed->count) {
+    while (window_seconds(feed->unclaimed) > 0) {
         if (can_claim(feed))
             read_slice(feed, &feed->helper);
         else
@@ -71,11 +77,12 @@ static gpointer help(gpointer data)
 JobFeed *job_feed_new(Ledger *ledger, const Cluster *cluster, int64_t closing, JobParts parts, Window window)
 {
     JobFeed *feed = g_new(JobFeed, 1);
-    *feed = (JobFeed){window, .own = {ledger, job_reader_new(ledger, cluster, closing, parts), g_ptr_array_new()},
-                      .count = (window_seconds(window) + SLICE_SECONDS - 1) / SLICE_SECONDS};
+    *feed = (JobFeed){.own = {ledger, job_reader_new(ledger, cluster, closing, parts), g_ptr_array_new()},
+                      .unclaimed = window,
+                      .slice_seconds = HOUR_SECONDS};
     g_mutex_init(&feed->lock);
     g_cond_init(&feed->changed);
-    Ledger *twin = feed->count > SLICES_AHEAD ? ledger_borrow_twin(ledger) : NULL;
+    Ledger *twin = window_seconds(window) >= SHORTEST_SHARED_WINDOW ? ledger_borrow_twin(ledger) : NULL;
     if (twin != NULL) {
         feed->helper = (Side){twin, job_reader_new(twin, cluster, closing, parts), g_ptr_array_new()};
         feed->thread = g_thread_new("job-feed", help, feed);
@@ -94,7 +101,7 @@ void job_feed_free(JobFeed *feed)
 {
     if (feed->thread != NULL) {
         g_mutex_lock(&feed->lock);
-        feed->count = 0;
+        feed->unclaimed = NO_TIME;
         g_cond_broadcast(&feed->changed);
         g_mutex_unlock(&feed->lock);
         g_thread_join(feed->thread);
@@ -121,7 +128,7 @@ const GPtrArray *job_feed_next(JobFeed *feed)
     if (feed->current.jobs != NULL)
         g_ptr_array_add(feed->current.side->spent, feed->current.jobs);
     Slice *next = &feed->ahead[feed->given % SLICES_AHEAD];
-    while (feed->given < feed->count && next->jobs == NULL) {
+    while (next->jobs == NULL && (feed->given < feed->claimed || can_claim(feed))) {
         if (can_claim(feed))
             read_slice(feed, &feed->own);
         else
@@ -129,7 +136,7 @@ const GPtrArray *job_feed_next(JobFeed *feed)
     }
     feed->current = (Slice){g_steal_pointer(&next->jobs), next->side};
     feed->taken = 0;
-    feed->given++;
+    feed->given += feed->current.jobs != NULL;
     g_cond_broadcast(&feed->changed);
     g_mutex_unlock(&feed->lock);
     return feed->current.jobs;

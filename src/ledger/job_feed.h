@@ -13,7 +13,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JobFeed, job_feed_free)
 /* For other reads on the caller's thread. */
 JobReader *job_feed_reader(const JobFeed *feed);
 
-/* The next few hours' Jobs, by start and then key; NULL after the last. They last until the next call. */
+/* The next few hundred Jobs, by start and then key; NULL after the last. They last until the next call. */
 const GPtrArray *job_feed_next(JobFeed *feed);
 /* In place of that: appends the Jobs that began in `window`, which become the caller's. Windows must come in order. */
 void job_feed_take(JobFeed *feed, Window window, GPtrArray *jobs);

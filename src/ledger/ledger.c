@@ -20,6 +20,12 @@ void ledger_fail(Ledger *ledger, const char *format, ...)
     error_set(&ledger->failure, ERROR_LEDGER, "ledger %s: %s", ledger->path, cause);
 }
 
+void ledger_take_failure(Ledger *ledger, const GError *failure)
+{
+    if (failure != NULL && ledger->failure == NULL)
+        ledger->failure = g_error_copy(failure);
+}
+
 static const char *hint_for(int code)
 {
     switch (code) {
@@ -197,8 +203,7 @@ Ledger *ledger_borrow_twin(Ledger *ledger)
 
 void ledger_return_twin(Ledger *ledger, Ledger *twin)
 {
-    if (twin->failure != NULL && ledger->failure == NULL)
-        ledger->failure = g_error_copy(twin->failure);
+    ledger_take_failure(ledger, twin->failure);
     ledger->twin = twin;
 }
 

@@ -27,6 +27,8 @@ bool ledger_was_upgraded(const Ledger *ledger);
 
 /* False, with the first failure, if anything has failed. */
 bool ledger_check(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+/* Makes a copy of `failure`, unless that is NULL, stick to the ledger like one of its own. */
+void ledger_take_failure(Ledger *ledger, const GError *failure);
 /* Makes the work so far durable, and starts the next transaction. */
 bool ledger_commit(Ledger *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 

@@ -59,7 +59,7 @@ JobLabel job_row_label(const JobRow *row)
     else if (row->het_id != 0)
         g_snprintf(label.text, sizeof label.text, "%" PRIu32 "+%" PRIu32, row->het_id, row->het_offset);
     else
-        g_stpcpy(label.text, text_decimal(row->id, 0, false).text);
+        text_write_decimal(label.text, row->id, 0, false);
     return label;
 }
 

@@ -85,4 +85,9 @@ void sums_add_cluster(const GPtrArray *sums, Ledger *ledger, const Cluster *clus
     g_autoptr(GArray) parts = ledger_parts(ledger, cluster, window, restated);
     for (guint i = 0; i < parts->len; i++)
         add_part(sums, ledger, cluster, &g_array_index(parts, LedgerPart, i), i == 0);
+    FOR_EACH_POINTER (Usage, usage, sums) {
+        g_autoptr(GError) failure = NULL;
+        if (!usage_end_cluster(usage, &failure))
+            ledger_take_failure(ledger, failure);
+    }
 }

@@ -7,7 +7,7 @@ static Cell cell_unless_zero(int64_t value)
     return value != 0 ? cell_int(value) : cell_null();
 }
 
-Table *findings_table(const GArray *findings, const Calendar *calendar)
+static Table *empty_table(const Calendar *calendar)
 {
     static const Column columns[] = {
         {.name = "number", .kind = COLUMN_ID},
@@ -28,8 +28,11 @@ Table *findings_table(const GArray *findings, const Calendar *calendar)
         {.name = "acknowledged_amount", .kind = COLUMN_INTEGER},
         {.name = "reason"},
     };
-    Table *table = table_new("Findings", columns, G_N_ELEMENTS(columns), calendar);
-    FOR_EACH (const StoredFinding, stored, findings) {
+    return table_new("Findings", columns, G_N_ELEMENTS(columns), calendar);
+}
+
+static void add_row(Table *table, const StoredFinding *stored)
+{
         const Finding *finding = &stored->finding;
         const Acknowledgement *acknowledgement = &stored->acknowledgement;
         TABLE_ADD_ROW(table, cell_unless_zero(stored->number), cell_text(finding->id),
@@ -41,7 +44,13 @@ Table *findings_table(const GArray *findings, const Calendar *calendar)
                       cell_unless_zero(acknowledgement->time), cell_text(acknowledgement->who),
                       acknowledgement->who != NULL ? cell_int(acknowledgement->amount) : cell_null(),
                       cell_text(acknowledgement->reason));
-    }
+}
+
+Table *findings_table(const GArray *findings, const Calendar *calendar)
+{
+    Table *table = empty_table(calendar);
+    FOR_EACH (const StoredFinding, stored, findings)
+        add_row(table, stored);
     return table;
 }
 
@@ -78,45 +87,85 @@ static void describe_series(GString *text, const FindingSeries *series, const Ca
     g_string_append_c(text, '\n');
 }
 
-static void describe_briefly(GString *text, Ledger *ledger, const GArray *findings, const Calendar *calendar)
+/* One pass over the chosen findings. */
+typedef struct {
+    const Selection *selection;
+    FindingFilter filter;
+    bool needs_attention;
+    Table *table; /* for CSV and JSON. The rest is for text: */
+    size_t counts[SEVERITY_ERROR + 1], left_out;
+    GArray *shown;  /* StoredFinding, the first of each series. It has room for all, so they stay in place */
+    GArray *series; /* FindingSeries */
+    GHashTable *places;
+} Listing;
+
+static void note_for_text(StoredFinding *stored, void *context)
 {
-    g_autoptr(GArray) all = finding_series(findings);
-    FOR_EACH (const FindingSeries, series, all) {
-        if (series->count > 1)
-            describe_series(text, series, calendar);
-        else
-            describe(text, ledger, series->first, calendar);
+    Listing *listing = context;
+    listing->needs_attention |= finding_needs_attention(stored, listing->selection->settings);
+    listing->counts[stored->finding.severity]++;
+    bool is_brief = listing->filter.states == FINDING_OPEN && listing->filter.id == NULL;
+    if (is_brief && series_join(listing->series, listing->places, stored))
+        return;
+    if (listing->series->len == TABLE_SHOWN_ROW_LIMIT) {
+        listing->left_out++;
+        return;
     }
+    StoredFinding *kept = &g_array_index(listing->shown, StoredFinding, listing->series->len);
+    *kept = *stored;
+    *stored = (StoredFinding){0};
+    series_begin(listing->series, listing->places, kept);
 }
 
-static bool save_text(const Selection *selection, const GArray *findings, bool briefly, const char *if_none,
-                      GError **error)
+static bool save_text(Listing *listing, GError **error)
 {
+    const Selection *selection = listing->selection;
     const ReportSettings *settings = selection->settings;
+    g_autoptr(GArray) shown = listing->shown = g_array_set_size(stored_findings_new(), TABLE_SHOWN_ROW_LIMIT);
+    g_autoptr(GArray) all = listing->series = g_array_new(FALSE, FALSE, sizeof(FindingSeries));
+    g_autoptr(GHashTable) places = listing->places = series_places_new();
+    findings_visit(selection->ledger, settings, listing->filter, note_for_text, listing);
+
     g_autoptr(GString) text = g_string_new("");
-    size_t counts[SEVERITY_ERROR + 1] = {0};
-    for (guint i = 0; i < findings->len; i++)
-        counts[g_array_index(findings, StoredFinding, i).finding.severity]++;
-    if (!briefly) {
-        FOR_EACH (const StoredFinding, stored, findings)
-            describe(text, selection->ledger, stored, settings->calendar);
-    } else {
-        describe_briefly(text, selection->ledger, findings, settings->calendar);
+    FOR_EACH (const FindingSeries, series, all) {
+        if (series->count > 1)
+            describe_series(text, series, settings->calendar);
+        else
+            describe(text, selection->ledger, series->first, settings->calendar);
     }
-    if (findings->len == 0)
-        g_string_append(text, if_none);
+    if (listing->left_out > 0)
+        text_add_line(text, "%s more findings are not shown. CSV and JSON have them all: see --format.",
+                      text_thousands((int64_t)listing->left_out).text);
+    const size_t *counts = listing->counts;
+    if (all->len == 0)
+        g_string_append(text, listing->filter.states == FINDING_OPEN ? "No open findings.\n" : "No findings.\n");
     else
         g_string_append_printf(text, "Errors: %zu, warnings: %zu, notices: %zu\n", counts[SEVERITY_ERROR],
                                counts[SEVERITY_WARNING], counts[SEVERITY_NOTICE]);
     return ledger_check(selection->ledger, error) && output_save(settings->target.path, text->str, text->len, error);
 }
 
-bool findings_save(const Selection *selection, const GArray *findings, bool briefly, const char *if_none,
-                   GError **error)
+static void add_to_table(StoredFinding *stored, void *context)
 {
-    const ReportSettings *settings = selection->settings;
-    if (selection_has_format(selection, "table"))
-        return save_text(selection, findings, briefly, if_none, error);
-    g_autoptr(Table) table = findings_table(findings, settings->calendar);
-    return ledger_check(selection->ledger, error) && table_save(table, NULL, settings->target, error);
+    Listing *listing = context;
+    listing->needs_attention |= finding_needs_attention(stored, listing->selection->settings);
+    add_row(listing->table, stored);
+}
+
+static bool add_rows(Table *table G_GNUC_UNUSED, void *context, GError **error)
+{
+    const Listing *listing = context;
+    findings_visit(listing->selection->ledger, listing->selection->settings, listing->filter, add_to_table, context);
+    return ledger_check(listing->selection->ledger, error);
+}
+
+bool findings_save(const Selection *selection, FindingFilter filter, bool *needs_attention, GError **error)
+{
+    g_autoptr(Table) table = empty_table(selection->settings->calendar);
+    Listing listing = {selection, filter, .table = table};
+    table_set_source(table, add_rows, &listing);
+    bool done = selection_has_format(selection, "table") ? save_text(&listing, error)
+                                                         : table_save(table, NULL, selection->settings->target, error);
+    *needs_attention = listing.needs_attention;
+    return done;
 }

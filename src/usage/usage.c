@@ -185,9 +185,13 @@ bool usage_takes_daily_sums(const Usage *usage)
 
 void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents)
 {
-    job_count_finish(usage->job_count);
     usage->current[KEY_CLUSTER].name = cluster->name;
     usage_change_accounts(usage, cluster, parents);
+}
+
+bool usage_end_cluster(Usage *usage, GError **error)
+{
+    return job_count_finish(usage->job_count, error);
 }
 
 void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents)
@@ -271,7 +275,6 @@ static int group_compare(const void *left, const void *right, void *context)
 const GPtrArray *usage_groups(Usage *usage)
 {
     if (usage->index != NULL) {
-        job_count_finish(usage->job_count);
         g_clear_pointer(&usage->index, g_hash_table_unref);
         g_ptr_array_sort_with_data(usage->groups, group_compare, &usage->query);
     }

@@ -92,6 +92,8 @@ bool usage_takes_daily_sums(const Usage *usage);
 
 /* Comes before each cluster's usage. `parents` are AccountParent, by account and time. */
 void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents);
+/* Comes after it, if the query counts jobs. It fails as sorter_check() does. */
+bool usage_end_cluster(Usage *usage, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Goes on with the same cluster, but finds awards by the names and the account tree that it had at another time. */
 void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents);
 /* Adds the part `counted` of a job with holdings. */

@@ -83,12 +83,10 @@ static ExitCode run(const Invocation *call, GError **error)
     if (options.acknowledge != NULL)
         return acknowledge(selection, filter, error) ? EXIT_DONE : EXIT_WITH_ERROR;
 
-    g_autoptr(GArray) findings = findings_select(selection->ledger, &call->report, filter);
-    bool only_open = filter.states == FINDING_OPEN;
-    if (!findings_save(selection, findings, only_open && options.id == NULL,
-                       only_open ? "No open findings.\n" : "No findings.\n", error))
+    bool needs_attention = false;
+    if (!findings_save(selection, filter, &needs_attention, error))
         return EXIT_WITH_ERROR;
-    return findings_needing_attention(findings, &call->report) > 0 ? EXIT_ATTENTION : EXIT_DONE;
+    return needs_attention ? EXIT_ATTENTION : EXIT_DONE;
 }
 
 const Command command_findings = {

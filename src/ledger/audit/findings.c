@@ -161,20 +161,33 @@ static void clear_finding(gpointer data)
 
 GArray *stored_findings_new(void)
 {
-    GArray *findings = g_array_new(FALSE, FALSE, sizeof(StoredFinding));
+    GArray *findings = g_array_new(FALSE, TRUE, sizeof(StoredFinding));
     g_array_set_clear_func(findings, clear_finding);
     return findings;
 }
 
+static Query *start_list(Ledger *ledger, const FindingFilter *filter)
+{
+    return query_start(ledger, sql_findings_list, &FINDINGS,
+                       WITH(NUMBER("states", filter->states != 0 ? filter->states : FINDING_OPEN),
+                            NUMBER("severity", filter->severity), TEXT("name", filter->cluster), TEXT("id", filter->id),
+                            NUMBER("number", filter->number), WINDOW(filter->window)));
+}
+
 GArray *ledger_findings(Ledger *ledger, const FindingFilter *filter)
 {
-    GArray *findings =
-        query_all(ledger, sql_findings_list, &FINDINGS,
-                  WITH(NUMBER("states", filter->states != 0 ? filter->states : FINDING_OPEN),
-                       NUMBER("severity", filter->severity), TEXT("name", filter->cluster), TEXT("id", filter->id),
-                       NUMBER("number", filter->number), WINDOW(filter->window)));
-    g_array_set_clear_func(findings, clear_finding);
+    GArray *findings = stored_findings_new();
+    Query *query = start_list(ledger, filter);
+    for (StoredFinding stored = {0}; query_next(query, &stored);)
+        g_array_append_val(findings, stored);
     return findings;
+}
+
+void ledger_visit_findings(Ledger *ledger, const FindingFilter *filter, FindingVisitor visit, void *context)
+{
+    Query *query = start_list(ledger, filter);
+    for (StoredFinding stored = {0}; query_next(query, &stored); clear_finding(&stored))
+        visit(&stored, context);
 }
 
 void ledger_acknowledge_finding(Ledger *ledger, int64_t number, const char *who, const char *reason, int64_t now)

@@ -85,6 +85,10 @@ bool ledger_has_announced_subject(Ledger *ledger, const StoredFinding *like);
 GArray *stored_findings_new(void);
 /* StoredFinding, the gravest first and then by cluster and time. The caller owns the array, which owns the text. */
 GArray *ledger_findings(Ledger *ledger, const FindingFilter *filter);
+/* `stored` lasts for the call only, unless the visitor takes it over and leaves it zeroed. */
+typedef void (*FindingVisitor)(StoredFinding *stored, void *context);
+/* The same, one at a time. The visitor must not ask for findings itself. */
+void ledger_visit_findings(Ledger *ledger, const FindingFilter *filter, FindingVisitor visit, void *context);
 
 void ledger_acknowledge_finding(Ledger *ledger, int64_t number, const char *who, const char *reason, int64_t now);
 /* Every Acknowledgement of a finding, oldest first. The caller owns the array. */

@@ -61,11 +61,13 @@ static void sum_job(const Worksheet *sheet, const Job *job, HourRange range, siz
 
 void allocated_sum(Worksheet *sheet)
 {
-    sheet->job_times = g_new(JobTimes, sheet->facts->job_count);
+    sheet->job_outlines = g_new(JobOutline, sheet->facts->job_count);
     sheet->job_cells = g_new0(JobCell, sheet->facts->job_count * sheet->tres_count);
     for (size_t i = 0; i < sheet->facts->job_count; i++) {
         const Job *job = sheet->facts->jobs[i];
-        sheet->job_times[i] = (JobTimes){job->row.start, job->row.end != 0 ? job->row.end : TIME_MAX};
+        sheet->job_outlines[i] =
+            (JobOutline){job->row.eligible, job->row.start, job->row.end != 0 ? job->row.end : TIME_MAX,
+                         job->row.association, has_ordinary_times(sheet, &job->row) && job->suspension_count == 0};
         if (job->row.tres->length == 0)
             continue;
         HourRange range = job_hours(sheet, job);

@@ -86,28 +86,26 @@ static void add_job(Replay *replay, const Job *job)
     }
 }
 
-/* A quicker add_job() for the usual job: one that the rollup saw as it is today, and for the time that the ledger
- * counts. False, with nothing added, for any other. */
-static bool add_usual_job(Replay *replay, const Job *job, const JobCell *counts)
+/* A quicker add_job(), for a plain job that the rollup saw as it is today. */
+static void add_plain_job(Replay *replay, size_t index)
 {
     const Worksheet *sheet = replay->sheet;
-    Window rolled = rollup_job_window(replay->hour, &job->row);
-    Window counted = window_intersect(job_counted_span(sheet, job), replay->hour->window);
-    if (window_seconds(rolled) == 0 || rolled.from != counted.from || rolled.to != counted.to)
-        return false;
-    AssociationHour *association = association_of(replay, job->row.association);
-    note_first_job(sheet, association, &job->row);
+    const Job *job = sheet->facts->jobs[index];
+    const JobOutline *outline = &sheet->job_outlines[index];
+    const JobCell *counts = &sheet->job_cells[index * sheet->tres_count];
+    AssociationHour *association = association_of(replay, outline->association);
+    int64_t seconds = window_overlap(replay->hour->window, (Window){outline->start, outline->end});
+    if (seconds == 0)
+        return;
+    if (outline->eligible <= association->first_eligible)
+        note_first_job(sheet, association, &job->row);
     g_ptr_array_add(replay->jobs, (gpointer)job);
     for (size_t t = 0; t < sheet->tres_count; t++) {
-        if (counts[t].held == 0 && counts[t].recorded == 0)
-            continue;
-        int64_t seconds = job_held_seconds(job, sheet->tres[t]->kind, counted);
         association->cells[t].ledger += counts[t].held * seconds;
         association->cells[t].jobs += counts[t].recorded * seconds;
         if (counts[t].held != counts[t].recorded)
             job_enter_causes(sheet, replay->hour, job, t, false, association->entries);
     }
-    return true;
 }
 
 static void add_jobs(Replay *replay)
@@ -118,9 +116,12 @@ static void add_jobs(Replay *replay)
     for (size_t i = 0; sheet->tres_count > 0 && i < sheet->facts->job_count; i++) {
         const Job *job = sheet->facts->jobs[i];
         bool is_late = has_late_jobs && g_hash_table_contains(replay->late_jobs, job);
-        if (sheet->job_times[i].start >= hour.to || (sheet->job_times[i].end <= hour.from && !is_late))
+        const JobOutline *outline = &sheet->job_outlines[i];
+        if (outline->start >= hour.to || (outline->end <= hour.from && !is_late))
             continue;
-        if (is_late || !add_usual_job(replay, job, &sheet->job_cells[i * sheet->tres_count]))
+        if (outline->is_plain && !is_late)
+            add_plain_job(replay, i);
+        else
             add_job(replay, job);
     }
 }

@@ -244,7 +244,7 @@ void worksheet_free(Worksheet *sheet)
     }
     g_ptr_array_unref(sheet->reservations);
     g_ptr_array_unref(sheet->irregular_jobs);
-    g_free(sheet->job_times);
+    g_free(sheet->job_outlines);
     g_free(sheet->job_cells);
     g_free(sheet->hours);
     g_free((gpointer)sheet->tres);

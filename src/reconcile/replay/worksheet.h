@@ -97,10 +97,12 @@ typedef struct {
     int64_t held, recorded;
 } JobCell;
 
-/* What a search through the day's jobs needs of each, without a look at the Job itself. */
+/* What the replay of each hour needs of a job. The Jobs themselves lie far apart in memory, and are slow to visit. */
 typedef struct {
-    int64_t start, end; /* the row's; TIME_MAX for no end */
-} JobTimes;
+    int64_t eligible, start, end; /* the row's; TIME_MAX for no end */
+    uint32_t association;
+    bool is_plain; /* it has ordinary times and was never suspended, so the rollup counts the ledger's seconds */
+} JobOutline;
 
 typedef struct {
     const DayFacts *facts;
@@ -110,7 +112,7 @@ typedef struct {
     size_t hour_count;
     GPtrArray *reservations;   /* Reservation */
     GPtrArray *irregular_jobs; /* each Job that the rollup may count otherwise than the ledger */
-    JobTimes *job_times;       /* for each of DayFacts.jobs; allocated_sum() sets these two */
+    JobOutline *job_outlines;  /* for each of DayFacts.jobs; allocated_sum() sets these two */
     JobCell *job_cells;        /* likewise, one for each TRES */
 } Worksheet;
 
