@@ -28,6 +28,12 @@ FLOOR = ("SELECT job_db_inx, id_job, id_assoc, id_user, id_resv, account, `parti
          "SELECT job_db_inx, id_step, time_start, time_end, nodelist, tres_alloc FROM dragon_step_table")
 ACCOUNTS = 40  # as in site.h
 QUERIES = {"report --by node,type": 0.25, "reconcile": 0.25, "statement --format html": 1}  # with their targets
+QUERIES |= dict.fromkeys(["report --by user", "report --by account,type", "report --by job --format csv",
+                          "reconcile --accounts"], 0.6)
+# Their rows, or those that they read, grow with the jobs. Their memory must not.
+LONG_OUTPUTS = ["report --by job", "report --by job --format csv", "report --by node,job --format json",
+                "report --by hour,node --format csv", "report --by job,step --format csv", "export",
+                "findings --all --format csv", "reconcile --accounts"]
 # Each as a workload with its size and days, at half and at full scale.
 SHAPES = {
     "a job on 4,000 nodes": [("wide", 2000, 1), ("wide", 4000, 1)],
@@ -229,6 +235,35 @@ def bench_tenfold(binary: Path, site: Site, long_site: Site) -> None:
     show_memory(long_first, long_night, *queries)
 
 
+def costs_of_long_outputs(binary: Path, site: Site) -> dict[str, Cost]:
+    site.prepare()
+    books = Books(binary, site)
+    books.first_run()
+    costs = {words: books.query(words) for words in LONG_OUTPUTS}
+    with tempfile.TemporaryDirectory(dir=site.folder) as folder:
+        costs["statement --evidence"] = books.query(f"statement --evidence {folder}/bag")
+        costs["verify of that folder"] = measure(books.command("verify", f"{folder}/bag"))
+    costs["close"] = books.query("close --reason benchmark")
+    costs["verify"] = measure(books.command("verify"))
+    return costs
+
+
+def costs_of_hours_and_nodes(binary: Path, site: Site) -> dict[str, Cost]:
+    site.prepare()
+    books = Books(binary, site)
+    books.first_run()
+    return {words: books.query(words) for words in ("report --by hour,node", "report --by hour,node --format csv")}
+
+
+def bench_growth(title: str, costs_of: Callable[[Site], dict[str, Cost]], site: Site, long_site: Site) -> None:
+    """Memory hardly varies between rounds, so there is only one."""
+    print(f"\n{title} in {long_site.days} days, beside {site.days} days", flush=True)
+    short = costs_of(site)
+    for words, cost in costs_of(long_site).items():
+        show_time(words, cost, short[words], f"{site.days} days", 1.5 * long_site.days / site.days)
+        show(f"  its memory, from {short[words].megabytes:.0f} MB", "", cost.megabytes, "MB", 256)
+
+
 def bench_dump(binary: Path, site: Site) -> None:
     print(f"\nThe dump of {site.size * site.days:,} jobs", flush=True)
     site.prepare()
@@ -322,7 +357,8 @@ def bench_shapes(binary: Path, make_site: Callable[[str, int, int], Site]) -> No
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes"])
+    parser.add_argument("parts", nargs="+", choices=["site", "tenfold", "dump", "archives", "sacct", "cpus", "charging", "shapes",
+                                                     "memory"])
     parser.add_argument("--build", type=Path, required=True, help="the folder with gpuledger and bench-site")
     parser.add_argument("--jobs", type=int, required=True)
     parser.add_argument("--days", type=int, required=True)
@@ -357,8 +393,15 @@ def main() -> None:
             bench_charging(binary, site)
         if "site" in options.parts:
             bench_site(binary, site)
+        if "memory" in options.parts:
+            bench_growth("Long outputs", partial(costs_of_long_outputs, binary),
+                         make_site("mix", site.size, max(1, site.days // 10)), site)
+            bench_growth("A job on 50 nodes", partial(costs_of_hours_and_nodes, binary),
+                         make_site("open", 50, 365), make_site("open", 50, 3650))
         if "tenfold" in options.parts:
             bench_tenfold(binary, site, make_site("mix", site.size, 10 * site.days))
+            bench_growth("Long outputs", partial(costs_of_long_outputs, binary), site,
+                         make_site("mix", site.size, 10 * site.days))
         if "shapes" in options.parts:
             bench_shapes(binary, make_site)
     print("\nEvery run's totals equal the generator's truth.")

@@ -2,7 +2,7 @@
 JOBS ?= 1000000
 DAYS ?= 90
 JSON_JOBS ?= 100000
-PARTS ?= site dump archives sacct cpus charging shapes
+PARTS ?= site dump archives sacct cpus charging shapes memory
 SITE ?=
 CACHE ?= 0
 

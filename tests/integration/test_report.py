@@ -10,7 +10,7 @@ import openpyxl
 
 import harness
 from harness import BATCH, DAY, EXTERN, HOUR, T0, sums
-from slurm_database import REQUEUED
+from slurm_database import REQUEUED, RESIZING
 
 HOSTILE_NAMES = ["a|b", "two\nlines", "<b>bold</b>", "=1+1", "<r><t>x</t></r>", 'say "hi", résumé']
 
@@ -155,6 +155,16 @@ class Counting(harness.TestCase):
         names = list(self.workbook(*report)["Usage"]["C"])[1:-1]
         self.assertEqual([(cell.value, cell.data_type) for cell in names], [(name, "s") for name in HOSTILE_NAMES])
 
+    def test_a_page_has_the_rows_the_filters_and_the_cautions(self):
+        self.site.run("report", "--by", "job", "--account", "names", "--period", "2026", "--output", "report.html")
+        page = (self.site.folder / "report.html").read_text()
+        self.assertIn("<h1>GPU usage by job</h1>", page)
+        self.assertIn("<dt>Only accounts</dt><dd>names</dd>", page)
+        self.assertIn("<li>Not covered: ", page)
+        self.assertRegex(page, r"&lt;b&gt;bold&lt;/b&gt;</td><td>0\.50</td>")
+        self.assertRegex(page, r"<tfoot>.*<td>3\.00</td>")
+        self.assertNotIn("user2", self.site.run("report", "--user", "user2", "--pseudonyms", "--format", "html").stdout)
+
     def workbook(self, *report):
         return openpyxl.load_workbook(io.BytesIO(self.site.run(*report, "--format", "xlsx", text=False).stdout))
 
@@ -227,6 +237,61 @@ class ClosedPeriod(harness.TestCase):
         self.assertIn(report["closed_periods"][0]["digest"], closing)
         self.assertEqual([(change["job"], change["seconds"]) for change in report["corrections"]], [("2", 7200)])
         self.assertIn("--restated includes them", site.run("report").stderr)
+
+
+class LongReport(harness.TestCase):
+    """More rows than are sorted in memory: each of 200 nodes has two jobs of one GPU for 720 hours."""
+
+    ROWS = 200 * 720
+
+    @classmethod
+    def setUpClass(cls):
+        cls.site = cls.empty_site(rates=[{"type": "untyped", "price": "0.004"}])
+        cls.site.db.register(T0, "n[1-200]", "cpu=800,gres/gpu=400")
+        for job in 1, 2:
+            cls.site.db.add_job(job, T0, T0 + 30 * DAY, "n[1-200]", "gres/gpu=200")
+        finish(cls.site, T0 + 30 * DAY)
+
+    def lines(self, *options):
+        return list(csv.reader(io.StringIO(self.site.run("report", *options, "--format", "csv").stdout)))
+
+    def test_every_row_comes_once_in_order_and_the_cents_add_up(self):
+        heading, *lines = self.lines("--by", "hour,node", "--cost")
+        self.assertEqual([line[1:3] for line in lines], [[f"n{node}", "7200"] for node in range(1, 201)] * 720)
+        self.assertEqual([line[0] for line in lines], sorted(line[0] for line in lines))
+        # Each row costs 0.008, so the first four fifths are rounded up.
+        costs = [line[heading.index("cost")] for line in lines]
+        self.assertTrue(costs == ["0.01"] * (self.ROWS * 4 // 5) + ["0.00"] * (self.ROWS // 5))
+
+    def test_a_terminal_gets_the_first_rows_and_the_whole_total(self):
+        result = self.site.run("report", "--by", "node,job,hour", "--job", "2")
+        *lines, total, notice = result.stdout.splitlines()
+        self.assertEqual(len(lines), 1 + 10000)
+        self.assertRegex(lines[-1], r"^n14 +2 +job +2026-04-27T15:00:00\+00:00 +1.00")
+        self.assertRegex(total, r"^Total +144,000.00")
+        self.assertIn("first 10,000 of 144,000 rows", notice)
+        self.assertIn("--format csv", result.stderr)
+
+    def test_without_a_temporary_folder_the_output_stays_as_it_was(self):
+        output = self.site.write("kept.csv", "before")
+        result = self.site.run("report", "--by", "hour,node", "--output", output, expect=4,
+                               env={"TMPDIR": self.site.folder / "missing"})
+        self.assertIn("set TMPDIR", result.stderr)
+        self.assertEqual(output.read_text(), "before")
+
+
+class StepThatLostANode(harness.TestCase):
+    def test_its_hours_are_an_estimate_although_the_jobs_are_exact(self):
+        site = self.empty_site()
+        site.configure(inventory=[site.write("slurm.conf", "NodeName=n[1-2] Gres=gpu:4\n")])
+        site.db.register(T0, "n[1-2]", "cpu=8,gres/gpu=8")
+        key = site.db.add_job(1, T0, T0 + HOUR, "n[1-2]", "gres/gpu=8", state=RESIZING)
+        site.db.add_step(key, 0, T0, 0, "n[1-2]", "gres/gpu=4")
+        site.db.add_job(1, T0, T0 + 2 * HOUR, "n1", "gres/gpu=4", time_submit=T0 + HOUR, time_eligible=T0 + HOUR)
+        finish(site, T0 + 3 * HOUR)
+        # The step had 4 GPUs for an hour. Nothing says how many of them were on the node that it kept for the second.
+        [row] = site.rows("report", "--by", "step")
+        self.assertEqual([row[f"gpu_seconds{end}"] for end in ("_min", "", "_max")], [4 * HOUR, 6 * HOUR, 8 * HOUR])
 
 
 class AutumnNight(harness.TestCase):
