@@ -212,6 +212,15 @@ Window calendar_period(const Calendar *calendar, Grain grain, int64_t time)
     return grain == GRAIN_DAY ? day_of(calendar, time) : month_of(calendar, time);
 }
 
+/* Two digits and what follows them. A long report has millions of times, and printf is slow. */
+static char *write_pair(char *text, int number, char follower)
+{
+    *text++ = (char)('0' + number / 10);
+    *text++ = (char)('0' + number % 10);
+    *text++ = follower;
+    return text;
+}
+
 TimeText calendar_format_local(const Calendar *calendar, int64_t time)
 {
     time = within_range(time);
@@ -219,9 +228,11 @@ TimeText calendar_format_local(const Calendar *calendar, int64_t time)
     int64_t reading = time + offset_at(calendar, time);
     int seconds = (int)(reading - round_down(reading, DAY_SECONDS));
     TimeText result;
-    g_snprintf(result.text, sizeof result.text, "%04d-%02d-%02dT%02d:%02d:%02d", g_date_get_year(&date),
-               (int)g_date_get_month(&date), g_date_get_day(&date), seconds / HOUR_SECONDS, seconds / 60 % 60,
-               seconds % 60);
+    int year = g_date_get_year(&date);
+    char *next = write_pair(write_pair(result.text, year / 100, '\0') - 1, year % 100, '-');
+    next = write_pair(write_pair(next, (int)g_date_get_month(&date), '-'), g_date_get_day(&date), 'T');
+    next = write_pair(write_pair(next, seconds / HOUR_SECONDS, ':'), seconds / 60 % 60, ':');
+    write_pair(next, seconds % 60, '\0');
     return result;
 }
 
@@ -229,9 +240,9 @@ TimeText calendar_format(const Calendar *calendar, int64_t time)
 {
     TimeText result = calendar_format_local(calendar, time);
     int32_t offset = offset_at(calendar, within_range(time));
-    size_t length = strlen(result.text);
-    g_snprintf(result.text + length, sizeof result.text - length, "%c%02d:%02d", offset < 0 ? '-' : '+',
-               abs(offset) / HOUR_SECONDS, abs(offset) / 60 % 60);
+    char *sign = result.text + strlen("2026-03-27T14:00:00");
+    *sign = offset < 0 ? '-' : '+';
+    write_pair(write_pair(sign + 1, abs(offset) / HOUR_SECONDS, ':'), abs(offset) / 60 % 60, '\0');
     return result;
 }
 

@@ -122,8 +122,16 @@ static void append_run(Sorter *sorter)
 {
     sort_items(sorter);
     off_t start = ftello(sorter->file);
-    FOR_EACH_POINTER (const Item, item, sorter->order)
-        (void)fwrite_unlocked(item, item->size, 1, sorter->file);
+    /* Items that still lie side by side go out together, which spares a copy. */
+    const char *first = sorter->items, *end = first;
+    FOR_EACH_POINTER (const Item, item, sorter->order) {
+        if ((const char *)item != end) {
+            (void)fwrite(first, 1, (size_t)(end - first), sorter->file);
+            first = (const char *)item;
+        }
+        end = (const char *)item + item->size;
+    }
+    (void)fwrite(first, 1, (size_t)(end - first), sorter->file);
     if (fflush(sorter->file) != 0 || ferror(sorter->file))
         fail(sorter, errno);
     g_array_append_vals(sorter->runs, &(Run){.start = start, .end = start + (off_t)sorter->length}, 1);

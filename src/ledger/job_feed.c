@@ -76,6 +76,7 @@ static gpointer help(gpointer data)
 
 JobFeed *job_feed_new(Ledger *ledger, const Cluster *cluster, int64_t closing, JobParts parts, Window window)
 {
+    parts |= JOB_IN_POOL;
     JobFeed *feed = g_new(JobFeed, 1);
     *feed = (JobFeed){.own = {ledger, job_reader_new(ledger, cluster, closing, parts), g_ptr_array_new()},
                       .unclaimed = window,

@@ -1,5 +1,6 @@
 #include "ledger/job_reader.h"
 
+#include "base/pool.h"
 #include "ledger/derived/holdings.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/captures.h"
@@ -108,14 +109,14 @@ static void name_owner(const JobReader *reader, Job *job)
 }
 
 /* A job's text is kept in the same block of memory as the job. */
-static Job *job_with_text(const JobRow *row)
+static Job *job_with_text(const JobRow *row, Pool *pool)
 {
     const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment, row->gpu_use};
     size_t size = sizeof(Job);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         size += texts[i] != NULL ? strlen(texts[i]) + 1 : 0;
-    Job *job = g_malloc(size);
-    *job = (Job){.row = *row};
+    Job *job = pool != NULL ? pool_alloc(pool, size) : g_malloc(size);
+    *job = (Job){.row = *row, .pool = pool != NULL ? pool_ref(pool) : NULL};
     const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment, &job->row.gpu_use};
     char *next = (char *)(job + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
@@ -127,11 +128,13 @@ static Job *job_with_text(const JobRow *row)
     return job;
 }
 
-static Job *read_job(const JobReader *reader, Query *query)
+static Job *read_job(const JobReader *reader, Query *query, Pool *pool)
 {
     StoredJob stored = {.row = {.billing = AMOUNT_UNKNOWN, .requested = REQUEST_NOT_RECORDED}};
     query_read(query, &stored);
-    Job *job = job_with_text(&stored.row);
+    /* A long job would keep its whole pool in memory. */
+    bool is_short = job_row_relevant_until(&stored.row) - job_row_began(&stored.row) <= DAY_SECONDS;
+    Job *job = job_with_text(&stored.row, is_short ? pool : NULL);
     job->ledger_id = stored.id;
     job->span = job_row_span(&stored.row, reader->cluster->horizon);
     job->presence = stored.presence;
@@ -233,8 +236,9 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
 {
     guint first = jobs->len;
     const RowLayout *layout = layout_for(reader->parts);
+    g_autoptr(Pool) pool = reader->parts & JOB_IN_POOL ? pool_new() : NULL;
     for (Query *query = query_start(reader->ledger, sql, layout, parameters); query_next(query, NULL);)
-        g_ptr_array_add(jobs, read_job(reader, query));
+        g_ptr_array_add(jobs, read_job(reader, query, pool));
     size_t count = jobs->len - first;
     if (count == 0)
         return;

@@ -16,6 +16,7 @@ typedef enum {
     JOB_ONLY_FOR_SUMS = 1 << 7,   /* see JOB_ROWS_FOR_SUMS */
     JOB_LABELS = 1 << 8,          /* with that, keeps the name and the ids of arrays and heterogeneous jobs */
     JOB_ONLY_FOR_REPLAY = 1 << 9, /* see JOB_ROWS_FOR_REPLAY */
+    JOB_IN_POOL = 1 << 10,        /* quicker, for jobs that nobody changes: see Job.pool */
 } JobParts;
 
 /* `job` lasts for the call only. `counted` is the part of its span to count, and is never empty. */

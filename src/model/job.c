@@ -1,6 +1,7 @@
 #include "model/job.h"
 
 #include "base/number_text.h"
+#include "base/pool.h"
 
 #include <inttypes.h>
 
@@ -13,9 +14,13 @@ void job_free(Job *job)
     g_free(job->earlier_sizes);
     g_free(job->steps);
     g_free(job->captured);
-    g_free(job->holdings);
     g_free(job->suspensions);
     g_free(job->own_tres);
+    if (job->pool != NULL) {
+        pool_unref(job->pool);
+        return;
+    }
+    g_free(job->holdings);
     g_free(job);
 }
 

@@ -103,6 +103,8 @@ typedef struct {
     size_t suspension_count;
     TresSet *own_tres; /* NULL unless row.tres points here: see job_list_cpus_as_tres() */
 
+    struct Pool *pool; /* unless NULL, the job and its holdings lie in it, and nothing may replace those */
+
     void *placement_memo; /* what placement worked out from this job alone */
     GDestroyNotify free_placement_memo;
 } Job;

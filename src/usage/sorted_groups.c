@@ -5,7 +5,7 @@
 #include "base/sorter.h"
 #include "usage/usage_private.h"
 
-enum { SORT_MEMORY = 8 << 20 };
+enum { SORT_MEMORY = 4 << 20 };
 
 /* A group's figures are what comes before its values. Most of them are 0, and are left out of a record. */
 enum { FIGURE_WORDS = offsetof(UsageGroup, value_count) / sizeof(uint64_t) };

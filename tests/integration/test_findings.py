@@ -44,6 +44,18 @@ class Lifecycle(harness.TestCase):
         site.run("run", *again, env=clock(1))
         self.assertEqual([row["state"] for row in listed(site, "unexplained", "--all")], ["resolved"])
 
+    def test_text_describes_ten_thousand_and_counts_the_rest(self):
+        site = self.site()
+        site.run("run", env=clock(0))
+        site.ledger_sql("""WITH RECURSIVE job (id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM job WHERE id < 10002)
+                           INSERT INTO finding (cluster, id, subject, time_from, time_to, severity, amount, accrues,
+                                                message, first_seen, last_seen, announced)
+                           SELECT 1, 'runaway-job', 'job ' || id, 0, 0, 0, 0, 0, 'made up', 1, 1, 1 FROM job""")
+        text = site.run("findings", "--id", "runaway-job").stdout
+        self.assertEqual(text.count("made up"), 10000)
+        self.assertRegex(text, r"\n2 more findings are not shown.*\nErrors: 0, warnings: 0, notices: 10002\n$")
+        self.assertEqual(len(listed(site, "runaway-job")), 10002)
+
     def test_the_present_tolerance_decides(self):
         site = self.site()
         site.sql("UPDATE {cluster}_usage_hour_table SET alloc_secs = alloc_secs + IF(time_start = 1774670400, 3, -3)"

@@ -1,5 +1,6 @@
 #include "ledger/derived/holdings.h"
 
+#include "base/pool.h"
 #include "ledger/job_reader.h"
 
 #define BOUND_FIELD(member, column)                                                                                    \
@@ -42,8 +43,10 @@ static void replace_bounds(Holding *holding, int32_t old, int32_t new)
 
 static void read_holding(Query *query, Job *job, G_GNUC_UNUSED void *context)
 {
-    /* The array doubles whenever it is full, which it is at each power of two. */
-    if ((job->holding_count & (job->holding_count - 1)) == 0)
+    /* Outside a pool, the array doubles whenever it is full, which it is at each power of two. */
+    if (job->pool != NULL)
+        job->holdings = pool_extend(job->pool, job->holdings, job->holding_count * sizeof(Holding), sizeof(Holding));
+    else if ((job->holding_count & (job->holding_count - 1)) == 0)
         job->holdings = g_renew(Holding, job->holdings, MAX(1, 2 * job->holding_count));
     Holding *holding = &job->holdings[job->holding_count++];
     *holding = (Holding){0};

@@ -31,6 +31,8 @@ static int compare_entries(gconstpointer a, gconstpointer b)
 
 void entries_merge(GArray *entries)
 {
+    if (entries->len < 2)
+        return;
     g_array_sort(entries, compare_entries);
     guint kept = 0;
     FOR_EACH (Entry, entry, entries) {

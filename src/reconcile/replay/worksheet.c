@@ -76,8 +76,11 @@ void hour_adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subjec
 
 static void note_tres(GPtrArray *all, const Tres *tres)
 {
-    if (!g_ptr_array_find(all, tres, NULL))
-        g_ptr_array_add(all, (gpointer)tres);
+    FOR_EACH_POINTER (const Tres, known, all) {
+        if (known == tres)
+            return;
+    }
+    g_ptr_array_add(all, (gpointer)tres);
 }
 
 static void note_tres_set(GPtrArray *all, const TresSet *set)
