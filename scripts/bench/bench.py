@@ -16,6 +16,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 import listings
 from archives import purged_copy
@@ -251,8 +252,10 @@ def costs_of_long_outputs(binary: Path, site: Site) -> dict[str, Cost]:
 def costs_of_hours_and_nodes(binary: Path, site: Site) -> dict[str, Cost]:
     site.prepare()
     books = Books(binary, site)
-    books.first_run()
-    return {words: books.query(words) for words in ("report --by hour,node", "report --by hour,node --format csv")}
+    # Ten years from the site's start end in the future, which a run would not read.
+    with mock.patch.dict(os.environ, SOURCE_DATE_EPOCH=str(START + (site.days + 1) * DAY)):
+        books.first_run()
+        return {words: books.query(words) for words in ("report --by hour,node", "report --by hour,node --format csv")}
 
 
 def bench_growth(title: str, costs_of: Callable[[Site], dict[str, Cost]], site: Site, long_site: Site) -> None:
