@@ -97,21 +97,25 @@ static void add_corrections(ReportNotes *notes, const Selection *selection, cons
     g_autoptr(Table) table = table_new(NULL, columns, G_N_ELEMENTS(columns), query->calendar);
     g_autoptr(GArray) corrections = ledger_corrections(selection->ledger, selection->window);
     int64_t gpu_seconds = 0;
+    size_t count = 0;
     FOR_EACH (const Correction, change, corrections) {
         if (!concerns(change, selection, &query->filter))
+            continue;
+        count++;
+        gpu_seconds += change->kind == GRES_GPU ? change->seconds : 0;
+        if (!selection_has_format(selection, "json"))
             continue;
         TABLE_ADD_ROW(table, cell_int(change->found_at), cell_text(change->cluster), cell_text(change->job),
                       cell_text(pseudonym_if_user(query->pseudonyms, change->account)),
                       cell_text(pseudonym_of_user(query->pseudonyms, change->user)), cell_text(change->node),
                       cell_text(change->type), cell_text(gres_kind_name(change->kind)), cell_int(change->window.from),
                       cell_int(change->window.to), cell_int(change->seconds));
-        gpu_seconds += change->kind == GRES_GPU ? change->seconds : 0;
     }
     add_table(notes, "corrections", table);
-    if (table_row_count(table) > 0)
+    if (count > 0)
         report_notes_add(notes,
                          "corrections since closing: %zu, of %s GPU-seconds in all; %s; --format json lists them",
-                         table_row_count(table), text_thousands(gpu_seconds).text,
+                         count, text_thousands(gpu_seconds).text,
                          restated ? "they are included" : "--restated includes them");
 }
 

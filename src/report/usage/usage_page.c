@@ -44,7 +44,13 @@ static void append_particulars(GString *page, const Selection *selection, const 
     for (guint i = 0; i < selection->clusters->len; i++)
         html_printf(page, "%s%s", i > 0 ? ", " : "", g_array_index(selection->clusters, Cluster, i).name);
     g_string_append(page, "</dd>\n");
-    append_filter(page, "Only nodes", filter->nodes, NULL);
+    if (filter->nodes != NULL) {
+        guint count = 0;
+        g_autofree const char **nodes = (const char **)g_hash_table_get_keys_as_array(filter->nodes, &count);
+        hostlist_sort(nodes, count);
+        g_autofree char *list = hostlist_compress(nodes, count);
+        html_printf(page, "<dt>Only nodes</dt><dd>%s</dd>\n", list);
+    }
     append_filter(page, "Only types", filter->types, NULL);
     append_filter(page, filter->with_subaccounts ? "Only accounts, with sub-accounts" : "Only accounts",
                   filter->accounts, query->pseudonyms);
