@@ -82,6 +82,7 @@ static void add_owners(Statement *statement, const GPtrArray *groups)
             amounts_add(&lines[k]->amounts, group);
             lines[k]->jobs += group->counted.jobs;
         }
+        ((AwardLine *)lines[0])->has_usage = true;
         amounts_add(&statement->total, group);
         statement->jobs += group->counted.jobs;
         statement->allocations += group->counted.allocations;
@@ -123,8 +124,7 @@ void grant_add_to_chart(const Statement *statement, GrantUse *grant, int64_t tim
             seconds;
 }
 
-/* Keeps the result in `sums`. */
-static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
+Usage *statement_add_sum(GPtrArray *sums, const Statement *statement, UsageQuery query)
 {
     query.calendar = statement->calendar;
     query.mig_shares = statement->settings->mig_shares;
@@ -135,10 +135,10 @@ static Usage *add_sum(GPtrArray *sums, const Statement *statement, UsageQuery qu
     return sums->pdata[sums->len - 1];
 }
 
-/* The facility's statement adds two sums for the cluster's nodes to the same pass over its jobs. */
+/* A statement with capacities adds two sums for the cluster's nodes to the same pass over its jobs. */
 static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *cluster, Window window, GPtrArray *sums)
 {
-    if (!statement_is_for_facility(statement)) {
+    if (!statement_has_capacity(statement)) {
         sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
         return;
     }
@@ -146,10 +146,13 @@ static void add_cluster(Statement *statement, Ledger *ledger, const Cluster *clu
     g_autoptr(GArray) reservations =
         period_reservations(ledger, cluster, statement->window, statement->request.restated);
     g_autoptr(GHashTable) outages = outages_by_node(events, reservations);
-    UsageQuery by_node = {.keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .timeline = statement->timeline};
-    Usage *used = add_sum(sums, statement, by_node);
-    by_node.filter = (UsageFilter){.only_gpus = true, .outages = outages};
-    Usage *used_while_down = add_sum(sums, statement, by_node);
+    UsageQuery by_node = {
+        .keys = {KEY_NODE, KEY_TYPE}, .key_count = 2, .filter = statement->filter, .timeline = statement->timeline};
+    Usage *used = statement_add_sum(sums, statement, by_node);
+    by_node.keys[by_node.key_count++] = KEY_OUTAGE;
+    by_node.filter.only_gpus = true;
+    by_node.filter.outages = outages;
+    Usage *used_while_down = statement_add_sum(sums, statement, by_node);
     sums_add_cluster(sums, ledger, cluster, window, statement->request.restated);
     statement_add_nodes(statement, ledger, cluster, outages, used, used_while_down);
     g_ptr_array_set_size(sums, (gint)sums->len - 2);
@@ -167,26 +170,32 @@ static Usage *add_grant_sum(GPtrArray *sums, const Statement *statement, Window 
                                   .key_count = has_charts ? 2 : 1,
                                   .filter = {.window = window},
                                   .priced = true};
-        return by_award != NULL && !has_charts ? by_award : add_sum(sums, statement, query);
+        return by_award != NULL && !has_charts ? by_award : statement_add_sum(sums, statement, query);
     }
     return NULL;
 }
 
+static void set_held(Statement *statement, Usage *sum)
+{
+    UsageGroup total = usage_total(sum);
+    memcpy(statement->held, total.held, sizeof statement->held);
+    statement->unknown_share_seconds = total.unknown_share_seconds;
+}
+
 void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
 {
-    const UsageFilter in_scope = {.scope = statement->request.scope};
     const UsageQuery by_owner = {.keys = {[AT_AWARD] = KEY_AWARD,
                                           [AT_ACCOUNT] = KEY_ACCOUNT,
                                           [AT_USER] = KEY_USER,
                                           [AT_MONTH] = KEY_MONTH,
                                           [AT_BASIS] = KEY_BASIS},
                                  .key_count = AT_BASIS + 1,
-                                 .filter = in_scope,
+                                 .filter = statement->filter,
                                  .priced = true,
                                  .counts_jobs = true};
     const UsageQuery by_rate = {.keys = {KEY_RATE, KEY_MULTIPLIER},
                                 .key_count = 2,
-                                .filter = in_scope,
+                                .filter = statement->filter,
                                 .priced = true,
                                 .sums_rules = true,
                                 .timeline = statement->timeline};
@@ -195,22 +204,46 @@ void statement_add_usage(Statement *statement, Ledger *ledger, const GArray *clu
                                  statement->window.to};
 
     g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
-    Usage *owners = add_sum(sums, statement, by_owner);
-    Usage *rates = add_sum(sums, statement, by_rate);
+    Usage *owners = statement_add_sum(sums, statement, by_owner);
+    Usage *rates = statement_add_sum(sums, statement, by_rate);
     Usage *drawn_before = add_grant_sum(sums, statement, (Window){since_grants.from, statement->window.from}, NULL);
     Usage *drawn = add_grant_sum(sums, statement, statement->window, owners);
-    FOR_EACH (const Cluster, cluster, clusters)
+    NodeBounds bounds = node_bounds_begin(statement, sums, true);
+    g_autoptr(JobMix) mix = job_mix_new(statement, sums);
+    FOR_EACH (const Cluster, cluster, clusters) {
+        if (mix != NULL)
+            job_mix_begin_cluster(mix, statement, cluster);
         add_cluster(statement, ledger, cluster, since_grants, sums);
+    }
 
     add_owners(statement, usage_groups(owners));
-    UsageGroup total = usage_total(owners);
-    memcpy(statement->held, total.held, sizeof statement->held);
-    statement->unknown_share_seconds = total.unknown_share_seconds;
+    set_held(statement, owners);
+    node_bounds_finish(&bounds, statement);
     statement_add_charges(statement, rates);
+    if (mix != NULL)
+        job_mix_finish(mix, statement);
     if (drawn_before != NULL)
         add_draws(statement, usage_groups(drawn_before), true);
     if (drawn != NULL)
         add_draws(statement, usage_groups(drawn), false);
+}
+
+void statement_add_headline_usage(Statement *statement, Ledger *ledger, const GArray *clusters)
+{
+    g_autoptr(GPtrArray) sums = g_ptr_array_new_with_free_func((GDestroyNotify)usage_free);
+    const UsageQuery by_user = {{KEY_USER}, 1, .filter = statement->filter, .priced = true, .counts_jobs = true};
+    Usage *users = statement_add_sum(sums, statement, by_user);
+    NodeBounds bounds = node_bounds_begin(statement, sums, false);
+    FOR_EACH (const Cluster, cluster, clusters)
+        add_cluster(statement, ledger, cluster, statement->window, sums);
+    g_autoptr(GHashTable) index = g_hash_table_new(NULL, NULL);
+    FOR_EACH_POINTER (const UsageGroup, group, usage_groups(users)) {
+        usage_line_named(index, statement->users, group->values[0].name);
+        amounts_add(&statement->total, group);
+        statement->jobs += group->counted.jobs;
+    }
+    set_held(statement, users);
+    node_bounds_finish(&bounds, statement);
 }
 
 void statement_finish_names(Statement *statement)
