@@ -87,11 +87,10 @@ static void fail(Sorter *sorter, int cause)
 
 bool sorter_check(const Sorter *sorter, GError **error)
 {
-    return sorter->failure == 0 ||
-           error_set(error, ERROR_LEDGER,
-                     "cannot sort rows through a temporary file in %s: %s\n"
-                     "hint: set TMPDIR to a folder with more room, or ask for a shorter window",
-                     g_get_tmp_dir(), g_strerror(sorter->failure));
+    return sorter->failure == 0 || error_set(error, ERROR_LEDGER,
+                                             "cannot sort rows through a temporary file in %s: %s\n"
+                                             "hint: set TMPDIR to a folder with more room, or ask for a shorter window",
+                                             g_get_tmp_dir(), g_strerror(sorter->failure));
 }
 
 static int compare_items(const void *a, const void *b, void *context)

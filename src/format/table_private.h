@@ -23,7 +23,7 @@ struct Table {
     void *sink_context;
 
     GStringChunk *texts;
-    json_t *values; /* keeps the cells' JSON alive */
+    json_t *values;  /* keeps the cells' JSON alive */
     GString *buffer; /* for table_append_cell() */
 };
 

@@ -107,8 +107,8 @@ static void check(Sheet *sheet, lxw_error result)
         sheet->failure = result;
 }
 
-/* In its constant-memory mode, the library takes <r>...</r> for markup of its own and copies it into the file unescaped.
- * It does escape the fragments of a rich string. */
+/* In its constant-memory mode, the library takes <r>...</r> for markup of its own and copies it into the file
+ * unescaped. It does escape the fragments of a rich string. */
 static lxw_error write_string(const Sheet *sheet, lxw_row_t row, lxw_col_t position, char *text, lxw_format *format)
 {
     if (!sheet->is_streamed || !g_str_has_prefix(text, "<r>"))

@@ -12,7 +12,8 @@ typedef enum {
     JOB_RESTATED = 1 << 4, /* today's figures even in a closed period */
     JOB_SUSPENSIONS = 1 << 5,
     JOB_CPUS_AS_TRES = 1 << 6, /* see job_list_cpus_as_tres(); needs JOB_DETAILS */
-    /* These leave out what their readers do not use, which is then 0 or NULL. JOB_DETAILS and JOB_STEPS overrule them. */
+    /* These leave out what their readers do not use, which is then 0 or NULL. JOB_DETAILS and JOB_STEPS overrule them.
+     */
     JOB_ONLY_FOR_SUMS = 1 << 7,   /* see JOB_ROWS_FOR_SUMS */
     JOB_LABELS = 1 << 8,          /* with that, keeps the name and the ids of arrays and heterogeneous jobs */
     JOB_ONLY_FOR_REPLAY = 1 << 9, /* see JOB_ROWS_FOR_REPLAY */

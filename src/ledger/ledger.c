@@ -180,8 +180,8 @@ static int64_t data_version(Ledger *ledger)
     return query_number(ledger, "PRAGMA data_version", NULL, -1);
 }
 
-/* It is opened before the ledger begins to read. So if it later finds that nothing has been committed since, the two see
- * the same. */
+/* It is opened before the ledger begins to read. So if it later finds that nothing has been committed since, the two
+ * see the same. */
 static Ledger *twin_new(const char *path)
 {
     Ledger *twin = ledger_new(path, LEDGER_READ);

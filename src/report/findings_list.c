@@ -33,17 +33,17 @@ static Table *empty_table(const Calendar *calendar)
 
 static void add_row(Table *table, const StoredFinding *stored)
 {
-        const Finding *finding = &stored->finding;
-        const Acknowledgement *acknowledgement = &stored->acknowledgement;
-        TABLE_ADD_ROW(table, cell_unless_zero(stored->number), cell_text(finding->id),
-                      cell_text(severity_name(finding->severity)), cell_text(finding_state_name(stored->state)),
-                      cell_text(stored->cluster), cell_text(finding->subject), cell_unless_zero(finding->window.from),
-                      cell_unless_zero(finding->window.to < TIME_MAX ? finding->window.to : 0),
-                      cell_int(finding->amount), cell_text(finding->message), cell_unless_zero(stored->first_seen),
-                      cell_unless_zero(stored->last_seen), cell_unless_zero(stored->resolved_at),
-                      cell_unless_zero(acknowledgement->time), cell_text(acknowledgement->who),
-                      acknowledgement->who != NULL ? cell_int(acknowledgement->amount) : cell_null(),
-                      cell_text(acknowledgement->reason));
+    const Finding *finding = &stored->finding;
+    const Acknowledgement *acknowledgement = &stored->acknowledgement;
+    TABLE_ADD_ROW(table, cell_unless_zero(stored->number), cell_text(finding->id),
+                  cell_text(severity_name(finding->severity)), cell_text(finding_state_name(stored->state)),
+                  cell_text(stored->cluster), cell_text(finding->subject), cell_unless_zero(finding->window.from),
+                  cell_unless_zero(finding->window.to < TIME_MAX ? finding->window.to : 0), cell_int(finding->amount),
+                  cell_text(finding->message), cell_unless_zero(stored->first_seen),
+                  cell_unless_zero(stored->last_seen), cell_unless_zero(stored->resolved_at),
+                  cell_unless_zero(acknowledgement->time), cell_text(acknowledgement->who),
+                  acknowledgement->who != NULL ? cell_int(acknowledgement->amount) : cell_null(),
+                  cell_text(acknowledgement->reason));
 }
 
 Table *findings_table(const GArray *findings, const Calendar *calendar)

@@ -1,5 +1,5 @@
-/* Which rows are one job is known only once all rows of an id are together. So with KEY_JOB the pieces are sorted twice:
- * by id, and then by their values. If the job is the first key, the second sort takes one id at a time. */
+/* Which rows are one job is known only once all rows of an id are together. So with KEY_JOB the pieces are sorted
+ * twice: by id, and then by their values. If the job is the first key, the second sort takes one id at a time. */
 #include "usage/sorted_groups.h"
 
 #include "base/sorter.h"

@@ -35,8 +35,8 @@ typedef struct {
     bool priced;
     bool sums_rules; /* for usage_rule_effects(); needs `priced` */
     bool counts_jobs;
-    bool streams;             /* for usage_sorted_groups(). KEY_JOB needs it; counting jobs and a timeline rule it out */
-    bool counts_cpus;         /* no key or filter may then take a part of a job's nodes, types or steps */
+    bool streams;     /* for usage_sorted_groups(). KEY_JOB needs it; counting jobs and a timeline rule it out */
+    bool counts_cpus; /* no key or filter may then take a part of a job's nodes, types or steps */
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
     Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
     /* Unless NULL, each part goes here instead of into a group, so that nothing is held. */

@@ -56,7 +56,9 @@ static void read_holding(Query *query, Job *job, G_GNUC_UNUSED void *context)
 
 void ledger_attach_holdings(Ledger *ledger, int64_t closing, JobParts parts, Job *const *jobs, size_t count)
 {
-    const RowLayout *layout = parts & JOB_ONLY_FOR_SUMS ? &FOR_SUMS : parts & JOB_ONLY_FOR_REPLAY ? &FOR_REPLAY : &WHOLE;
+    const RowLayout *layout = parts & JOB_ONLY_FOR_SUMS     ? &FOR_SUMS
+                              : parts & JOB_ONLY_FOR_REPLAY ? &FOR_REPLAY
+                                                            : &WHOLE;
     const char *sql = closing == 0 ? sql_jobs_holdings : sql_closings_holdings;
     jobs_read_parts(ledger, &(PartQuery){sql, layout, closing, read_holding, NULL}, jobs, count);
 }

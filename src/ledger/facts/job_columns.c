@@ -65,7 +65,9 @@ enum { FIRST_FROM_SLURM = 4, FIRST_DETAIL = 29, END_FROM_SLURM = G_N_ELEMENTS(FI
 const RowLayout JOB_ROWS = {ROWS_OF(StoredJob, FIELDS), .table = "job"};
 
 #define FIGURES_WITHOUT(columns)                                                                                       \
-    {sizeof(StoredJob), FIELDS, .field_count = FIRST_DETAIL, .is_bundled = true, .left_out = (columns)}
+    {                                                                                                                  \
+        sizeof(StoredJob), FIELDS, .field_count = FIRST_DETAIL, .is_bundled = true, .left_out = (columns)              \
+    }
 #define NOT_SUMMED                                                                                                     \
     " presence release time_eligible mod_time nodelist reservation flags time_limit node_count request_shape gpu_use "
 

@@ -87,7 +87,8 @@ void days_visit(Ledger *ledger, const ClusterSummary *summary, const Forecast *f
                 void (*visit)(const DayFacts *facts, void *context), void *context)
 {
     g_autoptr(GArray) covered = ledger_coverage(ledger, &summary->cluster, summary->window);
-    g_autoptr(DayWalk) walk = day_walk_new(ledger, &summary->cluster, JOB_HOLDINGS | JOB_ONLY_FOR_REPLAY, BOOT_LOOKAHEAD_DAYS);
+    g_autoptr(DayWalk) walk =
+        day_walk_new(ledger, &summary->cluster, JOB_HOLDINGS | JOB_ONLY_FOR_REPLAY, BOOT_LOOKAHEAD_DAYS);
     Window extent = windows_extent(covered);
     if (covered->len > 0)
         day_walk_plan(walk, (Window){calendar_period(ledger_calendar(ledger), GRAIN_DAY, extent.from).from,

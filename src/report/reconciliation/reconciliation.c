@@ -160,9 +160,10 @@ static bool take_report(const Work *work, const PrintedReport *report, bool is_c
     for (UsageColumn column = 0; column < COLUMN_COUNT; column++)
         checkable.has_column[column] &= column_can_be_checked(column, work->doubts);
     ClusterSummary *summary = work->summary;
-    g_autoptr(GArray) account_rows = work->result->request.accounts
-                                         ? ledger_account_usage(work->ledger, work->cluster, summary->table, summary->window)
-                                         : NULL;
+    g_autoptr(GArray) account_rows =
+        work->result->request.accounts
+            ? ledger_account_usage(work->ledger, work->cluster, summary->table, summary->window)
+            : NULL;
     return cluster_summary_take_printed(
         summary, work->tables, &(Printed){&checkable, is_complete, clusters, work->associations, account_rows}, error);
 }

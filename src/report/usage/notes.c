@@ -113,10 +113,9 @@ static void add_corrections(ReportNotes *notes, const Selection *selection, cons
     }
     add_table(notes, "corrections", table);
     if (count > 0)
-        report_notes_add(notes,
-                         "corrections since closing: %zu, of %s GPU-seconds in all; %s; --format json lists them",
-                         count, text_thousands(gpu_seconds).text,
-                         restated ? "they are included" : "--restated includes them");
+        report_notes_add(
+            notes, "corrections since closing: %zu, of %s GPU-seconds in all; %s; --format json lists them", count,
+            text_thousands(gpu_seconds).text, restated ? "they are included" : "--restated includes them");
 }
 
 ReportNotes report_notes_new(const Selection *selection, const UsageQuery *query, bool restated)
