@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "base/windows.h"
+#include "reconcile/summary/line.h"
 #include "reconcile/summary/sreport_rules.h"
 #include "reconcile/summary/tables.h"
 
@@ -251,8 +252,26 @@ static void test_days_and_months(void **state)
     }
 }
 
+static void test_subjects_that_are_not_kept_still_add_up(void **state)
+{
+    static const Subject added[] = {{"job 1", 5}, {"job 2", -70}, {"", 1}, {"job 3", 60}, {"job 4", 7}};
+    (void)state;
+    g_autoptr(GPtrArray) lines = balance_lines_new();
+    BalanceLine *line = balance_line_new(tres_get(GRES_GPU, NULL), COLUMN_ALLOCATED, (Window){0, DAY});
+    g_ptr_array_add(lines, line);
+    for (size_t i = 0; i < G_N_ELEMENTS(added); i++)
+        balance_line_add_cause(line, "held-job", added[i].name, line->period, added[i].amount);
+    CauseTotal *cause = &g_array_index(line->causes, CauseTotal, 0);
+    cause_keep_largest_subjects(cause, 2);
+    balance_line_add_cause(line, "held-job", "job 3", line->period, 2);
+    g_autoptr(GString) kept = g_string_new("");
+    FOR_EACH (const Subject, subject, cause->subjects)
+        g_string_append_printf(kept, "%s=%d;", subject->name, (int)subject->amount);
+    assert_string_equal(kept->str, "job 2=-70;job 3=62;=13;");
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_window_and_table), cmocka_unit_test(test_days_and_months)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_window_and_table), cmocka_unit_test(test_days_and_months), cmocka_unit_test(test_subjects_that_are_not_kept_still_add_up)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,9 @@
 #include "reconcile/accounts.h"
 #include "reconcile/summary/account_tree.h"
 
+/* Of all lines together. Each job with a cause is one on its user's line, and on those of the accounts above. */
+enum { SUBJECT_LIMIT = 400000 };
+
 /* One association's usage of one TRES in an hour, or in a period of sreport's table. */
 typedef struct {
     SumKey key;
@@ -195,11 +198,29 @@ static Tally *period_tally(AccountSummary *accounts, const AccountUsageRow *row)
     return tally_for(accounts->periods, from, row->tres, row->association);
 }
 
+static void limit_subjects(const AccountSummary *accounts)
+{
+    g_autoptr(GPtrArray) causes = g_ptr_array_new();
+    size_t subjects = 0;
+    g_autoptr(GList) owners = g_list_prepend(g_hash_table_get_values(accounts->lines), accounts->summary->root_lines);
+    for (const GList *owner = owners; owner != NULL; owner = owner->next) {
+        FOR_EACH_POINTER (const BalanceLine, line, (const GPtrArray *)owner->data) {
+            FOR_EACH (CauseTotal, cause, line->causes) {
+                g_ptr_array_add(causes, cause);
+                subjects += cause->subjects->len;
+            }
+        }
+    }
+    for (guint i = 0; subjects > SUBJECT_LIMIT && i < causes->len; i++)
+        cause_keep_largest_subjects(causes->pdata[i], MAX(1, SUBJECT_LIMIT / 2 / causes->len));
+}
+
 void account_summary_add_day(AccountSummary *accounts, const DayFacts *facts)
 {
     g_autoptr(AccountBalance) balance = reconcile_accounts(facts);
     add_associations(accounts, balance);
     add_root(accounts, balance);
+    limit_subjects(accounts);
     FOR_EACH (const AccountUsageRow, row, facts->account_usage) {
         if (window_seconds(counted_hour(accounts, row->start)) == 0)
             continue;

@@ -41,6 +41,25 @@ GPtrArray *balance_lines_new(void)
     return g_ptr_array_new_with_free_func(line_free);
 }
 
+static GArray *subjects_new(void)
+{
+    GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
+    g_array_set_clear_func(subjects, clear_subject);
+    return subjects;
+}
+
+static void add_subject(CauseTotal *cause, const char *subject, int64_t amount)
+{
+    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(cause->index, subject));
+    if (place == 0) {
+        Subject added = {g_strdup(subject), 0};
+        g_array_append_val(cause->subjects, added);
+        place = cause->subjects->len;
+        g_hash_table_insert(cause->index, added.name, GUINT_TO_POINTER(place));
+    }
+    g_array_index(cause->subjects, Subject, place - 1).amount += amount;
+}
+
 static CauseTotal *cause_total(BalanceLine *line, const char *id, Window period)
 {
     FOR_EACH (CauseTotal, cause, line->causes) {
@@ -49,9 +68,8 @@ static CauseTotal *cause_total(BalanceLine *line, const char *id, Window period)
     }
     CauseTotal added = {.id = id,
                         .span = period,
-                        .subjects = g_array_new(FALSE, FALSE, sizeof(Subject)),
+                        .subjects = subjects_new(),
                         .index = g_hash_table_new(g_str_hash, g_str_equal)};
-    g_array_set_clear_func(added.subjects, clear_subject);
     g_array_append_val(line->causes, added);
     return &g_array_index(line->causes, CauseTotal, line->causes->len - 1);
 }
@@ -63,15 +81,7 @@ void balance_line_add_cause(BalanceLine *line, const char *id, const char *subje
     CauseTotal *cause = cause_total(line, id, period);
     cause->amount += amount;
     cause->span = (Window){MIN(cause->span.from, period.from), MAX(cause->span.to, period.to)};
-
-    guint place = GPOINTER_TO_UINT(g_hash_table_lookup(cause->index, subject));
-    if (place == 0) {
-        Subject added = {g_strdup(subject), 0};
-        g_array_append_val(cause->subjects, added);
-        place = cause->subjects->len;
-        g_hash_table_insert(cause->index, added.name, GUINT_TO_POINTER(place));
-    }
-    g_array_index(cause->subjects, Subject, place - 1).amount += amount;
+    add_subject(cause, subject, amount);
 }
 
 void balance_line_add_remainder(BalanceLine *line, Stage stage, Window period, int64_t amount)
@@ -105,6 +115,18 @@ static int compare_subjects(const void *left, const void *right)
     const Subject *a = left, *b = right;
     int order = COMPARE(llabs(b->amount), llabs(a->amount));
     return order != 0 ? order : node_name_compare(a->name, b->name);
+}
+
+void cause_keep_largest_subjects(CauseTotal *cause, guint count)
+{
+    if (cause->subjects->len <= count + 1)
+        return;
+    g_array_sort(cause->subjects, compare_subjects);
+    g_hash_table_remove_all(cause->index);
+    g_autoptr(GArray) all = cause->subjects;
+    cause->subjects = subjects_new();
+    FOR_EACH (const Subject, subject, all)
+        add_subject(cause, cause->subjects->len < count ? subject->name : "", subject->amount);
 }
 
 static int compare_causes(const void *left, const void *right)

@@ -48,6 +48,8 @@ GPtrArray *balance_lines_new(void);
 
 /* Neither changes line->sreport, and both ignore an amount of 0. */
 void balance_line_add_cause(BalanceLine *line, const char *id, const char *subject, Window period, int64_t amount);
+/* Adds all but that many of the subjects to the one without a name. */
+void cause_keep_largest_subjects(CauseTotal *cause, guint count);
 void balance_line_add_remainder(BalanceLine *line, Stage stage, Window period, int64_t amount);
 /* Adds `amount` to line->sreport, as due to `cause`, or as a remainder if that is NULL. */
 void balance_line_adjust(BalanceLine *line, const FindingKind *cause, Stage stage, Window period, int64_t amount);

@@ -4,7 +4,7 @@
 #include "report/reconciliation/reconciliation.h"
 #include "report/reconciliation/verdict.h"
 
-/* Keeps a CSV cell within what spreadsheets take. JSON names every subject. */
+/* Keeps a CSV cell within what spreadsheets take. JSON names every subject that is kept. */
 enum { CSV_SUBJECTS = 20 };
 
 char *cause_subjects_text(const CauseTotal *cause, guint most)
