@@ -159,6 +159,19 @@ GArray *selection_coverage(const Selection *selection, const Cluster *cluster, W
     return period_coverage(selection->ledger, cluster, window, selection->settings->restated);
 }
 
+const Inventory *selection_inventory(const Selection *selection, const Cluster *cluster)
+{
+    /* A copy of the selection can have another window, and yet shares the table. */
+    g_autofree char *key = g_strdup_printf("%s %" G_GINT64_FORMAT " %" G_GINT64_FORMAT " %d", cluster->name,
+                                           selection->window.from, selection->window.to, selection->settings->restated);
+    Inventory *inventory = g_hash_table_lookup(selection->inventories, key);
+    if (inventory == NULL) {
+        inventory = period_inventory(selection->ledger, cluster, selection->window, selection->settings->restated);
+        g_hash_table_insert(selection->inventories, g_steal_pointer(&key), inventory);
+    }
+    return inventory;
+}
+
 void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *cluster, Window window)
 {
     g_autoptr(GArray) covered = selection_coverage(selection, cluster, window);
@@ -179,6 +192,8 @@ static Selection *open_ledger(const ReportSettings *settings, LedgerAccess acces
                              .gaps = g_array_new(FALSE, FALSE, sizeof(CoverageGap)),
                              .all_clusters = ledger_clusters(ledger),
                              .todays_clusters = g_array_new(FALSE, FALSE, sizeof(Cluster)),
+                             .inventories =
+                                 g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)inventory_free),
                              .own_settings = *settings};
     selection->own_settings.restated |= is_of_today;
     const FrozenSettings terms = {settings->billing, settings->facility, settings->mig_shares};
@@ -218,6 +233,7 @@ void selection_close(Selection *selection)
     ledger_close(selection->ledger);
     g_array_unref(selection->clusters);
     g_array_unref(selection->gaps);
+    g_hash_table_unref(selection->inventories);
     pseudonyms_free(selection->pseudonyms);
     g_array_unref(selection->all_clusters);
     g_array_unref(selection->todays_clusters);
@@ -261,5 +277,7 @@ void selection_note_gaps(const Selection *selection)
 
 BillingHistory *selection_billing(const Selection *selection, GError **error)
 {
+    if (selection->job_cache != NULL)
+        return job_cache_billing(selection->job_cache, selection->settings->billing, error);
     return terms_history(selection->ledger, selection->settings->billing, error);
 }

@@ -252,6 +252,7 @@ void statement_note_listing_doubts(Statement *statement, const GArray *clusters,
     Doubts relevant =
         DOUBTS_OF_USAGE | (has_award || statement->account != NULL ? doubt_bit(DOUBT_TREE) : 0) |
         (statement_has_capacity(statement) ? doubt_bit(DOUBT_EVENTS) | doubt_bit(DOUBT_RESERVATIONS) : 0) | more;
+    relevant |= statement_is_for_facility(statement) ? 0 : DOUBTS_IN_PLAIN_WORDS;
     FOR_EACH (const Cluster, cluster, clusters)
         doubts_add_about_listings(statement->listing_doubts, statement->selection->ledger, cluster, statement->window,
                                   statement->request.restated, relevant);
@@ -282,6 +283,7 @@ static void compare_part(Statement *statement, const LedgerPart *part)
     Ledger *ledger = statement->selection->ledger;
     bool has_sums = window_overlap(ledger_usage_extent(ledger, &part->cluster), hours) > 0;
     g_autoptr(GArray) unsummed = ledger_unsummed_time(ledger, &part->cluster, hours);
+    reconciled->is_partial |= line == NULL || unsummed->len > 0;
     if (line == NULL || (unsummed->len > 0 && !has_sums))
         return;
     reconciled->available = true;
@@ -312,6 +314,36 @@ static void compare_with_sreport(Statement *statement, const Selection *selectio
     g_array_sort(causes, compare_steps);
     while (causes->len > 0 && g_array_index(causes, WaterfallStep, causes->len - 1).amount == 0)
         g_array_set_size(causes, causes->len - 1);
+}
+
+static void comparison_free(void *comparison)
+{
+    g_array_unref(((SreportComparison *)comparison)->causes);
+    g_free(comparison);
+}
+
+GHashTable *sreport_comparisons_new(void)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, comparison_free);
+}
+
+static void share_comparison(Statement *statement, const GArray *clusters)
+{
+    g_autoptr(GString) key = g_string_new(NULL);
+    g_string_printf(key, "%" G_GINT64_FORMAT " %" G_GINT64_FORMAT, statement->covered.from, statement->covered.to);
+    FOR_EACH (const Cluster, cluster, clusters)
+        g_string_append_printf(key, " %s", cluster->name);
+    SreportComparison *shared = g_hash_table_lookup(statement->request.comparisons, key->str);
+    if (shared == NULL) {
+        compare_with_sreport(statement, statement->selection, clusters);
+        shared = g_new(SreportComparison, 1);
+        *shared = statement->reconciled;
+        g_hash_table_insert(statement->request.comparisons, g_strdup(key->str), shared);
+    } else {
+        g_array_unref(statement->reconciled.causes);
+        statement->reconciled = *shared;
+    }
+    g_array_ref(shared->causes);
 }
 
 Statement *statement_new(const Selection *selection, const StatementRequest *request, GError **error)
@@ -354,6 +386,9 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_note_listing_doubts(
         statement, clusters,
         statement_is_for_facility(statement) ? doubt_bit(DOUBT_ELIGIBLE) | doubt_bit(DOUBT_STATES) : 0);
-    compare_with_sreport(statement, selection, clusters);
+    if (request->comparisons != NULL)
+        share_comparison(statement, clusters);
+    else
+        compare_with_sreport(statement, selection, clusters);
     return statement_add_previous(statement, error) && ledger_check(ledger, error) ? g_steal_pointer(&statement) : NULL;
 }
