@@ -272,6 +272,7 @@ static void test_subjects_that_are_not_kept_still_add_up(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(test_window_and_table), cmocka_unit_test(test_days_and_months), cmocka_unit_test(test_subjects_that_are_not_kept_still_add_up)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(test_window_and_table), cmocka_unit_test(test_days_and_months),
+                                       cmocka_unit_test(test_subjects_that_are_not_kept_still_add_up)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

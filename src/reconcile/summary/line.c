@@ -66,10 +66,8 @@ static CauseTotal *cause_total(BalanceLine *line, const char *id, Window period)
         if (cause->id == id || strcmp(cause->id, id) == 0)
             return cause;
     }
-    CauseTotal added = {.id = id,
-                        .span = period,
-                        .subjects = subjects_new(),
-                        .index = g_hash_table_new(g_str_hash, g_str_equal)};
+    CauseTotal added = {
+        .id = id, .span = period, .subjects = subjects_new(), .index = g_hash_table_new(g_str_hash, g_str_equal)};
     g_array_append_val(line->causes, added);
     return &g_array_index(line->causes, CauseTotal, line->causes->len - 1);
 }
