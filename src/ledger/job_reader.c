@@ -1,5 +1,6 @@
 #include "ledger/job_reader.h"
 
+#include "base/pool.h"
 #include "ledger/derived/holdings.h"
 #include "ledger/facts/accounts.h"
 #include "ledger/facts/captures.h"
@@ -29,6 +30,8 @@ struct JobReader {
 
 JobReader *job_reader_new(Ledger *ledger, const Cluster *cluster, int64_t closing, JobParts parts)
 {
+    if (parts & (JOB_DETAILS | JOB_STEPS))
+        parts &= ~(JobParts)(JOB_ONLY_FOR_SUMS | JOB_ONLY_FOR_REPLAY);
     JobReader *reader = g_new(JobReader, 1);
     *reader = (JobReader){
         .ledger = ledger,
@@ -107,14 +110,14 @@ static void name_owner(const JobReader *reader, Job *job)
 }
 
 /* A job's text is kept in the same block of memory as the job. */
-static Job *job_with_text(const JobRow *row)
+static Job *job_with_text(const JobRow *row, Pool *pool)
 {
     const char *const texts[] = {row->nodelist, row->name, row->wckey, row->comment, row->gpu_use};
     size_t size = sizeof(Job);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         size += texts[i] != NULL ? strlen(texts[i]) + 1 : 0;
-    Job *job = g_malloc(size);
-    *job = (Job){.row = *row};
+    Job *job = pool != NULL ? pool_alloc(pool, size) : g_malloc(size);
+    *job = (Job){.row = *row, .pool = pool != NULL ? pool_ref(pool) : NULL};
     const char **copies[] = {&job->row.nodelist, &job->row.name, &job->row.wckey, &job->row.comment, &job->row.gpu_use};
     char *next = (char *)(job + 1);
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
@@ -126,17 +129,19 @@ static Job *job_with_text(const JobRow *row)
     return job;
 }
 
-static Job *read_job(const JobReader *reader, Query *query)
+static Job *read_job(const JobReader *reader, Query *query, Pool *pool)
 {
     StoredJob stored = {.row = {.billing = AMOUNT_UNKNOWN, .requested = REQUEST_NOT_RECORDED}};
     query_read(query, &stored);
-    Job *job = job_with_text(&stored.row);
+    /* A long job would keep its whole pool in memory. */
+    bool is_short = job_row_relevant_until(&stored.row) - job_row_began(&stored.row) <= DAY_SECONDS;
+    Job *job = job_with_text(&stored.row, is_short ? pool : NULL);
     job->ledger_id = stored.id;
     job->span = job_row_span(&stored.row, reader->cluster->horizon);
     job->presence = stored.presence;
-    if (reader->closing == 0) {
+    if (reader->closing == 0 && (reader->parts & JOB_ONLY_FOR_REPLAY) == 0) {
         name_owner(reader, job);
-    } else {
+    } else if (reader->closing != 0) {
         int64_t span_to = query_int(query, "span_to");
         job->span.to = CLAMP(span_to, 0, TIME_MAX);
         job->account = ledger_name(reader->ledger, query_int(query, "account_name"));
@@ -219,12 +224,22 @@ static void follow_resizes(const JobReader *reader, Job *job)
         job->later_size = size_of(&later.row);
 }
 
+static const RowLayout *layout_for(JobParts parts)
+{
+    if (parts & JOB_ONLY_FOR_SUMS)
+        return parts & JOB_LABELS ? &JOB_ROWS_FOR_LABELLED_SUMS : &JOB_ROWS_FOR_SUMS;
+    if (parts & JOB_ONLY_FOR_REPLAY)
+        return &JOB_ROWS_FOR_REPLAY;
+    return parts & JOB_DETAILS ? &JOB_ROWS_IN_DETAIL : &JOB_ROWS_FOR_FIGURES;
+}
+
 static void read_jobs(JobReader *reader, const char *sql, const Parameter *parameters, GPtrArray *jobs)
 {
     guint first = jobs->len;
-    const RowLayout *layout = reader->parts & JOB_DETAILS ? &JOB_ROWS : &JOB_ROWS_FOR_FIGURES;
+    const RowLayout *layout = layout_for(reader->parts);
+    g_autoptr(Pool) pool = reader->parts & JOB_IN_POOL ? pool_new() : NULL;
     for (Query *query = query_start(reader->ledger, sql, layout, parameters); query_next(query, NULL);)
-        g_ptr_array_add(jobs, read_job(reader, query));
+        g_ptr_array_add(jobs, read_job(reader, query, pool));
     size_t count = jobs->len - first;
     if (count == 0)
         return;
@@ -232,7 +247,7 @@ static void read_jobs(JobReader *reader, const char *sql, const Parameter *param
     Job **added = (Job **)jobs->pdata + first;
     sort_jobs(added, count, compare_ledger_ids);
     if (reader->parts & JOB_HOLDINGS)
-        ledger_attach_holdings(reader->ledger, reader->closing, added, count);
+        ledger_attach_holdings(reader->ledger, reader->closing, reader->parts, added, count);
     if (reader->parts & JOB_STEPS)
         ledger_attach_steps(reader->ledger, reader->closing, added, count);
     if (reader->parts & JOB_SUSPENSIONS)

@@ -1,5 +1,8 @@
 #include "model/job.h"
 
+#include "base/number_text.h"
+#include "base/pool.h"
+
 #include <inttypes.h>
 
 void job_free(Job *job)
@@ -11,9 +14,13 @@ void job_free(Job *job)
     g_free(job->earlier_sizes);
     g_free(job->steps);
     g_free(job->captured);
-    g_free(job->holdings);
     g_free(job->suspensions);
     g_free(job->own_tres);
+    if (job->pool != NULL) {
+        pool_unref(job->pool);
+        return;
+    }
+    g_free(job->holdings);
     g_free(job);
 }
 
@@ -57,7 +64,7 @@ JobLabel job_row_label(const JobRow *row)
     else if (row->het_id != 0)
         g_snprintf(label.text, sizeof label.text, "%" PRIu32 "+%" PRIu32, row->het_id, row->het_offset);
     else
-        g_snprintf(label.text, sizeof label.text, "%" PRIu32, row->id);
+        text_write_decimal(label.text, row->id, 0, false);
     return label;
 }
 

@@ -75,6 +75,7 @@ static void add_part(const GPtrArray *sums, JobSupply supply, const Cluster *clu
     supply.details = JOB_HOLDINGS | (part->cluster.closing == 0 ? JOB_RESTATED : 0);
     bool by_days = true;
     bool takes_every_job = false;
+    bool only_sums = true;
     FOR_EACH_POINTER (Usage, usage, sums) {
         usage_lend_finder(usage, usage_query(usage)->billing == billing ? supply.finder : NULL);
         if (is_first)
@@ -82,10 +83,13 @@ static void add_part(const GPtrArray *sums, JobSupply supply, const Cluster *clu
         usage_change_accounts(usage, &part->cluster, parents);
         supply.details |= usage_needs_steps(usage) ? JOB_STEPS : 0;
         supply.details |= usage_needs_details(usage) ? JOB_DETAILS : 0;
+        supply.details |= usage_needs_labels(usage) ? JOB_LABELS : 0;
+        only_sums = only_sums && usage_query(usage)->streams;
         takes_every_job |= usage_takes_every_job(usage);
         by_days = by_days && takes_daily_sums(usage, part);
     }
     g_autoptr(GArray) left = windows_new(part->window);
+    supply.details |= only_sums ? JOB_ONLY_FOR_SUMS : 0;
     supply.details |= takes_every_job ? JOB_SUSPENSIONS : 0;
     if (takes_every_job)
         add_every_job(sums, &supply, part, left);
@@ -101,6 +105,11 @@ void sums_add_cached(const GPtrArray *sums, Ledger *ledger, JobCache *cache, con
     g_autoptr(GArray) parts = ledger_parts(ledger, cluster, window, restated);
     for (guint i = 0; i < parts->len; i++)
         add_part(sums, (JobSupply){ledger, cache, NULL, 0}, cluster, &g_array_index(parts, LedgerPart, i), i == 0);
+    FOR_EACH_POINTER (Usage, usage, sums) {
+        g_autoptr(GError) failure = NULL;
+        if (!usage_end_cluster(usage, &failure))
+            ledger_take_failure(ledger, failure);
+    }
 }
 
 void sums_add_cluster(const GPtrArray *sums, Ledger *ledger, const Cluster *cluster, Window window, bool restated)

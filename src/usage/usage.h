@@ -35,7 +35,8 @@ typedef struct {
     bool priced;
     bool sums_rules; /* for usage_rule_effects(); needs `priced` */
     bool counts_jobs;
-    bool counts_cpus;         /* no key or filter may then take a part of a job's nodes, types or steps */
+    bool streams;     /* for usage_sorted_groups(). KEY_JOB needs it; counting jobs and a timeline rule it out */
+    bool counts_cpus; /* no key or filter may then take a part of a job's nodes, types or steps */
     const Timeline *timeline; /* unless NULL, each group also gets its usage in each slot */
     Pseudonyms *pseudonyms;   /* unless NULL, groups are named and ordered by them; the filter takes real names */
     /* Unless NULL, each part goes here instead of into a group, so that nothing is held. */
@@ -63,7 +64,11 @@ typedef struct {
     UsageValue values[]; /* one for each of the query's keys */
 } UsageGroup;
 
+/* Adds up seconds, bounds and charges. */
+void usage_group_add(UsageGroup *sum, const UsageGroup *more);
+
 typedef struct Usage Usage;
+typedef struct SortedGroups SortedGroups;
 
 Usage *usage_new(const UsageQuery *query);
 void usage_free(Usage *usage);
@@ -73,6 +78,8 @@ const UsageQuery *usage_query(const Usage *usage);
 bool usage_query_has(const UsageQuery *query, UsageKey key);
 /* Whether jobs must come with their steps. */
 bool usage_needs_steps(const Usage *usage);
+/* Whether jobs must come with their names and labels. */
+bool usage_needs_labels(const Usage *usage);
 /* Whether jobs must come with their details. Ask after usage_begin_cluster(). */
 bool usage_needs_details(const Usage *usage);
 /* Whether it counts or charges CPUs, memory or billing. Jobs then need their suspensions, and those without GPUs count.
@@ -85,6 +92,8 @@ bool usage_takes_daily_sums(const Usage *usage);
 
 /* Comes before each cluster's usage. `parents` are AccountParent, by account and time. */
 void usage_begin_cluster(Usage *usage, const Cluster *cluster, const GArray *parents);
+/* Comes after it, if the query counts jobs. It fails as sorter_check() does. */
+bool usage_end_cluster(Usage *usage, GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Goes on with the same cluster, but finds awards by the names and the account tree that it had at another time. */
 void usage_change_accounts(Usage *usage, const Cluster *cluster, const GArray *parents);
 /* Has the next of those two use `finder`, which must outlast its use, in place of making its own. NULL undoes it. */
@@ -98,6 +107,8 @@ void usage_add_daily_sum(Usage *usage, const DailySum *sum);
 
 /* The UsageGroup elements in natural order, null values last. They stay the sum's. Add nothing afterwards. */
 const GPtrArray *usage_groups(Usage *usage);
+/* The same for a query that streams, whose memory does not grow with its groups: see sorted_groups.h. */
+SortedGroups *usage_sorted_groups(Usage *usage);
 /* The sum of the groups' seconds and charges. Its bounds take in only the jobs whose totals are estimates, and are
  * equal to the best figure if the filter takes parts of jobs, by node or type. */
 UsageGroup usage_total(Usage *usage);

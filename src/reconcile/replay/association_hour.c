@@ -86,6 +86,46 @@ static void add_job(Replay *replay, const Job *job)
     }
 }
 
+/* A quicker add_job(), for a plain job that the rollup saw as it is today. */
+static void add_plain_job(Replay *replay, size_t index)
+{
+    const Worksheet *sheet = replay->sheet;
+    const Job *job = sheet->facts->jobs[index];
+    const JobOutline *outline = &sheet->job_outlines[index];
+    const JobCell *counts = &sheet->job_cells[index * sheet->tres_count];
+    AssociationHour *association = association_of(replay, outline->association);
+    int64_t seconds = window_overlap(replay->hour->window, (Window){outline->start, outline->end});
+    if (seconds == 0)
+        return;
+    if (outline->eligible <= association->first_eligible)
+        note_first_job(sheet, association, &job->row);
+    g_ptr_array_add(replay->jobs, (gpointer)job);
+    for (size_t t = 0; t < sheet->tres_count; t++) {
+        association->cells[t].ledger += counts[t].held * seconds;
+        association->cells[t].jobs += counts[t].recorded * seconds;
+        if (counts[t].held != counts[t].recorded)
+            job_enter_causes(sheet, replay->hour, job, t, false, association->entries);
+    }
+}
+
+static void add_jobs(Replay *replay)
+{
+    const Worksheet *sheet = replay->sheet;
+    Window hour = replay->hour->window;
+    bool has_late_jobs = g_hash_table_size(replay->late_jobs) > 0;
+    for (size_t i = 0; sheet->tres_count > 0 && i < sheet->facts->job_count; i++) {
+        const Job *job = sheet->facts->jobs[i];
+        bool is_late = has_late_jobs && g_hash_table_contains(replay->late_jobs, job);
+        const JobOutline *outline = &sheet->job_outlines[i];
+        if (outline->start >= hour.to || (outline->end <= hour.from && !is_late))
+            continue;
+        if (outline->is_plain && !is_late)
+            add_plain_job(replay, i);
+        else
+            add_job(replay, job);
+    }
+}
+
 /* For each job in a reservation, slurmdbd takes off the reservation's whole count rather than the job's own. */
 static int64_t reservation_idle_seconds(const Replay *replay, const Reservation *reservation, TresCount reserved)
 {
@@ -275,10 +315,7 @@ GPtrArray *association_hour_replay(const Worksheet *sheet, const Hour *hour)
         Candidate *candidate = &g_array_index(hour->late, Candidate, i);
         g_hash_table_insert(late_jobs, (gpointer)candidate->job, candidate);
     }
-    for (size_t i = 0; i < sheet->facts->job_count; i++) {
-        if (sheet->facts->jobs[i]->row.start < hour->window.to)
-            add_job(&replay, sheet->facts->jobs[i]);
-    }
+    add_jobs(&replay);
     FOR_EACH (BootWait, wait, hour->waits) {
         g_hash_table_insert(waits, (gpointer)wait->job, wait);
         add_job(&replay, wait->job);

@@ -77,8 +77,11 @@ void hour_adjust(Hour *hour, size_t tres, FindingCode cause, EntrySubject subjec
 
 static void note_tres(GPtrArray *all, const Tres *tres)
 {
-    if (!g_ptr_array_find(all, tres, NULL))
-        g_ptr_array_add(all, (gpointer)tres);
+    FOR_EACH_POINTER (const Tres, known, all) {
+        if (known == tres)
+            return;
+    }
+    g_ptr_array_add(all, (gpointer)tres);
 }
 
 static void note_tres_set(GPtrArray *all, const TresSet *set)
@@ -245,6 +248,8 @@ void worksheet_free(Worksheet *sheet)
     }
     g_ptr_array_unref(sheet->reservations);
     g_ptr_array_unref(sheet->irregular_jobs);
+    g_free(sheet->job_outlines);
+    g_free(sheet->job_cells);
     g_free(sheet->hours);
     g_free((gpointer)sheet->tres);
     g_free(sheet);

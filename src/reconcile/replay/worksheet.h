@@ -92,6 +92,18 @@ typedef struct {
     bool jobs_purged;
 } Hour;
 
+/* How many of one TRES a job held by the ledger, and by its own row. */
+typedef struct {
+    int64_t held, recorded;
+} JobCell;
+
+/* What the replay of each hour needs of a job. The Jobs themselves lie far apart in memory, and are slow to visit. */
+typedef struct {
+    int64_t eligible, start, end; /* the row's; TIME_MAX for no end */
+    uint32_t association;
+    bool is_plain; /* it has ordinary times and was never suspended, so the rollup counts the ledger's seconds */
+} JobOutline;
+
 typedef struct {
     const DayFacts *facts;
     const Tres **tres; /* in the order of tres_compare() */
@@ -100,6 +112,8 @@ typedef struct {
     size_t hour_count;
     GPtrArray *reservations;   /* Reservation */
     GPtrArray *irregular_jobs; /* each Job that the rollup may count otherwise than the ledger */
+    JobOutline *job_outlines;  /* for each of DayFacts.jobs; allocated_sum() sets these two */
+    JobCell *job_cells;        /* likewise, one for each TRES */
 } Worksheet;
 
 /* Sorts the day's rows into its hours. Borrows `facts`. */
