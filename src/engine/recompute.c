@@ -107,7 +107,6 @@ static void mark_days_of_changes(Recomputation *work, const GArray *changed_jobs
 /* Stores the day that was waiting, and leaves this one in its place. */
 static void place_day(Recomputation *work, Window day)
 {
-<<<<<<< HEAD
     /* A walk that skips days reads earlier jobs' holdings from the ledger. */
     if (work->waiting != NULL && work->waiting->day.to != day.from)
         store_waiting_day(work);
@@ -119,51 +118,23 @@ static void place_day(Recomputation *work, Window day)
     work->waiting = result;
     work->jobs_in_stage += result->changed_jobs->len;
     mark_days_of_changes(work, result->changed_jobs);
-=======
-    Ledger *ledger = work->ledger;
-    const Cluster *cluster = work->cluster;
-    g_autoptr(GPtrArray) findings = findings_new();
-    g_auto(DayFigures) figures = day_figures_make(work->walk, cluster, work->settings->tolerance, findings);
-    DayBalance *balance = figures.balance;
-    ledger_store_daily_sums(ledger, cluster, day, figures.sums);
-    ledger_store_down_hours(ledger, cluster, day, figures.facts.outages);
-    ledger_store_balance(ledger, cluster, day, balance);
-    if (!windows_overlap(work->covered, day))
-        g_ptr_array_set_size(findings, 0);
-    ledger_replace_findings(ledger, cluster, SCOPE_BALANCE, day.from, findings, work->settings->now);
-    ledger_mark_up_to_date(ledger, cluster, day, balance);
-    windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
-
-    g_autoptr(GArray) closings = ledger_closings(ledger, day);
-    FOR_EACH (const Closing, closing, closings)
-        corrections_add(ledger, closing, &figures.facts, work->settings->now);
->>>>>>> next
 }
 
 static void balance_day(Recomputation *work, Window day)
 {
-<<<<<<< HEAD
     DayResult *result = work->waiting;
-=======
-    g_autoptr(GHashTable) no_sums = g_hash_table_new(NULL, NULL);
-    g_autoptr(DayBalance) no_balance = day_balance_new();
-    g_autoptr(GPtrArray) no_findings = findings_new();
-    ledger_store_daily_sums(work->ledger, work->cluster, day, no_sums);
-    ledger_store_down_hours(work->ledger, work->cluster, day, no_sums);
-    ledger_store_balance(work->ledger, work->cluster, day, no_balance);
-    ledger_replace_findings(work->ledger, work->cluster, SCOPE_BALANCE, day.from, no_findings, work->settings->now);
-    ledger_mark_up_to_date(work->ledger, work->cluster, day, no_balance);
->>>>>>> next
     windows_add(work->months_to_check, calendar_period(work->calendar, GRAIN_MONTH, day.from));
     bool is_covered = windows_overlap(work->covered, day);
     if (!is_covered && !windows_overlap(work->lost, day)) {
         /* The day has no figures, though it may have had some under a horizon that was wrong. */
         result->sums = g_hash_table_new(NULL, NULL);
         result->balance = day_balance_new();
+        ledger_store_down_hours(work->ledger, work->cluster, day, result->sums);
         return;
     }
     g_auto(DayFigures) figures =
         day_figures_make(work->walk, work->cluster, work->settings->tolerance, result->balance_findings);
+    ledger_store_down_hours(work->ledger, work->cluster, day, figures.facts.outages);
     result->sums = g_hash_table_ref(figures.sums);
     result->balance = g_steal_pointer(&figures.balance);
     if (!is_covered)
