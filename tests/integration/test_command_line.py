@@ -25,7 +25,7 @@ class CommandLine(harness.TestCase):
             ("run", "--cluster", "nowhere"): "unknown cluster 'nowhere'",
             ("run", "--password=secret"): "--password",
             ("run", "extra"): "too many",
-            ("report", "--format", "pdf"): "unknown format 'pdf'",
+            ("report", "--format", "docx"): "unknown format 'docx'",
             ("close",): "needs a period",
             ("frobnicate\x1b[2J",): "unknown command",
         }

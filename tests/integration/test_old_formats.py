@@ -104,6 +104,14 @@ def rounded_as_recorded(found, recorded):
     return found
 
 
+def with_recorded_step_minimums(found, recorded):
+    """Format 1's release called a step exact that had lost nodes in a resize, so a step's minimum may be lower."""
+    if "gpu_seconds_without_steps" in recorded:
+        for row, old in zip(found["rows"], recorded["rows"]):
+            row["gpu_seconds_min"] = max(row["gpu_seconds_min"], old["gpu_seconds_min"])
+    return found
+
+
 def export_fields(line):
     """Less what later releases write differently for XDMoD: the label, eligible time, state and request."""
     return [field for position, field in enumerate(line.split("|")) if position not in (0, 11, 16, 20, 21)]
@@ -225,7 +233,7 @@ class Case(harness.TestCase):
             found = site.run(*RECORD["commands"][name].split(), env=CLOCK, **options).stdout
             if name.endswith(".json"):
                 recorded, found = without_open_grant_use(json.loads(recorded)), without_additions(json.loads(found))
-                found = rounded_as_recorded(found, recorded)
+                found = with_recorded_step_minimums(rounded_as_recorded(found, recorded), recorded)
                 recorded, found = as_recorded(recorded, recorded), as_recorded(found, recorded)
                 self.assertEqual(found.keys(), recorded.keys(), name)
                 for key in recorded:

@@ -351,6 +351,6 @@ class WrongLedgersOfFormat1(ledger_claims.TestCase):
     def test_days_with_neither_jobs_nor_sums_that_are_shown_as_covered(self):
         self.forget_the_early_jobs()
         self.edit(*(f"DELETE FROM {table} WHERE time_start < {self.CUT}"
-                    for table in ("slurm_usage", "account_usage_list")))
+                    for table in ("slurm_usage", "slurm_account_usage")))
         self.history.purge(self.CUT, USAGE)
         self.assert_purged_days_heal()
