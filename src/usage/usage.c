@@ -96,6 +96,7 @@ Usage *usage_new(const UsageQuery *query)
         usage->has[query->keys[i]] = true;
     usage->members = g_array_new(FALSE, FALSE, sizeof(GroupMember));
     usage->probe = usage_group_new(query->key_count);
+    usage->handed_over = usage_group_new(0);
     usage->index = g_hash_table_new(group_hash, groups_equal);
     usage->groups = g_ptr_array_new_with_free_func(group_free);
     usage->sorted = query->streams ? sorted_groups_new(&usage->query) : NULL;
@@ -115,6 +116,7 @@ void usage_free(Usage *usage)
 {
     g_array_unref(usage->members);
     g_free(usage->probe);
+    g_free(usage->handed_over);
     g_clear_pointer(&usage->index, g_hash_table_unref);
     g_ptr_array_unref(usage->groups);
     g_clear_pointer(&usage->sorted, sorted_groups_free);
@@ -217,7 +219,7 @@ void usage_lend_finder(Usage *usage, TermsFinder *finder)
 void usage_hand_over(Usage *usage)
 {
     FOR_EACH_POINTER (const UsageGroup, group, usage->groups) {
-        usage_group_add(&usage->handed_over, group);
+        usage_group_add(usage->handed_over, group);
         sorted_groups_add(usage->sorted, usage->has[KEY_JOB] ? &usage->row : NULL, group);
     }
     if (usage->index != NULL && g_hash_table_size(usage->index) > 0)
@@ -299,7 +301,7 @@ SortedGroups *usage_sorted_groups(Usage *usage)
 
 UsageGroup usage_total(Usage *usage)
 {
-    UsageGroup total = usage->handed_over;
+    UsageGroup total = *usage->handed_over;
     const GPtrArray *groups = usage_groups(usage);
     FOR_EACH_POINTER (const UsageGroup, group, groups)
         usage_group_add(&total, group);

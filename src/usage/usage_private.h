@@ -22,9 +22,9 @@ struct Usage {
     UsageGroup *probe; /* holds the values to look up, and becomes the next new group */
     GHashTable *index; /* of `groups`; NULL once they are sorted */
     GPtrArray *groups;
-    SortedGroups *sorted;   /* NULL unless the query streams */
-    UsageGroup handed_over; /* the sum of what has gone there */
-    JobIdentity row;        /* with KEY_JOB: the job in hand, whose groups are the only ones held */
+    SortedGroups *sorted;    /* NULL unless the query streams */
+    UsageGroup *handed_over; /* the sum of what has gone there */
+    JobIdentity row;         /* with KEY_JOB: the job in hand, whose groups are the only ones held */
     JobCount *job_count;
     UsageGroup *first_group;               /* that the job in hand has added to, or NULL */
     GHashTable *types[GRES_KIND_COUNT];    /* type to TypeState */

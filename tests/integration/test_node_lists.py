@@ -47,8 +47,9 @@ class LongLists(harness.TestCase):
             for job in key, good:
                 site.db.add_step(job, number, start, start + 60, long_list(f"s{number}"), "gres/gpu=1", nodes_alloc=1)
             site.db.register(T0 - number, long_list(f"e{number}"), "cpu=64,gres/gpu=8", end=T0 - number + 1)
-            site.db.insert("{cluster}_resv_table", id_resv=number, resv_name=f"r{number}", time_start=T0, flags=maintenance,
-                           time_end=T0 + HOUR, nodelist=long_list(f"r{number}"), tres=site.db.tres("cpu=64"))
+            site.db.insert("{cluster}_resv_table", id_resv=number, resv_name=f"r{number}", time_start=T0,
+                           time_end=T0 + HOUR, flags=maintenance, nodelist=long_list(f"r{number}"),
+                           tres=site.db.tres("cpu=64"))
         for words in (["run"], ["explain", "1"], ["explain", "99"], ["report", "--by", "step,node"], ["verify"],
                       ["occupancy", "--at", "2026-04-01T00:30:00"], ["statement", "--period", "2026"],
                       ["reconcile", "--accounts"]):

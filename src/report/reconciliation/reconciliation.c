@@ -288,8 +288,10 @@ static bool compare(Work work, const PrintedReport *file, PrintedReport **asked,
         (request->source == FIGURES_FROM_COMMAND && !take_command(&work, asked, error)))
         return false;
     summary_drop_unchecked(summary, work.doubts);
-    if (work.forecast != NULL && work.forecast->has_power_downs && summary_unexplained_size(summary) > 0)
-        allow_for_waits(work, (file != NULL ? file : *asked)->unit);
+    const PrintedReport *printed = file != NULL ? file : *asked;
+    if (printed != NULL && work.forecast != NULL && work.forecast->has_power_downs &&
+        summary_unexplained_size(summary) > 0)
+        allow_for_waits(work, printed->unit);
     return true;
 }
 
