@@ -143,3 +143,18 @@ Pricing billing_history_pricing(const BillingHistory *history, Window window)
     }
     return pricing;
 }
+
+bool billing_history_mixes_budget(const BillingHistory *history, const Award *award, Window window,
+                                  const char *currency)
+{
+    if (award->granted == DECIMAL_NONE || award->unit != UNIT_MONEY || currency == NULL)
+        return false;
+    window = window_intersect(window, award->window);
+    for (Window part = window; part.from < window.to; part = (Window){part.to, window.to}) {
+        const Billing *terms = billing_history_at(history, part.from, &part.to);
+        const char *then = billing_history_pricing(history, part).currency;
+        if (then != NULL && g_ascii_strcasecmp(then, currency) != 0 && billing_find_award(terms, award->id) != NULL)
+            return true;
+    }
+    return false;
+}

@@ -39,3 +39,7 @@ typedef struct {
 
 /* Prices that were closed without a currency are taken to be in the one that the window's other prices name. */
 Pricing billing_history_pricing(const BillingHistory *history, Window window);
+/* Whether `award` has a budget, and the terms of some of its time in `window` are not in `currency`. Currencies are
+ * never converted, so such a budget has no balance. */
+bool billing_history_mixes_budget(const BillingHistory *history, const Award *award, Window window,
+                                  const char *currency);

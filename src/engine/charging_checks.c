@@ -51,7 +51,8 @@ static void check_grants(const Check *check, const BillingHistory *history)
     g_autoptr(GHashTable) watched = g_hash_table_new(NULL, NULL);
     Window since = {check->covered.to, check->covered.to};
     FOR_EACH (Award, award, awards) {
-        if (award->granted != DECIMAL_NONE && is_watched(check, award)) {
+        if (award->granted != DECIMAL_NONE && is_watched(check, award) &&
+            !billing_history_mixes_budget(history, award, check->covered, check->settings->terms.billing->currency)) {
             g_hash_table_insert(watched, (void *)award->id, award);
             since.from = MIN(since.from, award->window.from);
         }

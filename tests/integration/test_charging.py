@@ -201,7 +201,7 @@ class Awards(ChargingCase):
             self.assertEqual(after[key], before[key], key)
         self.assertEqual(site.rows("explain", "2")[0]["charge"]["cost"], 20)
 
-    def test_a_budget_that_was_used_in_another_currency_has_a_caution(self):
+    def test_a_budget_that_was_used_in_another_currency_has_no_balance(self):
         site = self.new_site(currency="EUR", rates=[GPU_RATE], awards=[
             {**AWARD, "budget": 100}, {"id": "HOURS", "accounts": ["arts"], "gpu_hours": 100},
             {"id": "LATER", "accounts": ["ml"], "from": "2026-04-02", "budget": 100}])
@@ -211,12 +211,16 @@ class Awards(ChargingCase):
         site.run("close", *FIRST_DAY, "--reason", "test")
 
         def cautions(day):
-            return [text for text in site.json("statement", *day)["cautions"] if "without converting" in text]
+            return [text for text in site.json("statement", *day)["cautions"] if "not converted" in text]
 
         self.assertEqual(cautions(SECOND_DAY), [])
         site.configure(currency="USD")
         self.assertEqual(cautions(FIRST_DAY), [])
         self.assertRegex(" ".join(cautions(SECOND_DAY)), "period of A1 was closed in another currency than USD")
+        self.assertEqual([row["award"] for row in site.json("statement", *SECOND_DAY)["grants"]], ["HOURS", "LATER"])
+        site.configure(awards=[{**AWARD, "budget": "0.01"}])
+        site.run("run")
+        self.assertNotIn("grant-used-up", site.run("findings", "--all").stdout)
         site.run("close", *SECOND_DAY, "--reason", "test")
         self.assertEqual(len(cautions(SECOND_DAY)), 1)
 

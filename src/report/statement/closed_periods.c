@@ -120,16 +120,10 @@ void statement_compare_currencies(Statement *statement)
         /* A close stores the earlier use as it was priced then, so a later close has no part in it. */
         if (statement->stored_before != 0 && closing->id > g_array_index(statement->closings, Closing, 0).id)
             continue;
-        const char *currency = billing_history_pricing(statement->billing, closing->window).currency;
-        if (currency == NULL || statement->currency == NULL || g_ascii_strcasecmp(currency, statement->currency) == 0)
-            continue;
-        FOR_EACH_POINTER (AwardLine, line, statement->awards) {
-            if (!award_line_has_grant(line) || line->award->unit != UNIT_MONEY)
-                continue;
-            Window shared = window_intersect(line->award->window, closing->window);
+        FOR_EACH_POINTER (AwardLine, line, statement->awards)
             line->mixes_currencies |=
-                window_seconds(shared) > 0 && !billing_history_lacks_award(statement->billing, line->award->id, shared);
-        }
+                award_line_has_grant(line) &&
+                billing_history_mixes_budget(statement->billing, line->award, closing->window, statement->currency);
     }
 }
 

@@ -176,8 +176,8 @@ static void caution_about_currencies(Document *document)
     g_autofree char *list = join_names(mixed);
     if (mixed->len > 0)
         strings_add(document->cautions,
-                    "An earlier period of %s was closed in another currency than %s. The balance of the budget "
-                    "adds up both without converting them.",
+                    "An earlier period of %s was closed in another currency than %s. Currencies are not converted, "
+                    "so the budget has no balance here.",
                     list, document->statement->currency);
 }
 

@@ -360,6 +360,7 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
             g_array_append_val(clusters, g_array_index(selection->clusters, Cluster, i));
     }
     statement_note_closings(statement);
+    statement_compare_currencies(statement);
     if (!lay_out_time(statement, ledger, clusters, error))
         return NULL;
 
@@ -376,7 +377,6 @@ Statement *statement_new(const Selection *selection, const StatementRequest *req
     statement_add_adjustments(statement);
     statement_add_runaways(statement, clusters);
     statement_compare_terms(statement, clusters);
-    statement_compare_currencies(statement);
     selection_add_lost_since_closing(selection, clusters, statement->window, statement->lost_since);
     check_awards(statement, ledger);
     statement_add_reasons(statement);

@@ -89,7 +89,7 @@ typedef struct {
 
 static inline bool award_line_has_grant(const AwardLine *line)
 {
-    return line->award != NULL && !line->is_part && line->award->granted != DECIMAL_NONE;
+    return line->award != NULL && !line->is_part && !line->mixes_currencies && line->award->granted != DECIMAL_NONE;
 }
 
 /* One type of GPU on one node, or on all. */
