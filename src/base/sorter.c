@@ -1,9 +1,9 @@
 #include "base/sorter.h"
 
 #include "base/containers.h"
+#include "base/temporary_file.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -110,13 +110,6 @@ static void sort_items(Sorter *sorter)
     }
 }
 
-static FILE *open_nameless_file(void)
-{
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "gpuledger-XXXXXX", NULL);
-    int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    return descriptor >= 0 && unlink(path) == 0 ? fdopen(descriptor, "w") : NULL;
-}
-
 static void append_run(Sorter *sorter)
 {
     sort_items(sorter);
@@ -139,7 +132,7 @@ static void append_run(Sorter *sorter)
 /* Moves the items from memory to the file. */
 static void spill(Sorter *sorter)
 {
-    if (sorter->file == NULL && sorter->failure == 0 && (sorter->file = open_nameless_file()) == NULL)
+    if (sorter->file == NULL && sorter->failure == 0 && (sorter->file = temporary_file_open(NULL)) == NULL)
         fail(sorter, errno);
     if (sorter->failure == 0)
         append_run(sorter);

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* Open for writing and reading. */
+/* Open for writing and reading. Without `error`, a failure leaves its cause in errno. */
 FILE *temporary_file_open(GError **error);
 /* Sets `error` from errno, and returns false. */
 bool temporary_file_fail(GError **error);

@@ -12,13 +12,6 @@ static json_t *string_value(const char *text)
     return json_string_nocheck(valid);
 }
 
-static void print_string(const char *text, FILE *stream)
-{
-    json_t *value = string_value(text);
-    json_dumpf(value, stream, TABLE_JSON_FLAGS);
-    json_decref(value);
-}
-
 static bool needs_no_escapes(const char *text)
 {
     for (; *text != '\0'; text++) {
@@ -80,9 +73,8 @@ bool table_write_json(const Table *table, json_t *extra, FILE *stream, GError **
     fputs(table_row_count(table) > 0 ? "\n ]" : "]", stream);
 
     for (void *member = json_object_iter(extra); member != NULL; member = json_object_iter_next(extra, member)) {
-        fputs(",\n ", stream);
-        print_string(json_object_iter_key(member), stream);
-        fputs(": ", stream);
+        append_string(g_string_truncate(line, 0), json_object_iter_key(member));
+        fprintf(stream, ",\n %s: ", line->str);
         json_dumpf(json_object_iter_value(member), stream, TABLE_JSON_FLAGS);
     }
     fputs("}\n", stream);

@@ -1,12 +1,12 @@
 #include "periods/job_cache.h"
 
 #include "base/error.h"
+#include "base/temporary_file.h"
 #include "ledger/audit/closings.h"
 #include "ledger/facts/clusters.h"
 #include "periods/terms.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <unistd.h>
 
 enum { CHUNK_BYTES = 16384 };
@@ -52,7 +52,7 @@ typedef struct {
 
 struct JobCache {
     Ledger *ledger;
-    int file;
+    FILE *file;
     off_t length;
     int failure;           /* the first errno, or 0 */
     GHashTable *histories; /* from the ids of the closes in force, as text */
@@ -85,13 +85,11 @@ static bool fail(int cause, GError **error)
 
 JobCache *job_cache_new(Ledger *ledger, GError **error)
 {
-    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "gpuledger-jobs-XXXXXX", NULL);
-    int file = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
-    if (file < 0) {
+    FILE *file = temporary_file_open(NULL);
+    if (file == NULL) {
         fail(errno, error);
         return NULL;
     }
-    unlink(path);
     JobCache *cache = g_new(JobCache, 1);
     *cache = (JobCache){
         .ledger = ledger,
@@ -112,7 +110,7 @@ void job_cache_free(JobCache *cache)
     g_array_unref(cache->finders);
     g_array_unref(cache->verdicts);
     g_hash_table_unref(cache->histories);
-    close(cache->file);
+    (void)fclose(cache->file);
     g_free(cache);
 }
 
@@ -176,7 +174,7 @@ static void write_pending(JobCache *cache, Group *group)
     g_autoptr(GByteArray) records = g_steal_pointer(&group->pending);
     if (records == NULL)
         return;
-    note_transfer(cache, pwrite(cache->file, records->data, records->len, cache->length), records->len);
+    note_transfer(cache, pwrite(fileno(cache->file), records->data, records->len, cache->length), records->len);
     g_array_append_vals(group->chunks, &(Chunk){cache->length, records->len, group->pending_extent}, 1);
     cache->length += records->len;
 }
@@ -266,7 +264,7 @@ static void read_more(Filing *filing, const Cluster *cluster, Window window)
 static void add_chunk(JobCache *cache, const Chunk *chunk, const GPtrArray *sums, Window window)
 {
     g_autofree char *records = g_malloc(chunk->length);
-    if (!note_transfer(cache, pread(cache->file, records, chunk->length, chunk->offset), chunk->length))
+    if (!note_transfer(cache, pread(fileno(cache->file), records, chunk->length, chunk->offset), chunk->length))
         return;
     for (char *next = records; next < records + chunk->length;) {
         Job *job = (Job *)(void *)next;

@@ -17,7 +17,7 @@ static void test_rows_come_by_day_however_few_fit_in_memory(void **state)
     (void)state;
     static const int64_t hours[] = {23, 24, 25, 240};
     for (size_t rows_in_memory = 1; rows_in_memory <= 13; rows_in_memory++) {
-        g_autoptr(UsageSorter) sorter = usage_sorter_new(rows_in_memory);
+        g_autoptr(Sorter) sorter = usage_sorter_new(rows_in_memory);
         g_autoptr(GString) text = g_string_new("");
         for (uint32_t i = 0; i < 12; i++) {
             AccountUsageRow row = {.association = 1 + i / 4, .start = hours[i % 4] * HOUR_SECONDS};

@@ -39,7 +39,7 @@ typedef struct {
     size_t width;
     bool last_table_is_read;     /* first pass */
     const GPtrArray *collectors; /* later passes */
-    UsageSorter *account_usage;  /* later passes */
+    Sorter *account_usage;       /* later passes */
     guint kinds;                 /* later passes: a bit for each TableKind to deliver */
 } Pass;
 
@@ -285,7 +285,7 @@ static bool deliver_account_usage(const AccountUsageRow *row, void *owner, GErro
 
 static bool deliver(Dump *dump, const GPtrArray *collectors, guint kinds, GError **error)
 {
-    g_autoptr(UsageSorter) account_usage = usage_sorter_new(USAGE_ROWS_IN_MEMORY);
+    g_autoptr(Sorter) account_usage = usage_sorter_new(USAGE_ROWS_IN_MEMORY);
     Pass pass = {.dump = dump, .collectors = collectors, .account_usage = account_usage, .kinds = kinds};
     bool has_ending = false;
     bool parsed =
