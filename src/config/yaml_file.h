@@ -75,6 +75,8 @@ bool yaml_read_integer(const YamlValue *value, int64_t min, int64_t max, int64_t
 bool yaml_read_bool(const YamlValue *value, bool *flag, GError **error);
 /* Seconds, written as a number with an optional unit: 90, 90s, 15m, 12h or 30d. */
 bool yaml_read_duration(const YamlValue *value, int64_t min, int64_t *seconds, GError **error);
+/* A duration of at least a second, or `otherwise` if there is no value. */
+bool yaml_read_timeout(const YamlValue *value, uint32_t otherwise, uint32_t *timeout, GError **error);
 /* A list of words, or text that is split at spaces outside quotes. Replaces `*argv`, which the caller frees. */
 bool yaml_read_command(const YamlValue *value, char ***argv, GError **error);
 /* The keys `from` and `to` of `map`. */

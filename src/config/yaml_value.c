@@ -263,3 +263,11 @@ bool yaml_read_window(const YamlValue *map, const Calendar *calendar, Window *wi
     return window->from < window->to ||
            yaml_fail(map, error, "`to` is not after `from`\nhint: `to` is exclusive: give the day after the last");
 }
+
+bool yaml_read_timeout(const YamlValue *value, uint32_t otherwise, uint32_t *timeout, GError **error)
+{
+    int64_t seconds = otherwise;
+    bool read = yaml_read_duration(value, 1, &seconds, error);
+    *timeout = (uint32_t)seconds;
+    return read;
+}
