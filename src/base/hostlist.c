@@ -306,3 +306,11 @@ char *hostlist_canonical(const char *text)
     hostlist_sort((const char **)names->pdata, names->len);
     return hostlist_compress((const char *const *)names->pdata, names->len);
 }
+
+char *hostlist_of_set(GHashTable *names)
+{
+    guint count = 0;
+    g_autofree const char **sorted = (const char **)g_hash_table_get_keys_as_array(names, &count);
+    hostlist_sort(sorted, count);
+    return hostlist_compress(sorted, count);
+}

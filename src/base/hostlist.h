@@ -29,3 +29,5 @@ int node_name_compare(const char *a, const char *b);
 void hostlist_sort(const char **names, size_t count);
 /* One spelling for a set of nodes: sorted, then compressed. NULL for a malformed list. The caller frees it. */
 char *hostlist_canonical(const char *text);
+/* The same for the keys of a hash table. */
+char *hostlist_of_set(GHashTable *names);

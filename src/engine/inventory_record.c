@@ -184,10 +184,7 @@ static void report_uncounted(const Recording *recording, const GArray *today)
             if (description->uncounted == first->uncounted)
                 g_hash_table_add(nodes, (gpointer)description->node);
         }
-        guint count = 0;
-        g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(nodes, &count);
-        hostlist_sort(names, count);
-        g_autofree char *list = hostlist_compress(names, count);
+        g_autofree char *list = hostlist_of_set(nodes);
         findings_add(findings, finding_kind(FINDING_GRES_NOT_COUNTED), first->uncounted, NO_TIME, 0,
                      "the GRES %s on %s is not counted, since only gpu, shard and mps are", first->uncounted, list);
     }

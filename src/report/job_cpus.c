@@ -47,8 +47,9 @@ static void add_captured(GArray *nodes, const Job *job, int64_t total_cpus)
 static const char *only_node(const JobRow *row)
 {
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    return row->node_count <= 1 && hostlist_expand(row->nodelist, names, NULL) && names->len == 1 ? names->pdata[0]
-                                                                                                  : NULL;
+    return row->node_count <= 1 && hostlist_count(row->nodelist) == 1 && hostlist_expand(row->nodelist, names, NULL)
+               ? names->pdata[0]
+               : NULL;
 }
 
 static int compare_nodes(const void *a, const void *b)

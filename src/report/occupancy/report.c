@@ -39,10 +39,7 @@ static char *describe_time(const Selection *selection, const OccupancyRequest *r
 static void append_scope(GString *page, const Selection *selection, const OccupancyRequest *request)
 {
     if (request->nodes != NULL) {
-        guint count = 0;
-        g_autofree const char **names = (const char **)g_hash_table_get_keys_as_array(request->nodes, &count);
-        hostlist_sort(names, count);
-        g_autofree char *list = hostlist_compress(names, count);
+        g_autofree char *list = hostlist_of_set(request->nodes);
         html_printf(page, "<p>This page has only the nodes %s.</p>\n", list);
     }
     const Calendar *calendar = selection->settings->calendar;

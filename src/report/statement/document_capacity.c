@@ -92,17 +92,10 @@ static Table *capacity_table(const Document *document, const char *title, const 
 /* Divides the line's rounded downtime among the kinds, so that they add up to it. */
 static void divide_downtime(const CapacityLine *line, int64_t hundredths, int64_t *parts)
 {
-    const int64_t hundredth = HOUR_SECONDS / 100;
+    Exact exact[OUTAGE_KIND_COUNT];
     for (OutageKind kind = 0; kind < OUTAGE_KIND_COUNT; kind++)
-        hundredths -= parts[kind] = line->down_for[kind] / hundredth;
-    for (; hundredths > 0; hundredths--) {
-        OutageKind neediest = 0;
-        for (OutageKind kind = 1; kind < OUTAGE_KIND_COUNT; kind++) {
-            if (line->down_for[kind] - parts[kind] * hundredth > line->down_for[neediest] - parts[neediest] * hundredth)
-                neediest = kind;
-        }
-        parts[neediest]++;
-    }
+        exact[kind] = exact_product(line->down_for[kind], DECIMAL_ONE);
+    exact_round_towards(exact, OUTAGE_KIND_COUNT, hundredths, parts);
 }
 
 static Table *downtime_table(const Document *document, const char *title, const GArray *sums, const CapacityLine *total)

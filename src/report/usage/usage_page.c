@@ -45,10 +45,7 @@ static void append_particulars(GString *page, const Selection *selection, const 
         html_printf(page, "%s%s", i > 0 ? ", " : "", g_array_index(selection->clusters, Cluster, i).name);
     g_string_append(page, "</dd>\n");
     if (filter->nodes != NULL) {
-        guint count = 0;
-        g_autofree const char **nodes = (const char **)g_hash_table_get_keys_as_array(filter->nodes, &count);
-        hostlist_sort(nodes, count);
-        g_autofree char *list = hostlist_compress(nodes, count);
+        g_autofree char *list = hostlist_of_set(filter->nodes);
         html_printf(page, "<dt>Only nodes</dt><dd>%s</dd>\n", list);
     }
     append_filter(page, "Only types", filter->types, NULL);
