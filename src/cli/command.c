@@ -144,15 +144,6 @@ static bool choose_window(const Arguments *given, FiscalStart fiscal_start, Repo
                      calendar_format(settings->calendar, settings->window.to).text);
 }
 
-/* Without `timezone`, a ledger keeps the zone that it was started in, also when it is read on another machine. */
-static const char *choose_zone(const Config *config)
-{
-    const char *zone = config->timezone;
-    if (zone == NULL)
-        ledger_peek_timezone(config->ledger, &zone, NULL);
-    return zone;
-}
-
 static bool check_output(const ReportSettings *settings, GError **error)
 {
     struct stat output;
@@ -208,15 +199,14 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
     if (command->needs_config != NULL && !command->needs_config(given.arguments + 1, has_ledger))
         return command->run(&(Invocation){.operands = given.arguments + 1}, error);
 
-    g_autoptr(Config) config = config_load_for_ledger(given.config, given.ledger, error);
-    g_autoptr(Calendar) calendar = config != NULL ? calendar_new(choose_zone(config), error) : NULL;
-    if (calendar == NULL)
+    g_autoptr(Config) config = config_load(given.config, given.ledger, ledger_peek_timezone, error);
+    if (config == NULL)
         return EXIT_WITH_ERROR;
     g_autoptr(GPtrArray) one_cluster = g_ptr_array_new();
     g_ptr_array_add(one_cluster, given.cluster);
     ReportSettings report = {
         .ledger_path = config->ledger,
-        .calendar = calendar,
+        .calendar = config->calendar,
         .now = target.now,
         .clusters = given.cluster != NULL ? one_cluster : config->clusters,
         .facility = config->facility,
@@ -232,7 +222,7 @@ ExitCode command_invoke(const Command *command, const char *const *arguments, GE
     };
     if (!choose_window(&given, config->fiscal_start, &report, error) || !check_output(&report, error))
         return EXIT_WITH_ERROR;
-    config->source.calendar = calendar;
+    config->source.calendar = config->calendar;
     config->source.now = report.now;
     config->source.command_timeout = config->command_timeout;
     config->source.cluster = report.clusters->len == 1 ? intern_lower(report.clusters->pdata[0]) : NULL;

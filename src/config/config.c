@@ -290,12 +290,7 @@ bool config_is_present(const char *path)
            g_file_test(system_path, G_FILE_TEST_EXISTS);
 }
 
-Config *config_load(const char *path, GError **error)
-{
-    return config_load_for_ledger(path, NULL, error);
-}
-
-Config *config_load_for_ledger(const char *path, const char *ledger, GError **error)
+Config *config_load(const char *path, const char *ledger, LedgerZoneReader *read_ledger_zone, GError **error)
 {
     g_autoptr(YamlFile) yaml = path != NULL ? yaml_file_load(path, error) : config_find(ledger == NULL, error);
     if (yaml == NULL)
@@ -310,7 +305,11 @@ Config *config_load_for_ledger(const char *path, const char *ledger, GError **er
     config->mig_shares = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     if (!config_read(yaml->root, config, error) || !choose_ledger(yaml->root, ledger, config, error))
         return NULL;
-    g_autoptr(Calendar) calendar = calendar_new(config->timezone, error);
+    /* Without `timezone`, a ledger keeps the zone that it was started in, also when it is read on another machine. */
+    const char *zone = config->timezone;
+    if (zone == NULL)
+        read_ledger_zone(config->ledger, &zone, NULL);
+    const Calendar *calendar = config->calendar = calendar_new(zone, error);
     if (calendar == NULL || !inventory_settings_read(yaml_get(yaml->root, "inventory"), config, calendar, error) ||
         !account_history_read(yaml_get(yaml->root, "account_history"), calendar, config->account_history, error))
         return NULL;
@@ -350,5 +349,6 @@ void config_free(Config *config)
     g_array_unref(config->account_history);
     g_hash_table_unref(config->mig_shares);
     billing_free(config->billing);
+    g_clear_pointer(&config->calendar, calendar_free);
     g_free(config);
 }

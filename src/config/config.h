@@ -20,7 +20,8 @@ typedef struct {
     bool has_source;
     SourceSettings source;
     GPtrArray *clusters; /* interned names; empty for every cluster */
-    char *timezone;      /* NULL for the system's */
+    char *timezone;      /* NULL if it is not configured */
+    Calendar *calendar;  /* of that zone, else the ledger's, else the system's; every date here was read in it */
     char *ledger;        /* never NULL */
     InventorySettings inventory;
     GArray *account_history; /* AccountHistoryEntry */
@@ -43,12 +44,14 @@ typedef struct {
     Billing *billing; /* awards and rates */
 } Config;
 
+/* Sets `zone` to the time zone of the ledger at `path`, or leaves it NULL. */
+typedef bool LedgerZoneReader(const char *path, const char **zone, GError **error);
+
 /* A NULL `path` is $GPULEDGER_CONFIG, else ./gpuledger.yaml if it exists, else /etc/gpuledger/gpuledger.yaml.
- * The file in the current folder is refused if someone else controls it. The caller owns the result.
- * Failures are ERROR_INPUT. */
-Config *config_load(const char *path, GError **error) G_GNUC_WARN_UNUSED_RESULT;
-/* Likewise, with `ledger` in place of the configured one unless it is NULL. There then need be no file. */
-Config *config_load_for_ledger(const char *path, const char *ledger, GError **error) G_GNUC_WARN_UNUSED_RESULT;
+ * The file in the current folder is refused if someone else controls it. `ledger`, unless NULL, takes the place of
+ * the configured one, and there then need be no file. The caller owns the result. Failures are ERROR_INPUT. */
+Config *config_load(const char *path, const char *ledger, LedgerZoneReader *read_ledger_zone,
+                    GError **error) G_GNUC_WARN_UNUSED_RESULT;
 /* Whether config_load() has a file to try: one that is named, or one that lies where it looks. */
 bool config_is_present(const char *path);
 void config_free(Config *config);

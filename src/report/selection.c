@@ -242,10 +242,8 @@ void selection_close(Selection *selection)
     g_free(selection);
 }
 
-void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window,
-                                      GPtrArray *sentences)
+void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window, GArray *gaps)
 {
-    const Calendar *calendar = selection->settings->calendar;
     FOR_EACH (const Cluster, cluster, clusters) {
         g_autoptr(GArray) lost = ledger_windows(selection->ledger, cluster, WINDOWS_LOST);
         g_autoptr(GArray) covered_today = ledger_windows(selection->ledger, cluster, WINDOWS_COVERED);
@@ -253,13 +251,9 @@ void selection_add_lost_since_closing(const Selection *selection, const GArray *
             windows_remove(lost, *part);
         FOR_EACH (const Window, part, lost) {
             g_autoptr(GArray) shown = selection_coverage(selection, cluster, window_intersect(*part, window));
-            Window extent = windows_extent(shown);
+            CoverageGap gap = {cluster->name, windows_extent(shown)};
             if (shown->len > 0)
-                strings_add(sentences,
-                            "since the close, some jobs of %s from %s to %s were found to be missing, so the figures "
-                            "for that time may be too low",
-                            cluster->name, calendar_format(calendar, extent.from).text,
-                            calendar_format(calendar, extent.to).text);
+                g_array_append_val(gaps, gap);
         }
     }
 }

@@ -80,9 +80,8 @@ static inline bool selection_has_format(const Selection *selection, const char *
 GArray *selection_coverage(const Selection *selection, const Cluster *cluster, Window window);
 /* Appends the cluster's CoverageGap elements in `window`. */
 void coverage_gaps_add(GArray *gaps, const Selection *selection, const Cluster *cluster, Window window);
-/* Appends a sentence for each stretch that was closed as covered, and has since been found to lack jobs. */
-void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window,
-                                      GPtrArray *sentences);
+/* Appends a CoverageGap for each stretch that was closed as covered, and has since been found to lack jobs. */
+void selection_add_lost_since_closing(const Selection *selection, const GArray *clusters, Window window, GArray *gaps);
 /* The cluster's nodes in the selection's window. They are read once, and stay the selection's. */
 const Inventory *selection_inventory(const Selection *selection, const Cluster *cluster);
 /* Names each gap in a note. */

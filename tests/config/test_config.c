@@ -6,10 +6,15 @@
 
 #define LEDGER "ledger: l.db\n"
 
+static bool no_ledger_yet(const char *path, const char **zone, GError **error)
+{
+    return false;
+}
+
 static Config *load(const char *text, GError **error)
 {
     scratch_file_write("c.yaml", text);
-    return config_load("c.yaml", error);
+    return config_load("c.yaml", NULL, no_ledger_yet, error);
 }
 
 static void assert_beside_the_file(const char *path, const char *name)
@@ -181,13 +186,13 @@ static void test_the_file_is_found(void **state)
     assert_int_equal(chmod("gpuledger.yaml", S_IRUSR | S_IWUSR), 0); /* whatever the umask */
     scratch_file_write("named.yaml", "ledger: /named\n");
     g_unsetenv("GPULEDGER_CONFIG");
-    g_autoptr(Config) local = config_load(NULL, NULL);
+    g_autoptr(Config) local = config_load(NULL, NULL, no_ledger_yet, NULL);
     assert_string_equal(local->ledger, "/local");
     g_setenv("GPULEDGER_CONFIG", "named.yaml", TRUE);
-    g_autoptr(Config) named = config_load(NULL, NULL);
+    g_autoptr(Config) named = config_load(NULL, NULL, no_ledger_yet, NULL);
     assert_string_equal(named->ledger, "/named");
     g_autoptr(GError) error = NULL;
-    assert_null(config_load("gone.yaml", &error));
+    assert_null(config_load("gone.yaml", NULL, no_ledger_yet, &error));
     assert_non_null(strstr(error->message, "cannot read gone.yaml"));
 }
 

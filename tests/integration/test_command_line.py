@@ -56,9 +56,11 @@ class CommandLine(harness.TestCase):
     def test_nothing_depends_on_the_zone_or_locale_of_the_process(self):
         site = self.dump_site()
         site.run("run", env={"TZ": "Pacific/Auckland"})
-        expected = site.run("report", "--by", "day").stdout
+        site.configure(awards=[{"id": "A", "accounts": ["ml"], "from": "2026-03-29", "last_day": "2026-03-30"}])
+        report = "report", "--by", "day,award"
+        expected = site.run(*report).stdout
         site.configure(timezone=None)
-        self.assertEqual(site.run("report", "--by", "day", env={"TZ": "Asia/Tokyo", "LC_ALL": "C"}).stdout, expected)
+        self.assertEqual(site.run(*report, env={"TZ": "Asia/Tokyo", "LC_ALL": "C"}).stdout, expected)
 
     def test_a_progress_bar_shows_only_on_a_terminal(self):
         site = self.dump_site()

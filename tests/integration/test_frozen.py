@@ -148,8 +148,8 @@ class Frozen(harness.TestCase):
         self.here.ledger_sql("INSERT INTO lost_window VALUES (1, 0, ?)", [T0])
         now = shown(self.here)
         self.assertEqual(figures(now, {"cautions", "notes"}), figures(self.closed, {"cautions", "notes"}))
-        for _, text in now[:2]:
-            self.assertIn("to 2026-04-01T02:00:00+02:00 were found to be missing", text)
+        self.assertIn("may be too low for 2026-03-30 00:00 to 2026-04-01 02:00.", now[0][1])
+        self.assertIn("to 2026-04-01T02:00:00+02:00 were found to be missing", now[1][1])
 
     def test_a_table_that_the_site_adds_changes_no_digest(self):
         self.close()

@@ -149,8 +149,10 @@ static void caution_about_closes(Document *document)
     }
     FOR_EACH_POINTER (const char, sentence, statement->other_terms)
         strings_add(document->cautions, "%s", sentence);
-    FOR_EACH_POINTER (const char, sentence, statement->lost_since)
-        strings_add(document->cautions, "%c%s.", g_ascii_toupper(sentence[0]), sentence + 1);
+    FOR_EACH (const CoverageGap, gap, statement->lost_since)
+        strings_add(document->cautions,
+                    "Since the close, some jobs of %s were found to be missing, so the figures may be too low for %s.",
+                    gap->cluster, shown_span(statement, gap->window).text);
 }
 
 static void caution_about_gaps(Document *document)

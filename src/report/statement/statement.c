@@ -59,7 +59,7 @@ Statement *statement_new_empty(const Selection *selection, const StatementReques
         .corrections = g_array_new(FALSE, FALSE, sizeof(Correction)),
         .replaced = g_array_new(FALSE, FALSE, sizeof(ReplacedClose)),
         .runaways.jobs = g_ptr_array_new(),
-        .lost_since = g_ptr_array_new_with_free_func(g_free),
+        .lost_since = g_array_new(FALSE, FALSE, sizeof(CoverageGap)),
         .other_terms = g_ptr_array_new_with_free_func(g_free),
     };
     return statement;
@@ -76,7 +76,7 @@ void statement_free(Statement *statement)
     g_ptr_array_unref(statement->hardware_doubts);
     g_ptr_array_unref(statement->runaways.jobs);
     g_ptr_array_unref(statement->other_terms);
-    g_ptr_array_unref(statement->lost_since);
+    g_array_unref(statement->lost_since);
     g_array_unref(statement->waits);
     g_array_unref(statement->rules);
     g_hash_table_unref(statement->rule_numbers);

@@ -198,7 +198,7 @@ typedef struct Statement {
     GArray *corrections; /* Correction */
     Runaways runaways;
     GPtrArray *other_terms; /* a sentence for each closed period to which today's terms would give other figures */
-    GPtrArray *lost_since;  /* sentences, as in selection_add_lost_since_closing() */
+    GArray *lost_since;     /* CoverageGap, as in selection_add_lost_since_closing() */
 
     /* The period before, or NULL: see previous.c. It has only what a headline needs: `window`, `currency`, `closed`,
      * `total`, `held`, `jobs`, `users`, `adjustments`, `nodes` and `cpus`. It is wholly covered, even if this one has

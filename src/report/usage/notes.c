@@ -59,10 +59,14 @@ static void add_closings(ReportNotes *notes, const Selection *selection, const C
                          restated ? "restated" : "as closed");
     }
     add_table(notes, "closed_periods", table);
-    g_autoptr(GPtrArray) lost = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GArray) lost = g_array_new(FALSE, FALSE, sizeof(CoverageGap));
     selection_add_lost_since_closing(selection, selection->clusters, selection->window, lost);
-    FOR_EACH_POINTER (const char, sentence, lost)
-        report_notes_add(notes, "%s", sentence);
+    FOR_EACH (const CoverageGap, gap, lost)
+        report_notes_add(notes,
+                         "since the close, some jobs of %s from %s to %s were found to be missing, so the figures "
+                         "for that time may be too low",
+                         gap->cluster, calendar_format(calendar, gap->window.from).text,
+                         calendar_format(calendar, gap->window.to).text);
     g_autoptr(GArray) reopenings = ledger_reopenings(selection->ledger, selection->window);
     FOR_EACH (const Closing, reopening, reopenings)
         report_notes_add(notes, "an earlier close of %s was reopened on %s; `gpuledger close --list` says why",
