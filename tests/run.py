@@ -67,7 +67,9 @@ def run_suite(source: Path, build: Path) -> tuple[collections.Counter, str, floa
 
 
 def choose(names: list[str]) -> list[Path]:
-    sources = sorted(INTEGRATION.glob("test_*.py")) + sorted(ROOT.glob("tests/*/test_*.c"))
+    # The long modules go first, so that no core is idle at the end.
+    sources = sorted(INTEGRATION.glob("test_*.py"), key=os.path.getsize, reverse=True)
+    sources += sorted(ROOT.glob("tests/*/test_*.c"))
     wanted = {"test_" + Path(name).stem.removeprefix("test_") for name in names}
     unknown = wanted - {source.stem for source in sources}
     if unknown:
