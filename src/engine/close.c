@@ -23,7 +23,9 @@ static Window find_unread_time(Ledger *ledger, const Cluster *cluster, Window wi
     g_autoptr(GArray) stale = ledger_stale_windows(ledger, cluster, STALE_PLACEMENT);
     FOR_EACH (const Window, days, stale)
         windows_remove(settled, *days);
-    windows_add(settled, (Window){0, cluster_start(ledger, cluster)});
+    /* sacct does not say when a cluster opened. */
+    int64_t start = cluster->created != 0 ? cluster_start(ledger, cluster) : ledger_first_record(ledger, cluster);
+    windows_add(settled, (Window){0, start});
     g_autoptr(GArray) retired = find(ledger, cluster, FINDING_CLUSTER_MISSING, FINDING_UNRESOLVED, NO_TIME);
     if (retired->len > 0)
         windows_add(settled, (Window){cluster->horizon, TIME_MAX});

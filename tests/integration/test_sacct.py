@@ -145,6 +145,8 @@ class Recordings(SacctTest):
         run("statement", *day, "--evidence", "bag")
         run("verify", "bag")
         run("reopen", *day, "--reason", "Wrong day")
+        run("close", "--period", "2026-03", expect=2)
+        run("close", "--period", "2026-03", "--reason", "The cluster opened on 26 March")
         run("verify")
 
     def test_a_close_keeps_the_cautions(self):
@@ -288,14 +290,30 @@ class Files(SacctTest):
         site.db.register(T0, "a1", "gres/gpu=8")
         site.db.add_job(1, T0 + 7, T0 + 607, "a1", "gres/gpu=1")
         site.db.add_job(2, T0 + DAY, T0 + DAY + 1, "a1", "gres/gpu=1")
+        site.db.add_job(3, T0 + 9, T0 + 909, "a1", "gres/gpu=1", time_submit=T0 + 9)
         site.db.rolled_to(T0, T0, T0)
-        text = listing(job(1, "2026-04-01T02:00:07", "2026-04-01T02:10:07", elapsed=600))
+        text = listing(job(1, "2026-04-01T02:00:07", "2026-04-01T02:10:07", elapsed=600),
+                       job(3, "2026-04-01T02:00:09", None, elapsed=598))
         self.read(site, text)
         site.configure(timezone="Europe/Berlin")
         self.assertIn("start a new ledger", self.read(site, text, expect=2))
         site.configure(source=site.server_source())
         site.run("run")
-        self.assertEqual(harness.sums(site.rows("report", "--by", "job"), "job"), {1: 600, 2: 1})
+        self.assertEqual(harness.sums(site.rows("report", "--by", "job"), "job"), {1: 600, 2: 1, 3: 900})
+
+    def test_the_same_jobs_in_two_zones_are_refused_but_jobs_that_repeat_are_not(self):
+        def three_jobs(shift, submit):
+            return [job(number, T0 + shift, T0 + shift + 100, submit=T0 + submit) for number in (1, 2, 3)]
+
+        first = listing(*three_jobs(0, -500))
+        shifted = listing(*three_jobs(5 * HOUR, 5 * HOUR - 500))
+        self.assertIn("wrong time zone", self.read(self.bare_site(), first, shifted, expect=2))
+        site = self.bare_site()
+        self.read(site, first)
+        self.assertIn("3 jobs of cluster cluster appear twice", self.read(site, shifted, expect=2))
+        self.assertEqual(harness.sums(site.rows("report")), 300)
+        hourly = listing(*three_jobs(0, 100 - HOUR), *three_jobs(HOUR, 100))
+        self.assertEqual(self.read(self.bare_site(), hourly), {1: 200, 2: 200, 3: 200})
 
     def test_the_repeated_hour_is_settled_by_the_elapsed_time_or_reported(self):
         text = [job(1, "2025-10-26T01:30:00", "2025-10-26T02:30:00", elapsed=2 * HOUR),

@@ -69,6 +69,7 @@ typedef struct {
     /* For listed.h: */
     bool has_listed_jobs;  /* the ledger may have rows from sacct */
     bool involves_listing; /* this run or the last reads sacct, whose rows differ from the database's in form */
+    int64_t jobs_in_same_zone, jobs_in_other_zone; /* of those that the ledger had, judged by their times */
 
     /* Of the archived jobs that this run read: a time that their purge had reached, and their longest run or limit. */
     int64_t archived_to, longest_archived;

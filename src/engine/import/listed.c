@@ -150,6 +150,19 @@ static GArray *plan_unseen_jobs(const Import *import)
     return windows;
 }
 
+/* Each of these jobs would count twice, and nothing tells which of its two times is right. */
+static bool check_one_zone(const Import *import, GError **error)
+{
+    enum { LEAST_JOBS = 3, LEAST_SHARE = 10 };
+    if (import->jobs_in_other_zone < LEAST_JOBS || import->jobs_in_other_zone * LEAST_SHARE < import->jobs_in_same_zone)
+        return true;
+    return error_set(error, ERROR_INPUT,
+                     "%s of cluster %s appear twice with shifted times, so some output of sacct was read in the wrong "
+                     "time zone\nhint: set `timezone` to the zone of the machine that ran sacct, or save its output "
+                     "with SLURM_TIME_FORMAT=%%s; if the ledger has the wrong times already, start a new one",
+                     text_count(import->jobs_in_other_zone, "job").text, import->cluster.name);
+}
+
 static bool read_cluster(Import *import, Owners *owners, Source *source, const RunOptions *options, GError **error)
 {
     bool is_live = source_abilities(source).is_live;
@@ -162,7 +175,7 @@ static bool read_cluster(Import *import, Owners *owners, Source *source, const R
     if (!read_windows(import, owners, source, windows, true, error))
         return false;
     g_autoptr(GArray) unseen = is_live ? plan_unseen_jobs(import) : windows_new(NO_TIME);
-    if (!read_windows(import, owners, source, unseen, false, error))
+    if (!read_windows(import, owners, source, unseen, false, error) || !check_one_zone(import, error))
         return false;
     owners_finish(owners);
     import->has_listed_jobs = true;

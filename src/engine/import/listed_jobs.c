@@ -34,10 +34,19 @@ static Likeness likeness(const JobRow *known, const JobRow *row)
         return LIKENESS_NONE;
     if (window_overlap(a, b) > 0 || (a.from == b.from && (a.to == b.to || known->end == 0 || row->end == 0)))
         return LIKENESS_OVERLAP;
-    int64_t shift = ABS(a.from - b.from);
-    return shift % QUARTER_HOUR == 0 && shift <= LARGEST_ZONE_SHIFT && window_seconds(a) == window_seconds(b)
-               ? LIKENESS_SHIFTED
-               : LIKENESS_NONE;
+    int64_t shift = b.from - a.from;
+    /* A job that was listed while it ran has its wait in common with its later row, but not its length. */
+    bool is_alike = window_seconds(a) == window_seconds(b) || row->submit == known->submit + shift;
+    return shift % QUARTER_HOUR == 0 && ABS(shift) <= LARGEST_ZONE_SHIFT && is_alike ? LIKENESS_SHIFTED : LIKENESS_NONE;
+}
+
+/* Of two shifted rows. The runs of a job that repeats, as under scrontab, can look like that too. But those are often
+ * whole days apart, and each is submitted when the one before ends. */
+static bool differ_only_in_zone(const JobRow *known, const JobRow *row)
+{
+    int64_t shift = row->start - known->start;
+    return shift % DAY_SECONDS != 0 && row->submit == known->submit + shift &&
+           ABS(MAX(row->submit, known->submit) - MIN(row->end, known->end)) > LISTING_SECONDS;
 }
 
 /* A row of the database may take the place of a listed one that is only much like it. At worst that is another run of
@@ -49,6 +58,8 @@ static bool find_twin(Import *import, const JobRow *row, bool lacks_raw_id, bool
     int64_t found = 0;
     FOR_EACH (const int64_t, id, ids) {
         Likeness like = ledger_job_by_id(import->ledger, *id, twin) ? likeness(&twin->row, row) : LIKENESS_NONE;
+        import->jobs_in_same_zone += like == LIKENESS_SUBMIT;
+        import->jobs_in_other_zone += like == LIKENESS_SHIFTED && ids->len == 1 && differ_only_in_zone(&twin->row, row);
         bool is_eligible = !for_database || twin->presence == PRESENCE_LISTED || like == LIKENESS_SUBMIT;
         if (is_eligible && like > best) {
             best = like;
