@@ -147,6 +147,12 @@ class Recordings(harness.TestCase):
             truth = sum(by_account.get(key, 0) for key in itertools.product(nodes, names))
             self.assertTrue(row["gpu_seconds_min"] <= truth <= row["gpu_seconds_max"], (names, truth))
 
+    def test_a_bound_that_equals_the_total_reads_as_the_total(self):
+        arguments = "statement", "--nodes", "a[01-02]", *self.week.recording.window
+        statement = self.week.json(*arguments)
+        self.assertEqual(statement["gpu_seconds_max"], statement["gpu_seconds"])
+        self.assertRegex(str(statement["cautions"]), rf"prove [\d.]+ to {statement['gpu_hours']:.2f}\.")
+
     def test_the_evidence_of_an_account_and_of_nodes_verifies(self):
         for scope in ("--account", "physics"), ("--nodes", "a[02-03]"):
             folder = self.folder() / "bag"

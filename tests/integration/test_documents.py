@@ -232,6 +232,40 @@ class Week(Documents):
         self.assertFalse((self.site_.folder / "never").exists())
 
 
+class UnlikePeriods(Documents):
+    """One job holds an a100 and an h100 on 1 and 2 April."""
+
+    @classmethod
+    def setUpClass(cls):
+        site = cls.site_ = cls.empty_site(rates=[{"type": name, "price": 1} for name in ("a100", "h100")])
+        gpus = "gres/gpu=2,gres/gpu:a100=1,gres/gpu:h100=1"
+        site.db.register(T0, "a1", gpus)
+        site.db.add_job(1, T0, T0 + 2 * DAY, "a1", gpus, "a")
+        site.db.rolled_to(T0 + 2 * DAY + HOUR)
+        site.run("run", env=NOW)
+
+    def test_a_cost_that_left_out_some_usage_is_not_compared(self):
+        self.assertEqual(tiles(self.page("--period", "2026-04-02"))["cost-remark"], "unchanged")
+        self.change(rates=[{"type": "a100", "price": 1}, {"type": "h100", "price": 1, "from": "2026-04-02"}])
+        shown = tiles(self.page("--period", "2026-04-02"))
+        self.assertEqual((shown["gpu-hours-remark"], shown["cost"], shown.get("cost-remark")),
+                         ("unchanged", "48.00", None))
+
+    def test_an_award_that_began_or_ended_midway_has_no_change(self):
+        for term, remark in ({"from": "2026-04-01T18:00"}, "was 12.00"), ({"to": "2026-04-02T06:00"}, "was 48.00"):
+            self.site_.configure(awards=[{"id": "A", "accounts": ["a"], **term}])
+            self.assertEqual(tiles(self.page("--award", "A", "--period", "2026-04-02"))["gpu-hours-remark"], remark)
+
+    def test_a_period_is_named_as_a_later_reader_would_know_it(self):
+        self.site_.configure(awards=[{"id": "A", "accounts": ["a"]}])
+        self.assertEqual(tiles(self.page("--period", "this-year"))["period"], "2026-01-01 to 2026-12-31, time zone UTC")
+        self.site_.run("close", "--from", "2026-03-01", "--to", "2026-04-01T00:00:07", "--reason", "New", env=NOW)
+        self.addCleanup(self.site_.run, "reopen", "--from", "2026-03-01", "--to", "2026-04-01T00:00:07", "--reason", "x")
+        text = words(self.page("--award", "A", "--period", "2026"))
+        self.assertIn("2026-03-01 to 2026-04-01 (in part) was closed with a remark", text)
+        self.assertNotIn("00:00:07", text)
+
+
 class ByHand(Documents):
     """1 and 2 April are closed, and 3 April is open. Account a holds two GPUs on the first day and three on the second,
     and on each day accounts b, c and user1 hold one for 20 minutes."""
@@ -263,6 +297,10 @@ class ByHand(Documents):
         self.assertEqual({key: shown[key] for key in expected}, expected)
         with_gap = tiles(self.page("--award", "A", "--from", "2026-04-03", "--to", "2026-04-05"))
         self.assertEqual(with_gap["gpu-hours-remark"], "was 120.00")
+
+    def test_a_funder_of_one_award_sees_its_balance(self):
+        self.change(awards=[{"id": "A", "funder": "F", "accounts": ["a"], "gpu_hours": 500}])
+        self.assertEqual(tiles(self.page("--funder", "F", "--period", "2026-04-03"))["grant-left"], "378.00")
 
     def test_figures_that_were_not_checked_do_not_claim_to_be(self):
         self.assertIn("could not be checked", words(self.page("--award", "A")))

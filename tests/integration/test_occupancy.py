@@ -194,7 +194,7 @@ class Recordings(harness.TestCase):
                                  "--at 2026-03-30 --every 1h": "--at cannot go with",
                                  "--by user": "unknown key", "--nodes a[1": "--nodes"}.items():
             self.assertIn(message, self.week.run("occupancy", *options.split(), expect=2).stderr)
-        self.assertIn("none of the nodes", self.week.run("occupancy", "--nodes", "a1").stderr)
+        self.assertIn("no GPUs on a1, which", self.week.run("occupancy", "--nodes", "a1,h1").stderr)
 
     def test_the_guide_has_real_output(self):
         with_captures, without = GUIDE.read_text().split("\n## Without captures")

@@ -112,7 +112,7 @@ void chart_burn_down(GString *page, const char *hours, const Timeline *timeline,
     Scale y = {(double)MIN(left, 0), (double)grant->granted, BOTTOM, TOP};
 
     html_printf(page,
-                "<figure class=\"burn-down\">\n<figcaption>%s left of %s%s. "
+                "<figure class=\"burn-down\">\n<figcaption>The %s left of %s%s. "
                 "This statement's period is shaded.</figcaption>\n",
                 hours, grant->name, dated ? " (solid line), against an even pace (dashed)" : "");
     chart_open_drawing(page, hours, " left of the grant over time", HEIGHT);

@@ -1,5 +1,6 @@
 #include "report/occupancy/moments.h"
 
+#include "base/hostlist.h"
 #include "base/windows.h"
 #include "ledger/facts/clusters.h"
 #include "ledger/facts/events.h"
@@ -79,14 +80,21 @@ static void list_gaps(const Selection *selection, json_t *not_covered)
                                                      calendar_format(calendar, gap->window.to).text));
 }
 
-static bool has_any_node(const Inventory *inventory, GHashTable *nodes)
+static void note_unknown_nodes(const Selection *selection, GHashTable *asked)
 {
-    const GArray *periods = inventory_periods(inventory);
-    FOR_EACH (const NodePeriod, period, periods) {
-        if (name_set_takes(nodes, period->node))
-            return true;
+    g_autoptr(GHashTable) unknown = NULL;
+    g_autoptr(GList) names = g_hash_table_get_keys(asked);
+    for (const GList *name = names; name != NULL; name = name->next)
+        name_set_add(&unknown, name->data);
+    FOR_EACH (const Cluster, cluster, selection->clusters) {
+        g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
+        const GArray *periods = inventory_periods(inventory);
+        FOR_EACH (const NodePeriod, period, periods)
+            g_hash_table_remove(unknown, period->node);
     }
-    return false;
+    g_autofree char *list = hostlist_of_set(unknown);
+    if (g_hash_table_size(unknown) > 0)
+        selection->settings->note("the ledger knows no GPUs on %s, which --nodes names", list);
 }
 
 typedef struct {
@@ -125,12 +133,10 @@ bool moments_visit(const Selection *selection, const OccupancyRequest *request, 
                    json_t *not_covered, GError **error)
 {
     const ReportSettings *settings = selection->settings;
-    bool knows_a_node = request->nodes == NULL;
     if (request->every != 0)
         list_gaps(selection, not_covered);
     FOR_EACH (const Cluster, cluster, selection->clusters) {
         g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
-        knows_a_node = knows_a_node || has_any_node(inventory, request->nodes);
         g_autoptr(GArray) covered = ledger_coverage(selection->ledger, cluster, ALL_TIME);
         Window extent = windows_extent(covered);
         /* The very end of coverage counts as covered, so that the horizon can be shown. */
@@ -147,7 +153,7 @@ bool moments_visit(const Selection *selection, const OccupancyRequest *request, 
         }
         visit_covered(&(Walk){selection, request, visit, context}, cluster, inventory, moments, covered);
     }
-    if (!knows_a_node)
-        settings->note("the inventory has none of the nodes that --nodes names");
+    if (request->nodes != NULL)
+        note_unknown_nodes(selection, request->nodes);
     return ledger_check(selection->ledger, error);
 }

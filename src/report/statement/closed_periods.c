@@ -6,6 +6,7 @@
 #include "ledger/jobs.h"
 #include "periods/grants.h"
 #include "periods/terms.h"
+#include "report/statement/document.h"
 #include "report/statement/lines.h"
 
 void statement_note_closings(Statement *statement)
@@ -109,7 +110,7 @@ void statement_compare_terms(Statement *statement, const GArray *clusters)
             strings_add(statement->other_terms,
                         "%s keeps the awards and rates that it was closed with. The configuration now differs, and "
                         "would give %s.",
-                        closing->label, difference);
+                        shown_period(statement, closing).text, difference);
     }
 }
 

@@ -104,6 +104,15 @@ char *shown_item(const Statement *statement, const Rate *rate)
                        tres->type != NULL ? tres->type : "GPU", NULL);
 }
 
+SpanText shown_period(const Statement *statement, const Closing *closing)
+{
+    SpanText name = shown_span(statement, closing->window);
+    /* A period that has no name is labelled FROM/TO. */
+    if (strchr(closing->label, '/') == NULL)
+        g_strlcpy(name.text, closing->label, sizeof name.text);
+    return name;
+}
+
 bool statement_shows_cards(const Statement *statement)
 {
     const int64_t *seconds = statement->total.seconds;
@@ -111,12 +120,15 @@ bool statement_shows_cards(const Statement *statement)
            (!statement_is_for_facility(statement) && seconds[GRES_SHARD] + seconds[GRES_MPS] > 0);
 }
 
-SpanText describe_range(int64_t min, int64_t max)
+SpanText describe_range(const Document *document, BoundedSeconds held)
 {
     const int64_t hundredth = HOUR_SECONDS / 100;
+    int64_t best = rounding_of(document->rounding, exact_product(held.seconds, DECIMAL_ONE));
+    int64_t least = held.min == held.seconds ? best : held.min / hundredth;
+    int64_t most = held.max == held.seconds ? best : (held.max + hundredth - 1) / hundredth;
     SpanText range;
-    g_snprintf(range.text, sizeof range.text, "%s to %s", text_decimal(min / hundredth, 2, true).text,
-               text_decimal((max + hundredth - 1) / hundredth, 2, true).text);
+    g_snprintf(range.text, sizeof range.text, "%s to %s", text_decimal(least, 2, true).text,
+               text_decimal(most, 2, true).text);
     return range;
 }
 

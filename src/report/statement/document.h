@@ -111,13 +111,15 @@ typedef struct {
 SpanText describe_span(const Calendar *calendar, Window window);
 /* The same for the statement's readers. Only the facility's get seconds; others read "2026-04-03 (in part)". */
 SpanText shown_span(const Statement *statement, Window window);
+/* A closed period's name, such as 2026-Q1, or else its span. */
+SpanText shown_period(const Statement *statement, const Closing *closing);
 /* What a rate is for, in the words of the statement's readers. The caller frees it. */
 char *shown_item(const Statement *statement, const Rate *rate);
 const char *name_for_untyped(const Statement *statement);
 /* Whether it has whole-card hours. Outside the facility, these stand in for the hours of shards and MPS. */
 bool statement_shows_cards(const Statement *statement);
-/* Seconds as "1.25 to 3.50" hours, rounded outwards so that they hold a line's hours whichever way those go. */
-SpanText describe_range(int64_t min, int64_t max);
+/* Seconds as "1.25 to 3.50" hours, rounded outwards. A bound that equals the best figure reads as that does. */
+SpanText describe_range(const Document *document, BoundedSeconds held);
 /* NULL if the award has none, or if it is a user name that the pseudonyms hide. */
 const char *shown_pi(const Statement *statement, const Award *award);
 /* As the configuration spells it; NULL for the facility. */

@@ -124,7 +124,8 @@ static void add_gaps_and_closings(Document *document)
         {"to", "Up to", .kind = COLUMN_TIME},
     };
     static const Column closing_columns[] = {
-        {"period", "Period", .kind = COLUMN_TEXT},
+        {"period", "Period", COLUMN_TEXT, .formats = FORMATS_FOR_PROGRAMS},
+        {"period_name", "Period", COLUMN_TEXT, .formats = FORMATS_FOR_PEOPLE},
         {"from", "From", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
         {"to", "Up to", COLUMN_TIME, .formats = FORMATS_WITH_DETAIL},
         {"closed", "Closed on", .kind = COLUMN_DAY},
@@ -139,8 +140,9 @@ static void add_gaps_and_closings(Document *document)
 
     Table *closings = table_new("Closed periods", closing_columns, G_N_ELEMENTS(closing_columns), statement->calendar);
     FOR_EACH (const Closing, closing, statement->closings)
-        TABLE_ADD_ROW(closings, cell_text(closing->label), cell_int(closing->window.from), cell_int(closing->window.to),
-                      cell_int(closing->closed_at), cell_text(closing->digest));
+        TABLE_ADD_ROW(closings, cell_text(closing->label), cell_text(shown_period(statement, closing).text),
+                      cell_int(closing->window.from), cell_int(closing->window.to), cell_int(closing->closed_at),
+                      cell_text(closing->digest));
     document_add_section(document, "closings", "Closed periods", closings)->for_people =
         statement->closings->len > (statement->closed ? 1 : 0);
 }

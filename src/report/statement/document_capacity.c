@@ -138,10 +138,12 @@ static void add_downtime(Document *document, const GArray *sums, const CapacityL
     const char *title = "Planned and unplanned downtime";
     Section *section = document_add_section(document, "downtime", title, downtime_table(document, title, sums, total));
     section->for_people = total->down > 0;
-    g_autofree char *range = g_strdup_printf(
-        " Some jobs ran on nodes that were down, and their division among nodes is an estimate: the "
-        "records prove %s GPU-hours of downtime.",
-        describe_range(total->down - total->down_margin.below, total->down + total->down_margin.above).text);
+    g_autofree char *range =
+        g_strdup_printf(" Some jobs ran on nodes that were down, and their division among nodes is an estimate: the "
+                        "records prove %s GPU-hours of downtime.",
+                        describe_range(document, (BoundedSeconds){total->down, total->down - total->down_margin.below,
+                                                                  total->down + total->down_margin.above})
+                            .text);
     section->note = g_strconcat("GPU-hours. Planned downtime is a maintenance reservation, or an idle node that was "
                                 "powered down. Availability as scheduled is the share of the remaining capacity that "
                                 "was not down.",

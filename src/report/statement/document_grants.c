@@ -7,8 +7,10 @@
 const char *describe_unit(const Statement *statement, GrantUnit unit)
 {
     if (unit == UNIT_MONEY)
-        return statement->currency != NULL ? statement->currency : "Money";
-    return unit == UNIT_WEIGHTED_HOURS ? "Weighted hours" : "GPU-hours";
+        return statement->currency != NULL ? statement->currency : "money";
+    if (unit == UNIT_WEIGHTED_HOURS)
+        return "weighted hours";
+    return unit == UNIT_CARD_HOURS && statement_shows_cards(statement) ? "whole-card hours" : "GPU-hours";
 }
 
 static Exact granted(const AwardLine *line)
@@ -34,6 +36,8 @@ int64_t grant_runs_out(const Statement *statement, const AwardLine *line)
     if (exact_round(left) <= 0 || line->grant.used <= 0 || line->award->window.to <= statement->covered.to)
         return 0;
     double taken = (double)window_overlap(statement->covered, line->award->window);
+    if (taken < HOUR_SECONDS) /* too short to show a pace */
+        return 0;
     double time = (double)statement->covered.to + taken * (double)left / (double)line->grant.used;
     return time < (double)TIME_MAX ? llround(time) : 0;
 }
@@ -106,6 +110,6 @@ void document_add_grants(Document *document)
             : "",
         has_plain_hours
             ? "This period was closed when a fixed part of a card counted as a whole GPU, and a share of one as none. "
-            : "GPU-hours are drawn in whole cards. ",
+            : "A grant of GPU-hours is drawn in whole cards. ",
         "Each figure is rounded by itself. The date of running out assumes the pace of this period.", NULL);
 }

@@ -1,4 +1,5 @@
 /* document_headline.c: the main figures, each beside that of the period before. */
+#include "base/windows.h"
 #include "format/text.h"
 #include "report/statement/cpus.h"
 
@@ -76,13 +77,26 @@ static char *describe(const Tile *tile)
                        tile->notation == AS_PERCENT ? "%" : "", NULL);
 }
 
-/* A period with gaps has no fair change, so the earlier figure then stands alone. */
-static char *describe_change(const Tile *now, const Tile *before, bool has_gaps)
+/* Whether the period has gaps, or the awards began or ended within it or the one before. */
+static bool periods_are_unlike(const Statement *statement)
+{
+    if (statement->gaps->len > 0 || !statement_is_for_awards(statement))
+        return statement->gaps->len > 0;
+    g_autoptr(GArray) without_award = windows_new((Window){statement->previous->window.from, statement->window.to});
+    FOR_EACH_POINTER (const AwardLine, line, statement->previous->awards)
+        windows_remove(without_award, line->award->window);
+    FOR_EACH_POINTER (const AwardLine, line, statement->awards)
+        windows_remove(without_award, line->award->window);
+    return without_award->len > 0;
+}
+
+/* Unlike periods have no fair change, so the earlier figure then stands alone. */
+static char *describe_change(const Tile *now, const Tile *before, bool is_unlike)
 {
     g_autofree char *earlier = describe(before);
     int64_t change = now->figure.value - before->figure.value;
     const char *direction = change > 0 ? "up" : "down";
-    if (has_gaps)
+    if (is_unlike)
         return g_strconcat("was ", earlier, NULL);
     if (change == 0)
         return g_strdup("unchanged");
@@ -101,12 +115,10 @@ static void add_grant(Document *document, const AwardLine *line)
 {
     const Statement *statement = document->statement;
     const Balance balance = balance_of(line);
-    const char *unit = line->award->unit == UNIT_CARD_HOURS && statement_shows_cards(statement)
-                           ? "whole-card hours"
-                           : describe_unit(statement, line->award->unit);
     add_tile(document, "grant-left", line->partly_covered ? "Balance, at most" : "Balance",
              g_strdup(text_decimal(balance.closing, 2, true).text),
-             g_strdup_printf("of %s %s", text_decimal(balance.granted, 2, true).text, unit));
+             g_strdup_printf("of %s %s", text_decimal(balance.granted, 2, true).text,
+                             describe_unit(statement, line->award->unit)));
     if (isnan(grant_percent_used(line)))
         return;
     int64_t runs_out = grant_runs_out(statement, line);
@@ -125,11 +137,11 @@ void document_add_headline(Document *document)
     const Tiles before = statement->previous != NULL ? tiles_of(document, statement->previous) : (Tiles){0};
     for (size_t i = 0; i < TILE_COUNT; i++) {
         const Tile *tile = &now.tiles[i], *earlier = &before.tiles[i];
-        if (i == TILES_BEFORE_GRANT && statement->request.scope.award != NULL &&
+        if (i == TILES_BEFORE_GRANT && statement_is_for_awards(statement) && statement->awards->len == 1 &&
             award_line_has_grant(statement->awards->pdata[0]))
             add_grant(document, statement->awards->pdata[0]);
         if (tile->figure.is_known)
             add_tile(document, tile->id, tile->label, describe(tile),
-                     earlier->figure.is_known ? describe_change(tile, earlier, statement->gaps->len > 0) : NULL);
+                     earlier->figure.is_known ? describe_change(tile, earlier, periods_are_unlike(statement)) : NULL);
     }
 }

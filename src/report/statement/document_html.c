@@ -7,7 +7,7 @@ static void append_burn_downs(GString *page, const Statement *statement)
     FOR_EACH_POINTER (const AwardLine, line, statement->awards) {
         const Award *award = line->award;
         if (line->grant.slots != NULL)
-            chart_burn_down(page, award->unit == UNIT_MONEY ? "Money" : describe_unit(statement, award->unit),
+            chart_burn_down(page, award->unit == UNIT_MONEY ? "money" : describe_unit(statement, award->unit),
                             statement->grant_timeline,
                             &(BurnDown){award->id, exact_seconds(exact_product(HOUR_SECONDS, award->granted)),
                                         award->window, statement->window, line->grant.slots});

@@ -84,7 +84,8 @@ static void add_particulars(Document *document)
     SpanText span = shown_span(statement, statement->window);
     if (only_award(statement) != NULL)
         add_award_particulars(document, only_award(statement)->award);
-    if (period != NULL && !g_str_equal(period, span.text))
+    /* "last-year" would mean another year to a later reader. */
+    if (period != NULL && strpbrk(period, "0123456789") != NULL && !g_str_equal(period, span.text))
         add_item(document->particulars, "period", "Period", "%s (%s), time zone %s", span.text, period,
                  calendar_zone(statement->calendar));
     else
@@ -140,7 +141,7 @@ static void caution_about_closes(Document *document)
         strings_add(document->cautions,
                     "This statement replaces that of %s as closed on %s, with the digest %s. The period was reopened "
                     "on %s%s%s",
-                    replaced->close.label,
+                    shown_period(statement, &replaced->close).text,
                     calendar_format_period(statement->calendar, GRAIN_DAY, replaced->close.closed_at).text,
                     replaced->close.digest,
                     calendar_format_period(statement->calendar, GRAIN_DAY, replaced->reopening.closed_at).text,
@@ -209,7 +210,7 @@ static void caution_about_awards(Document *document)
             billing_find_award(billing_history_at(statement->billing, closing->window.from, &until), line->award->id) ==
                 NULL)
             strings_add(document->cautions, "%s was closed without this award, so none of its usage counts here.",
-                        closing->label);
+                        shown_period(statement, closing).text);
     }
 }
 
@@ -306,17 +307,15 @@ static void caution_about_totals(Document *document)
     const char *const units[] = {[GRES_GPU] = "GPU-hours",
                                  [GRES_SHARD] = is_facility ? "shard-hours" : "hours of slots on shared GPUs",
                                  [GRES_MPS] = is_facility ? "MPS-hours" : "hours of compute units of shared GPUs"};
-    const int64_t hundredth = HOUR_SECONDS / 100;
     for (GresKind kind = 0; kind < GRES_KIND_COUNT; kind++) {
         BoundedSeconds held = document->statement->held[kind];
         if (held.min != held.max)
             strings_add(document->cautions,
-                        "The %s are an estimate, because the scheduler did not record %s: the records prove %s to %s.",
+                        "The %s are an estimate, because the scheduler did not record %s: the records prove %s.",
                         units[kind],
                         document->statement->node_list != NULL ? "how some jobs were divided among their nodes"
                                                                : "the size of some jobs that were resized",
-                        text_decimal(held.min / hundredth, 2, true).text,
-                        text_decimal((held.max + hundredth - 1) / hundredth, 2, true).text);
+                        describe_range(document, held).text);
     }
 }
 
@@ -358,12 +357,13 @@ static void caution_about_changes(Document *document)
         /* The reason is free text, and may name other awards' jobs. */
         const Closing *closing = &g_array_index(statement->closings, Closing, i);
         if (closing->reason != NULL && statement_is_for_facility(statement) && statement->pseudonyms == NULL)
-            strings_add(document->cautions, "%s was closed with this remark: %s", closing->label, closing->reason);
+            strings_add(document->cautions, "%s was closed with this remark: %s", shown_period(statement, closing).text,
+                        closing->reason);
         else if (closing->reason != NULL)
             strings_add(document->cautions,
                         "%s was closed with a remark, which the facility "
                         "has on record.",
-                        closing->label);
+                        shown_period(statement, closing).text);
     }
 }
 

@@ -151,12 +151,12 @@ Section *document_add_division(Document *document, const Division *division)
     return section;
 }
 
-static void fill_bounds(int64_t min, int64_t max, Cell *cells, GStringChunk *scratch)
+static void fill_bounds(const Document *document, BoundedSeconds held, Cell *cells, GStringChunk *scratch)
 {
-    g_autofree char *range = g_strconcat("estimated; proved ", describe_range(min, max).text, NULL);
-    cells[0] = cell_int(min);
-    cells[1] = cell_int(max);
-    cells[2] = cell_text(min < max ? g_string_chunk_insert(scratch, range) : "exact");
+    g_autofree char *range = g_strconcat("estimated; proved ", describe_range(document, held).text, NULL);
+    cells[0] = cell_int(held.min);
+    cells[1] = cell_int(held.max);
+    cells[2] = cell_text(held.min < held.max ? g_string_chunk_insert(scratch, range) : "exact");
 }
 
 /* Sets the three columns for UsageLine.on_nodes, if the statement is of some nodes. */
@@ -172,11 +172,12 @@ static void add_bound_columns(const Statement *statement, Column *result)
         memcpy(result, columns, sizeof columns);
 }
 
-static void fill_type(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
+static void fill_type(const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     const TypeLine *type = (const TypeLine *)line;
     cells[0] = cell_text(line->name);
-    fill_bounds(type->seconds_min, type->seconds_max, cells + 1, scratch);
+    fill_bounds(document, (BoundedSeconds){line->amounts.seconds[GRES_GPU], type->seconds_min, type->seconds_max},
+                cells + 1, scratch);
 }
 
 static void add_types(Document *document)
@@ -282,7 +283,7 @@ static void fill_award(const Document *document, const UsageLine *line, Cell *ce
 {
     const Statement *statement = document->statement;
     const Award *award = ((const AwardLine *)line)->award;
-    fill_bounds(line->on_nodes.min, line->on_nodes.max, cells + 6, scratch);
+    fill_bounds(document, line->on_nodes, cells + 6, scratch);
     if (award == NULL)
         return;
     cells[0] = cell_text(award->id);
@@ -359,19 +360,17 @@ static void add_labels(Document *document)
         add_label(document, name->data);
 }
 
-static void fill_month(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
-                       GStringChunk *scratch)
+static void fill_month(const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     cells[0] = cell_int(line->month);
-    fill_bounds(line->on_nodes.min, line->on_nodes.max, cells + 1, scratch);
+    fill_bounds(document, line->on_nodes, cells + 1, scratch);
 }
 
-static void fill_name_and_jobs(G_GNUC_UNUSED const Document *document, const UsageLine *line, Cell *cells,
-                               GStringChunk *scratch)
+static void fill_name_and_jobs(const Document *document, const UsageLine *line, Cell *cells, GStringChunk *scratch)
 {
     cells[0] = cell_text(line->name);
     cells[1] = cell_int(line->jobs);
-    fill_bounds(line->on_nodes.min, line->on_nodes.max, cells + 2, scratch);
+    fill_bounds(document, line->on_nodes, cells + 2, scratch);
 }
 
 static void add_by_name(Document *document, const char *id, const char *title, Column name, const GPtrArray *lines)

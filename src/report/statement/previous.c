@@ -38,11 +38,14 @@ static bool had_awards(const Statement *statement, const Statement *previous)
     return has_any;
 }
 
-static void leave_out_other_currency(const Statement *statement, Statement *previous)
+/* A charge that leaves out some usage, or is in another currency, would give a false change. */
+static void leave_out_unlike_charges(const Statement *statement, Statement *previous)
 {
     Pricing both = billing_history_pricing(previous->billing, (Window){previous->window.from, statement->window.to});
     previous->currency = statement->currency;
-    if (both.other_currency == NULL)
+    if (previous->total.weighted.left_out_gpu_seconds > 0)
+        previous->total.weighted = (Charge){0};
+    if (both.other_currency == NULL && previous->total.cost.left_out_gpu_seconds == 0)
         return;
     previous->total.cost = (Charge){0};
     g_ptr_array_set_size(previous->adjustments, 0);
@@ -79,7 +82,7 @@ static bool add_previous(Statement *statement, Window before, GError **error)
         g_ptr_array_add(previous->clusters, (void *)cluster->name);
     statement_add_headline_usage(previous, selection->ledger, clusters);
     statement_add_adjustments(previous);
-    leave_out_other_currency(statement, previous);
+    leave_out_unlike_charges(statement, previous);
     previous->cpus = statement->cpus != NULL ? statement_cpus_new(previous, clusters) : NULL;
     if (previous->cpus != NULL && previous->cpus->gaps->len > 0)
         g_clear_pointer(&previous->cpus, statement_cpus_free);

@@ -202,7 +202,7 @@ typedef struct Statement {
 
     /* The period before, or NULL: see previous.c. It has only what a headline needs: `window`, `currency`, `closed`,
      * `total`, `held`, `jobs`, `users`, `adjustments`, `nodes` and `cpus`. It is wholly covered, even if this one has
-     * gaps. Its cost applies only if it is in this statement's currency. */
+     * gaps. Its charges apply only if they take in all its GPUs, and in this statement's currency. */
     struct Statement *previous;
 } Statement;
 
