@@ -42,6 +42,7 @@ class Backup(harness.TestCase):
                                   stdout=subprocess.PIPE).stdout)
 
     def test_a_reader_can_query_the_ledger_and_the_copy(self) -> None:
+        self.assertEqual((self.backups / "ledger.db").stat().st_mode & 0o007, 0)
         self.assertEqual(self.total_for_a_reader(self.here.ledger), self.total)
         self.assertEqual(self.total_for_a_reader(self.backups / "ledger.db"), self.total)
 
