@@ -275,3 +275,9 @@ BillingHistory *selection_billing(const Selection *selection, GError **error)
         return job_cache_billing(selection->job_cache, selection->settings->billing, error);
     return terms_history(selection->ledger, selection->settings->billing, error);
 }
+
+char *report_footer(const ReportSettings *settings)
+{
+    return g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
+                           calendar_format_period(settings->calendar, GRAIN_DAY, settings->now).text);
+}

@@ -39,6 +39,9 @@ typedef struct {
     void (*note)(const char *format, ...) G_GNUC_PRINTF(1, 2);
 } ReportSettings;
 
+/* The last line of every document. The caller frees it. */
+char *report_footer(const ReportSettings *settings);
+
 typedef struct {
     const char *cluster;
     Window window;

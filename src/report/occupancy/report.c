@@ -76,8 +76,7 @@ static bool save_page(Table *table, const OccupancyRows *rows, GError **error)
     if (!(has_charts ? occupancy_append_charts(page, rows->selection, request, error)
                      : append_table(page, table, rows, error)))
         return false;
-    g_autofree char *footer = g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
-                                              calendar_format(settings->calendar, settings->now).text);
+    g_autofree char *footer = report_footer(settings);
     html_end(page, footer);
     return output_save(settings->target.path, page->str, page->len, error);
 }

@@ -176,8 +176,7 @@ bool reconciliation_save_html(const Reconciliation *reconciliation, GError **err
     for (guint i = 0; i < reconciliation->summaries->len; i++)
         append_cluster(page, reconciliation, reconciliation->summaries->pdata[i]);
     append_findings(page, reconciliation->findings);
-    g_autofree char *footer = g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
-                                              calendar_format(settings->calendar, settings->now).text);
+    g_autofree char *footer = report_footer(settings);
     html_end(page, footer);
     return output_save(settings->target.path, page->str, page->len, error);
 }

@@ -64,8 +64,6 @@ void document_add_previous(Document *document);
 void document_add_assurance(Document *document);
 void document_add_nodes(Document *document);
 void document_add_prose(Document *document);
-/* When and by what it was made. The caller frees it. */
-char *statement_footer(const ReportSettings *settings);
 void document_add_headline(Document *document);
 /* Starts the HTML. What the first page has no room for is appended to `rest`. The caller owns the result. */
 GString *document_first_page(const Document *document, GString *rest);

@@ -415,17 +415,11 @@ static void add_method(Document *document)
         strings_add(document->method, "User names are replaced by pseudonyms, which are the same in every statement.");
 }
 
-char *statement_footer(const ReportSettings *settings)
-{
-    return g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
-                           calendar_format_period(settings->calendar, GRAIN_DAY, settings->now).text);
-}
-
 void document_add_prose(Document *document)
 {
     const Statement *statement = document->statement;
     document->subject = subject_of(statement);
-    document->footer = statement_footer(statement->settings);
+    document->footer = report_footer(statement->settings);
     add_particulars(document);
     add_method(document);
     caution_about_runaways(document);

@@ -106,7 +106,7 @@ GString *index_to_html(const GArray *index, const GPtrArray *refusals, const Sel
     append_table(page, index, of_awards ? "Award" : "Account");
     html_printf(page, "<p class=\"note\">%sRead a statement's notes before you send it.</p>\n",
                 of_awards ? "" : "An account's statement includes its sub-accounts. ");
-    g_autofree char *footer = statement_footer(settings);
+    g_autofree char *footer = report_footer(settings);
     html_end(page, footer);
     return page;
 }

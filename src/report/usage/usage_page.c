@@ -87,8 +87,7 @@ bool usage_page_save(const Selection *selection, const UsageQuery *query, Table 
     append_notes(page, notes);
     g_string_append(page, "<h2>Usage</h2>\n");
     html_table(page, "usage", table);
-    g_autofree char *footer = g_strdup_printf("Generated on %s by gpuledger " GPULEDGER_VERSION ".",
-                                              calendar_format(settings->calendar, settings->now).text);
+    g_autofree char *footer = report_footer(settings);
     html_end(page, footer);
     return output_save(settings->target.path, page->str, page->len, error);
 }
