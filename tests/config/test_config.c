@@ -1,4 +1,5 @@
 #include "config/config.h"
+#include "ledger/ledger.h"
 #include "support/text_cases.h"
 
 #include <string.h>
@@ -6,15 +7,10 @@
 
 #define LEDGER "ledger: l.db\n"
 
-static bool no_ledger_yet(const char *path, const char **zone, GError **error)
-{
-    return false;
-}
-
 static Config *load(const char *text, GError **error)
 {
     scratch_file_write("c.yaml", text);
-    return config_load("c.yaml", NULL, no_ledger_yet, error);
+    return config_load("c.yaml", NULL, ledger_peek_timezone, error);
 }
 
 static void assert_beside_the_file(const char *path, const char *name)
@@ -186,13 +182,13 @@ static void test_the_file_is_found(void **state)
     assert_int_equal(chmod("gpuledger.yaml", S_IRUSR | S_IWUSR), 0); /* whatever the umask */
     scratch_file_write("named.yaml", "ledger: /named\n");
     g_unsetenv("GPULEDGER_CONFIG");
-    g_autoptr(Config) local = config_load(NULL, NULL, no_ledger_yet, NULL);
+    g_autoptr(Config) local = config_load(NULL, NULL, ledger_peek_timezone, NULL);
     assert_string_equal(local->ledger, "/local");
     g_setenv("GPULEDGER_CONFIG", "named.yaml", TRUE);
-    g_autoptr(Config) named = config_load(NULL, NULL, no_ledger_yet, NULL);
+    g_autoptr(Config) named = config_load(NULL, NULL, ledger_peek_timezone, NULL);
     assert_string_equal(named->ledger, "/named");
     g_autoptr(GError) error = NULL;
-    assert_null(config_load("gone.yaml", NULL, no_ledger_yet, &error));
+    assert_null(config_load("gone.yaml", NULL, ledger_peek_timezone, &error));
     assert_non_null(strstr(error->message, "cannot read gone.yaml"));
 }
 

@@ -259,8 +259,9 @@ class UnlikePeriods(Documents):
     def test_a_period_is_named_as_a_later_reader_would_know_it(self):
         self.site_.configure(awards=[{"id": "A", "accounts": ["a"]}])
         self.assertEqual(tiles(self.page("--period", "this-year"))["period"], "2026-01-01 to 2026-12-31, time zone UTC")
-        self.site_.run("close", "--from", "2026-03-01", "--to", "2026-04-01T00:00:07", "--reason", "New", env=NOW)
-        self.addCleanup(self.site_.run, "reopen", "--from", "2026-03-01", "--to", "2026-04-01T00:00:07", "--reason", "x")
+        window = "--from", "2026-03-01", "--to", "2026-04-01T00:00:07"
+        self.site_.run("close", *window, "--reason", "The cluster is new", env=NOW)
+        self.addCleanup(self.site_.run, "reopen", *window, "--reason", "The other tests need it open")
         text = words(self.page("--award", "A", "--period", "2026"))
         self.assertIn("2026-03-01 to 2026-04-01 (in part) was closed with a remark", text)
         self.assertNotIn("00:00:07", text)
