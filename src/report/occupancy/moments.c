@@ -80,21 +80,21 @@ static void list_gaps(const Selection *selection, json_t *not_covered)
                                                      calendar_format(calendar, gap->window.to).text));
 }
 
-static void note_unknown_nodes(const Selection *selection, GHashTable *asked)
+/* NULL for NULL. The caller owns the result. */
+static GHashTable *name_set_copy(GHashTable *set)
 {
-    g_autoptr(GHashTable) unknown = NULL;
-    g_autoptr(GList) names = g_hash_table_get_keys(asked);
+    GHashTable *copy = NULL;
+    g_autoptr(GList) names = set != NULL ? g_hash_table_get_keys(set) : NULL;
     for (const GList *name = names; name != NULL; name = name->next)
-        name_set_add(&unknown, name->data);
-    FOR_EACH (const Cluster, cluster, selection->clusters) {
-        g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
-        const GArray *periods = inventory_periods(inventory);
-        FOR_EACH (const NodePeriod, period, periods)
-            g_hash_table_remove(unknown, period->node);
-    }
-    g_autofree char *list = hostlist_of_set(unknown);
-    if (g_hash_table_size(unknown) > 0)
-        selection->settings->note("the ledger knows no GPUs on %s, which --nodes names", list);
+        name_set_add(&copy, name->data);
+    return copy;
+}
+
+static void remove_known_nodes(GHashTable *nodes, const Inventory *inventory)
+{
+    const GArray *periods = inventory_periods(inventory);
+    FOR_EACH (const NodePeriod, period, periods)
+        g_hash_table_remove(nodes, period->node);
 }
 
 typedef struct {
@@ -133,10 +133,13 @@ bool moments_visit(const Selection *selection, const OccupancyRequest *request, 
                    json_t *not_covered, GError **error)
 {
     const ReportSettings *settings = selection->settings;
+    g_autoptr(GHashTable) unknown_nodes = name_set_copy(request->nodes);
     if (request->every != 0)
         list_gaps(selection, not_covered);
     FOR_EACH (const Cluster, cluster, selection->clusters) {
         g_autoptr(Inventory) inventory = ledger_inventory(selection->ledger, cluster);
+        if (unknown_nodes != NULL)
+            remove_known_nodes(unknown_nodes, inventory);
         g_autoptr(GArray) covered = ledger_coverage(selection->ledger, cluster, ALL_TIME);
         Window extent = windows_extent(covered);
         /* The very end of coverage counts as covered, so that the horizon can be shown. */
@@ -153,7 +156,9 @@ bool moments_visit(const Selection *selection, const OccupancyRequest *request, 
         }
         visit_covered(&(Walk){selection, request, visit, context}, cluster, inventory, moments, covered);
     }
-    if (request->nodes != NULL)
-        note_unknown_nodes(selection, request->nodes);
+    if (unknown_nodes != NULL && g_hash_table_size(unknown_nodes) > 0) {
+        g_autofree char *list = hostlist_of_set(unknown_nodes);
+        settings->note("the ledger knows no GPUs on %s, which --nodes names", list);
+    }
     return ledger_check(selection->ledger, error);
 }

@@ -135,6 +135,7 @@ void document_add_headline(Document *document)
     const Statement *statement = document->statement;
     const Tiles now = tiles_of(document, statement);
     const Tiles before = statement->previous != NULL ? tiles_of(document, statement->previous) : (Tiles){0};
+    bool is_unlike = statement->previous != NULL && periods_are_unlike(statement);
     for (size_t i = 0; i < TILE_COUNT; i++) {
         const Tile *tile = &now.tiles[i], *earlier = &before.tiles[i];
         if (i == TILES_BEFORE_GRANT && statement_is_for_awards(statement) && statement->awards->len == 1 &&
@@ -142,6 +143,6 @@ void document_add_headline(Document *document)
             add_grant(document, statement->awards->pdata[0]);
         if (tile->figure.is_known)
             add_tile(document, tile->id, tile->label, describe(tile),
-                     earlier->figure.is_known ? describe_change(tile, earlier, periods_are_unlike(statement)) : NULL);
+                     earlier->figure.is_known ? describe_change(tile, earlier, is_unlike) : NULL);
     }
 }
