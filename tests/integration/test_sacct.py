@@ -254,6 +254,18 @@ class Files(SacctTest):
         self.assertEqual(self.read(site, listing(job(1, T0, T0 + 7001))), {1: 7001, 2: 5})
         site.run("verify")
 
+    def test_the_days_before_S_are_not_covered_until_an_older_file_has_them(self):
+        cut = T0 + 2 * DAY
+        long_jobs = [job(number, T0 + number * HOUR, cut + 600) for number in range(1, 11)]
+        site = self.bare_site()
+        self.assertEqual(self.read(site, listing(*long_jobs)), dict.fromkeys(range(1, 11), 600))
+        gaps = site.json("report", "--from", "2026-04-01")["not_covered"]
+        self.assertEqual([(gap["from"], gap["to"]) for gap in gaps],
+                         [("2026-04-01T00:00:00+00:00", "2026-04-03T00:00:00+00:00")])
+        whole = self.read(site, listing(job(11, T0, T0 + 50), *long_jobs))
+        self.assertEqual(whole, {11: 50, **{number: 2 * DAY + 600 - number * HOUR for number in range(1, 11)}})
+        site.run("verify")
+
     def test_windows_that_were_cut_with_T_join_up(self):
         edges = T0 + 7, T0 + DAY, T0 + 2 * DAY, T0 + 2 * DAY + 17
         parts = [listing(job(1, start, end, submit=T0)) for start, end in zip(edges, edges[1:])]

@@ -190,6 +190,21 @@ static bool has_unasked_type(const JobRow *row)
            tres_set_total(asked, GRES_GPU) == tres_set_total(row->tres, GRES_GPU);
 }
 
+static void note_first_times(ListedCluster *cluster, const JobRow *row)
+{
+    if (row->end != 0 && (cluster->first_end == 0 || row->end < cluster->first_end))
+        cluster->first_end = row->end;
+    int64_t start = row->start;
+    for (int i = 0; i < FIRST_START_COUNT && start != 0; i++) {
+        int64_t known = cluster->first_starts[i];
+        if (known == 0 || start < known) {
+            cluster->first_starts[i] = start;
+            start = known;
+        }
+    }
+    cluster->jobs.from = cluster->first_starts[0];
+}
+
 /* Any job, with GPUs or not, shows how far the listing reaches and how it was asked for. */
 static void note_job(ListingReader *reader, ListedCluster *cluster, const ListingFields fields, const JobRow *row)
 {
@@ -208,7 +223,7 @@ static void note_job(ListingReader *reader, ListedCluster *cluster, const Listin
         cluster->settled |= doubt_bit(DOUBT_SUSPENSIONS);
     if (row->start == 0 || row->start == row->end)
         return;
-    cluster->jobs.from = cluster->jobs.from != 0 ? MIN(cluster->jobs.from, row->start) : row->start;
+    note_first_times(cluster, row);
     cluster->longest_stay = MAX(cluster->longest_stay, row->submit > 0 ? row->end - row->submit : 0);
     if (row->eligible == 0)
         cluster->settled |= doubt_bit(DOUBT_HELD);

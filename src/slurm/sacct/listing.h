@@ -18,11 +18,14 @@ typedef struct {
     const StepRow *steps;
 } SacctJob;
 
+enum { FIRST_START_COUNT = 10 };
+
 /* What a listing has of one cluster. */
 typedef struct {
     const char *name; /* interned; NULL if it has no such column */
     FactBatch *rest;  /* events, reservations, associations and findings */
     Window jobs;      /* from the earliest start to the latest moment, with GPUs or not; empty if none started */
+    int64_t first_starts[FIRST_START_COUNT], first_end; /* the earliest, in order; 0 where there is none */
     HorizonEvidence moments;
     int64_t longest_stay; /* from a job's submission to its end */
     bool has_gpus;

@@ -86,12 +86,24 @@ static gssize read_input(void *input, void *buffer, size_t size, GError **error)
     return input_read(input, buffer, size, error);
 }
 
+/* Before sacct's -S, a listing has only the jobs that ran on past it. That shows as hours in which many jobs start and
+ * none ends. -S is mostly a date, so such a listing is whole from the day of its first end. */
+static int64_t start_of_whole_time(const Calendar *calendar, const ListedCluster *cluster)
+{
+    enum { LEAST_SECONDS_WITHOUT_END = 6 * HOUR_SECONDS };
+    int64_t day = calendar_period(calendar, GRAIN_DAY, cluster->first_end).from;
+    int64_t last_start = cluster->first_starts[FIRST_START_COUNT - 1];
+    bool is_cut = last_start != 0 && last_start < day && day - cluster->jobs.from >= LEAST_SECONDS_WITHOUT_END;
+    return is_cut ? day : cluster->jobs.from;
+}
+
 /* A time that lies far in the future, and far from all others, is taken for a mistake. */
 static Window covered_time(const Saved *saved, const ListedCluster *cluster)
 {
     bool is_past = cluster->jobs.to <= saved->settings->now + CLOCK_SKEW_SECONDS;
     int64_t latest = is_past ? cluster->jobs.to : horizon_from(&cluster->moments).horizon;
-    return cluster->jobs.from != 0 ? (Window){cluster->jobs.from, latest} : NO_TIME;
+    return cluster->jobs.from != 0 ? (Window){start_of_whole_time(saved->settings->calendar, cluster), latest}
+                                   : NO_TIME;
 }
 
 static bool read_file(Saved *saved, const SavedListing *entry, GError **error)
